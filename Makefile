@@ -1,0 +1,61 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+# The race detector needs a C compiler. Tests run without it where there is none.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
+
+NODE_MODULES := web/node_modules/.package-lock.json
+
+.PHONY: help build pages run generate verify lint test test-go test-web test-e2e
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: pages ## Build bin/board, with the pages in it
+	go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/board ./cmd/board
+	ln -sf board bin/cli-board
+
+pages: $(NODE_MODULES)
+	cd web && npm run --silent build
+
+run: build ## Build, then start the server and its private PostgreSQL
+	bin/board serve
+
+generate: $(NODE_MODULES) ## Rewrite the generated code and the schema's hash
+	go generate ./...
+	cd web && npm run --silent generate
+
+# Names each file that git does not ignore, with its hash.
+snapshot = git ls-files --cached --others --exclude-standard | sort -u | xargs cksum 2>/dev/null
+
+verify: $(NODE_MODULES) ## Fail if generated files or go.mod are stale
+	go mod tidy -diff
+	@mkdir -p bin; $(snapshot) > bin/before-generate || true
+	@$(MAKE) --no-print-directory generate
+	@$(snapshot) | diff bin/before-generate - || { echo 'These were stale. They are now regenerated: commit them.'; exit 1; }
+
+lint: $(GOLANGCI) $(NODE_MODULES) ## Run go vet, golangci-lint, ESLint and tsc
+	go vet ./...
+	$(GOLANGCI) run ./...
+	cd web && npm run --silent lint
+
+test: test-go test-web test-e2e ## Run every test, on a PostgreSQL that the tests start
+
+test-go: pages ## Run the Go tests
+	go test $(RACE) ./...
+
+test-web: $(NODE_MODULES) ## Run the pages' unit tests
+	cd web && npm run --silent test
+
+test-e2e: build ## Run Chromium and other outside clients against bin/board
+	cd web && npm run --silent e2e
+
+$(NODE_MODULES): web/package-lock.json
+	cd web && npm ci --no-audit --no-fund
+	@touch $@
+
+$(GOLANGCI):
+	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	mv bin/golangci-lint $@
