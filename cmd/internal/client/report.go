@@ -1,0 +1,99 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// maxReportBytes keeps two reports within a 1 MiB request even if JSON takes six bytes for each.
+	maxReportBytes = 80_000
+	// cutReportChars is under what the board keeps, so that the mark of the cut is not cut in turn.
+	cutReportChars = 19_000
+)
+
+// CardFinish closes a run. Its report is cleaned and cut to fit, so that no text keeps a run open.
+func CardFinish(ctx context.Context, c *Client, input CardFinishInput) (Card, error) {
+	input.Result = cleanOptional(input.Result)
+	if check := input.Verification; check != nil {
+		input.Verification = &VerificationInput{Passed: check.Passed, Evidence: cleanOptional(check.Evidence)}
+	}
+	answer, err := cardFinish(ctx, c, input)
+	return answer.CardFinish.Card, err
+}
+
+// CardRelease gives a running card back. Its note is cleaned as a final report is.
+func CardRelease(ctx context.Context, c *Client, input CardReleaseInput) (Card, error) {
+	input.Note = cleanOptional(input.Note)
+	answer, err := cardRelease(ctx, c, input)
+	return answer.CardRelease.Card, err
+}
+
+func cleanOptional(text *string) *string {
+	if text == nil {
+		return nil
+	}
+	return new(CleanReport(*text))
+}
+
+// CleanReport makes any bytes fit to send as a final report, and marks what it changed.
+func CleanReport(text string) string {
+	report := CleanText(text)
+	mark := ""
+	if report != text {
+		mark = "\n[NUL bytes or invalid UTF-8 were replaced with \uFFFD]"
+	}
+	if len(report) > maxReportBytes {
+		report = CutMiddle(report, cutReportChars)
+	}
+	return report + mark
+}
+
+// CleanText replaces NULs and invalid UTF-8, which PostgreSQL cannot store, with U+FFFD.
+func CleanText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// CutMiddle keeps the beginning and the end of a text, keep characters in all, and marks the cut.
+func CutMiddle(text string, keep int) string {
+	cut := utf8.RuneCountInString(text) - keep
+	if cut <= 0 {
+		return text
+	}
+	head, tail := 0, len(text)
+	for range keep / 2 {
+		_, size := utf8.DecodeRuneInString(text[head:])
+		head += size
+	}
+	for range keep - keep/2 {
+		_, size := utf8.DecodeLastRuneInString(text[:tail])
+		tail -= size
+	}
+	return fmt.Sprintf("%s\n[… %d characters cut …]\n%s", text[:head], cut, text[tail:])
+}
+
+// Conclude completes or blocks a card for a caller who need not know which verb applies: it finishes
+// the run if the caller holds one, and otherwise makes the move that the board offers this caller.
+// The outcome must be DONE or BLOCKED.
+func Conclude(ctx context.Context, c *Client, input CardFinishInput) (Card, error) {
+	onlyARunTakes := input.Run != nil || input.Reviewer != nil || input.Verification != nil || input.Metadata != nil
+	if onlyARunTakes {
+		return CardFinish(ctx, c, input)
+	}
+	offered, err := cardVerbs(ctx, c, input.Card)
+	if err != nil {
+		return Card{}, err
+	}
+	status := CardStatus(input.Outcome)
+	canMove := slices.ContainsFunc(offered.Card.Moves, func(move cardVerbsCardMovesMove) bool { return move.Status == status })
+	if !canMove || slices.Contains(offered.Card.Verbs, "finish") {
+		return CardFinish(ctx, c, input)
+	}
+	moved, err := CardMove(ctx, c, CardMoveInput{
+		Card: input.Card, Status: status, Note: input.Result, BlockKind: input.BlockKind, IdempotencyKey: input.IdempotencyKey,
+	})
+	return moved.CardMove.Card, err
+}
