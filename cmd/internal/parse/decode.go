@@ -1,0 +1,206 @@
+package parse
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/store/fault"
+)
+
+const (
+	maxMistakes = 20
+	// maxSteps is far above what a real file takes. YAML aliases can make a small file endless.
+	maxSteps = 200_000
+)
+
+// synonyms are the command line's names for fields, and other names that people reach for.
+var synonyms = map[string]string{
+	"to": "assignee", "type": "work", "worktype": "work", "at": "scheduledfor",
+	"deps": "after", "dependson": "after", "id": "node", "name": "node", "runid": "lanerunid",
+}
+
+// decoder fills an API input from a document, by the input's own field names, and gathers mistakes
+// with their lines. A scalar is read by the type of its field, so the title 1.10 stays "1.10".
+type decoder struct {
+	// file is empty for the arguments of a call, whose mistakes need no line.
+	file     string
+	now      time.Time
+	steps    int
+	mistakes []string
+	// nodeLines has the line of each graph node, in the order of the input's nodes.
+	nodeLines []int
+}
+
+func (d *decoder) decodeFile(content []byte, input reflect.Value) error {
+	root, err := document(d.file, content)
+	if err != nil {
+		return err
+	}
+	return d.decode(root, input)
+}
+
+func (d *decoder) decode(root *yaml.Node, input reflect.Value) error {
+	d.value(root, "", input)
+	switch {
+	case d.steps > maxSteps:
+		return fault.New(fault.TooLarge, "%s holds more than %d values, counting what any aliases repeat", cmp.Or(d.file, "the request"), maxSteps)
+	case len(d.mistakes) > maxMistakes:
+		d.mistakes = append(d.mistakes[:maxMistakes], fmt.Sprintf("and %d more", len(d.mistakes)-maxMistakes))
+	case len(d.mistakes) == 0:
+		return nil
+	}
+	return fault.New(fault.Invalid, "%s", strings.Join(d.mistakes, "\n"))
+}
+
+func (d *decoder) mistake(node *yaml.Node, path, message string) {
+	if d.file != "" {
+		path = fmt.Sprintf("%s:%d: %s", d.file, node.Line, path)
+	}
+	d.mistakes = append(d.mistakes, path+message)
+}
+
+// value fills into from node. path is what a mistake's message begins with, such as `node "spec": `.
+func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
+	if d.steps++; d.steps > maxSteps {
+		return
+	}
+	if node = resolve(node); isNull(node) && into.Kind() != reflect.Struct {
+		return
+	}
+	if into.Kind() == reflect.Pointer {
+		if node.Kind == yaml.ScalarNode && node.Value == "" && into.Type().Elem() != reflect.TypeFor[string]() {
+			return
+		}
+		into.Set(reflect.New(into.Type().Elem()))
+		into = into.Elem()
+	}
+	nodes, isNodes := into.Addr().Interface().(*[]client.GraphNodeInput)
+	switch {
+	case isNodes:
+		*nodes = d.graphNodes(node)
+	case into.Type() == reflect.TypeFor[json.RawMessage]():
+		if node.Kind != yaml.MappingNode {
+			d.mistake(node, path, "this must be an object")
+		}
+		into.SetBytes([]byte(node.Value))
+	case into.Kind() == reflect.Slice:
+		items := []*yaml.Node{node}
+		if node.Kind == yaml.SequenceNode {
+			items = slices.DeleteFunc(slices.Clone(node.Content), isNull)
+		}
+		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+		for i, item := range items {
+			d.value(item, path, into.Index(i))
+		}
+	case into.Kind() == reflect.Struct && into.Type() != reflect.TypeFor[time.Time]():
+		d.object(node, path, into)
+	case node.Kind != yaml.ScalarNode:
+		d.mistake(node, path, "this must be a single value; put quotes around text that has a colon or a bracket")
+	default:
+		if err := d.scalar(node.Value, into); err != nil {
+			d.mistake(node, path, fault.From(err).Message)
+		}
+	}
+}
+
+func (d *decoder) scalar(text string, into reflect.Value) (err error) {
+	if choices := Enums[into.Type()]; choices != nil {
+		text, err = Word("the value", text, choices)
+	}
+	switch field := into.Addr().Interface().(type) {
+	case *float64:
+		*field, err = Decimal(text)
+	case *time.Time:
+		*field, err = Future(text, d.now)
+	case *bool:
+		*field, err = Bool(text)
+	case *int, *int64:
+		var n int64
+		n, err = Number(text)
+		into.SetInt(n)
+	default:
+		into.SetString(text)
+	}
+	return err
+}
+
+func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
+	fields, names := map[string]reflect.Value{}, []string{}
+	for field, value := range into.Fields() {
+		switch name := Key(field); {
+		case d.file != "" && (name == "idempotency_key" || name == "dry_run"): // They belong to a call.
+		case d.file == "" && Required(field) && !value.IsZero(): // The door has set it, as from a route's path.
+		default:
+			fields[fold(name)], names = value, append(names, name)
+		}
+	}
+	if node.Kind != yaml.MappingNode {
+		d.mistake(node, path, "expected keys with values; the keys are: "+strings.Join(names, ", "))
+		return
+	}
+	given := map[string]entry{}
+	for _, e := range d.entries(node) {
+		name := fold(e.key.Value)
+		if _, known := fields[name]; !known {
+			name = synonyms[name]
+		}
+		field, known := fields[name]
+		first, repeated := given[name]
+		switch {
+		case strings.HasPrefix(e.key.Value, "x-"), repeated && e.merged:
+		case !known:
+			d.mistake(e.key, path, fmt.Sprintf("%q is not one of the keys: %s", clip(e.key.Value), strings.Join(names, ", ")))
+		case repeated:
+			d.mistake(e.key, path, fmt.Sprintf("%s repeats %s on line %d", e.key.Value, first.key.Value, first.key.Line))
+		default:
+			given[name] = e
+			d.value(e.value, path+e.key.Value+": ", field)
+		}
+	}
+	for field, value := range into.Fields() {
+		if e, ok := given[fold(Key(field))]; d.file == "" && Required(field) && value.IsZero() && (!ok || isNull(e.value)) {
+			d.mistake(node, path, Key(field)+" is required")
+		}
+	}
+}
+
+type entry struct {
+	key, value *yaml.Node
+	merged     bool
+}
+
+// entries lists a mapping's own entries, and then those that it merges with <<.
+func (d *decoder) entries(mapping *yaml.Node) []entry {
+	var all []entry
+	for queue := []*yaml.Node{mapping}; len(queue) > 0 && d.steps <= maxSteps; queue = queue[1:] {
+		node := resolve(queue[0])
+		d.steps += 1 + len(node.Content)
+		if node.Kind == yaml.SequenceNode {
+			queue = append(queue, node.Content...)
+			continue
+		}
+		for pair := range slices.Chunk(node.Content, 2) {
+			if pair[0].Tag == "!!merge" {
+				queue = append(queue, pair[1])
+			} else {
+				all = append(all, entry{key: pair[0], value: pair[1], merged: node != mapping})
+			}
+		}
+	}
+	return all
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
