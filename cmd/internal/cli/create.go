@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/render"
+)
+
+func init() { register(groupCards, createVerb, editVerb) }
+
+// cardFields is the flags that create and edit share.
+type cardFields struct {
+	client.CardUpdateInput
+	bodyFile, contractFile string
+}
+
+func cardFieldFlags(cmd *cobra.Command) *cardFields {
+	f := &cardFields{}
+	textFlag(cmd, &f.Body, "body", "the details, as Markdown `TEXT`, or - for standard input")
+	cmd.Flags().StringVarP(&f.bodyFile, "body-file", "F", "", "read the body from `FILE`")
+	cmd.Flags().StringVar(&f.contractFile, "contract", "", "a YAML or JSON `FILE` of objective, returns, budget, scope and verification")
+	textFlag(cmd, &f.Project, "project", "the `PROJECT` that it belongs to")
+	textFlag(cmd, &f.Feature, "feature", "the project's `FEATURE` that it belongs to")
+	wordFlag(cmd, &f.Kind, "kind", "its `KIND`", client.AllCardKind)
+	wordFlag(cmd, &f.Work, "type", "the type of `WORK`", client.AllWorkType)
+	textFlag(cmd, &f.Needs, "needs", "a `CAPABILITY` that the assignee must have")
+	textFlag(cmd, &f.Repo, "repo", "the `REPO` that the work is in")
+	numberFlag(cmd, &f.Priority, "priority", "`N` from 1, which runs first, to 5")
+	timeFlag(cmd, &f.ScheduledFor, "at", "not before this `TIME`, such as 2h, \"tomorrow 9am\" or 2027-01-31T09:00Z", parse.Future)
+	numberFlag(cmd, &f.FailureLimit, "failure-limit", "block it after `N` failures")
+	boolFlag(cmd, &f.AutoDispatch, "auto-dispatch", "whether lanes may take it; with =false it must be claimed by id")
+	keyFlag(cmd, &f.IdempotencyKey)
+	synonyms(cmd, map[string]string{"assignee": "to", "work": "type", "parent": "after", "depends-on": "after"})
+	return f
+}
+
+func (f *cardFields) readFiles(ctx context.Context, a *App) (err error) {
+	if f.Body, err = a.longText(ctx, f.Body, f.bodyFile); err != nil || f.contractFile == "" {
+		return err
+	}
+	content, err := a.read(ctx, f.contractFile)
+	if err != nil {
+		return err
+	}
+	f.Contract, err = parse.Contract(inputName(f.contractFile), content)
+	return err
+}
+
+func createVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create TITLE",
+		Short: "Add a card",
+		Long:  "Add a card. In a pipe this prints only the new card's id.",
+		Example: `  board create "Fix the cart total" --to ada --project shop --priority 2
+  spec=$(board create "Specify refunds" --to ada --body-file refunds.md)
+  board create "Build refunds" --to ada --after "$spec" --contract contract.yaml`,
+	}
+	var input client.CardCreateInput
+	f := cardFieldFlags(cmd)
+	textFlag(cmd, &input.Assignee, "to", "the `AGENT` who is to do it")
+	textFlag(cmd, &input.Board, "board", "the `BOARD` to put it on (default main)")
+	listFlag(cmd, &input.Deps, "after", "wait for this `CARD`; may be repeated")
+	boolFlag(cmd, &input.ShipNow, "ship-now", "the result may ship without waiting")
+	triage := cmd.Flags().Bool("triage", false, "leave it in triage, for a manager to accept")
+	hold := cmd.Flags().Bool("hold", false, "hold it until a person approves it with unblock")
+	park := cmd.Flags().Bool("park", false, "park it until someone moves it")
+	cmd.MarkFlagsMutuallyExclusive("triage", "hold", "park")
+
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		if err := f.readFiles(ctx, a); err != nil {
+			return err
+		}
+		input.Title, input.Body, input.Contract = args[0], f.Body, f.Contract
+		input.Project, input.Feature, input.Kind, input.Work = f.Project, f.Feature, f.Kind, f.Work
+		input.Needs, input.Repo, input.Priority, input.ScheduledFor = f.Needs, f.Repo, f.Priority, f.ScheduledFor
+		input.FailureLimit, input.AutoDispatch, input.IdempotencyKey = f.FailureLimit, f.AutoDispatch, f.IdempotencyKey
+		switch {
+		case *triage:
+			input.Status = new(client.CardStatusTriage)
+		case *hold:
+			input.Status = new(client.CardStatusBlocked)
+		case *park:
+			input.Status = new(client.CardStatusScheduled)
+		}
+		answer, err := client.CardCreate(ctx, c, input)
+		if err != nil {
+			return err
+		}
+		card := &answer.CardCreate.Card
+		if a.Columns == 0 {
+			return a.print(card, card.Id)
+		}
+		return a.print(card, render.CardLine(card.CardSummary))
+	})
+}
+
+func editVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "edit [CARD]",
+		Short: "Change the fields given, and no others",
+		Example: `  board edit t_3f9a --title "Fix the cart total in euros" --priority 1
+  board edit t_3f9a --body-file notes.md --if-version 4
+  board edit t_3f9a --clear repo,at`,
+	}
+	f := cardFieldFlags(cmd)
+	textFlag(cmd, &f.Title, "title", "a new `TITLE`")
+	numberFlag(cmd, &f.ExpectedVersion, "if-version", "refuse if the card is no longer at version `N`")
+	clearFlag(cmd, &f.Clear, map[string]string{
+		"body": "body", "type": "work", "needs": "needs", "repo": "repo", "project": "project", "feature": "feature",
+		"at": "scheduledFor", "failure-limit": "failureLimit", "auto-dispatch": "autoDispatch",
+	})
+	needsAChange(cmd)
+	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {
+		if err := f.readFiles(ctx, a); err != nil {
+			return err
+		}
+		f.Card = card
+		answer, err := client.CardUpdate(ctx, c, f.CardUpdateInput)
+		return a.printCard(answer.CardUpdate.Card, err)
+	})
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
+)
+
+func init() {
+	register(groupCards, func(a *App) *cobra.Command {
+		return noun("graph", "Create cards and their dependencies from one file", graphApplyVerb(a))
+	})
+}
+
+func graphApplyVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply FILE",
+		Short: "Create a graph's cards at once; those that exist are left alone",
+		Long: `Create a graph's cards at once, from YAML or JSON. Those that exist are left alone.
+
+  name: refunds
+  project: shop
+  nodes:
+    spec:   {title: Specify refunds, kind: spec, to: ada}
+    build:  {title: Build refunds, kind: build, to: ada, after: spec}
+    review: {title: Review refunds, kind: review, to: grace, after: build}
+
+A node takes title, after, body, contract, to, project, feature, kind, type, needs, repo,
+priority, status, at, ship-now, failure-limit and auto-dispatch.`,
+		Example: "  board graph apply refunds.yaml --dry-run",
+	}
+	var flags client.GraphApplyInput
+	dryRun := cmd.Flags().Bool("dry-run", false, "check everything and write nothing")
+	textFlag(cmd, &flags.Board, "board", "on this `BOARD`, whatever the file says")
+	textFlag(cmd, &flags.Project, "project", "the `PROJECT` of nodes that name none")
+	textFlag(cmd, &flags.Feature, "feature", "the `FEATURE` of nodes that name none")
+	name := cmd.Flags().String("name", "", "under this `NAME`, to use one file for several graphs")
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		content, err := a.read(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		file, err := parse.Graph(inputName(args[0]), content, time.Now())
+		if err != nil {
+			return err
+		}
+		input := file.Input
+		input.Name, input.Board, input.DryRun = cmp.Or(*name, input.Name), cmp.Or(flags.Board, input.Board), dryRun
+		input.Project, input.Feature = cmp.Or(flags.Project, input.Project), cmp.Or(flags.Feature, input.Feature)
+		answer, err := client.GraphApply(ctx, c, input)
+		if err != nil {
+			return file.Locate(err)
+		}
+		graph := answer.GraphApply
+		return a.print(&graph, graphTable(*dryRun).text(a, graph.Nodes))
+	})
+}
+
+func graphTable(dryRun bool) table[client.GraphNode] {
+	return table[client.GraphNode]{
+		columns: []string{"NODE", "CARD", "STATUS", "ACTION"},
+		row: func(node client.GraphNode) []string {
+			action := cmp.Or(yes(!node.Created, "exists"), yes(dryRun, "would create"), "created")
+			return []string{node.Node, client.Value(node.Card).Id, parse.Spell(node.Status), action}
+		},
+	}
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
+)
+
+func init() { register(groupCards, listVerb, searchVerb) }
+
+func listVerb(a *App) *cobra.Command {
+	return a.cardListVerb(&cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List cards, in the order in which they will be claimed",
+		Example: `  board list --status ready,running --assignee ada
+  board list --status done --sort completed-desc --limit 10 --json`,
+	})
+}
+
+func searchVerb(a *App) *cobra.Command {
+	return a.cardListVerb(&cobra.Command{
+		Use:     "search WORDS...",
+		Short:   "Find cards by words, or their beginnings, in the title and body",
+		Example: "  board search cart total",
+	})
+}
+
+func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
+	var (
+		filter   client.CardFilter
+		statuses []string
+		sort     *client.CardSort
+	)
+	textFlag(cmd, &filter.Board, "board", "only this `BOARD`")
+	listFlag(cmd, &statuses, "status", "only this `STATUS`, or several with commas; archived cards are left out unless named")
+	textFlag(cmd, &filter.Assignee, "assignee", "only this `AGENT`'s cards")
+	boolFlag(cmd, &filter.Unassigned, "unassigned", "only cards that have no assignee")
+	textFlag(cmd, &filter.Team, "team", "only this `TEAM`'s cards")
+	textFlag(cmd, &filter.Project, "project", "only this `PROJECT`")
+	textFlag(cmd, &filter.Feature, "feature", "only this `FEATURE`")
+	wordFlag(cmd, &filter.Kind, "kind", "only this `KIND`", client.AllCardKind)
+	textFlag(cmd, &filter.Graph, "graph", "only the cards of the graph with this `NAME`")
+	wordFlag(cmd, &sort, "sort", "order by `KEY`", client.AllCardSort)
+	mine := cmd.Flags().Bool("mine", false, "only your own cards")
+	full := cmd.Flags().Bool("full", false, "with --json, add each card's body, contract and result")
+	page := pagingFlags(cmd, 100)
+	cmd.MarkFlagsMutuallyExclusive("mine", "assignee")
+	synonyms(cmd, map[string]string{"to": "assignee", "agent": "assignee"})
+
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, words []string) (err error) {
+		if filter.Status, err = parse.Words("status", strings.Join(statuses, ","), client.AllCardStatus); err != nil {
+			return err
+		}
+		filter.Q = client.Optional(strings.Join(words, " "))
+		if *mine {
+			answer, err := client.Me(ctx, c)
+			if err != nil {
+				return err
+			}
+			filter.Assignee = &answer.Me.Name
+		}
+		if *full && a.json {
+			show := func(a *App, cards []client.Card) error { return a.printJSON(cards) }
+			return printPages(a, page, show, func(first int, after *string) ([]client.Card, client.PageInfo, error) {
+				answer, err := client.CardListFull(ctx, c, &filter, sort, first, after)
+				return answer.Cards.Nodes, answer.Cards.PageInfo, err
+			})
+		}
+		return printPages(a, page, cardTable.list, func(first int, after *string) ([]client.CardSummary, client.PageInfo, error) {
+			answer, err := client.CardList(ctx, c, &filter, sort, first, after)
+			return answer.Cards.Nodes, answer.Cards.PageInfo, err
+		})
+	})
+}

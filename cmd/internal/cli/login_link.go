@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"image/color"
+	"io"
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/boombuler/barcode/qr"
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/render"
+)
+
+func init() { register(groupConnect, loginLinkVerb) }
+
+func loginLinkVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "login-link [MEMBER]",
+		Short: "Make a one-use link that signs a browser in, with a QR code for a phone",
+		Example: `  board login-link
+  board login-link sam --url https://board.example.com`,
+	}
+	address := cmd.Flags().String("url", "", "the `URL` at which the browser reaches the board (default the one that this command uses)")
+	showCode := cmd.Flags().Bool("qr", a.Columns > 0, "draw the link as a QR code")
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		base, err := client.CheckURL(cmp.Or(*address, c.URL(), client.LocalURL()))
+		if err != nil {
+			return err
+		}
+		answer, err := client.LoginLinkCreate(ctx, c, client.LoginLinkCreateInput{Member: optionalArgument(args, 0)})
+		if err != nil {
+			return err
+		}
+		link := struct {
+			client.LoginLink
+			URL string `json:"url"`
+		}{answer.LoginLinkCreate, base + answer.LoginLinkCreate.Path}
+		if err := a.print(link, link.URL); err != nil || a.json || !*showCode {
+			return err
+		}
+		if err := drawQR(a.Out, link.URL); err != nil {
+			return err
+		}
+		a.note("It works once, until %s.", render.Time(&link.ExpiresAt))
+		if isLoopback(base) {
+			a.note("Only this machine can open that address. For a phone, give the board's outside address as --url.")
+		}
+		return nil
+	})
+}
+
+func isLoopback(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && (parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback())
+}
+
+// drawQR draws two rows of the code in each line. It sets black on white, since many cameras do not
+// read the negative that a dark terminal would give.
+func drawQR(out io.Writer, text string) error {
+	const margin, blackOnWhite, reset = 4, "\x1b[38;5;16;48;5;231m", "\x1b[0m"
+	code, err := qr.Encode(text, qr.L, qr.Unicode)
+	if err != nil {
+		return err
+	}
+	size := code.Bounds().Dx()
+	dark := func(x, y int) int {
+		if x >= 0 && y >= 0 && x < size && y < size && code.At(x, y) == color.Color(color.Black) {
+			return 1
+		}
+		return 0
+	}
+	var picture strings.Builder
+	for y := -margin; y < size+margin; y += 2 {
+		picture.WriteString(blackOnWhite)
+		for x := -margin; x < size+margin; x++ {
+			picture.WriteString([]string{" ", "▀", "▄", "█"}[dark(x, y)+2*dark(x, y+1)])
+		}
+		picture.WriteString(reset + "\n")
+	}
+	_, err = io.WriteString(out, picture.String())
+	return err
+}

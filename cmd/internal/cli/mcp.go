@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/mcp"
+)
+
+func init() { register(groupConnect, mcpVerb) }
+
+func mcpVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the board as MCP tools on standard input and output",
+		Long: `Serve the board as MCP tools on standard input and output. It connects as the other verbs do,
+but never with the local server's owner.token: give the agent a token of its own.`,
+		Example: `  claude mcp add board --env BOARD_TOKEN="$(board token create ada)" -- board mcp`,
+		Args:    usageArguments,
+	}
+	config := mcp.Config{Version: a.Version}
+	cmd.Flags().BoolVar(&config.AllTools, "all-tools", false, "add the tools for review, graphs, projects, messages and the roster")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c, err := a.connect(cmd.Context(), client.Options{Unattended: true})
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		caller := mcp.Caller{Client: c, Card: a.env("BOARD_CARD"), Run: a.env("BOARD_RUN")}
+		return mcp.ServeStdio(cmd.Context(), config, caller, a.In, a.Out)
+	}
+	return cmd
+}

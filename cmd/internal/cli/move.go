@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
+)
+
+func init() { register(groupCards, moveVerb, unblockVerb, archiveVerb) }
+
+func moveVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "move [CARD] STATUS [NOTE]",
+		Short: "Change a card's status",
+		Long: `Change a card's status, to one of: triage, todo, scheduled, ready, running, review, blocked,
+done, archived. Both todo and ready let the card go: it settles wherever its dependencies and
+its time allow. A worker ends its run with finish instead.`,
+		Example: `  board move t_3f9a blocked "Waiting for the new API key" --kind missing-input
+  board move t_3f9a scheduled --at "monday 9am"
+  board move t_3f9a ready --force`,
+	}
+	var input client.CardMoveInput
+	boolFlag(cmd, &input.Force, "force", "waive its open dependencies and its time, or archive it while it runs")
+	wordFlag(cmd, &input.BlockKind, "kind", "the `KIND` of block", client.AllBlockKind)
+	timeFlag(cmd, &input.ScheduledFor, "at", "the `TIME` to schedule it for; without one it is parked", parse.Future)
+	keyFlag(cmd, &input.IdempotencyKey)
+	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
+		if input.Status, err = parse.Word("status", args[0], client.AllCardStatus); err != nil {
+			return err
+		}
+		if input.Note, err = a.longText(ctx, optionalArgument(args, 1), ""); err != nil {
+			return err
+		}
+		return a.moveEach(ctx, c, []string{card}, input)
+	})
+}
+
+func unblockVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "unblock CARD...",
+		Short:   "Lift a block or a hold, so that the card settles",
+		Example: `  board unblock t_3f9a --note "The key is in the vault now"`,
+	}
+	input := client.CardMoveInput{Status: client.CardStatusReady}
+	textFlag(cmd, &input.Note, "note", "`TEXT` for the next run")
+	synonyms(cmd, map[string]string{"reason": "note"})
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, cards []string) error {
+		return a.moveEach(ctx, c, cards, input)
+	})
+}
+
+func archiveVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "archive CARD...",
+		Short:   "Put cards away",
+		Example: "  board archive t_3f9a t_77c0",
+	}
+	input := client.CardMoveInput{Status: client.CardStatusArchived}
+	boolFlag(cmd, &input.Force, "force", "also if it is running, which cancels the run")
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, cards []string) error {
+		return a.moveEach(ctx, c, cards, input)
+	})
+}
+
+func (a *App) moveEach(ctx context.Context, c *client.Client, cards []string, input client.CardMoveInput) error {
+	return a.eachCard(cards, func(card string) (client.Card, error) {
+		input.Card = card
+		answer, err := client.CardMove(ctx, c, input)
+		return answer.CardMove.Card, err
+	})
+}

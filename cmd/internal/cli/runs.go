@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/render"
+)
+
+func init() { register(groupFollow, runsVerb, logVerb) }
+
+// logPoll is how often log -f asks for more. Polling works on the database door too.
+const logPoll = 500 * time.Millisecond
+
+var runTable = table[client.Run]{
+	columns: []string{"RUN", "OUTCOME", "AGENT", "STARTED", "TOOK", "TOKENS", "COST", "REPORT"},
+	empty:   "The card has not run yet.",
+	row: func(run client.Run) []string {
+		took := ""
+		if run.FinishedAt != nil {
+			took = render.Length(run.FinishedAt.Sub(run.ClaimedAt))
+		}
+		return []string{
+			run.Id, render.Outcome(run), run.Agent.Name, render.Time(&run.ClaimedAt), took,
+			render.Number(run.Tokens), render.Dollars(run.CostUsd), render.Report(run),
+		}
+	},
+}
+
+func runsVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "runs [CARD]",
+		Short:   "List a card's attempts and how each ended, oldest first",
+		Example: "  board runs t_3f9a",
+	}
+	page := pagingFlags(cmd, 50)
+	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {
+		return printPages(a, page, runTable.list, func(first int, after *string) ([]client.Run, client.PageInfo, error) {
+			answer, err := client.RunList(ctx, c, card, first, after, false)
+			runs := client.Value(answer.Card).Runs
+			return runs.Nodes, runs.PageInfo, err
+		})
+	})
+}
+
+func logVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "log [CARD]",
+		Aliases: []string{"logs"},
+		Short:   "Print the output of a card's latest run",
+		Example: `  board log t_3f9a -f
+  board log t_3f9a --run 12`,
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "wait for a run if need be, and print its output until it ends")
+	named := cmd.Flags().String("run", "", "this `RUN`, from \"board runs\", rather than the latest")
+	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {
+		run, err := client.FindRun(ctx, c, card, *named)
+		for ; err == nil && run == "" && *follow; run, err = client.FindRun(ctx, c, card, "") {
+			if err := client.Sleep(ctx, logPoll); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if run == "" {
+			a.note("The card has not run yet.")
+			return a.print(nil, "")
+		}
+		return a.printLog(ctx, c, run, *follow)
+	})
+}
+
+func (a *App) printLog(ctx context.Context, c *client.Client, run string, follow bool) error {
+	for after := (*int64)(nil); ; c = c.WithRetry(client.RetryForever, nil) {
+		answer, err := client.RunLog(ctx, c, run, after)
+		if err != nil {
+			return err
+		}
+		log := answer.Run.Log
+		last := log.Ended || !follow
+		if !a.json {
+			_, err = io.WriteString(a.Out, render.Log(log.Text))
+		} else if log.Text != "" || last {
+			err = a.printJSON(log)
+		}
+		if err != nil || last {
+			return err
+		}
+		after = &log.Next
+		if err := client.Sleep(ctx, logPoll); err != nil {
+			return err
+		}
+	}
+}
