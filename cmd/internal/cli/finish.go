@@ -157,7 +157,7 @@ func blockVerb(a *App) *cobra.Command {
 func (a *App) concludeVerb(cmd *cobra.Command, r *report) *cobra.Command {
 	cmd.Flags().StringVarP(&r.file, "file", "F", "", "read the text from `FILE`")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		first, rest, err := a.takeCard(args, len(args))
+		first, rest, err := a.takeCard(args, 1)
 		if err != nil {
 			return err
 		}
