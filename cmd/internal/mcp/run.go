@@ -21,6 +21,7 @@ func init() {
 type claimArgs struct {
 	Card         *string `json:"card"`
 	Board        *string `json:"board"`
+	Runtime      *string `json:"runtime"`
 	Agent        *string `json:"agent" help:"For a dispatcher: whose card"`
 	Unassigned   *bool   `json:"unassigned" help:"Also take cards with no assignee"`
 	LeaseSeconds *int    `json:"lease_seconds"`
@@ -30,7 +31,7 @@ type claimArgs struct {
 // claimCard keeps the run token from the model: its own credential does all that it needs.
 func claimCard(ctx context.Context, c *client.Client, args claimArgs) (string, error) {
 	answer, err := client.CardClaim(ctx, c, client.CardClaimInput{
-		Card: args.Card, Board: args.Board, Agent: args.Agent, Unassigned: args.Unassigned,
+		Card: args.Card, Board: args.Board, Runtime: args.Runtime, Agent: args.Agent, Unassigned: args.Unassigned,
 		LeaseSeconds: args.LeaseSeconds, WaitSeconds: args.WaitSeconds,
 	})
 	claim := answer.CardClaim

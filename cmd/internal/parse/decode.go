@@ -21,10 +21,27 @@ const (
 	maxSteps = 200_000
 )
 
-// synonyms are the command line's names for fields, and other names that people reach for.
-var synonyms = map[string]string{
-	"to": "assignee", "type": "work", "worktype": "work", "at": "scheduledfor",
-	"deps": "after", "dependson": "after", "id": "node", "name": "node", "runid": "lanerunid",
+// synonyms are the names that the doors, or people, have for one field. Any of a set finds the field
+// that an input has under another.
+var synonyms = [][]string{
+	{"assignee", "to", "agent"}, {"work", "type", "worktype"}, {"scheduledfor", "at"}, {"after", "deps", "dependson"},
+	{"node", "id", "name"}, {"card", "id", "cardid"}, {"result", "summary"}, {"lanerunid", "runid"},
+}
+
+// fieldFor returns the name under which fields has the key, or "".
+func fieldFor[T any](fields map[string]T, key string) string {
+	candidates := []string{fold(key)}
+	for _, set := range synonyms {
+		if slices.Contains(set, candidates[0]) {
+			candidates = append(candidates, set...)
+		}
+	}
+	for _, name := range candidates {
+		if _, known := fields[name]; known {
+			return name
+		}
+	}
+	return ""
 }
 
 // decoder fills an API input from a document, by the input's own field names, and gathers mistakes
@@ -148,10 +165,7 @@ func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
 	}
 	given := map[string]entry{}
 	for _, e := range d.entries(node) {
-		name := fold(e.key.Value)
-		if _, known := fields[name]; !known {
-			name = synonyms[name]
-		}
+		name := fieldFor(fields, e.key.Value)
 		field, known := fields[name]
 		first, repeated := given[name]
 		switch {

@@ -91,7 +91,7 @@ func (d *decoder) graphNode(start, fields *yaml.Node, name string) client.GraphN
 func (d *decoder) nameOf(item *yaml.Node) string {
 	if item.Kind == yaml.MappingNode {
 		for _, e := range d.entries(item) {
-			if key := fold(e.key.Value); key == "node" || synonyms[key] == "node" {
+			if fieldFor(map[string]bool{"node": true}, e.key.Value) != "" {
 				return resolve(e.value).Value
 			}
 		}
