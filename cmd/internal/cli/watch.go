@@ -127,7 +127,7 @@ func (w *watcher) follow(ctx context.Context, a *App, c *client.Client, handle f
 		}
 		return w.deliver(page, handle)
 	})
-	if errors.Is(err, errEnough) || ctx.Err() != nil {
+	if errors.Is(err, errEnough) || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

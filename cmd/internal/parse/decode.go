@@ -99,7 +99,7 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
 	}
-	nodes, isNodes := into.Addr().Interface().(*[]client.GraphNodeInput)
+	nodes, isNodes := reflect.TypeAssert[*[]client.GraphNodeInput](into.Addr())
 	switch {
 	case isNodes:
 		*nodes = d.graphNodes(node)

@@ -15,7 +15,7 @@ import (
 
 // document reads one YAML or JSON document into a tree that knows its line numbers.
 func document(file string, content []byte) (*yaml.Node, error) {
-	text := Text(content)
+	text := unfence(Text(content))
 	for number, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return nil, fault.New(fault.Invalid, "%s:%d: this is not UTF-8 text; save the file as UTF-8", file, number+1)
@@ -27,17 +27,47 @@ func document(file string, content []byte) (*yaml.Node, error) {
 		return jsonDocument(text)
 	}
 	root, err := yamlDocument(text)
-	if syntax, ok := errors.AsType[*json.SyntaxError](jsonErr); ok && err != nil && strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return nil, fault.New(fault.Invalid, "%s:%d: %v", file, 1+strings.Count(text[:syntax.Offset], "\n"), syntax)
-	}
 	if err != nil {
-		message := strings.TrimPrefix(err.Error(), "yaml: ")
-		if located, ok := strings.CutPrefix(message, "line "); ok {
-			return nil, fault.New(fault.Invalid, "%s:%s", file, located)
-		}
-		return nil, fault.New(fault.Invalid, "%s: %s", file, message)
+		return nil, syntaxError(file, text, jsonErr, err)
 	}
 	return root, nil
+}
+
+// unfence drops the Markdown code fence that a model puts around a file, and keeps the line numbers.
+func unfence(text string) string {
+	body, closed := strings.CutSuffix(strings.TrimRight(text, " \n"), "\n```")
+	if !closed || !strings.HasPrefix(body, "```") {
+		return text
+	}
+	_, body, _ = strings.Cut(body, "\n")
+	return "\n" + body + "\n"
+}
+
+// syntaxError explains text that is neither JSON nor YAML, naming the causes that the eye misses.
+func syntaxError(file, text string, jsonErr, yamlErr error) error {
+	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
+	for i, line := range strings.Split(text, "\n") {
+		cause := ""
+		switch {
+		case strings.HasPrefix(strings.TrimSpace(line), "//"):
+			cause = "JSON has no comments, and YAML's begin with #"
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && !isJSON:
+			cause = "this line is indented with a tab; YAML takes only spaces"
+		case strings.Contains(line, ":\u00a0"), strings.HasPrefix(strings.TrimLeft(line, " "), "\u00a0"):
+			cause = "this line has a no-break space; type an ordinary one"
+		default:
+			continue
+		}
+		return fault.New(fault.Invalid, "%s:%d: %s", file, i+1, cause)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](jsonErr); ok && isJSON {
+		return fault.New(fault.Invalid, "%s:%d: %v", file, 1+strings.Count(text[:syntax.Offset], "\n"), syntax)
+	}
+	message := strings.TrimPrefix(yamlErr.Error(), "yaml: ")
+	if located, ok := strings.CutPrefix(message, "line "); ok {
+		return fault.New(fault.Invalid, "%s:%s", file, located)
+	}
+	return fault.New(fault.Invalid, "%s: %s", file, message)
 }
 
 func yamlDocument(text string) (*yaml.Node, error) {

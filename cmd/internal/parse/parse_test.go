@@ -80,6 +80,7 @@ func TestAContractReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for name, content := range map[string]string{
 		"YAML":                plain,
 		"a BOM and CRLF":      "\uFEFF" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"a Markdown fence":    "```yaml\n" + plain + "```\n",
 		"UTF-16":              string(wide),
 		"document markers":    "---\n" + plain + "---\n",
 		"JSON with escapes":   "{\n\t\"objective\": \"Caf\\u00e9 \\ud83c\\udf89\",\n\t\"returns\": [\"1.10\", \"no\"],\n\t\"budget\": {\"tokens\": 200000}\n}",
@@ -105,6 +106,8 @@ func TestEachMistakeInAGraphNamesItsLineAndNode(t *testing.T) {
 		"nodes: {a: {title: A}}\n---\nname: other\n":                                     {"g.yaml:2: a second document"},
 		"nodes:\n  a: &loop {<<: *loop}\n":                                               {"aliases"},
 		"":                                                                               {"g.yaml: the file is empty"},
+		"nodes:\n\ta: {title: A}\n":                                                      {"g.yaml:2: this line is indented with a tab"},
+		"name:\u00a0g\nnodes: {}\n":                                                      {"g.yaml:1: this line has a no-break space"},
 		"name: g\n":                                                                      {"g.yaml has no nodes"},
 	} {
 		_, err := Graph("g.yaml", []byte(content), now)
