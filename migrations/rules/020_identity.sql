@@ -1,0 +1,179 @@
+-- Who is calling, and what they may see.
+
+CREATE OR REPLACE FUNCTION new_secret(prefix text) RETURNS text
+LANGUAGE sql VOLATILE AS $$
+    SELECT prefix || replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', '')
+$$;
+
+CREATE OR REPLACE FUNCTION hashed(secret text) RETURNS bytea
+LANGUAGE sql STABLE AS $$
+    SELECT sha256(convert_to(secret, 'UTF8'))
+$$;
+
+CREATE OR REPLACE FUNCTION is_lane(runtime text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT runtime NOT IN ('human', 'session')
+$$;
+
+-- The caller that a secret stands for; its name is null if there is none. The prefix tells the kind of secret:
+-- br_ a run token, bs_ a browser session, bt_ a bearer token.
+CREATE OR REPLACE FUNCTION caller_of(secret text) RETURNS caller
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    who caller;
+BEGIN
+    IF starts_with(secret, 'br_') THEN
+        SELECT a.name, a.runtime, 'member', a.team_slug, false, false, NULL, NULL, r.id,
+            r.finished_at IS NOT NULL OR coalesce(r.lease_until < now(), false)
+        INTO who
+        FROM run_tokens k JOIN card_runs r ON r.id = k.run_id JOIN org_agents a ON a.name = r.agent
+        WHERE k.secret_hash = hashed(secret) AND NOT a.disabled;
+    ELSIF starts_with(secret, 'bs_') THEN
+        SELECT a.name, a.runtime, a.role, a.team_slug, true, false, NULL, s.id, NULL, false
+        INTO who
+        FROM sessions s JOIN org_agents a ON a.name = s.member
+        WHERE s.secret_hash = hashed(secret) AND s.expires_at > now() AND a.runtime = 'human' AND NOT a.disabled;
+    ELSE
+        SELECT a.name, a.runtime, a.role, a.team_slug, a.runtime = 'human', t.read_only, t.id, NULL, NULL, false
+        INTO who
+        FROM board_tokens t JOIN org_agents a ON a.name = t.member
+        WHERE t.secret_hash = hashed(secret) AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true)
+            AND NOT a.disabled;
+    END IF;
+    RETURN who;
+END $$;
+
+-- The caller, even with the token of a closed run. A token that is set decides alone: a bad one never falls back.
+CREATE OR REPLACE FUNCTION me() RETURNS caller
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    secret text := current_setting('org.token', true);
+    agent text := current_setting('org.agent', true);
+    who caller;
+BEGIN
+    IF secret <> '' THEN
+        who := caller_of(secret);
+        IF who.name IS NULL THEN
+            PERFORM refuse('UNAUTHENTICATED', 'the credential is unknown, expired or revoked; get a new one from the owner');
+        END IF;
+    ELSIF agent <> '' AND pg_has_role(session_user, 'sb_org', 'MEMBER') THEN
+        SELECT a.name, a.runtime, a.role, a.team_slug, a.runtime = 'human', false, NULL, NULL, NULL, false
+        INTO who
+        FROM org_agents a WHERE a.name = lower(agent) AND NOT a.disabled;
+        IF NOT FOUND THEN
+            PERFORM refuse('UNAUTHENTICATED', format('org.agent is %s, which is no active member', quoted(agent)));
+        END IF;
+    ELSE
+        PERFORM refuse('UNAUTHENTICATED',
+            'no credential: give a bearer token (in SQL set org.token, or org.agent as a login in the role sb_org)');
+    END IF;
+    RETURN who;
+END $$;
+
+CREATE OR REPLACE FUNCTION reader() RETURNS caller
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    who caller := me();
+BEGIN
+    IF who.run_closed THEN
+        PERFORM refuse('LEASE_LOST', format('run %s has ended, and its token with it; stop working', who.run_id));
+    END IF;
+    RETURN who;
+END $$;
+
+-- The caller of a write. With "reporting", the token of a closed run passes, to repeat its finish or flush its log.
+CREATE OR REPLACE FUNCTION writer(reporting boolean DEFAULT false) RETURNS caller
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    who caller := CASE WHEN reporting THEN me() ELSE reader() END;
+BEGIN
+    IF who.read_only THEN
+        PERFORM refuse('FORBIDDEN', 'this token is read-only');
+    END IF;
+    -- The rules lock and then look again, which needs a fresh snapshot for each statement.
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        PERFORM refuse('INVALID', 'call the board functions at the isolation level READ COMMITTED');
+    END IF;
+    RETURN who;
+END $$;
+
+CREATE OR REPLACE FUNCTION owner_writer(action text) RETURNS caller
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    who caller := writer();
+BEGIN
+    IF who.role <> 'owner' THEN
+        PERFORM refuse('FORBIDDEN', format('only the owner may %s', action));
+    END IF;
+    RETURN who;
+END $$;
+
+-- Whether a member with this role and team sees what belongs to a team, or with null to everyone.
+CREATE OR REPLACE FUNCTION sees(role text, team text, belongs_to text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT belongs_to IS NULL OR role = 'owner' OR coalesce(belongs_to = team, false)
+$$;
+
+CREATE OR REPLACE FUNCTION boards_seen(role text, team text) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT b.slug FROM boards b WHERE sees(role, team, b.team_slug) ORDER BY b.slug);
+END $$;
+
+-- Unlike "= ANY", the planner never mistakes this for a selective index condition.
+CREATE OR REPLACE FUNCTION among(value text, choices text[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT array_position(choices COLLATE "C", value COLLATE "C") IS NOT NULL
+$$;
+
+-- The caller's name.
+CREATE OR REPLACE FUNCTION public.org_me() RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (reader()).name;
+END $$;
+
+-- Notes that a member is about. It writes twice a minute at most, and never waits for a lock.
+CREATE OR REPLACE FUNCTION note_presence(member text, asking boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    UPDATE org_agents a SET last_seen_at = now(), asked_at = CASE WHEN asking THEN now() ELSE a.asked_at END
+    WHERE a.name = (
+        SELECT s.name FROM org_agents s
+        WHERE s.name = member
+            AND coalesce(CASE WHEN asking THEN s.asked_at ELSE s.last_seen_at END < now() - interval '30 seconds', true)
+        FOR NO KEY UPDATE SKIP LOCKED);
+END $$;
+
+-- Checks the credential at the door, and notes that it was used.
+CREATE OR REPLACE FUNCTION public.board_authenticate(OUT name text, OUT runtime text, OUT role text, OUT run_id bigint)
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    who caller := me();
+    stale timestamptz := now() - interval '30 seconds';
+BEGIN
+    PERFORM note_presence(who.name, false);
+    IF who.token_id IS NOT NULL THEN
+        UPDATE board_tokens t SET last_seen_at = now() WHERE t.id = (
+            SELECT s.id FROM board_tokens s WHERE s.id = who.token_id AND coalesce(s.last_seen_at < stale, true)
+            FOR NO KEY UPDATE SKIP LOCKED);
+    ELSIF who.session_id IS NOT NULL THEN
+        UPDATE sessions t SET last_seen_at = now() WHERE t.id = (
+            SELECT s.id FROM sessions s WHERE s.id = who.session_id AND s.last_seen_at < stale
+            FOR NO KEY UPDATE SKIP LOCKED);
+    END IF;
+    name := who.name;
+    runtime := who.runtime;
+    role := who.role;
+    run_id := who.run_id;
+END $$;
+
+-- For the server's open streams: the teams whose boards each of these secrets may see, by its place in the array.
+-- A secret that no longer works has no row.
+CREATE OR REPLACE FUNCTION audiences(secrets text[]) RETURNS TABLE (place bigint, teams text[])
+LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+    SELECT s.place, ARRAY(SELECT t.slug FROM public.teams t WHERE sees(who.role, who.team_slug, t.slug))
+    FROM unnest(secrets) WITH ORDINALITY s (secret, place), caller_of(s.secret) who
+    WHERE who.name IS NOT NULL AND NOT who.run_closed
+$$;

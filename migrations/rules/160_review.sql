@@ -1,0 +1,149 @@
+-- Review. A card of kind review has at most one dependency, its subject.
+
+CREATE OR REPLACE FUNCTION subject_of(review cards) RETURNS cards
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT s FROM card_deps d JOIN cards s ON s.id = d.depends_on WHERE d.card_id = review.id LIMIT 1);
+END $$;
+
+-- A card's review cards. One that was archived counts for nothing, whatever it had found.
+CREATE OR REPLACE FUNCTION reviews_of(subject text) RETURNS SETOF cards
+LANGUAGE sql STABLE AS $$
+    SELECT s.* FROM card_deps d JOIN cards s ON s.id = d.card_id
+    WHERE d.depends_on = subject AND s.kind = 'review' AND s.status <> 'archived'
+$$;
+
+CREATE OR REPLACE FUNCTION reviews_work_of(c cards, member text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    subject cards;
+BEGIN
+    IF c.kind <> 'review' THEN
+        RETURN false;
+    END IF;
+    subject := subject_of(c);
+    RETURN coalesce(subject.assignee = member, false)
+        OR EXISTS (SELECT FROM card_runs r WHERE r.card_id = subject.id AND r.agent = member AND r.outcome IN ('done', 'partial'));
+END $$;
+
+CREATE OR REPLACE FUNCTION is_reviewed_by(c cards, member text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.assignee = member);
+END $$;
+
+-- Asks a member to review a locked card, unless it was asked in an earlier round. The give-rule does not apply.
+CREATE OR REPLACE FUNCTION request_review(who caller, subject cards, reviewer text) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    c cards;
+BEGIN
+    c.assignee := (find_member('reviewer', reviewer)).name;
+    IF is_reviewed_by(subject, c.assignee) THEN
+        RETURN;
+    END IF;
+    c.board_slug := subject.board_slug;
+    c.title := left('Review: ' || subject.title, 200);
+    c.kind := 'review';
+    c.priority := subject.priority;
+    c.project_slug := subject.project_slug;
+    c.feature_slug := subject.feature_slug;
+    c.repo := subject.repo;
+    PERFORM insert_card(who, checked_card(c, NULL), ARRAY[subject.id]);
+END $$;
+
+CREATE OR REPLACE FUNCTION hold_for_person(c cards, reason text) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    c := enter(with_block(c, 'needs-owner', reason), 'blocked', NULL, 'blocked');
+    PERFORM tell_leaders(c, reason);
+    RETURN c;
+END $$;
+
+-- After one of its review cards was done, archived or unlinked: the subject is done when all that remain are.
+CREATE OR REPLACE FUNCTION conclude_review(subject cards) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    approved boolean;
+BEGIN
+    SELECT * INTO subject FROM cards s WHERE s.id = subject.id AND s.status = 'review' FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    SELECT bool_and(s.status = 'done') INTO approved FROM reviews_of(subject.id) s;
+    IF approved THEN
+        PERFORM enter(subject, 'done', NULL, 'moved', '{"note": "Every review passed."}');
+    ELSIF approved IS NULL THEN
+        PERFORM hold_for_person(subject, 'Its last review card is gone. A person must accept it or send it back.');
+    END IF;
+END $$;
+
+-- Sends a subject back, with the notes in the payload. When a bot rejects its second round, a person takes over.
+CREATE OR REPLACE FUNCTION new_round(who caller, subject cards, payload jsonb) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    subject.rounds := subject.rounds + 1;
+    payload := payload || jsonb_build_object('rounds', subject.rounds);
+    IF subject.rounds < 2 OR who.is_person THEN
+        RETURN settle(subject, who.name, 'redo', payload);
+    END IF;
+    PERFORM emit(subject.board_slug, subject.id, 'redo', who.name, payload);
+    RETURN hold_for_person(subject, 'Two rounds of review did not pass. The last notes: ' || clip(payload ->> 'note', 1000));
+END $$;
+
+-- The review card through which this caller judges a subject.
+CREATE OR REPLACE FUNCTION own_review(who caller, subject cards) RETURNS cards
+LANGUAGE sql STABLE AS $$
+    SELECT s FROM reviews_of(subject.id) s LEFT JOIN card_runs r ON r.card_id = s.id AND r.finished_at IS NULL
+    WHERE s.status IN ('ready', 'running') AND CASE
+        WHEN who.run_id IS NOT NULL THEN r.id = who.run_id
+        ELSE who.name IN (s.assignee, r.claimed_by) END
+    ORDER BY r.id LIMIT 1
+$$;
+
+-- Takes the subject or the review card, and returns the subject. A person needs no review card.
+CREATE OR REPLACE FUNCTION public.board_card_redo(
+    card text, notes text, run bigint DEFAULT NULL, idempotency_key text DEFAULT NULL
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := writer(reporting => true);
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_redo', card, notes, run));
+    subject cards;
+    review cards;
+    r card_runs;
+BEGIN
+    IF answer IS NOT NULL THEN
+        RETURN jsonb_populate_record(NULL::cards, answer);
+    END IF;
+    PERFORM reader();
+    notes := required_text('notes', notes, 8000);
+    subject := lock_card(find_card(who, card));
+    IF subject.kind = 'review' AND subject.status <> 'review' THEN
+        review := subject;
+        subject := subject_of(review);
+        IF NOT EXISTS (SELECT FROM visible_cards(who, ARRAY[subject.id])) THEN
+            PERFORM refuse('CONFLICT', format('%s has no subject that you can send back', review.id));
+        END IF;
+    END IF;
+    IF subject.status <> 'review' THEN
+        PERFORM refuse('CONFLICT', format('%s is %s; only a card in review can be sent back', subject.id, subject.status));
+    END IF;
+    IF review.id IS NULL OR who.is_person AND review.assignee IS DISTINCT FROM who.name THEN
+        review := own_review(who, subject);
+    END IF;
+    IF review.id IS NOT NULL THEN
+        review := lock_card(review);
+        r := held_run(who, review, run, unclaimed => true);
+        PERFORM close_run(r, 'blocked', notes, NULL, 'redo');
+        -- Blocked before the subject moves: from then on it has the open dependency that this kind needs.
+        review.block_kind := 'review-changes';
+        review.block_reason := notes;
+        review.started_at := coalesce(review.started_at, now());
+        UPDATE card_deps d SET waived = false WHERE d.card_id = review.id;
+        PERFORM enter(review, 'blocked', who.name, 'blocked', jsonb_build_object('run', r.id));
+    ELSIF NOT who.is_person THEN
+        PERFORM refuse('FORBIDDEN', format('only a reviewer of %s or a person may send it back', subject.id));
+    END IF;
+    RETURN remember(who, idempotency_key, new_round(who, subject, jsonb_build_object('note', notes)));
+END $$;

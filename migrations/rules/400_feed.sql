@@ -1,0 +1,53 @@
+-- The feed.
+--
+-- An event's id is no cursor: a transaction with a smaller id can commit later, and a reader would pass it by.
+-- So writers only append, and publish() numbers what has committed, one publisher at a time.
+
+-- Numbers the committed events that have no cursor yet, notifies, and returns the newest cursor.
+CREATE OR REPLACE FUNCTION publish() RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+DECLARE
+    head bigint;
+    payloads text[];
+BEGIN
+    PERFORM FROM card_events e WHERE e.cursor IS NULL ORDER BY e.id LIMIT 1;
+    IF FOUND THEN
+        PERFORM take_shared_turn('feed', '2s');
+        head := (SELECT coalesce(max(e.cursor), 0) FROM card_events e);
+        WITH numbered AS (
+            UPDATE card_events e SET cursor = head + fresh.place
+            FROM (
+                SELECT s.id, row_number() OVER (ORDER BY s.id) AS place FROM card_events s WHERE s.cursor IS NULL) fresh
+            WHERE e.id = fresh.id AND e.cursor IS NULL
+            RETURNING e.board_slug, e.card_id)
+        SELECT array_agg(DISTINCT notify_payload(n.board_slug, n.card_id)) INTO payloads
+        FROM (SELECT * FROM numbered LIMIT 100) n;
+        PERFORM pg_notify('board', payload) FROM unnest(payloads) payload;
+    END IF;
+    RETURN (SELECT coalesce(max(e.cursor), 0) FROM card_events e);
+END $$;
+
+-- Where the feed stands now. It publishes first, so it works with no server; commit soon after calling it.
+CREATE OR REPLACE FUNCTION public.board_cursor() RETURNS bigint
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM reader();
+    RETURN publish();
+END $$;
+
+-- The caller's next events after a cursor, in the feed's order.
+CREATE OR REPLACE FUNCTION public.board_changes(since bigint, board text DEFAULT NULL, first int DEFAULT 100)
+RETURNS SETOF card_events
+LANGUAGE sql VOLATILE SET search_path = public, pg_temp AS $$
+    SELECT board_cursor(), board_names_check(board);
+    SELECT * FROM card_events e WHERE e.cursor > since AND (board IS NULL OR e.board_slug = lower(board))
+    ORDER BY e.cursor LIMIT first
+$$;
+
+-- For the server's fan-out: events with their cards, and the team that alone may see each, or null for everyone.
+CREATE OR REPLACE FUNCTION feed_after(since bigint, first int) RETURNS TABLE (event card_events, card cards, team text)
+LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+    SELECT e, (SELECT c FROM cards c WHERE c.id = e.card_id AND NOT e.board_gone),
+        CASE WHEN e.board_gone THEN e.team_slug ELSE (SELECT b.team_slug FROM boards b WHERE b.slug = e.board_slug) END
+    FROM card_events e WHERE e.cursor > since ORDER BY e.cursor LIMIT first
+$$;
