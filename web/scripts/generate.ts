@@ -23,6 +23,7 @@ const output = await codegen({
   pluginMap: { operations, documents },
   plugins: [{ operations: {} }, { documents: {} }],
   config: {
+    documentMode: 'string',
     useTypeImports: true,
     strictScalars: true,
     scalars: { ID: 'string', Time: 'string', Int64: 'number', JSON: 'unknown' },

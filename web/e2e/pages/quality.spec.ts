@@ -1,0 +1,107 @@
+import { gzipSync } from 'node:zlib';
+import { AxeBuilder } from '@axe-core/playwright';
+import type { Page } from '@playwright/test';
+import { button, expect, open, panel, phone, test } from './fixtures';
+import { uniqueName, type Scene } from './scene';
+
+/** Puts something on every page, and returns a card that has some of everything. */
+async function furnish(scene: Scene): Promise<string> {
+  const [project, team] = [uniqueName('project'), uniqueName('team')];
+  await scene.write('teamCreate', { slug: team, name: team });
+  await scene.write('projectCreate', { slug: project, name: project });
+  await scene.write('featureCreate', { project, slug: 'feature', name: project });
+  await scene.write('featureVerify', { project, feature: 'feature', passed: true, evidence: 'Seen' });
+  const agent = await scene.agent({ team });
+  const terms = { assignee: agent.name, project, feature: 'feature' };
+  const done = await scene.card('Done', terms);
+  await scene.write(
+    'cardFinish',
+    { card: done, run: await scene.claim(done, agent), outcome: 'DONE', tokens: 900 },
+    agent.token,
+  );
+  await scene.card('Held', { ...terms, status: 'BLOCKED', priority: 2 });
+  const body = `## Plan\n\n- [x] after ${done}\n\n${'long'.repeat(60)}`;
+  const contract = { objective: 'Finish', budget: { tokens: 5000 } };
+  const card = await scene.card('long'.repeat(40), {
+    ...terms,
+    body,
+    contract,
+    deps: [done],
+    priority: 1,
+    shipNow: true,
+  });
+  await scene.write('cardComment', { card, body });
+  await scene.claim(card, agent);
+  return card;
+}
+
+async function expectSound(page: Page, view: string) {
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ['violations'] })
+    .analyze();
+  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+  expect
+    .soft(
+      serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+      view,
+    )
+    .toEqual([]);
+  const tooWide = await page
+    .locator('html, main, aside, dialog')
+    .evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.tagName));
+  expect.soft(tooWide, `${view} scrolls sideways`).toEqual([]);
+}
+
+for (const [name, options] of [
+  ['a desktop in the light', { colorScheme: 'light' }],
+  ['a phone in the dark', { ...phone, colorScheme: 'dark' }],
+] as const) {
+  test.describe(name, () => {
+    test.use(options);
+
+    test('axe finds nothing serious on any page, and no page is wider than the screen', async ({
+      page,
+      context,
+      scene,
+    }) => {
+      test.slow();
+      const card = await furnish(scene);
+      await open(page, scene.path(card));
+      await expect(panel(page).getByRole('list', { name: 'Comments' })).toBeVisible();
+      await expectSound(page, 'card');
+      await button(page, 'Close the card').click();
+      await expectSound(page, 'board');
+      for (const dialog of ['New card', 'Search and commands']) {
+        await button(page, dialog).click();
+        await expectSound(page, dialog);
+        await page.keyboard.press('Escape');
+      }
+
+      for (const link of ['Projects', 'Team', 'Channels', 'Tokens', 'Stuck', 'Stats', 'Account of owner']) {
+        await page.getByRole('link', { name: link, exact: true }).click();
+        await expect(page.getByRole('link', { name: link, exact: true })).toHaveAttribute('aria-current', 'page');
+        await expect(page.locator('.page :is(.rows, form, figure)').first()).toBeVisible();
+        if (link === 'Projects') await page.locator('.feature-head').first().click();
+        await expectSound(page, link);
+      }
+
+      await context.clearCookies();
+      await page.reload();
+      await expect(button(page, 'Sign in')).toBeVisible();
+      await expectSound(page, 'sign-in');
+    });
+  });
+}
+
+test('the Board page, with a card open, loads at most 250 kB of gzipped JavaScript', async ({ page, scene }) => {
+  const scripts: Promise<Buffer>[] = [];
+  page.on('response', (response) => {
+    if (response.url().endsWith('.js')) scripts.push(response.body());
+  });
+  await open(page, scene.path(await scene.card('Weigh me')));
+  await expect(panel(page)).toContainText('Weigh me');
+  const bytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
+  expect(bytes).toBeGreaterThan(0);
+  expect(bytes).toBeLessThanOrEqual(250_000);
+});

@@ -1,0 +1,84 @@
+import { randomBytes } from 'node:crypto';
+import type { BrowserContext } from '@playwright/test';
+import type { CardCreateInput, MemberCreateInput } from '../../src/api/generated';
+import type { BoardServer } from '../server';
+
+export const uniqueName = (prefix: string) => `${prefix}-${randomBytes(3).toString('hex')}`;
+
+export interface Agent {
+  name: string;
+  token: string;
+}
+
+/** A board of a test's own, set up and changed through the API as an outside client would. */
+export class Scene {
+  private constructor(
+    readonly server: BoardServer,
+    readonly board: string,
+  ) {}
+
+  static async create(server: BoardServer): Promise<Scene> {
+    const scene = new Scene(server, uniqueName('board'));
+    await scene.write('boardCreate', { slug: scene.board, name: scene.board });
+    return scene;
+  }
+
+  /** The path of the board's page, or of a card's panel over it. */
+  path(card?: string): string {
+    return `${card ? `/cards/${card}` : '/'}?board=${this.board}`;
+  }
+
+  /** Runs the mutation `verb`, and returns the `fields` of its answer. */
+  async write<Answer>(verb: string, input: object, token?: string, fields = '__typename'): Promise<Answer> {
+    const inputType = `${verb.charAt(0).toUpperCase()}${verb.slice(1)}Input`;
+    const query = `mutation($input: ${inputType}!) { answer: ${verb}(input: $input) { ${fields} } }`;
+    return (await this.server.graphql<{ answer: Answer }>(query, { input }, token)).answer;
+  }
+
+  async card(title: string, more: Partial<CardCreateInput> = {}): Promise<string> {
+    const input = { board: this.board, title, ...more };
+    return (await this.write<{ card: { id: string } }>('cardCreate', input, undefined, 'card { id }')).card.id;
+  }
+
+  /** Creates the cards "Card 0", "Card 1" and so on. */
+  async cards(count: number): Promise<void> {
+    const nodes = Array.from({ length: count }, (_, index) => ({
+      node: `n${String(index).padStart(3, '0')}`,
+      title: `Card ${index}`,
+    }));
+    await this.write('graphApply', { board: this.board, name: uniqueName('graph'), nodes });
+  }
+
+  async read<Card>(id: string, fields: string): Promise<Card> {
+    return (await this.server.graphql<{ card: Card }>(`query($id: ID!) { card(id: $id) { ${fields} } }`, { id })).card;
+  }
+
+  async agent(more: Partial<MemberCreateInput> = {}): Promise<Agent> {
+    const name = more.name ?? uniqueName('agent');
+    await this.write('memberCreate', { runtime: 'codex', ...more, name });
+    const { secret } = await this.write<{ secret: string }>('tokenCreate', { member: name }, undefined, 'secret');
+    return { name, token: secret };
+  }
+
+  /** Claims a card, and returns the run's id. */
+  async claim(card: string, agent: Agent): Promise<string> {
+    return (await this.write<{ run: { id: string } }>('cardClaim', { card }, agent.token, 'run { id }')).run.id;
+  }
+
+  async loginPath(member = 'owner'): Promise<string> {
+    return (await this.write<{ path: string }>('loginLinkCreate', { member }, undefined, 'path')).path;
+  }
+
+  /** Gives a browser the owner's cookie. */
+  async signIn(context: BrowserContext): Promise<void> {
+    const secret = (await this.loginPath()).split('#')[1];
+    const response = await context.request.post(`${this.server.url}/graphql`, {
+      headers: { Origin: this.server.url },
+      data: {
+        query: 'mutation($secret: String!) { signInWithLink(input: { secret: $secret }) { __typename } }',
+        variables: { secret },
+      },
+    });
+    if ((await context.cookies()).length === 0) throw new Error(`Signing in set no cookie: ${await response.text()}`);
+  }
+}

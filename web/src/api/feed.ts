@@ -1,0 +1,40 @@
+import { useEffect, useEffectEvent } from 'react';
+import { coalesce } from './coalesce';
+import { FeedDocument, type FeedSubscription } from './generated';
+import { refresh } from './queries';
+import { Signal } from './signal';
+import { follow } from './stream';
+
+type Change = FeedSubscription['cardChanged'];
+
+const lastChange = new Signal<Change | null>(null);
+
+/** Follows every board from a cursor, for `useRefreshOn`. Returns the function that stops it. */
+export function followFeed(cursor: string): () => void {
+  let since: string | null = cursor;
+  return follow(FeedDocument, {
+    variables: () => ({ since }),
+    next: ({ cardChanged }) => {
+      since = cardChanged.cursor;
+      lastChange.set(cardChanged);
+    },
+    refused: () => {
+      since = null;
+      void refresh();
+    },
+  });
+}
+
+export const isNotHeartbeat = (change: Change) => change.kind !== 'heartbeat';
+
+/** Reads an operation again when a change that `matters` arrives, at most once in `pauseMs`. */
+export function useRefreshOn(operation: { toString(): string }, matters: (change: Change) => boolean, pauseMs = 300) {
+  const mattersNow = useEffectEvent(matters);
+  useEffect(() => {
+    const refreshSoon = coalesce(() => refresh(operation), pauseMs);
+    return lastChange.subscribe(() => {
+      const change = lastChange.get();
+      if (change && mattersNow(change)) refreshSoon();
+    });
+  }, [operation, pauseMs]);
+}

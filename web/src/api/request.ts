@@ -1,0 +1,73 @@
+import type { DocumentTypeDecoration } from '@graphql-typed-document-node/core';
+import { Signal } from './signal';
+import { endpoint } from './socket';
+
+/** The text of an operation, with the types of its answer and variables. */
+export type Operation<Data, Variables> = DocumentTypeDecoration<Data, Variables> & { toString(): string };
+
+/** A refusal, with the API's code for it. A server that cannot be reached is `UNAVAILABLE`. */
+export class ApiError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const hasCode = (error: unknown, code: string) => error instanceof ApiError && error.code === code;
+
+export function messageOf(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return message.charAt(0).toUpperCase() + message.slice(1);
+}
+
+/** Set once the server has refused the session's cookie, or the lack of one. */
+export const signedOut = new Signal(false);
+
+interface Answer<Data> {
+  data?: Data | null;
+  errors?: { message: string; extensions?: { code?: string } }[];
+}
+
+const timeoutMs = 30_000;
+
+/** Runs a query or mutation, and throws an `ApiError` if any part of it fails. */
+export async function request<Data, Variables>(
+  operation: Operation<Data, Variables>,
+  variables: NoInfer<Variables>,
+): Promise<Data> {
+  let answer: Answer<Data>;
+  try {
+    const response = await fetch(endpoint, {
+      method: 'POST',
+      headers: { 'Content-Type': 'application/json', Accept: 'application/json' },
+      body: JSON.stringify({ query: operation.toString(), variables }),
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+    answer = (await response.json()) as Answer<Data>;
+  } catch {
+    throw new ApiError('UNAVAILABLE', 'The server cannot be reached. Try again in a moment.');
+  }
+  const [error] = answer.errors ?? [];
+  if (!error && answer.data) return answer.data;
+  const code = error?.extensions?.code ?? 'INTERNAL';
+  if (code === 'UNAUTHENTICATED') signedOut.set(true);
+  throw new ApiError(code, error?.message ?? 'The server sent an empty answer.');
+}
+
+const unanswered = new Map<string, string>();
+
+/** Runs a write that must not happen twice. Until it succeeds, sending the same input again reuses its key. */
+export async function requestOnce<Data, Input extends { idempotencyKey?: string | null }>(
+  operation: Operation<Data, { input: Input }>,
+  input: NoInfer<Input>,
+): Promise<Data> {
+  const write = operation.toString() + JSON.stringify(input);
+  // crypto.randomUUID is missing on plain HTTP, which is how a phone on the same network may connect.
+  const idempotencyKey = unanswered.get(write) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
+  unanswered.set(write, idempotencyKey);
+  const data = await request(operation, { input: { ...input, idempotencyKey } });
+  unanswered.delete(write);
+  return data;
+}

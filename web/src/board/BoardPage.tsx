@@ -1,0 +1,75 @@
+import './board.css';
+import './tile.css';
+import { useEffect, useState } from 'react';
+import { Link } from 'wouter';
+import { hasCode } from '../api/request';
+import { openNewCard } from '../card/NewCard';
+import { clearSelection } from '../card/targets';
+import { useTitle } from '../shell/useTitle';
+import { useWorkspace } from '../shell/workspace';
+import { CopyBox, Empty, Problem } from '../ui/notices';
+import { filterNames, type View } from './filter';
+import { Grid } from './Grid';
+import { SelectionBar } from './SelectionBar';
+import { Toolbar } from './Toolbar';
+import { useColumns } from './useColumns';
+import { noFilters, rememberBoard, useView } from './view';
+
+export function BoardPage({ openCard }: { openCard?: string }) {
+  const [view, setView] = useView();
+  const [selecting, setSelecting] = useState(false);
+  const board = useWorkspace().boards.find(({ slug }) => slug === view.board);
+  useTitle(board?.name);
+  useEffect(() => {
+    rememberBoard(view.board);
+    return clearSelection;
+  }, [view.board]);
+
+  return (
+    <div className="board-page" data-selecting={selecting}>
+      <h1 className="unseen">{board?.name ?? 'Board'}</h1>
+      <Toolbar board={board} view={view} setView={setView} selecting={selecting} setSelecting={setSelecting} />
+      <Cards key={view.board} view={view} openCard={openCard} clearFilters={() => setView(noFilters)} />
+      <SelectionBar />
+    </div>
+  );
+}
+
+function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string; clearFilters: () => void }) {
+  const { columns, error, showMore } = useColumns(view);
+  // An outage shows in the top bar, and what was loaded stays readable.
+  if (error && !(columns && hasCode(error, 'UNAVAILABLE')))
+    return (
+      <div className="empty">
+        <Problem error={error} />
+      </div>
+    );
+  if (!columns) return null;
+  if (columns.some(({ cards, hasMore }) => cards.length > 0 || hasMore)) {
+    return <Grid columns={columns} lanesBy={view.lanes} openCard={openCard} showMore={showMore} />;
+  }
+  if (filterNames.some((name) => name !== 'archived' && view[name])) {
+    return (
+      <Empty title="No card matches">
+        <button className="button" onClick={clearFilters}>
+          Show all cards
+        </button>
+      </Empty>
+    );
+  }
+  return (
+    <Empty title="This board has no cards yet">
+      <p>A card is one piece of work. Give it to an agent, and follow it here as it is claimed, run and finished.</p>
+      <div className="row">
+        <button className="button primary" onClick={openNewCard}>
+          Create the first card
+        </button>
+        <Link href="/team" className="button">
+          Connect an agent
+        </Link>
+      </div>
+      <p>Or look around a sample project, on a board of its own:</p>
+      <CopyBox name="the command" text="board demo" />
+    </Empty>
+  );
+}

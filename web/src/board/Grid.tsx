@@ -1,0 +1,144 @@
+import { DndContext, DragOverlay } from '@dnd-kit/core';
+import { useLayoutEffect, useRef } from 'react';
+import { focusedCard, tileOf } from '../card/targets';
+import { label } from '../text/format';
+import { StatusIcon } from '../ui/marks';
+import { CellView, MoreCards } from './CellView';
+import { laneKinds, laneOf, lanesOf, type Column } from './columns';
+import type { Cell } from './drop';
+import { cellUnderPointer, targetOf, useDragSensors } from './pointer';
+import { TileFace } from './Tile';
+import { useBoardKeys } from './useBoardKeys';
+import { useLift, type Lift } from './useLift';
+
+interface Props {
+  columns: Column[];
+  lanesBy: string;
+  openCard?: string;
+  showMore: (column: Column) => void;
+}
+
+/** The grid announces its own drags, for pointer and keyboard alike. */
+const silence = () => undefined;
+const accessibility = {
+  restoreFocus: false,
+  announcements: { onDragStart: silence, onDragOver: silence, onDragEnd: silence, onDragCancel: silence },
+};
+const autoScroll = { threshold: { x: 0.1, y: 0.1 } };
+
+export function Grid({ columns, lanesBy, openCard, showMore }: Props) {
+  const hasLanes = laneKinds.includes(lanesBy);
+  const lanes = hasLanes ? lanesOf(columns, lanesBy) : [''];
+  const cells = lanes.flatMap((lane) =>
+    columns.map(({ status, cards }): Cell => ({
+      lane,
+      status,
+      cards: cards.filter((card) => laneOf(card, lanesBy) === lane),
+    })),
+  );
+  const lifting = useLift(cells);
+  const { lift } = lifting;
+  useBoardKeys(cells, lifting);
+
+  // A card that changes column is a new element, and the focus should go with it.
+  const focused = useRef<string>(undefined);
+  useLayoutEffect(() => {
+    if (focused.current && document.activeElement === document.body)
+      tileOf(focused.current)?.focus({ preventScroll: true });
+  });
+
+  const widths = columns.map(({ cards }) => (cards.length > 0 ? 'var(--column)' : 'var(--empty-column)'));
+  const more = (column: Column, whenSeen: boolean) =>
+    column.hasMore && (
+      <MoreCards key={column.cards.length} column={column} whenSeen={whenSeen} onMore={() => showMore(column)} />
+    );
+
+  return (
+    <DndContext
+      sensors={useDragSensors()}
+      collisionDetection={cellUnderPointer}
+      accessibility={accessibility}
+      autoScroll={autoScroll}
+      onDragStart={({ active }) => lifting.pickUp(String(active.id), false)}
+      onDragMove={({ collisions }) => lifting.aim(targetOf(collisions))}
+      onDragEnd={({ collisions }) => lifting.drop(targetOf(collisions))}
+      onDragCancel={lifting.cancel}
+    >
+      <ColumnJumps columns={columns} />
+      <div
+        className="grid"
+        data-lanes={hasLanes}
+        data-lifting={lift !== null}
+        style={{ gridTemplateColumns: widths.join(' ') }}
+        onFocus={() => (focused.current = focusedCard())}
+        onBlur={() => {
+          focused.current = undefined;
+          if (lift?.byKeyboard) lifting.cancel();
+        }}
+      >
+        {columns.map(({ status, count }) => (
+          <h2 key={status} id={`column-${status}`} className="column-head">
+            <StatusIcon status={status} />
+            {label(status)} <span className="muted">{count}</span>
+          </h2>
+        ))}
+        {lanes.map((lane) => [
+          hasLanes && (
+            <h3 key={`lane ${lane}`} className="lane-head">
+              <span>{lane || `No ${lanesBy}`}</span>
+            </h3>
+          ),
+          cells
+            .filter((cell) => cell.lane === lane)
+            .map((cell, index) => {
+              const column = columns[index];
+              return (
+                <CellView key={`${lane} ${cell.status}`} cell={cell} lift={lift} openCard={openCard}>
+                  {!hasLanes && column && more(column, true)}
+                </CellView>
+              );
+            }),
+        ])}
+        {hasLanes && columns.map((column) => <div key={column.status}>{more(column, false)}</div>)}
+      </div>
+      <DragOverlay dropAnimation={null}>
+        {lift && !lift.byKeyboard && (
+          <div className="tile carried">
+            <div>
+              <TileFace card={lift.card} />
+            </div>
+          </div>
+        )}
+      </DragOverlay>
+      <p className="unseen" aria-live="assertive">
+        {lift && announcement(lift)}
+      </p>
+    </DndContext>
+  );
+}
+
+function announcement({ card, target }: Lift): string {
+  if (!target) return `${card.title} is over no column.`;
+  const place = target.status === card.status ? `, place ${target.index + 1}` : '';
+  return `${card.title} is over ${label(target.status)}${place}. Arrows move it, Space drops it, Escape cancels.`;
+}
+
+/** On a phone one column fills the screen, and this strip reaches the others. */
+function ColumnJumps({ columns }: { columns: Column[] }) {
+  return (
+    <nav className="column-jumps narrow-only" aria-label="Columns">
+      {columns.map(({ status, count }) => (
+        <button
+          key={status}
+          aria-label={`${label(status)}: ${count}`}
+          onClick={() =>
+            document.getElementById(`column-${status}`)?.scrollIntoView({ inline: 'start', block: 'nearest' })
+          }
+        >
+          <StatusIcon status={status} />
+          {count}
+        </button>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,111 @@
+import { useDraggable } from '@dnd-kit/core';
+import { Ban, Hourglass, MessageSquare, Zap } from 'lucide-react';
+import { memo } from 'react';
+import type { TileFragment } from '../api/generated';
+import { CardLink } from '../card/CardLink';
+import { toggleSelected } from '../card/targets';
+import { waitText } from '../card/waits';
+import { compact, label, plural, shortId } from '../text/format';
+import { PriorityMark, Who } from '../ui/marks';
+import { Elapsed } from '../ui/time';
+
+interface Props {
+  card: TileFragment;
+  selected: boolean;
+  open: boolean;
+  lifted: boolean;
+  /** The side of this card on which the lifted one would land. */
+  dropSide: 'before' | 'after' | undefined;
+}
+
+export const Tile = memo(function Tile({ card, selected, open, lifted, dropSide }: Props) {
+  const { setNodeRef, listeners } = useDraggable({ id: card.id });
+  return (
+    <li
+      ref={setNodeRef}
+      className="tile"
+      data-card={card.id}
+      data-selected={selected || open}
+      data-lifted={lifted}
+      data-drop={dropSide}
+      {...listeners}
+    >
+      <CardLink
+        id={card.id}
+        draggable={false}
+        onClick={(event) => {
+          if (!event.shiftKey && !event.currentTarget.closest('[data-selecting=true]')) return;
+          event.preventDefault();
+          toggleSelected(card.id);
+        }}
+      >
+        <TileFace card={card} />
+      </CardLink>
+      <input
+        type="checkbox"
+        tabIndex={-1}
+        aria-label={`Select ${card.title}`}
+        checked={selected}
+        onChange={() => toggleSelected(card.id)}
+      />
+    </li>
+  );
+});
+
+/** Reasons that only repeat the column's name. */
+const obviousWaits = ['triage'];
+
+export const TileFace = memo(function TileFace({ card }: { card: TileFragment }) {
+  const run = card.currentRun;
+  const [wait, ...otherWaits] = card.waitingOn.filter(({ kind }) => !obviousWaits.includes(kind));
+  return (
+    <>
+      <div className="tile-head">
+        <PriorityMark priority={card.priority} />
+        <span className="card-id">{shortId(card.id)}</span>
+        {card.assignee && <Who name={card.assignee.name} />}
+      </div>
+      <div className="tile-title">{card.title}</div>
+      {run && card.status === 'RUNNING' && (
+        <div className="tile-note run-line">
+          <span>
+            {run.agent.name} · <Elapsed since={run.claimedAt} />
+            {run.tokens !== null && ` · ${compact(run.tokens)} tokens`}
+          </span>
+        </div>
+      )}
+      {wait && (
+        <div
+          className="tile-note"
+          data-kind={wait.kind}
+          title={card.waitingOn.map((each) => waitText(each, card)).join('\n')}
+        >
+          {wait.kind === 'blocked' ? <Ban /> : <Hourglass />}
+          <span>{waitText(wait, card)}</span>
+          {otherWaits.length > 0 && <b>+{otherWaits.length}</b>}
+        </div>
+      )}
+      <div className="tile-tags">
+        {card.shipNow && (
+          <span className="tag accent">
+            <Zap />
+            Ship now
+          </span>
+        )}
+        {card.project && (
+          <span className="tag">
+            <span className="clip">{card.project.name}</span>
+          </span>
+        )}
+        {card.kind !== 'WORK' && <span className="tag">{label(card.kind)}</span>}
+        {card.rounds > 0 && <span className="tag">Round {card.rounds + 1}</span>}
+        {card.commentCount > 0 && (
+          <span className="tag" role="img" aria-label={plural(card.commentCount, 'comment')}>
+            <MessageSquare />
+            {card.commentCount}
+          </span>
+        )}
+      </div>
+    </>
+  );
+});

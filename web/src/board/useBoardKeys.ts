@@ -1,0 +1,76 @@
+import { clearSelection, focusedCard, tileOf, toggleSelected } from '../card/targets';
+import { useKeys } from '../ui/useKeys';
+import { accepts, type Cell } from './drop';
+import type { useLift } from './useLift';
+
+type Step = -1 | 1;
+
+/** The items that lie beyond `index` in a direction, nearest first. */
+const beyond = <T>(items: T[], index: number, step: Step) =>
+  step > 0 ? items.slice(index + 1) : items.slice(0, index).reverse();
+
+/** Arrows move the focus among cards or, once Space has picked one up, the card among its legal targets. */
+export function useBoardKeys(cells: Cell[], { lift, pickUp, aim, drop, cancel }: ReturnType<typeof useLift>) {
+  const carry = (axis: 'x' | 'y', step: Step) => {
+    if (!lift?.target || !lift.powers) return;
+    const { card, target, powers } = lift;
+    const row = cells.filter(
+      ({ lane, status }) => lane === lift.lane && (status === card.status || accepts(card, powers, status)),
+    );
+    const home = row.find(({ status }) => status === card.status)?.cards ?? [];
+    if (axis === 'x') {
+      const [next] = beyond(
+        row,
+        row.findIndex(({ status }) => status === target.status),
+        step,
+      );
+      if (next) aim({ ...target, status: next.status });
+    } else if (target.status === card.status && accepts(card, powers, card.status)) {
+      aim({ ...target, index: Math.min(home.length - 1, Math.max(0, target.index + step)) });
+    }
+  };
+
+  const walk = (axis: 'x' | 'y', step: Step) => {
+    const id = focusedCard();
+    const holds = (card: { id: string }) => card.id === id;
+    const cell = cells.find(({ cards }) => cards.some(holds));
+    let next = cells.find(({ cards }) => cards.length > 0)?.cards[0];
+    if (cell && axis === 'y') {
+      const column = cells.filter(({ status }) => status === cell.status).flatMap(({ cards }) => cards);
+      [next] = beyond(column, column.findIndex(holds), step);
+    } else if (cell) {
+      const row = cells.filter(({ lane, cards }) => lane === cell.lane && cards.length > 0);
+      const cards = beyond(row, row.indexOf(cell), step)[0]?.cards ?? [];
+      next = cards[cell.cards.findIndex(holds)] ?? cards.at(-1);
+    }
+    if (next) tileOf(next.id)?.focus();
+  };
+
+  const go = (axis: 'x' | 'y', step: Step) => () => {
+    // In the panel, arrows scroll.
+    if (document.activeElement?.closest('.panel')) return false;
+    (lift ? carry : walk)(axis, step);
+    return true;
+  };
+  const withFocused = (act: (id: string) => void) => () => {
+    const id = focusedCard();
+    if (id) act(id);
+    return id !== undefined;
+  };
+  const dropHere = lift?.byKeyboard ? () => drop(lift.target) : undefined;
+
+  useKeys({
+    ArrowLeft: go('x', -1),
+    h: go('x', -1),
+    ArrowRight: go('x', 1),
+    l: go('x', 1),
+    ArrowUp: go('y', -1),
+    k: go('y', -1),
+    ArrowDown: go('y', 1),
+    j: go('y', 1),
+    x: withFocused(toggleSelected),
+    ' ': dropHere ?? withFocused((id) => pickUp(id, true)),
+    Enter: dropHere,
+    Escape: lift ? cancel : clearSelection,
+  });
+}

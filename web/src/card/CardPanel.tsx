@@ -1,0 +1,98 @@
+import './panel.css';
+import { X } from 'lucide-react';
+import { useEffect, useRef } from 'react';
+import { isNotHeartbeat, useRefreshOn } from '../api/feed';
+import { CardDocument, type CardDetailFragment } from '../api/generated';
+import { useApi } from '../api/queries';
+import { useSignal } from '../api/signal';
+import { useTitle } from '../shell/useTitle';
+import { Markdown } from '../text/Markdown';
+import { Problem } from '../ui/notices';
+import { toast } from '../ui/toast';
+import { useKeys } from '../ui/useKeys';
+import { Activity } from './Activity';
+import { Contract } from './Contract';
+import { Dependencies } from './Dependencies';
+import { EditableText } from './EditableText';
+import { expected } from './edits';
+import { Properties } from './Properties';
+import { Standing } from './Standing';
+import { tileOf } from './targets';
+import { Verbs } from './Verbs';
+
+export default function CardPanel({ id, onClose }: { id: string; onClose: () => void }) {
+  const { data, error } = useApi(CardDocument, { id });
+  const stored = data?.card;
+  const look = useSignal(expected).get(stored?.id ?? id);
+  const card = stored && { ...stored, ...look };
+  useTitle(card?.title);
+
+  const linked = stored ? [...stored.dependsOn.nodes, ...stored.dependents.nodes] : [];
+  useRefreshOn(
+    CardDocument,
+    (change) =>
+      change.cardId === null ||
+      change.cardId.startsWith(id) ||
+      change.kind.endsWith('linked') ||
+      change.kind === 'created' ||
+      (isNotHeartbeat(change) && linked.some((other) => other.id === change.cardId)),
+  );
+
+  const panel = useRef<HTMLElement>(null);
+  useEffect(() => panel.current?.focus(), []);
+  const close = () => {
+    onClose();
+    requestAnimationFrame(() => tileOf(card?.id ?? id)?.focus());
+  };
+  useKeys({ Escape: close }, { first: true });
+
+  const copyId = async (text: string) => {
+    await navigator.clipboard.writeText(text);
+    toast('Copied the card’s id.');
+  };
+
+  return (
+    <aside ref={panel} className="panel" aria-label="Card" tabIndex={-1} data-open-card={card?.id}>
+      <header>
+        {card && <span className="muted clip">{card.board.name}</span>}
+        {card && (
+          <button
+            className="button quiet card-id"
+            title="Copy the id"
+            onClick={({ currentTarget }) =>
+              void copyId(card.id).catch(() => getSelection()?.selectAllChildren(currentTarget))
+            }
+          >
+            {card.id}
+          </button>
+        )}
+        <span className="grow" />
+        <button className="icon-button" aria-label="Close the card" onClick={close}>
+          <X />
+        </button>
+      </header>
+      <div className="panel-body">{card ? <Details card={card} /> : <Problem error={error} />}</div>
+    </aside>
+  );
+}
+
+function Details({ card }: { card: CardDetailFragment }) {
+  return (
+    <>
+      <EditableText card={card} field="title">
+        <h2>{card.title}</h2>
+      </EditableText>
+      <Verbs card={card} />
+      <Standing card={card} />
+      <Properties card={card} />
+      <section>
+        <EditableText card={card} field="body">
+          {card.body ? <Markdown text={card.body} /> : <p className="muted">No description.</p>}
+        </EditableText>
+      </section>
+      <Contract card={card} />
+      <Dependencies card={card} />
+      <Activity card={card} />
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import type { CardDetailFragment, ContractInput } from '../api/generated';
+import { Input, TextArea } from '../ui/fields';
+import type { Values } from '../ui/values';
+
+export function ContractFields({ contract }: { contract?: CardDetailFragment['contract'] }) {
+  const budget = contract?.budget;
+  const limit = { type: 'number', min: 1, placeholder: 'No limit' };
+  return (
+    <>
+      <TextArea
+        label="Objective"
+        name="objective"
+        placeholder="What must be true at the end"
+        defaultValue={contract?.objective ?? ''}
+      />
+      <div className="fields">
+        <TextArea
+          label="Returns"
+          name="returns"
+          placeholder="What to hand back, one a line"
+          defaultValue={contract?.returns.join('\n')}
+        />
+        <TextArea
+          label="Scope"
+          name="scope"
+          placeholder="What it may touch, one a line"
+          defaultValue={contract?.scope.join('\n')}
+        />
+      </div>
+      <TextArea
+        label="Verification"
+        name="verification"
+        placeholder="How to check the result"
+        defaultValue={contract?.verification ?? ''}
+      />
+      <div className="fields">
+        <Input label="Tokens" name="tokens" {...limit} defaultValue={budget?.tokens ?? ''} />
+        <Input label="Turns" name="turns" {...limit} defaultValue={budget?.turns ?? ''} />
+        <Input label="Minutes" name="minutes" {...limit} defaultValue={budget?.minutes ?? ''} />
+        <Input label="Runs" name="wakes" {...limit} placeholder="Default" defaultValue={budget?.wakes ?? ''} />
+      </div>
+    </>
+  );
+}
+
+export function readContract(values: Values): ContractInput {
+  const budget = {
+    tokens: values.number('tokens'),
+    turns: values.number('turns'),
+    minutes: values.number('minutes'),
+    wakes: values.number('wakes'),
+  };
+  return {
+    objective: values.optional('objective'),
+    returns: values.list('returns', '\n'),
+    scope: values.list('scope', '\n'),
+    verification: values.optional('verification'),
+    budget: Object.values(budget).some((limit) => limit !== null) ? budget : null,
+  };
+}

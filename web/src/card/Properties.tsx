@@ -1,0 +1,191 @@
+import type { ReactNode } from 'react';
+import {
+  CardFlagsDocument,
+  CardUpdateDocument,
+  type CardDetailFragment,
+  type CardUpdateInput,
+  type TileFragment,
+} from '../api/generated';
+import { request } from '../api/request';
+import { useWorkspace } from '../shell/workspace';
+import { label, localInput, localTime } from '../text/format';
+import { openDialog } from '../ui/Dialog';
+import { EnumOptions, Input, Select, SlugOptions } from '../ui/fields';
+import { FormDialog } from '../ui/Form';
+import { Who } from '../ui/marks';
+import { When } from '../ui/time';
+import { attempt } from '../ui/toast';
+import type { Values } from '../ui/values';
+import { editCard, prioritiseCard } from './edits';
+import { kinds, workTypes } from './enums';
+import { FeatureOptions, PriorityOptions } from './options';
+import { pickAssignee } from './pickers';
+import { useSafeUpdate } from './useSafeUpdate';
+
+function Property({ name, children }: { name: string; children: ReactNode }) {
+  return children ? (
+    <div>
+      <dt>{name}</dt>
+      <dd>{children}</dd>
+    </div>
+  ) : null;
+}
+
+interface ChoiceProps {
+  name: string;
+  value: string | number;
+  disabled: boolean;
+  onChange: (value: string) => void;
+  children: ReactNode;
+}
+
+function ChoiceProperty({ name, onChange, ...select }: ChoiceProps) {
+  return (
+    <Property name={name}>
+      <select className="quiet" aria-label={name} onChange={(event) => onChange(event.target.value)} {...select} />
+    </Property>
+  );
+}
+
+export function Properties({ card }: { card: CardDetailFragment }) {
+  const { projects } = useWorkspace();
+  const { id } = card;
+  const locked = !card.verbs.includes('update');
+  const update = (change: Omit<CardUpdateInput, 'card'>, look: Partial<TileFragment>) =>
+    attempt(editCard(id, request(CardUpdateDocument, { input: { card: id, ...change } }), look));
+  const setShipNow = (shipNow: boolean) =>
+    attempt(editCard(id, request(CardFlagsDocument, { input: { card: id, shipNow } }), { shipNow }));
+  const setProject = (slug: string) =>
+    update(slug ? { project: slug } : { clear: ['project', 'feature'] }, {
+      project: projects.find((project) => project.slug === slug) ?? null,
+      feature: null,
+    });
+  const setKind = (value: string) => {
+    const kind = kinds.find((known) => known === value) ?? card.kind;
+    update({ kind }, { kind });
+  };
+
+  return (
+    <dl className="properties">
+      <Property name="Assignee">
+        <button
+          className="button quiet"
+          aria-label={`Assignee: ${card.assignee?.name ?? 'nobody'}`}
+          disabled={!card.verbs.includes('assign')}
+          onClick={() => pickAssignee([id])}
+        >
+          {card.assignee ? <Who name={card.assignee.name} /> : 'Nobody'}
+        </button>
+      </Property>
+      <ChoiceProperty
+        name="Priority"
+        value={card.priority}
+        disabled={locked}
+        onChange={(value) => attempt(prioritiseCard(id, Number(value)))}
+      >
+        <PriorityOptions />
+      </ChoiceProperty>
+      <ChoiceProperty name="Project" value={card.project?.slug ?? ''} disabled={locked} onChange={setProject}>
+        <option value="">None</option>
+        <SlugOptions items={projects} />
+      </ChoiceProperty>
+      <ChoiceProperty
+        name="Feature"
+        value={card.feature?.slug ?? ''}
+        disabled={locked || !card.project}
+        onChange={(slug) =>
+          update(slug ? { feature: slug } : { clear: ['feature'] }, { feature: slug ? { slug } : null })
+        }
+      >
+        <option value="">None</option>
+        <FeatureOptions project={card.project?.slug} />
+      </ChoiceProperty>
+      <ChoiceProperty name="Kind" value={card.kind} disabled={locked} onChange={setKind}>
+        <EnumOptions values={kinds} />
+      </ChoiceProperty>
+      <Property name="Ship now">
+        <input
+          type="checkbox"
+          aria-label="Ship now"
+          checked={card.shipNow}
+          disabled={!card.verbs.includes('flags')}
+          onChange={(event) => setShipNow(event.target.checked)}
+        />
+      </Property>
+      <Property name="Work">{card.work && label(card.work)}</Property>
+      <Property name="Repository">{card.repo}</Property>
+      <Property name="Capability">{card.needs}</Property>
+      <Property name="Not before">{card.scheduledFor && localTime(card.scheduledFor)}</Property>
+      <Property name="Dispatch">{card.autoDispatch !== null && (card.autoDispatch ? 'Automatic' : 'By hand')}</Property>
+      <Property name="Failures">
+        {(card.failures > 0 || card.failureLimit !== null) &&
+          `${card.failures} of ${card.failureLimit ?? card.board.failureLimit}`}
+      </Property>
+      <Property name="Sent back">{card.rounds > 0 && (card.rounds === 1 ? 'Once' : `${card.rounds} times`)}</Property>
+      <Property name="Graph">{card.graph && `${card.graph} / ${card.node ?? ''}`}</Property>
+      <Property name="Created">
+        <span>
+          <When time={card.createdAt} /> by {card.createdBy.name}
+        </span>
+      </Property>
+      <Property name="More">
+        {!locked && (
+          <button className="button quiet muted" onClick={() => openDialog(<SettingsDialog card={card} />)}>
+            Schedule and requirements…
+          </button>
+        )}
+      </Property>
+    </dl>
+  );
+}
+
+function SettingsDialog({ card }: { card: CardDetailFragment }) {
+  const { save } = useSafeUpdate(card, (c) => [
+    c.work,
+    c.repo,
+    c.needs,
+    c.scheduledFor,
+    c.failureLimit,
+    c.autoDispatch,
+  ]);
+  const shownTime = card.scheduledFor ? localInput(card.scheduledFor) : '';
+  const submit = (values: Values) =>
+    save({
+      work: values.choice('work', workTypes),
+      repo: values.optional('repo'),
+      needs: values.optional('needs'),
+      // The field has no seconds, so an untouched time is not sent back.
+      scheduledFor: values.text('scheduledFor') === shownTime ? null : values.time('scheduledFor'),
+      failureLimit: values.number('failureLimit'),
+      autoDispatch: values.text('autoDispatch') ? values.text('autoDispatch') === 'true' : null,
+      clear: values.blank('work', 'repo', 'needs', 'scheduledFor', 'failureLimit', 'autoDispatch'),
+    });
+  return (
+    <FormDialog title="Schedule and requirements" action="Save" wide onSubmit={submit}>
+      <div className="fields">
+        <Input label="Not before" name="scheduledFor" type="datetime-local" defaultValue={shownTime} />
+        <Select label="Dispatch" name="autoDispatch" defaultValue={String(card.autoDispatch ?? '')}>
+          <option value="">As the board says</option>
+          <option value="true">Automatic</option>
+          <option value="false">By hand</option>
+        </Select>
+        <Input
+          label="Failure limit"
+          name="failureLimit"
+          type="number"
+          min={1}
+          placeholder={`The board’s (${card.board.failureLimit})`}
+          defaultValue={card.failureLimit ?? ''}
+        />
+      </div>
+      <div className="fields">
+        <Select label="Work" name="work" defaultValue={card.work ?? ''}>
+          <option value="">Any</option>
+          <EnumOptions values={workTypes} />
+        </Select>
+        <Input label="Repository" name="repo" autoCapitalize="none" defaultValue={card.repo ?? ''} />
+        <Input label="Capability" name="needs" autoCapitalize="none" defaultValue={card.needs ?? ''} />
+      </div>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,54 @@
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { RunLogDocument } from '../api/generated';
+import { follow } from '../api/stream';
+import { plainOutput } from '../text/terminal';
+
+const keptCharacters = 400_000;
+const cutMark = '[… the middle is left out here; `board log` prints all that is stored …]';
+
+/** Bounds a growing log as the server does, by keeping its beginning and its end. */
+function append(log: string, text: string): string {
+  const whole = log + text;
+  if (whole.length <= keptCharacters) return whole;
+  return `${whole.slice(0, keptCharacters / 4)}\n${cutMark}\n${whole.slice(-keptCharacters / 2)}`;
+}
+
+/** A run's output as it grows. It stays at the end unless the reader has scrolled up. */
+export function RunLog({ run }: { run: string }) {
+  const [log, setLog] = useState({ text: '', ended: false });
+  useEffect(() => {
+    let after = 0;
+    const stop = follow(RunLogDocument, {
+      variables: () => ({ run, after }),
+      next: ({ runLog: { text, next, ended } }) => {
+        after = next;
+        setLog((before) => ({ text: append(before.text, text), ended }));
+        if (ended) stop();
+      },
+    });
+    return stop;
+  }, [run]);
+
+  const text = useMemo(() => plainOutput(log.text), [log.text]);
+  const box = useRef<HTMLPreElement>(null);
+  const atEnd = useRef(true);
+  useLayoutEffect(() => {
+    if (atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight });
+  }, [text]);
+
+  return (
+    <pre
+      ref={box}
+      className="run-log"
+      role="log"
+      aria-label="Log"
+      aria-live="off"
+      tabIndex={0}
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
+        (atEnd.current = scrollHeight - scrollTop - clientHeight < 24)
+      }
+    >
+      {text || <span className="muted">{log.ended ? 'This run left no output.' : 'Waiting for output…'}</span>}
+    </pre>
+  );
+}

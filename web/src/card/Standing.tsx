@@ -1,0 +1,42 @@
+import type { CardDetailFragment } from '../api/generated';
+import { compact, label, shortId } from '../text/format';
+import { Markdown } from '../text/Markdown';
+import { Elapsed } from '../ui/time';
+import { CardLink } from './CardLink';
+import { waitText } from './waits';
+
+/** Where the card stands: who runs it, what it waits on, and what came of it so far. */
+export function Standing({ card }: { card: CardDetailFragment }) {
+  const run = card.currentRun;
+  const outcome = card.result ?? card.latestSummary;
+  return (
+    <>
+      {run && (
+        <p className="notice run-line">
+          <span>
+            <b>{run.agent.name}</b> has been running it for <Elapsed since={run.claimedAt} />
+            {run.tokens !== null && `, using ${compact(run.tokens)} tokens`}
+          </span>
+        </p>
+      )}
+      {card.waitingOn.length > 0 && (
+        <div className={card.blockKind ? 'notice failed' : 'notice'}>
+          <h3>{card.blockKind ? `Blocked: ${label(card.blockKind).toLowerCase()}` : 'Waiting'}</h3>
+          <ul>
+            {card.waitingOn.map((wait, index) => (
+              <li key={index} className="plain">
+                {waitText(wait, card)} {wait.cardId && <CardLink id={wait.cardId}>{shortId(wait.cardId)}</CardLink>}
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
+      {outcome && (
+        <div className="notice">
+          <h3>{card.result ? 'Result' : 'Latest summary'}</h3>
+          <Markdown text={outcome} />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,120 @@
+import { ChevronDown } from 'lucide-react';
+import {
+  CardFinishDocument,
+  CardRedoDocument,
+  CardReleaseDocument,
+  type CardDetailFragment,
+  type RunOutcome,
+} from '../api/generated';
+import { request } from '../api/request';
+import { label } from '../text/format';
+import { openDialog } from '../ui/Dialog';
+import { EnumOptions, Select, TextArea } from '../ui/fields';
+import { FormDialog } from '../ui/Form';
+import { StatusIcon } from '../ui/marks';
+import { attempt } from '../ui/toast';
+import type { Values } from '../ui/values';
+import { editCard } from './edits';
+import { moveCards } from './moves';
+import { RosterOptions } from './options';
+import { pickAmongMoves } from './pickers';
+
+interface Props {
+  card: CardDetailFragment;
+}
+
+const outcomes: RunOutcome[] = ['DONE', 'PARTIAL', 'BLOCKED', 'FAILED'];
+
+/** What letting a card go is called, by the status that holds it. */
+const letGoNames: Partial<Record<string, string>> = { TRIAGE: 'Accept', BLOCKED: 'Unblock', DONE: 'Reopen' };
+
+/** A button for each verb that the server says this person may use. */
+export function Verbs({ card }: Props) {
+  const { id, status, moves, verbs } = card;
+  const moveTo = (...targets: string[]) => moves.find((move) => !move.force && targets.includes(move.status));
+  const mover = (...targets: string[]) => {
+    const move = moveTo(...targets);
+    return move && (() => moveCards([id], move));
+  };
+  const verb = (name: string, run: () => void) => (verbs.includes(name) ? run : undefined);
+  const release = () =>
+    attempt(editCard(id, request(CardReleaseDocument, { input: { card: id, run: card.currentRun?.id } })));
+
+  const buttons: [string | undefined, (() => void) | undefined][] = [
+    [card.blockKind === 'NEEDS_OWNER' ? 'Approve' : letGoNames[status], mover('READY', 'TODO')],
+    [status === 'REVIEW' ? 'Approve' : undefined, mover('DONE')],
+    ['Start', mover('RUNNING')],
+    ['Finish…', verb('finish', () => openDialog(<FinishDialog card={card} />))],
+    ['Release', verb('release', release)],
+    ['Request changes…', verb('redo', () => openDialog(<RedoDialog card={card} />))],
+  ];
+  return (
+    <div className="row wrap">
+      <button
+        className="button"
+        aria-label={`Status: ${label(status)}`}
+        disabled={moves.length === 0}
+        onClick={() => pickAmongMoves([id], moves)}
+      >
+        <StatusIcon status={status} />
+        {label(status)}
+        <ChevronDown />
+      </button>
+      {buttons.map(
+        ([name, run]) =>
+          name &&
+          run && (
+            <button key={name} className="button" onClick={run}>
+              {name}
+            </button>
+          ),
+      )}
+    </div>
+  );
+}
+
+function FinishDialog({ card }: Props) {
+  const finish = (values: Values) => {
+    const result = values.optional('result');
+    const check = values.optional('check');
+    const input = {
+      card: card.id,
+      run: card.currentRun?.id,
+      outcome: values.choice('outcome', outcomes) ?? 'DONE',
+      result,
+      reviewer: values.optional('reviewer'),
+      verification: check ? { passed: check === 'passed', evidence: result } : null,
+    };
+    return editCard(card.id, request(CardFinishDocument, { input }));
+  };
+  return (
+    <FormDialog title="Finish the run" action="Finish" onSubmit={finish}>
+      <TextArea label="Result" name="result" />
+      <div className="fields">
+        <Select label="Outcome" name="outcome">
+          <EnumOptions values={outcomes} />
+        </Select>
+        <Select label="Reviewer" name="reviewer">
+          <option value="">Nobody</option>
+          <RosterOptions />
+        </Select>
+        {(card.kind === 'VERIFY' || card.contract.verification) && (
+          <Select label="Verification" name="check">
+            <option value="">Not checked</option>
+            <EnumOptions values={['passed', 'failed']} />
+          </Select>
+        )}
+      </div>
+    </FormDialog>
+  );
+}
+
+function RedoDialog({ card }: Props) {
+  const redo = (values: Values) =>
+    editCard(card.id, request(CardRedoDocument, { input: { card: card.id, notes: values.text('notes') } }));
+  return (
+    <FormDialog title="Request changes" action="Send back" onSubmit={redo}>
+      <TextArea label="What must change" name="notes" required hint="The next round’s context has these notes." />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,31 @@
+export interface Edge {
+  card: string;
+  dependsOn: string;
+}
+
+/**
+ * Sorts the cards of an acyclic graph into layers, each card after all that it waits for. Within a
+ * layer, cards follow the order of their dependencies, which keeps most lines from crossing.
+ */
+export function layers<Card extends { id: string }>(cards: Card[], edges: Edge[]): Card[][] {
+  const known = new Set(cards.map(({ id }) => id));
+  const needs = (id: string) =>
+    edges.filter((edge) => edge.card === id && known.has(edge.dependsOn)).map((edge) => edge.dependsOn);
+  const rows = new Map<string, number>();
+  const pull = (card: Card) => {
+    const above = needs(card.id).map((id) => rows.get(id) ?? 0);
+    return above.reduce((sum, row) => sum + row, 0) / (above.length || 1);
+  };
+
+  const result: Card[][] = [];
+  let left = cards;
+  while (left.length > 0) {
+    const free = left.filter(({ id }) => needs(id).every((need) => rows.has(need)));
+    // Links read at different moments can look like a cycle. What remains then shares one layer.
+    const layer = (free.length > 0 ? free : left).toSorted((a, b) => pull(a) - pull(b));
+    layer.forEach(({ id }, row) => rows.set(id, row));
+    result.push(layer);
+    left = left.filter(({ id }) => !rows.has(id));
+  }
+  return result;
+}

@@ -1,0 +1,23 @@
+import { Signal } from '../api/signal';
+
+/** The ids of the cards that are ticked on the board. */
+export const selection = new Signal<ReadonlySet<string>>(new Set());
+
+export function toggleSelected(id: string): void {
+  const next = new Set(selection.get());
+  if (!next.delete(id)) next.add(id);
+  selection.set(next);
+}
+
+export const clearSelection = () => selection.set(new Set());
+
+export const focusedCard = () => document.activeElement?.closest<HTMLElement>('[data-card]')?.dataset.card;
+
+export const tileOf = (id: string) => document.querySelector<HTMLElement>(`[data-card="${CSS.escape(id)}"] a`);
+
+/** The cards that a command acts on: the selection, else the focused card, else the one whose panel is open. */
+export function targetCards(): string[] {
+  if (selection.get().size > 0) return [...selection.get()];
+  const id = focusedCard() ?? document.querySelector<HTMLElement>('[data-open-card]')?.dataset.openCard;
+  return id ? [id] : [];
+}

@@ -1,0 +1,109 @@
+import { ChevronRight, CircleCheck, CircleX } from 'lucide-react';
+import { useState } from 'react';
+import { Link } from 'wouter';
+import type { FeatureOverviewFragment } from '../api/generated';
+import { CardLine, CardLink } from '../card/CardLink';
+import { Graph } from '../card/Graph';
+import { label, shortId } from '../text/format';
+import { Markdown } from '../text/Markdown';
+import { openDialog } from '../ui/Dialog';
+import { Who } from '../ui/marks';
+import { When } from '../ui/time';
+import { FeatureDialog, VerifyDialog } from './dialogs';
+import { Progress } from './Progress';
+
+interface Props {
+  feature: FeatureOverviewFragment;
+}
+
+function Verdict({ passed }: { passed: boolean }) {
+  return (
+    <span className="tag" data-outcome={passed ? 'DONE' : 'FAILED'}>
+      {passed ? <CircleCheck /> : <CircleX />}
+      {passed ? 'Passed' : 'Failed'}
+    </span>
+  );
+}
+
+export function Feature({ feature }: Props) {
+  const [unfolded, setUnfolded] = useState(false);
+  const [latest] = feature.verifications.nodes;
+  return (
+    <li className="feature">
+      <button className="feature-head" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+        <ChevronRight />
+        <b className="clip">{feature.name}</b>
+        <span className="row grow">
+          <span className={feature.stage === 'LIVE' ? 'tag accent' : 'tag'}>{label(feature.stage)}</span>
+          {latest && <Verdict passed={latest.passed} />}
+        </span>
+        <Progress counts={feature.counts} />
+      </button>
+      {unfolded && <FeatureBody feature={feature} />}
+    </li>
+  );
+}
+
+function FeatureBody({ feature }: Props) {
+  const { slug, projectSlug, description, verifications } = feature;
+  const cards = feature.cards.nodes;
+  const edges = cards.flatMap((card) =>
+    card.dependsOn.nodes
+      .filter(({ id }) => cards.some((other) => other.id === id))
+      .map(({ id }) => ({ card: card.id, dependsOn: id })),
+  );
+  const linked = cards.filter(({ id }) => edges.some((edge) => edge.card === id || edge.dependsOn === id));
+  const onBoard = new URLSearchParams({ board: cards[0]?.board.slug ?? '', project: projectSlug, feature: slug });
+  return (
+    <div className="feature-body">
+      {description && <Markdown text={description} />}
+      {linked.length > 0 && <Graph cards={linked} edges={edges} />}
+      <ul aria-label="Cards">
+        {cards.map((card) => (
+          <li key={card.id} className="row">
+            <CardLine card={card} />
+            <small className="assignee">{card.assignee && <Who name={card.assignee.name} />}</small>
+          </li>
+        ))}
+        {cards.length === 0 && <li className="muted">No card belongs to this feature yet.</li>}
+        {feature.cards.pageInfo.hasNextPage && (
+          <li className="muted">These are the first {cards.length}. The board has the rest.</li>
+        )}
+      </ul>
+      {verifications.nodes.length > 0 && (
+        <ul className="posts" aria-label="Verifications">
+          {verifications.nodes.map(({ id, passed, evidence, cardId, verifiedBy, createdAt }) => (
+            <li key={id} className="post">
+              <div className="row">
+                <Verdict passed={passed} />
+                <small>
+                  {verifiedBy.name} · <When time={createdAt} />{' '}
+                  {cardId && (
+                    <>
+                      · <CardLink id={cardId}>{shortId(cardId)}</CardLink>
+                    </>
+                  )}
+                </small>
+              </div>
+              {evidence && <Markdown text={evidence} />}
+            </li>
+          ))}
+        </ul>
+      )}
+      <div className="row wrap">
+        <Link className="button" href={`/?${onBoard.toString()}`}>
+          Show on the board
+        </Link>
+        <button className="button" onClick={() => openDialog(<VerifyDialog feature={feature} />)}>
+          Record a check
+        </button>
+        <button
+          className="button"
+          onClick={() => openDialog(<FeatureDialog project={projectSlug} feature={feature} />)}
+        >
+          Edit feature
+        </button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,100 @@
+import './shell.css';
+import { lazy, Suspense, useEffect, useState } from 'react';
+import { Link, Route, Switch, useLocation, useRoute, useSearch } from 'wouter';
+import { followFeed, useRefreshOn } from '../api/feed';
+import { WorkspaceDocument } from '../api/generated';
+import { refresh } from '../api/queries';
+import { connection } from '../api/stream';
+import { BoardPage } from '../board/BoardPage';
+import { DialogHost } from '../ui/Dialog';
+import { Empty } from '../ui/notices';
+import { Crashed } from './Crashed';
+import { TopBar } from './TopBar';
+import { useCommandKeys } from './commands';
+import { useWorkspace } from './workspace';
+
+const loadCardPanel = () => import('../card/CardPanel');
+const CardPanel = lazy(loadCardPanel);
+const ProjectsPage = lazy(() => import('../projects/ProjectsPage'));
+const TeamPage = lazy(() => import('../team/TeamPage'));
+const StuckPage = lazy(() => import('../stats/StuckPage'));
+const StatsPage = lazy(() => import('../stats/StatsPage'));
+const AccountPage = lazy(() => import('../account/AccountPage'));
+
+function useLiveWorkspace() {
+  const [firstCursor] = useState(useWorkspace().cursor);
+  useEffect(() => followFeed(firstCursor), [firstCursor]);
+  useRefreshOn(WorkspaceDocument, (change) => change.cardId === null);
+  useEffect(() => {
+    let wasLost = false;
+    return connection.subscribe(() => {
+      const lost = connection.get() === 'lost';
+      // A read tells an ended session from an outage, and after an outage mends what failed during it.
+      if (lost) void refresh(WorkspaceDocument);
+      else if (wasLost) void refresh();
+      wasLost = lost;
+    });
+  }, []);
+}
+
+export function Shell() {
+  useLiveWorkspace();
+  useCommandKeys();
+  useEffect(() => {
+    // Fetched ahead, so that the first card opens at once. If this fails, opening one tries again.
+    const timer = setTimeout(() => void loadCardPanel().catch(() => undefined), 1000);
+    return () => clearTimeout(timer);
+  }, []);
+
+  // A card's panel opens over the page that it was opened from, and over the board when linked to.
+  const [path, navigate] = useLocation();
+  const search = useSearch();
+  const [, card] = useRoute('/cards/:id');
+  const [page, setPage] = useState(card ? '/' : path);
+  if (!card && page !== path) setPage(path);
+
+  return (
+    <div className="shell">
+      <TopBar page={page} />
+      <main className={card ? 'behind-panel' : undefined}>
+        <Crashed key={page}>
+          <Suspense>
+            <Switch location={page}>
+              <Route path="/">
+                <BoardPage openCard={card?.id} />
+              </Route>
+              <Route path="/projects">
+                <ProjectsPage />
+              </Route>
+              <Route path="/team/:tab?">{({ tab }) => <TeamPage tab={tab} />}</Route>
+              <Route path="/stuck">
+                <StuckPage />
+              </Route>
+              <Route path="/stats">
+                <StatsPage />
+              </Route>
+              <Route path="/account">
+                <AccountPage />
+              </Route>
+              <Route>
+                <Empty title="There is no such page">
+                  <Link href="/" className="button">
+                    Go to the board
+                  </Link>
+                </Empty>
+              </Route>
+            </Switch>
+          </Suspense>
+        </Crashed>
+      </main>
+      {card && (
+        <Crashed key={card.id}>
+          <Suspense>
+            <CardPanel id={card.id} onClose={() => navigate(search ? `${page}?${search}` : page)} />
+          </Suspense>
+        </Crashed>
+      )}
+      <DialogHost />
+    </div>
+  );
+}

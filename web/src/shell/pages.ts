@@ -1,0 +1,10 @@
+import { ChartNoAxesColumn, Columns3, LifeBuoy, Shapes, Users } from 'lucide-react';
+
+/** The main pages, each with the key that follows "g". */
+export const pages = [
+  { path: '/', name: 'Board', key: 'b', Icon: Columns3 },
+  { path: '/projects', name: 'Projects', key: 'p', Icon: Shapes },
+  { path: '/team', name: 'Team', key: 't', Icon: Users },
+  { path: '/stuck', name: 'Stuck', key: 'u', Icon: LifeBuoy },
+  { path: '/stats', name: 'Stats', key: 's', Icon: ChartNoAxesColumn },
+];

@@ -1,0 +1,14 @@
+import { useWorkspace } from '../shell/workspace';
+import { SlugOptions } from '../ui/fields';
+import { useParam } from '../ui/useParam';
+
+/** Narrows a page to the board in the URL. */
+export function BoardChoice() {
+  const [board, setBoard] = useParam('board');
+  return (
+    <select aria-label="Board" value={board ?? ''} onChange={(event) => setBoard(event.target.value)}>
+      <option value="">All boards</option>
+      <SlugOptions items={useWorkspace().boards} />
+    </select>
+  );
+}

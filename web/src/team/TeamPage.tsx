@@ -1,0 +1,31 @@
+import './team.css';
+import { Link, Redirect } from 'wouter';
+import { Page } from '../shell/Page';
+import { Boards } from './Boards';
+import { Channels } from './Channels';
+import { Roster } from './Roster';
+import { Tokens } from './Tokens';
+
+const tabs = [
+  { name: 'Roster', path: '/team', Tab: Roster },
+  { name: 'Channels', path: '/team/channels', Tab: Channels },
+  { name: 'Boards', path: '/team/boards', Tab: Boards },
+  { name: 'Tokens', path: '/team/tokens', Tab: Tokens },
+];
+
+export default function TeamPage({ tab }: { tab?: string }) {
+  const shown = tabs.find(({ path }) => path === (tab ? `/team/${tab}` : '/team'));
+  if (!shown) return <Redirect to="/team" replace />;
+  return (
+    <Page title="Team">
+      <nav className="tabs" aria-label="Team">
+        {tabs.map(({ name, path }) => (
+          <Link key={path} href={path} aria-current={path === shown.path ? 'page' : undefined}>
+            {name}
+          </Link>
+        ))}
+      </nav>
+      <shown.Tab />
+    </Page>
+  );
+}

@@ -1,0 +1,27 @@
+import type { ReactNode } from 'react';
+import { Markdown } from '../text/Markdown';
+import { Who } from './marks';
+import { When } from './time';
+
+interface Props {
+  author: string;
+  time: string;
+  body: string;
+  children?: ReactNode;
+}
+
+/** A comment on a card, or a message in a channel. */
+export function Post({ author, time, body, children }: Props) {
+  return (
+    <li className="post">
+      <div className="row">
+        <Who name={author} />
+        <small>
+          <When time={time} />
+        </small>
+      </div>
+      <Markdown text={body} />
+      {children}
+    </li>
+  );
+}

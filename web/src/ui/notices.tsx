@@ -1,0 +1,58 @@
+import { Check, Copy } from 'lucide-react';
+import { useRef, useState, type ReactNode } from 'react';
+import { messageOf } from '../api/request';
+
+export function Problem({ error }: { error: unknown }) {
+  return error ? (
+    <p className="notice failed" role="alert">
+      {messageOf(error)}
+    </p>
+  ) : null;
+}
+
+export function Empty({ title, children }: { title: string; children?: ReactNode }) {
+  return (
+    <div className="empty">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function ShowMore({ onClick, children }: { onClick?: () => void; children: ReactNode }) {
+  return (
+    onClick && (
+      <button className="button quiet show-more" onClick={onClick}>
+        {children}
+      </button>
+    )
+  );
+}
+
+/** Text to copy. On plain HTTP, where the clipboard is closed to the page, the button selects it instead. */
+export function CopyBox({ text, name }: { text: string; name: string }) {
+  const box = useRef<HTMLPreElement>(null);
+  const [copied, setCopied] = useState(false);
+  const copy = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      setCopied(true);
+    } catch {
+      if (box.current) getSelection()?.selectAllChildren(box.current);
+    }
+  };
+  return (
+    <div className="copy-box">
+      <pre ref={box}>{text}</pre>
+      <button
+        type="button"
+        className="icon-button"
+        aria-label={copied ? 'Copied' : `Copy ${name}`}
+        onClick={() => void copy()}
+        onBlur={() => setCopied(false)}
+      >
+        {copied ? <Check /> : <Copy />}
+      </button>
+    </div>
+  );
+}

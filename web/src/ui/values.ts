@@ -1,0 +1,54 @@
+import { slugOf } from '../text/format';
+
+/** What was typed in a form. A blank field reads as null, which the API takes as "not given". */
+export class Values {
+  constructor(private readonly data: FormData) {}
+
+  /** The field exactly as typed. */
+  raw(name: string): string {
+    const value = this.data.get(name);
+    return typeof value === 'string' ? value : '';
+  }
+
+  text(name: string): string {
+    return this.raw(name).trim();
+  }
+
+  optional(name: string): string | null {
+    return this.text(name) || null;
+  }
+
+  number(name: string): number | null {
+    return this.text(name) ? Number(this.text(name)) : null;
+  }
+
+  /** A `datetime-local` field, as an instant. */
+  time(name: string): string | null {
+    return this.text(name) ? new Date(this.text(name)).toISOString() : null;
+  }
+
+  checked(name: string): boolean {
+    return this.data.has(name);
+  }
+
+  choice<T extends string>(name: string, choices: readonly T[]): T | null {
+    return choices.find((choice) => choice === this.text(name)) ?? null;
+  }
+
+  list(name: string, separator: ',' | '\n'): string[] {
+    return this.text(name)
+      .split(separator)
+      .map((item) => item.trim())
+      .filter(Boolean);
+  }
+
+  /** What was typed in `NameFields`. */
+  named(): { name: string; slug: string } {
+    return { name: this.text('name'), slug: this.optional('slug') ?? slugOf(this.text('name')) };
+  }
+
+  /** Those of the fields that are blank, for an input's `clear`. */
+  blank(...names: string[]): string[] {
+    return names.filter((name) => !this.text(name));
+  }
+}
