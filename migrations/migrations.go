@@ -23,7 +23,7 @@ import (
 
 //go:generate go run ./internal/record
 
-//go:embed *
+//go:embed *.up.sql rules versions.json
 var files embed.FS
 
 // attempts bounds how often a transaction that lost a race is run again.

@@ -16,8 +16,8 @@ BEGIN
                 ('{ready}',                 '{running}',                             by_hand),
                 ('{running}',               '{todo,ready,blocked}',                  manager),
                 ('{review,blocked,done}',   '{todo,ready}',                          who.is_person),
-                (statuses()[1:7],           '{done}',                                who.is_person),
-                (statuses()[1:8],           '{archived}',                            who.is_person OR is_unstarted_creation(who, c)),
+                ((statuses())[1:7],         '{done}',                                who.is_person),
+                ((statuses())[1:8],         '{archived}',                            who.is_person OR is_unstarted_creation(who, c)),
                 ('{archived}',              '{done}',                                who.is_person AND c.completed_at IS NOT NULL),
                 ('{archived}',              '{triage}',                              who.is_person AND c.completed_at IS NULL)
             ) rule (sources, targets, allowed)
