@@ -1,0 +1,103 @@
+// Package factor checks the two factors of a sign-in: a password against its
+// Argon2id hash, and a TOTP code against its secret.
+package factor
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base32"
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pquerna/otp/hotp"
+	"github.com/pquerna/otp/totp"
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+)
+
+// The cost is RFC 9106's choice for little memory. A stored hash names its
+// cost, but only this one is ever run, so none can exhaust the server.
+const (
+	passes    = 3
+	memoryKiB = 64 * 1024
+	lanes     = 4
+	saltBytes = 16
+	keyBytes  = 32
+)
+
+var hashPrefix = fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=%d$", argon2.Version, memoryKiB, passes, lanes)
+
+// hashing admits one hash at a time, which bounds what a flood of sign-ins can
+// take of the server's memory.
+var hashing = make(chan struct{}, 1)
+
+// HashPassword returns a hash with a fresh salt, in the PHC string format.
+func HashPassword(ctx context.Context, password string) (string, error) {
+	return hashWith(ctx, password, random(saltBytes))
+}
+
+// PasswordMatches takes as long for an empty or malformed hash, which matches
+// nothing, so that its time does not tell who has an account.
+func PasswordMatches(ctx context.Context, password, hash string) (bool, error) {
+	encodedSalt, _, _ := strings.Cut(strings.TrimPrefix(hash, hashPrefix), "$")
+	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt) // a bad one fails the comparison
+	again, err := hashWith(ctx, password, salt)
+	return err == nil && equal(again, hash), err
+}
+
+func hashWith(ctx context.Context, password string, salt []byte) (string, error) {
+	select {
+	case hashing <- struct{}{}:
+		defer func() { <-hashing }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	// Keyboards differ in how they spell an accented letter.
+	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, passes, memoryKiB, lanes, keyBytes)
+	return hashPrefix + base64.RawStdEncoding.EncodeToString(salt) + "$" + base64.RawStdEncoding.EncodeToString(key), nil
+}
+
+const (
+	secretBytes = 20
+	stepSeconds = 30
+)
+
+// NewSecret returns a TOTP secret in base 32.
+func NewSecret() string { return base32.StdEncoding.EncodeToString(random(secretBytes)) }
+
+// SecretURL returns the otpauth: URL that an authenticator app reads.
+func SecretURL(secret, account string) (string, error) {
+	raw, err := base32.StdEncoding.DecodeString(secret)
+	if err != nil {
+		return "", err
+	}
+	key, err := totp.Generate(totp.GenerateOpts{Issuer: "Board", AccountName: account, Secret: raw, Period: stepSeconds})
+	if err != nil {
+		return "", err
+	}
+	return key.URL(), nil
+}
+
+// CodeStep returns the time step that a code belongs to: the present one or,
+// for a clock that is a little out, one beside it. Spaces in the code are ignored.
+func CodeStep(secret, code string, now time.Time) (step int64, ok bool) {
+	code = strings.Join(strings.Fields(code), "")
+	present := now.Unix() / stepSeconds
+	for step := present + 1; step >= present-1; step-- {
+		if hotp.Validate(code, uint64(step), secret) { //nolint:gosec // the time is after 1970
+			return step, true
+		}
+	}
+	return 0, false
+}
+
+func random(size int) []byte {
+	bytes := make([]byte, size)
+	_, _ = rand.Read(bytes) // documented never to fail
+	return bytes
+}
+
+func equal(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
