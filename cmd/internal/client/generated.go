@@ -1323,7 +1323,7 @@ type CardFinishInput struct {
 	Result *string `json:"result"`
 	// For the outcome `BLOCKED`. Default: `OTHER`.
 	BlockKind *BlockKind `json:"blockKind"`
-	// Required to finish a `VERIFY` card, and allowed when the contract has a verification.
+	// For a `VERIFY` card, where done without one is a pass, and for a card whose contract has a verification.
 	Verification *VerificationInput `json:"verification"`
 	// An object, of up to 16 KB, for later runs and dependent cards.
 	Metadata *json.RawMessage `json:"metadata"`
@@ -1494,7 +1494,7 @@ const (
 	CardKindBuild CardKind = "BUILD"
 	// Judges its one dependency, and starts when that card is in review.
 	CardKindReview CardKind = "REVIEW"
-	// Checks a feature, and must finish with a verification.
+	// Checks a feature: finishing it records a verification.
 	CardKindVerify CardKind = "VERIFY"
 	// Writes documentation.
 	CardKindDoc CardKind = "DOC"
@@ -1691,7 +1691,7 @@ func (v *CardRedoInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // CardRedoResponse is returned by CardRedo on success.
 type CardRedoResponse struct {
-	// Sends a card that is in review into a new round, with notes. After two rounds it is blocked for a person.
+	// Sends a card that is in review into a new round, with notes, and returns it. A bot that rejects its second round blocks it for a person.
 	CardRedo CardRedoCardRedoCardPayload `json:"cardRedo"`
 }
 
@@ -4153,6 +4153,15 @@ func (v *Run) GetAgent() MemberRef { return v.Agent }
 // GetClaimedBy returns Run.ClaimedBy, and is useful for accessing the field via an interface.
 func (v *Run) GetClaimedBy() MemberRef { return v.ClaimedBy }
 
+// RunGetResponse is returned by RunGet on success.
+type RunGetResponse struct {
+	// One run.
+	Run *Run `json:"run"`
+}
+
+// GetRun returns RunGetResponse.Run, and is useful for accessing the field via an interface.
+func (v *RunGetResponse) GetRun() *Run { return v.Run }
+
 // RunListCard includes the requested fields of the GraphQL type Card.
 // The GraphQL type's documentation follows.
 //
@@ -5380,6 +5389,14 @@ type __ProjectUpdateInput struct {
 
 // GetInput returns __ProjectUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__ProjectUpdateInput) GetInput() ProjectUpdateInput { return v.Input }
+
+// __RunGetInput is used internally by genqlient
+type __RunGetInput struct {
+	Run string `json:"run"`
+}
+
+// GetRun returns __RunGetInput.Run, and is useful for accessing the field via an interface.
+func (v *__RunGetInput) GetRun() string { return v.Run }
 
 // __RunListInput is used internally by genqlient
 type __RunListInput struct {
@@ -8811,6 +8828,68 @@ func ProjectUpdate(
 	}
 
 	data_ = &ProjectUpdateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by RunGet.
+const RunGet_Operation = `
+query RunGet ($run: ID!) {
+	run(id: $run) {
+		... Run
+	}
+}
+fragment Run on Run {
+	id
+	runtime
+	host
+	wakeup
+	laneRunId
+	claimedAt
+	leaseSeconds
+	leaseUntil
+	heartbeatAt
+	finishedAt
+	outcome
+	summary
+	metadata
+	error
+	tokens
+	turns
+	costUsd
+	agent {
+		... MemberRef
+	}
+	claimedBy {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RunGet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	run string,
+) (data_ *RunGetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RunGet",
+		Query:  RunGet_Operation,
+		Variables: &__RunGetInput{
+			Run: run,
+		},
+	}
+
+	data_ = &RunGetResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

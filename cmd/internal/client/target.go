@@ -16,6 +16,10 @@ import (
 // DefaultURL is where `board serve` listens unless told otherwise.
 const DefaultURL = "http://127.0.0.1:7420"
 
+// LaneVariable is set for a lane's workers. One that drops its run token then has no credential at all,
+// rather than the saved login or the owner's token of the user who started the lane.
+const LaneVariable = "BOARD_LANE"
+
 // Options steer the choice of a connection.
 type Options struct {
 	// LookupEnv reads the environment. Default: os.LookupEnv.
@@ -44,7 +48,7 @@ func Choose(options Options) (Target, error) {
 	}
 	address, hasURL := lookup("BOARD_URL")
 	token, hasToken := lookup("BOARD_TOKEN")
-	if hasURL || hasToken {
+	if _, inLane := lookup(LaneVariable); hasURL || hasToken || inLane {
 		return fromVariables(strings.TrimSpace(address), strings.TrimSpace(token))
 	}
 	if database, ok := lookup("SB_ORG_DB_URL"); ok {
