@@ -1,0 +1,4 @@
+// Package graph is the executable schema that gqlgen generates from schema.graphqls.
+package graph
+
+//go:generate go tool gqlgen generate --config ../gqlgen.yml

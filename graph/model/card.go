@@ -1,0 +1,102 @@
+package model
+
+import (
+	"time"
+
+	"agentboard/store/batch"
+)
+
+// Card is a row of cards.
+type Card struct {
+	batch.Row[Card]
+
+	ID           string     `json:"id"`
+	BoardSlug    string     `json:"board_slug"`
+	Title        string     `json:"title"`
+	Body         *string    `json:"body"`
+	Contract     Contract   `json:"contract"`
+	Status       CardStatus `json:"status"`
+	StatusAt     time.Time  `json:"status_at"`
+	Priority     int        `json:"priority"`
+	Position     float64    `json:"position"`
+	AssigneeName string     `json:"assignee"`
+	CreatorName  string     `json:"created_by"`
+	ProjectSlug  string     `json:"project_slug"`
+	FeatureSlug  string     `json:"feature_slug"`
+	Kind         CardKind   `json:"kind"`
+	Work         *WorkType  `json:"work_type"`
+	Needs        *string    `json:"needs"`
+	Repo         *string    `json:"repo"`
+	ShipNow      bool       `json:"ship_now"`
+	Graph        *string    `json:"graph"`
+	Node         *string    `json:"node"`
+	Rounds       int        `json:"rounds"`
+	Failures     int        `json:"failures"`
+	FailureLimit *int       `json:"failure_limit"`
+	AutoDispatch *bool      `json:"auto_dispatch"`
+	ScheduledFor *time.Time `json:"scheduled_for"`
+	BlockKind    *BlockKind `json:"block_kind"`
+	BlockReason  *string    `json:"block_reason"`
+	Result       *string    `json:"result"`
+	Version      int        `json:"version"`
+	CreatedAt    time.Time  `json:"created_at"`
+	StartedAt    *time.Time `json:"started_at"`
+	CompletedAt  *time.Time `json:"completed_at"`
+	UpdatedAt    time.Time  `json:"updated_at"`
+}
+
+// Wait is one reason why a card is not running.
+type Wait struct {
+	Kind   string  `json:"kind"`
+	Text   string  `json:"text"`
+	CardID *string `json:"other_id"`
+}
+
+// Comment is a row of card_comments.
+type Comment struct {
+	batch.Row[Comment]
+
+	ID         int64     `json:"id"`
+	CardID     string    `json:"card_id"`
+	AuthorName string    `json:"author"`
+	Body       string    `json:"body"`
+	CreatedAt  time.Time `json:"created_at"`
+}
+
+// Event is a row of card_events.
+type Event struct {
+	batch.Row[Event]
+
+	ID        int64     `json:"id"`
+	Place     *int64    `json:"cursor"`
+	Kind      string    `json:"kind"`
+	BoardSlug string    `json:"board_slug"`
+	CardID    *string   `json:"card_id"`
+	ActorName string    `json:"actor"`
+	Payload   JSON      `json:"payload"`
+	At        time.Time `json:"at"`
+	BoardGone bool      `json:"board_gone"`
+
+	// Snapshot is the card as the feed read it, once for all subscribers.
+	Snapshot *Card `json:"-"`
+}
+
+// StuckCard is a row of board_stuck_cards.
+type StuckCard struct {
+	batch.Row[StuckCard]
+
+	CardID  string `json:"card_id"`
+	Kind    string `json:"kind"`
+	Problem string `json:"problem"`
+	Advice  string `json:"advice"`
+}
+
+// GraphNode is a row of board_graph_apply.
+type GraphNode struct {
+	batch.Row[GraphNode]
+
+	Node    string     `json:"node"`
+	Created bool       `json:"created"`
+	Status  CardStatus `json:"status"`
+	CardID  string     `json:"card_id"`
+}

@@ -1,0 +1,98 @@
+package model
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql"
+)
+
+// An enum holds the word that SQL uses, such as "needs-owner" for NEEDS_OWNER. The schema checks the choices.
+type (
+	// CardStatus is described in the schema, as are its values.
+	CardStatus string
+	// CardKind is described in the schema, as are its values.
+	CardKind string
+	// WorkType is described in the schema, as are its values.
+	WorkType string
+	// BlockKind is described in the schema, as are its values.
+	BlockKind string
+	// RunOutcome is described in the schema, as are its values.
+	RunOutcome string
+	// Role is described in the schema, as are its values.
+	Role string
+	// CardSort is described in the schema, as are its values.
+	CardSort string
+	// FeatureStage is described in the schema, as are its values.
+	FeatureStage string
+	// StatsGroup is described in the schema, as are its values.
+	StatsGroup string
+)
+
+func marshalWord[W ~string](w io.Writer, word W) {
+	graphql.MarshalString(strings.ToUpper(strings.ReplaceAll(string(word), "-", "_"))).MarshalGQL(w)
+}
+
+func unmarshalWord[W ~string](word *W, value any) error {
+	name, ok := value.(string)
+	if !ok {
+		return fmt.Errorf("%v is not the name of an enum value", value)
+	}
+	*word = W(strings.ToLower(strings.ReplaceAll(name, "_", "-")))
+	return nil
+}
+
+// MarshalGQL writes the GraphQL name.
+func (e CardStatus) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *CardStatus) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e CardKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *CardKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e WorkType) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *WorkType) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e BlockKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *BlockKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e RunOutcome) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *RunOutcome) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e Role) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *Role) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e CardSort) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *CardSort) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e FeatureStage) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *FeatureStage) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e StatsGroup) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *StatsGroup) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }

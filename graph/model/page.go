@@ -1,0 +1,31 @@
+package model
+
+// Page is one page of a connection.
+type Page[T any] struct {
+	Nodes    []*T
+	PageInfo PageInfo
+}
+
+// PageInfo says where a page ends.
+type PageInfo struct {
+	HasNextPage bool
+	EndCursor   *string
+}
+
+// The schema's connections.
+type (
+	// CardConnection is a page of cards.
+	CardConnection Page[Card]
+	// CommentConnection is a page of comments.
+	CommentConnection Page[Comment]
+	// EventConnection is a page of events.
+	EventConnection Page[Event]
+	// RunConnection is a page of runs.
+	RunConnection Page[Run]
+	// MessageConnection is a page of messages.
+	MessageConnection Page[Message]
+	// WakeupConnection is a page of wakeups.
+	WakeupConnection Page[Wakeup]
+	// VerificationConnection is a page of verifications.
+	VerificationConnection Page[Verification]
+)

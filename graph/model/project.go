@@ -1,0 +1,39 @@
+package model
+
+import (
+	"time"
+
+	"agentboard/store/batch"
+)
+
+// Project is a row of projects.
+type Project struct {
+	batch.Row[Project]
+
+	Slug        string  `json:"slug"`
+	Name        string  `json:"name"`
+	Description *string `json:"description"`
+}
+
+// Feature is a row of features.
+type Feature struct {
+	batch.Row[Feature]
+
+	ProjectSlug string       `json:"project_slug"`
+	Slug        string       `json:"slug"`
+	Name        string       `json:"name"`
+	Description *string      `json:"description"`
+	Stage       FeatureStage `json:"stage"`
+}
+
+// Verification is a row of verifications.
+type Verification struct {
+	batch.Row[Verification]
+
+	ID           int64     `json:"id"`
+	Passed       bool      `json:"passed"`
+	Evidence     *string   `json:"evidence"`
+	CardID       *string   `json:"card_id"`
+	VerifierName string    `json:"verified_by"`
+	CreatedAt    time.Time `json:"created_at"`
+}

@@ -1,0 +1,68 @@
+package model
+
+import (
+	"time"
+
+	"agentboard/store/batch"
+)
+
+// Run is a row of card_runs.
+type Run struct {
+	batch.Row[Run]
+
+	ID           int64       `json:"id"`
+	CardID       string      `json:"card_id"`
+	AgentName    string      `json:"agent"`
+	ClaimerName  string      `json:"claimed_by"`
+	Runtime      string      `json:"runtime"`
+	Host         *string     `json:"host"`
+	Wakeup       *string     `json:"wakeup"`
+	LaneRunID    *string     `json:"run_id"`
+	ClaimedAt    time.Time   `json:"claimed_at"`
+	LeaseSeconds *int        `json:"lease_seconds"`
+	LeaseUntil   *time.Time  `json:"lease_until"`
+	HeartbeatAt  *time.Time  `json:"heartbeat_at"`
+	FinishedAt   *time.Time  `json:"finished_at"`
+	Outcome      *RunOutcome `json:"outcome"`
+	Summary      *string     `json:"summary"`
+	Metadata     JSON        `json:"metadata"`
+	Error        *string     `json:"error"`
+	Tokens       *int64      `json:"tokens"`
+	Turns        *int        `json:"turns"`
+	CostUSD      *float64    `json:"cost_usd"`
+}
+
+// Claim is the answer of board_card_claim.
+type Claim struct {
+	Card     *Card  `json:"card_row"`
+	Run      *Run   `json:"run_row"`
+	RunToken string `json:"run_token"`
+	Context  string `json:"context"`
+}
+
+// HeartbeatPayload is the answer of board_card_heartbeat.
+type HeartbeatPayload struct {
+	Run      *Run       `json:"run_row"`
+	Stop     bool       `json:"stop"`
+	Reason   *string    `json:"reason"`
+	Comments []*Comment `json:"comments"`
+}
+
+// Spent is a row of board_card_spent.
+type Spent struct {
+	Turns   int64   `json:"turns"`
+	Tokens  int64   `json:"tokens"`
+	Minutes float64 `json:"minutes"`
+	Wakes   int     `json:"wakes"`
+	CostUSD float64 `json:"cost_usd"`
+}
+
+// StatsRow is a row of board_stats.
+type StatsRow struct {
+	Key                *string  `json:"key"`
+	Finished           int      `json:"finished"`
+	MedianCycleSeconds *float64 `json:"median_cycle_seconds"`
+	FirstRunRate       *float64 `json:"first_run_rate"`
+	TokensPerCard      *float64 `json:"tokens_per_card"`
+	CostUSDPerCard     *float64 `json:"cost_usd_per_card"`
+}

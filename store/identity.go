@@ -1,0 +1,134 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"agentboard/store/fault"
+)
+
+// Credential is what the database identifies a caller by, on every statement.
+type Credential struct {
+	// Token is a bearer token, a run token or a browser session's secret.
+	Token string
+	// Agent is a roster name. It counts only for a login in the role sb_org, and only with no Token.
+	Agent string
+}
+
+func (c Credential) key() string { return c.Token + " " + c.Agent }
+
+type credentialKey struct{}
+
+// WithCredential makes the store's calls under ctx act as the holder of a credential.
+func WithCredential(ctx context.Context, credential Credential) context.Context {
+	return context.WithValue(ctx, credentialKey{}, credential)
+}
+
+func credentialOf(ctx context.Context) Credential {
+	credential, _ := ctx.Value(credentialKey{}).(Credential)
+	return credential
+}
+
+// Caller is who a credential stands for.
+type Caller struct {
+	MemberID int64  `json:"member_id"` // unlike the name, it survives a renaming
+	Name     string `json:"name"`
+	Role     string `json:"role"`
+	RunID    int64  `json:"run_id"` // 0 unless the credential is a run token
+}
+
+const callersLife = 5 * time.Second
+
+// callers saves a busy client a round trip at the door. It grants nothing: each statement checks the credential again.
+type callers struct {
+	mu    sync.Mutex
+	known map[Credential]Caller
+	since time.Time
+}
+
+func (c *callers) get(credential Credential) (Caller, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.since) > callersLife {
+		c.known, c.since = map[Credential]Caller{}, time.Now()
+	}
+	caller, ok := c.known[credential]
+	return caller, ok
+}
+
+func (c *callers) put(credential Credential, caller Caller) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.known[credential] = caller
+}
+
+func (c *callers) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.known)
+}
+
+// Authenticate checks the credential of ctx, and notes that its member was seen.
+func (s *Store) Authenticate(ctx context.Context) (Caller, error) {
+	if caller, ok := s.callers.get(credentialOf(ctx)); ok {
+		return caller, nil
+	}
+	caller, err := queryValue[Caller](ctx, s, asNested, `SELECT to_json(who) FROM board_authenticate() who`)
+	if err == nil {
+		s.callers.put(credentialOf(ctx), caller)
+	}
+	return caller, err
+}
+
+// guards are the open streams, each with its secret.
+type guards struct {
+	mu   sync.Mutex
+	open map[*context.CancelCauseFunc]string
+}
+
+// Guard returns a context that ends, with an UNAUTHENTICATED cause, within seconds of its credential ending.
+func (s *Store) Guard(ctx context.Context) (context.Context, context.CancelFunc, error) {
+	if _, err := s.Authenticate(ctx); err != nil {
+		return nil, nil, err
+	}
+	guarded, end := context.WithCancelCause(ctx)
+	g := &s.guards
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if secret := credentialOf(ctx).Token; secret != "" {
+		if g.open == nil {
+			g.open = map[*context.CancelCauseFunc]string{}
+		}
+		g.open[&end] = secret
+	}
+	return guarded, func() {
+		end(nil)
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.open, &end)
+	}, nil
+}
+
+// checkGuards ends the streams whose secrets no longer work, with one statement for all.
+func (s *Store) checkGuards(ctx context.Context) error {
+	s.guards.mu.Lock()
+	open := maps.Clone(s.guards.open)
+	s.guards.mu.Unlock()
+	if len(open) == 0 {
+		return nil
+	}
+	secrets := slices.Compact(slices.Sorted(maps.Values(open)))
+	ended, err := query[string](ctx, s, asServer, `SELECT to_json(board_private.ended_secrets($1))`, secrets)
+	for _, secret := range ended {
+		s.callers.forget()
+		for end, held := range open {
+			if held == *secret {
+				(*end)(fault.New(fault.Unauthenticated, "the credential has expired or was revoked"))
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"agentboard/graph/model"
+	"agentboard/store/batch"
+	"agentboard/store/fault"
+)
+
+// MaxPage is the most rows that one page may ask for.
+const MaxPage = 500
+
+const defaultPage = 50
+
+// Paging is a connection's arguments.
+type Paging struct {
+	First *int
+	After *string
+}
+
+func pageSize(first *int) (int, error) {
+	if first == nil {
+		return defaultPage, nil
+	}
+	if *first < 0 || *first > MaxPage {
+		return 0, fault.New(fault.Invalid, "first is %d; it must be from 0 to %d, and after gets the next page", *first, MaxPage)
+	}
+	return *first, nil
+}
+
+// order is a total order of rows that are aliased r. A page goes on from the last row's place in it, so rows that
+// come and go meanwhile never shift it.
+type order struct {
+	name       string
+	keys       []orderKey
+	descending bool
+}
+
+type orderKey struct{ expression, sqlType string }
+
+func byID(newestFirst bool) order {
+	return order{fmt.Sprint("id ", newestFirst), []orderKey{{"r.id", "bigint"}}, newestFirst}
+}
+
+func (o order) list(format string) string {
+	parts := make([]string, len(o.keys))
+	for i, key := range o.keys {
+		parts[i] = fmt.Sprintf(format, key.expression)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (o order) by() string {
+	if o.descending {
+		return "ORDER BY " + o.list("%s DESC")
+	}
+	return "ORDER BY " + o.list("%s")
+}
+
+func (o order) cursor(place []string) *string {
+	text, _ := json.Marshal(append([]string{o.name}, place...)) // strings always marshal
+	return new(base64.RawURLEncoding.EncodeToString(text))
+}
+
+// after is the condition for the rows that follow a cursor.
+func (o order) after(cursor *string, args *params) (string, error) {
+	if cursor == nil || *cursor == "" {
+		return "true", nil
+	}
+	var place []string
+	text, err := base64.RawURLEncoding.DecodeString(*cursor)
+	if err != nil || json.Unmarshal(text, &place) != nil || len(place) != len(o.keys)+1 || place[0] != o.name {
+		return "", fault.New(fault.Invalid, "after is not a cursor of this list in this order; pass the endCursor of the page before")
+	}
+	values := make([]string, len(o.keys))
+	for i, key := range o.keys {
+		values[i] = args.add(place[i+1]) + "::" + key.sqlType
+	}
+	comparison := ">"
+	if o.descending {
+		comparison = "<"
+	}
+	return fmt.Sprintf("(%s) %s (%s)", o.list("%s"), comparison, strings.Join(values, ", ")), nil
+}
+
+// listing is the rows of a connection. In a nested one, where may refer to parent.key.
+type listing struct {
+	from, where string
+	order       order
+	args        params // in a nested listing, the first is a placeholder for the parents' keys
+	// each, if set, is an array that where refers to as each.value: the rows for every element are read in index
+	// order and merged, which stays flat where one condition over them all would have to sort.
+	each string
+}
+
+func childListing(from, where string, o order) listing {
+	return listing{from: from, where: where, order: o, args: params{nil}}
+}
+
+// rows is the subquery for a page and one row more, which tells whether another follows.
+func (l *listing) rows(p Paging) (sql string, size int, err error) {
+	if size, err = pageSize(p.First); err != nil {
+		return "", 0, err
+	}
+	after, err := l.order.after(p.After, &l.args)
+	tail := fmt.Sprintf("%s LIMIT %d", l.order.by(), size+1)
+	sql = fmt.Sprintf("SELECT r.* FROM %s WHERE %s AND %s %s", l.from, l.where, after, tail)
+	if l.each != "" {
+		sql = fmt.Sprintf("SELECT r.* FROM unnest(%s) each (value), LATERAL (%s) r %s", l.each, sql, tail)
+	}
+	return sql, size, err
+}
+
+func (l *listing) selecting(key string) string {
+	return fmt.Sprintf("SELECT json_build_object('key', %s, 'row', r, 'place', ARRAY[%s])", key, l.order.list("(%s)::text"))
+}
+
+func pageOf[V any](found []*keyed[string, V], size int, o order) *model.Page[V] {
+	page := &model.Page[V]{PageInfo: model.PageInfo{HasNextPage: len(found) > size}}
+	found = found[:min(size, len(found))]
+	page.Nodes = rowsOf(found)
+	if len(found) > 0 {
+		page.PageInfo.EndCursor = o.cursor(found[len(found)-1].Place)
+	}
+	return page
+}
+
+// loadPage returns one parent's page. Every parent of its group gets its own, from one statement.
+func loadPage[V, P any](ctx context.Context, s *Store, parent *P, key func(*P) string, l listing, p Paging) (*model.Page[V], error) {
+	rows, size, err := l.rows(p)
+	if err != nil {
+		return nil, err
+	}
+	found, err := loadKeyed[P, string, V](ctx, s, parent, key, "", nested{
+		sql:  l.selecting("parent.key") + " FROM unnest($1::text[]) parent (key), LATERAL (" + rows + ") r",
+		args: l.args[1:],
+	})
+	return pageOf(found, size, l.order), err
+}
+
+// queryPage returns a page of a list that has no parent.
+func queryPage[V any](ctx context.Context, s *Store, l listing, p Paging) (*model.Page[V], error) {
+	rows, size, err := l.rows(p)
+	if err != nil {
+		return nil, err
+	}
+	found, err := query[keyed[string, V]](ctx, s, asReader, l.selecting("''")+" FROM ("+rows+") r", l.args...)
+	page := pageOf(found, size, l.order)
+	batch.Join(page.Nodes)
+	return page, err
+}

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"agentboard/store/batch"
+	"agentboard/store/fault"
+)
+
+// Every statement selects one column of JSON, which is decoded by its keys. So a composite answer needs no code of
+// its own, and a newer database's further columns do no harm.
+
+// access is whose statement it is.
+type access int
+
+const (
+	// asReader starts a read. It checks the credential even if the statement meets no row.
+	asReader access = iota
+	// asNested reads what hangs off rows that the caller was just given.
+	asNested
+	// asWriter calls a function that may write, and then has its events published.
+	asWriter
+	// asServer is the server's own work, as the tables' owner. It never carries a caller's request.
+	asServer
+)
+
+const (
+	statementTimeout = 30 * time.Second // for a context with no deadline of its own
+	deadlockTries    = 3
+)
+
+// These go in the same round trip and the same transaction as the statement, and end with it, so no identity is
+// ever left on a pooled connection.
+const (
+	actAsCaller = `SELECT set_config('role', 'board_agent', true), set_config('org.token', $1, true),
+		set_config('org.agent', $2, true), set_config('board.publishes', 'on', true), set_config('jit', 'off', true)`
+	actAsLogin = `SELECT set_config('role', CASE WHEN pg_has_role('board_agent', 'MEMBER') THEN 'board_agent' ELSE 'sb_org' END, true),
+		set_config('org.token', coalesce(nullif($1, ''), current_setting('org.token', true), ''), true),
+		set_config('org.agent', coalesce(nullif($2, ''), current_setting('org.agent', true), ''), true),
+		set_config('jit', 'off', true)`
+	actAsServer = `SELECT set_config('board.publishes', 'on', true), set_config('jit', 'off', true)`
+)
+
+// run sends a statement and returns its rows. Its error is always a *fault.Error.
+func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([][]byte, error) {
+	if _, ok := ctx.Deadline(); !ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, statementTimeout)
+		defer cancel()
+	}
+	for try := 1; ; try++ {
+		rows, err := s.send(ctx, how, sql, args)
+		if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == "40P01" && try < deadlockTries {
+			continue
+		}
+		if err != nil {
+			return nil, fault.From(err)
+		}
+		if how == asWriter {
+			s.feed.wake()
+		}
+		return rows, nil
+	}
+}
+
+func (s *Store) send(ctx context.Context, how access, sql string, args []any) (rows [][]byte, err error) {
+	pool, credential := s.requests, credentialOf(ctx)
+	var statements pgx.Batch
+	switch {
+	case how == asServer:
+		pool = s.server
+		statements.Queue(actAsServer)
+	case s.config.Direct:
+		statements.Queue(actAsLogin, credential.Token, credential.Agent)
+	default:
+		statements.Queue(actAsCaller, credential.Token, credential.Agent)
+	}
+	if how == asReader {
+		statements.Queue(`SELECT org_me()`)
+	}
+	statements.Queue(sql, args...).Query(func(result pgx.Rows) (err error) {
+		rows, err = pgx.CollectRows(result, pgx.RowTo[[]byte])
+		return err
+	})
+	err = pool.SendBatch(ctx, &statements).Close()
+	return rows, err
+}
+
+// query returns a statement's rows, as one group for nested reads.
+func query[T any](ctx context.Context, s *Store, how access, sql string, args ...any) ([]*T, error) {
+	texts, err := s.run(ctx, how, sql, args)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]*T, len(texts))
+	for i, text := range texts {
+		rows[i] = new(T)
+		if text == nil {
+			continue
+		}
+		if err := json.Unmarshal(text, rows[i]); err != nil {
+			return nil, fault.From(fmt.Errorf("decode a %T: %w", rows[i], err))
+		}
+	}
+	batch.Join(rows)
+	return rows, nil
+}
+
+// queryOne is for a statement that returns a row or fails, as a function does.
+func queryOne[T any](ctx context.Context, s *Store, how access, sql string, args ...any) (*T, error) {
+	rows, err := query[T](ctx, s, how, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, fault.New(fault.NotFound, "it is no longer there")
+	}
+	return rows[0], nil
+}
+
+// queryValue is queryOne for a scalar. Null is the zero value.
+func queryValue[T any](ctx context.Context, s *Store, how access, sql string, args ...any) (T, error) {
+	value, err := queryOne[T](ctx, s, how, sql, args...)
+	if err != nil {
+		value = new(T)
+	}
+	return *value, err
+}
+
+// params collects the arguments of a statement that is built from parts.
+type params []any
+
+// add returns the placeholder for a value.
+func (p *params) add(value any) string {
+	*p = append(*p, value)
+	return fmt.Sprintf("$%d", len(*p))
+}

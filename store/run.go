@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"agentboard/graph/model"
+	"agentboard/store/batch"
+	"agentboard/store/fault"
+)
+
+// logPoll is how often a followed log is read. Output is no event, so nothing announces it.
+const logPoll = 300 * time.Millisecond
+
+// FindRun returns one run.
+func (s *Store) FindRun(ctx context.Context, id string) (*model.Run, error) {
+	number, _ := strconv.ParseInt(id, 10, 64) // what is no number matches no run
+	run, err := queryOne[model.Run](ctx, s, asReader, `SELECT to_json(r) FROM card_runs r WHERE r.id = $1`, number)
+	if fault.Is(err, fault.NotFound) {
+		err = fault.New(fault.NotFound, "there is no run %.40s", id)
+	}
+	return run, err
+}
+
+// CardHeartbeat calls board_card_heartbeat.
+func (s *Store) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) (*model.HeartbeatPayload, error) {
+	answer, err := call[model.HeartbeatPayload](ctx, s, "board_card_heartbeat", in)
+	if err == nil {
+		batch.Join(answer.Comments)
+	}
+	return answer, err
+}
+
+// CardFinish calls board_card_finish.
+func (s *Store) CardFinish(ctx context.Context, in model.CardFinishInput) (*model.Card, error) {
+	return callCleaned[model.Card](ctx, s, "board_card_finish", in)
+}
+
+// CardRelease calls board_card_release.
+func (s *Store) CardRelease(ctx context.Context, in model.CardReleaseInput) (*model.Card, error) {
+	return callCleaned[model.Card](ctx, s, "board_card_release", in)
+}
+
+// RunLogAppend calls board_run_log_append, and returns where the log now ends.
+func (s *Store) RunLogAppend(ctx context.Context, in model.RunLogAppendInput) (int64, error) {
+	next, err := callCleaned[int64](ctx, s, "board_run_log_append", in)
+	return orZero(next), err
+}
+
+// RunLog returns a run's log from an offset.
+func (s *Store) RunLog(ctx context.Context, r *model.Run, after *int64) (*model.Log, error) {
+	n := selecting("run", "log", "unnest($1::bigint[]) run, board_run_log(run, $2) log")
+	n.args = params{orZero(after)}
+	return loadOne[model.Log](ctx, s, r, "", func(r *model.Run) int64 { return r.ID }, n)
+}
+
+// FollowLog returns the stream of a run's log from an offset, which stops when the log has ended.
+func (s *Store) FollowLog(ctx context.Context, run string, after *int64) (Stream[model.Log], error) {
+	found, err := s.FindRun(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return func(send func(*model.Log)) error {
+		for wait := time.Duration(0); sleep(ctx, wait); wait = logPoll {
+			log, err := s.RunLog(ctx, &model.Run{ID: found.ID}, after)
+			if fault.Is(err, fault.Unavailable) {
+				continue
+			} else if err != nil {
+				return err
+			}
+			if after = &log.Next; log.Text != "" || log.Ended {
+				send(log)
+			}
+			if log.Ended {
+				return nil
+			}
+		}
+		return context.Cause(ctx)
+	}, nil
+}
