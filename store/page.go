@@ -15,7 +15,8 @@ import (
 // MaxPage is the most rows that one page may ask for.
 const MaxPage = 500
 
-const defaultPage = 50
+// DefaultPage is the size of a page whose first is null.
+const DefaultPage = 50
 
 // Paging is a connection's arguments.
 type Paging struct {
@@ -25,7 +26,7 @@ type Paging struct {
 
 func pageSize(first *int) (int, error) {
 	if first == nil {
-		return defaultPage, nil
+		return DefaultPage, nil
 	}
 	if *first < 0 || *first > MaxPage {
 		return 0, fault.New(fault.Invalid, "first is %d; it must be from 0 to %d, and after gets the next page", *first, MaxPage)

@@ -146,7 +146,7 @@ BEGIN
 END $$;
 
 -- Checks the credential at the door, and notes that it was used.
-CREATE OR REPLACE FUNCTION public.board_authenticate(OUT name text, OUT runtime text, OUT role text, OUT run_id bigint)
+CREATE OR REPLACE FUNCTION public.board_authenticate(OUT member_id bigint, OUT name text, OUT role text, OUT run_id bigint)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 DECLARE
@@ -164,16 +164,13 @@ BEGIN
             FOR NO KEY UPDATE SKIP LOCKED);
     END IF;
     name := who.name;
-    runtime := who.runtime;
+    member_id := (SELECT a.id FROM org_agents a WHERE a.name = who.name);
     role := who.role;
     run_id := who.run_id;
 END $$;
 
--- For the server's open streams: the teams whose boards each of these secrets may see, by its place in the array.
--- A secret that no longer works has no row.
-CREATE OR REPLACE FUNCTION audiences(secrets text[]) RETURNS TABLE (place bigint, teams text[])
+-- For the server's open streams: those of these secrets that no longer work.
+CREATE OR REPLACE FUNCTION ended_secrets(secrets text[]) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
-    SELECT s.place, ARRAY(SELECT t.slug FROM public.teams t WHERE sees(who.role, who.team_slug, t.slug))
-    FROM unnest(secrets) WITH ORDINALITY s (secret, place), caller_of(s.secret) who
-    WHERE who.name IS NOT NULL AND NOT who.run_closed
+    SELECT secret FROM unnest(secrets) secret, caller_of(secret) who WHERE who.name IS NULL OR who.run_closed
 $$;

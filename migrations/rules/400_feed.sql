@@ -44,10 +44,12 @@ LANGUAGE sql VOLATILE SET search_path = public, pg_temp AS $$
     ORDER BY e.cursor LIMIT first
 $$;
 
--- For the server's fan-out: events with their cards, and the team that alone may see each, or null for everyone.
-CREATE OR REPLACE FUNCTION feed_after(since bigint, first int) RETURNS TABLE (event card_events, card cards, team text)
+-- For the server's fan-out: events with their cards, and the ids of the members who see each, or null for everyone.
+CREATE OR REPLACE FUNCTION feed_after(since bigint, first int) RETURNS TABLE (event card_events, card cards, audience bigint[])
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
-    SELECT e, (SELECT c FROM cards c WHERE c.id = e.card_id AND NOT e.board_gone),
-        CASE WHEN e.board_gone THEN e.team_slug ELSE (SELECT b.team_slug FROM boards b WHERE b.slug = e.board_slug) END
-    FROM card_events e WHERE e.cursor > since ORDER BY e.cursor LIMIT first
+    SELECT e, (SELECT c FROM cards c WHERE c.id = e.card_id AND c.board_slug = e.board_slug AND NOT e.board_gone),
+        CASE WHEN team IS NOT NULL THEN ARRAY(SELECT a.id FROM org_agents a WHERE sees(a.role, a.team_slug, team)) END
+    FROM card_events e, coalesce(
+        CASE WHEN e.board_gone THEN e.team_slug ELSE (SELECT b.team_slug FROM boards b WHERE b.slug = e.board_slug) END) team
+    WHERE e.cursor > since ORDER BY e.cursor LIMIT first
 $$;

@@ -1,0 +1,59 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph/model"
+	"agentboard/store"
+)
+
+func (r query) Card(ctx context.Context, id string) (*model.Card, error) {
+	return r.store.Card(ctx, id)
+}
+
+func (r query) Cards(
+	ctx context.Context, filter *model.CardFilter, sort *model.CardSort, first *int, after *string,
+) (*model.CardConnection, error) {
+	page, err := r.store.Cards(ctx, filter, sort, store.Paging{First: first, After: after})
+	return (*model.CardConnection)(page), err
+}
+
+func cardPayload(c *model.Card, err error) (*model.CardPayload, error) {
+	return &model.CardPayload{Card: c}, err
+}
+
+func (r mutation) CardCreate(ctx context.Context, in model.CardCreateInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardCreate(ctx, in))
+}
+
+func (r mutation) CardUpdate(ctx context.Context, in model.CardUpdateInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardUpdate(ctx, in))
+}
+
+func (r mutation) CardAssign(ctx context.Context, in model.CardAssignInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardAssign(ctx, in))
+}
+
+func (r mutation) CardMove(ctx context.Context, in model.CardMoveInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardMove(ctx, in))
+}
+
+func (r mutation) CardReorder(ctx context.Context, in model.CardReorderInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardReorder(ctx, in))
+}
+
+func (r mutation) CardLink(ctx context.Context, in model.CardLinkInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardLink(ctx, in))
+}
+
+func (r mutation) CardFlags(ctx context.Context, in model.CardFlagsInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardFlags(ctx, in))
+}
+
+func (r mutation) CardRedo(ctx context.Context, in model.CardRedoInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardRedo(ctx, in))
+}
+
+func (r mutation) CardUnlink(ctx context.Context, in model.CardLinkInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardUnlink(ctx, in))
+}

@@ -1,0 +1,24 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph"
+	"agentboard/graph/model"
+)
+
+func commentPayload(c *model.Comment, err error) (*model.CommentPayload, error) {
+	return &model.CommentPayload{Comment: c}, err
+}
+
+func (r mutation) CardComment(ctx context.Context, in model.CardCommentInput) (*model.CommentPayload, error) {
+	return commentPayload(r.store.CardComment(ctx, in))
+}
+
+type comment struct{ *root }
+
+func (r *root) Comment() graph.CommentResolver { return comment{r} }
+
+func (r comment) Author(ctx context.Context, c *model.Comment) (*model.Member, error) {
+	return memberOf(ctx, r.root, c, func(c *model.Comment) string { return c.AuthorName })
+}

@@ -1,0 +1,50 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph"
+	"agentboard/graph/model"
+	"agentboard/store"
+)
+
+func (r query) Projects(ctx context.Context) ([]*model.Project, error) {
+	return r.store.Projects(ctx)
+}
+
+func (r query) Project(ctx context.Context, slug string) (*model.Project, error) {
+	return r.store.Project(ctx, slug)
+}
+
+func projectPayload(p *model.Project, err error) (*model.ProjectPayload, error) {
+	return &model.ProjectPayload{Project: p}, err
+}
+
+func (r mutation) ProjectCreate(ctx context.Context, in model.ProjectCreateInput) (*model.ProjectPayload, error) {
+	return projectPayload(r.store.ProjectCreate(ctx, in))
+}
+
+func (r mutation) ProjectUpdate(ctx context.Context, in model.ProjectUpdateInput) (*model.ProjectPayload, error) {
+	return projectPayload(r.store.ProjectUpdate(ctx, in))
+}
+
+func (r mutation) ProjectDelete(ctx context.Context, in model.ProjectDeleteInput) (*model.ProjectPayload, error) {
+	return projectPayload(r.store.ProjectDelete(ctx, in))
+}
+
+type project struct{ *root }
+
+func (r *root) Project() graph.ProjectResolver { return project{r} }
+
+func (r project) Features(ctx context.Context, p *model.Project) ([]*model.Feature, error) {
+	return r.store.ProjectFeatures(ctx, p)
+}
+
+func (r project) Cards(ctx context.Context, p *model.Project, first *int, after *string) (*model.CardConnection, error) {
+	page, err := r.store.ProjectCards(ctx, p, store.Paging{First: first, After: after})
+	return (*model.CardConnection)(page), err
+}
+
+func (r project) Counts(ctx context.Context, p *model.Project) ([]*model.StatusCount, error) {
+	return r.store.ProjectCounts(ctx, p)
+}

@@ -1,0 +1,63 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph"
+	"agentboard/graph/model"
+	"agentboard/store"
+)
+
+func (r query) Run(ctx context.Context, id string) (*model.Run, error) {
+	return r.store.FindRun(ctx, id)
+}
+
+func (r mutation) CardClaim(ctx context.Context, in model.CardClaimInput) (*model.Claim, error) {
+	claim, _, err := r.store.CardClaim(ctx, in)
+	return claim, err
+}
+
+func (r mutation) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) (*model.HeartbeatPayload, error) {
+	return r.store.CardHeartbeat(ctx, in)
+}
+
+func (r mutation) CardFinish(ctx context.Context, in model.CardFinishInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardFinish(ctx, in))
+}
+
+func (r mutation) CardRelease(ctx context.Context, in model.CardReleaseInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardRelease(ctx, in))
+}
+
+func (r mutation) RunLogAppend(ctx context.Context, in model.RunLogAppendInput) (*model.RunLogAppendPayload, error) {
+	next, err := r.store.RunLogAppend(ctx, in)
+	return &model.RunLogAppendPayload{Next: next}, err
+}
+
+func (r subscription) RunLog(ctx context.Context, run string, after *int64) (<-chan *model.Log, error) {
+	stream, err := r.store.FollowLog(ctx, run, after)
+	if err != nil {
+		return nil, err
+	}
+	return channelOf(ctx, stream), nil
+}
+
+type run struct{ *root }
+
+func (r *root) Run() graph.RunResolver { return run{r} }
+
+func (r run) Card(ctx context.Context, run *model.Run) (*model.Card, error) {
+	return store.CardOf(ctx, r.store, run, func(run *model.Run) string { return run.CardID })
+}
+
+func (r run) Agent(ctx context.Context, run *model.Run) (*model.Member, error) {
+	return memberOf(ctx, r.root, run, func(run *model.Run) string { return run.AgentName })
+}
+
+func (r run) ClaimedBy(ctx context.Context, run *model.Run) (*model.Member, error) {
+	return memberOf(ctx, r.root, run, func(run *model.Run) string { return run.ClaimerName })
+}
+
+func (r run) Log(ctx context.Context, run *model.Run, after *int64) (*model.Log, error) {
+	return r.store.RunLog(ctx, run, after)
+}
