@@ -154,13 +154,17 @@ func (e encoder) entries(field string, v reflect.Value) (map[string]any, error) 
 func (e encoder) text(field, text string) (string, error) {
 	switch {
 	case e.clean:
-		return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd"), nil
+		return cleaned(text), nil
 	case strings.Contains(text, "\x00"):
 		return "", fault.New(fault.Invalid, "%s contains a NUL character; remove it", field)
 	case !utf8.ValidString(text):
 		return "", fault.New(fault.Invalid, "%s is not valid UTF-8", field)
 	}
 	return text, nil
+}
+
+func cleaned(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }
 
 func encodeList[T any](v reflect.Value, encode func(reflect.Value) (T, error)) (items []T, err error) {

@@ -24,12 +24,21 @@ type credentialKey struct{}
 
 // WithCredential makes the store's calls under ctx act as the holder of a credential.
 func WithCredential(ctx context.Context, credential Credential) context.Context {
-	return context.WithValue(ctx, credentialKey{}, credential)
+	return context.WithValue(ctx, credentialKey{}, &credential)
 }
 
 func credentialOf(ctx context.Context) Credential {
-	credential, _ := ctx.Value(credentialKey{}).(Credential)
-	return credential
+	if credential, ok := ctx.Value(credentialKey{}).(*Credential); ok {
+		return *credential
+	}
+	return Credential{}
+}
+
+// replaceCredential changes the credential of ctx in place. Only a mutation may, as nothing runs beside one.
+func replaceCredential(ctx context.Context, with Credential) {
+	if credential, ok := ctx.Value(credentialKey{}).(*Credential); ok {
+		*credential = with
+	}
 }
 
 // Caller is who a credential stands for.

@@ -6,14 +6,6 @@ import (
 	"time"
 )
 
-// A person's means of signing in.
-type Account struct {
-	// Whether a password and TOTP are set. Without them, only a link signs in.
-	HasPassword bool `json:"hasPassword"`
-	// The browsers that are signed in, most recently used first.
-	Devices []*Device `json:"devices"`
-}
-
 // The answer to a write of an account.
 type AccountPayload struct {
 	// The account as the write left it.
@@ -440,20 +432,6 @@ type ContractInput struct {
 	Verification *string `json:"verification,omitempty"`
 }
 
-// A signed-in browser.
-type Device struct {
-	// Pass it to `signOut`.
-	ID string `json:"id"`
-	// How the browser described itself.
-	UserAgent *string `json:"userAgent,omitempty"`
-	// When it signed in.
-	CreatedAt time.Time `json:"createdAt"`
-	// When it was last used, to within a minute.
-	LastSeenAt time.Time `json:"lastSeenAt"`
-	// Whether it is the one asking.
-	Current bool `json:"current"`
-}
-
 // A new feature.
 type FeatureCreateInput struct {
 	// Its project's slug.
@@ -598,14 +576,6 @@ type Log struct {
 type LoginLinkCreateInput struct {
 	// A person's name. Default: the caller.
 	Member *string `json:"member,omitempty"`
-}
-
-// A one-use sign-in link.
-type LoginLinkPayload struct {
-	// Append it to the server's address: `/login#` and the secret.
-	Path string `json:"path"`
-	// When it stops working.
-	ExpiresAt time.Time `json:"expiresAt"`
 }
 
 // A new member.
