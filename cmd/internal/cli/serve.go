@@ -1,0 +1,9 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/server"
+)
+
+func init() { register(groupConnect, func(*App) *cobra.Command { return server.Command() }) }

@@ -1,0 +1,68 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"agentboard/cmd/internal/datadir"
+	"agentboard/graph/model"
+	"agentboard/store"
+)
+
+// bootstrap creates the owner in a new database, and saves their token.
+func (s *Server) bootstrap(ctx context.Context) error {
+	// The token is shown once, so it must have somewhere to go before it is made.
+	return s.writeDataFile(datadir.TokenFile, func() (string, error) {
+		token, err := s.store.Bootstrap(ctx, s.config.Owner)
+		s.firstStart = token != ""
+		return token, err
+	})
+}
+
+// publishURL tells the CLI where the server is.
+func (s *Server) publishURL() error {
+	return s.writeDataFile(datadir.URLFile, func() (string, error) { return s.url, nil })
+}
+
+// writeDataFile replaces a file in the data folder, all at once, with the line
+// that produce returns. An empty line leaves the file as it is.
+func (s *Server) writeDataFile(name string, produce func() (string, error)) error {
+	err := os.MkdirAll(s.config.DataDir, 0o700)
+	var draft *os.File
+	if err == nil {
+		draft, err = os.CreateTemp(s.config.DataDir, name+".*")
+	}
+	if err != nil {
+		return fmt.Errorf("the data folder is not writable; set %s to one that is: %w", datadir.Variable, err)
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+
+	line, err := produce()
+	if err != nil || line == "" {
+		return err
+	}
+	_, err = draft.WriteString(line + "\n")
+	if err := errors.Join(err, draft.Sync()); err != nil {
+		return fmt.Errorf("write %s: %w", name, err)
+	}
+	return os.Rename(draft.Name(), filepath.Join(s.config.DataDir, name))
+}
+
+// ownerLink makes a sign-in link with the token in the data folder.
+func (s *Server) ownerLink(ctx context.Context) (string, error) {
+	token, err := os.ReadFile(filepath.Join(s.config.DataDir, datadir.TokenFile))
+	if err != nil {
+		return "", err
+	}
+	ctx = store.WithCredential(ctx, store.Credential{Token: strings.TrimSpace(string(token))})
+	link, err := s.store.LoginLinkCreate(ctx, model.LoginLinkCreateInput{})
+	if err != nil {
+		return "", err
+	}
+	return s.publicURL() + link.Path, nil
+}

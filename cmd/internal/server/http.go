@@ -1,0 +1,132 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"agentboard/resolvers"
+	"agentboard/store"
+	"agentboard/store/fault"
+)
+
+// maxSignInQueryBytes bounds what is parsed for a caller with no credential.
+const maxSignInQueryBytes = 4096
+
+var (
+	signInFields = []string{"signIn", "signInWithLink"}
+	// reportFields take a worker's raw output, which is cleaned and not refused,
+	// so that a run can always close.
+	reportFields = []string{"cardFinish", "cardRelease", "runLogAppend"}
+)
+
+// httpTransport is GraphQL over HTTP, answered whole or as server-sent events.
+// It stands in for gqlgen's own, which depart from that specification and
+// write a malformed body, password and all, to the log.
+type httpTransport struct{ *Server }
+
+func (httpTransport) Supports(*http.Request) bool { return true }
+
+func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.GraphExecutor) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	req, err := readRequest(w, r)
+	if err != nil {
+		refuse(w, r, err)
+		return
+	}
+	ctx, member, err := t.admit(w, r, exec, req)
+	if err != nil {
+		refuse(w, r, err)
+		return
+	}
+
+	operation, problems := exec.CreateOperationContext(ctx, &req.params)
+	if problems != nil {
+		body := result{Errors: exec.DispatchError(graphql.WithOperationContext(ctx, operation), problems).Errors}
+		if negotiate(r) == mediaEventStream {
+			newEventStream(w).finish(body)
+		} else {
+			answer(w, r, body)
+		}
+		return
+	}
+	noteOf(ctx).operation = operation.Operation.Name
+
+	switch kind := operation.Operation.Operation; {
+	case kind == ast.Mutation && r.Method == http.MethodGet:
+		w.Header().Set("Allow", "POST")
+		refuse(w, r, statusError{http.StatusMethodNotAllowed, fault.New(fault.Invalid, "a mutation needs POST")})
+	case req.repaired && !onlyCalls(operation, reportFields):
+		refuse(w, r, errNotUTF8)
+	case kind == ast.Subscription && negotiate(r) == mediaEventStream:
+		t.stream(w, r.WithContext(ctx), exec, operation, member)
+	case kind == ast.Subscription:
+		refuse(w, r, fault.New(fault.Invalid, "a subscription needs a websocket or `Accept: text/event-stream`; the query `changes` is its long poll"))
+	default:
+		execute(w, r.WithContext(ctx), exec, operation)
+	}
+}
+
+// admit returns the context to run a request in, and the caller's name. A
+// sign-in needs no credential, and pays no heed to a stale one.
+func (t httpTransport) admit(w http.ResponseWriter, r *http.Request, exec graphql.GraphExecutor, req *request) (context.Context, string, error) {
+	ctx := r.Context()
+	crossOrigin := t.door.crossOrigin(r)
+	if !crossOrigin {
+		ctx = resolvers.WithBrowser(ctx, browser{t.door, w, r})
+	}
+	secret, err := t.door.secret(r)
+	if err == nil {
+		var member string
+		var authenticated context.Context
+		if authenticated, member, err = t.authenticate(ctx, secret); err == nil {
+			return authenticated, member, nil
+		}
+	}
+	switch {
+	case !isSignIn(ctx, exec, req):
+		return nil, "", err
+	case crossOrigin:
+		return nil, "", errCrossOrigin
+	default:
+		return store.WithCredential(ctx, store.Credential{}), "", nil
+	}
+}
+
+func isSignIn(ctx context.Context, exec graphql.GraphExecutor, req *request) bool {
+	if len(req.params.Query) > maxSignInQueryBytes {
+		return false
+	}
+	operation, _ := exec.CreateOperationContext(ctx, &req.params) // bad variables are reported later
+	return operation.Operation != nil && onlyCalls(operation, signInFields)
+}
+
+// onlyCalls reports whether the operation is a mutation of these fields alone.
+func onlyCalls(operation *graphql.OperationContext, fields []string) bool {
+	if operation.Operation.Operation != ast.Mutation {
+		return false
+	}
+	return !slices.ContainsFunc(operation.Operation.SelectionSet, func(selection ast.Selection) bool {
+		field, ok := selection.(*ast.Field)
+		return !ok || (field.Name != "__typename" && !slices.Contains(fields, field.Name))
+	})
+}
+
+// execute runs a query or a mutation.
+func execute(w http.ResponseWriter, r *http.Request, exec graphql.GraphExecutor, operation *graphql.OperationContext) {
+	next, ctx := exec.DispatchOperation(r.Context(), operation)
+	response := next(ctx)
+	switch {
+	case response == nil, r.Context().Err() != nil && len(response.Errors) > 0:
+		// The server gave up on the request, or else nobody is left to hear.
+		refuse(w, r, errShuttingDown)
+	case negotiate(r) == mediaEventStream:
+		newEventStream(w).finish(resultOf(response))
+	default:
+		answer(w, r, resultOf(response))
+	}
+}
