@@ -1,5 +1,5 @@
 import { DndContext, DragOverlay } from '@dnd-kit/core';
-import { useLayoutEffect, useRef } from 'react';
+import { useEffect, useLayoutEffect, useRef } from 'react';
 import { focusedCard, tileOf } from '../card/targets';
 import { label } from '../text/format';
 import { StatusIcon } from '../ui/marks';
@@ -46,6 +46,10 @@ export function Grid({ columns, lanesBy, openCard, showMore }: Props) {
     if (focused.current && document.activeElement === document.body)
       tileOf(focused.current)?.focus({ preventScroll: true });
   });
+
+  useEffect(() => {
+    if (openCard) tileOf(openCard)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  }, [openCard]);
 
   const widths = columns.map(({ cards }) => (cards.length > 0 ? 'var(--column)' : 'var(--empty-column)'));
   const more = (column: Column, whenSeen: boolean) =>

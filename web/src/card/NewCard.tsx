@@ -71,7 +71,7 @@ function NewCard() {
         value={body}
         onChange={(event) => setBody(event.target.value)}
       />
-      <div className="fields">
+      <div className="fields roomy">
         <Select label="Assignee" name="assignee" defaultValue={view.assignee}>
           <option value="">Nobody</option>
           <RosterOptions />
@@ -82,8 +82,6 @@ function NewCard() {
         <Select label="Kind" name="kind" defaultValue={view.kind.toUpperCase()}>
           <EnumOptions values={kinds} />
         </Select>
-      </div>
-      <div className="fields">
         <Select label="Board" name="board" defaultValue={view.board}>
           <SlugOptions items={boards} />
         </Select>

@@ -69,12 +69,12 @@ export function PriorityMark({ priority }: { priority: number }) {
 
 /** A member's initials, in a colour that follows from the name. */
 export function Avatar({ name }: { name: string }) {
-  const hue = Array.from(name).reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 7);
+  const hue = Array.from(name).reduce((sum, letter) => ((sum + letter.charCodeAt(0)) * 137) % 359, 0);
   const initials = name
     .split(/[-_.]/, 2)
     .map((part) => part.charAt(0))
     .join('');
-  return <span className="avatar" style={{ color: `hsl(${hue} 42% 34%)` }} data-initials={initials} aria-hidden />;
+  return <span className="avatar" style={{ color: `hsl(${hue} 45% 36%)` }} data-initials={initials} aria-hidden />;
 }
 
 export function Who({ name }: { name: string }) {
