@@ -29,7 +29,8 @@ $$;
 
 CREATE OR REPLACE FUNCTION is_unstarted_creation(who caller, c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT c.created_by = who.name AND c.started_at IS NULL AND NOT is_held(c) AND NOT reviews_work_of(c, who.name)
+    SELECT c.created_by = who.name AND c.started_at IS NULL AND c.completed_at IS NULL
+        AND NOT is_held(c) AND NOT reviews_work_of(c, who.name)
 $$;
 
 -- Whether the caller may assign, update, reorder, link, unlink and flag the card.

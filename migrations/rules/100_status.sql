@@ -32,6 +32,7 @@ LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
     was text := c.status;
+    was_completed boolean := c.completed_at IS NOT NULL;
 BEGIN
     UPDATE cards s SET
         status = status,
@@ -59,7 +60,7 @@ BEGIN
     ELSIF status IN ('done', 'archived') THEN
         DELETE FROM org_wakeups w WHERE w.card_id = c.id AND w.reason = 'task';
     END IF;
-    IF status IN ('done', 'review') OR was IN ('done', 'review') THEN
+    IF was_completed <> (c.completed_at IS NOT NULL) OR 'review' IN (status, was) THEN
         PERFORM settle_dependents(c);
     END IF;
     IF c.kind = 'review' AND status IN ('done', 'archived') THEN

@@ -68,12 +68,13 @@ BEGIN
     dependency := find_card(who, depends_on);
     -- One at a time: two opposite links would each pass the cycle check.
     PERFORM take_shared_turn('links', '30s');
+    -- Before the cards are locked: a link that closes a cycle would lock them against the order.
+    PERFORM require_no_cycle(who, c.id, dependency.id);
     dependency := lock_card(dependency);
     c := lock_card(c);
     IF NOT may_link(who, c) THEN
         PERFORM require_steering(who, c, 'link');
     END IF;
-    PERFORM require_no_cycle(who, c.id, dependency.id);
     IF add_dependency(c, dependency.id) THEN
         IF c.kind = 'review' THEN
             PERFORM require_fit(c);

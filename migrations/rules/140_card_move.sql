@@ -45,7 +45,7 @@ BEGIN
         person.runtime := 'human';
         person.run_id := NULL;
         PERFORM refuse(CASE WHEN target = ANY (move_targets(person, c)) THEN 'FORBIDDEN' ELSE 'CONFLICT' END,
-            format('%s is %s, and %s may not move it to %s; the moves open to %3$s are: %s%s',
+            format('%s is %s, and %s may not move it to %s; the moves open to %3$s are: %5$s%6$s',
                 c.id, c.status, who.name, target,
                 listed(ARRAY(SELECT m.status || CASE WHEN m.force THEN ' (with force)' ELSE '' END FROM open_moves(who, c) m)),
                 CASE WHEN c.status = 'running' AND (c.assignee = who.name OR target = 'review')
@@ -68,6 +68,7 @@ BEGIN
     END IF;
     c.failures := 0;
     c.rounds := 0;
+    c.chain_root := NULL;
     c.chain_depth := 0;
     c.approved_at := now();
     RETURN c;
@@ -91,7 +92,9 @@ BEGIN
         WHEN 'review' THEN RETURN new_round(who, c, payload);
         WHEN 'blocked' THEN c := lifted(c);
         WHEN 'triage' THEN c.approved_at := now();
-        WHEN 'done' THEN c.rounds := 0;
+        WHEN 'done' THEN
+            c.rounds := 0;
+            c.failures := 0;
         ELSE NULL;
     END CASE;
     IF settled_status(c) = c.status AND note IS NULL THEN
@@ -125,8 +128,9 @@ BEGIN
     PERFORM require_move(who, c, status, force);
     payload := jsonb_build_object('note', note, 'forced', nullif(force, false));
 
-    IF status = 'done' AND c.assignee = who.name THEN
-        PERFORM close_run(open_run(c.id), 'done', note, NULL, 'moved');
+    -- A person who ends their own run leaves no process behind to fence off.
+    IF c.status = 'running' AND c.assignee = who.name THEN
+        PERFORM close_run(open_run(c.id), CASE status WHEN 'done' THEN 'done' ELSE 'cancelled' END, note, NULL, 'moved');
     ELSE
         PERFORM cancel_run(c, concat(who.name, ' moved the card to ', status, ': ' || note));
     END IF;

@@ -117,8 +117,8 @@ $$;
 -- Whether a wakeup should wait: its agent is paused, or its card backs off.
 CREATE OR REPLACE FUNCTION public.board_wakeup_held(wakeup org_wakeups) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT EXISTS (SELECT FROM org_agents a WHERE a.name = wakeup.agent AND is_paused(a))
-        OR EXISTS (SELECT FROM visible_cards(reader(), ARRAY[wakeup.card_id]) c WHERE c.status = 'scheduled' AND c.failures > 0)
+    SELECT EXISTS (SELECT FROM visible_cards(reader(), ARRAY[wakeup.card_id]) c WHERE c.status = 'scheduled' AND c.failures > 0)
+        OR EXISTS (SELECT FROM org_agents a WHERE a.name = wakeup.agent AND is_paused(a))
 $$;
 
 CREATE OR REPLACE FUNCTION public.board_wakeup_dismiss(id bigint, idempotency_key text DEFAULT NULL) RETURNS org_wakeups

@@ -125,6 +125,7 @@ BEGIN
         IF NOT EXISTS (SELECT FROM visible_cards(who, ARRAY[subject.id])) THEN
             PERFORM refuse('CONFLICT', format('%s has no subject that you can send back', review.id));
         END IF;
+        subject := lock_card(subject);
     END IF;
     IF subject.status <> 'review' THEN
         PERFORM refuse('CONFLICT', format('%s is %s; only a card in review can be sent back', subject.id, subject.status));

@@ -42,10 +42,12 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     reason text := unfit(a, c);
 BEGIN
-    PERFORM require_claiming_for(who, a);
+    -- The status first: whoever loses a race for an unassigned card finds it another's.
     IF c.status <> 'ready' THEN
         PERFORM refuse('CONFLICT', format('%s is %s; only a ready card can be claimed', c.id, c.status));
-    ELSIF c.assignee <> a.name THEN
+    END IF;
+    PERFORM require_claiming_for(who, a);
+    IF c.assignee <> a.name THEN
         PERFORM refuse('FORBIDDEN', format('%s is assigned to %s, not to %s', c.id, c.assignee, a.name));
     ELSIF reason IS NOT NULL THEN
         PERFORM refuse('FORBIDDEN', reason);
@@ -152,7 +154,7 @@ DECLARE
     agents text[] := ARRAY[who.name];
 BEGIN
     IF card IS NOT NULL THEN
-        c := lock_card(find_card(who, card));
+        c := caught_up(lock_card(find_card(who, card)));
         IF c.board_slug <> board OR repo IS NOT NULL AND c.repo IS DISTINCT FROM repo THEN
             PERFORM refuse('CONFLICT', format('%s is not on the board, or in the repo, that the claim names', c.id));
         END IF;

@@ -1,14 +1,26 @@
 -- What the passing of time does. Every replica runs these on timers, so none of them waits for a locked card.
 
+-- A locked card as it stands once a lease that ran out, or a time that has come, is dealt with.
+CREATE OR REPLACE FUNCTION caught_up(c cards) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    r card_runs := open_run(c.id);
+    lost CONSTANT text := 'The lease ran out with no heartbeat.';
+BEGIN
+    IF r.lease_until < now() THEN
+        PERFORM close_run(r, 'lost', NULL, lost, NULL);
+        RETURN count_failure(c, lost, false, NULL, 'reclaimed', jsonb_build_object('run', r.id, 'outcome', 'lost'));
+    END IF;
+    RETURN resettle(c);
+END $$;
+
 -- Closes runs whose lease or minutes ran out, and settles cards whose time has come. Returns how many it changed.
 CREATE OR REPLACE FUNCTION reclaim() RETURNS int
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
     card text;
     c cards;
-    r card_runs;
     changed int := 0;
-    lost CONSTANT text := 'The lease ran out with no heartbeat.';
 BEGIN
     FOR card IN
         SELECT o.card_id FROM card_runs o
@@ -18,10 +30,7 @@ BEGIN
     LOOP
         SELECT * INTO c FROM cards s WHERE s.id = card AND s.status = 'running' FOR NO KEY UPDATE SKIP LOCKED;
         CONTINUE WHEN NOT FOUND;
-        r := open_run(card);
-        IF r.lease_until < now() THEN
-            PERFORM close_run(r, 'lost', NULL, lost, NULL);
-            PERFORM count_failure(c, lost, false, NULL, 'reclaimed', jsonb_build_object('run', r.id, 'outcome', 'lost'));
+        IF (caught_up(c)).status <> 'running' THEN
             changed := changed + 1;
         ELSIF enforce_budget(c) IS NOT NULL THEN
             changed := changed + 1;

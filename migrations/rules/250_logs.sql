@@ -11,6 +11,20 @@ BEGIN
     RETURN r;
 END $$;
 
+-- What follows the first bytes of a text, less a character that the cut would split.
+CREATE OR REPLACE FUNCTION after_bytes(content text, skip bigint) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    bytes bytea := convert_to(content, 'UTF8');
+BEGIN
+    FOR i IN least(greatest(skip, 0), length(bytes)) .. length(bytes) - 1 LOOP
+        IF get_byte(bytes, i) >> 6 <> 2 THEN
+            RETURN convert_from(substr(bytes, i + 1), 'UTF8');
+        END IF;
+    END LOOP;
+    RETURN '';
+END $$;
+
 -- The offset makes a repeat harmless, and lets a lane skip output that it could not send. Returns the log's new end.
 CREATE OR REPLACE FUNCTION public.board_run_log_append(
     run bigint, text text, "offset" bigint DEFAULT NULL, final boolean DEFAULT NULL
@@ -33,7 +47,7 @@ BEGIN
     SELECT r.log_size INTO size FROM card_runs r WHERE r.id = run FOR NO KEY UPDATE;
     at := checked_range('offset', coalesce("offset", size), 0, 1e15);
     IF at < size THEN
-        text := convert_from(substr(convert_to(text, 'UTF8'), least(size - at, 1 << 20)::int + 1), 'UTF8');
+        text := after_bytes(coalesce(text, ''), size - at);
         at := size;
     END IF;
     -- In small pieces, so that the cap holds to the byte by dropping whole rows.
@@ -60,12 +74,15 @@ BEGIN
     after := checked_range('after', coalesce(after, 0), 0, 1e15);
     SELECT coalesce(string_agg(
         CASE WHEN l.start > l.expected THEN format(E'\n[… %s bytes cut …]\n', l.start - l.expected) ELSE '' END
-            || convert_from(substr(convert_to(l.text, 'UTF8'), greatest(after - l.start, 0)::int + 1), 'UTF8'),
+            || after_bytes(l.text, after - l.start),
         '' ORDER BY l.start), '')
     INTO text
     FROM (
         SELECT s.start, s.text, lag(s.start + octet_length(s.text), 1, after) OVER (ORDER BY s.start) AS expected
-        FROM card_logs s WHERE s.run_id = run AND s.start > after - 4 * 4096 AND s.start + octet_length(s.text) > after) l;
+        FROM (
+            SELECT p.start, p.text FROM card_logs p
+            WHERE p.run_id = run AND p.start > after - 4 * 4096 AND p.start + octet_length(p.text) > after
+            UNION ALL SELECT r.log_size, '') s) l;
     "next" := greatest(r.log_size, after);
     ended := r.finished_at IS NOT NULL AND (r.log_ended OR r.finished_at < now() - interval '5 seconds');
 END $$;
