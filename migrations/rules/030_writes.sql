@@ -39,6 +39,8 @@ BEGIN
     IF earlier.fingerprint <> hashed(call::text) THEN
         PERFORM refuse('CONFLICT', format('the idempotency key %s was used for a different request; use a new key',
             quoted(idempotency_key)));
+    ELSIF earlier.answer = '{"erased": true}' THEN
+        PERFORM refuse('CONFLICT', 'this request was carried out, but its answer was erased with something that was removed');
     END IF;
     RETURN earlier.answer;
 END $$;

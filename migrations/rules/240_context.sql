@@ -115,8 +115,11 @@ BEGIN
             SELECT string_agg(format('- %s of %s %s', floor(greatest(l.allowed - l.used, 0)), l.allowed, l.unit), E'\n')
             FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l))
         || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END, dependencies_brief(c, who))
+        || section('Work report', report_brief(c))
+        || section('Attachments', attachments_brief(c))
         || section('Earlier attempts', attempts_brief(c))
         || section('Notes', notes_brief(c))
+        || section('Questions and answers', attention_brief(c))
         || section('Recent comments', comments_brief(c))
         || E'\n';
 END $$;

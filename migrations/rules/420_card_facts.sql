@@ -103,6 +103,7 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
         ('claim', c.status = 'ready' AND claims_for(who, find_member('agent', coalesce(c.assignee, who.name)))),
         ('finish', holder OR c.status = 'ready' AND c.assignee = who.name AND (who.is_person OR c.started_at IS NULL)),
         ('release', holder),
+        ('purge', c.status = 'archived' AND who.role = 'owner'),
         ('redo', c.status = 'review' AND (who.is_person OR (own_review(who, c)).id IS NOT NULL))
     ) v (verb, allowed)
     WHERE v.allowed AND NOT who.read_only AND NOT who.run_closed

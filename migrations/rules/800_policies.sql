@@ -61,6 +61,11 @@ CREATE POLICY board_read ON card_events FOR SELECT USING (CASE
 CREATE POLICY card_read ON card_words FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_comments FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_runs FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_attention FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_report_entries FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_attachments FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_attachment_pieces FOR SELECT USING (
+    (SELECT 1 FROM card_attachments a WHERE a.id = attachment_id) IS NOT NULL);
 CREATE POLICY card_read ON card_logs FOR SELECT USING (
     (SELECT 1 FROM card_runs r WHERE r.id = card_logs.run_id) IS NOT NULL);
 CREATE POLICY card_read ON card_deps FOR SELECT USING (
