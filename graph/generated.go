@@ -179,6 +179,7 @@ type QueryResolver interface {
 	Card(ctx context.Context, id string) (*model.Card, error)
 	Cards(ctx context.Context, filter *model.CardFilter, sort *model.CardSort, first *int, after *string) (*model.CardConnection, error)
 	Run(ctx context.Context, id string) (*model.Run, error)
+	CurrentRun(ctx context.Context) (*model.Run, error)
 	Cursor(ctx context.Context) (string, error)
 	Changes(ctx context.Context, since *string, board *string, first *int, waitSeconds *int) (*model.ChangePage, error)
 	Tokens(ctx context.Context, member *string) ([]*model.Token, error)
@@ -424,6 +425,8 @@ type Query {
   cards(filter: CardFilter, sort: CardSort, first: Int = 50, after: String): CardConnection!
   "One run."
   run(id: ID!): Run
+  "The run that the caller's run token belongs to. Null for any other credential."
+  currentRun: Run
   "Where the feed stands now. Read it before a snapshot, then follow the feed from it to miss nothing."
   cursor: String!
   """
@@ -11100,6 +11103,38 @@ func (ec *executionContext) fieldContext_Query_run(ctx context.Context, field gr
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_currentRun(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_currentRun(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().CurrentRun(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Run) graphql.Marshaler {
+			return ec.marshalORun2ᚖagentboardᚋgraphᚋmodelᚐRun(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_currentRun(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Run(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_cursor(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -20402,6 +20437,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_run(ctx, field)
+				})
+		case "currentRun":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_currentRun(ctx, field)
 				})
 		case "cursor":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

@@ -12,6 +12,10 @@ func (r query) Run(ctx context.Context, id string) (*model.Run, error) {
 	return r.store.FindRun(ctx, id)
 }
 
+func (r query) CurrentRun(ctx context.Context) (*model.Run, error) {
+	return r.store.CurrentRun(ctx)
+}
+
 func (r mutation) CardClaim(ctx context.Context, in model.CardClaimInput) (*model.Claim, error) {
 	claim, _, err := r.store.CardClaim(ctx, in)
 	return claim, err

@@ -23,6 +23,15 @@ func (s *Store) FindRun(ctx context.Context, id string) (*model.Run, error) {
 	return run, err
 }
 
+// CurrentRun returns the run of the caller's run token, or nil for any other credential.
+func (s *Store) CurrentRun(ctx context.Context) (*model.Run, error) {
+	runs, err := query[model.Run](ctx, s, asReader, `SELECT to_json(r) FROM board_authenticate() who JOIN card_runs r ON r.id = who.run_id`)
+	if len(runs) == 0 {
+		return nil, err
+	}
+	return runs[0], nil
+}
+
 // CardHeartbeat calls board_card_heartbeat.
 func (s *Store) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) (*model.HeartbeatPayload, error) {
 	answer, err := call[model.HeartbeatPayload](ctx, s, "board_card_heartbeat", in)
