@@ -1,10 +1,6 @@
 package client
 
-import (
-	"context"
-
-	"agentboard/store/fault"
-)
+import "context"
 
 // Connect returns a client of the board that Choose picks. Close it when done.
 func Connect(ctx context.Context, options Options) (*Client, error) {
@@ -16,9 +12,9 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 }
 
 // Open returns a client of the target. Close it when done.
-func (t Target) Open(_ context.Context) (*Client, error) {
+func (t Target) Open(ctx context.Context) (*Client, error) {
 	if t.DatabaseURL != "" {
-		return nil, fault.New(fault.Invalid, "this build cannot use SB_ORG_DB_URL; set BOARD_URL and BOARD_TOKEN")
+		return t.openDatabase(ctx)
 	}
 	return New(t.URL, t.Token), nil
 }

@@ -2479,6 +2479,39 @@ func (v *ContractInput) GetScope() []string { return v.Scope }
 // GetVerification returns ContractInput.Verification, and is useful for accessing the field via an interface.
 func (v *ContractInput) GetVerification() *string { return v.Verification }
 
+// CurrentRunCurrentRun includes the requested fields of the GraphQL type Run.
+// The GraphQL type's documentation follows.
+//
+// One claim of a card, from start to outcome.
+type CurrentRunCurrentRun struct {
+	// The card that was claimed.
+	Card CurrentRunCurrentRunCard `json:"card"`
+}
+
+// GetCard returns CurrentRunCurrentRun.Card, and is useful for accessing the field via an interface.
+func (v *CurrentRunCurrentRun) GetCard() CurrentRunCurrentRunCard { return v.Card }
+
+// CurrentRunCurrentRunCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CurrentRunCurrentRunCard struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+}
+
+// GetId returns CurrentRunCurrentRunCard.Id, and is useful for accessing the field via an interface.
+func (v *CurrentRunCurrentRunCard) GetId() string { return v.Id }
+
+// CurrentRunResponse is returned by CurrentRun on success.
+type CurrentRunResponse struct {
+	// The run that the caller's run token belongs to. Null for any other credential.
+	CurrentRun *CurrentRunCurrentRun `json:"currentRun"`
+}
+
+// GetCurrentRun returns CurrentRunResponse.CurrentRun, and is useful for accessing the field via an interface.
+func (v *CurrentRunResponse) GetCurrentRun() *CurrentRunCurrentRun { return v.CurrentRun }
+
 // CursorResponse is returned by Cursor on success.
 type CursorResponse struct {
 	// Where the feed stands now. Read it before a snapshot, then follow the feed from it to miss nothing.
@@ -7742,6 +7775,38 @@ func CommentList(
 	}
 
 	data_ = &CommentListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by CurrentRun.
+const CurrentRun_Operation = `
+query CurrentRun {
+	currentRun {
+		card {
+			id
+		}
+	}
+}
+`
+
+func CurrentRun(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *CurrentRunResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CurrentRun",
+		Query:  CurrentRun_Operation,
+	}
+
+	data_ = &CurrentRunResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

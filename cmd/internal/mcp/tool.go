@@ -48,7 +48,7 @@ func register[Args any](name, description string, t traits, call func(context.Co
 		name: name, description: description, traits: t, arguments: reflect.TypeFor[Args](),
 		call: func(ctx context.Context, caller Caller, raw json.RawMessage) (string, error) {
 			var args Args
-			raw, err := caller.withOwnRun(raw, reflect.TypeFor[Args]())
+			raw, err := caller.withOwnRun(ctx, raw, reflect.TypeFor[Args]())
 			if err == nil {
 				err = parse.Arguments(raw, &args)
 			}
@@ -61,20 +61,36 @@ func register[Args any](name, description string, t traits, call func(context.Co
 }
 
 // withOwnRun adds the caller's card and run to arguments that take them and leave them out.
-func (c Caller) withOwnRun(raw json.RawMessage, arguments reflect.Type) (json.RawMessage, error) {
+func (c Caller) withOwnRun(ctx context.Context, raw json.RawMessage, arguments reflect.Type) (json.RawMessage, error) {
 	given := map[string]json.RawMessage{}
 	if len(raw) > 0 && string(raw) != "null" && json.Unmarshal(raw, &given) != nil {
 		return nil, fault.New(fault.Invalid, "the arguments must be an object")
 	}
 	// Models often send an empty value for an argument that they mean to leave out.
 	maps.DeleteFunc(given, func(_ string, value json.RawMessage) bool { return string(value) == `""` || string(value) == "null" })
-	if card, ok := arguments.FieldByName("Card"); ok && parse.Required(card) && given["card"] == nil && c.Card != "" {
-		given["card"] = json.RawMessage(strconv.Quote(c.Card))
+	if card, ok := arguments.FieldByName("Card"); ok && parse.Required(card) && given["card"] == nil {
+		own, err := c.ownCard(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if own != "" {
+			given["card"] = json.RawMessage(strconv.Quote(own))
+		}
 	}
 	if run, ok := arguments.FieldByName("Run"); ok && run.Type.Kind() == reflect.Pointer && given["run"] == nil && c.Run != "" {
 		given["run"] = json.RawMessage(strconv.Quote(c.Run))
 	}
 	return json.Marshal(given)
+}
+
+// ownCard is the card of the run that the caller is inside, if any. It is never guessed from what an
+// agent has open: a process that lost its run would then speak for another card.
+func (c Caller) ownCard(ctx context.Context) (string, error) {
+	if c.Card != "" {
+		return c.Card, nil
+	}
+	answer, err := client.CurrentRun(ctx, c.Client)
+	return client.Value(answer.CurrentRun).Card.Id, err
 }
 
 func result(text string, err error) *sdk.CallToolResult {
