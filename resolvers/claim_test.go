@@ -1,0 +1,80 @@
+package resolvers_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"agentboard/store/storetest"
+)
+
+const waitingClaim = `mutation { cardClaim(input: {waitSeconds: 60%s}) { card { id } } }`
+
+func TestOneCardWakesOneOfManyWaitingClaims(t *testing.T) {
+	t.Parallel()
+	r, owner := newBoard(t)
+	const waiters = 60 // more than the pool has connections
+	bot := owner.add("bot", `runtime: "sh"`)
+	won := make(chan string, waiters)
+	for range waiters {
+		go func() { won <- bot.try(waitingClaim, "").at("cardClaim.card.id") }()
+	}
+	claims := func() int { return r.statements.naming("board_card_claim") }
+	eventually(t, "all are waiting", func() bool {
+		before := claims()
+		time.Sleep(300 * time.Millisecond)
+		return before >= waiters && claims() == before
+	})
+
+	before := claims()
+	id := owner.create(`title: "x", assignee: "bot"`)
+	equal(t, "the winner's card", <-won, id)
+	if tries := claims() - before; tries > 4 {
+		t.Errorf("one card caused %d claims", tries)
+	}
+
+	var made, got []string
+	for range waiters - 1 {
+		made = append(made, owner.create(`title: "more", assignee: "bot"`))
+	}
+	for range made {
+		got = append(got, <-won)
+	}
+	slices.Sort(made)
+	slices.Sort(got)
+	equal(t, "the other waiters' cards", got, fmt.Sprint(made))
+}
+
+func TestAWaitingClaimHearsOfWorkHoweverItArises(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ fields, claim, before, after string }{
+		"created from SQL": {`runtime: "sh"`, "", ``, `SELECT board_card_create(title => 'x', assignee => 'bot')`},
+		"unassigned":       {`runtime: "sh"`, ", unassigned: true", ``, `SELECT board_card_create(title => 'x')`},
+		"for another agent": {`runtime: "sh", role: DISPATCH`, "", `SELECT board_member_create('other', 'sh')`,
+			`SELECT board_card_create(title => 'x', assignee => 'other')`},
+		"the agent is resumed": {`runtime: "sh"`, "",
+			`SELECT board_member_pause('bot'), board_card_create(title => 'x', assignee => 'bot')`, `SELECT board_member_resume('bot')`},
+		"its time comes": {`runtime: "sh"`, "", ``,
+			`SELECT board_card_create(title => 'x', assignee => 'bot', scheduled_for => now() + '1 second')`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, owner := newBoard(t)
+			bot, login := owner.add("bot", c.fields), storetest.Login(t, r.database, "sb_org")
+			storetest.Exec(t, login, `SET org.agent = 'owner';`+c.before)
+			won := make(chan answer)
+			go func() { won <- bot.try(waitingClaim, c.claim) }()
+			eventually(t, "it is waiting", func() bool { return r.statements.naming("board_card_claim") >= 2 })
+			storetest.Exec(t, login, `SET org.agent = 'owner';`+c.after)
+			equal(t, "claimed", (<-won).at("cardClaim.card.id"), owner.do(`{ cards { nodes { id } } }`).at("cards.nodes.id"))
+		})
+	}
+}
+
+func TestAWaitThatRunsOutIsNoError(t *testing.T) {
+	t.Parallel()
+	_, owner := newBoard(t)
+	equal(t, "answer", owner.add("bot", `runtime: "sh"`).do(`mutation { cardClaim(input: {waitSeconds: 1}) { runToken } }`).raw,
+		`{"data":{"cardClaim":null}}`)
+}
