@@ -27,11 +27,7 @@ BOARD_RUN. The exit code is 3 if there is nothing to claim.`,
   board claim t_3f9a --lease 10m --json`,
 	}
 	var input client.CardClaimInput
-	textFlag(cmd, &input.Runtime, "runtime", "your `RUNTIME`, as a check that the right token is in use")
-	textFlag(cmd, &input.Agent, "agent", "only this `AGENT`'s cards")
-	textFlag(cmd, &input.Board, "board", "only from this `BOARD`")
-	textFlag(cmd, &input.Repo, "repo", "only cards in this `REPO`")
-	boolFlag(cmd, &input.Unassigned, "unassigned", "also take cards that have no assignee")
+	claimFilterFlags(cmd, &input)
 	durationFlag(cmd, &input.LeaseSeconds, "lease", "the run is lost after this `DURATION` without a heartbeat", time.Second)
 	durationFlag(cmd, &input.WaitSeconds, "wait", "wait this `DURATION` for work", time.Second)
 	textFlag(cmd, &input.Host, "host", "the machine's `NAME`, for the record (default this one's)")
@@ -55,6 +51,14 @@ BOARD_RUN. The exit code is 3 if there is nothing to claim.`,
 		return a.print(claim, fmt.Sprintf("card: %s\nrun: %s\nrun_token: %s\nlease_until: %s\n\n%s",
 			claim.Card.Id, claim.Run.Id, claim.RunToken, render.Time(claim.Run.LeaseUntil), claim.Context))
 	})
+}
+
+func claimFilterFlags(cmd *cobra.Command, input *client.CardClaimInput) {
+	textFlag(cmd, &input.Runtime, "runtime", "your `RUNTIME`, as a check that the right token is in use")
+	textFlag(cmd, &input.Agent, "agent", "only this `AGENT`'s cards")
+	textFlag(cmd, &input.Board, "board", "only from this `BOARD`")
+	textFlag(cmd, &input.Repo, "repo", "only cards in this `REPO`")
+	boolFlag(cmd, &input.Unassigned, "unassigned", "also take cards that have no assignee")
 }
 
 // claimWaiting waits in as many requests as the server's longest wait makes necessary.

@@ -1,0 +1,76 @@
+package lane
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/datadir"
+)
+
+var (
+	// otherDoors lead to the board as someone other than the run. No worker has them.
+	otherDoors = []string{"SB_ORG_DB_URL", "ORG_TOKEN", "ORG_AGENT", datadir.Variable}
+	// databaseVariables may lead to the board's database. A worker has them only from its agent's file.
+	databaseVariables = []string{
+		"DATABASE_URL", "DATABASE_LISTEN_URL", "PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER",
+		"PGPASSWORD", "PGPASSFILE", "PGSERVICE", "PGSERVICEFILE", "PGSSLCERT", "PGSSLKEY", "PGOPTIONS",
+	}
+	// plainVariables, with LC_*, are all that a worker with a file of its own takes from the lane. Any
+	// other could be a credential.
+	plainVariables = []string{
+		"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR", "BOARD_RETRY",
+	}
+)
+
+// environment is the worker's. An error is for the card, so it never holds a variable's value.
+func (r *run) environment() ([]string, error) {
+	agent := r.won.Run.Agent.Name
+	env := inherited(r.Environ, r.EnvDir != "")
+	if r.EnvDir != "" {
+		path := filepath.Join(r.EnvDir, agent+".env")
+		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the agent %s has no environment file; create %s, then unblock this card", agent, path)
+		}
+		if err == nil {
+			err = readEnvFile(content, env)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the environment file of the agent %s, %s, cannot be used: %w", agent, path, err)
+		}
+	}
+	maps.DeleteFunc(env, func(name, value string) bool {
+		return slices.Contains(otherDoors, name) || strings.Contains(value, r.Token)
+	})
+	maps.Copy(env, map[string]string{
+		"BOARD_URL": r.board.URL(), "BOARD_TOKEN": r.won.RunToken, client.LaneVariable: "1",
+		"BOARD_CARD": r.won.Card.Id, "BOARD_RUN": r.won.Run.Id, "BOARD_AGENT": agent,
+	})
+	var list []string
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	return list, nil
+}
+
+// inherited is the part of the lane's environment that a worker gets.
+func inherited(environ []string, plainOnly bool) map[string]string {
+	env := map[string]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		plain := slices.Contains(plainVariables, name) || strings.HasPrefix(name, "LC_")
+		database := slices.Contains(databaseVariables, name) ||
+			strings.HasPrefix(value, "postgres://") || strings.HasPrefix(value, "postgresql://")
+		if plain || !plainOnly && !database {
+			env[name] = value
+		}
+	}
+	return env
+}

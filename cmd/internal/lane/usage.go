@@ -1,0 +1,109 @@
+package lane
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"agentboard/cmd/internal/client"
+)
+
+// Format names a tool's stream of JSON lines.
+type Format string
+
+// The streams of `claude -p --output-format stream-json --verbose` and `codex exec --json`.
+const (
+	ClaudeCode Format = "claude-code"
+	Codex      Format = "codex"
+)
+
+// Formats lists the valid formats.
+var Formats = []Format{ClaudeCode, Codex}
+
+const (
+	// maxEventBytes is far more than a model writes in one message. A longer line is a tool's result.
+	maxEventBytes = 4 << 20
+	// remembered is how many messages or threads are known again when they are repeated.
+	remembered = 256
+)
+
+// totals is what a run has used. Tokens are all that the model read and wrote, cached or not.
+type totals struct {
+	tokens int64
+	turns  int
+	cost   float64
+}
+
+// fields leaves out what was never reported, which the board tells from zero.
+func (t totals) fields() (tokens *int64, turns *int, cost *float64) {
+	return client.Optional(t.tokens), client.Optional(t.turns), client.Optional(t.cost)
+}
+
+// meter adds up a stream's usage, and passes over every line that it does not understand.
+type meter struct {
+	totals
+	// message is the agent's closing message, or its last error.
+	message string
+
+	event    func(line []byte)
+	line     []byte
+	overlong bool
+	counts   []count
+	// settled is the totals at the end of Claude Code's last invocation.
+	settled totals
+	// thread is Codex's present thread.
+	thread string
+}
+
+// count is the most tokens reported under one id.
+type count struct {
+	id     string
+	tokens int64
+}
+
+func newMeter(format Format) *meter {
+	m := &meter{}
+	m.event = map[Format]func([]byte){ClaudeCode: m.claudeCodeEvent, Codex: m.codexEvent}[format]
+	return m
+}
+
+// add takes the next bytes of the stream. With last, they end it.
+func (m *meter) add(text []byte, last bool) {
+	if m.event == nil {
+		return
+	}
+	for more := true; more; {
+		var part []byte
+		part, text, more = bytes.Cut(text, []byte("\n"))
+		if m.overlong = m.overlong || len(m.line)+len(part) > maxEventBytes; !m.overlong {
+			m.line = append(m.line, part...)
+		}
+		if more || last {
+			if !m.overlong && bytes.HasPrefix(m.line, []byte("{")) {
+				m.event(m.line)
+			}
+			m.line, m.overlong = m.line[:0], false
+		}
+	}
+}
+
+// raise counts tokens that are a running total under id, and reports whether the id is new.
+func (m *meter) raise(id string, tokens int64) (isNew bool) {
+	at := slices.IndexFunc(m.counts, func(c count) bool { return c.id == id })
+	if isNew = at < 0; isNew {
+		m.counts = append(m.counts[max(0, len(m.counts)-remembered):], count{id: id})
+		at = len(m.counts) - 1
+	}
+	if more := tokens - m.counts[at].tokens; more > 0 {
+		m.tokens += more
+		m.counts[at].tokens = tokens
+	}
+	return isNew
+}
+
+// decode fills what it can. A line that is not JSON gives an event of no type, and a field that has
+// changed its type does not hide the others.
+func decode[T any](line []byte) (event T) {
+	_ = json.Unmarshal(line, &event)
+	return event
+}

@@ -1,0 +1,40 @@
+package lane
+
+type codexEvent struct {
+	Type   string `json:"type"`
+	Thread string `json:"thread_id"`
+	// Cached tokens are part of the input, and reasoning is part of the output.
+	Usage struct {
+		Input  int64 `json:"input_tokens"`
+		Output int64 `json:"output_tokens"`
+	} `json:"usage"`
+	Item struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	} `json:"item"`
+	Error struct {
+		Message string `json:"message"`
+	} `json:"error"`
+}
+
+// codexEvent counts one line. What Codex calls a turn is all the work on one prompt, and only its end
+// has usage: the thread's running total. So that a budget of turns can stop it part-way, each tool call
+// counts as a turn, as does the final answer.
+func (m *meter) codexEvent(line []byte) {
+	switch event := decode[codexEvent](line); event.Type {
+	case "thread.started":
+		m.thread = event.Thread
+	case "item.completed":
+		switch event.Item.Type {
+		case "agent_message":
+			m.message = event.Item.Text
+		case "command_execution", "file_change", "mcp_tool_call", "collab_tool_call", "web_search":
+			m.turns++
+		}
+	case "turn.completed":
+		m.turns++
+		m.raise(m.thread, event.Usage.Input+event.Usage.Output)
+	case "turn.failed":
+		m.message = event.Error.Message
+	}
+}
