@@ -1,9 +1,6 @@
 package client
 
-import (
-	"cmp"
-	"context"
-)
+import "context"
 
 const (
 	feedPageSize = 200
@@ -17,8 +14,6 @@ type Feed struct {
 	Since string
 	// Board keeps to one board. Empty: all that the caller sees.
 	Board string
-	// WaitSeconds is how long each poll waits for an event. Default: 25.
-	WaitSeconds int
 	// OnOutage, if set, hears each failure that Follow is going to wait out.
 	OnOutage func(error)
 }
@@ -37,6 +32,6 @@ func Follow(ctx context.Context, c *Client, feed Feed, handle func(ChangePage) e
 		if err := handle(answer.Changes); err != nil {
 			return err
 		}
-		c, since, wait = patient, &answer.Changes.Cursor, cmp.Or(feed.WaitSeconds, feedWaitSeconds)
+		c, since, wait = patient, &answer.Changes.Cursor, feedWaitSeconds
 	}
 }

@@ -376,8 +376,15 @@ func (v *BudgetInput) GetMinutes() *int { return v.Minutes }
 // GetWakes returns BudgetInput.Wakes, and is useful for accessing the field via an interface.
 func (v *BudgetInput) GetWakes() *int { return v.Wakes }
 
-// A card's own fields, which cost no statement beyond the card's.
+// A card's own fields, which cost no statement beyond the card's. A fragment's direct fields are
+// printed before those that it spreads, so it repeats the ones that a reader looks for first.
 type Card struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// One line, of up to 200 characters.
+	Title string `json:"title"`
+	// Where the card stands.
+	Status      CardStatus `json:"status"`
 	CardSummary `json:"-"`
 	// Markdown, of up to 20,000 characters.
 	Body *string `json:"body"`
@@ -392,6 +399,15 @@ type Card struct {
 	// What the work must achieve, and what it may cost.
 	Contract Contract `json:"contract"`
 }
+
+// GetId returns Card.Id, and is useful for accessing the field via an interface.
+func (v *Card) GetId() string { return v.Id }
+
+// GetTitle returns Card.Title, and is useful for accessing the field via an interface.
+func (v *Card) GetTitle() string { return v.Title }
+
+// GetStatus returns Card.Status, and is useful for accessing the field via an interface.
+func (v *Card) GetStatus() CardStatus { return v.Status }
 
 // GetBody returns Card.Body, and is useful for accessing the field via an interface.
 func (v *Card) GetBody() *string { return v.Body }
@@ -410,15 +426,6 @@ func (v *Card) GetAutoDispatch() *bool { return v.AutoDispatch }
 
 // GetContract returns Card.Contract, and is useful for accessing the field via an interface.
 func (v *Card) GetContract() Contract { return v.Contract }
-
-// GetId returns Card.Id, and is useful for accessing the field via an interface.
-func (v *Card) GetId() string { return v.CardSummary.Id }
-
-// GetTitle returns Card.Title, and is useful for accessing the field via an interface.
-func (v *Card) GetTitle() string { return v.CardSummary.Title }
-
-// GetStatus returns Card.Status, and is useful for accessing the field via an interface.
-func (v *Card) GetStatus() CardStatus { return v.CardSummary.Status }
 
 // GetPriority returns Card.Priority, and is useful for accessing the field via an interface.
 func (v *Card) GetPriority() int { return v.CardSummary.Priority }
@@ -515,6 +522,12 @@ func (v *Card) UnmarshalJSON(b []byte) error {
 }
 
 type __premarshalCard struct {
+	Id string `json:"id"`
+
+	Title string `json:"title"`
+
+	Status CardStatus `json:"status"`
+
 	Body *string `json:"body"`
 
 	BlockReason *string `json:"blockReason"`
@@ -526,12 +539,6 @@ type __premarshalCard struct {
 	AutoDispatch *bool `json:"autoDispatch"`
 
 	Contract Contract `json:"contract"`
-
-	Id string `json:"id"`
-
-	Title string `json:"title"`
-
-	Status CardStatus `json:"status"`
 
 	Priority int `json:"priority"`
 
@@ -591,15 +598,15 @@ func (v *Card) MarshalJSON() ([]byte, error) {
 func (v *Card) __premarshalJSON() (*__premarshalCard, error) {
 	var retval __premarshalCard
 
+	retval.Id = v.Id
+	retval.Title = v.Title
+	retval.Status = v.Status
 	retval.Body = v.Body
 	retval.BlockReason = v.BlockReason
 	retval.Result = v.Result
 	retval.FailureLimit = v.FailureLimit
 	retval.AutoDispatch = v.AutoDispatch
 	retval.Contract = v.Contract
-	retval.Id = v.CardSummary.Id
-	retval.Title = v.CardSummary.Title
-	retval.Status = v.CardSummary.Status
 	retval.Priority = v.CardSummary.Priority
 	retval.Kind = v.CardSummary.Kind
 	retval.Work = v.CardSummary.Work
@@ -933,7 +940,13 @@ func (v *CardCreateResponse) GetCardCreate() CardCreateCardCreateCardPayload { r
 //
 // One piece of work.
 type CardDetail struct {
-	Card `json:"-"`
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// One line, of up to 200 characters.
+	Title string `json:"title"`
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+	Card   `json:"-"`
 	// The last run's summary, else the assignee's last comment.
 	LatestSummary *string `json:"latestSummary"`
 	// How many comments it has.
@@ -957,6 +970,15 @@ type CardDetail struct {
 	// Its attempts, oldest first unless `newestFirst`.
 	Runs RunPage `json:"runs"`
 }
+
+// GetId returns CardDetail.Id, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetId() string { return v.Id }
+
+// GetTitle returns CardDetail.Title, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetTitle() string { return v.Title }
+
+// GetStatus returns CardDetail.Status, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetStatus() CardStatus { return v.Status }
 
 // GetLatestSummary returns CardDetail.LatestSummary, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetLatestSummary() *string { return v.LatestSummary }
@@ -1008,15 +1030,6 @@ func (v *CardDetail) GetAutoDispatch() *bool { return v.Card.AutoDispatch }
 
 // GetContract returns CardDetail.Contract, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetContract() Contract { return v.Card.Contract }
-
-// GetId returns CardDetail.Id, and is useful for accessing the field via an interface.
-func (v *CardDetail) GetId() string { return v.Card.CardSummary.Id }
-
-// GetTitle returns CardDetail.Title, and is useful for accessing the field via an interface.
-func (v *CardDetail) GetTitle() string { return v.Card.CardSummary.Title }
-
-// GetStatus returns CardDetail.Status, and is useful for accessing the field via an interface.
-func (v *CardDetail) GetStatus() CardStatus { return v.Card.CardSummary.Status }
 
 // GetPriority returns CardDetail.Priority, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetPriority() int { return v.Card.CardSummary.Priority }
@@ -1113,6 +1126,12 @@ func (v *CardDetail) UnmarshalJSON(b []byte) error {
 }
 
 type __premarshalCardDetail struct {
+	Id string `json:"id"`
+
+	Title string `json:"title"`
+
+	Status CardStatus `json:"status"`
+
 	LatestSummary *string `json:"latestSummary"`
 
 	CommentCount int `json:"commentCount"`
@@ -1146,12 +1165,6 @@ type __premarshalCardDetail struct {
 	AutoDispatch *bool `json:"autoDispatch"`
 
 	Contract Contract `json:"contract"`
-
-	Id string `json:"id"`
-
-	Title string `json:"title"`
-
-	Status CardStatus `json:"status"`
 
 	Priority int `json:"priority"`
 
@@ -1211,6 +1224,9 @@ func (v *CardDetail) MarshalJSON() ([]byte, error) {
 func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	var retval __premarshalCardDetail
 
+	retval.Id = v.Id
+	retval.Title = v.Title
+	retval.Status = v.Status
 	retval.LatestSummary = v.LatestSummary
 	retval.CommentCount = v.CommentCount
 	retval.HiddenDependencyCount = v.HiddenDependencyCount
@@ -1228,9 +1244,6 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.FailureLimit = v.Card.FailureLimit
 	retval.AutoDispatch = v.Card.AutoDispatch
 	retval.Contract = v.Card.Contract
-	retval.Id = v.Card.CardSummary.Id
-	retval.Title = v.Card.CardSummary.Title
-	retval.Status = v.Card.CardSummary.Status
 	retval.Priority = v.Card.CardSummary.Priority
 	retval.Kind = v.Card.CardSummary.Kind
 	retval.Work = v.Card.CardSummary.Work
@@ -2194,28 +2207,39 @@ func (v *CardUpdateResponse) GetCardUpdate() CardUpdateCardUpdateCardPayload { r
 
 // An event of the feed.
 type Change struct {
-	Event `json:"-"`
+	// Identifies the event. To resume the feed use `cursor`, not this.
+	Id string `json:"id"`
+	// The event's place in the feed. Always set in the feed; elsewhere null for a moment after the write.
+	Cursor *string `json:"cursor"`
+	// Such as `created`, `updated`, `assigned`, `moved`, `commented`, `linked`, `unlinked`, `flagged`, `claimed`,
+	// `heartbeat`, `finished`, `blocked`, `released`, `reclaimed` or `gave_up`. More may be added.
+	Kind string `json:"kind"`
+	// The board that it happened on.
+	BoardSlug string `json:"boardSlug"`
+	// Null for a change to the board itself.
+	CardId *string `json:"cardId"`
+	Event  `json:"-"`
 	// The card as it stood when the event was read, which may be later than the event.
 	Card *CardRef `json:"card"`
 }
 
-// GetCard returns Change.Card, and is useful for accessing the field via an interface.
-func (v *Change) GetCard() *CardRef { return v.Card }
-
 // GetId returns Change.Id, and is useful for accessing the field via an interface.
-func (v *Change) GetId() string { return v.Event.Id }
+func (v *Change) GetId() string { return v.Id }
 
 // GetCursor returns Change.Cursor, and is useful for accessing the field via an interface.
-func (v *Change) GetCursor() *string { return v.Event.Cursor }
+func (v *Change) GetCursor() *string { return v.Cursor }
 
 // GetKind returns Change.Kind, and is useful for accessing the field via an interface.
-func (v *Change) GetKind() string { return v.Event.Kind }
+func (v *Change) GetKind() string { return v.Kind }
 
 // GetBoardSlug returns Change.BoardSlug, and is useful for accessing the field via an interface.
-func (v *Change) GetBoardSlug() string { return v.Event.BoardSlug }
+func (v *Change) GetBoardSlug() string { return v.BoardSlug }
 
 // GetCardId returns Change.CardId, and is useful for accessing the field via an interface.
-func (v *Change) GetCardId() *string { return v.Event.CardId }
+func (v *Change) GetCardId() *string { return v.CardId }
+
+// GetCard returns Change.Card, and is useful for accessing the field via an interface.
+func (v *Change) GetCard() *CardRef { return v.Card }
 
 // GetPayload returns Change.Payload, and is useful for accessing the field via an interface.
 func (v *Change) GetPayload() *json.RawMessage { return v.Event.Payload }
@@ -2252,8 +2276,6 @@ func (v *Change) UnmarshalJSON(b []byte) error {
 }
 
 type __premarshalChange struct {
-	Card *CardRef `json:"card"`
-
 	Id string `json:"id"`
 
 	Cursor *string `json:"cursor"`
@@ -2263,6 +2285,8 @@ type __premarshalChange struct {
 	BoardSlug string `json:"boardSlug"`
 
 	CardId *string `json:"cardId"`
+
+	Card *CardRef `json:"card"`
 
 	Payload *json.RawMessage `json:"payload"`
 
@@ -2282,12 +2306,12 @@ func (v *Change) MarshalJSON() ([]byte, error) {
 func (v *Change) __premarshalJSON() (*__premarshalChange, error) {
 	var retval __premarshalChange
 
+	retval.Id = v.Id
+	retval.Cursor = v.Cursor
+	retval.Kind = v.Kind
+	retval.BoardSlug = v.BoardSlug
+	retval.CardId = v.CardId
 	retval.Card = v.Card
-	retval.Id = v.Event.Id
-	retval.Cursor = v.Event.Cursor
-	retval.Kind = v.Event.Kind
-	retval.BoardSlug = v.Event.BoardSlug
-	retval.CardId = v.Event.CardId
 	retval.Payload = v.Event.Payload
 	retval.At = v.Event.At
 	retval.Actor = v.Event.Actor
@@ -6045,6 +6069,9 @@ mutation CardAssign ($input: CardAssignInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -6159,6 +6186,9 @@ mutation CardClaim ($input: CardClaimInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -6376,6 +6406,9 @@ mutation CardCreate ($input: CardCreateInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -6485,6 +6518,9 @@ mutation CardFlags ($input: CardFlagsInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -6592,6 +6628,9 @@ query CardGet ($id: ID!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -6779,6 +6818,9 @@ mutation CardLink ($input: CardLinkInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -6996,6 +7038,9 @@ fragment CardPage on CardConnection {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -7115,6 +7160,9 @@ mutation CardMove ($input: CardMoveInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -7224,6 +7272,9 @@ mutation CardRedo ($input: CardRedoInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -7333,6 +7384,9 @@ mutation CardReorder ($input: CardReorderInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -7442,6 +7496,9 @@ mutation CardUnlink ($input: CardLinkInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -7551,6 +7608,9 @@ mutation CardUpdate ($input: CardUpdateInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -7661,6 +7721,11 @@ query Changes ($since: String, $board: String, $first: Int!, $waitSeconds: Int!)
 	}
 }
 fragment Change on Event {
+	id
+	cursor
+	kind
+	boardSlug
+	cardId
 	... Event
 	card {
 		... CardRef
@@ -9764,6 +9829,9 @@ mutation cardFinish ($input: CardFinishInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -9873,6 +9941,9 @@ mutation cardRelease ($input: CardReleaseInput!) {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason
@@ -9980,6 +10051,9 @@ query cardShow ($id: ID!, $links: Int!, $comments: Int!, $events: Int!, $runs: I
 	}
 }
 fragment CardDetail on Card {
+	id
+	title
+	status
 	... Card
 	latestSummary
 	commentCount
@@ -10016,6 +10090,9 @@ fragment CardDetail on Card {
 	}
 }
 fragment Card on Card {
+	id
+	title
+	status
 	... CardSummary
 	body
 	blockReason

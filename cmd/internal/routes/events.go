@@ -12,12 +12,8 @@ import (
 	"agentboard/cmd/internal/client"
 )
 
-const (
-	// pollSeconds is how soon an idle stream shows that it lives, and notices a revoked token.
-	pollSeconds = 5
-	// writeTimeout ends the stream of a reader that has stopped reading. It can resume.
-	writeTimeout = 30 * time.Second
-)
+// writeTimeout ends the stream of a reader that has stopped reading. It can resume.
+const writeTimeout = 30 * time.Second
 
 // streamEvents sends the feed as server-sent events, each with its cursor as its id.
 func streamEvents(w http.ResponseWriter, c call) error {
@@ -28,7 +24,7 @@ func streamEvents(w http.ResponseWriter, c call) error {
 	if err := readQuery(c, &query); err != nil {
 		return err
 	}
-	feed := client.Feed{Since: cmp.Or(c.Header.Get("Last-Event-ID"), query.Since), Board: query.Board, WaitSeconds: pollSeconds}
+	feed := client.Feed{Since: cmp.Or(c.Header.Get("Last-Event-ID"), query.Since), Board: query.Board}
 	connection, started := http.NewResponseController(w), false
 	err := client.Follow(c.Context(), c.client, feed, func(page client.ChangePage) error {
 		if !started {
