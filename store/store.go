@@ -96,6 +96,11 @@ func (s *Store) Ping(ctx context.Context) error {
 	return err
 }
 
+// Transactions counts what the store has sent to the database: each is one statement, in one round trip.
+func (s *Store) Transactions() int64 {
+	return s.requests.Stat().AcquireCount() + s.server.Stat().AcquireCount()
+}
+
 // Bootstrap creates the owner and the board main in an empty database, and returns the owner's token.
 // The token is empty if that was done before.
 func (s *Store) Bootstrap(ctx context.Context, ownerName string) (string, error) {

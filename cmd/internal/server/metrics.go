@@ -41,6 +41,8 @@ func newMetrics(db *store.Store, open *streams, version string) *metrics {
 		}
 		return 1
 	})
+	add.NewCounterFunc(prometheus.CounterOpts{Name: "board_database_transactions_total", Help: "Transactions sent to the database."},
+		func() float64 { return float64(db.Transactions()) })
 	return &metrics{
 		registry: registry,
 		requests: add.NewCounterVec(prometheus.CounterOpts{
