@@ -146,6 +146,16 @@ BEGIN
     RETURN jsonb_strip_nulls(value);
 END $$;
 
+-- A JSON list. Null is an empty one.
+CREATE OR REPLACE FUNCTION checked_list(field text, value jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF jsonb_typeof(value) NOT IN ('array', 'null') THEN
+        PERFORM refuse('INVALID', format('%s must be a list', field));
+    END IF;
+    RETURN coalesce(nullif(value, 'null'), '[]');
+END $$;
+
 CREATE OR REPLACE FUNCTION checked_contract(contract jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE

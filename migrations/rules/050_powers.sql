@@ -57,6 +57,17 @@ BEGIN
     END IF;
 END $$;
 
+-- For what its assignee may do as well: link, label, relate, place, set ext, and move it within its status.
+CREATE OR REPLACE FUNCTION require_tending(who caller, c cards, verb text) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT require_steering(who, c, verb) WHERE NOT may_link(who, c)
+$$;
+
+CREATE OR REPLACE FUNCTION require_person_to_force(who caller, force boolean) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('FORBIDDEN', 'only a person may force a move') WHERE force AND NOT who.is_person
+$$;
+
 -- The give-rule.
 CREATE OR REPLACE FUNCTION require_giving(who caller, a org_agents) RETURNS void
 LANGUAGE plpgsql STABLE AS $$

@@ -34,8 +34,11 @@ DECLARE
     was text := c.status;
     was_completed boolean := c.completed_at IS NOT NULL;
 BEGIN
+    IF c.column_name IS NOT NULL AND (column_of(c)).status <> status THEN
+        c.column_name := NULL;
+    END IF;
     UPDATE cards s SET
-        status = status,
+        status = status, column_name = c.column_name,
         status_at = CASE WHEN status = was THEN s.status_at ELSE now() END,
         stall_reported = s.stall_reported AND status = was,
         block_kind = CASE WHEN status = 'blocked' THEN c.block_kind END,

@@ -90,11 +90,11 @@ BEGIN
 
     INSERT INTO cards (id, board_slug, title, body, contract, status, priority, assignee, created_by, project_slug,
         feature_slug, kind, work_type, needs, ship_now, repo, graph, node, failure_limit, auto_dispatch, chain_root,
-        chain_depth, scheduled_for, block_kind, block_reason)
+        chain_depth, flow, ext, scheduled_for, block_kind, block_reason)
     VALUES (c.id, c.board_slug, c.title, c.body, c.contract, coalesce(c.status, settled_status(c)), c.priority,
         c.assignee, who.name, c.project_slug, c.feature_slug, c.kind, c.work_type, c.needs, coalesce(c.ship_now, false),
         c.repo, c.graph, c.node, c.failure_limit, c.auto_dispatch, c.chain_root, coalesce(c.chain_depth, 0),
-        c.scheduled_for, CASE c.status WHEN 'blocked' THEN 'needs-owner' END,
+        c.flow, c.ext, c.scheduled_for, CASE c.status WHEN 'blocked' THEN 'needs-owner' END,
         CASE c.status WHEN 'blocked' THEN coalesce(c.block_reason, 'Held for a person''s approval.') END);
     FOREACH dep IN ARRAY deps LOOP
         PERFORM add_dependency(c, dep);
@@ -128,6 +128,12 @@ BEGIN
     IF c.ship_now THEN
         PERFORM require_person_to_ship(who);
     END IF;
+    IF c.flow IS NOT NULL THEN
+        c.flow := chosen_flow(who, c.board_slug, c.flow);
+    END IF;
+    IF c.ext IS NOT NULL THEN
+        c.ext := patched_ext(NULL, c.ext);
+    END IF;
     IF c.assignee IS NOT NULL THEN
         a := find_member('assignee', c.assignee);
         PERFORM require_giving(who, a);
@@ -150,6 +156,7 @@ CREATE OR REPLACE FUNCTION public.board_card_create(
     work text DEFAULT NULL, needs text DEFAULT NULL, repo text DEFAULT NULL, priority int DEFAULT NULL,
     deps text[] DEFAULT NULL, status text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL,
     ship_now boolean DEFAULT NULL, failure_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL,
+    labels text[] DEFAULT NULL, parent text DEFAULT NULL, flow text DEFAULT NULL, ext jsonb DEFAULT NULL,
     idempotency_key text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -158,11 +165,19 @@ DECLARE
     fields jsonb := jsonb_build_object('board_slug', board, 'title', title, 'body', body, 'contract', contract,
         'assignee', assignee, 'project_slug', project, 'feature_slug', feature, 'kind', kind, 'work_type', work,
         'needs', needs, 'repo', repo, 'priority', priority, 'status', status, 'scheduled_for', scheduled_for,
-        'ship_now', ship_now, 'failure_limit', failure_limit, 'auto_dispatch', auto_dispatch);
-    answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_create', jsonb_strip_nulls(fields), deps));
+        'ship_now', ship_now, 'failure_limit', failure_limit, 'auto_dispatch', auto_dispatch, 'flow', flow, 'ext', ext);
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_create', jsonb_strip_nulls(fields), deps, labels, parent));
+    c cards;
 BEGIN
     IF answer IS NOT NULL THEN
         RETURN jsonb_populate_record(NULL::cards, answer);
     END IF;
-    RETURN remember(who, idempotency_key, create_card(who, jsonb_populate_record(NULL::cards, fields), deps));
+    c := create_card(who, jsonb_populate_record(NULL::cards, fields), deps);
+    IF labels <> '{}' THEN
+        PERFORM relabel(who, c, labels, NULL);
+    END IF;
+    IF parent IS NOT NULL THEN
+        PERFORM add_relation(who, relation_row(c.id, 'parent', (find_card(who, parent)).id));
+    END IF;
+    RETURN remember(who, idempotency_key, c);
 END $$;

@@ -23,7 +23,7 @@ BEGIN
     UPDATE cards s SET
         title = c.title, body = c.body, contract = c.contract, priority = c.priority, position = c.position,
         assignee = c.assignee, project_slug = c.project_slug, feature_slug = c.feature_slug, kind = c.kind,
-        work_type = c.work_type, needs = c.needs, repo = c.repo, ship_now = c.ship_now,
+        work_type = c.work_type, needs = c.needs, repo = c.repo, ship_now = c.ship_now, flow = c.flow, ext = c.ext,
         scheduled_for = c.scheduled_for, failure_limit = c.failure_limit, auto_dispatch = c.auto_dispatch,
         stall_reported = s.stall_reported AND 'assignee' <> ALL (fields), version = s.version + 1, updated_at = now()
     WHERE s.id = c.id RETURNING * INTO c;

@@ -47,9 +47,7 @@ END $$;
 -- A link's event names the dependency only if all who see the event can see that card too.
 CREATE OR REPLACE FUNCTION link_payload(c cards, dependency cards) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-    SELECT jsonb_build_object('depends_on', (
-        SELECT dependency.id FROM boards near, boards far
-        WHERE near.slug = c.board_slug AND far.slug = dependency.board_slug AND sees('member', near.team_slug, far.team_slug)))
+    SELECT jsonb_build_object('depends_on', CASE WHEN shares_audience(c.board_slug, dependency.board_slug) THEN dependency.id END)
 $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_link(card text, depends_on text, idempotency_key text DEFAULT NULL)
@@ -72,9 +70,7 @@ BEGIN
     PERFORM require_no_cycle(who, c.id, dependency.id);
     dependency := lock_card(dependency);
     c := lock_card(c);
-    IF NOT may_link(who, c) THEN
-        PERFORM require_steering(who, c, 'link');
-    END IF;
+    PERFORM require_tending(who, c, 'link');
     IF add_dependency(c, dependency.id) THEN
         IF c.kind = 'review' THEN
             PERFORM require_fit(c);

@@ -46,15 +46,14 @@ BEGIN
         person.run_id := NULL;
         PERFORM refuse(CASE WHEN target = ANY (move_targets(person, c)) THEN 'FORBIDDEN' ELSE 'CONFLICT' END,
             format('%s is %s, and %s may not move it to %s; the moves open to %3$s are: %5$s%6$s',
-                c.id, c.status, who.name, target,
-                listed(ARRAY(SELECT m.status || CASE WHEN m.force THEN ' (with force)' ELSE '' END FROM open_moves(who, c) m)),
+                c.id, c.status, who.name, target, moves_in_words(who, c),
                 CASE WHEN c.status = 'running' AND (c.assignee = who.name OR target = 'review')
                         THEN '. Its holder ends a run with finish or release'
                     WHEN c.status = 'ready' AND target = 'running' THEN '. Only its assignee starts it, and a lane by a claim'
                 END));
-    ELSIF force AND NOT who.is_person THEN
-        PERFORM refuse('FORBIDDEN', 'only a person may force a move');
-    ELSIF c.status = 'running' AND target = 'archived' AND NOT force THEN
+    END IF;
+    PERFORM require_person_to_force(who, force);
+    IF c.status = 'running' AND target = 'archived' AND NOT force THEN
         PERFORM refuse('CONFLICT', format('%s is running; force the move to end its run and archive it', c.id));
     END IF;
 END $$;
@@ -75,10 +74,9 @@ BEGIN
 END $$;
 
 -- Lets a card go. With force it is ready at once: its open dependencies are waived and its time dropped.
-CREATE OR REPLACE FUNCTION let_go(who caller, c cards, note text, force boolean) RETURNS cards
+CREATE OR REPLACE FUNCTION let_go(who caller, c cards, payload jsonb, force boolean) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    payload jsonb := jsonb_build_object('note', note);
     waived_count int;
 BEGIN
     IF force THEN
@@ -97,36 +95,51 @@ BEGIN
             c.failures := 0;
         ELSE NULL;
     END CASE;
-    IF settled_status(c) = c.status AND note IS NULL THEN
+    IF settled_status(c) = c.status AND payload ->> 'note' IS NULL THEN
         RETURN c;
     END IF;
     RETURN settle(c, who.name, 'moved', payload);
 END $$;
 
+-- Takes a status, a column, or both.
 CREATE OR REPLACE FUNCTION public.board_card_move(
-    card text, status text, note text DEFAULT NULL, force boolean DEFAULT NULL, block_kind text DEFAULT NULL,
-    scheduled_for timestamptz DEFAULT NULL, idempotency_key text DEFAULT NULL
+    card text, status text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL, block_kind text DEFAULT NULL,
+    scheduled_for timestamptz DEFAULT NULL, "column" text DEFAULT NULL, idempotency_key text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := writer();
     answer jsonb := recall(who, idempotency_key,
-        jsonb_build_array('card_move', card, status, note, force, block_kind, scheduled_for));
+        jsonb_build_array('card_move', card, status, note, force, block_kind, scheduled_for, "column"));
     c cards;
+    target board_columns;
     payload jsonb;
 BEGIN
     IF answer IS NOT NULL THEN
         RETURN jsonb_populate_record(NULL::cards, answer);
     END IF;
-    status := checked_word('status', coalesce(status, ''), statuses());
+    status := checked_word('status', coalesce(status, CASE WHEN "column" IS NULL THEN '' END), statuses());
     note := optional_text('note', note, 8000);
     force := coalesce(force, false);
+    c := lock_card(find_card(who, card));
+    IF "column" IS NOT NULL THEN
+        target := named_column(c, "column", status);
+        status := target.status;
+    END IF;
     IF block_kind IS NOT NULL AND status <> 'blocked' OR scheduled_for IS NOT NULL AND status <> 'scheduled' THEN
         PERFORM refuse('INVALID', 'a block kind goes only with a move to blocked, and a time only with one to scheduled');
     END IF;
-    c := lock_card(find_card(who, card));
-    PERFORM require_move(who, c, status, force);
     payload := jsonb_build_object('note', note, 'forced', nullif(force, false));
+    IF target.status = c.status AND target.name <> (column_of(c)).name AND num_nonnulls(block_kind, scheduled_for) = 0 THEN
+        RETURN remember(who, idempotency_key, shift_column(who, c, target, force, payload));
+    END IF;
+    PERFORM require_move(who, c, status, force);
+    IF status = 'running' THEN
+        PERFORM require_claimable(who, c, find_member('agent', who.name));
+    END IF;
+    target := landing_column(c, target, status, force);
+    payload := payload || require_passage(who, c, target, force);
+    c.column_name := CASE WHEN NOT target.entry THEN target.name END;
 
     -- A person who ends their own run leaves no process behind to fence off.
     IF c.status = 'running' AND c.assignee = who.name THEN
@@ -136,9 +149,8 @@ BEGIN
     END IF;
     CASE status
         WHEN 'todo', 'ready' THEN
-            c := let_go(who, c, note, force AND status = 'ready');
+            c := let_go(who, c, payload, force AND status = 'ready');
         WHEN 'running' THEN
-            PERFORM require_claimable(who, c, find_member('agent', who.name));
             c := (start_run(who, c, find_member('agent', who.name), NULL, NULL, payload)).card;
         WHEN 'blocked' THEN
             c := enter(with_block(c, block_kind, note), status, who.name, 'blocked', payload);

@@ -88,10 +88,10 @@ LANGUAGE sql STABLE AS $$
         LATERAL (SELECT a.name UNION ALL SELECT '' WHERE unassigned) q (queue),
         LATERAL (
             SELECT array_agg(b.slug), array_agg(b.slug) FILTER (WHERE b.auto_dispatch) FROM boards b
-            WHERE NOT b.paused AND b.slug = coalesce(board, b.slug)
+            WHERE NOT b.paused AND b.slug = coalesce(board, b.slug) AND NOT among(b.slug, (SELECT full_boards()))
                 AND sees(who.role, who.team_slug, b.team_slug) AND sees(a.role, a.team_slug, b.team_slug)
         ) seen (open_boards, auto_boards)
-    WHERE a.name = ANY (agents) AND NOT a.disabled AND NOT is_paused(a) AND NOT is_full(a)
+    WHERE a.name = ANY (agents) AND NOT a.disabled AND NOT is_paused(a) AND NOT is_full(a) AND seen.open_boards IS NOT NULL
 $$;
 
 -- Whether a card is in a queue and may be dispatched from it. BETWEEN stands for "=": with it, only the index
@@ -134,12 +134,16 @@ BEGIN
         LOOP
             SELECT * INTO c FROM cards s WHERE is_queued(s, a, queue, open_boards, auto_boards, repo)
             ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
-            EXIT WHEN NOT FOUND OR enforce_budget(c) IS NULL;
+            EXIT WHEN NOT FOUND;
+            CONTINUE WHEN enforce_budget(c) IS NOT NULL;
+            EXIT WHEN NOT reserve_run(a);
+            IF reserve_room(entry_column(c.board_slug, 'running')) IS NULL THEN
+                c.assignee := a.name;
+                RETURN c;
+            END IF;
+            open_boards := array_remove(open_boards, c.board_slug);
+            EXIT WHEN open_boards = '{}';
         END LOOP;
-        IF c.id IS NOT NULL AND reserve_run(a) THEN
-            c.assignee := a.name;
-            RETURN c;
-        END IF;
     END LOOP;
     RETURN NULL;
 END $$;
@@ -160,6 +164,8 @@ BEGIN
         END IF;
         a := find_member('agent', coalesce(agent, c.assignee, who.name));
         PERFORM require_claimable(who, c, a);
+        PERFORM refuse('CONFLICT', format('%s cannot be claimed now: %s', c.id, reason))
+        FROM reserve_room(entry_column(c.board_slug, 'running')) reason WHERE reason IS NOT NULL;
         c.assignee := a.name;
         RETURN c;
     END IF;

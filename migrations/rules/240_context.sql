@@ -108,7 +108,7 @@ BEGIN
         || concat_ws(E'\n', '- Board: ' || c.board_slug, '- Assignee: ' || c.assignee, '- Given by: ' || c.created_by,
             '- Kind: ' || c.kind, '- Priority: ' || c.priority, '- Project: ' || c.project_slug,
             '- Feature: ' || c.feature_slug, '- Work: ' || c.work_type, '- Repo: ' || one_line(c.repo),
-            '- Round: ' || nullif(c.rounds, 0) + 1, CASE WHEN c.ship_now THEN '- Ship now: yes' END)
+            '- Round: ' || nullif(c.rounds, 0) + 1, CASE WHEN c.ship_now THEN '- Ship now: yes' END, process_brief(c))
         || coalesce(E'\n\n' || clip(c.body, 20000), '')
         || contract_brief(c)
         || section('Budget left', (

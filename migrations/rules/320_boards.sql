@@ -34,7 +34,7 @@ $$;
 CREATE OR REPLACE FUNCTION public.board_board_create(
     slug text, name text, team text DEFAULT NULL, lease_minutes int DEFAULT NULL, failure_limit int DEFAULT NULL,
     backoff_seconds int DEFAULT NULL, chain_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL,
-    idempotency_key text DEFAULT NULL
+    columns jsonb DEFAULT NULL, labels jsonb DEFAULT NULL, idempotency_key text DEFAULT NULL
 ) RETURNS boards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
@@ -43,7 +43,7 @@ DECLARE
     fields jsonb := jsonb_strip_nulls(jsonb_build_object('slug', slug, 'name', name, 'team_slug', team,
         'lease_minutes', lease_minutes, 'failure_limit', failure_limit, 'backoff_seconds', backoff_seconds,
         'chain_limit', chain_limit, 'auto_dispatch', auto_dispatch));
-    answer jsonb := recall(who, idempotency_key, jsonb_build_array('board_create', fields));
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('board_create', fields, columns, labels));
     b boards;
 BEGIN
     IF answer IS NOT NULL THEN
@@ -54,6 +54,7 @@ BEGIN
     PERFORM require_unused('board', slug, NOT FOUND);
     b := jsonb_populate_record(b, fields - 'team_slug');
     PERFORM save_board(b, slug);
+    PERFORM set_up_columns(slug, columns), set_up_labels(slug, labels);
     PERFORM emit(b.slug, NULL, 'board_created', who.name, jsonb_build_object('name', b.name));
     RETURN remember(who, idempotency_key, b);
 END $$;

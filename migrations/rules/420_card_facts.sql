@@ -28,6 +28,7 @@ BEGIN
         ('agent_paused', CASE WHEN lane AND is_paused(a)
             THEN format('%s is paused%s.', a.name, CASE WHEN NOT a.paused THEN ' until ' || utc(a.paused_until) END) END),
         ('agent_limit', CASE WHEN is_full(a) THEN format('%s is at its limit of %s runs at once.', a.name, a.max_runs) END),
+        ('column_limit', 'It cannot start: ' || no_room(entry_column(c.board_slug, 'running')) || '.'),
         ('manual', CASE WHEN lane AND NOT coalesce(c.auto_dispatch, b.auto_dispatch)
             THEN 'Auto-dispatch is off, so it starts only when claimed by its id.' END),
         ('budget', CASE WHEN lane THEN budget_spent(c) END),
@@ -85,9 +86,10 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT c.id, w.* FROM me() who, boards_seen(who.role, who.team_slug) seen, visible_cards(who, ids) c, waits(c, seen) w
 $$;
 
-CREATE OR REPLACE FUNCTION public.board_card_moves(ids text[]) RETURNS TABLE (card_id text, status text, force boolean)
+CREATE OR REPLACE FUNCTION public.board_card_moves(ids text[])
+RETURNS TABLE (card_id text, status text, force boolean, column_name text, obstacle text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT c.id, m.* FROM me() who, visible_cards(who, ids) c, open_moves(who, c) m WHERE NOT who.run_closed
+    SELECT c.id, m.* FROM me() who, visible_cards(who, ids) c, column_moves(who, c) m WHERE NOT who.run_closed
 $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_verbs(ids text[]) RETURNS TABLE (card_id text, verb text)

@@ -51,6 +51,11 @@ CREATE POLICY team_read ON boards FOR SELECT USING (
 CREATE POLICY board_read ON cards FOR SELECT USING (
     array_position((SELECT policy_boards()), board_slug) IS NOT NULL OR id = (SELECT (policy_reported_card()).id));
 
+CREATE POLICY board_read ON board_columns FOR SELECT USING ((SELECT 1 FROM boards b WHERE b.slug = board_slug) IS NOT NULL);
+CREATE POLICY board_read ON board_flows FOR SELECT USING ((SELECT 1 FROM boards b WHERE b.slug = board_slug) IS NOT NULL);
+CREATE POLICY board_read ON board_flow_moves FOR SELECT USING ((SELECT 1 FROM boards b WHERE b.slug = board_slug) IS NOT NULL);
+CREATE POLICY board_read ON board_labels FOR SELECT USING ((SELECT 1 FROM boards b WHERE b.slug = board_slug) IS NOT NULL);
+
 CREATE POLICY board_read ON card_events FOR SELECT USING (CASE
     WHEN NOT board_gone THEN array_position((SELECT policy_boards()), board_slug) IS NOT NULL
     WHEN team_slug IS NULL THEN (SELECT NOT (policy_caller()).run_closed)
@@ -70,6 +75,12 @@ CREATE POLICY card_read ON card_logs FOR SELECT USING (
     (SELECT 1 FROM card_runs r WHERE r.id = card_logs.run_id) IS NOT NULL);
 CREATE POLICY card_read ON card_deps FOR SELECT USING (
     (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL AND (SELECT 1 FROM cards c WHERE c.id = depends_on) IS NOT NULL);
+CREATE POLICY card_read ON card_labels FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_relations FOR SELECT USING (
+    (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL AND (SELECT 1 FROM cards c WHERE c.id = other_id) IS NOT NULL);
+CREATE POLICY card_read ON card_placements FOR SELECT USING (
+    (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL
+    AND array_position((SELECT policy_boards()), board_slug) IS NOT NULL);
 CREATE POLICY card_read ON verifications FOR SELECT USING (CASE
     WHEN card_id IS NULL THEN (SELECT NOT (policy_caller()).run_closed)
     ELSE (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL END);

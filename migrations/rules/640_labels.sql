@@ -1,0 +1,202 @@
+-- Labels, from a registry that each board keeps, and ext, a client's own data on a card.
+
+-- A colour by its name or as #rrggbb. With none, the label's name picks one.
+CREATE OR REPLACE FUNCTION checked_color(color text, label text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    names CONSTANT text[] := '{red,orange,yellow,green,teal,blue,purple,pink,gray}';
+    codes CONSTANT text[] := '{#e5484d,#f76b15,#d6a100,#30a46c,#12a594,#3e63dd,#8e4ec6,#d6409f,#8b8d98}';
+    word text := replace(lower(btrim(color)), 'grey', 'gray');
+BEGIN
+    IF color IS NULL THEN
+        RETURN codes[1 + get_byte(hashed(label), 0) % 8];
+    ELSIF word = ANY (names) THEN
+        RETURN codes[array_position(names, word)];
+    ELSIF word !~ '^#?([0-9a-f]{3}){1,2}$' THEN
+        PERFORM refuse('INVALID', format('color %s is neither like #3e63dd nor one of: %s', quoted(color), listed(names)));
+    END IF;
+    RETURN '#' || regexp_replace(ltrim(word, '#'), '^(.)(.)(.)$', '\1\1\2\2\3\3');
+END $$;
+
+-- By its name in any letter case. It cannot be renamed or deleted before the caller commits.
+CREATE OR REPLACE FUNCTION find_label(board text, label text, code text DEFAULT 'INVALID') RETURNS board_labels
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    l board_labels;
+BEGIN
+    SELECT * INTO l FROM board_labels s
+    WHERE s.board_slug = board AND lower(s.name) = lower(normalize(btrim(label), NFC) COLLATE "default") FOR KEY SHARE;
+    IF NOT FOUND THEN
+        PERFORM refuse(code, format('the board %s has no label %s; create it first, or use one of: %s', board, quoted(label),
+            listed(ARRAY(SELECT s.name FROM board_labels s WHERE s.board_slug = board ORDER BY s.name))));
+    END IF;
+    RETURN l;
+END $$;
+
+-- Takes the turn to change a board's registry, and returns its slug.
+CREATE OR REPLACE FUNCTION lock_labels(who caller, board text) RETURNS text
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    b boards := find_board(who, board);
+BEGIN
+    IF NOT (who.is_person OR manages_board(who, b)) THEN
+        PERFORM refuse('FORBIDDEN', 'only a person, or the lead of the board''s team, changes which labels it has');
+    END IF;
+    PERFORM FROM boards s WHERE s.slug = b.slug FOR NO KEY UPDATE;
+    RETURN b.slug;
+END $$;
+
+CREATE OR REPLACE FUNCTION checked_label_name(board text, wanted text, name_was text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    wanted := checked_caption('the label''s name', wanted);
+    PERFORM refuse('CONFLICT', format('the board %s already has a label %s', board, quoted(s.name)))
+    FROM board_labels s
+    WHERE s.board_slug = board AND lower(s.name) = lower(wanted COLLATE "default") AND s.name IS DISTINCT FROM name_was;
+    RETURN wanted;
+END $$;
+
+CREATE OR REPLACE FUNCTION add_label(board text, wanted text, colour text) RETURNS board_labels
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    l board_labels;
+BEGIN
+    PERFORM checked_range('the number of labels', count(*) + 1, 1, 500) FROM board_labels s WHERE s.board_slug = board;
+    wanted := checked_label_name(board, wanted, NULL);
+    INSERT INTO board_labels VALUES (board, wanted, checked_color(colour, wanted)) RETURNING * INTO l;
+    RETURN l;
+END $$;
+
+CREATE OR REPLACE FUNCTION set_up_labels(board text, labels jsonb) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM add_label(board, spec ->> 'name', spec ->> 'color')
+    FROM jsonb_array_elements(checked_list('labels', labels)) e, checked_object('a label', e, '{name,color}') spec;
+END $$;
+
+CREATE OR REPLACE FUNCTION public.board_label_create(
+    board text, name text, color text DEFAULT NULL, idempotency_key text DEFAULT NULL
+) RETURNS board_labels
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := writer();
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('label_create', board, name, color));
+    l board_labels;
+BEGIN
+    IF answer IS NOT NULL THEN
+        RETURN jsonb_populate_record(NULL::board_labels, answer);
+    END IF;
+    l := add_label(lock_labels(who, board), name, color);
+    PERFORM emit(l.board_slug, NULL, 'label_created', who.name, jsonb_build_object('label', l.name, 'color', l.color));
+    RETURN remember(who, idempotency_key, l);
+END $$;
+
+CREATE OR REPLACE FUNCTION public.board_label_update(
+    board text, label text, name text DEFAULT NULL, color text DEFAULT NULL, idempotency_key text DEFAULT NULL
+) RETURNS board_labels
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    who caller := writer();
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('label_update', board, label, name, color));
+    was board_labels;
+    l board_labels;
+BEGIN
+    IF answer IS NOT NULL THEN
+        RETURN jsonb_populate_record(NULL::board_labels, answer);
+    END IF;
+    board := lock_labels(who, board);
+    was := find_label(board, label, 'NOT_FOUND');
+    name := CASE WHEN name IS NULL THEN was.name ELSE checked_label_name(board, name, was.name) END;
+    UPDATE board_labels s SET name = name, color = checked_color(coalesce(color, was.color), name)
+    WHERE s.board_slug = board AND s.name = was.name RETURNING * INTO l;
+    IF l <> was THEN
+        PERFORM emit(board, NULL, 'label_updated', who.name,
+            jsonb_build_object('label', l.name, 'color', l.color, 'previous_name', nullif(was.name, l.name)));
+    END IF;
+    RETURN remember(who, idempotency_key, l);
+END $$;
+
+-- It also comes off the cards that have it.
+CREATE OR REPLACE FUNCTION public.board_label_delete(board text, label text, idempotency_key text DEFAULT NULL)
+RETURNS board_labels
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := writer();
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('label_delete', board, label));
+    l board_labels;
+BEGIN
+    IF answer IS NOT NULL THEN
+        RETURN jsonb_populate_record(NULL::board_labels, answer);
+    END IF;
+    l := find_label(lock_labels(who, board), label, 'NOT_FOUND');
+    DELETE FROM board_labels s WHERE s.board_slug = l.board_slug AND s.name = l.name;
+    PERFORM emit(l.board_slug, NULL, 'label_deleted', who.name, jsonb_build_object('label', l.name));
+    RETURN remember(who, idempotency_key, l);
+END $$;
+
+-- Takes labels off a locked card and puts others on. A call that changes nothing records nothing.
+CREATE OR REPLACE FUNCTION relabel(who caller, c cards, adding text[], removing text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    adding := ARRAY(SELECT (find_label(c.board_slug, l)).name FROM unnest(adding) l);
+    removing := ARRAY(SELECT (find_label(c.board_slug, l)).name FROM unnest(removing) l);
+    PERFORM refuse('INVALID', 'a label cannot be both added and removed') WHERE adding && removing;
+    WITH gone AS (DELETE FROM card_labels s WHERE s.card_id = c.id AND s.label = ANY (removing) RETURNING s.label),
+        fresh AS (INSERT INTO card_labels SELECT c.id, c.board_slug, l FROM unnest(adding) l ON CONFLICT DO NOTHING RETURNING label)
+    SELECT (SELECT array_agg(f.label) FROM fresh f), (SELECT array_agg(g.label) FROM gone g) INTO adding, removing;
+    PERFORM checked_range('the number of labels on a card', count(*), 0, 20) FROM card_labels s WHERE s.card_id = c.id;
+    IF coalesce(adding, removing) IS NOT NULL THEN
+        PERFORM emit(c.board_slug, c.id, 'labeled', who.name, jsonb_build_object('added', adding, 'removed', removing));
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION public.board_card_label(
+    card text, add text[] DEFAULT NULL, remove text[] DEFAULT NULL, idempotency_key text DEFAULT NULL
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := writer();
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_label', card, add, remove));
+    c cards;
+BEGIN
+    IF answer IS NOT NULL THEN
+        RETURN jsonb_populate_record(NULL::cards, answer);
+    END IF;
+    c := lock_card(find_card(who, card));
+    PERFORM require_tending(who, c, 'label');
+    PERFORM relabel(who, c, add, remove);
+    RETURN remember(who, idempotency_key, c);
+END $$;
+
+-- Lays a patch over ext, key by key, so that clients with keys of their own never undo each other. Null removes a key.
+CREATE OR REPLACE FUNCTION patched_ext(ext jsonb, patch jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF jsonb_typeof(patch) IS DISTINCT FROM 'object' THEN
+        PERFORM refuse('INVALID', 'ext must be a JSON object');
+    END IF;
+    ext := (coalesce(ext, '{}') || patch) - ARRAY(SELECT p.key FROM jsonb_each(patch) p WHERE p.value = 'null');
+    IF octet_length(ext::text) > 16384 THEN
+        PERFORM refuse('INVALID', format('ext would be %s bytes; it may be at most 16 KB', octet_length(ext::text)));
+    END IF;
+    RETURN nullif(ext, '{}');
+END $$;
+
+CREATE OR REPLACE FUNCTION public.board_card_ext_set(card text, ext jsonb, idempotency_key text DEFAULT NULL) RETURNS cards
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := writer();
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_ext_set', card, ext));
+    was cards;
+    c cards;
+BEGIN
+    IF answer IS NOT NULL THEN
+        RETURN jsonb_populate_record(NULL::cards, answer);
+    END IF;
+    was := lock_card(find_card(who, card));
+    PERFORM require_tending(who, was, 'set ext on');
+    c := was;
+    c.ext := patched_ext(c.ext, ext);
+    RETURN remember(who, idempotency_key, save_card(who, c, was, 'updated'));
+END $$;
