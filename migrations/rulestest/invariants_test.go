@@ -1,0 +1,56 @@
+package rulestest
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// openDependency says again, apart from the rules, what a card c waits for.
+const openDependency = `EXISTS (
+	SELECT FROM card_deps d JOIN cards u ON u.id = d.depends_on
+	WHERE d.card_id = c.id AND NOT d.waived AND u.completed_at IS NULL AND NOT (c.kind = 'review' AND u.status = 'review'))`
+
+// faults are conditions that no card c may ever meet.
+var faults = map[string]string{
+	"is not running exactly when it has one open run": `
+		(c.status = 'running')::int <> (SELECT count(*) FROM card_runs r WHERE r.card_id = c.id AND r.finished_at IS NULL)`,
+	"runs under another name than its assignee's": `EXISTS (
+		SELECT FROM card_runs r WHERE r.card_id = c.id AND r.finished_at IS NULL AND r.agent IS DISTINCT FROM c.assignee)`,
+	"waits for itself": `c.id IN (
+		WITH RECURSIVE reach (origin, id) AS (
+			SELECT card_id, depends_on FROM card_deps
+			UNION SELECT r.origin, d.depends_on FROM reach r JOIN card_deps d ON d.card_id = r.id)
+		SELECT id FROM reach WHERE id = origin)`,
+	"is ready with an open dependency":    `c.status = 'ready' AND ` + openDependency,
+	"is ready before its time":            `c.status = 'ready' AND c.scheduled_for > now()`,
+	"is in todo with nothing to wait for": `c.status = 'todo' AND NOT ` + openDependency,
+	"is blocked with nothing to wait for": `c.block_kind IN ('dependency', 'review-changes') AND NOT ` + openDependency,
+	"is not completed exactly when done":  `c.status <> 'archived' AND (c.status = 'done') <> (c.completed_at IS NOT NULL)`,
+	"reviews more than one card":          `c.kind = 'review' AND (SELECT count(*) FROM card_deps d WHERE d.card_id = c.id) > 1`,
+	"reviews its assignee's own work": `c.kind = 'review' AND c.status NOT IN ('done', 'archived') AND EXISTS (
+		SELECT FROM card_deps d JOIN cards u ON u.id = d.depends_on WHERE d.card_id = c.id AND u.assignee = c.assignee)`,
+	"is in review with no review to wait for": `c.status = 'review' AND NOT EXISTS (
+		SELECT FROM card_deps d JOIN cards r ON r.id = d.card_id
+		WHERE d.depends_on = c.id AND r.kind = 'review' AND r.status NOT IN ('done', 'archived'))`,
+	"changed status with no event": `(
+		SELECT bool_and(was IS NOT DISTINCT FROM before) AND (array_agg(became ORDER BY id DESC))[1] = c.status
+		FROM (
+			SELECT e.id, e.payload ->> 'from' AS was, e.payload ->> 'to' AS became, lag(e.payload ->> 'to') OVER (ORDER BY e.id) AS before
+			FROM card_events e WHERE e.card_id = c.id AND e.payload ? 'to') moves) IS NOT TRUE`,
+}
+
+var faultQuery = sync.OnceValue(func() string {
+	var parts []string
+	for fault, condition := range faults {
+		parts = append(parts, fmt.Sprintf("SELECT c.id, c.status, $$%s$$ AS fault FROM cards c WHERE %s", fault, condition))
+	}
+	return "(" + strings.Join(parts, " UNION ALL ") + ") found"
+})
+
+func checkInvariants(db actor) {
+	db.t.Helper()
+	for _, found := range db.all(faultQuery()) {
+		db.t.Errorf("%s (%s) %s", found["id"], found["status"], found["fault"])
+	}
+}
