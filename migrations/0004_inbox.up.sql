@@ -49,6 +49,6 @@ CREATE INDEX card_attachments_card ON card_attachments (card_id, id);
 CREATE TABLE card_attachment_pieces (
     attachment_id bigint NOT NULL REFERENCES card_attachments ON DELETE CASCADE,
     start         bigint NOT NULL,
-    bytes         bytea NOT NULL,
+    bytes         bytea NOT NULL CHECK (length(bytes) > 0),
     PRIMARY KEY (attachment_id, start)
 );

@@ -27,7 +27,7 @@ const (
 var assumedSizes = map[string]float64{"projects": 3, "features": 3, "members": 100, "tokens": 100}
 
 // heavyFields cost as much as this many rows each.
-var heavyFields = map[string]float64{"context": 50, "log": 250}
+var heavyFields = map[string]float64{"context": 50, "report": 20, "inboxCount": 500, "log": 250}
 
 type costLimit struct{}
 

@@ -69,7 +69,7 @@ func (e encoder) statement(function string, input any) (string, params, error) {
 // argument leaves it to PostgreSQL to parse numbers and objects, so that it says when one does not fit.
 func argument(value any) (any, error) {
 	switch value.(type) {
-	case string, []string, bool, time.Time:
+	case string, []string, []byte, bool, time.Time:
 		return value, nil
 	}
 	text, err := json.Marshal(value)
@@ -89,7 +89,7 @@ func (e encoder) value(field string, v reflect.Value) (any, error) {
 		return e.value(field, v.Elem())
 	}
 	switch typed := v.Interface().(type) {
-	case time.Time, json.Number:
+	case time.Time, json.Number, []byte:
 		return typed, nil
 	case model.JSON:
 		return e.json(field, typed)

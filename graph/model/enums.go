@@ -28,6 +28,12 @@ type (
 	FeatureStage string
 	// StatsGroup is described in the schema, as are its values.
 	StatsGroup string
+	// InboxKind is described in the schema, as are its values.
+	InboxKind string
+	// ReportSection is described in the schema, as are its values.
+	ReportSection string
+	// ReportState is described in the schema, as are its values.
+	ReportState string
 )
 
 func marshalWord[W ~string](w io.Writer, word W) {
@@ -96,3 +102,21 @@ func (e StatsGroup) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *StatsGroup) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e InboxKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *InboxKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e ReportSection) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *ReportSection) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e ReportState) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *ReportState) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }

@@ -12,6 +12,50 @@ type AccountPayload struct {
 	Account *Account `json:"account"`
 }
 
+// The file to delete.
+type AttachmentDeleteInput struct {
+	// Its id.
+	ID string `json:"id"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The answer to a write of an attachment.
+type AttachmentPayload struct {
+	// The attachment as it was.
+	Attachment *Attachment `json:"attachment"`
+}
+
+// The end of a call for attention.
+type AttentionClearInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// What came of it, in one line of up to 500 characters.
+	Resolution string `json:"resolution"`
+	// The call's id. Default: the card's only open one.
+	Attention *string `json:"attention,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The answer to a write of a question or a call for attention.
+type AttentionPayload struct {
+	// The call as the write left it.
+	Attention *Attention `json:"attention"`
+}
+
+// A call for attention.
+type AttentionRaiseInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Markdown, of up to 2,000 characters.
+	Reason string `json:"reason"`
+	// Who is called. They must see the card. Default: any person.
+	Member *string `json:"member,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A new board.
 type BoardCreateInput struct {
 	// 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or digit.
@@ -32,6 +76,22 @@ type BoardCreateInput struct {
 	AutoDispatch *bool `json:"autoDispatch,omitempty"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The board to delete.
+type BoardDeleteInput struct {
+	// Its slug.
+	Board string `json:"board"`
+	// For the owner: also delete cards that are not archived. Cards elsewhere that waited for them are held for a person.
+	Force *bool `json:"force,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The answer to `boardDelete`.
+type BoardDeletePayload struct {
+	// The slug of the board that is gone.
+	BoardSlug string `json:"boardSlug"`
 }
 
 // The board to pause or resume.
@@ -96,6 +156,36 @@ type BudgetInput struct {
 	Minutes *int `json:"minutes,omitempty"`
 	// Runs. Default: 20.
 	Wakes *int `json:"wakes,omitempty"`
+}
+
+// An answer.
+type CardAnswerInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// One of the options, or any Markdown of up to 4,000 characters.
+	Answer string `json:"answer"`
+	// The question's id. Default: the card's only open question.
+	Question *string `json:"question,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A question.
+type CardAskInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Markdown, of up to 2,000 characters.
+	Question string `json:"question"`
+	// Up to 10 answers to choose from, of up to 200 characters each.
+	Options []string `json:"options,omitempty"`
+	// Who is called. They must see the card. Default: any person.
+	Member *string `json:"member,omitempty"`
+	// Blocks the card until the answer, which ends its run. For the run's holder, and for managers.
+	Block *bool `json:"block,omitempty"`
+	// With `block`: the run from the claim. A run token implies it.
+	Run *string `json:"run,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // A change of assignee.
@@ -306,6 +396,20 @@ type CardPayload struct {
 	Card *Card `json:"card"`
 }
 
+// The card to purge.
+type CardPurgeInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The answer to `cardPurge`.
+type CardPurgePayload struct {
+	// The whole id of the card that is gone.
+	CardID string `json:"cardId"`
+}
+
 // A request for changes.
 type CardRedoInput struct {
 	// The card in review, or the caller's review card for it.
@@ -348,6 +452,16 @@ type CardReorderInput struct {
 	Before *string `json:"before,omitempty"`
 	// The card that it goes just behind.
 	After *string `json:"after,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// Changes to a work report. If one is refused, none is made.
+type CardReportInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// From 1 to 200, written in order.
+	Entries []*ReportEntryInput `json:"entries"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -396,6 +510,14 @@ type ChangePage struct {
 	Events []*Event `json:"events"`
 	// Pass it as the next `since`. It may advance even when there are no events to see.
 	Cursor string `json:"cursor"`
+}
+
+// The comment to delete.
+type CommentDeleteInput struct {
+	// Its id.
+	ID string `json:"id"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // The answer to a write of a comment.
@@ -724,6 +846,20 @@ type ProjectUpdateInput struct {
 	Description *string `json:"description,omitempty"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A single section to replace, or an item to add or change.
+type ReportEntryInput struct {
+	// The section to write in.
+	Section ReportSection `json:"section"`
+	// In a list: 1 to 64 of a-z, 0-9, `.`, `-` and `_`. Omitted, a new item gets the next number. A list holds 200.
+	ItemID *string `json:"itemId,omitempty"`
+	// Markdown: up to 2,000 characters for an item, and 8,000 for a single section. Omitted, the text stays.
+	Text *string `json:"text,omitempty"`
+	// Omitted, an item keeps its state, and a single section has none.
+	State *ReportState `json:"state,omitempty"`
+	// Removes the item, or empties the single section.
+	Remove *bool `json:"remove,omitempty"`
 }
 
 // A stretch of a worker's output.

@@ -18,6 +18,10 @@ type (
 	CardConnection Page[Card]
 	// CommentConnection is a page of comments.
 	CommentConnection Page[Comment]
+	// AttentionConnection is a page of calls for attention.
+	AttentionConnection Page[Attention]
+	// InboxConnection is a page of inbox items.
+	InboxConnection Page[InboxItem]
 	// EventConnection is a page of events.
 	EventConnection Page[Event]
 	// RunConnection is a page of runs.

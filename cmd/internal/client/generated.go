@@ -5722,7 +5722,7 @@ func (v *cardShowResponse) GetCard() *CardDetail { return v.Card }
 // One piece of work.
 type cardVerbsCard struct {
 	// The other verbs that the caller may use on it now, among `update`, `assign`, `link`, `unlink`, `flags`,
-	// `comment`, `claim`, `finish`, `release` and `redo`.
+	// `comment`, `claim`, `finish`, `release`, `redo` and `purge`.
 	Verbs []string `json:"verbs"`
 	// The statuses that the caller may move it to.
 	Moves []cardVerbsCardMovesMove `json:"moves"`

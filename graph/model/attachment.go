@@ -1,0 +1,27 @@
+package model
+
+import (
+	"fmt"
+	"time"
+
+	"agentboard/store/batch"
+)
+
+// AttachmentsPath is the route that takes files, and under which each is served.
+const AttachmentsPath = "/api/attachments"
+
+// Attachment is a row of card_attachments.
+type Attachment struct {
+	batch.Row[Attachment] `json:"-"`
+
+	ID           int64     `json:"id"`
+	CardID       string    `json:"card_id"`
+	Name         string    `json:"name"`
+	Size         int64     `json:"size"`
+	SHA256       string    `json:"sha256"`
+	UploaderName string    `json:"uploaded_by"`
+	CreatedAt    time.Time `json:"created_at"`
+}
+
+// Path is where the file is served.
+func (a *Attachment) Path() string { return fmt.Sprintf("%s/%d", AttachmentsPath, a.ID) }

@@ -1,0 +1,36 @@
+package model
+
+import (
+	"time"
+
+	"agentboard/store/batch"
+)
+
+// Attention is a row of card_attention.
+type Attention struct {
+	batch.Row[Attention]
+
+	ID          int64      `json:"id"`
+	CardID      string     `json:"card_id"`
+	RaiserName  string     `json:"raised_by"`
+	MemberName  string     `json:"member"`
+	Reason      string     `json:"reason"`
+	IsQuestion  bool       `json:"is_question"`
+	Options     []string   `json:"options"`
+	CreatedAt   time.Time  `json:"created_at"`
+	ClearedAt   *time.Time `json:"cleared_at"`
+	ClearerName string     `json:"cleared_by"`
+	Resolution  *string    `json:"resolution"`
+}
+
+// InboxItem is a row of board_inbox.
+type InboxItem struct {
+	batch.Row[InboxItem]
+
+	ID          string    `json:"id"`
+	Kind        InboxKind `json:"kind"`
+	CardID      string    `json:"card_id"`
+	AttentionID int64     `json:"attention_id"`
+	Text        *string   `json:"text"`
+	Since       time.Time `json:"since"`
+}

@@ -1,0 +1,29 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph"
+	"agentboard/graph/model"
+)
+
+func (r query) Attachment(ctx context.Context, id string) (*model.Attachment, error) {
+	return r.store.Attachment(ctx, id)
+}
+
+func (r mutation) AttachmentDelete(ctx context.Context, in model.AttachmentDeleteInput) (*model.AttachmentPayload, error) {
+	deleted, err := r.store.AttachmentDelete(ctx, in)
+	return &model.AttachmentPayload{Attachment: deleted}, err
+}
+
+func (r card) Attachments(ctx context.Context, c *model.Card) ([]*model.Attachment, error) {
+	return r.store.CardAttachments(ctx, c)
+}
+
+type attachment struct{ *root }
+
+func (r *root) Attachment() graph.AttachmentResolver { return attachment{r} }
+
+func (r attachment) UploadedBy(ctx context.Context, a *model.Attachment) (*model.Member, error) {
+	return memberOf(ctx, r.root, a, func(a *model.Attachment) string { return a.UploaderName })
+}

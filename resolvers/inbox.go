@@ -1,0 +1,30 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph"
+	"agentboard/graph/model"
+	"agentboard/store"
+)
+
+func (r query) Inbox(ctx context.Context, board *string, first *int, after *string) (*model.InboxConnection, error) {
+	page, err := r.store.Inbox(ctx, board, store.Paging{First: first, After: after})
+	return (*model.InboxConnection)(page), err
+}
+
+func (r query) InboxCount(ctx context.Context, board *string) (int, error) {
+	return r.store.InboxCount(ctx, board)
+}
+
+type inboxItem struct{ *root }
+
+func (r *root) InboxItem() graph.InboxItemResolver { return inboxItem{r} }
+
+func (r inboxItem) Card(ctx context.Context, item *model.InboxItem) (*model.Card, error) {
+	return store.CardOf(ctx, r.store, item, func(item *model.InboxItem) string { return item.CardID })
+}
+
+func (r inboxItem) Attention(ctx context.Context, item *model.InboxItem) (*model.Attention, error) {
+	return r.store.InboxAttention(ctx, item)
+}

@@ -1,0 +1,21 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph/model"
+)
+
+func (r mutation) CardPurge(ctx context.Context, in model.CardPurgeInput) (*model.CardPurgePayload, error) {
+	id, err := r.store.CardPurge(ctx, in)
+	return &model.CardPurgePayload{CardID: id}, err
+}
+
+func (r mutation) CommentDelete(ctx context.Context, in model.CommentDeleteInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CommentDelete(ctx, in))
+}
+
+func (r mutation) BoardDelete(ctx context.Context, in model.BoardDeleteInput) (*model.BoardDeletePayload, error) {
+	slug, err := r.store.BoardDelete(ctx, in)
+	return &model.BoardDeletePayload{BoardSlug: slug}, err
+}

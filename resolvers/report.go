@@ -1,0 +1,24 @@
+package resolvers
+
+import (
+	"context"
+
+	"agentboard/graph"
+	"agentboard/graph/model"
+)
+
+func (r mutation) CardReport(ctx context.Context, in model.CardReportInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardReport(ctx, in))
+}
+
+func (r card) Report(ctx context.Context, c *model.Card) ([]*model.ReportEntry, error) {
+	return r.store.CardReportEntries(ctx, c)
+}
+
+type reportEntry struct{ *root }
+
+func (r *root) ReportEntry() graph.ReportEntryResolver { return reportEntry{r} }
+
+func (r reportEntry) Author(ctx context.Context, e *model.ReportEntry) (*model.Member, error) {
+	return memberOf(ctx, r.root, e, func(e *model.ReportEntry) string { return e.AuthorName })
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+
+	"agentboard/graph/model"
+)
+
+// CardAsk calls board_card_ask.
+func (s *Store) CardAsk(ctx context.Context, in model.CardAskInput) (*model.Attention, error) {
+	return call[model.Attention](ctx, s, "board_card_ask", in)
+}
+
+// CardAnswer calls board_card_answer.
+func (s *Store) CardAnswer(ctx context.Context, in model.CardAnswerInput) (*model.Attention, error) {
+	return call[model.Attention](ctx, s, "board_card_answer", in)
+}
+
+// AttentionRaise calls board_attention_raise.
+func (s *Store) AttentionRaise(ctx context.Context, in model.AttentionRaiseInput) (*model.Attention, error) {
+	return call[model.Attention](ctx, s, "board_attention_raise", in)
+}
+
+// AttentionClear calls board_attention_clear.
+func (s *Store) AttentionClear(ctx context.Context, in model.AttentionClearInput) (*model.Attention, error) {
+	return call[model.Attention](ctx, s, "board_attention_clear", in)
+}
+
+// AttentionBlocking reports whether a question blocks its card now.
+func (s *Store) AttentionBlocking(ctx context.Context, a *model.Attention) (bool, error) {
+	return loadValue[bool](ctx, s, a, func(a *model.Attention) int64 { return a.ID },
+		selecting("r", "true", "board_attention_blocking($1) r"))
+}
+
+// CardOpenAttention returns a card's open calls, oldest first.
+func (s *Store) CardOpenAttention(ctx context.Context, c *model.Card) ([]*model.Attention, error) {
+	return loadMany[model.Attention](ctx, s, c, cardID,
+		selecting("r.card_id", "r", "card_attention r WHERE r.card_id = ANY ($1) AND r.cleared_at IS NULL ORDER BY r.id"))
+}
+
+// CardAttention returns a page of a card's calls, open or not.
+func (s *Store) CardAttention(ctx context.Context, c *model.Card, p Paging, newestFirst *bool) (*model.Page[model.Attention], error) {
+	return loadPage[model.Attention](ctx, s, c, cardID, history("card_attention", newestFirst), p)
+}
+
+var inboxOrder = order{name: "inbox", keys: []orderKey{{"r.rank", "int"}, {"r.since", "timestamptz"}, {"r.id", "text"}}}
+
+// Inbox returns a page of what needs the caller now.
+func (s *Store) Inbox(ctx context.Context, board *string, p Paging) (*model.Page[model.InboxItem], error) {
+	return queryPage[model.InboxItem](ctx, s, listing{from: "board_inbox($1) r", where: "true", order: inboxOrder, args: params{board}}, p)
+}
+
+// InboxCount counts what needs the caller now.
+func (s *Store) InboxCount(ctx context.Context, board *string) (int, error) {
+	return queryValue[int](ctx, s, asNested, `SELECT to_json(count(*)) FROM board_inbox($1)`, board)
+}
+
+// InboxAttention returns the call behind an item, if there is one.
+func (s *Store) InboxAttention(ctx context.Context, item *model.InboxItem) (*model.Attention, error) {
+	return loadOne[model.Attention](ctx, s, item, "", func(item *model.InboxItem) int64 { return item.AttentionID },
+		selecting("r.id", "r", "card_attention r WHERE r.id = ANY ($1)"))
+}

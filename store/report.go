@@ -1,0 +1,18 @@
+package store
+
+import (
+	"context"
+
+	"agentboard/graph/model"
+)
+
+// CardReport calls board_card_report.
+func (s *Store) CardReport(ctx context.Context, in model.CardReportInput) (*model.Card, error) {
+	return call[model.Card](ctx, s, "board_card_report", in)
+}
+
+// CardReportEntries returns a card's work report, in order.
+func (s *Store) CardReportEntries(ctx context.Context, c *model.Card) ([]*model.ReportEntry, error) {
+	return loadMany[model.ReportEntry](ctx, s, c, cardID,
+		selecting("(r.entry).card_id", "r.entry", "board_card_reports($1) r ORDER BY r.place"))
+}
