@@ -24,6 +24,7 @@ type credentialKey struct{}
 
 // WithCredential makes the store's calls under ctx act as the holder of a credential.
 func WithCredential(ctx context.Context, credential Credential) context.Context {
+	credential.Token = cleaned(credential.Token) // so that one PostgreSQL cannot read is refused like any wrong one
 	return context.WithValue(ctx, credentialKey{}, &credential)
 }
 
@@ -119,6 +120,12 @@ func (s *Store) Guard(ctx context.Context) (context.Context, context.CancelFunc,
 		defer g.mu.Unlock()
 		delete(g.open, &end)
 	}, nil
+}
+
+// recheckCredentials follows a write that may have ended a credential, so that on this replica it ends at once.
+func (s *Store) recheckCredentials(ctx context.Context) {
+	s.callers.forget()
+	_ = s.checkGuards(ctx) // the timer tries again, and reports
 }
 
 // checkGuards ends the streams whose secrets no longer work, with one statement for all.

@@ -29,7 +29,7 @@ func (s *Store) MemberCreate(ctx context.Context, in model.MemberCreateInput) (*
 
 // MemberUpdate calls board_member_update.
 func (s *Store) MemberUpdate(ctx context.Context, in model.MemberUpdateInput) (*model.Member, error) {
-	defer s.callers.forget()
+	defer s.recheckCredentials(ctx)
 	return call[model.Member](ctx, s, "board_member_update", in)
 }
 
@@ -72,6 +72,6 @@ func (s *Store) TokenCreate(ctx context.Context, in model.TokenCreateInput) (*mo
 
 // TokenRevoke calls board_token_revoke.
 func (s *Store) TokenRevoke(ctx context.Context, in model.TokenRevokeInput) (*model.TokenPayload, error) {
-	defer s.callers.forget()
+	defer s.recheckCredentials(ctx)
 	return call[model.TokenPayload](ctx, s, "board_token_revoke", in)
 }

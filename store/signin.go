@@ -78,7 +78,7 @@ func (s *Store) startSession(ctx context.Context, sql string, args ...any) (*Ses
 
 // SignOut calls board_sign_out, and reports whether the session that it ended was the caller's own.
 func (s *Store) SignOut(ctx context.Context, in model.SignOutInput) (account *model.Account, own bool, err error) {
-	defer s.callers.forget()
+	defer s.recheckCredentials(ctx)
 	answer, err := call[struct {
 		Account *model.Account `json:"account"`
 		Own     bool           `json:"own"`
@@ -130,6 +130,6 @@ func (s *Store) PasswordSet(ctx context.Context, in model.PasswordSetInput) (*mo
 	if err != nil {
 		return nil, fault.From(err)
 	}
-	defer s.callers.forget()
+	defer s.recheckCredentials(ctx)
 	return queryOne[model.Account](ctx, s, asWriter, `SELECT board_password_set($1, $2, $3)`, hash, secret, step)
 }

@@ -18,12 +18,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// The cost is RFC 9106's choice for little memory. A stored hash names its
+// The cost is one that OWASP recommends. A stored hash names its
 // cost, but only this one is ever run, so none can exhaust the server.
 const (
-	passes    = 3
-	memoryKiB = 64 * 1024
-	lanes     = 4
+	passes    = 2
+	memoryKiB = 19 * 1024
+	lanes     = 1
 	saltBytes = 16
 	keyBytes  = 32
 )
