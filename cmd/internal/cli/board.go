@@ -12,7 +12,7 @@ import (
 
 func init() {
 	register(groupManage, func(a *App) *cobra.Command {
-		cmd := noun("boards", "List, create and change boards", boardListVerb(a), boardCreateVerb(a), boardEditVerb(a))
+		cmd := noun("boards", "List, create, change and delete boards", boardListVerb(a), boardCreateVerb(a), boardEditVerb(a), boardDeleteVerb(a))
 		cmd.Aliases = []string{"board"}
 		return cmd
 	})

@@ -42,6 +42,7 @@ func commentsVerb(a *App) *cobra.Command {
 		Short:   "Print a card's comments in full, oldest first",
 		Example: "  board comments t_3f9a --all",
 	}
+	cmd.AddCommand(commentDeleteVerb(a))
 	page := pagingFlags(cmd, 20)
 	show := func(a *App, comments []client.Comment) error {
 		var text strings.Builder

@@ -34,6 +34,7 @@ func showVerb(a *App) *cobra.Command {
 			Comments: "board comments " + card.Id,
 			Events:   "board events " + card.Id,
 			Runs:     "board runs " + card.Id,
+			Report:   "board report show " + card.Id,
 		}))
 	})
 }

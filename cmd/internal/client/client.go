@@ -91,13 +91,18 @@ func (c *Client) MakeRequest(ctx context.Context, operation *graphql.Request, an
 	if err != nil {
 		return err
 	}
+	return c.repeat(ctx, req.repeatable, func() error { return c.post(ctx, req, answer) })
+}
+
+// repeat sends a request until the board is available, or the client's patience ends.
+func (c *Client) repeat(ctx context.Context, repeatable bool, send func() error) error {
 	var failingSince time.Time
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		err := c.post(ctx, req, answer)
+		err := send()
 		if ctx.Err() != nil && err != nil {
 			return ctx.Err()
 		}
-		if !Temporary(err) || !req.repeatable && !errors.As(err, new(notSentError)) {
+		if !Temporary(err) || !repeatable && !errors.As(err, new(notSentError)) {
 			return err
 		}
 		if failingSince.IsZero() {

@@ -11,6 +11,7 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"agentboard/cmd/internal/files"
 	"agentboard/resolvers"
 	"agentboard/store"
 	"agentboard/store/fault"
@@ -32,9 +33,17 @@ func (t Target) openDatabase(ctx context.Context) (*Client, error) {
 		}
 		return next(ctx)
 	})
+	mux := http.NewServeMux()
+	mux.Handle("/graphql", api)
+	files.Mount(mux, files.Config{Store: database, Logger: slog.Default(), Admit: func(r *http.Request) (context.Context, error) {
+		if _, err := database.Authenticate(r.Context()); err != nil {
+			return nil, explainLogin(err)
+		}
+		return r.Context(), nil
+	}})
 	c := InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		credential := store.Credential{Token: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), Agent: t.Agent}
-		api.ServeHTTP(w, r.WithContext(store.WithCredential(r.Context(), credential)))
+		mux.ServeHTTP(w, r.WithContext(store.WithCredential(r.Context(), credential)))
 	}))
 	c.token, c.retry, c.close = t.Token, DefaultRetry, database.Close
 	return c, nil

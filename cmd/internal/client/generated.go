@@ -10,6 +10,321 @@ import (
 	"github.com/Khan/genqlient/graphql"
 )
 
+// Attachment includes the GraphQL fields of Attachment requested by the fragment Attachment.
+// The GraphQL type's documentation follows.
+//
+// A file on a card.
+type Attachment struct {
+	// Grows with time.
+	Id string `json:"id"`
+	// The card that it is on.
+	CardId string `json:"cardId"`
+	// Its name, which has no folder. Several files may share one.
+	Name string `json:"name"`
+	// Its length in bytes.
+	Size int64 `json:"size"`
+	// The SHA-256 of its content, in hex.
+	Sha256 string `json:"sha256"`
+	// Append it to the server's address, and GET it with the same credential.
+	Path string `json:"path"`
+	// When it was attached.
+	CreatedAt time.Time `json:"createdAt"`
+	// Who attached it.
+	UploadedBy MemberRef `json:"uploadedBy"`
+}
+
+// GetId returns Attachment.Id, and is useful for accessing the field via an interface.
+func (v *Attachment) GetId() string { return v.Id }
+
+// GetCardId returns Attachment.CardId, and is useful for accessing the field via an interface.
+func (v *Attachment) GetCardId() string { return v.CardId }
+
+// GetName returns Attachment.Name, and is useful for accessing the field via an interface.
+func (v *Attachment) GetName() string { return v.Name }
+
+// GetSize returns Attachment.Size, and is useful for accessing the field via an interface.
+func (v *Attachment) GetSize() int64 { return v.Size }
+
+// GetSha256 returns Attachment.Sha256, and is useful for accessing the field via an interface.
+func (v *Attachment) GetSha256() string { return v.Sha256 }
+
+// GetPath returns Attachment.Path, and is useful for accessing the field via an interface.
+func (v *Attachment) GetPath() string { return v.Path }
+
+// GetCreatedAt returns Attachment.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Attachment) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetUploadedBy returns Attachment.UploadedBy, and is useful for accessing the field via an interface.
+func (v *Attachment) GetUploadedBy() MemberRef { return v.UploadedBy }
+
+// AttachmentDeleteAttachmentDeleteAttachmentPayload includes the requested fields of the GraphQL type AttachmentPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of an attachment.
+type AttachmentDeleteAttachmentDeleteAttachmentPayload struct {
+	// The attachment as it was.
+	Attachment Attachment `json:"attachment"`
+}
+
+// GetAttachment returns AttachmentDeleteAttachmentDeleteAttachmentPayload.Attachment, and is useful for accessing the field via an interface.
+func (v *AttachmentDeleteAttachmentDeleteAttachmentPayload) GetAttachment() Attachment {
+	return v.Attachment
+}
+
+// The file to delete.
+type AttachmentDeleteInput struct {
+	// Its id.
+	Id string `json:"id"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetId returns AttachmentDeleteInput.Id, and is useful for accessing the field via an interface.
+func (v *AttachmentDeleteInput) GetId() string { return v.Id }
+
+// GetIdempotencyKey returns AttachmentDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *AttachmentDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// AttachmentDeleteResponse is returned by AttachmentDelete on success.
+type AttachmentDeleteResponse struct {
+	// Deletes a file. For people, and for the bot that attached it. To add one, `POST /api/attachments?card=ID&name=NAME`.
+	AttachmentDelete AttachmentDeleteAttachmentDeleteAttachmentPayload `json:"attachmentDelete"`
+}
+
+// GetAttachmentDelete returns AttachmentDeleteResponse.AttachmentDelete, and is useful for accessing the field via an interface.
+func (v *AttachmentDeleteResponse) GetAttachmentDelete() AttachmentDeleteAttachmentDeleteAttachmentPayload {
+	return v.AttachmentDelete
+}
+
+// AttachmentGetResponse is returned by AttachmentGet on success.
+type AttachmentGetResponse struct {
+	// One attachment, without its content.
+	Attachment *Attachment `json:"attachment"`
+}
+
+// GetAttachment returns AttachmentGetResponse.Attachment, and is useful for accessing the field via an interface.
+func (v *AttachmentGetResponse) GetAttachment() *Attachment { return v.Attachment }
+
+// AttachmentListCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type AttachmentListCard struct {
+	// Its files, oldest first. There are at most 100.
+	Attachments []Attachment `json:"attachments"`
+}
+
+// GetAttachments returns AttachmentListCard.Attachments, and is useful for accessing the field via an interface.
+func (v *AttachmentListCard) GetAttachments() []Attachment { return v.Attachments }
+
+// AttachmentListResponse is returned by AttachmentList on success.
+type AttachmentListResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *AttachmentListCard `json:"card"`
+}
+
+// GetCard returns AttachmentListResponse.Card, and is useful for accessing the field via an interface.
+func (v *AttachmentListResponse) GetCard() *AttachmentListCard { return v.Card }
+
+// Attention includes the GraphQL fields of Attention requested by the fragment Attention.
+// The GraphQL type's documentation follows.
+//
+// A call on a card for someone to look, or to answer a question.
+type Attention struct {
+	// Grows with time.
+	Id string `json:"id"`
+	// Why, or the question. Markdown, of up to 2,000 characters.
+	Reason string `json:"reason"`
+	// Whether it wants an answer.
+	IsQuestion bool `json:"isQuestion"`
+	// The answers that the asker suggests. Any other is allowed too.
+	Options []string `json:"options"`
+	// Whether the card is blocked on it now.
+	Blocking bool `json:"blocking"`
+	// When it was raised.
+	CreatedAt time.Time `json:"createdAt"`
+	// When it was answered or cleared. Null while it is open.
+	ClearedAt *time.Time `json:"clearedAt"`
+	// The answer, or the line that it was cleared with. Null while it is open, and once the answer's comment is deleted.
+	Resolution *string `json:"resolution"`
+	// Who called.
+	RaisedBy MemberRef `json:"raisedBy"`
+	// Who is called. Null: any person.
+	Member *MemberRef `json:"member"`
+	// Who answered or cleared it.
+	ClearedBy *MemberRef `json:"clearedBy"`
+	// The card that it is on.
+	Card CardRef `json:"card"`
+}
+
+// GetId returns Attention.Id, and is useful for accessing the field via an interface.
+func (v *Attention) GetId() string { return v.Id }
+
+// GetReason returns Attention.Reason, and is useful for accessing the field via an interface.
+func (v *Attention) GetReason() string { return v.Reason }
+
+// GetIsQuestion returns Attention.IsQuestion, and is useful for accessing the field via an interface.
+func (v *Attention) GetIsQuestion() bool { return v.IsQuestion }
+
+// GetOptions returns Attention.Options, and is useful for accessing the field via an interface.
+func (v *Attention) GetOptions() []string { return v.Options }
+
+// GetBlocking returns Attention.Blocking, and is useful for accessing the field via an interface.
+func (v *Attention) GetBlocking() bool { return v.Blocking }
+
+// GetCreatedAt returns Attention.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Attention) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetClearedAt returns Attention.ClearedAt, and is useful for accessing the field via an interface.
+func (v *Attention) GetClearedAt() *time.Time { return v.ClearedAt }
+
+// GetResolution returns Attention.Resolution, and is useful for accessing the field via an interface.
+func (v *Attention) GetResolution() *string { return v.Resolution }
+
+// GetRaisedBy returns Attention.RaisedBy, and is useful for accessing the field via an interface.
+func (v *Attention) GetRaisedBy() MemberRef { return v.RaisedBy }
+
+// GetMember returns Attention.Member, and is useful for accessing the field via an interface.
+func (v *Attention) GetMember() *MemberRef { return v.Member }
+
+// GetClearedBy returns Attention.ClearedBy, and is useful for accessing the field via an interface.
+func (v *Attention) GetClearedBy() *MemberRef { return v.ClearedBy }
+
+// GetCard returns Attention.Card, and is useful for accessing the field via an interface.
+func (v *Attention) GetCard() CardRef { return v.Card }
+
+// AttentionClearAttentionClearAttentionPayload includes the requested fields of the GraphQL type AttentionPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a question or a call for attention.
+type AttentionClearAttentionClearAttentionPayload struct {
+	// The call as the write left it.
+	Attention Attention `json:"attention"`
+}
+
+// GetAttention returns AttentionClearAttentionClearAttentionPayload.Attention, and is useful for accessing the field via an interface.
+func (v *AttentionClearAttentionClearAttentionPayload) GetAttention() Attention { return v.Attention }
+
+// The end of a call for attention.
+type AttentionClearInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// What came of it, in one line of up to 500 characters.
+	Resolution string `json:"resolution"`
+	// The call's id. Default: the card's only open one.
+	Attention *string `json:"attention"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns AttentionClearInput.Card, and is useful for accessing the field via an interface.
+func (v *AttentionClearInput) GetCard() string { return v.Card }
+
+// GetResolution returns AttentionClearInput.Resolution, and is useful for accessing the field via an interface.
+func (v *AttentionClearInput) GetResolution() string { return v.Resolution }
+
+// GetAttention returns AttentionClearInput.Attention, and is useful for accessing the field via an interface.
+func (v *AttentionClearInput) GetAttention() *string { return v.Attention }
+
+// GetIdempotencyKey returns AttentionClearInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *AttentionClearInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// AttentionClearResponse is returned by AttentionClear on success.
+type AttentionClearResponse struct {
+	// Closes a call for attention, or withdraws a question. For people, the member called, and the one who raised it.
+	AttentionClear AttentionClearAttentionClearAttentionPayload `json:"attentionClear"`
+}
+
+// GetAttentionClear returns AttentionClearResponse.AttentionClear, and is useful for accessing the field via an interface.
+func (v *AttentionClearResponse) GetAttentionClear() AttentionClearAttentionClearAttentionPayload {
+	return v.AttentionClear
+}
+
+// AttentionListCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type AttentionListCard struct {
+	// All its questions and calls for attention, oldest first unless `newestFirst`.
+	Attention AttentionPage `json:"attention"`
+}
+
+// GetAttention returns AttentionListCard.Attention, and is useful for accessing the field via an interface.
+func (v *AttentionListCard) GetAttention() AttentionPage { return v.Attention }
+
+// AttentionListResponse is returned by AttentionList on success.
+type AttentionListResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *AttentionListCard `json:"card"`
+}
+
+// GetCard returns AttentionListResponse.Card, and is useful for accessing the field via an interface.
+func (v *AttentionListResponse) GetCard() *AttentionListCard { return v.Card }
+
+// AttentionPage includes the GraphQL fields of AttentionConnection requested by the fragment AttentionPage.
+// The GraphQL type's documentation follows.
+//
+// A page of calls for attention.
+type AttentionPage struct {
+	// The calls for attention on this page.
+	Nodes []Attention `json:"nodes"`
+	// How to go on.
+	PageInfo PageInfo `json:"pageInfo"`
+}
+
+// GetNodes returns AttentionPage.Nodes, and is useful for accessing the field via an interface.
+func (v *AttentionPage) GetNodes() []Attention { return v.Nodes }
+
+// GetPageInfo returns AttentionPage.PageInfo, and is useful for accessing the field via an interface.
+func (v *AttentionPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// AttentionRaiseAttentionRaiseAttentionPayload includes the requested fields of the GraphQL type AttentionPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a question or a call for attention.
+type AttentionRaiseAttentionRaiseAttentionPayload struct {
+	// The call as the write left it.
+	Attention Attention `json:"attention"`
+}
+
+// GetAttention returns AttentionRaiseAttentionRaiseAttentionPayload.Attention, and is useful for accessing the field via an interface.
+func (v *AttentionRaiseAttentionRaiseAttentionPayload) GetAttention() Attention { return v.Attention }
+
+// A call for attention.
+type AttentionRaiseInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Markdown, of up to 2,000 characters.
+	Reason string `json:"reason"`
+	// Who is called. They must see the card. Default: any person.
+	Member *string `json:"member"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns AttentionRaiseInput.Card, and is useful for accessing the field via an interface.
+func (v *AttentionRaiseInput) GetCard() string { return v.Card }
+
+// GetReason returns AttentionRaiseInput.Reason, and is useful for accessing the field via an interface.
+func (v *AttentionRaiseInput) GetReason() string { return v.Reason }
+
+// GetMember returns AttentionRaiseInput.Member, and is useful for accessing the field via an interface.
+func (v *AttentionRaiseInput) GetMember() *string { return v.Member }
+
+// GetIdempotencyKey returns AttentionRaiseInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *AttentionRaiseInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// AttentionRaiseResponse is returned by AttentionRaise on success.
+type AttentionRaiseResponse struct {
+	// Puts a card in a member's inbox, or in every person's, with a reason. The card does not move.
+	AttentionRaise AttentionRaiseAttentionRaiseAttentionPayload `json:"attentionRaise"`
+}
+
+// GetAttentionRaise returns AttentionRaiseResponse.AttentionRaise, and is useful for accessing the field via an interface.
+func (v *AttentionRaiseResponse) GetAttentionRaise() AttentionRaiseAttentionRaiseAttentionPayload {
+	return v.AttentionRaise
+}
+
 // Why a card is blocked. The board lifts `DEPENDENCY` and `REVIEW_CHANGES`; only a person lifts the others.
 type BlockKind string
 
@@ -162,6 +477,48 @@ type BoardCreateResponse struct {
 // GetBoardCreate returns BoardCreateResponse.BoardCreate, and is useful for accessing the field via an interface.
 func (v *BoardCreateResponse) GetBoardCreate() BoardCreateBoardCreateBoardPayload {
 	return v.BoardCreate
+}
+
+// BoardDeleteBoardDeleteBoardDeletePayload includes the requested fields of the GraphQL type BoardDeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to `boardDelete`.
+type BoardDeleteBoardDeleteBoardDeletePayload struct {
+	// The slug of the board that is gone.
+	BoardSlug string `json:"boardSlug"`
+}
+
+// GetBoardSlug returns BoardDeleteBoardDeleteBoardDeletePayload.BoardSlug, and is useful for accessing the field via an interface.
+func (v *BoardDeleteBoardDeleteBoardDeletePayload) GetBoardSlug() string { return v.BoardSlug }
+
+// The board to delete.
+type BoardDeleteInput struct {
+	// Its slug.
+	Board string `json:"board"`
+	// For the owner: also delete cards that are not archived. Cards elsewhere that waited for them are held for a person.
+	Force *bool `json:"force"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns BoardDeleteInput.Board, and is useful for accessing the field via an interface.
+func (v *BoardDeleteInput) GetBoard() string { return v.Board }
+
+// GetForce returns BoardDeleteInput.Force, and is useful for accessing the field via an interface.
+func (v *BoardDeleteInput) GetForce() *bool { return v.Force }
+
+// GetIdempotencyKey returns BoardDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *BoardDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// BoardDeleteResponse is returned by BoardDelete on success.
+type BoardDeleteResponse struct {
+	// Deletes a board whose cards are all archived, and purges them. The owner may force it, whatever the cards' state.
+	BoardDelete BoardDeleteBoardDeleteBoardDeletePayload `json:"boardDelete"`
+}
+
+// GetBoardDelete returns BoardDeleteResponse.BoardDelete, and is useful for accessing the field via an interface.
+func (v *BoardDeleteResponse) GetBoardDelete() BoardDeleteBoardDeleteBoardDeletePayload {
+	return v.BoardDelete
 }
 
 // BoardListResponse is returned by BoardList on success.
@@ -633,6 +990,114 @@ func (v *Card) __premarshalJSON() (*__premarshalCard, error) {
 	return &retval, nil
 }
 
+// CardAnswerCardAnswerAttentionPayload includes the requested fields of the GraphQL type AttentionPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a question or a call for attention.
+type CardAnswerCardAnswerAttentionPayload struct {
+	// The call as the write left it.
+	Attention Attention `json:"attention"`
+}
+
+// GetAttention returns CardAnswerCardAnswerAttentionPayload.Attention, and is useful for accessing the field via an interface.
+func (v *CardAnswerCardAnswerAttentionPayload) GetAttention() Attention { return v.Attention }
+
+// An answer.
+type CardAnswerInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// One of the options, or any Markdown of up to 4,000 characters.
+	Answer string `json:"answer"`
+	// The question's id. Default: the card's only open question.
+	Question *string `json:"question"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardAnswerInput.Card, and is useful for accessing the field via an interface.
+func (v *CardAnswerInput) GetCard() string { return v.Card }
+
+// GetAnswer returns CardAnswerInput.Answer, and is useful for accessing the field via an interface.
+func (v *CardAnswerInput) GetAnswer() string { return v.Answer }
+
+// GetQuestion returns CardAnswerInput.Question, and is useful for accessing the field via an interface.
+func (v *CardAnswerInput) GetQuestion() *string { return v.Question }
+
+// GetIdempotencyKey returns CardAnswerInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardAnswerInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardAnswerResponse is returned by CardAnswer on success.
+type CardAnswerResponse struct {
+	// Answers a question, posts the answer as a comment, and lets the card go if nothing else holds it. The next
+	// run's context has the answer. For people, and for the member who was asked.
+	CardAnswer CardAnswerCardAnswerAttentionPayload `json:"cardAnswer"`
+}
+
+// GetCardAnswer returns CardAnswerResponse.CardAnswer, and is useful for accessing the field via an interface.
+func (v *CardAnswerResponse) GetCardAnswer() CardAnswerCardAnswerAttentionPayload {
+	return v.CardAnswer
+}
+
+// CardAskCardAskAttentionPayload includes the requested fields of the GraphQL type AttentionPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a question or a call for attention.
+type CardAskCardAskAttentionPayload struct {
+	// The call as the write left it.
+	Attention Attention `json:"attention"`
+}
+
+// GetAttention returns CardAskCardAskAttentionPayload.Attention, and is useful for accessing the field via an interface.
+func (v *CardAskCardAskAttentionPayload) GetAttention() Attention { return v.Attention }
+
+// A question.
+type CardAskInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Markdown, of up to 2,000 characters.
+	Question string `json:"question"`
+	// Up to 10 answers to choose from, of up to 200 characters each.
+	Options []string `json:"options"`
+	// Who is called. They must see the card. Default: any person.
+	Member *string `json:"member"`
+	// Blocks the card until the answer, which ends its run. For the run's holder, and for managers.
+	Block *bool `json:"block"`
+	// With `block`: the run from the claim. A run token implies it.
+	Run *string `json:"run"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardAskInput.Card, and is useful for accessing the field via an interface.
+func (v *CardAskInput) GetCard() string { return v.Card }
+
+// GetQuestion returns CardAskInput.Question, and is useful for accessing the field via an interface.
+func (v *CardAskInput) GetQuestion() string { return v.Question }
+
+// GetOptions returns CardAskInput.Options, and is useful for accessing the field via an interface.
+func (v *CardAskInput) GetOptions() []string { return v.Options }
+
+// GetMember returns CardAskInput.Member, and is useful for accessing the field via an interface.
+func (v *CardAskInput) GetMember() *string { return v.Member }
+
+// GetBlock returns CardAskInput.Block, and is useful for accessing the field via an interface.
+func (v *CardAskInput) GetBlock() *bool { return v.Block }
+
+// GetRun returns CardAskInput.Run, and is useful for accessing the field via an interface.
+func (v *CardAskInput) GetRun() *string { return v.Run }
+
+// GetIdempotencyKey returns CardAskInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardAskInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardAskResponse is returned by CardAsk on success.
+type CardAskResponse struct {
+	// Puts a question in a member's inbox, or in every person's, and can block the card until it is answered.
+	CardAsk CardAskCardAskAttentionPayload `json:"cardAsk"`
+}
+
+// GetCardAsk returns CardAskResponse.CardAsk, and is useful for accessing the field via an interface.
+func (v *CardAskResponse) GetCardAsk() CardAskCardAskAttentionPayload { return v.CardAsk }
+
 // CardAssignCardAssignCardPayload includes the requested fields of the GraphQL type CardPayload.
 // The GraphQL type's documentation follows.
 //
@@ -959,6 +1424,12 @@ type CardDetail struct {
 	Spent Spent `json:"spent"`
 	// The open run.
 	CurrentRun *Run `json:"currentRun"`
+	// Its open questions and calls for attention, oldest first. There are at most 20.
+	OpenAttention []Attention `json:"openAttention"`
+	// Its work report, in the order of `ReportSection`, with each list in the order of first writing.
+	Report []ReportEntry `json:"report"`
+	// Its files, oldest first. There are at most 100.
+	Attachments []Attachment `json:"attachments"`
 	// The cards that it waits for, finished or not.
 	DependsOn CardRefPage `json:"dependsOn"`
 	// The cards that wait for it.
@@ -997,6 +1468,15 @@ func (v *CardDetail) GetSpent() Spent { return v.Spent }
 
 // GetCurrentRun returns CardDetail.CurrentRun, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetCurrentRun() *Run { return v.CurrentRun }
+
+// GetOpenAttention returns CardDetail.OpenAttention, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetOpenAttention() []Attention { return v.OpenAttention }
+
+// GetReport returns CardDetail.Report, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetReport() []ReportEntry { return v.Report }
+
+// GetAttachments returns CardDetail.Attachments, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetAttachments() []Attachment { return v.Attachments }
 
 // GetDependsOn returns CardDetail.DependsOn, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetDependsOn() CardRefPage { return v.DependsOn }
@@ -1144,6 +1624,12 @@ type __premarshalCardDetail struct {
 
 	CurrentRun *Run `json:"currentRun"`
 
+	OpenAttention []Attention `json:"openAttention"`
+
+	Report []ReportEntry `json:"report"`
+
+	Attachments []Attachment `json:"attachments"`
+
 	DependsOn CardRefPage `json:"dependsOn"`
 
 	Dependents CardRefPage `json:"dependents"`
@@ -1233,6 +1719,9 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.WaitingOn = v.WaitingOn
 	retval.Spent = v.Spent
 	retval.CurrentRun = v.CurrentRun
+	retval.OpenAttention = v.OpenAttention
+	retval.Report = v.Report
+	retval.Attachments = v.Attachments
 	retval.DependsOn = v.DependsOn
 	retval.Dependents = v.Dependents
 	retval.Comments = v.Comments
@@ -1666,6 +2155,41 @@ func (v *CardPage) GetNodes() []Card { return v.Nodes }
 // GetPageInfo returns CardPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *CardPage) GetPageInfo() PageInfo { return v.PageInfo }
 
+// CardPurgeCardPurgeCardPurgePayload includes the requested fields of the GraphQL type CardPurgePayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to `cardPurge`.
+type CardPurgeCardPurgeCardPurgePayload struct {
+	// The whole id of the card that is gone.
+	CardId string `json:"cardId"`
+}
+
+// GetCardId returns CardPurgeCardPurgeCardPurgePayload.CardId, and is useful for accessing the field via an interface.
+func (v *CardPurgeCardPurgeCardPurgePayload) GetCardId() string { return v.CardId }
+
+// The card to purge.
+type CardPurgeInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardPurgeInput.Card, and is useful for accessing the field via an interface.
+func (v *CardPurgeInput) GetCard() string { return v.Card }
+
+// GetIdempotencyKey returns CardPurgeInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardPurgeInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardPurgeResponse is returned by CardPurge on success.
+type CardPurgeResponse struct {
+	// Deletes an archived card for good, and erases its text everywhere. For the owner, unless an unfinished card waits for it.
+	CardPurge CardPurgeCardPurgeCardPurgePayload `json:"cardPurge"`
+}
+
+// GetCardPurge returns CardPurgeResponse.CardPurge, and is useful for accessing the field via an interface.
+func (v *CardPurgeResponse) GetCardPurge() CardPurgeCardPurgeCardPurgePayload { return v.CardPurge }
+
 // CardRedoCardRedoCardPayload includes the requested fields of the GraphQL type CardPayload.
 // The GraphQL type's documentation follows.
 //
@@ -1847,6 +2371,65 @@ type CardReorderResponse struct {
 func (v *CardReorderResponse) GetCardReorder() CardReorderCardReorderCardPayload {
 	return v.CardReorder
 }
+
+// CardReportCardReportCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardReportCardReportCardPayload struct {
+	// The card as the write left it.
+	Card CardReportCardReportCardPayloadCard `json:"card"`
+}
+
+// GetCard returns CardReportCardReportCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardReportCardReportCardPayload) GetCard() CardReportCardReportCardPayloadCard {
+	return v.Card
+}
+
+// CardReportCardReportCardPayloadCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardReportCardReportCardPayloadCard struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// Its work report, in the order of `ReportSection`, with each list in the order of first writing.
+	Report []ReportEntry `json:"report"`
+}
+
+// GetId returns CardReportCardReportCardPayloadCard.Id, and is useful for accessing the field via an interface.
+func (v *CardReportCardReportCardPayloadCard) GetId() string { return v.Id }
+
+// GetReport returns CardReportCardReportCardPayloadCard.Report, and is useful for accessing the field via an interface.
+func (v *CardReportCardReportCardPayloadCard) GetReport() []ReportEntry { return v.Report }
+
+// Changes to a work report. If one is refused, none is made.
+type CardReportInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// From 1 to 200, written in order.
+	Entries []ReportEntryInput `json:"entries"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardReportInput.Card, and is useful for accessing the field via an interface.
+func (v *CardReportInput) GetCard() string { return v.Card }
+
+// GetEntries returns CardReportInput.Entries, and is useful for accessing the field via an interface.
+func (v *CardReportInput) GetEntries() []ReportEntryInput { return v.Entries }
+
+// GetIdempotencyKey returns CardReportInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardReportInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardReportResponse is returned by CardReport on success.
+type CardReportResponse struct {
+	// Writes entries of a card's work report, and leaves the others as they are. For anyone who sees the card.
+	CardReport CardReportCardReportCardPayload `json:"cardReport"`
+}
+
+// GetCardReport returns CardReportResponse.CardReport, and is useful for accessing the field via an interface.
+func (v *CardReportResponse) GetCardReport() CardReportCardReportCardPayload { return v.CardReport }
 
 // An order for a list of cards.
 type CardSort string
@@ -2403,6 +2986,43 @@ func (v *Comment) GetCreatedAt() time.Time { return v.CreatedAt }
 
 // GetAuthor returns Comment.Author, and is useful for accessing the field via an interface.
 func (v *Comment) GetAuthor() MemberRef { return v.Author }
+
+// CommentDeleteCommentDeleteCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CommentDeleteCommentDeleteCardPayload struct {
+	// The card as the write left it.
+	Card CardRef `json:"card"`
+}
+
+// GetCard returns CommentDeleteCommentDeleteCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CommentDeleteCommentDeleteCardPayload) GetCard() CardRef { return v.Card }
+
+// The comment to delete.
+type CommentDeleteInput struct {
+	// Its id.
+	Id string `json:"id"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetId returns CommentDeleteInput.Id, and is useful for accessing the field via an interface.
+func (v *CommentDeleteInput) GetId() string { return v.Id }
+
+// GetIdempotencyKey returns CommentDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CommentDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CommentDeleteResponse is returned by CommentDelete on success.
+type CommentDeleteResponse struct {
+	// Deletes a comment, erases its text from the history, and returns its card. For its author and the owner.
+	CommentDelete CommentDeleteCommentDeleteCardPayload `json:"commentDelete"`
+}
+
+// GetCommentDelete returns CommentDeleteResponse.CommentDelete, and is useful for accessing the field via an interface.
+func (v *CommentDeleteResponse) GetCommentDelete() CommentDeleteCommentDeleteCardPayload {
+	return v.CommentDelete
+}
 
 // CommentListCard includes the requested fields of the GraphQL type Card.
 // The GraphQL type's documentation follows.
@@ -3290,6 +3910,99 @@ func (v *Heartbeat) GetReason() *string { return v.Reason }
 // GetComments returns Heartbeat.Comments, and is useful for accessing the field via an interface.
 func (v *Heartbeat) GetComments() []Comment { return v.Comments }
 
+// InboxItem includes the GraphQL fields of InboxItem requested by the fragment InboxItem.
+// The GraphQL type's documentation follows.
+//
+// Something that needs the caller now.
+type InboxItem struct {
+	// Stays the same while the item is in the inbox. A card that comes back is a new item.
+	Id string `json:"id"`
+	// What is needed.
+	Kind InboxKind `json:"kind"`
+	// The question, the reason, or the result to review. Past 2,000 characters the middle is cut.
+	Text *string `json:"text"`
+	// When it began to wait.
+	Since time.Time `json:"since"`
+	// The card to act on.
+	Card CardRef `json:"card"`
+	// Set for `QUESTION` and `ATTENTION`.
+	Attention *Attention `json:"attention"`
+}
+
+// GetId returns InboxItem.Id, and is useful for accessing the field via an interface.
+func (v *InboxItem) GetId() string { return v.Id }
+
+// GetKind returns InboxItem.Kind, and is useful for accessing the field via an interface.
+func (v *InboxItem) GetKind() InboxKind { return v.Kind }
+
+// GetText returns InboxItem.Text, and is useful for accessing the field via an interface.
+func (v *InboxItem) GetText() *string { return v.Text }
+
+// GetSince returns InboxItem.Since, and is useful for accessing the field via an interface.
+func (v *InboxItem) GetSince() time.Time { return v.Since }
+
+// GetCard returns InboxItem.Card, and is useful for accessing the field via an interface.
+func (v *InboxItem) GetCard() CardRef { return v.Card }
+
+// GetAttention returns InboxItem.Attention, and is useful for accessing the field via an interface.
+func (v *InboxItem) GetAttention() *Attention { return v.Attention }
+
+// Why an item is in the inbox, and the mutation that deals with it.
+type InboxKind string
+
+const (
+	// An open question: `cardAnswer`.
+	InboxKindQuestion InboxKind = "QUESTION"
+	// An open call for attention: `attentionClear`.
+	InboxKindAttention InboxKind = "ATTENTION"
+	// A card that is held for a person: `cardMove` to `READY` approves it.
+	InboxKindApproval InboxKind = "APPROVAL"
+	// A review card that can start, or a card in review that has none: `cardMove` to `DONE`, or `cardRedo`. A bot uses `cardFinish`.
+	InboxKindReview InboxKind = "REVIEW"
+	// A card that reached its failure limit: `cardMove` to `READY` tries again.
+	InboxKindGaveUp InboxKind = "GAVE_UP"
+	// A card whose budget is spent: `cardMove` to `READY` grants it afresh.
+	InboxKindBudget InboxKind = "BUDGET"
+	// A card that its worker blocked for another reason: `cardMove` to `READY`, with a note for the next run.
+	InboxKindBlocked InboxKind = "BLOCKED"
+)
+
+var AllInboxKind = []InboxKind{
+	InboxKindQuestion,
+	InboxKindAttention,
+	InboxKindApproval,
+	InboxKindReview,
+	InboxKindGaveUp,
+	InboxKindBudget,
+	InboxKindBlocked,
+}
+
+// InboxPage includes the GraphQL fields of InboxConnection requested by the fragment InboxPage.
+// The GraphQL type's documentation follows.
+//
+// A page of inbox items.
+type InboxPage struct {
+	// The inbox items on this page.
+	Nodes []InboxItem `json:"nodes"`
+	// How to go on.
+	PageInfo PageInfo `json:"pageInfo"`
+}
+
+// GetNodes returns InboxPage.Nodes, and is useful for accessing the field via an interface.
+func (v *InboxPage) GetNodes() []InboxItem { return v.Nodes }
+
+// GetPageInfo returns InboxPage.PageInfo, and is useful for accessing the field via an interface.
+func (v *InboxPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// InboxResponse is returned by Inbox on success.
+type InboxResponse struct {
+	// What needs the caller now, in the order of `InboxKind` and then oldest first. A bot gets only what names it.
+	Inbox InboxPage `json:"inbox"`
+}
+
+// GetInbox returns InboxResponse.Inbox, and is useful for accessing the field via an interface.
+func (v *InboxResponse) GetInbox() InboxPage { return v.Inbox }
+
 // Log includes the GraphQL fields of Log requested by the fragment Log.
 // The GraphQL type's documentation follows.
 //
@@ -4085,6 +4798,129 @@ type ProjectUpdateResponse struct {
 // GetProjectUpdate returns ProjectUpdateResponse.ProjectUpdate, and is useful for accessing the field via an interface.
 func (v *ProjectUpdateResponse) GetProjectUpdate() ProjectUpdateProjectUpdateProjectPayload {
 	return v.ProjectUpdate
+}
+
+// ReportEntry includes the GraphQL fields of ReportEntry requested by the fragment ReportEntry.
+// The GraphQL type's documentation follows.
+//
+// A single section of a card's work report, or an item of one of its lists.
+type ReportEntry struct {
+	// The section that it is, or is in.
+	Section ReportSection `json:"section"`
+	// Names the item within its list. Null for a single section.
+	ItemId *string `json:"itemId"`
+	// Markdown.
+	Text string `json:"text"`
+	// Null if it is only a note.
+	State *ReportState `json:"state"`
+	// When it last changed.
+	UpdatedAt time.Time `json:"updatedAt"`
+	// Who last changed it.
+	Author MemberRef `json:"author"`
+}
+
+// GetSection returns ReportEntry.Section, and is useful for accessing the field via an interface.
+func (v *ReportEntry) GetSection() ReportSection { return v.Section }
+
+// GetItemId returns ReportEntry.ItemId, and is useful for accessing the field via an interface.
+func (v *ReportEntry) GetItemId() *string { return v.ItemId }
+
+// GetText returns ReportEntry.Text, and is useful for accessing the field via an interface.
+func (v *ReportEntry) GetText() string { return v.Text }
+
+// GetState returns ReportEntry.State, and is useful for accessing the field via an interface.
+func (v *ReportEntry) GetState() *ReportState { return v.State }
+
+// GetUpdatedAt returns ReportEntry.UpdatedAt, and is useful for accessing the field via an interface.
+func (v *ReportEntry) GetUpdatedAt() time.Time { return v.UpdatedAt }
+
+// GetAuthor returns ReportEntry.Author, and is useful for accessing the field via an interface.
+func (v *ReportEntry) GetAuthor() MemberRef { return v.Author }
+
+// A single section to replace, or an item to add or change.
+type ReportEntryInput struct {
+	// The section to write in.
+	Section ReportSection `json:"section"`
+	// In a list: 1 to 64 of a-z, 0-9, `.`, `-` and `_`. Omitted, a new item gets the next number. A list holds 200.
+	ItemId *string `json:"itemId"`
+	// Markdown: up to 2,000 characters for an item, and 8,000 for a single section. Omitted, the text stays.
+	Text *string `json:"text"`
+	// Omitted, an item keeps its state, and a single section has none.
+	State *ReportState `json:"state"`
+	// Removes the item, or empties the single section.
+	Remove *bool `json:"remove"`
+}
+
+// GetSection returns ReportEntryInput.Section, and is useful for accessing the field via an interface.
+func (v *ReportEntryInput) GetSection() ReportSection { return v.Section }
+
+// GetItemId returns ReportEntryInput.ItemId, and is useful for accessing the field via an interface.
+func (v *ReportEntryInput) GetItemId() *string { return v.ItemId }
+
+// GetText returns ReportEntryInput.Text, and is useful for accessing the field via an interface.
+func (v *ReportEntryInput) GetText() *string { return v.Text }
+
+// GetState returns ReportEntryInput.State, and is useful for accessing the field via an interface.
+func (v *ReportEntryInput) GetState() *ReportState { return v.State }
+
+// GetRemove returns ReportEntryInput.Remove, and is useful for accessing the field via an interface.
+func (v *ReportEntryInput) GetRemove() *bool { return v.Remove }
+
+// A part of the work report. `ABOUT`, `HANDOFF` and `VERDICT` hold one text; the others are lists of items.
+type ReportSection string
+
+const (
+	// What the work is, as it is now understood.
+	ReportSectionAbout ReportSection = "ABOUT"
+	// The steps.
+	ReportSectionPlan ReportSection = "PLAN"
+	// What was learned.
+	ReportSectionFindings ReportSection = "FINDINGS"
+	// What is not yet known. To get an answer, use `cardAsk`.
+	ReportSectionQuestions ReportSection = "QUESTIONS"
+	// What the work lacks.
+	ReportSectionNeeds ReportSection = "NEEDS"
+	// What was tested, or is to be.
+	ReportSectionChecks ReportSection = "CHECKS"
+	// What was tried and reasoned, in order.
+	ReportSectionAnalysisLog ReportSection = "ANALYSIS_LOG"
+	// What the next worker must know.
+	ReportSectionHandoff ReportSection = "HANDOFF"
+	// The conclusion.
+	ReportSectionVerdict ReportSection = "VERDICT"
+)
+
+var AllReportSection = []ReportSection{
+	ReportSectionAbout,
+	ReportSectionPlan,
+	ReportSectionFindings,
+	ReportSectionQuestions,
+	ReportSectionNeeds,
+	ReportSectionChecks,
+	ReportSectionAnalysisLog,
+	ReportSectionHandoff,
+	ReportSectionVerdict,
+}
+
+// How an entry of the work report stands.
+type ReportState string
+
+const (
+	// Not begun, or not settled.
+	ReportStateOpen ReportState = "OPEN"
+	// Under way.
+	ReportStateActive ReportState = "ACTIVE"
+	// Finished, settled or passed.
+	ReportStateDone ReportState = "DONE"
+	// Tried without success.
+	ReportStateFailed ReportState = "FAILED"
+)
+
+var AllReportState = []ReportState{
+	ReportStateOpen,
+	ReportStateActive,
+	ReportStateDone,
+	ReportStateFailed,
 }
 
 // What a member may do.
@@ -5075,6 +5911,62 @@ var AllWorkType = []WorkType{
 	WorkTypeOps,
 }
 
+// __AttachmentDeleteInput is used internally by genqlient
+type __AttachmentDeleteInput struct {
+	Input AttachmentDeleteInput `json:"input"`
+}
+
+// GetInput returns __AttachmentDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__AttachmentDeleteInput) GetInput() AttachmentDeleteInput { return v.Input }
+
+// __AttachmentGetInput is used internally by genqlient
+type __AttachmentGetInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __AttachmentGetInput.Id, and is useful for accessing the field via an interface.
+func (v *__AttachmentGetInput) GetId() string { return v.Id }
+
+// __AttachmentListInput is used internally by genqlient
+type __AttachmentListInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __AttachmentListInput.Card, and is useful for accessing the field via an interface.
+func (v *__AttachmentListInput) GetCard() string { return v.Card }
+
+// __AttentionClearInput is used internally by genqlient
+type __AttentionClearInput struct {
+	Input AttentionClearInput `json:"input"`
+}
+
+// GetInput returns __AttentionClearInput.Input, and is useful for accessing the field via an interface.
+func (v *__AttentionClearInput) GetInput() AttentionClearInput { return v.Input }
+
+// __AttentionListInput is used internally by genqlient
+type __AttentionListInput struct {
+	Card  string  `json:"card"`
+	First int     `json:"first"`
+	After *string `json:"after"`
+}
+
+// GetCard returns __AttentionListInput.Card, and is useful for accessing the field via an interface.
+func (v *__AttentionListInput) GetCard() string { return v.Card }
+
+// GetFirst returns __AttentionListInput.First, and is useful for accessing the field via an interface.
+func (v *__AttentionListInput) GetFirst() int { return v.First }
+
+// GetAfter returns __AttentionListInput.After, and is useful for accessing the field via an interface.
+func (v *__AttentionListInput) GetAfter() *string { return v.After }
+
+// __AttentionRaiseInput is used internally by genqlient
+type __AttentionRaiseInput struct {
+	Input AttentionRaiseInput `json:"input"`
+}
+
+// GetInput returns __AttentionRaiseInput.Input, and is useful for accessing the field via an interface.
+func (v *__AttentionRaiseInput) GetInput() AttentionRaiseInput { return v.Input }
+
 // __BoardCreateInput is used internally by genqlient
 type __BoardCreateInput struct {
 	Input BoardCreateInput `json:"input"`
@@ -5082,6 +5974,14 @@ type __BoardCreateInput struct {
 
 // GetInput returns __BoardCreateInput.Input, and is useful for accessing the field via an interface.
 func (v *__BoardCreateInput) GetInput() BoardCreateInput { return v.Input }
+
+// __BoardDeleteInput is used internally by genqlient
+type __BoardDeleteInput struct {
+	Input BoardDeleteInput `json:"input"`
+}
+
+// GetInput returns __BoardDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__BoardDeleteInput) GetInput() BoardDeleteInput { return v.Input }
 
 // __BoardPauseInput is used internally by genqlient
 type __BoardPauseInput struct {
@@ -5106,6 +6006,22 @@ type __BoardUpdateInput struct {
 
 // GetInput returns __BoardUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__BoardUpdateInput) GetInput() BoardUpdateInput { return v.Input }
+
+// __CardAnswerInput is used internally by genqlient
+type __CardAnswerInput struct {
+	Input CardAnswerInput `json:"input"`
+}
+
+// GetInput returns __CardAnswerInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardAnswerInput) GetInput() CardAnswerInput { return v.Input }
+
+// __CardAskInput is used internally by genqlient
+type __CardAskInput struct {
+	Input CardAskInput `json:"input"`
+}
+
+// GetInput returns __CardAskInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardAskInput) GetInput() CardAskInput { return v.Input }
 
 // __CardAssignInput is used internally by genqlient
 type __CardAssignInput struct {
@@ -5227,6 +6143,14 @@ type __CardMoveInput struct {
 // GetInput returns __CardMoveInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardMoveInput) GetInput() CardMoveInput { return v.Input }
 
+// __CardPurgeInput is used internally by genqlient
+type __CardPurgeInput struct {
+	Input CardPurgeInput `json:"input"`
+}
+
+// GetInput returns __CardPurgeInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardPurgeInput) GetInput() CardPurgeInput { return v.Input }
+
 // __CardRedoInput is used internally by genqlient
 type __CardRedoInput struct {
 	Input CardRedoInput `json:"input"`
@@ -5242,6 +6166,14 @@ type __CardReorderInput struct {
 
 // GetInput returns __CardReorderInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardReorderInput) GetInput() CardReorderInput { return v.Input }
+
+// __CardReportInput is used internally by genqlient
+type __CardReportInput struct {
+	Input CardReportInput `json:"input"`
+}
+
+// GetInput returns __CardReportInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardReportInput) GetInput() CardReportInput { return v.Input }
 
 // __CardUnlinkInput is used internally by genqlient
 type __CardUnlinkInput struct {
@@ -5278,6 +6210,14 @@ func (v *__ChangesInput) GetFirst() int { return v.First }
 
 // GetWaitSeconds returns __ChangesInput.WaitSeconds, and is useful for accessing the field via an interface.
 func (v *__ChangesInput) GetWaitSeconds() int { return v.WaitSeconds }
+
+// __CommentDeleteInput is used internally by genqlient
+type __CommentDeleteInput struct {
+	Input CommentDeleteInput `json:"input"`
+}
+
+// GetInput returns __CommentDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__CommentDeleteInput) GetInput() CommentDeleteInput { return v.Input }
 
 // __CommentListInput is used internally by genqlient
 type __CommentListInput struct {
@@ -5350,6 +6290,22 @@ type __GraphApplyInput struct {
 
 // GetInput returns __GraphApplyInput.Input, and is useful for accessing the field via an interface.
 func (v *__GraphApplyInput) GetInput() GraphApplyInput { return v.Input }
+
+// __InboxInput is used internally by genqlient
+type __InboxInput struct {
+	Board *string `json:"board"`
+	First int     `json:"first"`
+	After *string `json:"after"`
+}
+
+// GetBoard returns __InboxInput.Board, and is useful for accessing the field via an interface.
+func (v *__InboxInput) GetBoard() *string { return v.Board }
+
+// GetFirst returns __InboxInput.First, and is useful for accessing the field via an interface.
+func (v *__InboxInput) GetFirst() int { return v.First }
+
+// GetAfter returns __InboxInput.After, and is useful for accessing the field via an interface.
+func (v *__InboxInput) GetAfter() *string { return v.After }
 
 // __LoginLinkCreateInput is used internally by genqlient
 type __LoginLinkCreateInput struct {
@@ -5651,6 +6607,14 @@ type __cardVerbsInput struct {
 // GetId returns __cardVerbsInput.Id, and is useful for accessing the field via an interface.
 func (v *__cardVerbsInput) GetId() string { return v.Id }
 
+// __reportShowInput is used internally by genqlient
+type __reportShowInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __reportShowInput.Card, and is useful for accessing the field via an interface.
+func (v *__reportShowInput) GetCard() string { return v.Card }
+
 // __runOfCardInput is used internally by genqlient
 type __runOfCardInput struct {
 	Card string `json:"card"`
@@ -5755,6 +6719,27 @@ type cardVerbsResponse struct {
 // GetCard returns cardVerbsResponse.Card, and is useful for accessing the field via an interface.
 func (v *cardVerbsResponse) GetCard() *cardVerbsCard { return v.Card }
 
+// reportShowCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type reportShowCard struct {
+	// Its work report, in the order of `ReportSection`, with each list in the order of first writing.
+	Report []ReportEntry `json:"report"`
+}
+
+// GetReport returns reportShowCard.Report, and is useful for accessing the field via an interface.
+func (v *reportShowCard) GetReport() []ReportEntry { return v.Report }
+
+// reportShowResponse is returned by reportShow on success.
+type reportShowResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *reportShowCard `json:"card"`
+}
+
+// GetCard returns reportShowResponse.Card, and is useful for accessing the field via an interface.
+func (v *reportShowResponse) GetCard() *reportShowCard { return v.Card }
+
 // runOfCardCard includes the requested fields of the GraphQL type Card.
 // The GraphQL type's documentation follows.
 //
@@ -5805,6 +6790,380 @@ type runOfCardRunCard struct {
 // GetId returns runOfCardRunCard.Id, and is useful for accessing the field via an interface.
 func (v *runOfCardRunCard) GetId() string { return v.Id }
 
+// The mutation executed by AttachmentDelete.
+const AttachmentDelete_Operation = `
+mutation AttachmentDelete ($input: AttachmentDeleteInput!) {
+	attachmentDelete(input: $input) {
+		attachment {
+			... Attachment
+		}
+	}
+}
+fragment Attachment on Attachment {
+	id
+	cardId
+	name
+	size
+	sha256
+	path
+	createdAt
+	uploadedBy {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func AttachmentDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input AttachmentDeleteInput,
+) (data_ *AttachmentDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AttachmentDelete",
+		Query:  AttachmentDelete_Operation,
+		Variables: &__AttachmentDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &AttachmentDeleteResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by AttachmentGet.
+const AttachmentGet_Operation = `
+query AttachmentGet ($id: ID!) {
+	attachment(id: $id) {
+		... Attachment
+	}
+}
+fragment Attachment on Attachment {
+	id
+	cardId
+	name
+	size
+	sha256
+	path
+	createdAt
+	uploadedBy {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func AttachmentGet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *AttachmentGetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AttachmentGet",
+		Query:  AttachmentGet_Operation,
+		Variables: &__AttachmentGetInput{
+			Id: id,
+		},
+	}
+
+	data_ = &AttachmentGetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by AttachmentList.
+const AttachmentList_Operation = `
+query AttachmentList ($card: ID!) {
+	card(id: $card) {
+		attachments {
+			... Attachment
+		}
+	}
+}
+fragment Attachment on Attachment {
+	id
+	cardId
+	name
+	size
+	sha256
+	path
+	createdAt
+	uploadedBy {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func AttachmentList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *AttachmentListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AttachmentList",
+		Query:  AttachmentList_Operation,
+		Variables: &__AttachmentListInput{
+			Card: card,
+		},
+	}
+
+	data_ = &AttachmentListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by AttentionClear.
+const AttentionClear_Operation = `
+mutation AttentionClear ($input: AttentionClearInput!) {
+	attentionClear(input: $input) {
+		attention {
+			... Attention
+		}
+	}
+}
+fragment Attention on Attention {
+	id
+	reason
+	isQuestion
+	options
+	blocking
+	createdAt
+	clearedAt
+	resolution
+	raisedBy {
+		... MemberRef
+	}
+	member {
+		... MemberRef
+	}
+	clearedBy {
+		... MemberRef
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+`
+
+func AttentionClear(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input AttentionClearInput,
+) (data_ *AttentionClearResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AttentionClear",
+		Query:  AttentionClear_Operation,
+		Variables: &__AttentionClearInput{
+			Input: input,
+		},
+	}
+
+	data_ = &AttentionClearResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by AttentionList.
+const AttentionList_Operation = `
+query AttentionList ($card: ID!, $first: Int!, $after: String) {
+	card(id: $card) {
+		attention(first: $first, after: $after) {
+			... AttentionPage
+		}
+	}
+}
+fragment AttentionPage on AttentionConnection {
+	nodes {
+		... Attention
+	}
+	pageInfo {
+		... PageInfo
+	}
+}
+fragment Attention on Attention {
+	id
+	reason
+	isQuestion
+	options
+	blocking
+	createdAt
+	clearedAt
+	resolution
+	raisedBy {
+		... MemberRef
+	}
+	member {
+		... MemberRef
+	}
+	clearedBy {
+		... MemberRef
+	}
+	card {
+		... CardRef
+	}
+}
+fragment PageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment MemberRef on Member {
+	name
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+`
+
+func AttentionList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+	first int,
+	after *string,
+) (data_ *AttentionListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AttentionList",
+		Query:  AttentionList_Operation,
+		Variables: &__AttentionListInput{
+			Card:  card,
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &AttentionListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by AttentionRaise.
+const AttentionRaise_Operation = `
+mutation AttentionRaise ($input: AttentionRaiseInput!) {
+	attentionRaise(input: $input) {
+		attention {
+			... Attention
+		}
+	}
+}
+fragment Attention on Attention {
+	id
+	reason
+	isQuestion
+	options
+	blocking
+	createdAt
+	clearedAt
+	resolution
+	raisedBy {
+		... MemberRef
+	}
+	member {
+		... MemberRef
+	}
+	clearedBy {
+		... MemberRef
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+`
+
+func AttentionRaise(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input AttentionRaiseInput,
+) (data_ *AttentionRaiseResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AttentionRaise",
+		Query:  AttentionRaise_Operation,
+		Variables: &__AttentionRaiseInput{
+			Input: input,
+		},
+	}
+
+	data_ = &AttentionRaiseResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by BoardCreate.
 const BoardCreate_Operation = `
 mutation BoardCreate ($input: BoardCreateInput!) {
@@ -5846,6 +7205,40 @@ func BoardCreate(
 	}
 
 	data_ = &BoardCreateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by BoardDelete.
+const BoardDelete_Operation = `
+mutation BoardDelete ($input: BoardDeleteInput!) {
+	boardDelete(input: $input) {
+		boardSlug
+	}
+}
+`
+
+func BoardDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input BoardDeleteInput,
+) (data_ *BoardDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "BoardDelete",
+		Query:  BoardDelete_Operation,
+		Variables: &__BoardDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &BoardDeleteResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -6048,6 +7441,144 @@ func BoardUpdate(
 	}
 
 	data_ = &BoardUpdateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardAnswer.
+const CardAnswer_Operation = `
+mutation CardAnswer ($input: CardAnswerInput!) {
+	cardAnswer(input: $input) {
+		attention {
+			... Attention
+		}
+	}
+}
+fragment Attention on Attention {
+	id
+	reason
+	isQuestion
+	options
+	blocking
+	createdAt
+	clearedAt
+	resolution
+	raisedBy {
+		... MemberRef
+	}
+	member {
+		... MemberRef
+	}
+	clearedBy {
+		... MemberRef
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+`
+
+func CardAnswer(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardAnswerInput,
+) (data_ *CardAnswerResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardAnswer",
+		Query:  CardAnswer_Operation,
+		Variables: &__CardAnswerInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardAnswerResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardAsk.
+const CardAsk_Operation = `
+mutation CardAsk ($input: CardAskInput!) {
+	cardAsk(input: $input) {
+		attention {
+			... Attention
+		}
+	}
+}
+fragment Attention on Attention {
+	id
+	reason
+	isQuestion
+	options
+	blocking
+	createdAt
+	clearedAt
+	resolution
+	raisedBy {
+		... MemberRef
+	}
+	member {
+		... MemberRef
+	}
+	clearedBy {
+		... MemberRef
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+`
+
+func CardAsk(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardAskInput,
+) (data_ *CardAskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardAsk",
+		Query:  CardAsk_Operation,
+		Variables: &__CardAskInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardAskResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7262,6 +8793,40 @@ func CardMove(
 	return data_, err_
 }
 
+// The mutation executed by CardPurge.
+const CardPurge_Operation = `
+mutation CardPurge ($input: CardPurgeInput!) {
+	cardPurge(input: $input) {
+		cardId
+	}
+}
+`
+
+func CardPurge(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardPurgeInput,
+) (data_ *CardPurgeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardPurge",
+		Query:  CardPurge_Operation,
+		Variables: &__CardPurgeInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardPurgeResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CardRedo.
 const CardRedo_Operation = `
 mutation CardRedo ($input: CardRedoInput!) {
@@ -7475,6 +9040,58 @@ func CardReorder(
 	}
 
 	data_ = &CardReorderResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardReport.
+const CardReport_Operation = `
+mutation CardReport ($input: CardReportInput!) {
+	cardReport(input: $input) {
+		card {
+			id
+			report {
+				... ReportEntry
+			}
+		}
+	}
+}
+fragment ReportEntry on ReportEntry {
+	section
+	itemId
+	text
+	state
+	updatedAt
+	author {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func CardReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardReportInput,
+) (data_ *CardReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardReport",
+		Query:  CardReport_Operation,
+		Variables: &__CardReportInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardReportResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7776,6 +9393,53 @@ func Changes(
 	}
 
 	data_ = &ChangesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CommentDelete.
+const CommentDelete_Operation = `
+mutation CommentDelete ($input: CommentDeleteInput!) {
+	commentDelete(input: $input) {
+		card {
+			... CardRef
+		}
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func CommentDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CommentDeleteInput,
+) (data_ *CommentDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CommentDelete",
+		Query:  CommentDelete_Operation,
+		Variables: &__CommentDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CommentDeleteResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -8230,6 +9894,101 @@ func GraphApply(
 	}
 
 	data_ = &GraphApplyResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by Inbox.
+const Inbox_Operation = `
+query Inbox ($board: String, $first: Int!, $after: String) {
+	inbox(board: $board, first: $first, after: $after) {
+		... InboxPage
+	}
+}
+fragment InboxPage on InboxConnection {
+	nodes {
+		... InboxItem
+	}
+	pageInfo {
+		... PageInfo
+	}
+}
+fragment InboxItem on InboxItem {
+	id
+	kind
+	text
+	since
+	card {
+		... CardRef
+	}
+	attention {
+		... Attention
+	}
+}
+fragment PageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment Attention on Attention {
+	id
+	reason
+	isQuestion
+	options
+	blocking
+	createdAt
+	clearedAt
+	resolution
+	raisedBy {
+		... MemberRef
+	}
+	member {
+		... MemberRef
+	}
+	clearedBy {
+		... MemberRef
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func Inbox(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	board *string,
+	first int,
+	after *string,
+) (data_ *InboxResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Inbox",
+		Query:  Inbox_Operation,
+		Variables: &__InboxInput{
+			Board: board,
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &InboxResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10073,6 +11832,15 @@ fragment CardDetail on Card {
 	currentRun {
 		... Run
 	}
+	openAttention {
+		... Attention
+	}
+	report {
+		... ReportEntry
+	}
+	attachments {
+		... Attachment
+	}
 	dependsOn(first: $links) {
 		... CardRefPage
 	}
@@ -10125,6 +11893,50 @@ fragment Run on Run {
 		... MemberRef
 	}
 	claimedBy {
+		... MemberRef
+	}
+}
+fragment Attention on Attention {
+	id
+	reason
+	isQuestion
+	options
+	blocking
+	createdAt
+	clearedAt
+	resolution
+	raisedBy {
+		... MemberRef
+	}
+	member {
+		... MemberRef
+	}
+	clearedBy {
+		... MemberRef
+	}
+	card {
+		... CardRef
+	}
+}
+fragment ReportEntry on ReportEntry {
+	section
+	itemId
+	text
+	state
+	updatedAt
+	author {
+		... MemberRef
+	}
+}
+fragment Attachment on Attachment {
+	id
+	cardId
+	name
+	size
+	sha256
+	path
+	createdAt
+	uploadedBy {
 		... MemberRef
 	}
 }
@@ -10316,6 +12128,55 @@ func cardVerbs(
 	}
 
 	data_ = &cardVerbsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by reportShow.
+const reportShow_Operation = `
+query reportShow ($card: ID!) {
+	card(id: $card) {
+		report {
+			... ReportEntry
+		}
+	}
+}
+fragment ReportEntry on ReportEntry {
+	section
+	itemId
+	text
+	state
+	updatedAt
+	author {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func reportShow(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *reportShowResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "reportShow",
+		Query:  reportShow_Operation,
+		Variables: &__reportShowInput{
+			Card: card,
+		},
+	}
+
+	data_ = &reportShowResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

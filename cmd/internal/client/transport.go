@@ -40,22 +40,31 @@ func (c *Client) post(ctx context.Context, req request, answer *graphql.Response
 	}
 	post.Header.Set("Content-Type", "application/json")
 	post.Header.Set("Accept", "application/graphql-response+json, application/json")
+	response, body, err := c.send(post) //nolint:bodyclose // send closes it.
+	if err != nil {
+		return err
+	}
+	return c.decode(response, body, answer)
+}
+
+// send makes a request with the client's token, and reads the whole answer.
+func (c *Client) send(request *http.Request) (*http.Response, []byte, error) {
 	if c.token != "" {
 		if strings.ContainsFunc(c.token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			return fault.New(fault.Unauthenticated, "the token holds a space or another character that no token has; copy it again")
+			return nil, nil, fault.New(fault.Unauthenticated, "the token holds a space or another character that no token has; copy it again")
 		}
-		post.Header.Set("Authorization", "Bearer "+c.token)
+		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
-	response, err := c.http.Do(post)
+	response, err := c.http.Do(request)
 	if err != nil {
-		return c.unreachable(err)
+		return nil, nil, c.unreachable(err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
-		return c.unreachable(err)
+		return nil, nil, c.unreachable(err)
 	}
-	return c.decode(response, body, answer)
+	return response, body, nil
 }
 
 func (c *Client) unreachable(err error) error {

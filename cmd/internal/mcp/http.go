@@ -20,9 +20,9 @@ type sender struct {
 
 type senderKey struct{}
 
-// Handler serves streamable HTTP from the server's GraphQL handler. It keeps no sessions, so any
+// Handler serves streamable HTTP from the server's own routes. It keeps no sessions, so any
 // replica can answer, and each request is judged by its own bearer token. ?tools=all offers all tools.
-func Handler(graphQL http.Handler, version string) http.Handler {
+func Handler(api http.Handler, version string) http.Handler {
 	server := func(allTools bool) func() *sdk.Server {
 		return sync.OnceValue(func() *sdk.Server {
 			return newServer(Config{Version: version, AllTools: allTools}, func(ctx context.Context) (context.Context, Caller) {
@@ -44,7 +44,7 @@ func Handler(graphQL http.Handler, version string) http.Handler {
 		DisableLocalhostProtection: true,
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller := Caller{Client: client.OnBehalfOf(graphQL, r)}
+		caller := Caller{Client: client.OnBehalfOf(api, r)}
 		if _, err := client.Me(r.Context(), caller.Client); err != nil {
 			routes.Refuse(w, err)
 			return

@@ -84,6 +84,7 @@ func showCard(ctx context.Context, c *client.Client, args showArgs) (string, err
 		Comments: `card_show with part "comments"`,
 		Events:   `card_show with part "events"`,
 		Runs:     `card_show with part "runs"`,
+		Report:   "report_show, among all the tools, or board report show",
 	}), nil
 }
 

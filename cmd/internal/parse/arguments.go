@@ -15,15 +15,17 @@ import (
 
 // Enums has the values of each of the API's enums that an input can hold.
 var Enums = map[reflect.Type][]string{
-	reflect.TypeFor[client.BlockKind]():    values(client.AllBlockKind),
-	reflect.TypeFor[client.CardKind]():     values(client.AllCardKind),
-	reflect.TypeFor[client.CardSort]():     values(client.AllCardSort),
-	reflect.TypeFor[client.CardStatus]():   values(client.AllCardStatus),
-	reflect.TypeFor[client.FeatureStage](): values(client.AllFeatureStage),
-	reflect.TypeFor[client.Role]():         values(client.AllRole),
-	reflect.TypeFor[client.RunOutcome]():   values(client.AllRunOutcome),
-	reflect.TypeFor[client.StatsGroup]():   values(client.AllStatsGroup),
-	reflect.TypeFor[client.WorkType]():     values(client.AllWorkType),
+	reflect.TypeFor[client.BlockKind]():     values(client.AllBlockKind),
+	reflect.TypeFor[client.CardKind]():      values(client.AllCardKind),
+	reflect.TypeFor[client.CardSort]():      values(client.AllCardSort),
+	reflect.TypeFor[client.CardStatus]():    values(client.AllCardStatus),
+	reflect.TypeFor[client.FeatureStage]():  values(client.AllFeatureStage),
+	reflect.TypeFor[client.ReportSection](): values(client.AllReportSection),
+	reflect.TypeFor[client.ReportState]():   values(client.AllReportState),
+	reflect.TypeFor[client.Role]():          values(client.AllRole),
+	reflect.TypeFor[client.RunOutcome]():    values(client.AllRunOutcome),
+	reflect.TypeFor[client.StatsGroup]():    values(client.AllStatsGroup),
+	reflect.TypeFor[client.WorkType]():      values(client.AllWorkType),
 }
 
 func values[T ~string](enum []T) []string {

@@ -15,7 +15,7 @@ var Shown = client.Latest{Links: 50, Comments: 10, Events: 10, Runs: 5}
 const shownCommentChars = 1000
 
 // More says, in the words of one door, how to get what Card leaves out.
-type More struct{ Comments, Events, Runs string }
+type More struct{ Comments, Events, Runs, Report string }
 
 // Card describes a card in full, with the latest of its history.
 func Card(card *client.CardDetail, more More) string {
@@ -26,6 +26,9 @@ func Card(card *client.CardDetail, more More) string {
 	p.contract(card.Contract)
 	p.prose("Blocked because", card.BlockReason)
 	p.prose("Result", card.Result)
+	p.attention(card.OpenAttention)
+	p.workReport(card.Report, more.Report)
+	p.attachments(card.Attachments)
 	p.links("Waits for", card.DependsOn, card.HiddenDependencyCount)
 	p.links("Waited for by", card.Dependents, 0)
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rs/cors"
 
+	"agentboard/cmd/internal/files"
 	"agentboard/cmd/internal/mcp"
 	"agentboard/cmd/internal/routes"
 	"agentboard/resolvers"
@@ -27,13 +28,23 @@ func (s *Server) routes() http.Handler {
 
 	mux := http.NewServeMux()
 	mux.Handle("/graphql", api)
-	mux.Handle("/mcp", mcp.Handler(api, s.config.Version))
+	files.Mount(mux, files.Config{Store: s.store, Logger: s.config.Logger, Admit: s.admitTransfer})
+	mux.Handle("/mcp", mcp.Handler(mux, s.config.Version))
 	mux.Handle(routes.Prefix, routes.Handler(api))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.Handle("/", web.Handler())
 
 	return s.allowOrigins(s.observe(mux))
+}
+
+func (s *Server) admitTransfer(r *http.Request) (context.Context, error) {
+	secret, err := s.door.secret(r)
+	if err != nil {
+		return nil, err
+	}
+	ctx, _, err := s.authenticate(r.Context(), secret)
+	return ctx, err
 }
 
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/render"
+)
+
+func init() { register(groupFollow, inboxVerb) }
+
+var inboxTable = table[client.InboxItem]{
+	columns: []string{"KIND", "CARD", "ID", "TITLE", "TEXT"},
+	empty:   "Nothing needs you.",
+	row: func(item client.InboxItem) []string {
+		return []string{parse.Spell(item.Kind), item.Card.Id, client.Value(item.Attention).Id, item.Card.Title, client.Value(item.Text)}
+	},
+}
+
+// printInbox gives a terminal each item with its command, and a pipe a line for each.
+func printInbox(a *App, items []client.InboxItem) error {
+	if a.Columns == 0 || len(items) == 0 {
+		return inboxTable.list(a, items)
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = render.InboxItem(item)
+	}
+	return a.print(items, strings.Join(texts, "\n"))
+}
+
+func inboxVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "inbox",
+		Short:   "List what needs you now: questions, approvals, reviews and stopped cards",
+		Example: "  board inbox\n  board inbox --board payments --json",
+	}
+	board := cmd.Flags().String("board", "", "only this `BOARD`'s")
+	page := pagingFlags(cmd, 20)
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		return printPages(a, page, printInbox, func(first int, after *string) ([]client.InboxItem, client.PageInfo, error) {
+			answer, err := client.Inbox(ctx, c, client.Optional(*board), first, after)
+			return answer.Inbox.Nodes, answer.Inbox.PageInfo, err
+		})
+	})
+}
