@@ -52,7 +52,7 @@ func Details(event client.Event) string {
 	}
 	var parts []string
 	if payload["to"] != nil {
-		parts = append(parts, join(" → ", unquote(payload["from"]), unquote(payload["to"])))
+		parts = append(parts, join(" ", unquote(payload["from"]), "→", unquote(payload["to"])))
 	}
 	for _, key := range slices.Sorted(maps.Keys(payload)) {
 		if key != "from" && key != "to" {
