@@ -25,7 +25,7 @@ func streamEvents(w http.ResponseWriter, c call) error {
 		return err
 	}
 	feed := client.Feed{Since: cmp.Or(c.Header.Get("Last-Event-ID"), query.Since), Board: query.Board}
-	connection, started := http.NewResponseController(w), false
+	started := false
 	err := client.Follow(c.Context(), c.client, feed, func(page client.ChangePage) error {
 		if !started {
 			w.Header().Set("Content-Type", "text/event-stream")
@@ -37,9 +37,9 @@ func streamEvents(w http.ResponseWriter, c call) error {
 		if err != nil {
 			return err
 		}
-		_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout)) // Without one, the stream still works.
+		_ = c.connection.SetWriteDeadline(time.Now().Add(writeTimeout)) // Without one, the stream still works.
 		_, err = w.Write(text)
-		return errors.Join(err, connection.Flush())
+		return errors.Join(err, c.connection.Flush())
 	})
 	if started {
 		return nil // The reader learns why when it reconnects.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/parse"
@@ -21,6 +22,7 @@ const (
 	maxBodyBytes = 1 << 20
 	// maxReportBytes is for a final report, which is cut to fit so that a run can always close.
 	maxReportBytes = 8 << 20
+	bodyTimeout    = time.Minute
 )
 
 // Handler serves the routes from the server's GraphQL handler.
@@ -47,7 +49,7 @@ func Handler(graphQL http.Handler) http.Handler {
 		method, path, _ := strings.Cut(pattern, " ")
 		methods[path] = append(methods[path], method)
 		mux.HandleFunc(method+" "+Prefix+path, func(w http.ResponseWriter, r *http.Request) {
-			if err := serve(w, call{Request: r, client: client.OnBehalfOf(graphQL, r)}); err != nil {
+			if err := serve(w, call{Request: r, client: client.OnBehalfOf(graphQL, r), connection: http.NewResponseController(w)}); err != nil {
 				Refuse(w, err)
 			}
 		})
@@ -69,7 +71,8 @@ type route func(http.ResponseWriter, call) error
 // call is a request, with a client that acts as its sender.
 type call struct {
 	*http.Request
-	client *client.Client
+	client     *client.Client
+	connection *http.ResponseController
 }
 
 // answer writes a route's result as JSON. Nil is 204.
@@ -110,6 +113,8 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 }
 
 func (c call) body(limit int64) ([]byte, error) {
+	// A connection that takes no deadline can still be read.
+	_ = c.connection.SetReadDeadline(time.Now().Add(bodyTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(nil, c.Body, limit))
 	if errors.As(err, new(*http.MaxBytesError)) {
 		// A caller that is still sending would see a reset and not the answer.
@@ -119,6 +124,7 @@ func (c call) body(limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole: %v", err)
 	}
+	_ = c.connection.SetReadDeadline(time.Time{}) // It would also end a waiting claim.
 	return body, nil
 }
 
