@@ -117,7 +117,7 @@ func serve(ctx context.Context, config Config, out io.Writer) error {
 func (s *Server) greet(ctx context.Context, out io.Writer) {
 	signIn := "run `board login-link`"
 	file, isFile := out.(*os.File)
-	if s.firstStart || (isFile && term.IsTerminal(int(file.Fd()))) { //nolint:gosec // a descriptor fits an int
+	if s.firstStart || (isFile && term.IsTerminal(int(file.Fd()))) {
 		if link, err := s.ownerLink(ctx); err == nil {
 			signIn = link + "  (works once, for 15 minutes)"
 		} else {

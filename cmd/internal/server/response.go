@@ -60,7 +60,9 @@ func respond(w http.ResponseWriter, r *http.Request, status int, body result) {
 	}
 	w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // fails only if the client has gone
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body) // fails only if the client has gone
 }
 
 // refuse answers a request that did not get as far as GraphQL.
