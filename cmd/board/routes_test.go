@@ -83,7 +83,7 @@ func TestTheEventRouteResumesAndEndsWithItsToken(t *testing.T) {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, w.URL+"/api/board/events", nil)
 		must(t, err)
 		request.Header.Set("Last-Event-ID", lastEventID)
-		response, err := bearer(w.tokens["ada"]).RoundTrip(request) //nolint:bodyclose // The caller closes it.
+		response, err := bearer(w.tokens["ada"]).RoundTrip(request)
 		must(t, err)
 		return bufio.NewScanner(response.Body), response.Body
 	}

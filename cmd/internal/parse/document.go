@@ -47,7 +47,7 @@ func unfence(text string) string {
 func syntaxError(file, text string, jsonErr, yamlErr error) error {
 	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
 	for i, line := range strings.Split(text, "\n") {
-		cause := ""
+		var cause string
 		switch {
 		case strings.HasPrefix(strings.TrimSpace(line), "//"):
 			cause = "JSON has no comments, and YAML's begin with #"
