@@ -11,7 +11,7 @@ export const test = base.extend<{ scene: Scene }>({
     const faults: string[] = [];
     context.on('weberror', (error) => faults.push(error.error().message));
     context.on('console', (message) => {
-      if (message.text().includes('Content Security Policy')) faults.push(message.text());
+      if (message.text().includes('Content Security Policy')) faults.push(message.text().slice(0, 300));
     });
     const scene = await Scene.create(server);
     await scene.signIn(context);

@@ -4,7 +4,8 @@ import type { Scene } from './scene';
 
 async function runExample(page: Page, name: string) {
   await page.getByRole('button', { name: /choose operation/i }).click();
-  await page.getByRole('menuitem', { name }).click();
+  await page.getByRole('menuitemradio', { name }).click();
+  await page.getByRole('button', { name: 'Run operation' }).click();
 }
 
 /** The subscription starts at a moment that the page does not show, so changes are made until one arrives. */
@@ -28,7 +29,7 @@ test('GraphiQL queries and subscribes with a bearer token in its headers', async
   const agent = await scene.agent();
   await context.clearCookies();
   await page.goto('/graphiql');
-  await page.getByText('Headers', { exact: true }).click();
+
   await page.locator('.graphiql-editor-tool .monaco-editor:visible').click();
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await page.evaluate(

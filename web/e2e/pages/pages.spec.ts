@@ -16,8 +16,9 @@ test('a project gets a feature, whose cards, graph and progress come from one qu
   const place = { project, feature: 'tide-table' };
   const spec = await scene.card('Measure', place);
   await scene.card('Print', { ...place, deps: [spec] });
+  await page.goto('about:blank');
   const sent = operationsOf(page);
-  await page.reload();
+  await page.goto('/projects');
   const feature = section.getByRole('button', { name: /Tide Table/ });
   await feature.click();
   await expect(section.getByRole('group', { name: 'Dependency graph' }).getByRole('link')).toHaveText([

@@ -19,7 +19,8 @@ export const hasCode = (error: unknown, code: string) => error instanceof ApiErr
 
 export function messageOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  return message.charAt(0).toUpperCase() + message.slice(1);
+  // A message that begins with a card's id keeps it as it is.
+  return message.replace(/^[a-z](?=[a-z]*[ :])/, (letter) => letter.toUpperCase());
 }
 
 /** Set once the server has refused the session's cookie, or the lack of one. */

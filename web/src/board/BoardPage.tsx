@@ -44,7 +44,7 @@ function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string
         <Problem error={error} />
       </div>
     );
-  if (!columns) return null;
+  if (!columns) return <p className="empty muted loading">Loading…</p>;
   if (columns.some(({ cards, hasMore }) => cards.length > 0 || hasMore)) {
     return <Grid columns={columns} lanesBy={view.lanes} openCard={openCard} showMore={showMore} />;
   }

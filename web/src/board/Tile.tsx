@@ -33,7 +33,7 @@ export const Tile = memo(function Tile({ card, selected, open, lifted, dropSide 
       <CardLink
         id={card.id}
         draggable={false}
-        onClick={(event) => {
+        onClickCapture={(event) => {
           if (!event.shiftKey && !event.currentTarget.closest('[data-selecting=true]')) return;
           event.preventDefault();
           toggleSelected(card.id);
@@ -69,7 +69,7 @@ export const TileFace = memo(function TileFace({ card }: { card: TileFragment })
       {run && card.status === 'RUNNING' && (
         <div className="tile-note run-line">
           <span>
-            {run.agent.name} · <Elapsed since={run.claimedAt} />
+            Running <Elapsed since={run.claimedAt} />
             {run.tokens !== null && ` · ${compact(run.tokens)} tokens`}
           </span>
         </div>

@@ -7,4 +7,7 @@ import examples from './examples.gql?raw';
 import { transport } from './transport';
 
 const root = document.getElementById('root');
-if (root) createRoot(root).render(<GraphiQL transport={transport} defaultQuery={examples} />);
+if (root)
+  createRoot(root).render(
+    <GraphiQL transport={transport} defaultQuery={examples} defaultEditorToolsVisibility="headers" />,
+  );
