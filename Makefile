@@ -1,4 +1,8 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+
+# The same flags for every go command, so that they share compiled packages.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 # The race detector needs a C compiler. Tests run without it where there is none.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
@@ -8,13 +12,13 @@ GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run generate verify lint test test-go test-web test-e2e
+.PHONY: help build pages run generate verify lint test test-go test-web test-e2e bench chaos install dist release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: pages ## Build bin/board, with the pages in it
-	go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/board ./cmd/board
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/board ./cmd/board
 	ln -sf board bin/cli-board
 
 pages: $(NODE_MODULES)
@@ -30,8 +34,10 @@ generate: $(NODE_MODULES) ## Rewrite the generated code and the schema's hash
 # Names each file that git does not ignore, with its hash.
 snapshot = git ls-files --cached --others --exclude-standard | sort -u | xargs cksum 2>/dev/null
 
-verify: $(NODE_MODULES) ## Fail if generated files or go.mod are stale
+verify: $(NODE_MODULES) ## Fail if generated files are stale, or the API breaks the last release
+	cd web && npm run --silent released
 	go mod tidy -diff
+	go -C cmd/board-bench mod tidy -diff
 	@mkdir -p bin; $(snapshot) > bin/before-generate || true
 	@$(MAKE) --no-print-directory generate
 	@$(snapshot) | diff bin/before-generate - || { echo 'These were stale. They are now regenerated: commit them.'; exit 1; }
@@ -39,6 +45,7 @@ verify: $(NODE_MODULES) ## Fail if generated files or go.mod are stale
 lint: $(GOLANGCI) $(NODE_MODULES) ## Run go vet, golangci-lint, ESLint and tsc
 	go vet ./...
 	$(GOLANGCI) run ./...
+	cd cmd/board-bench && go vet ./... && ../../$(GOLANGCI) run ./...
 	cd web && npm run --silent lint
 
 test: test-go test-web test-e2e ## Run every test, on a PostgreSQL that the tests start
@@ -51,6 +58,33 @@ test-web: $(NODE_MODULES) ## Run the pages' unit tests
 
 test-e2e: build ## Run Chromium and other outside clients against bin/board
 	cd web && npm run --silent e2e
+
+bench: build ## Measure against the targets, in about 20 minutes; BENCH=-help lists options
+	go -C cmd/board-bench build -o ../../bin/board-bench .
+	bin/board-bench $(BENCH)
+
+SEED ?= $(shell date +%s)
+ROUNDS ?= 10
+chaos: ## Put two servers and a standby through faults; SEED=N repeats a schedule
+	go test -v -count=1 -timeout 30m ./cmd/internal/chaos -seed $(SEED) -rounds $(ROUNDS)
+
+install: build ## Copy board and cli-board to PREFIX/bin (~/.local, or for root /usr/local)
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/board '$(DESTDIR)$(PREFIX)/bin/board'
+	ln -sf board '$(DESTDIR)$(PREFIX)/bin/cli-board'
+
+ARCHIVE = board-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+dist: export CGO_ENABLED := 0
+dist: build ## Pack the program and its docs into dist/; GOOS and GOARCH choose the system
+	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
+	cp -RP bin/board bin/cli-board README.md schema.graphqls docs dist/$(ARCHIVE)
+	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+	rm -r dist/$(ARCHIVE)
+	@echo dist/$(ARCHIVE).tar.gz
+
+release: verify ## Fix today's API and database version as released; then commit
+	cd web && npm run --silent released -- --record
+	cd migrations && go run ./internal/record -release
 
 $(NODE_MODULES): web/package-lock.json
 	cd web && npm ci --no-audit --no-fund

@@ -102,7 +102,7 @@ func freshCluster(t *testing.T) *localpg.Server {
 }
 
 func TestRecordedHashMatchesTheSQL(t *testing.T) {
-	want, err := ledger.Refresh(migrations.Files())
+	want, err := ledger.Refresh(migrations.Files(), false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,16 +113,16 @@ func TestRecordedHashMatchesTheSQL(t *testing.T) {
 
 func TestReleasedVersionCannotChange(t *testing.T) {
 	schema := build(1, 1, firstRules)
-	recorded, err := ledger.Refresh(schema)
+	recorded, err := ledger.Refresh(schema, false)
 	if err != nil {
 		t.Fatal(err)
 	}
 	schema[ledger.File].Data = bytes.Replace(recorded, []byte(`"released": false`), []byte(`"released": true`), 1)
-	if _, err := ledger.Refresh(schema); err != nil {
+	if _, err := ledger.Refresh(schema, false); err != nil {
 		t.Fatal(err)
 	}
 	schema["rules/010_all.sql"].Data = []byte(secondRules)
-	_, err = ledger.Refresh(schema)
+	_, err = ledger.Refresh(schema, false)
 	expectError(t, err, "add version 2")
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -42,7 +43,7 @@ const patience = time.Minute
 // statements records what a store sends, less the lines that set the caller.
 type statements struct {
 	mu   sync.Mutex
-	sent []string
+	sent []*pgx.QueuedQuery
 }
 
 func (*statements) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
@@ -55,19 +56,29 @@ func (*statements) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndDa
 func (s *statements) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sent = append(s.sent, data.Batch.QueuedQueries[data.Batch.Len()-1].SQL)
+	last := data.Batch.QueuedQueries[data.Batch.Len()-1]
+	s.sent = append(s.sent, &pgx.QueuedQuery{SQL: last.SQL, Arguments: slices.Clone(last.Arguments)})
 	return ctx
 }
 
 func (s *statements) count(match func(sql string) bool) (n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, sql := range s.sent {
-		if match(sql) {
+	for _, statement := range s.sent {
+		if match(statement.SQL) {
 			n++
 		}
 	}
 	return n
+}
+
+// take returns what was sent for requests since it was last called.
+func (s *statements) take() []*pgx.QueuedQuery {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sent := s.sent
+	s.sent = nil
+	return slices.DeleteFunc(sent, func(q *pgx.QueuedQuery) bool { return strings.Contains(q.SQL, "board_private.") })
 }
 
 // ofCallers counts the statements sent for requests, and not for the replica's own work.

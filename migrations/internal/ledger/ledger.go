@@ -41,8 +41,9 @@ func Current(schema fs.FS) (Version, error) {
 }
 
 // Refresh returns what [File] should hold for the files as they stand, or an
-// error if they have changed since the last version was released.
-func Refresh(schema fs.FS) ([]byte, error) {
+// error if they have changed since the last version was released. With release,
+// that version is released from now on.
+func Refresh(schema fs.FS, release bool) ([]byte, error) {
 	versions, hash, err := read(schema)
 	if err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func Refresh(schema fs.FS) ([]byte, error) {
 		return nil, fmt.Errorf("the SQL has changed since schema version %d was released: add version %d to migrations/%s",
 			last.Number, last.Number+1, File)
 	}
-	last.SHA256 = hash
+	last.SHA256, last.Released = hash, last.Released || release
 	text, err := json.MarshalIndent(versions, "", "  ")
 	return append(text, '\n'), err
 }

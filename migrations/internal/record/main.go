@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"log"
 	"os"
 
@@ -11,7 +12,9 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	text, err := ledger.Refresh(os.DirFS("."))
+	release := flag.Bool("release", false, "also mark the last version as released")
+	flag.Parse()
+	text, err := ledger.Refresh(os.DirFS("."), *release)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,164 @@
+package chaos
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"agentboard/store/storetest"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "chooses the order of the faults, and whom they hit")
+	rounds = flag.Int("rounds", 1, "how many times each fault strikes")
+)
+
+// holdTransaction writes from SQL, and commits only after later writes have been committed and seen.
+func (l *load) holdTransaction(databaseURL string) {
+	tx := must(storetest.Connect(l.t, databaseURL).Begin(l.t.Context()))(l.t)
+	must(tx.Exec(l.t.Context(), `SELECT set_config('role', 'board_agent', true), set_config('org.token', $1, true)`, l.owner))(l.t)
+	var card string
+	if err := tx.QueryRow(l.t.Context(), `SELECT id FROM board_card_create(title => 'held', assignee => 'bot')`).Scan(&card); err != nil {
+		l.t.Fatal(err)
+	}
+	l.progress(30)
+	l.awaitEvents()
+	if err := tx.Commit(l.t.Context()); err != nil {
+		l.t.Fatal(err)
+	}
+	l.acknowledge("card", card, "held")
+}
+
+// awaitEvents waits until every subscriber but the spared ones has seen something new.
+func (l *load) awaitEvents(spared ...*subscriber) {
+	for _, s := range l.subscribers {
+		if before := s.cursor(); !slices.Contains(spared, s) {
+			eventually(l.t, "events keep coming", func() bool { return s.cursor() != before })
+		}
+	}
+}
+
+func TestFaultsLoseNothing(t *testing.T) {
+	c := startCluster(t)
+	replicas, owner := startReplicas(t, boardURL(c.requests.address), boardURL(c.listen.address))
+	l := startLoad(t, replicas, owner)
+	chance := rand.New(rand.NewPCG(*seed, 0))
+
+	faults := []struct {
+		name   string
+		strike func()
+	}{
+		{"kill a server", func() {
+			r := replicas[chance.IntN(len(replicas))]
+			r.kill()
+			l.progress(20)
+			r.await()
+		}},
+		{"kill the database", c.crash},
+		{"promote the standby", c.failOver},
+		{"cut the LISTEN connections", func() { c.listen.point(c.primary.address) }},
+		{"freeze the LISTEN connections", c.listen.freeze},
+		{"stall a subscriber", func() {
+			s := l.subscribers[chance.IntN(len(l.subscribers))]
+			s.reading.Lock()
+			defer s.reading.Unlock()
+			l.progress(50)
+			l.awaitEvents(s)
+		}},
+		{"hold a transaction open", func() { l.holdTransaction(boardURL(c.primary.address)) }},
+	}
+	t.Logf("seed %d", *seed)
+	for range *rounds {
+		for _, i := range chance.Perm(len(faults)) {
+			l.progress(20 + chance.Int64N(60))
+			l.awaitEvents()
+			t.Log(faults[i].name)
+			faults[i].strike()
+		}
+	}
+	l.progress(max(50, 500-l.finishes.Load()))
+	l.mustPass(boardURL(c.primary.address))
+}
+
+func TestTheCheckerNoticesABrokenRule(t *testing.T) {
+	// Each edits the text of one rule.
+	for _, broken := range []struct{ name, function, old, edited, finding string }{
+		{"claims take no lock", "next_card", "FOR NO KEY UPDATE SKIP LOCKED", "", ranTwice},
+		{"comments are not kept", "add_comment", "RETURN added;", "DELETE FROM card_comments WHERE id = added.id; RETURN added;", lostWrite},
+		{"an event's id is its cursor", "publish", "head + fresh.place", "e.id", wrongEvents},
+	} {
+		t.Run(broken.name, func(t *testing.T) {
+			database := storetest.Database(t)
+			storetest.Exec(t, database, `DROP INDEX card_runs_one_open`)
+			storetest.Exec(t, database, fmt.Sprintf(`DO $$ BEGIN
+				EXECUTE replace(pg_get_functiondef('board_private.%s'::regproc), '%s', '%s'); END $$`, broken.function, broken.old, broken.edited))
+			replicas, owner := startReplicas(t, database, "")
+			l := startLoad(t, replicas, owner)
+			l.holdTransaction(database)
+			if findings := l.check(database); !slices.ContainsFunc(findings, func(f string) bool { return strings.HasPrefix(f, broken.finding) }) {
+				t.Errorf("the checker did not find that %s; it found: %v", broken.finding, findings)
+			}
+		})
+	}
+}
+
+func TestOpenRunsOutliveAnUpgradeThatIsKilledHalfWay(t *testing.T) {
+	database := storetest.Database(t)
+	replicas, owner := startReplicas(t, database, "")
+	l := newLoad(t, replicas, owner)
+	var open []*claim
+	for client := range 5 {
+		l.create(client)
+		open = append(open, l.claim(client))
+	}
+	for _, r := range replicas {
+		r.kill()
+	}
+
+	// With another hash on record, the next start applies the rules again. A lock stops it part of the way through.
+	storetest.Exec(t, database, `UPDATE board_private.schema_state SET hash = 'older'`)
+	blocker := storetest.Connect(t, database)
+	must(blocker.Exec(t.Context(), `BEGIN; LOCK org_wakeups IN ACCESS SHARE MODE`))(t)
+	replicas[0].spawn()
+	eventually(t, "the upgrade is under way", func() bool {
+		return must(blocker.Exec(t.Context(), `SELECT FROM pg_locks WHERE relation = 'org_wakeups'::regclass AND NOT granted`))(t).RowsAffected() > 0
+	})
+	replicas[0].kill()
+	must(blocker.Exec(t.Context(), `ROLLBACK`))(t)
+
+	replicas[0].await()
+	for client, won := range open {
+		l.finish(client, won)
+	}
+	l.mustPass(database)
+}
+
+func TestWorksThroughPgBouncerInTransactionMode(t *testing.T) {
+	database, postgres := storetest.Empty(t), findInstallation(t)
+	direct := storetest.Connect(t, database).Config()
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		program = "/usr/sbin/pgbouncer" // where Debian has it, outside an ordinary user's PATH
+	}
+	dir, address := postgres.folder(t), freeAddress(t)
+	_, port, _ := net.SplitHostPort(address)
+	settings := filepath.Join(dir, "pgbouncer.ini")
+	if err := os.WriteFile(settings, fmt.Appendf(nil, "[databases]\nboard = host=%s port=%d dbname=%s user=%s password=%s\n"+
+		"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %s\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 5\n",
+		direct.Host, direct.Port, direct.Database, direct.User, direct.Password, port), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	spawn(t, postgres.account, nil, program, settings)
+
+	replicas, owner := startReplicas(t, boardURL(address), database)
+	l := startLoad(t, replicas, owner)
+	l.progress(50)
+	l.mustPass(database)
+}

@@ -1,0 +1,93 @@
+package resolvers_test
+
+import (
+	"context"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"agentboard/store/storetest"
+)
+
+// rowsRead repeats a statement as the role that requests use, and counts the table and index rows that its plan, and
+// the plans of the functions that it calls, went through. Unlike a time, that is the same on every machine.
+func rowsRead(t *testing.T, conn *pgx.Conn, token, planMode string, statement *pgx.QueuedQuery) int {
+	t.Helper()
+	ctx := t.Context()
+	tx, err := conn.Begin(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = tx.Rollback(context.WithoutCancel(ctx)) }()
+	const count = `SELECT sum(pg_stat_get_xact_tuples_returned(c.oid)) FROM pg_class c
+		WHERE c.relnamespace = 'public'::regnamespace AND c.relname ~ '^card'`
+	var before, after int
+	var steps pgx.Batch
+	steps.Queue(`SELECT set_config('role', 'board_agent', true), set_config('org.token', $1, true),
+		set_config('plan_cache_mode', $2, true), set_config('jit', 'off', true)`, token, planMode)
+	steps.Queue(count).QueryRow(func(row pgx.Row) error { return row.Scan(&before) })
+	steps.Queue(statement.SQL, statement.Arguments...)
+	steps.Queue(count).QueryRow(func(row pgx.Row) error { return row.Scan(&after) })
+	if err := tx.SendBatch(ctx, &steps).Close(); err != nil {
+		t.Fatalf("%s: %v", statement.SQL, err)
+	}
+	return after - before
+}
+
+func TestPlansReadFewRowsOfALargeBoard(t *testing.T) {
+	t.Parallel()
+	r, owner := newBoard(t)
+	seed, err := os.ReadFile("../cmd/board-bench/seed.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	storetest.Exec(t, r.database, strings.ReplaceAll(string(seed), ":cards", "30000")) // 3,000 of them ready
+	storetest.Exec(t, r.database, "VACUUM ANALYZE")
+	last, dispatch := owner.add("last", `runtime: "other"`), owner.add("dispatch", `runtime: "bench", role: DISPATCH`)
+	for range 2 {
+		owner.create(`title: "x", assignee: "last", priority: 5`)
+	}
+
+	const (
+		page  = `(first: 20) { nodes { id commentCount waitingOn { kind } currentRun { id } dependsOn(first: 5) { nodes { id } } } }`
+		claim = `mutation { cardClaim(input: {}) { run { id } } }`
+	)
+	with := func(arguments string) string { return strings.Replace(page, "(", "("+arguments+", ", 1) }
+	conn := storetest.Connect(t, r.database)
+	for _, c := range []struct {
+		name, query string
+		who         member
+		most        int // rows for any one statement
+	}{
+		{"claim of the last card", claim, last, 100},
+		{"claim for 200 agents", claim, dispatch, 400},
+		{"show", `{ card(id: "t_c4ca42") { context latestSummary spent { wakes } moves { status } verbs dependents { nodes { id } }
+			comments { nodes { id } } events(newestFirst: true) { nodes { id } } runs { nodes { id } } } }`, owner, 100},
+		{"ready column", `{ board(slug: "main") { cards` + with(`filter: {status: [READY]}`) + ` } }`, owner, 300},
+		{"done column", `{ board(slug: "main") { cards` + with(`filter: {status: [DONE]}`) + ` } }`, owner, 300},
+		{"whole board", `{ cards` + with(`filter: {board: "main"}`) + ` }`, owner, 300},
+		{"every board", `{ cards` + page + ` }`, owner, 300},
+		{"ready on every board", `{ cards` + with(`filter: {status: [READY]}`) + ` }`, owner, 300},
+		{"counts", `{ board(slug: "main") { counts { count } } }`, owner, 3000},
+		{"features", `{ project(slug: "project1") { cards` + page + ` features { cards` + page + ` } } }`, owner, 800},
+		{"rare word", `{ cards` + with(`filter: {q: "needle"}`) + ` }`, owner, 700},
+		{"common word", `{ cards` + with(`filter: {q: "common"}`) + ` }`, owner, 700},
+		{"changes", `{ changes(since: "5", first: 20) { events { card { id } } } }`, owner, 100},
+	} {
+		r.statements.take()
+		c.who.do("%s", c.query)
+		sent := r.statements.take()
+		if len(sent) == 0 {
+			t.Fatalf("%s sent nothing", c.name)
+		}
+		for _, statement := range sent {
+			for _, mode := range []string{"force_custom_plan", "force_generic_plan"} {
+				if rows := rowsRead(t, conn, c.who.token, mode, statement); rows > c.most {
+					t.Errorf("%s, %s: read %d rows, want at most %d, in\n%s", c.name, mode, rows, c.most, statement.SQL)
+				}
+			}
+		}
+	}
+}
