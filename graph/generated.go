@@ -33,6 +33,7 @@ type ResolverRoot interface {
 	Attention() AttentionResolver
 	Board() BoardResolver
 	Card() CardResolver
+	Column() ColumnResolver
 	Comment() CommentResolver
 	Event() EventResolver
 	Feature() FeatureResolver
@@ -78,11 +79,19 @@ type AttentionResolver interface {
 type BoardResolver interface {
 	Team(ctx context.Context, obj *model.Board) (*model.Team, error)
 
+	Columns(ctx context.Context, obj *model.Board) ([]*model.Column, error)
+
+	Flows(ctx context.Context, obj *model.Board) ([]*model.Flow, error)
+	Labels(ctx context.Context, obj *model.Board) ([]*model.Label, error)
 	Cards(ctx context.Context, obj *model.Board, filter *model.CardFilter, sort *model.CardSort, first *int, after *string) (*model.CardConnection, error)
 	Counts(ctx context.Context, obj *model.Board, filter *model.CardFilter) ([]*model.StatusCount, error)
 }
 type CardResolver interface {
 	Board(ctx context.Context, obj *model.Card) (*model.Board, error)
+
+	Column(ctx context.Context, obj *model.Card) (*model.Column, error)
+
+	Labels(ctx context.Context, obj *model.Card) ([]*model.Label, error)
 
 	Assignee(ctx context.Context, obj *model.Card) (*model.Member, error)
 	CreatedBy(ctx context.Context, obj *model.Card) (*model.Member, error)
@@ -100,6 +109,11 @@ type CardResolver interface {
 	DependsOn(ctx context.Context, obj *model.Card, first *int, after *string) (*model.CardConnection, error)
 	Dependents(ctx context.Context, obj *model.Card, first *int, after *string) (*model.CardConnection, error)
 	HiddenDependencyCount(ctx context.Context, obj *model.Card) (int, error)
+	Parent(ctx context.Context, obj *model.Card) (*model.Card, error)
+	Children(ctx context.Context, obj *model.Card, first *int, after *string) (*model.CardConnection, error)
+	Progress(ctx context.Context, obj *model.Card) (*model.Progress, error)
+	Related(ctx context.Context, obj *model.Card, kind model.RelationKind, first *int, after *string) (*model.CardConnection, error)
+	Placements(ctx context.Context, obj *model.Card) ([]*model.Board, error)
 	CommentCount(ctx context.Context, obj *model.Card) (int, error)
 	Comments(ctx context.Context, obj *model.Card, first *int, after *string, newestFirst *bool) (*model.CommentConnection, error)
 	Events(ctx context.Context, obj *model.Card, first *int, after *string, newestFirst *bool) (*model.EventConnection, error)
@@ -108,6 +122,10 @@ type CardResolver interface {
 	Attention(ctx context.Context, obj *model.Card, first *int, after *string, newestFirst *bool) (*model.AttentionConnection, error)
 	Report(ctx context.Context, obj *model.Card) ([]*model.ReportEntry, error)
 	Attachments(ctx context.Context, obj *model.Card) ([]*model.Attachment, error)
+}
+type ColumnResolver interface {
+	Count(ctx context.Context, obj *model.Column) (int, error)
+	Wip(ctx context.Context, obj *model.Column) (*model.Wip, error)
 }
 type CommentResolver interface {
 	Author(ctx context.Context, obj *model.Comment) (*model.Member, error)
@@ -150,6 +168,13 @@ type MutationResolver interface {
 	CardLink(ctx context.Context, input model.CardLinkInput) (*model.CardPayload, error)
 	CardUnlink(ctx context.Context, input model.CardLinkInput) (*model.CardPayload, error)
 	CardFlags(ctx context.Context, input model.CardFlagsInput) (*model.CardPayload, error)
+	CardLabel(ctx context.Context, input model.CardLabelInput) (*model.CardPayload, error)
+	CardExtSet(ctx context.Context, input model.CardExtSetInput) (*model.CardPayload, error)
+	CardRelate(ctx context.Context, input model.CardRelateInput) (*model.CardPayload, error)
+	CardUnrelate(ctx context.Context, input model.CardRelateInput) (*model.CardPayload, error)
+	CardPlace(ctx context.Context, input model.CardPlaceInput) (*model.CardPayload, error)
+	CardUnplace(ctx context.Context, input model.CardPlaceInput) (*model.CardPayload, error)
+	CardFlowSet(ctx context.Context, input model.CardFlowSetInput) (*model.CardPayload, error)
 	CardClaim(ctx context.Context, input model.CardClaimInput) (*model.Claim, error)
 	CardHeartbeat(ctx context.Context, input model.CardHeartbeatInput) (*model.HeartbeatPayload, error)
 	CardFinish(ctx context.Context, input model.CardFinishInput) (*model.CardPayload, error)
@@ -170,6 +195,14 @@ type MutationResolver interface {
 	BoardPause(ctx context.Context, input model.BoardPauseInput) (*model.BoardPayload, error)
 	BoardResume(ctx context.Context, input model.BoardPauseInput) (*model.BoardPayload, error)
 	BoardDelete(ctx context.Context, input model.BoardDeleteInput) (*model.BoardDeletePayload, error)
+	BoardFlowSet(ctx context.Context, input model.BoardFlowSetInput) (*model.BoardPayload, error)
+	FlowsLoad(ctx context.Context, input model.FlowsLoadInput) (*model.BoardPayload, error)
+	ColumnCreate(ctx context.Context, input model.ColumnCreateInput) (*model.ColumnPayload, error)
+	ColumnUpdate(ctx context.Context, input model.ColumnUpdateInput) (*model.ColumnPayload, error)
+	ColumnDelete(ctx context.Context, input model.ColumnDeleteInput) (*model.ColumnPayload, error)
+	LabelCreate(ctx context.Context, input model.LabelCreateInput) (*model.LabelPayload, error)
+	LabelUpdate(ctx context.Context, input model.LabelUpdateInput) (*model.LabelPayload, error)
+	LabelDelete(ctx context.Context, input model.LabelDeleteInput) (*model.LabelPayload, error)
 	TeamCreate(ctx context.Context, input model.TeamCreateInput) (*model.TeamPayload, error)
 	TeamUpdate(ctx context.Context, input model.TeamUpdateInput) (*model.TeamPayload, error)
 	TeamDelete(ctx context.Context, input model.TeamDeleteInput) (*model.TeamPayload, error)
@@ -212,6 +245,7 @@ type QueryResolver interface {
 	Project(ctx context.Context, slug string) (*model.Project, error)
 	Card(ctx context.Context, id string) (*model.Card, error)
 	Cards(ctx context.Context, filter *model.CardFilter, sort *model.CardSort, first *int, after *string) (*model.CardConnection, error)
+	MyWork(ctx context.Context, board *string, first *int) ([]*model.Card, error)
 	Run(ctx context.Context, id string) (*model.Run, error)
 	CurrentRun(ctx context.Context) (*model.Run, error)
 	Attachment(ctx context.Context, id string) (*model.Attachment, error)
@@ -290,6 +324,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("AttentionRaiseInput", ec.unmarshalInputAttentionRaiseInput),
 			graphql.NewInputUnmarshaler("BoardCreateInput", ec.unmarshalInputBoardCreateInput),
 			graphql.NewInputUnmarshaler("BoardDeleteInput", ec.unmarshalInputBoardDeleteInput),
+			graphql.NewInputUnmarshaler("BoardFlowSetInput", ec.unmarshalInputBoardFlowSetInput),
 			graphql.NewInputUnmarshaler("BoardPauseInput", ec.unmarshalInputBoardPauseInput),
 			graphql.NewInputUnmarshaler("BoardUpdateInput", ec.unmarshalInputBoardUpdateInput),
 			graphql.NewInputUnmarshaler("BudgetInput", ec.unmarshalInputBudgetInput),
@@ -299,26 +334,42 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardClaimInput", ec.unmarshalInputCardClaimInput),
 			graphql.NewInputUnmarshaler("CardCommentInput", ec.unmarshalInputCardCommentInput),
 			graphql.NewInputUnmarshaler("CardCreateInput", ec.unmarshalInputCardCreateInput),
+			graphql.NewInputUnmarshaler("CardExtSetInput", ec.unmarshalInputCardExtSetInput),
 			graphql.NewInputUnmarshaler("CardFilter", ec.unmarshalInputCardFilter),
 			graphql.NewInputUnmarshaler("CardFinishInput", ec.unmarshalInputCardFinishInput),
 			graphql.NewInputUnmarshaler("CardFlagsInput", ec.unmarshalInputCardFlagsInput),
+			graphql.NewInputUnmarshaler("CardFlowSetInput", ec.unmarshalInputCardFlowSetInput),
 			graphql.NewInputUnmarshaler("CardHeartbeatInput", ec.unmarshalInputCardHeartbeatInput),
+			graphql.NewInputUnmarshaler("CardLabelInput", ec.unmarshalInputCardLabelInput),
 			graphql.NewInputUnmarshaler("CardLinkInput", ec.unmarshalInputCardLinkInput),
 			graphql.NewInputUnmarshaler("CardMoveInput", ec.unmarshalInputCardMoveInput),
+			graphql.NewInputUnmarshaler("CardPlaceInput", ec.unmarshalInputCardPlaceInput),
 			graphql.NewInputUnmarshaler("CardPurgeInput", ec.unmarshalInputCardPurgeInput),
 			graphql.NewInputUnmarshaler("CardRedoInput", ec.unmarshalInputCardRedoInput),
+			graphql.NewInputUnmarshaler("CardRelateInput", ec.unmarshalInputCardRelateInput),
 			graphql.NewInputUnmarshaler("CardReleaseInput", ec.unmarshalInputCardReleaseInput),
 			graphql.NewInputUnmarshaler("CardReorderInput", ec.unmarshalInputCardReorderInput),
 			graphql.NewInputUnmarshaler("CardReportInput", ec.unmarshalInputCardReportInput),
 			graphql.NewInputUnmarshaler("CardUpdateInput", ec.unmarshalInputCardUpdateInput),
+			graphql.NewInputUnmarshaler("ColumnCreateInput", ec.unmarshalInputColumnCreateInput),
+			graphql.NewInputUnmarshaler("ColumnDeleteInput", ec.unmarshalInputColumnDeleteInput),
+			graphql.NewInputUnmarshaler("ColumnInput", ec.unmarshalInputColumnInput),
+			graphql.NewInputUnmarshaler("ColumnUpdateInput", ec.unmarshalInputColumnUpdateInput),
 			graphql.NewInputUnmarshaler("CommentDeleteInput", ec.unmarshalInputCommentDeleteInput),
 			graphql.NewInputUnmarshaler("ContractInput", ec.unmarshalInputContractInput),
 			graphql.NewInputUnmarshaler("FeatureCreateInput", ec.unmarshalInputFeatureCreateInput),
 			graphql.NewInputUnmarshaler("FeatureDeleteInput", ec.unmarshalInputFeatureDeleteInput),
 			graphql.NewInputUnmarshaler("FeatureUpdateInput", ec.unmarshalInputFeatureUpdateInput),
 			graphql.NewInputUnmarshaler("FeatureVerifyInput", ec.unmarshalInputFeatureVerifyInput),
+			graphql.NewInputUnmarshaler("FlowInput", ec.unmarshalInputFlowInput),
+			graphql.NewInputUnmarshaler("FlowMoveInput", ec.unmarshalInputFlowMoveInput),
+			graphql.NewInputUnmarshaler("FlowsLoadInput", ec.unmarshalInputFlowsLoadInput),
 			graphql.NewInputUnmarshaler("GraphApplyInput", ec.unmarshalInputGraphApplyInput),
 			graphql.NewInputUnmarshaler("GraphNodeInput", ec.unmarshalInputGraphNodeInput),
+			graphql.NewInputUnmarshaler("LabelCreateInput", ec.unmarshalInputLabelCreateInput),
+			graphql.NewInputUnmarshaler("LabelDeleteInput", ec.unmarshalInputLabelDeleteInput),
+			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
+			graphql.NewInputUnmarshaler("LabelUpdateInput", ec.unmarshalInputLabelUpdateInput),
 			graphql.NewInputUnmarshaler("LoginLinkCreateInput", ec.unmarshalInputLoginLinkCreateInput),
 			graphql.NewInputUnmarshaler("MemberCreateInput", ec.unmarshalInputMemberCreateInput),
 			graphql.NewInputUnmarshaler("MemberPauseInput", ec.unmarshalInputMemberPauseInput),
@@ -473,6 +524,11 @@ type Query {
   card(id: ID!): Card
   "Cards from every board that the caller may see, in dispatch order unless ` + "`" + `sort` + "`" + ` says otherwise."
   cards(filter: CardFilter, sort: CardSort, first: Int = 50, after: String): CardConnection!
+  """
+  The cards that the caller can continue or take: those on which it has a run open, then its own ready cards, then the
+  unassigned ready ones that it fits.
+  """
+  myWork(board: String, first: Int = 50): [Card!]!
   "One run."
   run(id: ID!): Run
   "The run that the caller's run token belongs to. Null for any other credential."
@@ -523,7 +579,7 @@ type Mutation {
   cardComment(input: CardCommentInput!): CommentPayload!
   "Gives a card that is not running to another member, or to nobody."
   cardAssign(input: CardAssignInput!): CardPayload!
-  "Changes a card's status. ` + "`" + `Card.moves` + "`" + ` lists what is open to the caller; a bot ends its run with ` + "`" + `cardFinish` + "`" + `."
+  "Changes a card's status or column. ` + "`" + `Card.moves` + "`" + ` lists what is open to the caller; a bot ends its run with ` + "`" + `cardFinish` + "`" + `."
   cardMove(input: CardMoveInput!): CardPayload!
   "Puts a card just before or after another in dispatch order. It takes that card's priority."
   cardReorder(input: CardReorderInput!): CardPayload!
@@ -533,6 +589,20 @@ type Mutation {
   cardUnlink(input: CardLinkInput!): CardPayload!
   "Sets ` + "`" + `shipNow` + "`" + `, which only a person may, and the capability that the card needs."
   cardFlags(input: CardFlagsInput!): CardPayload!
+  "Puts labels on a card and takes others off. For those who may link it, as are the next five."
+  cardLabel(input: CardLabelInput!): CardPayload!
+  "Writes a client's own data on a card, key by key."
+  cardExtSet(input: CardExtSetInput!): CardPayload!
+  "Relates two cards, which holds neither back. A new parent replaces the old, and a cycle is refused."
+  cardRelate(input: CardRelateInput!): CardPayload!
+  "Ends a relation."
+  cardUnrelate(input: CardRelateInput!): CardPayload!
+  "Also shows a card on another board. Its home board alone decides its status, limits, flow and who sees it."
+  cardPlace(input: CardPlaceInput!): CardPayload!
+  "Stops showing a card on another board. Also for whoever manages that board."
+  cardUnplace(input: CardPlaceInput!): CardPayload!
+  "Chooses the flow that a card follows. For people, and the lead of the board's team."
+  cardFlowSet(input: CardFlowSetInput!): CardPayload!
   "Takes the next ready card, or the one named, and opens a run with a lease. Null: nothing to claim."
   cardClaim(input: CardClaimInput!): Claim
   "Renews a run's lease and reports its totals. Stop working if the answer says ` + "`" + `stop` + "`" + `, or is ` + "`" + `LEASE_LOST` + "`" + `."
@@ -578,6 +648,22 @@ type Mutation {
   boardResume(input: BoardPauseInput!): BoardPayload!
   "Deletes a board whose cards are all archived, and purges them. The owner may force it, whatever the cards' state."
   boardDelete(input: BoardDeleteInput!): BoardDeletePayload!
+  "Chooses the flow for cards that name none. For whoever manages the board, as are the next four."
+  boardFlowSet(input: BoardFlowSetInput!): BoardPayload!
+  "Replaces all of a board's flows. One mistake refuses them all."
+  flowsLoad(input: FlowsLoadInput!): BoardPayload!
+  "Adds a column to a board."
+  columnCreate(input: ColumnCreateInput!): ColumnPayload!
+  "Renames, moves or limits a column. A hidden one shows again."
+  columnUpdate(input: ColumnUpdateInput!): ColumnPayload!
+  "Deletes a column that holds no cards. The last one of a status becomes hidden instead."
+  columnDelete(input: ColumnDeleteInput!): ColumnPayload!
+  "Adds a label to a board's registry. For people and the lead of the board's team, as are the next two."
+  labelCreate(input: LabelCreateInput!): LabelPayload!
+  "Renames or recolours a label, on every card that has it."
+  labelUpdate(input: LabelUpdateInput!): LabelPayload!
+  "Deletes a label, and takes it off every card."
+  labelDelete(input: LabelDeleteInput!): LabelPayload!
   "Creates a team, with its channel. For the owner."
   teamCreate(input: TeamCreateInput!): TeamPayload!
   "Renames a team. For the owner."
@@ -721,6 +807,20 @@ enum BlockKind {
   REVIEW_CHANGES
   "Anything else."
   OTHER
+}
+
+"How a card stands to another. Unlike a dependency, a relation never holds a card back."
+enum RelationKind {
+  "The other card is its parent. A card has at most one."
+  PARENT
+  "The other card is its child."
+  CHILD
+  "They have to do with each other."
+  RELATES
+  "It repeats the other card."
+  DUPLICATES
+  "The other card repeats it."
+  DUPLICATED_BY
 }
 
 "How a run ended."
@@ -875,6 +975,16 @@ type Card {
   status: CardStatus!
   "When it entered that status."
   statusAt: Time!
+  "Where it stands on its home board."
+  column: Column!
+  "That column's name, or null if it is the entry column of its status. Unlike ` + "`" + `column` + "`" + `, this costs no further read."
+  columnName: String
+  "The flow that narrows its moves. Null: its board's."
+  flow: String
+  "Its labels, by name."
+  labels: [Label!]!
+  "An object of up to 16 KB that belongs to clients. The board never reads it."
+  ext: JSON
   "1 runs first and 5 last."
   priority: Int!
   "Orders cards of one priority, smallest first. It follows age until someone reorders."
@@ -931,7 +1041,7 @@ type Card {
   updatedAt: Time!
   "Why the card is not running. Empty if nothing holds it."
   waitingOn: [Wait!]!
-  "The statuses that the caller may move it to."
+  "The columns that the caller may move it to, in the board's order."
   moves: [Move!]!
   """
   The other verbs that the caller may use on it now, among ` + "`" + `update` + "`" + `, ` + "`" + `assign` + "`" + `, ` + "`" + `link` + "`" + `, ` + "`" + `unlink` + "`" + `, ` + "`" + `flags` + "`" + `,
@@ -950,6 +1060,16 @@ type Card {
   dependents(first: Int = 50, after: String): CardConnection!
   "How many cards it depends on that the caller may not see."
   hiddenDependencyCount: Int!
+  "The card that it is a part of, if the caller sees it."
+  parent: Card
+  "The cards that are parts of it."
+  children(first: Int = 50, after: String): CardConnection!
+  "How far the children that the caller sees have come. Null if there are none."
+  progress: Progress
+  "The cards that stand in one relation to it."
+  related(kind: RelationKind!, first: Int = 50, after: String): CardConnection!
+  "The other boards on which it shows, of those that the caller sees."
+  placements: [Board!]!
   "How many comments it has."
   commentCount: Int!
   "Its comments, oldest first unless ` + "`" + `newestFirst` + "`" + `."
@@ -973,7 +1093,7 @@ type Wait {
   """
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
   ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `,
-  ` + "`" + `board_paused` + "`" + `, ` + "`" + `manual` + "`" + ` and ` + "`" + `budget` + "`" + `. More may be added.
+  ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + ` and ` + "`" + `budget` + "`" + `. More may be added.
   """
   kind: String!
   "The reason, for a person to read."
@@ -986,8 +1106,20 @@ type Wait {
 type Move {
   "Pass this to ` + "`" + `cardMove` + "`" + `. A move to ` + "`" + `TODO` + "`" + ` or ` + "`" + `READY` + "`" + ` settles the card, so it may land elsewhere."
   status: CardStatus!
+  "The name of the column, to pass to ` + "`" + `cardMove` + "`" + ` where a status has several."
+  column: String!
   "Whether the move needs ` + "`" + `force` + "`" + `."
   force: Boolean!
+  "The flow or the WIP limit that ` + "`" + `force` + "`" + ` would pass, in words."
+  obstacle: String
+}
+
+"How far a card's children have come. One that was archived unfinished does not count."
+type Progress {
+  "How many were completed."
+  done: Int!
+  "How many there are."
+  total: Int!
 }
 
 "The terms of a card's work."
@@ -1225,10 +1357,70 @@ type Board {
   autoDispatch: Boolean!
   "Whether lanes are stopped from claiming here."
   paused: Boolean!
-  "Its cards."
+  "Its columns, from left to right. At first there are nine, named as the statuses."
+  columns: [Column!]!
+  "The name of the flow for cards that name none."
+  flow: String!
+  "Its flows: ` + "`" + `free-roam` + "`" + `, and then the loaded ones by name."
+  flows: [Flow!]!
+  "The labels that its cards may have, by name."
+  labels: [Label!]!
+  "Its cards, and those that are placed on it."
   cards(filter: CardFilter, sort: CardSort, first: Int = 50, after: String): CardConnection!
   "How many cards match the filter, for each status that it allows."
   counts(filter: CardFilter): [StatusCount!]!
+}
+
+"A place on a board for cards of one status. The status carries the rules."
+type Column {
+  "Unique on its board, whatever the letter case, and with a space, ` + "`" + `-` + "`" + ` and ` + "`" + `_` + "`" + ` alike."
+  name: String!
+  "The status of the cards in it."
+  status: CardStatus!
+  "Whether cards land here when they enter its status. Each status has one such column."
+  entry: Boolean!
+  "Whether the board does without this status. A card can still settle here: show the column only while one has."
+  hidden: Boolean!
+  "How many of the board's own cards it holds. Counting stops at 1,001."
+  count: Int!
+  "Its limit, if it has one."
+  wip: Wip
+}
+
+"A limit on work in progress. It holds for claims and moves, and never stops a run from closing or a card from settling."
+type Wip {
+  "The most cards that claims and moves may put in the column."
+  limit: Int!
+  "How many cards count against it. Placed cards do not."
+  count: Int!
+  "Whether the column holds more than its limit."
+  over: Boolean!
+}
+
+"A scheme that narrows the moves by hand between a board's columns. It never stops a claim, a finish or a settling."
+type Flow {
+  "Unique on its board. ` + "`" + `free-roam` + "`" + ` is built in, and adds no restriction."
+  name: String!
+  "What it is for."
+  description: String
+  "The moves that it allows, of those that the statuses do."
+  moves: [FlowMove!]!
+}
+
+"The moves that a flow allows from one column."
+type FlowMove {
+  "A column's name, or ` + "`" + `*` + "`" + ` for any."
+  from: String!
+  "Columns' names, or ` + "`" + `*` + "`" + ` for any."
+  to: [String!]!
+}
+
+"A tag from a board's registry."
+type Label {
+  "Unique on its board, whatever the letter case."
+  name: String!
+  "As ` + "`" + `#rrggbb` + "`" + `."
+  color: String!
 }
 
 "How many cards are in a status."
@@ -1649,6 +1841,18 @@ type BoardPayload {
   board: Board!
 }
 
+"The answer to a write of a column."
+type ColumnPayload {
+  "The column as the write left it."
+  column: Column!
+}
+
+"The answer to a write of a label."
+type LabelPayload {
+  "The label as the write left it."
+  label: Label!
+}
+
 "The answer to a write of a team."
 type TeamPayload {
   "The team as the write left it."
@@ -1693,8 +1897,14 @@ type AccountPayload {
 
 "Narrows a list of cards. All the fields given must match."
 input CardFilter {
-  "A board's slug."
+  "A board's slug. The cards that are placed on it count too."
   board: String
+  "The name of one of that board's columns. A placed card is in the entry column of its status."
+  column: String
+  "True for the cards that are placed on that board, false for its own."
+  placed: Boolean
+  "A label's name."
+  label: String
   "Any of these. Archived cards are left out unless this names them."
   status: [CardStatus!]
   "A member's name."
@@ -1787,6 +1997,14 @@ input CardCreateInput {
   failureLimit: Int
   "Whether a claim of the next card may take it. Default: as the board says."
   autoDispatch: Boolean
+  "Names from the board's labels."
+  labels: [String!]
+  "The card that it is a part of. It does not wait for that card."
+  parent: ID
+  "The flow that it follows. Only a person, or the lead of the board's team, may say. Default: the board's."
+  flow: String
+  "An object of up to 16 KB, for a client's own data."
+  ext: JSON
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -1853,15 +2071,20 @@ input CardAssignInput {
   idempotencyKey: String
 }
 
-"A change of status."
+"A change of status or column. Give either, or both."
 input CardMoveInput {
   "The card's id, or a unique beginning of it."
   card: ID!
   "` + "`" + `TODO` + "`" + ` and ` + "`" + `READY` + "`" + ` both mean: let the card go, and settle."
-  status: CardStatus!
+  status: CardStatus
+  "A column's name. Default: the entry column of the status. Within a status, a card keeps its run, block and time."
+  column: String
   "Why. It is the reason of a block, the result of a done card, and the notes of a new review round."
   note: String
-  "For people: makes a card ` + "`" + `READY` + "`" + ` by waiving its open dependencies and its time, or archives a running one."
+  """
+  For people: passes a flow and a WIP limit, makes a card ` + "`" + `READY` + "`" + ` by waiving its open dependencies and its time, and
+  archives a running one. The event has ` + "`" + `forced` + "`" + `.
+  """
   force: Boolean
   "For a move to ` + "`" + `BLOCKED` + "`" + `. Default: ` + "`" + `OTHER` + "`" + `."
   blockKind: BlockKind
@@ -1901,6 +2124,60 @@ input CardFlagsInput {
   shipNow: Boolean
   "A capability that the assignee must have. Empty: none."
   needs: String
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A change of labels. A card has at most 20."
+input CardLabelInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "Names from the board's labels."
+  add: [String!]
+  "Names from the board's labels."
+  remove: [String!]
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A change of a client's own data."
+input CardExtSetInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "An object. Each key replaces that key of ` + "`" + `ext` + "`" + `, null removes it, and the other keys stay."
+  ext: JSON!
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A relation between two cards, which may be on different boards."
+input CardRelateInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "How it stands to the other."
+  kind: RelationKind!
+  "The other card."
+  other: ID!
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A card's showing on another board."
+input CardPlaceInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "The other board's slug."
+  board: String!
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A card's choice of flow."
+input CardFlowSetInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "One of its board's flows. Null or omitted: the board's default."
+  flow: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2201,6 +2478,10 @@ input BoardCreateInput {
   chainLimit: Int
   "Whether a claim of the next card may take cards that do not say. At first true."
   autoDispatch: Boolean
+  "Its columns, from left to right, in place of the nine. A status that has none gets a hidden one."
+  columns: [ColumnInput!]
+  "Its labels."
+  labels: [LabelInput!]
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2245,6 +2526,156 @@ input BoardDeleteInput {
   board: String!
   "For the owner: also delete cards that are not archived. Cards elsewhere that waited for them are held for a person."
   force: Boolean
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A column of a new board."
+input ColumnInput {
+  "Up to 50 characters, with no comma."
+  name: String!
+  "The status of the cards in it."
+  status: CardStatus!
+  "The most cards that claims and moves may put in it, from 1 to 1,000."
+  wipLimit: Int
+}
+
+"A new column. Unless told where, it follows the last one of its status."
+input ColumnCreateInput {
+  "The board's slug."
+  board: String!
+  "Up to 50 characters, with no comma."
+  name: String!
+  "The status of the cards in it."
+  status: CardStatus!
+  "The most cards that claims and moves may put in it, from 1 to 1,000."
+  wipLimit: Int
+  "The column that it goes just ahead of."
+  before: String
+  "The column that it goes just behind."
+  after: String
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A change to a column."
+input ColumnUpdateInput {
+  "The board's slug."
+  board: String!
+  "The column's present name, or a status for its entry column."
+  column: String!
+  "A new name, which carries through to its cards and the flows."
+  name: String
+  "The most cards that claims and moves may put in it, from 1 to 1,000."
+  wipLimit: Int
+  "True makes it the column where cards enter its status. No card changes column."
+  entry: Boolean
+  "The column that it goes just ahead of."
+  before: String
+  "The column that it goes just behind."
+  after: String
+  "Only ` + "`" + `wipLimit` + "`" + `."
+  clear: [String!]
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"The column to delete."
+input ColumnDeleteInput {
+  "The board's slug."
+  board: String!
+  "The column's name."
+  column: String!
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A board's choice of flow."
+input BoardFlowSetInput {
+  "The board's slug."
+  board: String!
+  "One of its flows."
+  flow: String!
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"All of a board's flows."
+input FlowsLoadInput {
+  "The board's slug."
+  board: String!
+  "Up to 50. One that the board or an unfinished card follows cannot be left out."
+  flows: [FlowInput!]!
+  "The flow for cards that name none. Omitted, the board keeps its own."
+  defaultFlow: String
+  "Where ` + "`" + `defaultFlow` + "`" + ` stands in its file, for a refusal to begin with."
+  defaultLine: Int
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"One flow."
+input FlowInput {
+  "1 to 64 of a-z, 0-9, ` + "`" + `-` + "`" + ` and ` + "`" + `_` + "`" + `, starting with a letter or digit."
+  name: String!
+  "What it is for, in up to 500 characters."
+  description: String
+  "The moves that it allows. Any other needs a person's force."
+  moves: [FlowMoveInput!]!
+  "Where it stands in its file, for a refusal to begin with."
+  line: Int
+}
+
+"Moves that a flow allows."
+input FlowMoveInput {
+  "A column's name, or ` + "`" + `*` + "`" + ` for any."
+  from: String!
+  "Columns' names, or ` + "`" + `*` + "`" + ` for any."
+  to: [String!]!
+  "Where it stands in its file, for a refusal to begin with."
+  line: Int
+}
+
+"A label of a new board."
+input LabelInput {
+  "Up to 50 characters, with no comma."
+  name: String!
+  "` + "`" + `#rrggbb` + "`" + `, or ` + "`" + `red` + "`" + `, ` + "`" + `orange` + "`" + `, ` + "`" + `yellow` + "`" + `, ` + "`" + `green` + "`" + `, ` + "`" + `teal` + "`" + `, ` + "`" + `blue` + "`" + `, ` + "`" + `purple` + "`" + `, ` + "`" + `pink` + "`" + ` or ` + "`" + `gray` + "`" + `. Default: by its name."
+  color: String
+}
+
+"A new label."
+input LabelCreateInput {
+  "The board's slug."
+  board: String!
+  "Up to 50 characters, with no comma."
+  name: String!
+  "` + "`" + `#rrggbb` + "`" + `, or ` + "`" + `red` + "`" + `, ` + "`" + `orange` + "`" + `, ` + "`" + `yellow` + "`" + `, ` + "`" + `green` + "`" + `, ` + "`" + `teal` + "`" + `, ` + "`" + `blue` + "`" + `, ` + "`" + `purple` + "`" + `, ` + "`" + `pink` + "`" + ` or ` + "`" + `gray` + "`" + `. Default: by its name."
+  color: String
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A change to a label."
+input LabelUpdateInput {
+  "The board's slug."
+  board: String!
+  "The label's present name."
+  label: String!
+  "A new name."
+  name: String
+  "` + "`" + `#rrggbb` + "`" + `, or ` + "`" + `red` + "`" + `, ` + "`" + `orange` + "`" + `, ` + "`" + `yellow` + "`" + `, ` + "`" + `green` + "`" + `, ` + "`" + `teal` + "`" + `, ` + "`" + `blue` + "`" + `, ` + "`" + `purple` + "`" + `, ` + "`" + `pink` + "`" + ` or ` + "`" + `gray` + "`" + `."
+  color: String
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"The label to delete."
+input LabelDeleteInput {
+  "The board's slug."
+  board: String!
+  "The label's name."
+  label: String!
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2636,6 +3067,14 @@ func (ec *executionContext) childFields_Board(ctx context.Context, field graphql
 		return ec.fieldContext_Board_autoDispatch(ctx, field)
 	case "paused":
 		return ec.fieldContext_Board_paused(ctx, field)
+	case "columns":
+		return ec.fieldContext_Board_columns(ctx, field)
+	case "flow":
+		return ec.fieldContext_Board_flow(ctx, field)
+	case "flows":
+		return ec.fieldContext_Board_flows(ctx, field)
+	case "labels":
+		return ec.fieldContext_Board_labels(ctx, field)
 	case "cards":
 		return ec.fieldContext_Board_cards(ctx, field)
 	case "counts":
@@ -2690,6 +3129,16 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_status(ctx, field)
 	case "statusAt":
 		return ec.fieldContext_Card_statusAt(ctx, field)
+	case "column":
+		return ec.fieldContext_Card_column(ctx, field)
+	case "columnName":
+		return ec.fieldContext_Card_columnName(ctx, field)
+	case "flow":
+		return ec.fieldContext_Card_flow(ctx, field)
+	case "labels":
+		return ec.fieldContext_Card_labels(ctx, field)
+	case "ext":
+		return ec.fieldContext_Card_ext(ctx, field)
 	case "priority":
 		return ec.fieldContext_Card_priority(ctx, field)
 	case "position":
@@ -2762,6 +3211,16 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_dependents(ctx, field)
 	case "hiddenDependencyCount":
 		return ec.fieldContext_Card_hiddenDependencyCount(ctx, field)
+	case "parent":
+		return ec.fieldContext_Card_parent(ctx, field)
+	case "children":
+		return ec.fieldContext_Card_children(ctx, field)
+	case "progress":
+		return ec.fieldContext_Card_progress(ctx, field)
+	case "related":
+		return ec.fieldContext_Card_related(ctx, field)
+	case "placements":
+		return ec.fieldContext_Card_placements(ctx, field)
 	case "commentCount":
 		return ec.fieldContext_Card_commentCount(ctx, field)
 	case "comments":
@@ -2830,6 +3289,32 @@ func (ec *executionContext) childFields_Claim(ctx context.Context, field graphql
 		return ec.fieldContext_Claim_context(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Claim", field.Name)
+}
+
+func (ec *executionContext) childFields_Column(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Column_name(ctx, field)
+	case "status":
+		return ec.fieldContext_Column_status(ctx, field)
+	case "entry":
+		return ec.fieldContext_Column_entry(ctx, field)
+	case "hidden":
+		return ec.fieldContext_Column_hidden(ctx, field)
+	case "count":
+		return ec.fieldContext_Column_count(ctx, field)
+	case "wip":
+		return ec.fieldContext_Column_wip(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Column", field.Name)
+}
+
+func (ec *executionContext) childFields_ColumnPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "column":
+		return ec.fieldContext_ColumnPayload_column(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ColumnPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Comment(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2962,6 +3447,28 @@ func (ec *executionContext) childFields_FeaturePayload(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type FeaturePayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Flow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Flow_name(ctx, field)
+	case "description":
+		return ec.fieldContext_Flow_description(ctx, field)
+	case "moves":
+		return ec.fieldContext_Flow_moves(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Flow", field.Name)
+}
+
+func (ec *executionContext) childFields_FlowMove(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "from":
+		return ec.fieldContext_FlowMove_from(ctx, field)
+	case "to":
+		return ec.fieldContext_FlowMove_to(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FlowMove", field.Name)
+}
+
 func (ec *executionContext) childFields_GraphNode(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "node":
@@ -3026,6 +3533,24 @@ func (ec *executionContext) childFields_InboxItem(ctx context.Context, field gra
 		return ec.fieldContext_InboxItem_since(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type InboxItem", field.Name)
+}
+
+func (ec *executionContext) childFields_Label(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Label_name(ctx, field)
+	case "color":
+		return ec.fieldContext_Label_color(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Label", field.Name)
+}
+
+func (ec *executionContext) childFields_LabelPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "label":
+		return ec.fieldContext_LabelPayload_label(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LabelPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Log(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3128,8 +3653,12 @@ func (ec *executionContext) childFields_Move(ctx context.Context, field graphql.
 	switch field.Name {
 	case "status":
 		return ec.fieldContext_Move_status(ctx, field)
+	case "column":
+		return ec.fieldContext_Move_column(ctx, field)
 	case "force":
 		return ec.fieldContext_Move_force(ctx, field)
+	case "obstacle":
+		return ec.fieldContext_Move_obstacle(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Move", field.Name)
 }
@@ -3142,6 +3671,16 @@ func (ec *executionContext) childFields_PageInfo(ctx context.Context, field grap
 		return ec.fieldContext_PageInfo_endCursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PageInfo", field.Name)
+}
+
+func (ec *executionContext) childFields_Progress(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "done":
+		return ec.fieldContext_Progress_done(ctx, field)
+	case "total":
+		return ec.fieldContext_Progress_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Progress", field.Name)
 }
 
 func (ec *executionContext) childFields_Project(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3466,6 +4005,18 @@ func (ec *executionContext) childFields_WakeupPayload(ctx context.Context, field
 	return nil, fmt.Errorf("no field named %q was found under type WakeupPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Wip(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "limit":
+		return ec.fieldContext_Wip_limit(ctx, field)
+	case "count":
+		return ec.fieldContext_Wip_count(ctx, field)
+	case "over":
+		return ec.fieldContext_Wip_over(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Wip", field.Name)
+}
+
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -3664,6 +4215,28 @@ func (ec *executionContext) field_Card_attention_args(ctx context.Context, rawAr
 	return args, nil
 }
 
+func (ec *executionContext) field_Card_children_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Card_comments_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3765,6 +4338,36 @@ func (ec *executionContext) field_Card_events_args(ctx context.Context, rawArgs 
 		return nil, err
 	}
 	args["newestFirst"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Card_related_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "kind",
+		func(ctx context.Context, v any) (model.RelationKind, error) {
+			return ec.unmarshalNRelationKind2agentboardᚋgraphᚋmodelᚐRelationKind(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["kind"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
 	return args, nil
 }
 
@@ -3934,6 +4537,20 @@ func (ec *executionContext) field_Mutation_boardDelete_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_boardFlowSet_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.BoardFlowSetInput, error) {
+			return ec.unmarshalNBoardFlowSetInput2agentboardᚋgraphᚋmodelᚐBoardFlowSetInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_boardPause_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4060,6 +4677,20 @@ func (ec *executionContext) field_Mutation_cardCreate_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cardExtSet_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardExtSetInput, error) {
+			return ec.unmarshalNCardExtSetInput2agentboardᚋgraphᚋmodelᚐCardExtSetInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cardFinish_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4088,12 +4719,40 @@ func (ec *executionContext) field_Mutation_cardFlags_args(ctx context.Context, r
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cardFlowSet_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardFlowSetInput, error) {
+			return ec.unmarshalNCardFlowSetInput2agentboardᚋgraphᚋmodelᚐCardFlowSetInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cardHeartbeat_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CardHeartbeatInput, error) {
 			return ec.unmarshalNCardHeartbeatInput2agentboardᚋgraphᚋmodelᚐCardHeartbeatInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardLabel_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardLabelInput, error) {
+			return ec.unmarshalNCardLabelInput2agentboardᚋgraphᚋmodelᚐCardLabelInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -4130,6 +4789,20 @@ func (ec *executionContext) field_Mutation_cardMove_args(ctx context.Context, ra
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cardPlace_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardPlaceInput, error) {
+			return ec.unmarshalNCardPlaceInput2agentboardᚋgraphᚋmodelᚐCardPlaceInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cardPurge_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4150,6 +4823,20 @@ func (ec *executionContext) field_Mutation_cardRedo_args(ctx context.Context, ra
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CardRedoInput, error) {
 			return ec.unmarshalNCardRedoInput2agentboardᚋgraphᚋmodelᚐCardRedoInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardRelate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardRelateInput, error) {
+			return ec.unmarshalNCardRelateInput2agentboardᚋgraphᚋmodelᚐCardRelateInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -4214,12 +4901,82 @@ func (ec *executionContext) field_Mutation_cardUnlink_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cardUnplace_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardPlaceInput, error) {
+			return ec.unmarshalNCardPlaceInput2agentboardᚋgraphᚋmodelᚐCardPlaceInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardUnrelate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardRelateInput, error) {
+			return ec.unmarshalNCardRelateInput2agentboardᚋgraphᚋmodelᚐCardRelateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cardUpdate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CardUpdateInput, error) {
 			return ec.unmarshalNCardUpdateInput2agentboardᚋgraphᚋmodelᚐCardUpdateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_columnCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ColumnCreateInput, error) {
+			return ec.unmarshalNColumnCreateInput2agentboardᚋgraphᚋmodelᚐColumnCreateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_columnDelete_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ColumnDeleteInput, error) {
+			return ec.unmarshalNColumnDeleteInput2agentboardᚋgraphᚋmodelᚐColumnDeleteInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_columnUpdate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ColumnUpdateInput, error) {
+			return ec.unmarshalNColumnUpdateInput2agentboardᚋgraphᚋmodelᚐColumnUpdateInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -4298,12 +5055,68 @@ func (ec *executionContext) field_Mutation_featureVerify_args(ctx context.Contex
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_flowsLoad_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.FlowsLoadInput, error) {
+			return ec.unmarshalNFlowsLoadInput2agentboardᚋgraphᚋmodelᚐFlowsLoadInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_graphApply_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.GraphApplyInput, error) {
 			return ec.unmarshalNGraphApplyInput2agentboardᚋgraphᚋmodelᚐGraphApplyInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_labelCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.LabelCreateInput, error) {
+			return ec.unmarshalNLabelCreateInput2agentboardᚋgraphᚋmodelᚐLabelCreateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_labelDelete_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.LabelDeleteInput, error) {
+			return ec.unmarshalNLabelDeleteInput2agentboardᚋgraphᚋmodelᚐLabelDeleteInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_labelUpdate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.LabelUpdateInput, error) {
+			return ec.unmarshalNLabelUpdateInput2agentboardᚋgraphᚋmodelᚐLabelUpdateInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -4801,6 +5614,28 @@ func (ec *executionContext) field_Query_member_args(ctx context.Context, rawArgs
 		return nil, err
 	}
 	args["name"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_myWork_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "board",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["board"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
 	return args, nil
 }
 
@@ -6040,6 +6875,125 @@ func (ec *executionContext) fieldContext_Board_paused(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Board", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Board_columns(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Board_columns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Board().Columns(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Column) graphql.Marshaler {
+			return ec.marshalNColumn2ᚕᚖagentboardᚋgraphᚋmodelᚐColumnᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Board_columns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Board",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Column(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Board_flow(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Board_flow(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Flow, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Board_flow(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Board", field, false, false, "String")
+}
+
+func (ec *executionContext) _Board_flows(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Board_flows(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Board().Flows(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Flow) graphql.Marshaler {
+			return ec.marshalNFlow2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Board_flows(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Board",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Flow(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Board_labels(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Board_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Board().Labels(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕᚖagentboardᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Board_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Board",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Board_cards(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6452,6 +7406,139 @@ func (ec *executionContext) _Card_statusAt(ctx context.Context, field graphql.Co
 }
 func (ec *executionContext) fieldContext_Card_statusAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Card", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Card_column(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_column(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Column(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Column) graphql.Marshaler {
+			return ec.marshalNColumn2ᚖagentboardᚋgraphᚋmodelᚐColumn(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_column(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Column(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_columnName(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_columnName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ColumnName, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_columnName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, false, false, "String")
+}
+
+func (ec *executionContext) _Card_flow(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_flow(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Flow, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_flow(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, false, false, "String")
+}
+
+func (ec *executionContext) _Card_labels(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Labels(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕᚖagentboardᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_ext(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_ext(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ext, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.JSON) graphql.Marshaler {
+			return ec.marshalOJSON2ᚖagentboardᚋgraphᚋmodelᚐJSON(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_ext(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, false, false, "JSON")
 }
 
 func (ec *executionContext) _Card_priority(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
@@ -7396,6 +8483,190 @@ func (ec *executionContext) fieldContext_Card_hiddenDependencyCount(_ context.Co
 	return graphql.NewScalarFieldContext("Card", field, true, true, "Int")
 }
 
+func (ec *executionContext) _Card_parent(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_parent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Parent(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalOCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_parent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_children(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_children(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Card().Children(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardConnection) graphql.Marshaler {
+			return ec.marshalNCardConnection2ᚖagentboardᚋgraphᚋmodelᚐCardConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_children(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Card_children_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_progress(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_progress(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Progress(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Progress) graphql.Marshaler {
+			return ec.marshalOProgress2ᚖagentboardᚋgraphᚋmodelᚐProgress(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_progress(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Progress(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_related(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_related(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Card().Related(ctx, obj, fc.Args["kind"].(model.RelationKind), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardConnection) graphql.Marshaler {
+			return ec.marshalNCardConnection2ᚖagentboardᚋgraphᚋmodelᚐCardConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_related(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Card_related_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_placements(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_placements(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Placements(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Board) graphql.Marshaler {
+			return ec.marshalNBoard2ᚕᚖagentboardᚋgraphᚋmodelᚐBoardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_placements(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Board(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Card_commentCount(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7973,6 +9244,185 @@ func (ec *executionContext) _Claim_context(ctx context.Context, field graphql.Co
 }
 func (ec *executionContext) fieldContext_Claim_context(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Claim", field, false, false, "String")
+}
+
+func (ec *executionContext) _Column_name(ctx context.Context, field graphql.CollectedField, obj *model.Column) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Column_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Column_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Column", field, false, false, "String")
+}
+
+func (ec *executionContext) _Column_status(ctx context.Context, field graphql.CollectedField, obj *model.Column) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Column_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.CardStatus) graphql.Marshaler {
+			return ec.marshalNCardStatus2agentboardᚋgraphᚋmodelᚐCardStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Column_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Column", field, false, false, "CardStatus")
+}
+
+func (ec *executionContext) _Column_entry(ctx context.Context, field graphql.CollectedField, obj *model.Column) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Column_entry(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Entry, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Column_entry(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Column", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Column_hidden(ctx context.Context, field graphql.CollectedField, obj *model.Column) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Column_hidden(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Hidden, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Column_hidden(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Column", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Column_count(ctx context.Context, field graphql.CollectedField, obj *model.Column) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Column_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Column().Count(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Column_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Column", field, true, true, "Int")
+}
+
+func (ec *executionContext) _Column_wip(ctx context.Context, field graphql.CollectedField, obj *model.Column) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Column_wip(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Column().Wip(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Wip) graphql.Marshaler {
+			return ec.marshalOWip2ᚖagentboardᚋgraphᚋmodelᚐWip(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Column_wip(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Column",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Wip(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ColumnPayload_column(ctx context.Context, field graphql.CollectedField, obj *model.ColumnPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ColumnPayload_column(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Column, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Column) graphql.Marshaler {
+			return ec.marshalNColumn2ᚖagentboardᚋgraphᚋmodelᚐColumn(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ColumnPayload_column(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ColumnPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Column(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Comment_id(ctx context.Context, field graphql.CollectedField, obj *model.Comment) (ret graphql.Marshaler) {
@@ -8990,6 +10440,130 @@ func (ec *executionContext) fieldContext_FeaturePayload_feature(_ context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Flow_name(ctx context.Context, field graphql.CollectedField, obj *model.Flow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Flow_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Flow_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Flow", field, false, false, "String")
+}
+
+func (ec *executionContext) _Flow_description(ctx context.Context, field graphql.CollectedField, obj *model.Flow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Flow_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Flow_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Flow", field, false, false, "String")
+}
+
+func (ec *executionContext) _Flow_moves(ctx context.Context, field graphql.CollectedField, obj *model.Flow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Flow_moves(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Moves, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.FlowMove) graphql.Marshaler {
+			return ec.marshalNFlowMove2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowMoveᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Flow_moves(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Flow",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FlowMove(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FlowMove_from(ctx context.Context, field graphql.CollectedField, obj *model.FlowMove) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowMove_from(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.From, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FlowMove_from(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowMove", field, false, false, "String")
+}
+
+func (ec *executionContext) _FlowMove_to(ctx context.Context, field graphql.CollectedField, obj *model.FlowMove) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowMove_to(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.To, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FlowMove_to(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowMove", field, false, false, "String")
+}
+
 func (ec *executionContext) _GraphNode_node(ctx context.Context, field graphql.CollectedField, obj *model.GraphNode) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9474,6 +11048,84 @@ func (ec *executionContext) _InboxItem_since(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_InboxItem_since(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("InboxItem", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Label_name(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Label_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Label_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Label", field, false, false, "String")
+}
+
+func (ec *executionContext) _Label_color(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Label_color(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Color, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Label_color(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Label", field, false, false, "String")
+}
+
+func (ec *executionContext) _LabelPayload_label(ctx context.Context, field graphql.CollectedField, obj *model.LabelPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LabelPayload_label(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Label, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚖagentboardᚋgraphᚋmodelᚐLabel(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LabelPayload_label(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "LabelPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Log_text(ctx context.Context, field graphql.CollectedField, obj *model.Log) (ret graphql.Marshaler) {
@@ -10204,6 +11856,29 @@ func (ec *executionContext) fieldContext_Move_status(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Move", field, false, false, "CardStatus")
 }
 
+func (ec *executionContext) _Move_column(ctx context.Context, field graphql.CollectedField, obj *model.Move) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Move_column(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Column, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Move_column(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Move", field, false, false, "String")
+}
+
 func (ec *executionContext) _Move_force(ctx context.Context, field graphql.CollectedField, obj *model.Move) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10225,6 +11900,29 @@ func (ec *executionContext) _Move_force(ctx context.Context, field graphql.Colle
 }
 func (ec *executionContext) fieldContext_Move_force(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Move", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Move_obstacle(ctx context.Context, field graphql.CollectedField, obj *model.Move) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Move_obstacle(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Obstacle, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Move_obstacle(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Move", field, false, false, "String")
 }
 
 func (ec *executionContext) _Mutation_cardCreate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -10617,6 +12315,314 @@ func (ec *executionContext) fieldContext_Mutation_cardFlags(ctx context.Context,
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_cardFlags_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardLabel(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardLabel(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardLabel(ctx, fc.Args["input"].(model.CardLabelInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardLabel(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardLabel_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardExtSet(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardExtSet(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardExtSet(ctx, fc.Args["input"].(model.CardExtSetInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardExtSet(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardExtSet_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardRelate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardRelate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardRelate(ctx, fc.Args["input"].(model.CardRelateInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardRelate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardRelate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardUnrelate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardUnrelate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardUnrelate(ctx, fc.Args["input"].(model.CardRelateInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardUnrelate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardUnrelate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardPlace(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardPlace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardPlace(ctx, fc.Args["input"].(model.CardPlaceInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardPlace(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardPlace_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardUnplace(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardUnplace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardUnplace(ctx, fc.Args["input"].(model.CardPlaceInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardUnplace(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardUnplace_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardFlowSet(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardFlowSet(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardFlowSet(ctx, fc.Args["input"].(model.CardFlowSetInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardFlowSet(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardFlowSet_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -11497,6 +13503,358 @@ func (ec *executionContext) fieldContext_Mutation_boardDelete(ctx context.Contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_boardDelete_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_boardFlowSet(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_boardFlowSet(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().BoardFlowSet(ctx, fc.Args["input"].(model.BoardFlowSetInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.BoardPayload) graphql.Marshaler {
+			return ec.marshalNBoardPayload2ᚖagentboardᚋgraphᚋmodelᚐBoardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_boardFlowSet(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BoardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_boardFlowSet_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_flowsLoad(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_flowsLoad(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().FlowsLoad(ctx, fc.Args["input"].(model.FlowsLoadInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.BoardPayload) graphql.Marshaler {
+			return ec.marshalNBoardPayload2ᚖagentboardᚋgraphᚋmodelᚐBoardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_flowsLoad(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BoardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_flowsLoad_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_columnCreate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_columnCreate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ColumnCreate(ctx, fc.Args["input"].(model.ColumnCreateInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ColumnPayload) graphql.Marshaler {
+			return ec.marshalNColumnPayload2ᚖagentboardᚋgraphᚋmodelᚐColumnPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_columnCreate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ColumnPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_columnCreate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_columnUpdate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_columnUpdate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ColumnUpdate(ctx, fc.Args["input"].(model.ColumnUpdateInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ColumnPayload) graphql.Marshaler {
+			return ec.marshalNColumnPayload2ᚖagentboardᚋgraphᚋmodelᚐColumnPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_columnUpdate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ColumnPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_columnUpdate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_columnDelete(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_columnDelete(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ColumnDelete(ctx, fc.Args["input"].(model.ColumnDeleteInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ColumnPayload) graphql.Marshaler {
+			return ec.marshalNColumnPayload2ᚖagentboardᚋgraphᚋmodelᚐColumnPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_columnDelete(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ColumnPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_columnDelete_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_labelCreate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_labelCreate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().LabelCreate(ctx, fc.Args["input"].(model.LabelCreateInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.LabelPayload) graphql.Marshaler {
+			return ec.marshalNLabelPayload2ᚖagentboardᚋgraphᚋmodelᚐLabelPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_labelCreate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LabelPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_labelCreate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_labelUpdate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_labelUpdate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().LabelUpdate(ctx, fc.Args["input"].(model.LabelUpdateInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.LabelPayload) graphql.Marshaler {
+			return ec.marshalNLabelPayload2ᚖagentboardᚋgraphᚋmodelᚐLabelPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_labelUpdate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LabelPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_labelUpdate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_labelDelete(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_labelDelete(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().LabelDelete(ctx, fc.Args["input"].(model.LabelDeleteInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.LabelPayload) graphql.Marshaler {
+			return ec.marshalNLabelPayload2ᚖagentboardᚋgraphᚋmodelᚐLabelPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_labelDelete(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LabelPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_labelDelete_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -12593,6 +14951,52 @@ func (ec *executionContext) fieldContext_PageInfo_endCursor(_ context.Context, f
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "String")
 }
 
+func (ec *executionContext) _Progress_done(ctx context.Context, field graphql.CollectedField, obj *model.Progress) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Progress_done(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Done, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Progress_done(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Progress", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Progress_total(ctx context.Context, field graphql.CollectedField, obj *model.Progress) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Progress_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Progress_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Progress", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Project_slug(ctx context.Context, field graphql.CollectedField, obj *model.Project) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13220,6 +15624,50 @@ func (ec *executionContext) fieldContext_Query_cards(ctx context.Context, field 
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Query_cards_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_myWork(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_myWork(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().MyWork(ctx, fc.Args["board"].(*string), fc.Args["first"].(*int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_myWork(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_myWork_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -16151,6 +18599,75 @@ func (ec *executionContext) fieldContext_WakeupPayload_wakeup(_ context.Context,
 	return fc, nil
 }
 
+func (ec *executionContext) _Wip_limit(ctx context.Context, field graphql.CollectedField, obj *model.Wip) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Wip_limit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Limit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Wip_limit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Wip", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Wip_count(ctx context.Context, field graphql.CollectedField, obj *model.Wip) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Wip_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Wip_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Wip", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Wip_over(ctx context.Context, field graphql.CollectedField, obj *model.Wip) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Wip_over(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Over, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Wip_over(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Wip", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) ___Directive_name(ctx context.Context, field graphql.CollectedField, obj *introspection.Directive) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17410,7 +19927,7 @@ func (ec *executionContext) unmarshalInputBoardCreateInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"slug", "name", "team", "leaseMinutes", "failureLimit", "backoffSeconds", "chainLimit", "autoDispatch", "idempotencyKey"}
+	fieldsInOrder := [...]string{"slug", "name", "team", "leaseMinutes", "failureLimit", "backoffSeconds", "chainLimit", "autoDispatch", "columns", "labels", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -17473,6 +19990,20 @@ func (ec *executionContext) unmarshalInputBoardCreateInput(ctx context.Context, 
 				return it, err
 			}
 			it.AutoDispatch = data
+		case "columns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("columns"))
+			data, err := ec.unmarshalOColumnInput2ᚕᚖagentboardᚋgraphᚋmodelᚐColumnInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Columns = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOLabelInput2ᚕᚖagentboardᚋgraphᚋmodelᚐLabelInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Labels = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -17550,6 +20081,62 @@ func (ec *executionContext) unmarshalInputBoardDeleteInput(ctx context.Context, 
 func UnmarshalBoardDeleteInput(ctx context.Context, raw any) (model.BoardDeleteInput, error) {
 	var out model.BoardDeleteInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "BoardDeleteInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputBoardFlowSetInput(ctx context.Context, obj any) (model.BoardFlowSetInput, error) {
+	var it model.BoardFlowSetInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "flow", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "flow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("flow"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Flow = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalBoardFlowSetInput unmarshals raw into the BoardFlowSetInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalBoardFlowSetInput(ctx context.Context, raw any) (model.BoardFlowSetInput, error) {
+	var out model.BoardFlowSetInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "BoardFlowSetInput", raw, &out)
 	return out, err
 }
 
@@ -18166,7 +20753,7 @@ func (ec *executionContext) unmarshalInputCardCreateInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "title", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "priority", "deps", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch", "idempotencyKey"}
+	fieldsInOrder := [...]string{"board", "title", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "priority", "deps", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch", "labels", "parent", "flow", "ext", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -18299,6 +20886,34 @@ func (ec *executionContext) unmarshalInputCardCreateInput(ctx context.Context, o
 				return it, err
 			}
 			it.AutoDispatch = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Labels = data
+		case "parent":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("parent"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Parent = data
+		case "flow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("flow"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Flow = data
+		case "ext":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ext"))
+			data, err := ec.unmarshalOJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Ext = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -18323,6 +20938,62 @@ func UnmarshalCardCreateInput(ctx context.Context, raw any) (model.CardCreateInp
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCardExtSetInput(ctx context.Context, obj any) (model.CardExtSetInput, error) {
+	var it model.CardExtSetInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "ext", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "ext":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ext"))
+			data, err := ec.unmarshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Ext = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardExtSetInput unmarshals raw into the CardExtSetInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardExtSetInput(ctx context.Context, raw any) (model.CardExtSetInput, error) {
+	var out model.CardExtSetInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardExtSetInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj any) (model.CardFilter, error) {
 	var it model.CardFilter
 	if obj == nil {
@@ -18334,7 +21005,7 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "graph", "q"}
+	fieldsInOrder := [...]string{"board", "column", "placed", "label", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "graph", "q"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -18348,6 +21019,27 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 				return it, err
 			}
 			it.Board = data
+		case "column":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("column"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Column = data
+		case "placed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("placed"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Placed = data
+		case "label":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("label"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Label = data
 		case "status":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
 			data, err := ec.unmarshalOCardStatus2ᚕagentboardᚋgraphᚋmodelᚐCardStatusᚄ(ctx, v)
@@ -18624,6 +21316,62 @@ func UnmarshalCardFlagsInput(ctx context.Context, raw any) (model.CardFlagsInput
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCardFlowSetInput(ctx context.Context, obj any) (model.CardFlowSetInput, error) {
+	var it model.CardFlowSetInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "flow", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "flow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("flow"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Flow = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardFlowSetInput unmarshals raw into the CardFlowSetInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardFlowSetInput(ctx context.Context, raw any) (model.CardFlowSetInput, error) {
+	var out model.CardFlowSetInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardFlowSetInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCardHeartbeatInput(ctx context.Context, obj any) (model.CardHeartbeatInput, error) {
 	var it model.CardHeartbeatInput
 	if obj == nil {
@@ -18701,6 +21449,69 @@ func UnmarshalCardHeartbeatInput(ctx context.Context, raw any) (model.CardHeartb
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCardLabelInput(ctx context.Context, obj any) (model.CardLabelInput, error) {
+	var it model.CardLabelInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "add", "remove", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "add":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("add"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Add = data
+		case "remove":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("remove"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Remove = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardLabelInput unmarshals raw into the CardLabelInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardLabelInput(ctx context.Context, raw any) (model.CardLabelInput, error) {
+	var out model.CardLabelInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardLabelInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCardLinkInput(ctx context.Context, obj any) (model.CardLinkInput, error) {
 	var it model.CardLinkInput
 	if obj == nil {
@@ -18768,7 +21579,7 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "status", "note", "force", "blockKind", "scheduledFor", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "status", "column", "note", "force", "blockKind", "scheduledFor", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -18784,11 +21595,18 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 			it.Card = data
 		case "status":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
-			data, err := ec.unmarshalNCardStatus2agentboardᚋgraphᚋmodelᚐCardStatus(ctx, v)
+			data, err := ec.unmarshalOCardStatus2ᚖagentboardᚋgraphᚋmodelᚐCardStatus(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Status = data
+		case "column":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("column"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Column = data
 		case "note":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("note"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -18838,6 +21656,62 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 func UnmarshalCardMoveInput(ctx context.Context, raw any) (model.CardMoveInput, error) {
 	var out model.CardMoveInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardMoveInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCardPlaceInput(ctx context.Context, obj any) (model.CardPlaceInput, error) {
+	var it model.CardPlaceInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "board", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardPlaceInput unmarshals raw into the CardPlaceInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardPlaceInput(ctx context.Context, raw any) (model.CardPlaceInput, error) {
+	var out model.CardPlaceInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardPlaceInput", raw, &out)
 	return out, err
 }
 
@@ -18950,6 +21824,69 @@ func (ec *executionContext) unmarshalInputCardRedoInput(ctx context.Context, obj
 func UnmarshalCardRedoInput(ctx context.Context, raw any) (model.CardRedoInput, error) {
 	var out model.CardRedoInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardRedoInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCardRelateInput(ctx context.Context, obj any) (model.CardRelateInput, error) {
+	var it model.CardRelateInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "kind", "other", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "kind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
+			data, err := ec.unmarshalNRelationKind2agentboardᚋgraphᚋmodelᚐRelationKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kind = data
+		case "other":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("other"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Other = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardRelateInput unmarshals raw into the CardRelateInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardRelateInput(ctx context.Context, raw any) (model.CardRelateInput, error) {
+	var out model.CardRelateInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardRelateInput", raw, &out)
 	return out, err
 }
 
@@ -19321,6 +22258,300 @@ func (ec *executionContext) unmarshalInputCardUpdateInput(ctx context.Context, o
 func UnmarshalCardUpdateInput(ctx context.Context, raw any) (model.CardUpdateInput, error) {
 	var out model.CardUpdateInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardUpdateInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputColumnCreateInput(ctx context.Context, obj any) (model.ColumnCreateInput, error) {
+	var it model.ColumnCreateInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "name", "status", "wipLimit", "before", "after", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "status":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
+			data, err := ec.unmarshalNCardStatus2agentboardᚋgraphᚋmodelᚐCardStatus(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Status = data
+		case "wipLimit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("wipLimit"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.WipLimit = data
+		case "before":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("before"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Before = data
+		case "after":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("after"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.After = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalColumnCreateInput unmarshals raw into the ColumnCreateInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalColumnCreateInput(ctx context.Context, raw any) (model.ColumnCreateInput, error) {
+	var out model.ColumnCreateInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ColumnCreateInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputColumnDeleteInput(ctx context.Context, obj any) (model.ColumnDeleteInput, error) {
+	var it model.ColumnDeleteInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "column", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "column":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("column"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Column = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalColumnDeleteInput unmarshals raw into the ColumnDeleteInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalColumnDeleteInput(ctx context.Context, raw any) (model.ColumnDeleteInput, error) {
+	var out model.ColumnDeleteInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ColumnDeleteInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputColumnInput(ctx context.Context, obj any) (model.ColumnInput, error) {
+	var it model.ColumnInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "status", "wipLimit"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "status":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
+			data, err := ec.unmarshalNCardStatus2agentboardᚋgraphᚋmodelᚐCardStatus(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Status = data
+		case "wipLimit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("wipLimit"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.WipLimit = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalColumnInput unmarshals raw into the ColumnInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalColumnInput(ctx context.Context, raw any) (model.ColumnInput, error) {
+	var out model.ColumnInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ColumnInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputColumnUpdateInput(ctx context.Context, obj any) (model.ColumnUpdateInput, error) {
+	var it model.ColumnUpdateInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "column", "name", "wipLimit", "entry", "before", "after", "clear", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "column":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("column"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Column = data
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "wipLimit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("wipLimit"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.WipLimit = data
+		case "entry":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("entry"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Entry = data
+		case "before":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("before"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Before = data
+		case "after":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("after"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.After = data
+		case "clear":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("clear"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Clear = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalColumnUpdateInput unmarshals raw into the ColumnUpdateInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalColumnUpdateInput(ctx context.Context, raw any) (model.ColumnUpdateInput, error) {
+	var out model.ColumnUpdateInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ColumnUpdateInput", raw, &out)
 	return out, err
 }
 
@@ -19730,6 +22961,195 @@ func UnmarshalFeatureVerifyInput(ctx context.Context, raw any) (model.FeatureVer
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputFlowInput(ctx context.Context, obj any) (model.FlowInput, error) {
+	var it model.FlowInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "description", "moves", "line"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "description":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("description"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Description = data
+		case "moves":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("moves"))
+			data, err := ec.unmarshalNFlowMoveInput2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowMoveInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Moves = data
+		case "line":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("line"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Line = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFlowInput unmarshals raw into the FlowInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFlowInput(ctx context.Context, raw any) (model.FlowInput, error) {
+	var out model.FlowInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FlowInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputFlowMoveInput(ctx context.Context, obj any) (model.FlowMoveInput, error) {
+	var it model.FlowMoveInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"from", "to", "line"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "from":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("from"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.From = data
+		case "to":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("to"))
+			data, err := ec.unmarshalNString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.To = data
+		case "line":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("line"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Line = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFlowMoveInput unmarshals raw into the FlowMoveInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFlowMoveInput(ctx context.Context, raw any) (model.FlowMoveInput, error) {
+	var out model.FlowMoveInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FlowMoveInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputFlowsLoadInput(ctx context.Context, obj any) (model.FlowsLoadInput, error) {
+	var it model.FlowsLoadInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "flows", "defaultFlow", "defaultLine", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "flows":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("flows"))
+			data, err := ec.unmarshalNFlowInput2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Flows = data
+		case "defaultFlow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("defaultFlow"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DefaultFlow = data
+		case "defaultLine":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("defaultLine"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DefaultLine = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFlowsLoadInput unmarshals raw into the FlowsLoadInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFlowsLoadInput(ctx context.Context, raw any) (model.FlowsLoadInput, error) {
+	var out model.FlowsLoadInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FlowsLoadInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputGraphApplyInput(ctx context.Context, obj any) (model.GraphApplyInput, error) {
 	var it model.GraphApplyInput
 	if obj == nil {
@@ -19972,6 +23392,244 @@ func (ec *executionContext) unmarshalInputGraphNodeInput(ctx context.Context, ob
 func UnmarshalGraphNodeInput(ctx context.Context, raw any) (model.GraphNodeInput, error) {
 	var out model.GraphNodeInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "GraphNodeInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputLabelCreateInput(ctx context.Context, obj any) (model.LabelCreateInput, error) {
+	var it model.LabelCreateInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "name", "color", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "color":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("color"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Color = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLabelCreateInput unmarshals raw into the LabelCreateInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLabelCreateInput(ctx context.Context, raw any) (model.LabelCreateInput, error) {
+	var out model.LabelCreateInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LabelCreateInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputLabelDeleteInput(ctx context.Context, obj any) (model.LabelDeleteInput, error) {
+	var it model.LabelDeleteInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "label", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "label":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("label"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Label = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLabelDeleteInput unmarshals raw into the LabelDeleteInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLabelDeleteInput(ctx context.Context, raw any) (model.LabelDeleteInput, error) {
+	var out model.LabelDeleteInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LabelDeleteInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputLabelInput(ctx context.Context, obj any) (model.LabelInput, error) {
+	var it model.LabelInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "color"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "color":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("color"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Color = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLabelInput unmarshals raw into the LabelInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLabelInput(ctx context.Context, raw any) (model.LabelInput, error) {
+	var out model.LabelInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LabelInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputLabelUpdateInput(ctx context.Context, obj any) (model.LabelUpdateInput, error) {
+	var it model.LabelUpdateInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"board", "label", "name", "color", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "label":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("label"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Label = data
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "color":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("color"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Color = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLabelUpdateInput unmarshals raw into the LabelUpdateInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLabelUpdateInput(ctx context.Context, raw any) (model.LabelUpdateInput, error) {
+	var out model.LabelUpdateInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LabelUpdateInput", raw, &out)
 	return out, err
 }
 
@@ -21679,6 +25337,29 @@ func (ec *executionContext) _Board(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "columns":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Board_columns(ctx, field, obj)
+				})
+		case "flow":
+			out.Values[i] = ec._Board_flow(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "flows":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Board_flows(ctx, field, obj)
+				})
+		case "labels":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Board_labels(ctx, field, obj)
+				})
 		case "cards":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -21867,6 +25548,33 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 		case "statusAt":
 			out.Values[i] = ec._Card_statusAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "column":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_column(ctx, field, obj)
+				})
+		case "columnName":
+			out.Values[i] = ec._Card_columnName(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "flow":
+			out.Values[i] = ec._Card_flow(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "labels":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_labels(ctx, field, obj)
+				})
+		case "ext":
+			out.Values[i] = ec._Card_ext(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "priority":
@@ -22062,6 +25770,36 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_hiddenDependencyCount(ctx, field, obj)
+				})
+		case "parent":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_parent(ctx, field, obj)
+				})
+		case "children":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_children(ctx, field, obj)
+				})
+		case "progress":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_progress(ctx, field, obj)
+				})
+		case "related":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_related(ctx, field, obj)
+				})
+		case "placements":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_placements(ctx, field, obj)
 				})
 		case "commentCount":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -22298,6 +26036,99 @@ func (ec *executionContext) _Claim(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "context":
 			out.Values[i] = ec._Claim_context(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var columnImplementors = []string{"Column"}
+
+func (ec *executionContext) _Column(ctx context.Context, sel ast.SelectionSet, obj *model.Column) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, columnImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Column")
+		case "name":
+			out.Values[i] = ec._Column_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._Column_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "entry":
+			out.Values[i] = ec._Column_entry(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "hidden":
+			out.Values[i] = ec._Column_hidden(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "count":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Column_count(ctx, field, obj)
+				})
+		case "wip":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Column_wip(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var columnPayloadImplementors = []string{"ColumnPayload"}
+
+func (ec *executionContext) _ColumnPayload(ctx context.Context, sel ast.SelectionSet, obj *model.ColumnPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, columnPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ColumnPayload")
+		case "column":
+			out.Values[i] = ec._ColumnPayload_column(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -22767,6 +26598,87 @@ func (ec *executionContext) _FeaturePayload(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var flowImplementors = []string{"Flow"}
+
+func (ec *executionContext) _Flow(ctx context.Context, sel ast.SelectionSet, obj *model.Flow) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, flowImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Flow")
+		case "name":
+			out.Values[i] = ec._Flow_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "description":
+			out.Values[i] = ec._Flow_description(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "moves":
+			out.Values[i] = ec._Flow_moves(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var flowMoveImplementors = []string{"FlowMove"}
+
+func (ec *executionContext) _FlowMove(ctx context.Context, sel ast.SelectionSet, obj *model.FlowMove) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, flowMoveImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FlowMove")
+		case "from":
+			out.Values[i] = ec._FlowMove_from(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "to":
+			out.Values[i] = ec._FlowMove_to(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var graphNodeImplementors = []string{"GraphNode"}
 
 func (ec *executionContext) _GraphNode(ctx context.Context, sel ast.SelectionSet, obj *model.GraphNode) graphql.Marshaler {
@@ -22982,6 +26894,77 @@ func (ec *executionContext) _InboxItem(ctx context.Context, sel ast.SelectionSet
 			out.Values[i] = ec._InboxItem_since(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var labelImplementors = []string{"Label"}
+
+func (ec *executionContext) _Label(ctx context.Context, sel ast.SelectionSet, obj *model.Label) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, labelImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Label")
+		case "name":
+			out.Values[i] = ec._Label_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "color":
+			out.Values[i] = ec._Label_color(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var labelPayloadImplementors = []string{"LabelPayload"}
+
+func (ec *executionContext) _LabelPayload(ctx context.Context, sel ast.SelectionSet, obj *model.LabelPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, labelPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("LabelPayload")
+		case "label":
+			out.Values[i] = ec._LabelPayload_label(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -23351,9 +27334,19 @@ func (ec *executionContext) _Move(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "column":
+			out.Values[i] = ec._Move_column(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "force":
 			out.Values[i] = ec._Move_force(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "obstacle":
+			out.Values[i] = ec._Move_obstacle(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -23451,6 +27444,55 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "cardFlags":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_cardFlags(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardLabel":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardLabel(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardExtSet":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardExtSet(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardRelate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardRelate(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardUnrelate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardUnrelate(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardPlace":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardPlace(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardUnplace":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardUnplace(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardFlowSet":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardFlowSet(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -23591,6 +27633,62 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "boardDelete":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_boardDelete(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "boardFlowSet":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_boardFlowSet(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "flowsLoad":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_flowsLoad(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "columnCreate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_columnCreate(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "columnUpdate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_columnUpdate(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "columnDelete":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_columnDelete(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "labelCreate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_labelCreate(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "labelUpdate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_labelUpdate(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "labelDelete":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_labelDelete(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -23818,6 +27916,44 @@ func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet,
 	return out
 }
 
+var progressImplementors = []string{"Progress"}
+
+func (ec *executionContext) _Progress(ctx context.Context, sel ast.SelectionSet, obj *model.Progress) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, progressImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Progress")
+		case "done":
+			out.Values[i] = ec._Progress_done(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._Progress_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var projectImplementors = []string{"Project"}
 
 func (ec *executionContext) _Project(ctx context.Context, sel ast.SelectionSet, obj *model.Project) graphql.Marshaler {
@@ -23996,6 +28132,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_cards(ctx, field)
+				})
+		case "myWork":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_myWork(ctx, field)
 				})
 		case "run":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -25142,6 +29284,49 @@ func (ec *executionContext) _WakeupPayload(ctx context.Context, sel ast.Selectio
 	return out
 }
 
+var wipImplementors = []string{"Wip"}
+
+func (ec *executionContext) _Wip(ctx context.Context, sel ast.SelectionSet, obj *model.Wip) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, wipImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Wip")
+		case "limit":
+			out.Values[i] = ec._Wip_limit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "count":
+			out.Values[i] = ec._Wip_count(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "over":
+			out.Values[i] = ec._Wip_over(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var __DirectiveImplementors = []string{"__Directive"}
 
 func (ec *executionContext) ___Directive(ctx context.Context, sel ast.SelectionSet, obj *introspection.Directive) graphql.Marshaler {
@@ -25649,6 +29834,11 @@ func (ec *executionContext) marshalNBoardDeletePayload2ᚖagentboardᚋgraphᚋm
 	return ec._BoardDeletePayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNBoardFlowSetInput2agentboardᚋgraphᚋmodelᚐBoardFlowSetInput(ctx context.Context, v any) (model.BoardFlowSetInput, error) {
+	res, err := ec.unmarshalInputBoardFlowSetInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNBoardPauseInput2agentboardᚋgraphᚋmodelᚐBoardPauseInput(ctx context.Context, v any) (model.BoardPauseInput, error) {
 	res, err := ec.unmarshalInputBoardPauseInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -25743,6 +29933,11 @@ func (ec *executionContext) unmarshalNCardCreateInput2agentboardᚋgraphᚋmodel
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCardExtSetInput2agentboardᚋgraphᚋmodelᚐCardExtSetInput(ctx context.Context, v any) (model.CardExtSetInput, error) {
+	res, err := ec.unmarshalInputCardExtSetInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCardFinishInput2agentboardᚋgraphᚋmodelᚐCardFinishInput(ctx context.Context, v any) (model.CardFinishInput, error) {
 	res, err := ec.unmarshalInputCardFinishInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -25750,6 +29945,11 @@ func (ec *executionContext) unmarshalNCardFinishInput2agentboardᚋgraphᚋmodel
 
 func (ec *executionContext) unmarshalNCardFlagsInput2agentboardᚋgraphᚋmodelᚐCardFlagsInput(ctx context.Context, v any) (model.CardFlagsInput, error) {
 	res, err := ec.unmarshalInputCardFlagsInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNCardFlowSetInput2agentboardᚋgraphᚋmodelᚐCardFlowSetInput(ctx context.Context, v any) (model.CardFlowSetInput, error) {
+	res, err := ec.unmarshalInputCardFlowSetInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -25766,6 +29966,11 @@ func (ec *executionContext) unmarshalNCardKind2agentboardᚋgraphᚋmodelᚐCard
 
 func (ec *executionContext) marshalNCardKind2agentboardᚋgraphᚋmodelᚐCardKind(ctx context.Context, sel ast.SelectionSet, v model.CardKind) graphql.Marshaler {
 	return v
+}
+
+func (ec *executionContext) unmarshalNCardLabelInput2agentboardᚋgraphᚋmodelᚐCardLabelInput(ctx context.Context, v any) (model.CardLabelInput, error) {
+	res, err := ec.unmarshalInputCardLabelInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNCardLinkInput2agentboardᚋgraphᚋmodelᚐCardLinkInput(ctx context.Context, v any) (model.CardLinkInput, error) {
@@ -25786,6 +29991,11 @@ func (ec *executionContext) marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐ
 	return ec._CardPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNCardPlaceInput2agentboardᚋgraphᚋmodelᚐCardPlaceInput(ctx context.Context, v any) (model.CardPlaceInput, error) {
+	res, err := ec.unmarshalInputCardPlaceInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCardPurgeInput2agentboardᚋgraphᚋmodelᚐCardPurgeInput(ctx context.Context, v any) (model.CardPurgeInput, error) {
 	res, err := ec.unmarshalInputCardPurgeInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -25801,6 +30011,11 @@ func (ec *executionContext) marshalNCardPurgePayload2ᚖagentboardᚋgraphᚋmod
 
 func (ec *executionContext) unmarshalNCardRedoInput2agentboardᚋgraphᚋmodelᚐCardRedoInput(ctx context.Context, v any) (model.CardRedoInput, error) {
 	res, err := ec.unmarshalInputCardRedoInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNCardRelateInput2agentboardᚋgraphᚋmodelᚐCardRelateInput(ctx context.Context, v any) (model.CardRelateInput, error) {
+	res, err := ec.unmarshalInputCardRelateInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -25840,6 +30055,58 @@ func (ec *executionContext) marshalNChangePage2ᚖagentboardᚋgraphᚋmodelᚐC
 		return graphql.Null
 	}
 	return ec._ChangePage(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNColumn2ᚕᚖagentboardᚋgraphᚋmodelᚐColumnᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Column) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNColumn2ᚖagentboardᚋgraphᚋmodelᚐColumn(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNColumn2ᚖagentboardᚋgraphᚋmodelᚐColumn(ctx context.Context, sel ast.SelectionSet, v *model.Column) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Column!")
+		return graphql.Null
+	}
+	return ec._Column(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNColumnCreateInput2agentboardᚋgraphᚋmodelᚐColumnCreateInput(ctx context.Context, v any) (model.ColumnCreateInput, error) {
+	res, err := ec.unmarshalInputColumnCreateInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNColumnDeleteInput2agentboardᚋgraphᚋmodelᚐColumnDeleteInput(ctx context.Context, v any) (model.ColumnDeleteInput, error) {
+	res, err := ec.unmarshalInputColumnDeleteInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNColumnInput2ᚖagentboardᚋgraphᚋmodelᚐColumnInput(ctx context.Context, v any) (*model.ColumnInput, error) {
+	res, err := ec.unmarshalInputColumnInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNColumnPayload2ᚖagentboardᚋgraphᚋmodelᚐColumnPayload(ctx context.Context, sel ast.SelectionSet, v *model.ColumnPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ColumnPayload!")
+		return graphql.Null
+	}
+	return ec._ColumnPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNColumnUpdateInput2agentboardᚋgraphᚋmodelᚐColumnUpdateInput(ctx context.Context, v any) (model.ColumnUpdateInput, error) {
+	res, err := ec.unmarshalInputColumnUpdateInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNComment2ᚕᚖagentboardᚋgraphᚋmodelᚐCommentᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Comment) graphql.Marshaler {
@@ -26023,6 +30290,97 @@ func (ec *executionContext) marshalNFloat2float64(ctx context.Context, sel ast.S
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
+func (ec *executionContext) marshalNFlow2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Flow) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFlow2ᚖagentboardᚋgraphᚋmodelᚐFlow(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFlow2ᚖagentboardᚋgraphᚋmodelᚐFlow(ctx context.Context, sel ast.SelectionSet, v *model.Flow) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Flow!")
+		return graphql.Null
+	}
+	return ec._Flow(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNFlowInput2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowInputᚄ(ctx context.Context, v any) ([]*model.FlowInput, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.FlowInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNFlowInput2ᚖagentboardᚋgraphᚋmodelᚐFlowInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalNFlowInput2ᚖagentboardᚋgraphᚋmodelᚐFlowInput(ctx context.Context, v any) (*model.FlowInput, error) {
+	res, err := ec.unmarshalInputFlowInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFlowMove2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowMoveᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.FlowMove) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFlowMove2ᚖagentboardᚋgraphᚋmodelᚐFlowMove(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFlowMove2ᚖagentboardᚋgraphᚋmodelᚐFlowMove(ctx context.Context, sel ast.SelectionSet, v *model.FlowMove) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FlowMove!")
+		return graphql.Null
+	}
+	return ec._FlowMove(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNFlowMoveInput2ᚕᚖagentboardᚋgraphᚋmodelᚐFlowMoveInputᚄ(ctx context.Context, v any) ([]*model.FlowMoveInput, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.FlowMoveInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNFlowMoveInput2ᚖagentboardᚋgraphᚋmodelᚐFlowMoveInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalNFlowMoveInput2ᚖagentboardᚋgraphᚋmodelᚐFlowMoveInput(ctx context.Context, v any) (*model.FlowMoveInput, error) {
+	res, err := ec.unmarshalInputFlowMoveInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNFlowsLoadInput2agentboardᚋgraphᚋmodelᚐFlowsLoadInput(ctx context.Context, v any) (model.FlowsLoadInput, error) {
+	res, err := ec.unmarshalInputFlowsLoadInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNGraphApplyInput2agentboardᚋgraphᚋmodelᚐGraphApplyInput(ctx context.Context, v any) (model.GraphApplyInput, error) {
 	res, err := ec.unmarshalInputGraphApplyInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -26183,6 +30541,72 @@ func (ec *executionContext) marshalNInt642int64(ctx context.Context, sel ast.Sel
 		graphql.AddInvalidNullFromMarshaler(ctx, "Int64!")
 	}
 	return res
+}
+
+func (ec *executionContext) unmarshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, v any) (model.JSON, error) {
+	var res model.JSON
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, sel ast.SelectionSet, v model.JSON) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "JSON!")
+		return graphql.Null
+	}
+	return v
+}
+
+func (ec *executionContext) marshalNLabel2ᚕᚖagentboardᚋgraphᚋmodelᚐLabelᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Label) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNLabel2ᚖagentboardᚋgraphᚋmodelᚐLabel(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNLabel2ᚖagentboardᚋgraphᚋmodelᚐLabel(ctx context.Context, sel ast.SelectionSet, v *model.Label) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Label!")
+		return graphql.Null
+	}
+	return ec._Label(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNLabelCreateInput2agentboardᚋgraphᚋmodelᚐLabelCreateInput(ctx context.Context, v any) (model.LabelCreateInput, error) {
+	res, err := ec.unmarshalInputLabelCreateInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNLabelDeleteInput2agentboardᚋgraphᚋmodelᚐLabelDeleteInput(ctx context.Context, v any) (model.LabelDeleteInput, error) {
+	res, err := ec.unmarshalInputLabelDeleteInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNLabelInput2ᚖagentboardᚋgraphᚋmodelᚐLabelInput(ctx context.Context, v any) (*model.LabelInput, error) {
+	res, err := ec.unmarshalInputLabelInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNLabelPayload2ᚖagentboardᚋgraphᚋmodelᚐLabelPayload(ctx context.Context, sel ast.SelectionSet, v *model.LabelPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "LabelPayload!")
+		return graphql.Null
+	}
+	return ec._LabelPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNLabelUpdateInput2agentboardᚋgraphᚋmodelᚐLabelUpdateInput(ctx context.Context, v any) (model.LabelUpdateInput, error) {
+	res, err := ec.unmarshalInputLabelUpdateInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNLog2ᚖagentboardᚋgraphᚋmodelᚐLog(ctx context.Context, sel ast.SelectionSet, v *model.Log) graphql.Marshaler {
@@ -26381,6 +30805,16 @@ func (ec *executionContext) marshalNProjectPayload2ᚖagentboardᚋgraphᚋmodel
 func (ec *executionContext) unmarshalNProjectUpdateInput2agentboardᚋgraphᚋmodelᚐProjectUpdateInput(ctx context.Context, v any) (model.ProjectUpdateInput, error) {
 	res, err := ec.unmarshalInputProjectUpdateInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNRelationKind2agentboardᚋgraphᚋmodelᚐRelationKind(ctx context.Context, v any) (model.RelationKind, error) {
+	var res model.RelationKind
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRelationKind2agentboardᚋgraphᚋmodelᚐRelationKind(ctx context.Context, sel ast.SelectionSet, v model.RelationKind) graphql.Marshaler {
+	return v
 }
 
 func (ec *executionContext) marshalNReportEntry2ᚕᚖagentboardᚋgraphᚋmodelᚐReportEntryᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ReportEntry) graphql.Marshaler {
@@ -27189,6 +31623,23 @@ func (ec *executionContext) marshalOClaim2ᚖagentboardᚋgraphᚋmodelᚐClaim(
 	return ec._Claim(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOColumnInput2ᚕᚖagentboardᚋgraphᚋmodelᚐColumnInputᚄ(ctx context.Context, v any) ([]*model.ColumnInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.ColumnInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNColumnInput2ᚖagentboardᚋgraphᚋmodelᚐColumnInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOContractInput2ᚖagentboardᚋgraphᚋmodelᚐContractInput(ctx context.Context, v any) (*model.ContractInput, error) {
 	if v == nil {
 		return nil, nil
@@ -27342,6 +31793,39 @@ func (ec *executionContext) marshalOJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx c
 	return v
 }
 
+func (ec *executionContext) unmarshalOJSON2ᚖagentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, v any) (*model.JSON, error) {
+	if v == nil {
+		return nil, nil
+	}
+	var res = new(model.JSON)
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOJSON2ᚖagentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, sel ast.SelectionSet, v *model.JSON) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return v
+}
+
+func (ec *executionContext) unmarshalOLabelInput2ᚕᚖagentboardᚋgraphᚋmodelᚐLabelInputᚄ(ctx context.Context, v any) ([]*model.LabelInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.LabelInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNLabelInput2ᚖagentboardᚋgraphᚋmodelᚐLabelInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) marshalOMember2ᚖagentboardᚋgraphᚋmodelᚐMember(ctx context.Context, sel ast.SelectionSet, v *model.Member) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -27354,6 +31838,13 @@ func (ec *executionContext) marshalOMessage2ᚖagentboardᚋgraphᚋmodelᚐMess
 		return graphql.Null
 	}
 	return ec._Message(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOProgress2ᚖagentboardᚋgraphᚋmodelᚐProgress(ctx context.Context, sel ast.SelectionSet, v *model.Progress) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Progress(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOProject2ᚖagentboardᚋgraphᚋmodelᚐProject(ctx context.Context, sel ast.SelectionSet, v *model.Project) graphql.Marshaler {
@@ -27518,6 +32009,13 @@ func (ec *executionContext) unmarshalOVerificationInput2ᚖagentboardᚋgraphᚋ
 	}
 	res, err := ec.unmarshalInputVerificationInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOWip2ᚖagentboardᚋgraphᚋmodelᚐWip(ctx context.Context, sel ast.SelectionSet, v *model.Wip) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Wip(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOWorkType2ᚖagentboardᚋgraphᚋmodelᚐWorkType(ctx context.Context, v any) (*model.WorkType, error) {

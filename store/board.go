@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"agentboard/graph/model"
@@ -45,15 +46,17 @@ func (s *Store) BoardOf(ctx context.Context, c *model.Card) (*model.Board, error
 
 func boardSlug(b *model.Board) string { return b.Slug }
 
-func (s *Store) boardCards(ctx context.Context, f *model.CardFilter) (cardSet, error) {
-	return s.narrow(ctx, childCards("r.board_slug = parent.key"), f)
+func (s *Store) boardCards(ctx context.Context, b *model.Board, f *model.CardFilter) (cardSet, error) {
+	set := childCards("true")
+	set.board, set.boardKey = &b.Slug, "parent.key"
+	return s.narrow(ctx, set, cmp.Or(f, &model.CardFilter{}))
 }
 
 // BoardCards returns a page of a board's cards.
 func (s *Store) BoardCards(
 	ctx context.Context, b *model.Board, f *model.CardFilter, sort *model.CardSort, p Paging,
 ) (*model.Page[model.Card], error) {
-	set, err := s.boardCards(ctx, f)
+	set, err := s.boardCards(ctx, b, f)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +65,7 @@ func (s *Store) BoardCards(
 
 // BoardCounts counts a board's cards by status.
 func (s *Store) BoardCounts(ctx context.Context, b *model.Board, f *model.CardFilter) ([]*model.StatusCount, error) {
-	set, err := s.boardCards(ctx, f)
+	set, err := s.boardCards(ctx, b, f)
 	if err != nil {
 		return nil, err
 	}

@@ -60,6 +60,11 @@ type cardSet struct {
 	args     params
 	// byStatus says that an index has these cards in dispatch order within each status.
 	byStatus bool
+	// board is the one that the cards show on, if the set is its field, and boardKey stands for it in SQL.
+	board    *string
+	boardKey string
+	// sources is as in a listing: a board's own cards, and those that are placed on it.
+	sources []string
 }
 
 func childCards(where string) cardSet {
@@ -83,7 +88,6 @@ func (s *Store) narrow(ctx context.Context, c cardSet, f *model.CardFilter) (car
 		c.statuses = slices.DeleteFunc(slices.Clone(allStatuses), func(s model.CardStatus) bool { return !slices.Contains(f.Status, s) })
 	}
 	c.byStatus = c.byStatus || f.Board != nil || f.Project != nil
-	c.match("r.board_slug = ?", f.Board)
 	c.match("r.assignee = ?", f.Assignee)
 	c.match("r.project_slug = ?", f.Project)
 	c.match("r.feature_slug = ?", f.Feature)
@@ -93,6 +97,13 @@ func (s *Store) narrow(ctx context.Context, c cardSet, f *model.CardFilter) (car
 		OR r.board_slug IN (SELECT b.slug FROM boards b WHERE b.team_slug = ?))`, f.Team)
 	if f.Unassigned != nil {
 		c.where = append(c.where, fmt.Sprintf("(r.assignee IS NULL) = %t", *f.Unassigned))
+	}
+	c, err := s.onBoard(ctx, c, f)
+	if err == nil && f.Label != nil {
+		c, err = s.labeled(ctx, c, *f.Label)
+	}
+	if err != nil {
+		return c, err
 	}
 	if q := strings.TrimSpace(orZero(f.Q)); q != "" {
 		return s.search(ctx, c, q)
@@ -115,7 +126,7 @@ func (s *Store) search(ctx context.Context, c cardSet, q string) (cardSet, error
 }
 
 func (c cardSet) listing(sort *model.CardSort) listing {
-	l := listing{from: "cards r", order: dispatchOrder, args: c.args}
+	l := listing{from: "cards r", order: dispatchOrder, args: c.args, sources: c.sources}
 	onlyDone := slices.Equal(c.statuses, []model.CardStatus{"done"})
 	if onlyDone && (sort == nil || *sort == "completed-desc") {
 		l.order = doneOrder
@@ -135,12 +146,20 @@ func (c cardSet) listing(sort *model.CardSort) listing {
 
 // counts is the nested statement that counts the set for each parent and status.
 func (c cardSet) counts() nested {
+	sources := c.sources
+	if sources == nil {
+		sources = []string{"true"}
+	}
+	parts := make([]string, len(sources))
+	for i, source := range sources {
+		parts[i] = "SELECT FROM cards r WHERE r.status = each.value AND " + strings.Join(append([]string{source}, c.where...), " AND ")
+	}
 	n := selecting("parent.key",
 		fmt.Sprintf("json_build_object('status', each.value, 'count', least(n, %d), 'more', n > %[1]d)", countLimit),
 		fmt.Sprintf(`unnest($1::text[]) parent (key), unnest(%s) WITH ORDINALITY each (value, place), LATERAL (
-				SELECT count(*) FROM (SELECT FROM cards r WHERE r.status = each.value AND %s LIMIT %d) head
+				SELECT count(*) FROM (%s LIMIT %d) head
 			) counted (n) ORDER BY each.place`,
-			statusArray(c.statuses), strings.Join(c.where, " AND "), countLimit+1))
+			statusArray(c.statuses), strings.Join(parts, " UNION ALL "), countLimit+1))
 	n.args = c.args[1:]
 	return n
 }

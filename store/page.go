@@ -97,6 +97,8 @@ type listing struct {
 	// each, if set, is an array that where refers to as each.value: the rows for every element are read in index
 	// order and merged, which stays flat where one condition over them all would have to sort.
 	each string
+	// sources, if set, are conditions that no row meets two of. The rows for each are likewise read apart and merged.
+	sources []string
 }
 
 func childListing(from, where string, o order) listing {
@@ -111,6 +113,13 @@ func (l *listing) rows(p Paging) (sql string, size int, err error) {
 	after, err := l.order.after(p.After, &l.args)
 	tail := fmt.Sprintf("%s LIMIT %d", l.order.by(), size+1)
 	sql = fmt.Sprintf("SELECT r.* FROM %s WHERE %s AND %s %s", l.from, l.where, after, tail)
+	if len(l.sources) > 0 {
+		parts := make([]string, len(l.sources))
+		for i, source := range l.sources {
+			parts[i] = fmt.Sprintf("(SELECT r.* FROM %s WHERE %s AND %s AND %s %s)", l.from, source, l.where, after, tail)
+		}
+		sql = fmt.Sprintf("SELECT r.* FROM (%s) r %s", strings.Join(parts, " UNION ALL "), tail)
+	}
 	if l.each != "" {
 		sql = fmt.Sprintf("SELECT r.* FROM unnest(%s) each (value), LATERAL (%s) r %s", l.each, sql, tail)
 	}

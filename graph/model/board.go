@@ -17,4 +17,17 @@ type Board struct {
 	ChainLimit     int    `json:"chain_limit"`
 	AutoDispatch   bool   `json:"auto_dispatch"`
 	Paused         bool   `json:"paused"`
+	Flow           string `json:"flow"`
+}
+
+// Column is a row of board_columns.
+type Column struct {
+	batch.Row[Column]
+
+	BoardSlug string     `json:"board_slug"`
+	Name      string     `json:"name"`
+	Status    CardStatus `json:"status"`
+	Entry     bool       `json:"entry"`
+	Hidden    bool       `json:"hidden"`
+	WipLimit  *int       `json:"wip_limit"`
 }

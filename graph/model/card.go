@@ -17,6 +17,9 @@ type Card struct {
 	Contract     Contract   `json:"contract"`
 	Status       CardStatus `json:"status"`
 	StatusAt     time.Time  `json:"status_at"`
+	ColumnName   *string    `json:"column_name"`
+	Flow         *string    `json:"flow"`
+	Ext          *JSON      `json:"ext"`
 	Priority     int        `json:"priority"`
 	Position     float64    `json:"position"`
 	AssigneeName string     `json:"assignee"`
@@ -50,6 +53,14 @@ type Wait struct {
 	Kind   string  `json:"kind"`
 	Text   string  `json:"text"`
 	CardID *string `json:"other_id"`
+}
+
+// Move is a row of board_card_moves.
+type Move struct {
+	Status   CardStatus `json:"status"`
+	Column   string     `json:"column_name"`
+	Force    bool       `json:"force"`
+	Obstacle *string    `json:"obstacle"`
 }
 
 // Comment is a row of card_comments.

@@ -18,6 +18,8 @@ type (
 	WorkType string
 	// BlockKind is described in the schema, as are its values.
 	BlockKind string
+	// RelationKind is described in the schema, as are its values.
+	RelationKind string
 	// RunOutcome is described in the schema, as are its values.
 	RunOutcome string
 	// Role is described in the schema, as are its values.
@@ -72,6 +74,12 @@ func (e BlockKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *BlockKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e RelationKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *RelationKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
 
 // MarshalGQL writes the GraphQL name.
 func (e RunOutcome) MarshalGQL(w io.Writer) { marshalWord(w, e) }

@@ -74,6 +74,10 @@ type BoardCreateInput struct {
 	ChainLimit *int `json:"chainLimit,omitempty"`
 	// Whether a claim of the next card may take cards that do not say. At first true.
 	AutoDispatch *bool `json:"autoDispatch,omitempty"`
+	// Its columns, from left to right, in place of the nine. A status that has none gets a hidden one.
+	Columns []*ColumnInput `json:"columns,omitempty"`
+	// Its labels.
+	Labels []*LabelInput `json:"labels,omitempty"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -92,6 +96,16 @@ type BoardDeleteInput struct {
 type BoardDeletePayload struct {
 	// The slug of the board that is gone.
 	BoardSlug string `json:"boardSlug"`
+}
+
+// A board's choice of flow.
+type BoardFlowSetInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// One of its flows.
+	Flow string `json:"flow"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // The board to pause or resume.
@@ -274,14 +288,38 @@ type CardCreateInput struct {
 	FailureLimit *int `json:"failureLimit,omitempty"`
 	// Whether a claim of the next card may take it. Default: as the board says.
 	AutoDispatch *bool `json:"autoDispatch,omitempty"`
+	// Names from the board's labels.
+	Labels []string `json:"labels,omitempty"`
+	// The card that it is a part of. It does not wait for that card.
+	Parent *string `json:"parent,omitempty"`
+	// The flow that it follows. Only a person, or the lead of the board's team, may say. Default: the board's.
+	Flow *string `json:"flow,omitempty"`
+	// An object of up to 16 KB, for a client's own data.
+	Ext JSON `json:"ext,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A change of a client's own data.
+type CardExtSetInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// An object. Each key replaces that key of `ext`, null removes it, and the other keys stay.
+	Ext JSON `json:"ext"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // Narrows a list of cards. All the fields given must match.
 type CardFilter struct {
-	// A board's slug.
+	// A board's slug. The cards that are placed on it count too.
 	Board *string `json:"board,omitempty"`
+	// The name of one of that board's columns. A placed card is in the entry column of its status.
+	Column *string `json:"column,omitempty"`
+	// True for the cards that are placed on that board, false for its own.
+	Placed *bool `json:"placed,omitempty"`
+	// A label's name.
+	Label *string `json:"label,omitempty"`
 	// Any of these. Archived cards are left out unless this names them.
 	Status []CardStatus `json:"status,omitempty"`
 	// A member's name.
@@ -346,6 +384,16 @@ type CardFlagsInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// A card's choice of flow.
+type CardFlowSetInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// One of its board's flows. Null or omitted: the board's default.
+	Flow *string `json:"flow,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A sign of life from a run.
 type CardHeartbeatInput struct {
 	// The card's id, or a unique beginning of it.
@@ -362,6 +410,18 @@ type CardHeartbeatInput struct {
 	LaneRunID *string `json:"laneRunId,omitempty"`
 }
 
+// A change of labels. A card has at most 20.
+type CardLabelInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Names from the board's labels.
+	Add []string `json:"add,omitempty"`
+	// Names from the board's labels.
+	Remove []string `json:"remove,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A dependency between two cards, which may be on different boards.
 type CardLinkInput struct {
 	// The card that waits.
@@ -372,15 +432,18 @@ type CardLinkInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
-// A change of status.
+// A change of status or column. Give either, or both.
 type CardMoveInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// `TODO` and `READY` both mean: let the card go, and settle.
-	Status CardStatus `json:"status"`
+	Status *CardStatus `json:"status,omitempty"`
+	// A column's name. Default: the entry column of the status. Within a status, a card keeps its run, block and time.
+	Column *string `json:"column,omitempty"`
 	// Why. It is the reason of a block, the result of a done card, and the notes of a new review round.
 	Note *string `json:"note,omitempty"`
-	// For people: makes a card `READY` by waiving its open dependencies and its time, or archives a running one.
+	// For people: passes a flow and a WIP limit, makes a card `READY` by waiving its open dependencies and its time, and
+	// archives a running one. The event has `forced`.
 	Force *bool `json:"force,omitempty"`
 	// For a move to `BLOCKED`. Default: `OTHER`.
 	BlockKind *BlockKind `json:"blockKind,omitempty"`
@@ -394,6 +457,16 @@ type CardMoveInput struct {
 type CardPayload struct {
 	// The card as the write left it.
 	Card *Card `json:"card"`
+}
+
+// A card's showing on another board.
+type CardPlaceInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The other board's slug.
+	Board string `json:"board"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // The card to purge.
@@ -418,6 +491,18 @@ type CardRedoInput struct {
 	Run *string `json:"run,omitempty"`
 	// What must change. The next round's context has it.
 	Notes string `json:"notes"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A relation between two cards, which may be on different boards.
+type CardRelateInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// How it stands to the other.
+	Kind RelationKind `json:"kind"`
+	// The other card.
+	Other string `json:"other"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -510,6 +595,72 @@ type ChangePage struct {
 	Events []*Event `json:"events"`
 	// Pass it as the next `since`. It may advance even when there are no events to see.
 	Cursor string `json:"cursor"`
+}
+
+// A new column. Unless told where, it follows the last one of its status.
+type ColumnCreateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// The status of the cards in it.
+	Status CardStatus `json:"status"`
+	// The most cards that claims and moves may put in it, from 1 to 1,000.
+	WipLimit *int `json:"wipLimit,omitempty"`
+	// The column that it goes just ahead of.
+	Before *string `json:"before,omitempty"`
+	// The column that it goes just behind.
+	After *string `json:"after,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The column to delete.
+type ColumnDeleteInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The column's name.
+	Column string `json:"column"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A column of a new board.
+type ColumnInput struct {
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// The status of the cards in it.
+	Status CardStatus `json:"status"`
+	// The most cards that claims and moves may put in it, from 1 to 1,000.
+	WipLimit *int `json:"wipLimit,omitempty"`
+}
+
+// The answer to a write of a column.
+type ColumnPayload struct {
+	// The column as the write left it.
+	Column *Column `json:"column"`
+}
+
+// A change to a column.
+type ColumnUpdateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The column's present name, or a status for its entry column.
+	Column string `json:"column"`
+	// A new name, which carries through to its cards and the flows.
+	Name *string `json:"name,omitempty"`
+	// The most cards that claims and moves may put in it, from 1 to 1,000.
+	WipLimit *int `json:"wipLimit,omitempty"`
+	// True makes it the column where cards enter its status. No card changes column.
+	Entry *bool `json:"entry,omitempty"`
+	// The column that it goes just ahead of.
+	Before *string `json:"before,omitempty"`
+	// The column that it goes just behind.
+	After *string `json:"after,omitempty"`
+	// Only `wipLimit`.
+	Clear []string `json:"clear,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // The comment to delete.
@@ -618,6 +769,60 @@ type FeatureVerifyInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// A scheme that narrows the moves by hand between a board's columns. It never stops a claim, a finish or a settling.
+type Flow struct {
+	// Unique on its board. `free-roam` is built in, and adds no restriction.
+	Name string `json:"name"`
+	// What it is for.
+	Description *string `json:"description,omitempty"`
+	// The moves that it allows, of those that the statuses do.
+	Moves []*FlowMove `json:"moves"`
+}
+
+// One flow.
+type FlowInput struct {
+	// 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or digit.
+	Name string `json:"name"`
+	// What it is for, in up to 500 characters.
+	Description *string `json:"description,omitempty"`
+	// The moves that it allows. Any other needs a person's force.
+	Moves []*FlowMoveInput `json:"moves"`
+	// Where it stands in its file, for a refusal to begin with.
+	Line *int `json:"line,omitempty"`
+}
+
+// The moves that a flow allows from one column.
+type FlowMove struct {
+	// A column's name, or `*` for any.
+	From string `json:"from"`
+	// Columns' names, or `*` for any.
+	To []string `json:"to"`
+}
+
+// Moves that a flow allows.
+type FlowMoveInput struct {
+	// A column's name, or `*` for any.
+	From string `json:"from"`
+	// Columns' names, or `*` for any.
+	To []string `json:"to"`
+	// Where it stands in its file, for a refusal to begin with.
+	Line *int `json:"line,omitempty"`
+}
+
+// All of a board's flows.
+type FlowsLoadInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// Up to 50. One that the board or an unfinished card follows cannot be left out.
+	Flows []*FlowInput `json:"flows"`
+	// The flow for cards that name none. Omitted, the board keeps its own.
+	DefaultFlow *string `json:"defaultFlow,omitempty"`
+	// Where `defaultFlow` stands in its file, for a refusal to begin with.
+	DefaultLine *int `json:"defaultLine,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A set of cards and their dependencies.
 type GraphApplyInput struct {
 	// Identifies the graph on its board, so that applying it again adds nothing.
@@ -682,6 +887,64 @@ type GraphPayload struct {
 	Name string `json:"name"`
 	// Each node, after those that it waits for.
 	Nodes []*GraphNode `json:"nodes"`
+}
+
+// A tag from a board's registry.
+type Label struct {
+	// Unique on its board, whatever the letter case.
+	Name string `json:"name"`
+	// As `#rrggbb`.
+	Color string `json:"color"`
+}
+
+// A new label.
+type LabelCreateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	Color *string `json:"color,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The label to delete.
+type LabelDeleteInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The label's name.
+	Label string `json:"label"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A label of a new board.
+type LabelInput struct {
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	Color *string `json:"color,omitempty"`
+}
+
+// The answer to a write of a label.
+type LabelPayload struct {
+	// The label as the write left it.
+	Label *Label `json:"label"`
+}
+
+// A change to a label.
+type LabelUpdateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The label's present name.
+	Label string `json:"label"`
+	// A new name.
+	Name *string `json:"name,omitempty"`
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`.
+	Color *string `json:"color,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // A stretch of a run's output.
@@ -792,20 +1055,20 @@ type MessagePostInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
-// A move that is open to the caller.
-type Move struct {
-	// Pass this to `cardMove`. A move to `TODO` or `READY` settles the card, so it may land elsewhere.
-	Status CardStatus `json:"status"`
-	// Whether the move needs `force`.
-	Force bool `json:"force"`
-}
-
 // A new password.
 type PasswordSetInput struct {
 	// At least 10 characters.
 	Password string `json:"password"`
 	// The present code for the secret from `totpEnrol`.
 	Code string `json:"code"`
+}
+
+// How far a card's children have come. One that was archived unfinished does not count.
+type Progress struct {
+	// How many were completed.
+	Done int `json:"done"`
+	// How many there are.
+	Total int `json:"total"`
 }
 
 // A new project.
@@ -1002,4 +1265,14 @@ type WakeupDismissInput struct {
 type WakeupPayload struct {
 	// The wakeup as the write left it.
 	Wakeup *Wakeup `json:"wakeup"`
+}
+
+// A limit on work in progress. It holds for claims and moves, and never stops a run from closing or a card from settling.
+type Wip struct {
+	// The most cards that claims and moves may put in the column.
+	Limit int `json:"limit"`
+	// How many cards count against it. Placed cards do not.
+	Count int `json:"count"`
+	// Whether the column holds more than its limit.
+	Over bool `json:"over"`
 }

@@ -46,8 +46,10 @@ BEGIN
 END $$;
 
 -- How many cards each column of these boards holds, up to 1,001, which is over every limit.
-CREATE OR REPLACE FUNCTION public.board_column_counts(boards text[]) RETURNS TABLE (board_slug text, name text, count int)
+CREATE OR REPLACE FUNCTION public.board_column_counts(boards text[], only_limited boolean DEFAULT false)
+RETURNS TABLE (board_slug text, name text, count int)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT k.board_slug, k.name, cards_in(k, 1001) FROM board_columns k
     WHERE k.board_slug = ANY (boards) AND among(k.board_slug, (SELECT policy_boards()))
+        AND (k.wip_limit IS NOT NULL OR NOT only_limited)
 $$;

@@ -161,3 +161,22 @@ BEGIN
     c.flow := chosen_flow(who, c.board_slug, flow);
     RETURN remember(who, idempotency_key, save_card(who, c, was, 'updated', jsonb_build_object('flow', c.flow)));
 END $$;
+
+-- The flows of these boards, free-roam first, with their moves in the order of the columns.
+CREATE OR REPLACE FUNCTION public.board_flows_list(boards text[])
+RETURNS TABLE (board_slug text, name text, description text, moves jsonb)
+LANGUAGE sql STABLE SET search_path = public, pg_temp AS $$
+    SELECT * FROM (
+        SELECT b.slug, 'free-roam', 'Adds no restriction.', '[{"from": "*", "to": ["*"]}]'::jsonb FROM boards b WHERE b.slug = ANY ($1)
+        UNION ALL
+        SELECT f.board_slug, f.name, f.description, (
+            SELECT coalesce(jsonb_agg(step.move ORDER BY step.position), '[]') FROM (
+                SELECT source.position, jsonb_build_object(
+                    'from', coalesce(source.name, '*'), 'to', jsonb_agg(coalesce(target.name, '*') ORDER BY target.position)) AS move
+                FROM board_flow_moves m
+                    LEFT JOIN board_columns source ON source.board_slug = m.board_slug AND source.name = m.from_column
+                    LEFT JOIN board_columns target ON target.board_slug = m.board_slug AND target.name = m.to_column
+                WHERE m.board_slug = f.board_slug AND m.flow = f.name GROUP BY source.position, source.name) step)
+        FROM board_flows f WHERE f.board_slug = ANY ($1)
+    ) flow (board_slug, name) ORDER BY flow.name <> 'free-roam', flow.name
+$$;

@@ -33,6 +33,20 @@ BEGIN
     RETURN l;
 END $$;
 
+-- The labels of one name on the boards that the caller sees. There must be one, or a typing slip would pass for an
+-- empty list.
+CREATE OR REPLACE FUNCTION labels_named(who caller, label text) RETURNS SETOF board_labels
+LANGUAGE plpgsql STABLE ROWS 1 AS $$
+DECLARE
+    seen text[] := boards_seen(who.role, who.team_slug);
+BEGIN
+    RETURN QUERY SELECT * FROM board_labels s WHERE s.board_slug = ANY (seen) AND lower(s.name) = lower(label COLLATE "default");
+    IF NOT FOUND THEN
+        PERFORM refuse('NOT_FOUND', format('there is no label %s; the labels are: %s', quoted(label),
+            listed(ARRAY(SELECT DISTINCT s.name FROM board_labels s WHERE s.board_slug = ANY (seen) ORDER BY 1))));
+    END IF;
+END $$;
+
 -- Takes the turn to change a board's registry, and returns its slug.
 CREATE OR REPLACE FUNCTION lock_labels(who caller, board text) RETURNS text
 LANGUAGE plpgsql VOLATILE AS $$
@@ -168,6 +182,21 @@ BEGIN
     PERFORM relabel(who, c, add, remove);
     RETURN remember(who, idempotency_key, c);
 END $$;
+
+-- The ids of the caller's cards that have a label, on any board.
+CREATE OR REPLACE FUNCTION public.board_labeled(label text) RETURNS SETOF text
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT ROWS 50 AS $$
+    SELECT c.card_id FROM labels_named(reader(), $1) l,
+        LATERAL (SELECT s.card_id FROM card_labels s WHERE s.board_slug = l.board_slug AND s.label = l.name OFFSET 0) c
+$$;
+
+-- Whether so many cards have a label that walking them in order fills a page sooner than collecting them all.
+CREATE OR REPLACE FUNCTION public.board_label_is_common(label text) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT coalesce(sum(head.size), 0) >= 1000 FROM labels_named(reader(), $1) l, LATERAL (
+        SELECT count(*) FROM (SELECT FROM card_labels s WHERE s.board_slug = l.board_slug AND s.label = l.name LIMIT 1000) found
+    ) head (size)
+$$;
 
 -- Lays a patch over ext, key by key, so that clients with keys of their own never undo each other. Null removes a key.
 CREATE OR REPLACE FUNCTION patched_ext(ext jsonb, patch jsonb) RETURNS jsonb

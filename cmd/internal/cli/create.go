@@ -34,7 +34,7 @@ func cardFieldFlags(cmd *cobra.Command) *cardFields {
 	numberFlag(cmd, &f.FailureLimit, "failure-limit", "block it after `N` failures")
 	boolFlag(cmd, &f.AutoDispatch, "auto-dispatch", "whether lanes may take it; with =false it must be claimed by id")
 	keyFlag(cmd, &f.IdempotencyKey)
-	synonyms(cmd, map[string]string{"assignee": "to", "work": "type", "parent": "after", "depends-on": "after"})
+	synonyms(cmd, map[string]string{"assignee": "to", "work": "type", "depends-on": "after"})
 	return f
 }
 
@@ -64,6 +64,9 @@ func createVerb(a *App) *cobra.Command {
 	textFlag(cmd, &input.Assignee, "to", "the `AGENT` who is to do it")
 	textFlag(cmd, &input.Board, "board", "the `BOARD` to put it on (default main)")
 	listFlag(cmd, &input.Deps, "after", "wait for this `CARD`; may be repeated")
+	textFlag(cmd, &input.Parent, "parent", "the `CARD` that it is a part of, and does not wait for")
+	listFlag(cmd, &input.Labels, "label", "give it this `LABEL`; may be repeated")
+	textFlag(cmd, &input.Flow, "flow", "the `FLOW` that it follows, in place of the board's")
 	boolFlag(cmd, &input.ShipNow, "ship-now", "the result may ship without waiting")
 	triage := cmd.Flags().Bool("triage", false, "leave it in triage, for a manager to accept")
 	hold := cmd.Flags().Bool("hold", false, "hold it until a person approves it with unblock")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -37,6 +38,8 @@ func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
 		sort     *client.CardSort
 	)
 	textFlag(cmd, &filter.Board, "board", "only this `BOARD`")
+	textFlag(cmd, &filter.Column, "column", "only this `COLUMN` of the board (default main)")
+	textFlag(cmd, &filter.Label, "label", "only cards with this `LABEL`")
 	listFlag(cmd, &statuses, "status", "only this `STATUS`, or several with commas; archived cards are left out unless named")
 	textFlag(cmd, &filter.Assignee, "assignee", "only this `AGENT`'s cards")
 	boolFlag(cmd, &filter.Unassigned, "unassigned", "only cards that have no assignee")
@@ -55,6 +58,9 @@ func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, words []string) (err error) {
 		if filter.Status, err = parse.Words("status", strings.Join(statuses, ","), client.AllCardStatus); err != nil {
 			return err
+		}
+		if filter.Column != nil {
+			filter.Board = cmp.Or(filter.Board, new(defaultBoard))
 		}
 		filter.Q = client.Optional(strings.Join(words, " "))
 		if *mine {

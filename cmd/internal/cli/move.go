@@ -14,23 +14,24 @@ func init() { register(groupCards, moveVerb, unblockVerb, archiveVerb) }
 func moveVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "move [CARD] STATUS [NOTE]",
-		Short: "Change a card's status",
+		Short: "Change a card's status or column",
 		Long: `Change a card's status, to one of: triage, todo, scheduled, ready, running, review, blocked,
 done, archived. Both todo and ready let the card go: it settles wherever its dependencies and
-its time allow. A worker ends its run with finish instead.`,
+its time allow. A worker ends its run with finish instead.
+
+Where a board has columns of its own, STATUS may be the name of one. "board moves" lists what is open.`,
 		Example: `  board move t_3f9a blocked "Waiting for the new API key" --kind missing-input
   board move t_3f9a scheduled --at "monday 9am"
+  board move t_3f9a "In test"
   board move t_3f9a ready --force`,
 	}
 	var input client.CardMoveInput
-	boolFlag(cmd, &input.Force, "force", "waive its open dependencies and its time, or archive it while it runs")
+	boolFlag(cmd, &input.Force, "force", "pass a flow or a WIP limit; to ready, waive its dependencies and its time; or archive it while it runs")
 	wordFlag(cmd, &input.BlockKind, "kind", "the `KIND` of block", client.AllBlockKind)
 	timeFlag(cmd, &input.ScheduledFor, "at", "the `TIME` to schedule it for; without one it is parked", parse.Future)
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
-		if input.Status, err = parse.Word("status", args[0], client.AllCardStatus); err != nil {
-			return err
-		}
+		input.Column = &args[0]
 		if input.Note, err = a.longText(ctx, optionalArgument(args, 1), ""); err != nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func unblockVerb(a *App) *cobra.Command {
 		Short:   "Lift a block or a hold, so that the card settles",
 		Example: `  board unblock t_3f9a --note "The key is in the vault now"`,
 	}
-	input := client.CardMoveInput{Status: client.CardStatusReady}
+	input := client.CardMoveInput{Status: new(client.CardStatusReady)}
 	textFlag(cmd, &input.Note, "note", "`TEXT` for the next run")
 	synonyms(cmd, map[string]string{"reason": "note"})
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, cards []string) error {
@@ -58,7 +59,7 @@ func archiveVerb(a *App) *cobra.Command {
 		Short:   "Put cards away",
 		Example: "  board archive t_3f9a t_77c0",
 	}
-	input := client.CardMoveInput{Status: client.CardStatusArchived}
+	input := client.CardMoveInput{Status: new(client.CardStatusArchived)}
 	boolFlag(cmd, &input.Force, "force", "also if it is running, which cancels the run")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, cards []string) error {
 		return a.moveEach(ctx, c, cards, input)

@@ -437,6 +437,10 @@ type BoardCreateInput struct {
 	ChainLimit *int `json:"chainLimit"`
 	// Whether a claim of the next card may take cards that do not say. At first true.
 	AutoDispatch *bool `json:"autoDispatch"`
+	// Its columns, from left to right, in place of the nine. A status that has none gets a hidden one.
+	Columns []ColumnInput `json:"columns"`
+	// Its labels.
+	Labels []LabelInput `json:"labels"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
@@ -464,6 +468,12 @@ func (v *BoardCreateInput) GetChainLimit() *int { return v.ChainLimit }
 
 // GetAutoDispatch returns BoardCreateInput.AutoDispatch, and is useful for accessing the field via an interface.
 func (v *BoardCreateInput) GetAutoDispatch() *bool { return v.AutoDispatch }
+
+// GetColumns returns BoardCreateInput.Columns, and is useful for accessing the field via an interface.
+func (v *BoardCreateInput) GetColumns() []ColumnInput { return v.Columns }
+
+// GetLabels returns BoardCreateInput.Labels, and is useful for accessing the field via an interface.
+func (v *BoardCreateInput) GetLabels() []LabelInput { return v.Labels }
 
 // GetIdempotencyKey returns BoardCreateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *BoardCreateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -520,6 +530,70 @@ type BoardDeleteResponse struct {
 func (v *BoardDeleteResponse) GetBoardDelete() BoardDeleteBoardDeleteBoardDeletePayload {
 	return v.BoardDelete
 }
+
+// BoardFlowSetBoardFlowSetBoardPayload includes the requested fields of the GraphQL type BoardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a board.
+type BoardFlowSetBoardFlowSetBoardPayload struct {
+	// The board as the write left it.
+	Board BoardFlows `json:"board"`
+}
+
+// GetBoard returns BoardFlowSetBoardFlowSetBoardPayload.Board, and is useful for accessing the field via an interface.
+func (v *BoardFlowSetBoardFlowSetBoardPayload) GetBoard() BoardFlows { return v.Board }
+
+// A board's choice of flow.
+type BoardFlowSetInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// One of its flows.
+	Flow string `json:"flow"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns BoardFlowSetInput.Board, and is useful for accessing the field via an interface.
+func (v *BoardFlowSetInput) GetBoard() string { return v.Board }
+
+// GetFlow returns BoardFlowSetInput.Flow, and is useful for accessing the field via an interface.
+func (v *BoardFlowSetInput) GetFlow() string { return v.Flow }
+
+// GetIdempotencyKey returns BoardFlowSetInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *BoardFlowSetInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// BoardFlowSetResponse is returned by BoardFlowSet on success.
+type BoardFlowSetResponse struct {
+	// Chooses the flow for cards that name none. For whoever manages the board, as are the next four.
+	BoardFlowSet BoardFlowSetBoardFlowSetBoardPayload `json:"boardFlowSet"`
+}
+
+// GetBoardFlowSet returns BoardFlowSetResponse.BoardFlowSet, and is useful for accessing the field via an interface.
+func (v *BoardFlowSetResponse) GetBoardFlowSet() BoardFlowSetBoardFlowSetBoardPayload {
+	return v.BoardFlowSet
+}
+
+// BoardFlows includes the GraphQL fields of Board requested by the fragment BoardFlows.
+// The GraphQL type's documentation follows.
+//
+// A set of cards with one audience and one set of defaults.
+type BoardFlows struct {
+	// Its name in URLs and commands.
+	Slug string `json:"slug"`
+	// The name of the flow for cards that name none.
+	Flow string `json:"flow"`
+	// Its flows: `free-roam`, and then the loaded ones by name.
+	Flows []Flow `json:"flows"`
+}
+
+// GetSlug returns BoardFlows.Slug, and is useful for accessing the field via an interface.
+func (v *BoardFlows) GetSlug() string { return v.Slug }
+
+// GetFlow returns BoardFlows.Flow, and is useful for accessing the field via an interface.
+func (v *BoardFlows) GetFlow() string { return v.Flow }
+
+// GetFlows returns BoardFlows.Flows, and is useful for accessing the field via an interface.
+func (v *BoardFlows) GetFlows() []Flow { return v.Flows }
 
 // BoardListResponse is returned by BoardList on success.
 type BoardListResponse struct {
@@ -753,6 +827,10 @@ type Card struct {
 	FailureLimit *int `json:"failureLimit"`
 	// Whether a claim of the next card may take it. Null: as the board says.
 	AutoDispatch *bool `json:"autoDispatch"`
+	// The flow that narrows its moves. Null: its board's.
+	Flow *string `json:"flow"`
+	// An object of up to 16 KB that belongs to clients. The board never reads it.
+	Ext *json.RawMessage `json:"ext"`
 	// What the work must achieve, and what it may cost.
 	Contract Contract `json:"contract"`
 }
@@ -780,6 +858,12 @@ func (v *Card) GetFailureLimit() *int { return v.FailureLimit }
 
 // GetAutoDispatch returns Card.AutoDispatch, and is useful for accessing the field via an interface.
 func (v *Card) GetAutoDispatch() *bool { return v.AutoDispatch }
+
+// GetFlow returns Card.Flow, and is useful for accessing the field via an interface.
+func (v *Card) GetFlow() *string { return v.Flow }
+
+// GetExt returns Card.Ext, and is useful for accessing the field via an interface.
+func (v *Card) GetExt() *json.RawMessage { return v.Ext }
 
 // GetContract returns Card.Contract, and is useful for accessing the field via an interface.
 func (v *Card) GetContract() Contract { return v.Contract }
@@ -816,6 +900,9 @@ func (v *Card) GetFailures() int { return v.CardSummary.Failures }
 
 // GetBlockKind returns Card.BlockKind, and is useful for accessing the field via an interface.
 func (v *Card) GetBlockKind() *BlockKind { return v.CardSummary.BlockKind }
+
+// GetColumnName returns Card.ColumnName, and is useful for accessing the field via an interface.
+func (v *Card) GetColumnName() *string { return v.CardSummary.ColumnName }
 
 // GetBoard returns Card.Board, and is useful for accessing the field via an interface.
 func (v *Card) GetBoard() BoardRef { return v.CardSummary.Board }
@@ -895,6 +982,10 @@ type __premarshalCard struct {
 
 	AutoDispatch *bool `json:"autoDispatch"`
 
+	Flow *string `json:"flow"`
+
+	Ext *json.RawMessage `json:"ext"`
+
 	Contract Contract `json:"contract"`
 
 	Priority int `json:"priority"`
@@ -918,6 +1009,8 @@ type __premarshalCard struct {
 	Failures int `json:"failures"`
 
 	BlockKind *BlockKind `json:"blockKind"`
+
+	ColumnName *string `json:"columnName"`
 
 	Board BoardRef `json:"board"`
 
@@ -963,6 +1056,8 @@ func (v *Card) __premarshalJSON() (*__premarshalCard, error) {
 	retval.Result = v.Result
 	retval.FailureLimit = v.FailureLimit
 	retval.AutoDispatch = v.AutoDispatch
+	retval.Flow = v.Flow
+	retval.Ext = v.Ext
 	retval.Contract = v.Contract
 	retval.Priority = v.CardSummary.Priority
 	retval.Kind = v.CardSummary.Kind
@@ -975,6 +1070,7 @@ func (v *Card) __premarshalJSON() (*__premarshalCard, error) {
 	retval.Rounds = v.CardSummary.Rounds
 	retval.Failures = v.CardSummary.Failures
 	retval.BlockKind = v.CardSummary.BlockKind
+	retval.ColumnName = v.CardSummary.ColumnName
 	retval.Board = v.CardSummary.Board
 	retval.Assignee = v.CardSummary.Assignee
 	retval.CreatedBy = v.CardSummary.CreatedBy
@@ -1329,6 +1425,14 @@ type CardCreateInput struct {
 	FailureLimit *int `json:"failureLimit"`
 	// Whether a claim of the next card may take it. Default: as the board says.
 	AutoDispatch *bool `json:"autoDispatch"`
+	// Names from the board's labels.
+	Labels []string `json:"labels"`
+	// The card that it is a part of. It does not wait for that card.
+	Parent *string `json:"parent"`
+	// The flow that it follows. Only a person, or the lead of the board's team, may say. Default: the board's.
+	Flow *string `json:"flow"`
+	// An object of up to 16 KB, for a client's own data.
+	Ext *json.RawMessage `json:"ext"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
@@ -1387,6 +1491,18 @@ func (v *CardCreateInput) GetFailureLimit() *int { return v.FailureLimit }
 // GetAutoDispatch returns CardCreateInput.AutoDispatch, and is useful for accessing the field via an interface.
 func (v *CardCreateInput) GetAutoDispatch() *bool { return v.AutoDispatch }
 
+// GetLabels returns CardCreateInput.Labels, and is useful for accessing the field via an interface.
+func (v *CardCreateInput) GetLabels() []string { return v.Labels }
+
+// GetParent returns CardCreateInput.Parent, and is useful for accessing the field via an interface.
+func (v *CardCreateInput) GetParent() *string { return v.Parent }
+
+// GetFlow returns CardCreateInput.Flow, and is useful for accessing the field via an interface.
+func (v *CardCreateInput) GetFlow() *string { return v.Flow }
+
+// GetExt returns CardCreateInput.Ext, and is useful for accessing the field via an interface.
+func (v *CardCreateInput) GetExt() *json.RawMessage { return v.Ext }
+
 // GetIdempotencyKey returns CardCreateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardCreateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
@@ -1434,6 +1550,22 @@ type CardDetail struct {
 	DependsOn CardRefPage `json:"dependsOn"`
 	// The cards that wait for it.
 	Dependents CardRefPage `json:"dependents"`
+	// Its labels, by name.
+	Labels []Label `json:"labels"`
+	// The other boards on which it shows, of those that the caller sees.
+	Placements []BoardRef `json:"placements"`
+	// The card that it is a part of, if the caller sees it.
+	Parent *CardRef `json:"parent"`
+	// How far the children that the caller sees have come. Null if there are none.
+	Progress *Progress `json:"progress"`
+	// The cards that are parts of it.
+	Children CardRefPage `json:"children"`
+	// The cards that stand in one relation to it.
+	Relates CardRefPage `json:"relates"`
+	// The cards that stand in one relation to it.
+	Duplicates CardRefPage `json:"duplicates"`
+	// The cards that stand in one relation to it.
+	DuplicatedBy CardRefPage `json:"duplicatedBy"`
 	// Its comments, oldest first unless `newestFirst`.
 	Comments CommentPage `json:"comments"`
 	// Its history, oldest first unless `newestFirst`.
@@ -1484,6 +1616,30 @@ func (v *CardDetail) GetDependsOn() CardRefPage { return v.DependsOn }
 // GetDependents returns CardDetail.Dependents, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetDependents() CardRefPage { return v.Dependents }
 
+// GetLabels returns CardDetail.Labels, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetLabels() []Label { return v.Labels }
+
+// GetPlacements returns CardDetail.Placements, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetPlacements() []BoardRef { return v.Placements }
+
+// GetParent returns CardDetail.Parent, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetParent() *CardRef { return v.Parent }
+
+// GetProgress returns CardDetail.Progress, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetProgress() *Progress { return v.Progress }
+
+// GetChildren returns CardDetail.Children, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetChildren() CardRefPage { return v.Children }
+
+// GetRelates returns CardDetail.Relates, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetRelates() CardRefPage { return v.Relates }
+
+// GetDuplicates returns CardDetail.Duplicates, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetDuplicates() CardRefPage { return v.Duplicates }
+
+// GetDuplicatedBy returns CardDetail.DuplicatedBy, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetDuplicatedBy() CardRefPage { return v.DuplicatedBy }
+
 // GetComments returns CardDetail.Comments, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetComments() CommentPage { return v.Comments }
 
@@ -1507,6 +1663,12 @@ func (v *CardDetail) GetFailureLimit() *int { return v.Card.FailureLimit }
 
 // GetAutoDispatch returns CardDetail.AutoDispatch, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetAutoDispatch() *bool { return v.Card.AutoDispatch }
+
+// GetFlow returns CardDetail.Flow, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetFlow() *string { return v.Card.Flow }
+
+// GetExt returns CardDetail.Ext, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetExt() *json.RawMessage { return v.Card.Ext }
 
 // GetContract returns CardDetail.Contract, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetContract() Contract { return v.Card.Contract }
@@ -1543,6 +1705,9 @@ func (v *CardDetail) GetFailures() int { return v.Card.CardSummary.Failures }
 
 // GetBlockKind returns CardDetail.BlockKind, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetBlockKind() *BlockKind { return v.Card.CardSummary.BlockKind }
+
+// GetColumnName returns CardDetail.ColumnName, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetColumnName() *string { return v.Card.CardSummary.ColumnName }
 
 // GetBoard returns CardDetail.Board, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetBoard() BoardRef { return v.Card.CardSummary.Board }
@@ -1634,6 +1799,22 @@ type __premarshalCardDetail struct {
 
 	Dependents CardRefPage `json:"dependents"`
 
+	Labels []Label `json:"labels"`
+
+	Placements []BoardRef `json:"placements"`
+
+	Parent *CardRef `json:"parent"`
+
+	Progress *Progress `json:"progress"`
+
+	Children CardRefPage `json:"children"`
+
+	Relates CardRefPage `json:"relates"`
+
+	Duplicates CardRefPage `json:"duplicates"`
+
+	DuplicatedBy CardRefPage `json:"duplicatedBy"`
+
 	Comments CommentPage `json:"comments"`
 
 	Events EventPage `json:"events"`
@@ -1649,6 +1830,10 @@ type __premarshalCardDetail struct {
 	FailureLimit *int `json:"failureLimit"`
 
 	AutoDispatch *bool `json:"autoDispatch"`
+
+	Flow *string `json:"flow"`
+
+	Ext *json.RawMessage `json:"ext"`
 
 	Contract Contract `json:"contract"`
 
@@ -1673,6 +1858,8 @@ type __premarshalCardDetail struct {
 	Failures int `json:"failures"`
 
 	BlockKind *BlockKind `json:"blockKind"`
+
+	ColumnName *string `json:"columnName"`
 
 	Board BoardRef `json:"board"`
 
@@ -1724,6 +1911,14 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.Attachments = v.Attachments
 	retval.DependsOn = v.DependsOn
 	retval.Dependents = v.Dependents
+	retval.Labels = v.Labels
+	retval.Placements = v.Placements
+	retval.Parent = v.Parent
+	retval.Progress = v.Progress
+	retval.Children = v.Children
+	retval.Relates = v.Relates
+	retval.Duplicates = v.Duplicates
+	retval.DuplicatedBy = v.DuplicatedBy
 	retval.Comments = v.Comments
 	retval.Events = v.Events
 	retval.Runs = v.Runs
@@ -1732,6 +1927,8 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.Result = v.Card.Result
 	retval.FailureLimit = v.Card.FailureLimit
 	retval.AutoDispatch = v.Card.AutoDispatch
+	retval.Flow = v.Card.Flow
+	retval.Ext = v.Card.Ext
 	retval.Contract = v.Card.Contract
 	retval.Priority = v.Card.CardSummary.Priority
 	retval.Kind = v.Card.CardSummary.Kind
@@ -1744,6 +1941,7 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.Rounds = v.Card.CardSummary.Rounds
 	retval.Failures = v.Card.CardSummary.Failures
 	retval.BlockKind = v.Card.CardSummary.BlockKind
+	retval.ColumnName = v.Card.CardSummary.ColumnName
 	retval.Board = v.Card.CardSummary.Board
 	retval.Assignee = v.Card.CardSummary.Assignee
 	retval.CreatedBy = v.Card.CardSummary.CreatedBy
@@ -1759,10 +1957,56 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	return &retval, nil
 }
 
+// CardExtSetCardExtSetCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardExtSetCardExtSetCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardExtSetCardExtSetCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardExtSetCardExtSetCardPayload) GetCard() Card { return v.Card }
+
+// A change of a client's own data.
+type CardExtSetInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// An object. Each key replaces that key of `ext`, null removes it, and the other keys stay.
+	Ext json.RawMessage `json:"ext"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardExtSetInput.Card, and is useful for accessing the field via an interface.
+func (v *CardExtSetInput) GetCard() string { return v.Card }
+
+// GetExt returns CardExtSetInput.Ext, and is useful for accessing the field via an interface.
+func (v *CardExtSetInput) GetExt() json.RawMessage { return v.Ext }
+
+// GetIdempotencyKey returns CardExtSetInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardExtSetInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardExtSetResponse is returned by CardExtSet on success.
+type CardExtSetResponse struct {
+	// Writes a client's own data on a card, key by key.
+	CardExtSet CardExtSetCardExtSetCardPayload `json:"cardExtSet"`
+}
+
+// GetCardExtSet returns CardExtSetResponse.CardExtSet, and is useful for accessing the field via an interface.
+func (v *CardExtSetResponse) GetCardExtSet() CardExtSetCardExtSetCardPayload { return v.CardExtSet }
+
 // Narrows a list of cards. All the fields given must match.
 type CardFilter struct {
-	// A board's slug.
+	// A board's slug. The cards that are placed on it count too.
 	Board *string `json:"board"`
+	// The name of one of that board's columns. A placed card is in the entry column of its status.
+	Column *string `json:"column"`
+	// True for the cards that are placed on that board, false for its own.
+	Placed *bool `json:"placed"`
+	// A label's name.
+	Label *string `json:"label"`
 	// Any of these. Archived cards are left out unless this names them.
 	Status []CardStatus `json:"status"`
 	// A member's name.
@@ -1785,6 +2029,15 @@ type CardFilter struct {
 
 // GetBoard returns CardFilter.Board, and is useful for accessing the field via an interface.
 func (v *CardFilter) GetBoard() *string { return v.Board }
+
+// GetColumn returns CardFilter.Column, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetColumn() *string { return v.Column }
+
+// GetPlaced returns CardFilter.Placed, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetPlaced() *bool { return v.Placed }
+
+// GetLabel returns CardFilter.Label, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetLabel() *string { return v.Label }
 
 // GetStatus returns CardFilter.Status, and is useful for accessing the field via an interface.
 func (v *CardFilter) GetStatus() []CardStatus { return v.Status }
@@ -1932,6 +2185,48 @@ type CardFlagsResponse struct {
 // GetCardFlags returns CardFlagsResponse.CardFlags, and is useful for accessing the field via an interface.
 func (v *CardFlagsResponse) GetCardFlags() CardFlagsCardFlagsCardPayload { return v.CardFlags }
 
+// CardFlowSetCardFlowSetCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardFlowSetCardFlowSetCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardFlowSetCardFlowSetCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardFlowSetCardFlowSetCardPayload) GetCard() Card { return v.Card }
+
+// A card's choice of flow.
+type CardFlowSetInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// One of its board's flows. Null or omitted: the board's default.
+	Flow *string `json:"flow"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardFlowSetInput.Card, and is useful for accessing the field via an interface.
+func (v *CardFlowSetInput) GetCard() string { return v.Card }
+
+// GetFlow returns CardFlowSetInput.Flow, and is useful for accessing the field via an interface.
+func (v *CardFlowSetInput) GetFlow() *string { return v.Flow }
+
+// GetIdempotencyKey returns CardFlowSetInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardFlowSetInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardFlowSetResponse is returned by CardFlowSet on success.
+type CardFlowSetResponse struct {
+	// Chooses the flow that a card follows. For people, and the lead of the board's team.
+	CardFlowSet CardFlowSetCardFlowSetCardPayload `json:"cardFlowSet"`
+}
+
+// GetCardFlowSet returns CardFlowSetResponse.CardFlowSet, and is useful for accessing the field via an interface.
+func (v *CardFlowSetResponse) GetCardFlowSet() CardFlowSetCardFlowSetCardPayload {
+	return v.CardFlowSet
+}
+
 // CardGetResponse is returned by CardGet on success.
 type CardGetResponse struct {
 	// One card, by its id or by a unique beginning of it.
@@ -2020,6 +2315,68 @@ var AllCardKind = []CardKind{
 	CardKindRevert,
 }
 
+// CardLabelCardLabelCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardLabelCardLabelCardPayload struct {
+	// The card as the write left it.
+	Card CardLabels `json:"card"`
+}
+
+// GetCard returns CardLabelCardLabelCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardLabelCardLabelCardPayload) GetCard() CardLabels { return v.Card }
+
+// A change of labels. A card has at most 20.
+type CardLabelInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// Names from the board's labels.
+	Add []string `json:"add"`
+	// Names from the board's labels.
+	Remove []string `json:"remove"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardLabelInput.Card, and is useful for accessing the field via an interface.
+func (v *CardLabelInput) GetCard() string { return v.Card }
+
+// GetAdd returns CardLabelInput.Add, and is useful for accessing the field via an interface.
+func (v *CardLabelInput) GetAdd() []string { return v.Add }
+
+// GetRemove returns CardLabelInput.Remove, and is useful for accessing the field via an interface.
+func (v *CardLabelInput) GetRemove() []string { return v.Remove }
+
+// GetIdempotencyKey returns CardLabelInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardLabelInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardLabelResponse is returned by CardLabel on success.
+type CardLabelResponse struct {
+	// Puts labels on a card and takes others off. For those who may link it, as are the next five.
+	CardLabel CardLabelCardLabelCardPayload `json:"cardLabel"`
+}
+
+// GetCardLabel returns CardLabelResponse.CardLabel, and is useful for accessing the field via an interface.
+func (v *CardLabelResponse) GetCardLabel() CardLabelCardLabelCardPayload { return v.CardLabel }
+
+// CardLabels includes the GraphQL fields of Card requested by the fragment CardLabels.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardLabels struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// Its labels, by name.
+	Labels []Label `json:"labels"`
+}
+
+// GetId returns CardLabels.Id, and is useful for accessing the field via an interface.
+func (v *CardLabels) GetId() string { return v.Id }
+
+// GetLabels returns CardLabels.Labels, and is useful for accessing the field via an interface.
+func (v *CardLabels) GetLabels() []Label { return v.Labels }
+
 // CardLinkCardLinkCardPayload includes the requested fields of the GraphQL type CardPayload.
 // The GraphQL type's documentation follows.
 //
@@ -2090,15 +2447,18 @@ type CardMoveCardMoveCardPayload struct {
 // GetCard returns CardMoveCardMoveCardPayload.Card, and is useful for accessing the field via an interface.
 func (v *CardMoveCardMoveCardPayload) GetCard() Card { return v.Card }
 
-// A change of status.
+// A change of status or column. Give either, or both.
 type CardMoveInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// `TODO` and `READY` both mean: let the card go, and settle.
-	Status CardStatus `json:"status"`
+	Status *CardStatus `json:"status"`
+	// A column's name. Default: the entry column of the status. Within a status, a card keeps its run, block and time.
+	Column *string `json:"column"`
 	// Why. It is the reason of a block, the result of a done card, and the notes of a new review round.
 	Note *string `json:"note"`
-	// For people: makes a card `READY` by waiving its open dependencies and its time, or archives a running one.
+	// For people: passes a flow and a WIP limit, makes a card `READY` by waiving its open dependencies and its time, and
+	// archives a running one. The event has `forced`.
 	Force *bool `json:"force"`
 	// For a move to `BLOCKED`. Default: `OTHER`.
 	BlockKind *BlockKind `json:"blockKind"`
@@ -2112,7 +2472,10 @@ type CardMoveInput struct {
 func (v *CardMoveInput) GetCard() string { return v.Card }
 
 // GetStatus returns CardMoveInput.Status, and is useful for accessing the field via an interface.
-func (v *CardMoveInput) GetStatus() CardStatus { return v.Status }
+func (v *CardMoveInput) GetStatus() *CardStatus { return v.Status }
+
+// GetColumn returns CardMoveInput.Column, and is useful for accessing the field via an interface.
+func (v *CardMoveInput) GetColumn() *string { return v.Column }
 
 // GetNote returns CardMoveInput.Note, and is useful for accessing the field via an interface.
 func (v *CardMoveInput) GetNote() *string { return v.Note }
@@ -2131,12 +2494,90 @@ func (v *CardMoveInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // CardMoveResponse is returned by CardMove on success.
 type CardMoveResponse struct {
-	// Changes a card's status. `Card.moves` lists what is open to the caller; a bot ends its run with `cardFinish`.
+	// Changes a card's status or column. `Card.moves` lists what is open to the caller; a bot ends its run with `cardFinish`.
 	CardMove CardMoveCardMoveCardPayload `json:"cardMove"`
 }
 
 // GetCardMove returns CardMoveResponse.CardMove, and is useful for accessing the field via an interface.
 func (v *CardMoveResponse) GetCardMove() CardMoveCardMoveCardPayload { return v.CardMove }
+
+// A card with the moves that are open to the caller.
+type CardMoves struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// One line, of up to 200 characters.
+	Title string `json:"title"`
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+	// 1 runs first and 5 last.
+	Priority int `json:"priority"`
+	// The flow that narrows its moves. Null: its board's.
+	Flow *string `json:"flow"`
+	// Where it stands on its home board.
+	Column CardMovesColumn `json:"column"`
+	// The board that decides who sees the card.
+	Board CardMovesBoard `json:"board"`
+	// Who is to do it.
+	Assignee *MemberRef `json:"assignee"`
+	// The columns that the caller may move it to, in the board's order.
+	Moves []Move `json:"moves"`
+}
+
+// GetId returns CardMoves.Id, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetId() string { return v.Id }
+
+// GetTitle returns CardMoves.Title, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetTitle() string { return v.Title }
+
+// GetStatus returns CardMoves.Status, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetStatus() CardStatus { return v.Status }
+
+// GetPriority returns CardMoves.Priority, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetPriority() int { return v.Priority }
+
+// GetFlow returns CardMoves.Flow, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetFlow() *string { return v.Flow }
+
+// GetColumn returns CardMoves.Column, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetColumn() CardMovesColumn { return v.Column }
+
+// GetBoard returns CardMoves.Board, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetBoard() CardMovesBoard { return v.Board }
+
+// GetAssignee returns CardMoves.Assignee, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetAssignee() *MemberRef { return v.Assignee }
+
+// GetMoves returns CardMoves.Moves, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetMoves() []Move { return v.Moves }
+
+// CardMovesBoard includes the requested fields of the GraphQL type Board.
+// The GraphQL type's documentation follows.
+//
+// A set of cards with one audience and one set of defaults.
+type CardMovesBoard struct {
+	// Its name in URLs and commands.
+	Slug string `json:"slug"`
+	// The name of the flow for cards that name none.
+	Flow string `json:"flow"`
+}
+
+// GetSlug returns CardMovesBoard.Slug, and is useful for accessing the field via an interface.
+func (v *CardMovesBoard) GetSlug() string { return v.Slug }
+
+// GetFlow returns CardMovesBoard.Flow, and is useful for accessing the field via an interface.
+func (v *CardMovesBoard) GetFlow() string { return v.Flow }
+
+// CardMovesColumn includes the requested fields of the GraphQL type Column.
+// The GraphQL type's documentation follows.
+//
+// A place on a board for cards of one status. The status carries the rules.
+type CardMovesColumn struct {
+	// Unique on its board, whatever the letter case, and with a space, `-` and `_` alike.
+	Name string `json:"name"`
+}
+
+// GetName returns CardMovesColumn.Name, and is useful for accessing the field via an interface.
+func (v *CardMovesColumn) GetName() string { return v.Name }
 
 // CardPage includes the GraphQL fields of CardConnection requested by the fragment CardPage.
 // The GraphQL type's documentation follows.
@@ -2154,6 +2595,46 @@ func (v *CardPage) GetNodes() []Card { return v.Nodes }
 
 // GetPageInfo returns CardPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *CardPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// CardPlaceCardPlaceCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardPlaceCardPlaceCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardPlaceCardPlaceCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardPlaceCardPlaceCardPayload) GetCard() Card { return v.Card }
+
+// A card's showing on another board.
+type CardPlaceInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The other board's slug.
+	Board string `json:"board"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardPlaceInput.Card, and is useful for accessing the field via an interface.
+func (v *CardPlaceInput) GetCard() string { return v.Card }
+
+// GetBoard returns CardPlaceInput.Board, and is useful for accessing the field via an interface.
+func (v *CardPlaceInput) GetBoard() string { return v.Board }
+
+// GetIdempotencyKey returns CardPlaceInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardPlaceInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardPlaceResponse is returned by CardPlace on success.
+type CardPlaceResponse struct {
+	// Also shows a card on another board. Its home board alone decides its status, limits, flow and who sees it.
+	CardPlace CardPlaceCardPlaceCardPayload `json:"cardPlace"`
+}
+
+// GetCardPlace returns CardPlaceResponse.CardPlace, and is useful for accessing the field via an interface.
+func (v *CardPlaceResponse) GetCardPlace() CardPlaceCardPlaceCardPayload { return v.CardPlace }
 
 // CardPurgeCardPurgeCardPurgePayload includes the requested fields of the GraphQL type CardPurgePayload.
 // The GraphQL type's documentation follows.
@@ -2275,6 +2756,51 @@ func (v *CardRefPage) GetNodes() []CardRef { return v.Nodes }
 
 // GetPageInfo returns CardRefPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *CardRefPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// CardRelateCardRelateCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardRelateCardRelateCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardRelateCardRelateCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardRelateCardRelateCardPayload) GetCard() Card { return v.Card }
+
+// A relation between two cards, which may be on different boards.
+type CardRelateInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// How it stands to the other.
+	Kind RelationKind `json:"kind"`
+	// The other card.
+	Other string `json:"other"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetCard returns CardRelateInput.Card, and is useful for accessing the field via an interface.
+func (v *CardRelateInput) GetCard() string { return v.Card }
+
+// GetKind returns CardRelateInput.Kind, and is useful for accessing the field via an interface.
+func (v *CardRelateInput) GetKind() RelationKind { return v.Kind }
+
+// GetOther returns CardRelateInput.Other, and is useful for accessing the field via an interface.
+func (v *CardRelateInput) GetOther() string { return v.Other }
+
+// GetIdempotencyKey returns CardRelateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardRelateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardRelateResponse is returned by CardRelate on success.
+type CardRelateResponse struct {
+	// Relates two cards, which holds neither back. A new parent replaces the old, and a cycle is refused.
+	CardRelate CardRelateCardRelateCardPayload `json:"cardRelate"`
+}
+
+// GetCardRelate returns CardRelateResponse.CardRelate, and is useful for accessing the field via an interface.
+func (v *CardRelateResponse) GetCardRelate() CardRelateCardRelateCardPayload { return v.CardRelate }
 
 // A run that is given back.
 type CardReleaseInput struct {
@@ -2536,6 +3062,8 @@ type CardSummary struct {
 	Failures int `json:"failures"`
 	// Set while the card is blocked.
 	BlockKind *BlockKind `json:"blockKind"`
+	// That column's name, or null if it is the entry column of its status. Unlike `column`, this costs no further read.
+	ColumnName *string `json:"columnName"`
 	// The board that decides who sees the card.
 	Board BoardRef `json:"board"`
 	// Who is to do it.
@@ -2603,6 +3131,9 @@ func (v *CardSummary) GetFailures() int { return v.Failures }
 
 // GetBlockKind returns CardSummary.BlockKind, and is useful for accessing the field via an interface.
 func (v *CardSummary) GetBlockKind() *BlockKind { return v.BlockKind }
+
+// GetColumnName returns CardSummary.ColumnName, and is useful for accessing the field via an interface.
+func (v *CardSummary) GetColumnName() *string { return v.ColumnName }
 
 // GetBoard returns CardSummary.Board, and is useful for accessing the field via an interface.
 func (v *CardSummary) GetBoard() BoardRef { return v.Board }
@@ -2677,6 +3208,52 @@ type CardUnlinkResponse struct {
 
 // GetCardUnlink returns CardUnlinkResponse.CardUnlink, and is useful for accessing the field via an interface.
 func (v *CardUnlinkResponse) GetCardUnlink() CardUnlinkCardUnlinkCardPayload { return v.CardUnlink }
+
+// CardUnplaceCardUnplaceCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardUnplaceCardUnplaceCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardUnplaceCardUnplaceCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardUnplaceCardUnplaceCardPayload) GetCard() Card { return v.Card }
+
+// CardUnplaceResponse is returned by CardUnplace on success.
+type CardUnplaceResponse struct {
+	// Stops showing a card on another board. Also for whoever manages that board.
+	CardUnplace CardUnplaceCardUnplaceCardPayload `json:"cardUnplace"`
+}
+
+// GetCardUnplace returns CardUnplaceResponse.CardUnplace, and is useful for accessing the field via an interface.
+func (v *CardUnplaceResponse) GetCardUnplace() CardUnplaceCardUnplaceCardPayload {
+	return v.CardUnplace
+}
+
+// CardUnrelateCardUnrelateCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardUnrelateCardUnrelateCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardUnrelateCardUnrelateCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardUnrelateCardUnrelateCardPayload) GetCard() Card { return v.Card }
+
+// CardUnrelateResponse is returned by CardUnrelate on success.
+type CardUnrelateResponse struct {
+	// Ends a relation.
+	CardUnrelate CardUnrelateCardUnrelateCardPayload `json:"cardUnrelate"`
+}
+
+// GetCardUnrelate returns CardUnrelateResponse.CardUnrelate, and is useful for accessing the field via an interface.
+func (v *CardUnrelateResponse) GetCardUnrelate() CardUnrelateCardUnrelateCardPayload {
+	return v.CardUnrelate
+}
 
 // CardUpdateCardUpdateCardPayload includes the requested fields of the GraphQL type CardPayload.
 // The GraphQL type's documentation follows.
@@ -2954,6 +3531,259 @@ func (v *Claim) GetRunToken() string { return v.RunToken }
 
 // GetContext returns Claim.Context, and is useful for accessing the field via an interface.
 func (v *Claim) GetContext() string { return v.Context }
+
+// Column includes the GraphQL fields of Column requested by the fragment Column.
+// The GraphQL type's documentation follows.
+//
+// A place on a board for cards of one status. The status carries the rules.
+type Column struct {
+	// Unique on its board, whatever the letter case, and with a space, `-` and `_` alike.
+	Name string `json:"name"`
+	// The status of the cards in it.
+	Status CardStatus `json:"status"`
+	// Whether cards land here when they enter its status. Each status has one such column.
+	Entry bool `json:"entry"`
+	// Whether the board does without this status. A card can still settle here: show the column only while one has.
+	Hidden bool `json:"hidden"`
+	// How many of the board's own cards it holds. Counting stops at 1,001.
+	Count int `json:"count"`
+	// Its limit, if it has one.
+	Wip *Wip `json:"wip"`
+}
+
+// GetName returns Column.Name, and is useful for accessing the field via an interface.
+func (v *Column) GetName() string { return v.Name }
+
+// GetStatus returns Column.Status, and is useful for accessing the field via an interface.
+func (v *Column) GetStatus() CardStatus { return v.Status }
+
+// GetEntry returns Column.Entry, and is useful for accessing the field via an interface.
+func (v *Column) GetEntry() bool { return v.Entry }
+
+// GetHidden returns Column.Hidden, and is useful for accessing the field via an interface.
+func (v *Column) GetHidden() bool { return v.Hidden }
+
+// GetCount returns Column.Count, and is useful for accessing the field via an interface.
+func (v *Column) GetCount() int { return v.Count }
+
+// GetWip returns Column.Wip, and is useful for accessing the field via an interface.
+func (v *Column) GetWip() *Wip { return v.Wip }
+
+// ColumnCreateColumnCreateColumnPayload includes the requested fields of the GraphQL type ColumnPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a column.
+type ColumnCreateColumnCreateColumnPayload struct {
+	// The column as the write left it.
+	Column Column `json:"column"`
+}
+
+// GetColumn returns ColumnCreateColumnCreateColumnPayload.Column, and is useful for accessing the field via an interface.
+func (v *ColumnCreateColumnCreateColumnPayload) GetColumn() Column { return v.Column }
+
+// A new column. Unless told where, it follows the last one of its status.
+type ColumnCreateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// The status of the cards in it.
+	Status CardStatus `json:"status"`
+	// The most cards that claims and moves may put in it, from 1 to 1,000.
+	WipLimit *int `json:"wipLimit"`
+	// The column that it goes just ahead of.
+	Before *string `json:"before"`
+	// The column that it goes just behind.
+	After *string `json:"after"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns ColumnCreateInput.Board, and is useful for accessing the field via an interface.
+func (v *ColumnCreateInput) GetBoard() string { return v.Board }
+
+// GetName returns ColumnCreateInput.Name, and is useful for accessing the field via an interface.
+func (v *ColumnCreateInput) GetName() string { return v.Name }
+
+// GetStatus returns ColumnCreateInput.Status, and is useful for accessing the field via an interface.
+func (v *ColumnCreateInput) GetStatus() CardStatus { return v.Status }
+
+// GetWipLimit returns ColumnCreateInput.WipLimit, and is useful for accessing the field via an interface.
+func (v *ColumnCreateInput) GetWipLimit() *int { return v.WipLimit }
+
+// GetBefore returns ColumnCreateInput.Before, and is useful for accessing the field via an interface.
+func (v *ColumnCreateInput) GetBefore() *string { return v.Before }
+
+// GetAfter returns ColumnCreateInput.After, and is useful for accessing the field via an interface.
+func (v *ColumnCreateInput) GetAfter() *string { return v.After }
+
+// GetIdempotencyKey returns ColumnCreateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ColumnCreateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ColumnCreateResponse is returned by ColumnCreate on success.
+type ColumnCreateResponse struct {
+	// Adds a column to a board.
+	ColumnCreate ColumnCreateColumnCreateColumnPayload `json:"columnCreate"`
+}
+
+// GetColumnCreate returns ColumnCreateResponse.ColumnCreate, and is useful for accessing the field via an interface.
+func (v *ColumnCreateResponse) GetColumnCreate() ColumnCreateColumnCreateColumnPayload {
+	return v.ColumnCreate
+}
+
+// ColumnDeleteColumnDeleteColumnPayload includes the requested fields of the GraphQL type ColumnPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a column.
+type ColumnDeleteColumnDeleteColumnPayload struct {
+	// The column as the write left it.
+	Column Column `json:"column"`
+}
+
+// GetColumn returns ColumnDeleteColumnDeleteColumnPayload.Column, and is useful for accessing the field via an interface.
+func (v *ColumnDeleteColumnDeleteColumnPayload) GetColumn() Column { return v.Column }
+
+// The column to delete.
+type ColumnDeleteInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The column's name.
+	Column string `json:"column"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns ColumnDeleteInput.Board, and is useful for accessing the field via an interface.
+func (v *ColumnDeleteInput) GetBoard() string { return v.Board }
+
+// GetColumn returns ColumnDeleteInput.Column, and is useful for accessing the field via an interface.
+func (v *ColumnDeleteInput) GetColumn() string { return v.Column }
+
+// GetIdempotencyKey returns ColumnDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ColumnDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ColumnDeleteResponse is returned by ColumnDelete on success.
+type ColumnDeleteResponse struct {
+	// Deletes a column that holds no cards. The last one of a status becomes hidden instead.
+	ColumnDelete ColumnDeleteColumnDeleteColumnPayload `json:"columnDelete"`
+}
+
+// GetColumnDelete returns ColumnDeleteResponse.ColumnDelete, and is useful for accessing the field via an interface.
+func (v *ColumnDeleteResponse) GetColumnDelete() ColumnDeleteColumnDeleteColumnPayload {
+	return v.ColumnDelete
+}
+
+// A column of a new board.
+type ColumnInput struct {
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// The status of the cards in it.
+	Status CardStatus `json:"status"`
+	// The most cards that claims and moves may put in it, from 1 to 1,000.
+	WipLimit *int `json:"wipLimit"`
+}
+
+// GetName returns ColumnInput.Name, and is useful for accessing the field via an interface.
+func (v *ColumnInput) GetName() string { return v.Name }
+
+// GetStatus returns ColumnInput.Status, and is useful for accessing the field via an interface.
+func (v *ColumnInput) GetStatus() CardStatus { return v.Status }
+
+// GetWipLimit returns ColumnInput.WipLimit, and is useful for accessing the field via an interface.
+func (v *ColumnInput) GetWipLimit() *int { return v.WipLimit }
+
+// ColumnListBoard includes the requested fields of the GraphQL type Board.
+// The GraphQL type's documentation follows.
+//
+// A set of cards with one audience and one set of defaults.
+type ColumnListBoard struct {
+	// Its columns, from left to right. At first there are nine, named as the statuses.
+	Columns []Column `json:"columns"`
+}
+
+// GetColumns returns ColumnListBoard.Columns, and is useful for accessing the field via an interface.
+func (v *ColumnListBoard) GetColumns() []Column { return v.Columns }
+
+// ColumnListResponse is returned by ColumnList on success.
+type ColumnListResponse struct {
+	// One board.
+	Board *ColumnListBoard `json:"board"`
+}
+
+// GetBoard returns ColumnListResponse.Board, and is useful for accessing the field via an interface.
+func (v *ColumnListResponse) GetBoard() *ColumnListBoard { return v.Board }
+
+// ColumnUpdateColumnUpdateColumnPayload includes the requested fields of the GraphQL type ColumnPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a column.
+type ColumnUpdateColumnUpdateColumnPayload struct {
+	// The column as the write left it.
+	Column Column `json:"column"`
+}
+
+// GetColumn returns ColumnUpdateColumnUpdateColumnPayload.Column, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateColumnUpdateColumnPayload) GetColumn() Column { return v.Column }
+
+// A change to a column.
+type ColumnUpdateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The column's present name, or a status for its entry column.
+	Column string `json:"column"`
+	// A new name, which carries through to its cards and the flows.
+	Name *string `json:"name"`
+	// The most cards that claims and moves may put in it, from 1 to 1,000.
+	WipLimit *int `json:"wipLimit"`
+	// True makes it the column where cards enter its status. No card changes column.
+	Entry *bool `json:"entry"`
+	// The column that it goes just ahead of.
+	Before *string `json:"before"`
+	// The column that it goes just behind.
+	After *string `json:"after"`
+	// Only `wipLimit`.
+	Clear []string `json:"clear"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns ColumnUpdateInput.Board, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetBoard() string { return v.Board }
+
+// GetColumn returns ColumnUpdateInput.Column, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetColumn() string { return v.Column }
+
+// GetName returns ColumnUpdateInput.Name, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetName() *string { return v.Name }
+
+// GetWipLimit returns ColumnUpdateInput.WipLimit, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetWipLimit() *int { return v.WipLimit }
+
+// GetEntry returns ColumnUpdateInput.Entry, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetEntry() *bool { return v.Entry }
+
+// GetBefore returns ColumnUpdateInput.Before, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetBefore() *string { return v.Before }
+
+// GetAfter returns ColumnUpdateInput.After, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetAfter() *string { return v.After }
+
+// GetClear returns ColumnUpdateInput.Clear, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetClear() []string { return v.Clear }
+
+// GetIdempotencyKey returns ColumnUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ColumnUpdateResponse is returned by ColumnUpdate on success.
+type ColumnUpdateResponse struct {
+	// Renames, moves or limits a column. A hidden one shows again.
+	ColumnUpdate ColumnUpdateColumnUpdateColumnPayload `json:"columnUpdate"`
+}
+
+// GetColumnUpdate returns ColumnUpdateResponse.ColumnUpdate, and is useful for accessing the field via an interface.
+func (v *ColumnUpdateResponse) GetColumnUpdate() ColumnUpdateColumnUpdateColumnPayload {
+	return v.ColumnUpdate
+}
 
 // Comment includes the GraphQL fields of Comment requested by the fragment Comment.
 // The GraphQL type's documentation follows.
@@ -3697,6 +4527,147 @@ func (v *FeatureVerifyResponse) GetFeatureVerify() FeatureVerifyFeatureVerifyFea
 	return v.FeatureVerify
 }
 
+// Flow includes the requested fields of the GraphQL type Flow.
+// The GraphQL type's documentation follows.
+//
+// A scheme that narrows the moves by hand between a board's columns. It never stops a claim, a finish or a settling.
+type Flow struct {
+	// Unique on its board. `free-roam` is built in, and adds no restriction.
+	Name string `json:"name"`
+	// What it is for.
+	Description *string `json:"description"`
+	// The moves that it allows, of those that the statuses do.
+	Moves []FlowMove `json:"moves"`
+}
+
+// GetName returns Flow.Name, and is useful for accessing the field via an interface.
+func (v *Flow) GetName() string { return v.Name }
+
+// GetDescription returns Flow.Description, and is useful for accessing the field via an interface.
+func (v *Flow) GetDescription() *string { return v.Description }
+
+// GetMoves returns Flow.Moves, and is useful for accessing the field via an interface.
+func (v *Flow) GetMoves() []FlowMove { return v.Moves }
+
+// One flow.
+type FlowInput struct {
+	// 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or digit.
+	Name string `json:"name"`
+	// What it is for, in up to 500 characters.
+	Description *string `json:"description"`
+	// The moves that it allows. Any other needs a person's force.
+	Moves []FlowMoveInput `json:"moves"`
+	// Where it stands in its file, for a refusal to begin with.
+	Line *int `json:"line"`
+}
+
+// GetName returns FlowInput.Name, and is useful for accessing the field via an interface.
+func (v *FlowInput) GetName() string { return v.Name }
+
+// GetDescription returns FlowInput.Description, and is useful for accessing the field via an interface.
+func (v *FlowInput) GetDescription() *string { return v.Description }
+
+// GetMoves returns FlowInput.Moves, and is useful for accessing the field via an interface.
+func (v *FlowInput) GetMoves() []FlowMoveInput { return v.Moves }
+
+// GetLine returns FlowInput.Line, and is useful for accessing the field via an interface.
+func (v *FlowInput) GetLine() *int { return v.Line }
+
+// FlowListResponse is returned by FlowList on success.
+type FlowListResponse struct {
+	// One board.
+	Board *BoardFlows `json:"board"`
+}
+
+// GetBoard returns FlowListResponse.Board, and is useful for accessing the field via an interface.
+func (v *FlowListResponse) GetBoard() *BoardFlows { return v.Board }
+
+// FlowMove includes the requested fields of the GraphQL type FlowMove.
+// The GraphQL type's documentation follows.
+//
+// The moves that a flow allows from one column.
+type FlowMove struct {
+	// A column's name, or `*` for any.
+	From string `json:"from"`
+	// Columns' names, or `*` for any.
+	To []string `json:"to"`
+}
+
+// GetFrom returns FlowMove.From, and is useful for accessing the field via an interface.
+func (v *FlowMove) GetFrom() string { return v.From }
+
+// GetTo returns FlowMove.To, and is useful for accessing the field via an interface.
+func (v *FlowMove) GetTo() []string { return v.To }
+
+// Moves that a flow allows.
+type FlowMoveInput struct {
+	// A column's name, or `*` for any.
+	From string `json:"from"`
+	// Columns' names, or `*` for any.
+	To []string `json:"to"`
+	// Where it stands in its file, for a refusal to begin with.
+	Line *int `json:"line"`
+}
+
+// GetFrom returns FlowMoveInput.From, and is useful for accessing the field via an interface.
+func (v *FlowMoveInput) GetFrom() string { return v.From }
+
+// GetTo returns FlowMoveInput.To, and is useful for accessing the field via an interface.
+func (v *FlowMoveInput) GetTo() []string { return v.To }
+
+// GetLine returns FlowMoveInput.Line, and is useful for accessing the field via an interface.
+func (v *FlowMoveInput) GetLine() *int { return v.Line }
+
+// FlowsLoadFlowsLoadBoardPayload includes the requested fields of the GraphQL type BoardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a board.
+type FlowsLoadFlowsLoadBoardPayload struct {
+	// The board as the write left it.
+	Board BoardFlows `json:"board"`
+}
+
+// GetBoard returns FlowsLoadFlowsLoadBoardPayload.Board, and is useful for accessing the field via an interface.
+func (v *FlowsLoadFlowsLoadBoardPayload) GetBoard() BoardFlows { return v.Board }
+
+// All of a board's flows.
+type FlowsLoadInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// Up to 50. One that the board or an unfinished card follows cannot be left out.
+	Flows []FlowInput `json:"flows"`
+	// The flow for cards that name none. Omitted, the board keeps its own.
+	DefaultFlow *string `json:"defaultFlow"`
+	// Where `defaultFlow` stands in its file, for a refusal to begin with.
+	DefaultLine *int `json:"defaultLine"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns FlowsLoadInput.Board, and is useful for accessing the field via an interface.
+func (v *FlowsLoadInput) GetBoard() string { return v.Board }
+
+// GetFlows returns FlowsLoadInput.Flows, and is useful for accessing the field via an interface.
+func (v *FlowsLoadInput) GetFlows() []FlowInput { return v.Flows }
+
+// GetDefaultFlow returns FlowsLoadInput.DefaultFlow, and is useful for accessing the field via an interface.
+func (v *FlowsLoadInput) GetDefaultFlow() *string { return v.DefaultFlow }
+
+// GetDefaultLine returns FlowsLoadInput.DefaultLine, and is useful for accessing the field via an interface.
+func (v *FlowsLoadInput) GetDefaultLine() *int { return v.DefaultLine }
+
+// GetIdempotencyKey returns FlowsLoadInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *FlowsLoadInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// FlowsLoadResponse is returned by FlowsLoad on success.
+type FlowsLoadResponse struct {
+	// Replaces all of a board's flows. One mistake refuses them all.
+	FlowsLoad FlowsLoadFlowsLoadBoardPayload `json:"flowsLoad"`
+}
+
+// GetFlowsLoad returns FlowsLoadResponse.FlowsLoad, and is useful for accessing the field via an interface.
+func (v *FlowsLoadResponse) GetFlowsLoad() FlowsLoadFlowsLoadBoardPayload { return v.FlowsLoad }
+
 // Graph includes the requested fields of the GraphQL type GraphPayload.
 // The GraphQL type's documentation follows.
 //
@@ -4002,6 +4973,199 @@ type InboxResponse struct {
 
 // GetInbox returns InboxResponse.Inbox, and is useful for accessing the field via an interface.
 func (v *InboxResponse) GetInbox() InboxPage { return v.Inbox }
+
+// Label includes the GraphQL fields of Label requested by the fragment Label.
+// The GraphQL type's documentation follows.
+//
+// A tag from a board's registry.
+type Label struct {
+	// Unique on its board, whatever the letter case.
+	Name string `json:"name"`
+	// As `#rrggbb`.
+	Color string `json:"color"`
+}
+
+// GetName returns Label.Name, and is useful for accessing the field via an interface.
+func (v *Label) GetName() string { return v.Name }
+
+// GetColor returns Label.Color, and is useful for accessing the field via an interface.
+func (v *Label) GetColor() string { return v.Color }
+
+// A new label.
+type LabelCreateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	Color *string `json:"color"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns LabelCreateInput.Board, and is useful for accessing the field via an interface.
+func (v *LabelCreateInput) GetBoard() string { return v.Board }
+
+// GetName returns LabelCreateInput.Name, and is useful for accessing the field via an interface.
+func (v *LabelCreateInput) GetName() string { return v.Name }
+
+// GetColor returns LabelCreateInput.Color, and is useful for accessing the field via an interface.
+func (v *LabelCreateInput) GetColor() *string { return v.Color }
+
+// GetIdempotencyKey returns LabelCreateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *LabelCreateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// LabelCreateLabelCreateLabelPayload includes the requested fields of the GraphQL type LabelPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a label.
+type LabelCreateLabelCreateLabelPayload struct {
+	// The label as the write left it.
+	Label Label `json:"label"`
+}
+
+// GetLabel returns LabelCreateLabelCreateLabelPayload.Label, and is useful for accessing the field via an interface.
+func (v *LabelCreateLabelCreateLabelPayload) GetLabel() Label { return v.Label }
+
+// LabelCreateResponse is returned by LabelCreate on success.
+type LabelCreateResponse struct {
+	// Adds a label to a board's registry. For people and the lead of the board's team, as are the next two.
+	LabelCreate LabelCreateLabelCreateLabelPayload `json:"labelCreate"`
+}
+
+// GetLabelCreate returns LabelCreateResponse.LabelCreate, and is useful for accessing the field via an interface.
+func (v *LabelCreateResponse) GetLabelCreate() LabelCreateLabelCreateLabelPayload {
+	return v.LabelCreate
+}
+
+// The label to delete.
+type LabelDeleteInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The label's name.
+	Label string `json:"label"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns LabelDeleteInput.Board, and is useful for accessing the field via an interface.
+func (v *LabelDeleteInput) GetBoard() string { return v.Board }
+
+// GetLabel returns LabelDeleteInput.Label, and is useful for accessing the field via an interface.
+func (v *LabelDeleteInput) GetLabel() string { return v.Label }
+
+// GetIdempotencyKey returns LabelDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *LabelDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// LabelDeleteLabelDeleteLabelPayload includes the requested fields of the GraphQL type LabelPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a label.
+type LabelDeleteLabelDeleteLabelPayload struct {
+	// The label as the write left it.
+	Label Label `json:"label"`
+}
+
+// GetLabel returns LabelDeleteLabelDeleteLabelPayload.Label, and is useful for accessing the field via an interface.
+func (v *LabelDeleteLabelDeleteLabelPayload) GetLabel() Label { return v.Label }
+
+// LabelDeleteResponse is returned by LabelDelete on success.
+type LabelDeleteResponse struct {
+	// Deletes a label, and takes it off every card.
+	LabelDelete LabelDeleteLabelDeleteLabelPayload `json:"labelDelete"`
+}
+
+// GetLabelDelete returns LabelDeleteResponse.LabelDelete, and is useful for accessing the field via an interface.
+func (v *LabelDeleteResponse) GetLabelDelete() LabelDeleteLabelDeleteLabelPayload {
+	return v.LabelDelete
+}
+
+// A label of a new board.
+type LabelInput struct {
+	// Up to 50 characters, with no comma.
+	Name string `json:"name"`
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	Color *string `json:"color"`
+}
+
+// GetName returns LabelInput.Name, and is useful for accessing the field via an interface.
+func (v *LabelInput) GetName() string { return v.Name }
+
+// GetColor returns LabelInput.Color, and is useful for accessing the field via an interface.
+func (v *LabelInput) GetColor() *string { return v.Color }
+
+// LabelListBoard includes the requested fields of the GraphQL type Board.
+// The GraphQL type's documentation follows.
+//
+// A set of cards with one audience and one set of defaults.
+type LabelListBoard struct {
+	// The labels that its cards may have, by name.
+	Labels []Label `json:"labels"`
+}
+
+// GetLabels returns LabelListBoard.Labels, and is useful for accessing the field via an interface.
+func (v *LabelListBoard) GetLabels() []Label { return v.Labels }
+
+// LabelListResponse is returned by LabelList on success.
+type LabelListResponse struct {
+	// One board.
+	Board *LabelListBoard `json:"board"`
+}
+
+// GetBoard returns LabelListResponse.Board, and is useful for accessing the field via an interface.
+func (v *LabelListResponse) GetBoard() *LabelListBoard { return v.Board }
+
+// A change to a label.
+type LabelUpdateInput struct {
+	// The board's slug.
+	Board string `json:"board"`
+	// The label's present name.
+	Label string `json:"label"`
+	// A new name.
+	Name *string `json:"name"`
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`.
+	Color *string `json:"color"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns LabelUpdateInput.Board, and is useful for accessing the field via an interface.
+func (v *LabelUpdateInput) GetBoard() string { return v.Board }
+
+// GetLabel returns LabelUpdateInput.Label, and is useful for accessing the field via an interface.
+func (v *LabelUpdateInput) GetLabel() string { return v.Label }
+
+// GetName returns LabelUpdateInput.Name, and is useful for accessing the field via an interface.
+func (v *LabelUpdateInput) GetName() *string { return v.Name }
+
+// GetColor returns LabelUpdateInput.Color, and is useful for accessing the field via an interface.
+func (v *LabelUpdateInput) GetColor() *string { return v.Color }
+
+// GetIdempotencyKey returns LabelUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *LabelUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// LabelUpdateLabelUpdateLabelPayload includes the requested fields of the GraphQL type LabelPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a label.
+type LabelUpdateLabelUpdateLabelPayload struct {
+	// The label as the write left it.
+	Label Label `json:"label"`
+}
+
+// GetLabel returns LabelUpdateLabelUpdateLabelPayload.Label, and is useful for accessing the field via an interface.
+func (v *LabelUpdateLabelUpdateLabelPayload) GetLabel() Label { return v.Label }
+
+// LabelUpdateResponse is returned by LabelUpdate on success.
+type LabelUpdateResponse struct {
+	// Renames or recolours a label, on every card that has it.
+	LabelUpdate LabelUpdateLabelUpdateLabelPayload `json:"labelUpdate"`
+}
+
+// GetLabelUpdate returns LabelUpdateResponse.LabelUpdate, and is useful for accessing the field via an interface.
+func (v *LabelUpdateResponse) GetLabelUpdate() LabelUpdateLabelUpdateLabelPayload {
+	return v.LabelUpdate
+}
 
 // Log includes the GraphQL fields of Log requested by the fragment Log.
 // The GraphQL type's documentation follows.
@@ -4512,6 +5676,52 @@ func (v *MessagePostResponse) GetMessagePost() MessagePostMessagePostMessagePayl
 	return v.MessagePost
 }
 
+// Move includes the requested fields of the GraphQL type Move.
+// The GraphQL type's documentation follows.
+//
+// A move that is open to the caller.
+type Move struct {
+	// Pass this to `cardMove`. A move to `TODO` or `READY` settles the card, so it may land elsewhere.
+	Status CardStatus `json:"status"`
+	// The name of the column, to pass to `cardMove` where a status has several.
+	Column string `json:"column"`
+	// Whether the move needs `force`.
+	Force bool `json:"force"`
+	// The flow or the WIP limit that `force` would pass, in words.
+	Obstacle *string `json:"obstacle"`
+}
+
+// GetStatus returns Move.Status, and is useful for accessing the field via an interface.
+func (v *Move) GetStatus() CardStatus { return v.Status }
+
+// GetColumn returns Move.Column, and is useful for accessing the field via an interface.
+func (v *Move) GetColumn() string { return v.Column }
+
+// GetForce returns Move.Force, and is useful for accessing the field via an interface.
+func (v *Move) GetForce() bool { return v.Force }
+
+// GetObstacle returns Move.Obstacle, and is useful for accessing the field via an interface.
+func (v *Move) GetObstacle() *string { return v.Obstacle }
+
+// MoveListResponse is returned by MoveList on success.
+type MoveListResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *CardMoves `json:"card"`
+}
+
+// GetCard returns MoveListResponse.Card, and is useful for accessing the field via an interface.
+func (v *MoveListResponse) GetCard() *CardMoves { return v.Card }
+
+// MyWorkResponse is returned by MyWork on success.
+type MyWorkResponse struct {
+	// The cards that the caller can continue or take: those on which it has a run open, then its own ready cards, then the
+	// unassigned ready ones that it fits.
+	MyWork []CardMoves `json:"myWork"`
+}
+
+// GetMyWork returns MyWorkResponse.MyWork, and is useful for accessing the field via an interface.
+func (v *MyWorkResponse) GetMyWork() []CardMoves { return v.MyWork }
+
 // PageInfo includes the GraphQL fields of PageInfo requested by the fragment PageInfo.
 // The GraphQL type's documentation follows.
 //
@@ -4528,6 +5738,23 @@ func (v *PageInfo) GetHasNextPage() bool { return v.HasNextPage }
 
 // GetEndCursor returns PageInfo.EndCursor, and is useful for accessing the field via an interface.
 func (v *PageInfo) GetEndCursor() *string { return v.EndCursor }
+
+// Progress includes the requested fields of the GraphQL type Progress.
+// The GraphQL type's documentation follows.
+//
+// How far a card's children have come. One that was archived unfinished does not count.
+type Progress struct {
+	// How many were completed.
+	Done int `json:"done"`
+	// How many there are.
+	Total int `json:"total"`
+}
+
+// GetDone returns Progress.Done, and is useful for accessing the field via an interface.
+func (v *Progress) GetDone() int { return v.Done }
+
+// GetTotal returns Progress.Total, and is useful for accessing the field via an interface.
+func (v *Progress) GetTotal() int { return v.Total }
 
 // Project includes the GraphQL fields of Project requested by the fragment Project.
 // The GraphQL type's documentation follows.
@@ -4798,6 +6025,30 @@ type ProjectUpdateResponse struct {
 // GetProjectUpdate returns ProjectUpdateResponse.ProjectUpdate, and is useful for accessing the field via an interface.
 func (v *ProjectUpdateResponse) GetProjectUpdate() ProjectUpdateProjectUpdateProjectPayload {
 	return v.ProjectUpdate
+}
+
+// How a card stands to another. Unlike a dependency, a relation never holds a card back.
+type RelationKind string
+
+const (
+	// The other card is its parent. A card has at most one.
+	RelationKindParent RelationKind = "PARENT"
+	// The other card is its child.
+	RelationKindChild RelationKind = "CHILD"
+	// They have to do with each other.
+	RelationKindRelates RelationKind = "RELATES"
+	// It repeats the other card.
+	RelationKindDuplicates RelationKind = "DUPLICATES"
+	// The other card repeats it.
+	RelationKindDuplicatedBy RelationKind = "DUPLICATED_BY"
+)
+
+var AllRelationKind = []RelationKind{
+	RelationKindParent,
+	RelationKindChild,
+	RelationKindRelates,
+	RelationKindDuplicates,
+	RelationKindDuplicatedBy,
 }
 
 // ReportEntry includes the GraphQL fields of ReportEntry requested by the fragment ReportEntry.
@@ -5756,7 +7007,7 @@ func (v *VerificationInput) GetEvidence() *string { return v.Evidence }
 type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`,
-	// `board_paused`, `manual` and `budget`. More may be added.
+	// `board_paused`, `column_limit`, `manual` and `budget`. More may be added.
 	Kind string `json:"kind"`
 	// The reason, for a person to read.
 	Text string `json:"text"`
@@ -5878,6 +7129,23 @@ func (v *WakeupPage) GetNodes() []Wakeup { return v.Nodes }
 // GetPageInfo returns WakeupPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *WakeupPage) GetPageInfo() PageInfo { return v.PageInfo }
 
+// Wip includes the requested fields of the GraphQL type Wip.
+// The GraphQL type's documentation follows.
+//
+// A limit on work in progress. It holds for claims and moves, and never stops a run from closing or a card from settling.
+type Wip struct {
+	// The most cards that claims and moves may put in the column.
+	Limit int `json:"limit"`
+	// Whether the column holds more than its limit.
+	Over bool `json:"over"`
+}
+
+// GetLimit returns Wip.Limit, and is useful for accessing the field via an interface.
+func (v *Wip) GetLimit() int { return v.Limit }
+
+// GetOver returns Wip.Over, and is useful for accessing the field via an interface.
+func (v *Wip) GetOver() bool { return v.Over }
+
 // The trade that a card calls for.
 type WorkType string
 
@@ -5983,6 +7251,14 @@ type __BoardDeleteInput struct {
 // GetInput returns __BoardDeleteInput.Input, and is useful for accessing the field via an interface.
 func (v *__BoardDeleteInput) GetInput() BoardDeleteInput { return v.Input }
 
+// __BoardFlowSetInput is used internally by genqlient
+type __BoardFlowSetInput struct {
+	Input BoardFlowSetInput `json:"input"`
+}
+
+// GetInput returns __BoardFlowSetInput.Input, and is useful for accessing the field via an interface.
+func (v *__BoardFlowSetInput) GetInput() BoardFlowSetInput { return v.Input }
+
 // __BoardPauseInput is used internally by genqlient
 type __BoardPauseInput struct {
 	Input BoardPauseInput `json:"input"`
@@ -6063,6 +7339,14 @@ type __CardCreateInput struct {
 // GetInput returns __CardCreateInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardCreateInput) GetInput() CardCreateInput { return v.Input }
 
+// __CardExtSetInput is used internally by genqlient
+type __CardExtSetInput struct {
+	Input CardExtSetInput `json:"input"`
+}
+
+// GetInput returns __CardExtSetInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardExtSetInput) GetInput() CardExtSetInput { return v.Input }
+
 // __CardFlagsInput is used internally by genqlient
 type __CardFlagsInput struct {
 	Input CardFlagsInput `json:"input"`
@@ -6070,6 +7354,14 @@ type __CardFlagsInput struct {
 
 // GetInput returns __CardFlagsInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardFlagsInput) GetInput() CardFlagsInput { return v.Input }
+
+// __CardFlowSetInput is used internally by genqlient
+type __CardFlowSetInput struct {
+	Input CardFlowSetInput `json:"input"`
+}
+
+// GetInput returns __CardFlowSetInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardFlowSetInput) GetInput() CardFlowSetInput { return v.Input }
 
 // __CardGetInput is used internally by genqlient
 type __CardGetInput struct {
@@ -6086,6 +7378,14 @@ type __CardHeartbeatInput struct {
 
 // GetInput returns __CardHeartbeatInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardHeartbeatInput) GetInput() CardHeartbeatInput { return v.Input }
+
+// __CardLabelInput is used internally by genqlient
+type __CardLabelInput struct {
+	Input CardLabelInput `json:"input"`
+}
+
+// GetInput returns __CardLabelInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardLabelInput) GetInput() CardLabelInput { return v.Input }
 
 // __CardLinkInput is used internally by genqlient
 type __CardLinkInput struct {
@@ -6143,6 +7443,14 @@ type __CardMoveInput struct {
 // GetInput returns __CardMoveInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardMoveInput) GetInput() CardMoveInput { return v.Input }
 
+// __CardPlaceInput is used internally by genqlient
+type __CardPlaceInput struct {
+	Input CardPlaceInput `json:"input"`
+}
+
+// GetInput returns __CardPlaceInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardPlaceInput) GetInput() CardPlaceInput { return v.Input }
+
 // __CardPurgeInput is used internally by genqlient
 type __CardPurgeInput struct {
 	Input CardPurgeInput `json:"input"`
@@ -6158,6 +7466,14 @@ type __CardRedoInput struct {
 
 // GetInput returns __CardRedoInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardRedoInput) GetInput() CardRedoInput { return v.Input }
+
+// __CardRelateInput is used internally by genqlient
+type __CardRelateInput struct {
+	Input CardRelateInput `json:"input"`
+}
+
+// GetInput returns __CardRelateInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardRelateInput) GetInput() CardRelateInput { return v.Input }
 
 // __CardReorderInput is used internally by genqlient
 type __CardReorderInput struct {
@@ -6182,6 +7498,22 @@ type __CardUnlinkInput struct {
 
 // GetInput returns __CardUnlinkInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardUnlinkInput) GetInput() CardLinkInput { return v.Input }
+
+// __CardUnplaceInput is used internally by genqlient
+type __CardUnplaceInput struct {
+	Input CardPlaceInput `json:"input"`
+}
+
+// GetInput returns __CardUnplaceInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardUnplaceInput) GetInput() CardPlaceInput { return v.Input }
+
+// __CardUnrelateInput is used internally by genqlient
+type __CardUnrelateInput struct {
+	Input CardRelateInput `json:"input"`
+}
+
+// GetInput returns __CardUnrelateInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardUnrelateInput) GetInput() CardRelateInput { return v.Input }
 
 // __CardUpdateInput is used internally by genqlient
 type __CardUpdateInput struct {
@@ -6210,6 +7542,38 @@ func (v *__ChangesInput) GetFirst() int { return v.First }
 
 // GetWaitSeconds returns __ChangesInput.WaitSeconds, and is useful for accessing the field via an interface.
 func (v *__ChangesInput) GetWaitSeconds() int { return v.WaitSeconds }
+
+// __ColumnCreateInput is used internally by genqlient
+type __ColumnCreateInput struct {
+	Input ColumnCreateInput `json:"input"`
+}
+
+// GetInput returns __ColumnCreateInput.Input, and is useful for accessing the field via an interface.
+func (v *__ColumnCreateInput) GetInput() ColumnCreateInput { return v.Input }
+
+// __ColumnDeleteInput is used internally by genqlient
+type __ColumnDeleteInput struct {
+	Input ColumnDeleteInput `json:"input"`
+}
+
+// GetInput returns __ColumnDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__ColumnDeleteInput) GetInput() ColumnDeleteInput { return v.Input }
+
+// __ColumnListInput is used internally by genqlient
+type __ColumnListInput struct {
+	Board string `json:"board"`
+}
+
+// GetBoard returns __ColumnListInput.Board, and is useful for accessing the field via an interface.
+func (v *__ColumnListInput) GetBoard() string { return v.Board }
+
+// __ColumnUpdateInput is used internally by genqlient
+type __ColumnUpdateInput struct {
+	Input ColumnUpdateInput `json:"input"`
+}
+
+// GetInput returns __ColumnUpdateInput.Input, and is useful for accessing the field via an interface.
+func (v *__ColumnUpdateInput) GetInput() ColumnUpdateInput { return v.Input }
 
 // __CommentDeleteInput is used internally by genqlient
 type __CommentDeleteInput struct {
@@ -6283,6 +7647,22 @@ type __FeatureVerifyInput struct {
 // GetInput returns __FeatureVerifyInput.Input, and is useful for accessing the field via an interface.
 func (v *__FeatureVerifyInput) GetInput() FeatureVerifyInput { return v.Input }
 
+// __FlowListInput is used internally by genqlient
+type __FlowListInput struct {
+	Board string `json:"board"`
+}
+
+// GetBoard returns __FlowListInput.Board, and is useful for accessing the field via an interface.
+func (v *__FlowListInput) GetBoard() string { return v.Board }
+
+// __FlowsLoadInput is used internally by genqlient
+type __FlowsLoadInput struct {
+	Input FlowsLoadInput `json:"input"`
+}
+
+// GetInput returns __FlowsLoadInput.Input, and is useful for accessing the field via an interface.
+func (v *__FlowsLoadInput) GetInput() FlowsLoadInput { return v.Input }
+
 // __GraphApplyInput is used internally by genqlient
 type __GraphApplyInput struct {
 	Input GraphApplyInput `json:"input"`
@@ -6306,6 +7686,38 @@ func (v *__InboxInput) GetFirst() int { return v.First }
 
 // GetAfter returns __InboxInput.After, and is useful for accessing the field via an interface.
 func (v *__InboxInput) GetAfter() *string { return v.After }
+
+// __LabelCreateInput is used internally by genqlient
+type __LabelCreateInput struct {
+	Input LabelCreateInput `json:"input"`
+}
+
+// GetInput returns __LabelCreateInput.Input, and is useful for accessing the field via an interface.
+func (v *__LabelCreateInput) GetInput() LabelCreateInput { return v.Input }
+
+// __LabelDeleteInput is used internally by genqlient
+type __LabelDeleteInput struct {
+	Input LabelDeleteInput `json:"input"`
+}
+
+// GetInput returns __LabelDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__LabelDeleteInput) GetInput() LabelDeleteInput { return v.Input }
+
+// __LabelListInput is used internally by genqlient
+type __LabelListInput struct {
+	Board string `json:"board"`
+}
+
+// GetBoard returns __LabelListInput.Board, and is useful for accessing the field via an interface.
+func (v *__LabelListInput) GetBoard() string { return v.Board }
+
+// __LabelUpdateInput is used internally by genqlient
+type __LabelUpdateInput struct {
+	Input LabelUpdateInput `json:"input"`
+}
+
+// GetInput returns __LabelUpdateInput.Input, and is useful for accessing the field via an interface.
+func (v *__LabelUpdateInput) GetInput() LabelUpdateInput { return v.Input }
 
 // __LoginLinkCreateInput is used internally by genqlient
 type __LoginLinkCreateInput struct {
@@ -6370,6 +7782,26 @@ type __MessagePostInput struct {
 
 // GetInput returns __MessagePostInput.Input, and is useful for accessing the field via an interface.
 func (v *__MessagePostInput) GetInput() MessagePostInput { return v.Input }
+
+// __MoveListInput is used internally by genqlient
+type __MoveListInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __MoveListInput.Id, and is useful for accessing the field via an interface.
+func (v *__MoveListInput) GetId() string { return v.Id }
+
+// __MyWorkInput is used internally by genqlient
+type __MyWorkInput struct {
+	Board *string `json:"board"`
+	First int     `json:"first"`
+}
+
+// GetBoard returns __MyWorkInput.Board, and is useful for accessing the field via an interface.
+func (v *__MyWorkInput) GetBoard() *string { return v.Board }
+
+// GetFirst returns __MyWorkInput.First, and is useful for accessing the field via an interface.
+func (v *__MyWorkInput) GetFirst() int { return v.First }
 
 // __ProjectCreateInput is used internally by genqlient
 type __ProjectCreateInput struct {
@@ -6688,7 +8120,7 @@ type cardVerbsCard struct {
 	// The other verbs that the caller may use on it now, among `update`, `assign`, `link`, `unlink`, `flags`,
 	// `comment`, `claim`, `finish`, `release`, `redo` and `purge`.
 	Verbs []string `json:"verbs"`
-	// The statuses that the caller may move it to.
+	// The columns that the caller may move it to, in the board's order.
 	Moves []cardVerbsCardMovesMove `json:"moves"`
 }
 
@@ -7250,6 +8682,54 @@ func BoardDelete(
 	return data_, err_
 }
 
+// The mutation executed by BoardFlowSet.
+const BoardFlowSet_Operation = `
+mutation BoardFlowSet ($input: BoardFlowSetInput!) {
+	boardFlowSet(input: $input) {
+		board {
+			... BoardFlows
+		}
+	}
+}
+fragment BoardFlows on Board {
+	slug
+	flow
+	flows {
+		name
+		description
+		moves {
+			from
+			to
+		}
+	}
+}
+`
+
+func BoardFlowSet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input BoardFlowSetInput,
+) (data_ *BoardFlowSetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "BoardFlowSet",
+		Query:  BoardFlowSet_Operation,
+		Variables: &__BoardFlowSetInput{
+			Input: input,
+		},
+	}
+
+	data_ = &BoardFlowSetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by BoardList.
 const BoardList_Operation = `
 query BoardList {
@@ -7609,6 +9089,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -7628,6 +9110,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -7726,6 +9209,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -7770,6 +9255,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -7946,6 +9432,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -7965,6 +9453,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8039,10 +9528,10 @@ func CardCreate(
 	return data_, err_
 }
 
-// The mutation executed by CardFlags.
-const CardFlags_Operation = `
-mutation CardFlags ($input: CardFlagsInput!) {
-	cardFlags(input: $input) {
+// The mutation executed by CardExtSet.
+const CardExtSet_Operation = `
+mutation CardExtSet ($input: CardExtSetInput!) {
+	cardExtSet(input: $input) {
 		card {
 			... Card
 		}
@@ -8058,6 +9547,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -8077,6 +9568,122 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardExtSet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardExtSetInput,
+) (data_ *CardExtSetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardExtSet",
+		Query:  CardExtSet_Operation,
+		Variables: &__CardExtSetInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardExtSetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardFlags.
+const CardFlags_Operation = `
+mutation CardFlags ($input: CardFlagsInput!) {
+	cardFlags(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8151,11 +9758,13 @@ func CardFlags(
 	return data_, err_
 }
 
-// The query executed by CardGet.
-const CardGet_Operation = `
-query CardGet ($id: ID!) {
-	card(id: $id) {
-		... Card
+// The mutation executed by CardFlowSet.
+const CardFlowSet_Operation = `
+mutation CardFlowSet ($input: CardFlowSetInput!) {
+	cardFlowSet(input: $input) {
+		card {
+			... Card
+		}
 	}
 }
 fragment Card on Card {
@@ -8168,6 +9777,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -8187,6 +9798,120 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardFlowSet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardFlowSetInput,
+) (data_ *CardFlowSetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardFlowSet",
+		Query:  CardFlowSet_Operation,
+		Variables: &__CardFlowSetInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardFlowSetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by CardGet.
+const CardGet_Operation = `
+query CardGet ($id: ID!) {
+	card(id: $id) {
+		... Card
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8339,6 +10064,52 @@ func CardHeartbeat(
 	return data_, err_
 }
 
+// The mutation executed by CardLabel.
+const CardLabel_Operation = `
+mutation CardLabel ($input: CardLabelInput!) {
+	cardLabel(input: $input) {
+		card {
+			... CardLabels
+		}
+	}
+}
+fragment CardLabels on Card {
+	id
+	labels {
+		... Label
+	}
+}
+fragment Label on Label {
+	name
+	color
+}
+`
+
+func CardLabel(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardLabelInput,
+) (data_ *CardLabelResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardLabel",
+		Query:  CardLabel_Operation,
+		Variables: &__CardLabelInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardLabelResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CardLink.
 const CardLink_Operation = `
 mutation CardLink ($input: CardLinkInput!) {
@@ -8358,6 +10129,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -8377,6 +10150,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8481,6 +10255,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8578,6 +10353,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -8601,6 +10378,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8700,6 +10478,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -8719,6 +10499,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8793,6 +10574,121 @@ func CardMove(
 	return data_, err_
 }
 
+// The mutation executed by CardPlace.
+const CardPlace_Operation = `
+mutation CardPlace ($input: CardPlaceInput!) {
+	cardPlace(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardPlace(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardPlaceInput,
+) (data_ *CardPlaceResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardPlace",
+		Query:  CardPlace_Operation,
+		Variables: &__CardPlaceInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardPlaceResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CardPurge.
 const CardPurge_Operation = `
 mutation CardPurge ($input: CardPurgeInput!) {
@@ -8846,6 +10742,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -8865,6 +10763,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -8939,10 +10838,10 @@ func CardRedo(
 	return data_, err_
 }
 
-// The mutation executed by CardReorder.
-const CardReorder_Operation = `
-mutation CardReorder ($input: CardReorderInput!) {
-	cardReorder(input: $input) {
+// The mutation executed by CardRelate.
+const CardRelate_Operation = `
+mutation CardRelate ($input: CardRelateInput!) {
+	cardRelate(input: $input) {
 		card {
 			... Card
 		}
@@ -8958,6 +10857,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -8977,6 +10878,122 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardRelate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardRelateInput,
+) (data_ *CardRelateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardRelate",
+		Query:  CardRelate_Operation,
+		Variables: &__CardRelateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardRelateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardReorder.
+const CardReorder_Operation = `
+mutation CardReorder ($input: CardReorderInput!) {
+	cardReorder(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -9122,6 +11139,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -9141,6 +11160,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -9215,10 +11235,10 @@ func CardUnlink(
 	return data_, err_
 }
 
-// The mutation executed by CardUpdate.
-const CardUpdate_Operation = `
-mutation CardUpdate ($input: CardUpdateInput!) {
-	cardUpdate(input: $input) {
+// The mutation executed by CardUnplace.
+const CardUnplace_Operation = `
+mutation CardUnplace ($input: CardPlaceInput!) {
+	cardUnplace(input: $input) {
 		card {
 			... Card
 		}
@@ -9234,6 +11254,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -9253,6 +11275,237 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardUnplace(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardPlaceInput,
+) (data_ *CardUnplaceResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardUnplace",
+		Query:  CardUnplace_Operation,
+		Variables: &__CardUnplaceInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardUnplaceResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardUnrelate.
+const CardUnrelate_Operation = `
+mutation CardUnrelate ($input: CardRelateInput!) {
+	cardUnrelate(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardUnrelate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardRelateInput,
+) (data_ *CardUnrelateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardUnrelate",
+		Query:  CardUnrelate_Operation,
+		Variables: &__CardUnrelateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardUnrelateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardUpdate.
+const CardUpdate_Operation = `
+mutation CardUpdate ($input: CardUpdateInput!) {
+	cardUpdate(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -9393,6 +11646,194 @@ func Changes(
 	}
 
 	data_ = &ChangesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ColumnCreate.
+const ColumnCreate_Operation = `
+mutation ColumnCreate ($input: ColumnCreateInput!) {
+	columnCreate(input: $input) {
+		column {
+			... Column
+		}
+	}
+}
+fragment Column on Column {
+	name
+	status
+	entry
+	hidden
+	count
+	wip {
+		limit
+		over
+	}
+}
+`
+
+func ColumnCreate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ColumnCreateInput,
+) (data_ *ColumnCreateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ColumnCreate",
+		Query:  ColumnCreate_Operation,
+		Variables: &__ColumnCreateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ColumnCreateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ColumnDelete.
+const ColumnDelete_Operation = `
+mutation ColumnDelete ($input: ColumnDeleteInput!) {
+	columnDelete(input: $input) {
+		column {
+			... Column
+		}
+	}
+}
+fragment Column on Column {
+	name
+	status
+	entry
+	hidden
+	count
+	wip {
+		limit
+		over
+	}
+}
+`
+
+func ColumnDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ColumnDeleteInput,
+) (data_ *ColumnDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ColumnDelete",
+		Query:  ColumnDelete_Operation,
+		Variables: &__ColumnDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ColumnDeleteResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ColumnList.
+const ColumnList_Operation = `
+query ColumnList ($board: String!) {
+	board(slug: $board) {
+		columns {
+			... Column
+		}
+	}
+}
+fragment Column on Column {
+	name
+	status
+	entry
+	hidden
+	count
+	wip {
+		limit
+		over
+	}
+}
+`
+
+func ColumnList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	board string,
+) (data_ *ColumnListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ColumnList",
+		Query:  ColumnList_Operation,
+		Variables: &__ColumnListInput{
+			Board: board,
+		},
+	}
+
+	data_ = &ColumnListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ColumnUpdate.
+const ColumnUpdate_Operation = `
+mutation ColumnUpdate ($input: ColumnUpdateInput!) {
+	columnUpdate(input: $input) {
+		column {
+			... Column
+		}
+	}
+}
+fragment Column on Column {
+	name
+	status
+	entry
+	hidden
+	count
+	wip {
+		limit
+		over
+	}
+}
+`
+
+func ColumnUpdate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ColumnUpdateInput,
+) (data_ *ColumnUpdateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ColumnUpdate",
+		Query:  ColumnUpdate_Operation,
+		Variables: &__ColumnUpdateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ColumnUpdateResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9852,6 +12293,100 @@ func FeatureVerify(
 	return data_, err_
 }
 
+// The query executed by FlowList.
+const FlowList_Operation = `
+query FlowList ($board: String!) {
+	board(slug: $board) {
+		... BoardFlows
+	}
+}
+fragment BoardFlows on Board {
+	slug
+	flow
+	flows {
+		name
+		description
+		moves {
+			from
+			to
+		}
+	}
+}
+`
+
+func FlowList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	board string,
+) (data_ *FlowListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "FlowList",
+		Query:  FlowList_Operation,
+		Variables: &__FlowListInput{
+			Board: board,
+		},
+	}
+
+	data_ = &FlowListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by FlowsLoad.
+const FlowsLoad_Operation = `
+mutation FlowsLoad ($input: FlowsLoadInput!) {
+	flowsLoad(input: $input) {
+		board {
+			... BoardFlows
+		}
+	}
+}
+fragment BoardFlows on Board {
+	slug
+	flow
+	flows {
+		name
+		description
+		moves {
+			from
+			to
+		}
+	}
+}
+`
+
+func FlowsLoad(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input FlowsLoadInput,
+) (data_ *FlowsLoadResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "FlowsLoad",
+		Query:  FlowsLoad_Operation,
+		Variables: &__FlowsLoadInput{
+			Input: input,
+		},
+	}
+
+	data_ = &FlowsLoadResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by GraphApply.
 const GraphApply_Operation = `
 mutation GraphApply ($input: GraphApplyInput!) {
@@ -9989,6 +12524,166 @@ func Inbox(
 	}
 
 	data_ = &InboxResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by LabelCreate.
+const LabelCreate_Operation = `
+mutation LabelCreate ($input: LabelCreateInput!) {
+	labelCreate(input: $input) {
+		label {
+			... Label
+		}
+	}
+}
+fragment Label on Label {
+	name
+	color
+}
+`
+
+func LabelCreate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input LabelCreateInput,
+) (data_ *LabelCreateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LabelCreate",
+		Query:  LabelCreate_Operation,
+		Variables: &__LabelCreateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &LabelCreateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by LabelDelete.
+const LabelDelete_Operation = `
+mutation LabelDelete ($input: LabelDeleteInput!) {
+	labelDelete(input: $input) {
+		label {
+			... Label
+		}
+	}
+}
+fragment Label on Label {
+	name
+	color
+}
+`
+
+func LabelDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input LabelDeleteInput,
+) (data_ *LabelDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LabelDelete",
+		Query:  LabelDelete_Operation,
+		Variables: &__LabelDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &LabelDeleteResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by LabelList.
+const LabelList_Operation = `
+query LabelList ($board: String!) {
+	board(slug: $board) {
+		labels {
+			... Label
+		}
+	}
+}
+fragment Label on Label {
+	name
+	color
+}
+`
+
+func LabelList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	board string,
+) (data_ *LabelListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LabelList",
+		Query:  LabelList_Operation,
+		Variables: &__LabelListInput{
+			Board: board,
+		},
+	}
+
+	data_ = &LabelListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by LabelUpdate.
+const LabelUpdate_Operation = `
+mutation LabelUpdate ($input: LabelUpdateInput!) {
+	labelUpdate(input: $input) {
+		label {
+			... Label
+		}
+	}
+}
+fragment Label on Label {
+	name
+	color
+}
+`
+
+func LabelUpdate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input LabelUpdateInput,
+) (data_ *LabelUpdateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LabelUpdate",
+		Query:  LabelUpdate_Operation,
+		Variables: &__LabelUpdateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &LabelUpdateResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10474,6 +13169,128 @@ func MessagePost(
 	}
 
 	data_ = &MessagePostResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by MoveList.
+const MoveList_Operation = `
+query MoveList ($id: ID!) {
+	card(id: $id) {
+		... CardMoves
+	}
+}
+fragment CardMoves on Card {
+	id
+	title
+	status
+	priority
+	flow
+	column {
+		name
+	}
+	board {
+		slug
+		flow
+	}
+	assignee {
+		... MemberRef
+	}
+	moves {
+		status
+		column
+		force
+		obstacle
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func MoveList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *MoveListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "MoveList",
+		Query:  MoveList_Operation,
+		Variables: &__MoveListInput{
+			Id: id,
+		},
+	}
+
+	data_ = &MoveListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by MyWork.
+const MyWork_Operation = `
+query MyWork ($board: String, $first: Int!) {
+	myWork(board: $board, first: $first) {
+		... CardMoves
+	}
+}
+fragment CardMoves on Card {
+	id
+	title
+	status
+	priority
+	flow
+	column {
+		name
+	}
+	board {
+		slug
+		flow
+	}
+	assignee {
+		... MemberRef
+	}
+	moves {
+		status
+		column
+		force
+		obstacle
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func MyWork(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	board *string,
+	first int,
+) (data_ *MyWorkResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "MyWork",
+		Query:  MyWork_Operation,
+		Variables: &__MyWorkInput{
+			Board: board,
+			First: first,
+		},
+	}
+
+	data_ = &MyWorkResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -11597,6 +14414,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -11616,6 +14435,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -11709,6 +14529,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -11728,6 +14550,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -11847,6 +14670,31 @@ fragment CardDetail on Card {
 	dependents(first: $links) {
 		... CardRefPage
 	}
+	labels {
+		... Label
+	}
+	placements {
+		... BoardRef
+	}
+	parent {
+		... CardRef
+	}
+	progress {
+		done
+		total
+	}
+	children(first: $links) {
+		... CardRefPage
+	}
+	relates: related(kind: RELATES, first: $links) {
+		... CardRefPage
+	}
+	duplicates: related(kind: DUPLICATES, first: $links) {
+		... CardRefPage
+	}
+	duplicatedBy: related(kind: DUPLICATED_BY, first: $links) {
+		... CardRefPage
+	}
 	comments(first: $comments, newestFirst: true) {
 		... CommentPage
 	}
@@ -11867,6 +14715,8 @@ fragment Card on Card {
 	result
 	failureLimit
 	autoDispatch
+	flow
+	ext
 	contract {
 		... Contract
 	}
@@ -11948,6 +14798,21 @@ fragment CardRefPage on CardConnection {
 		... PageInfo
 	}
 }
+fragment Label on Label {
+	name
+	color
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
 fragment CommentPage on CommentConnection {
 	nodes {
 		... Comment
@@ -11987,6 +14852,7 @@ fragment CardSummary on Card {
 	rounds
 	failures
 	blockKind
+	columnName
 	board {
 		... BoardRef
 	}
@@ -12025,14 +14891,6 @@ fragment Contract on Contract {
 fragment MemberRef on Member {
 	name
 }
-fragment CardRef on Card {
-	id
-	title
-	status
-	assignee {
-		... MemberRef
-	}
-}
 fragment PageInfo on PageInfo {
 	hasNextPage
 	endCursor
@@ -12057,9 +14915,6 @@ fragment Event on Event {
 	actor {
 		... MemberRef
 	}
-}
-fragment BoardRef on Board {
-	slug
 }
 fragment ProjectRef on Project {
 	slug

@@ -93,7 +93,7 @@ func Conclude(ctx context.Context, c *Client, input CardFinishInput) (Card, erro
 		return CardFinish(ctx, c, input)
 	}
 	moved, err := CardMove(ctx, c, CardMoveInput{
-		Card: input.Card, Status: status, Note: input.Result, BlockKind: input.BlockKind, IdempotencyKey: input.IdempotencyKey,
+		Card: input.Card, Status: &status, Note: input.Result, BlockKind: input.BlockKind, IdempotencyKey: input.IdempotencyKey,
 	})
 	return moved.CardMove.Card, err
 }

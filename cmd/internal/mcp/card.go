@@ -77,7 +77,7 @@ type moveArgs struct {
 }
 
 func moveCard(ctx context.Context, c *client.Client, args moveArgs) (string, error) {
-	answer, err := client.CardMove(ctx, c, client.CardMoveInput{Card: args.Card, Status: args.Status, Note: args.Note})
+	answer, err := client.CardMove(ctx, c, client.CardMoveInput{Card: args.Card, Status: &args.Status, Note: args.Note})
 	return written(answer.CardMove.Card, err)
 }
 

@@ -22,6 +22,7 @@ var Enums = map[reflect.Type][]string{
 	reflect.TypeFor[client.FeatureStage]():  values(client.AllFeatureStage),
 	reflect.TypeFor[client.ReportSection](): values(client.AllReportSection),
 	reflect.TypeFor[client.ReportState]():   values(client.AllReportState),
+	reflect.TypeFor[client.RelationKind]():  values(client.AllRelationKind),
 	reflect.TypeFor[client.Role]():          values(client.AllRole),
 	reflect.TypeFor[client.RunOutcome]():    values(client.AllRunOutcome),
 	reflect.TypeFor[client.StatsGroup]():    values(client.AllStatsGroup),

@@ -66,6 +66,11 @@ func (d *decoder) decodeFile(content []byte, input reflect.Value) error {
 
 func (d *decoder) decode(root *yaml.Node, input reflect.Value) error {
 	d.value(root, "", input)
+	return d.verdict()
+}
+
+// verdict is the refusal for all the mistakes so far, or nil.
+func (d *decoder) verdict() error {
 	switch {
 	case d.steps > maxSteps:
 		return fault.New(fault.TooLarge, "%s holds more than %d values, counting what any aliases repeat", cmp.Or(d.file, "the request"), maxSteps)
@@ -100,9 +105,14 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 		into = into.Elem()
 	}
 	nodes, isNodes := reflect.TypeAssert[*[]client.GraphNodeInput](into.Addr())
+	flows, isFlows := reflect.TypeAssert[*flowSet](into.Addr())
 	switch {
 	case isNodes:
 		*nodes = d.graphNodes(node)
+	case isFlows:
+		*flows = d.flows(node)
+	case into.Type() == reflect.TypeFor[located]():
+		into.Set(reflect.ValueOf(located{node}))
 	case into.Type() == reflect.TypeFor[json.RawMessage]():
 		if node.Kind != yaml.MappingNode {
 			d.mistake(node, path, "this must be an object")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -43,6 +44,8 @@ func unfence(text string) string {
 	return "\n" + body + "\n"
 }
 
+var bareStar = regexp.MustCompile(`^\s*\*\s*:|^[^#"']*[:\[-]\s*\*\s*\]?\s*$`)
+
 // syntaxError explains text that is neither JSON nor YAML, naming the causes that the eye misses.
 func syntaxError(file, text string, jsonErr, yamlErr error) error {
 	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
@@ -53,6 +56,8 @@ func syntaxError(file, text string, jsonErr, yamlErr error) error {
 			cause = "JSON has no comments, and YAML's begin with #"
 		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && !isJSON:
 			cause = "this line is indented with a tab; YAML takes only spaces"
+		case bareStar.MatchString(line):
+			cause = `YAML takes a bare * for an alias; write "*"`
 		case strings.Contains(line, ":\u00a0"), strings.HasPrefix(strings.TrimLeft(line, " "), "\u00a0"):
 			cause = "this line has a no-break space; type an ordinary one"
 		default:

@@ -31,6 +31,7 @@ func Card(card *client.CardDetail, more More) string {
 	p.attachments(card.Attachments)
 	p.links("Waits for", card.DependsOn, card.HiddenDependencyCount)
 	p.links("Waited for by", card.Dependents, 0)
+	p.relations(card)
 
 	var runs, events []string
 	for _, run := range card.Runs.Nodes {
@@ -59,6 +60,7 @@ func (p *page) facts(card *client.CardDetail) {
 		p.fact("Waiting", Cut(wait.Text, shownCommentChars))
 	}
 	p.fact("Board", card.Board.Slug)
+	p.process(card)
 	p.fact("Assignee", Name(card.Assignee))
 	p.fact("Priority", strconv.Itoa(card.Priority))
 	p.fact("Project", project(card.CardSummary))
@@ -109,15 +111,19 @@ func (p *page) contract(contract client.Contract) {
 func (p *page) links(heading string, cards client.CardRefPage, hidden int) {
 	var lines []string
 	for _, card := range cards.Nodes {
-		lines = append(lines, Line(join(" ", card.Id, parse.Spell(card.Status), around("@", Name(card.Assignee), ""), card.Title)))
+		lines = append(lines, reference(card))
 	}
 	if cards.PageInfo.HasNextPage {
-		lines = append(lines, "and more, which the API's dependsOn and dependents page through")
+		lines = append(lines, "and more, which the API pages through")
 	}
 	if hidden > 0 {
 		lines = append(lines, fmt.Sprintf("%d on boards that you cannot see", hidden))
 	}
 	p.list(heading, lines)
+}
+
+func reference(card client.CardRef) string {
+	return Line(join(" ", card.Id, parse.Spell(card.Status), around("@", Name(card.Assignee), ""), card.Title))
 }
 
 func (p *page) comments(card *client.CardDetail, more string) {

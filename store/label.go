@@ -1,0 +1,56 @@
+package store
+
+import (
+	"context"
+
+	"agentboard/graph/model"
+)
+
+// LabelCreate calls board_label_create.
+func (s *Store) LabelCreate(ctx context.Context, in model.LabelCreateInput) (*model.Label, error) {
+	return call[model.Label](ctx, s, "board_label_create", in)
+}
+
+// LabelUpdate calls board_label_update.
+func (s *Store) LabelUpdate(ctx context.Context, in model.LabelUpdateInput) (*model.Label, error) {
+	return call[model.Label](ctx, s, "board_label_update", in)
+}
+
+// LabelDelete calls board_label_delete.
+func (s *Store) LabelDelete(ctx context.Context, in model.LabelDeleteInput) (*model.Label, error) {
+	return call[model.Label](ctx, s, "board_label_delete", in)
+}
+
+// CardLabel calls board_card_label.
+func (s *Store) CardLabel(ctx context.Context, in model.CardLabelInput) (*model.Card, error) {
+	return call[model.Card](ctx, s, "board_card_label", in)
+}
+
+// CardExtSet calls board_card_ext_set.
+func (s *Store) CardExtSet(ctx context.Context, in model.CardExtSetInput) (*model.Card, error) {
+	return call[model.Card](ctx, s, "board_card_ext_set", in)
+}
+
+// BoardLabels returns a board's registry.
+func (s *Store) BoardLabels(ctx context.Context, b *model.Board) ([]*model.Label, error) {
+	return loadMany[model.Label](ctx, s, b, boardSlug,
+		selecting("r.board_slug", "r", "board_labels r WHERE r.board_slug = ANY ($1) ORDER BY lower(r.name)"))
+}
+
+// CardLabels returns a card's labels.
+func (s *Store) CardLabels(ctx context.Context, c *model.Card) ([]*model.Label, error) {
+	return loadMany[model.Label](ctx, s, c, cardID, selecting("l.card_id", "r", `card_labels l
+		JOIN board_labels r ON r.board_slug = l.board_slug AND r.name = l.label WHERE l.card_id = ANY ($1) ORDER BY lower(r.name)`))
+}
+
+// labeled narrows a set to a label, in the two ways in which search does for a word.
+func (s *Store) labeled(ctx context.Context, c cardSet, label string) (cardSet, error) {
+	common, err := queryValue[bool](ctx, s, asNested, `SELECT to_json(board_label_is_common($1))`, label)
+	if common {
+		c.match("(SELECT bool_or(lower(l.label) = ?) FROM card_labels l WHERE l.card_id = r.id)", &label)
+	} else {
+		c.where = append(c.where, "r.id = ANY (ARRAY(SELECT board_labeled("+c.args.add(label)+")))")
+		c.byStatus = false
+	}
+	return c, err
+}
