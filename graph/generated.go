@@ -2458,6 +2458,12 @@ input RunLogAppendInput {
   offset: Int64
   "No more output will follow."
   final: Boolean
+  "The run's total of model tokens. A tool may tell its totals only as it exits, after its run has closed."
+  tokens: Int64
+  "The run's total of model turns."
+  turns: Int
+  "The run's total cost, in US dollars."
+  costUsd: Float
 }
 
 "A new board."
@@ -24372,7 +24378,7 @@ func (ec *executionContext) unmarshalInputRunLogAppendInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"run", "text", "offset", "final"}
+	fieldsInOrder := [...]string{"run", "text", "offset", "final", "tokens", "turns", "costUsd"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -24407,6 +24413,27 @@ func (ec *executionContext) unmarshalInputRunLogAppendInput(ctx context.Context,
 				return it, err
 			}
 			it.Final = data
+		case "tokens":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tokens"))
+			data, err := ec.unmarshalOInt642ᚖint64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tokens = data
+		case "turns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("turns"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Turns = data
+		case "costUsd":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("costUsd"))
+			data, err := ec.unmarshalOFloat2ᚖfloat64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CostUsd = data
 		}
 	}
 	return it, nil

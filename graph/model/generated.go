@@ -1135,6 +1135,12 @@ type RunLogAppendInput struct {
 	Offset *int64 `json:"offset,omitempty"`
 	// No more output will follow.
 	Final *bool `json:"final,omitempty"`
+	// The run's total of model tokens. A tool may tell its totals only as it exits, after its run has closed.
+	Tokens *int64 `json:"tokens,omitempty"`
+	// The run's total of model turns.
+	Turns *int `json:"turns,omitempty"`
+	// The run's total cost, in US dollars.
+	CostUsd *float64 `json:"costUsd,omitempty"`
 }
 
 // The answer to `runLogAppend`.

@@ -26,8 +26,10 @@ BEGIN
 END $$;
 
 -- The offset makes a repeat harmless, and lets a lane skip output that it could not send. Returns the log's new end.
+-- It takes totals too, because a tool may print its own only after it has reported.
 CREATE OR REPLACE FUNCTION public.board_run_log_append(
-    run bigint, text text, "offset" bigint DEFAULT NULL, final boolean DEFAULT NULL
+    run bigint, text text, "offset" bigint DEFAULT NULL, final boolean DEFAULT NULL,
+    tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL
 ) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
@@ -59,7 +61,12 @@ BEGIN
     END LOOP;
     DELETE FROM card_logs l
     WHERE l.run_id = run AND l.start > head - 4 * 4096 AND l.start < at - tail AND l.start + octet_length(l.text) > head;
-    UPDATE card_runs r SET log_size = at, log_ended = r.log_ended OR coalesce(final, false) WHERE r.id = run;
+    UPDATE card_runs r SET
+        log_size = at, log_ended = r.log_ended OR coalesce(final, false),
+        tokens = greatest(r.tokens, checked_range('tokens', tokens, 0, 1e15)),
+        turns = greatest(r.turns, checked_range('turns', turns, 0, 1e9)),
+        cost_usd = greatest(r.cost_usd, checked_range('cost', cost_usd, 0, 1e9))
+    WHERE r.id = run;
     RETURN at;
 END $$;
 

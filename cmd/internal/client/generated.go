@@ -6337,6 +6337,12 @@ type RunLogAppendInput struct {
 	Offset *int64 `json:"offset"`
 	// No more output will follow.
 	Final *bool `json:"final"`
+	// The run's total of model tokens. A tool may tell its totals only as it exits, after its run has closed.
+	Tokens *int64 `json:"tokens"`
+	// The run's total of model turns.
+	Turns *int `json:"turns"`
+	// The run's total cost, in US dollars.
+	CostUsd *float64 `json:"costUsd"`
 }
 
 // GetRun returns RunLogAppendInput.Run, and is useful for accessing the field via an interface.
@@ -6350,6 +6356,15 @@ func (v *RunLogAppendInput) GetOffset() *int64 { return v.Offset }
 
 // GetFinal returns RunLogAppendInput.Final, and is useful for accessing the field via an interface.
 func (v *RunLogAppendInput) GetFinal() *bool { return v.Final }
+
+// GetTokens returns RunLogAppendInput.Tokens, and is useful for accessing the field via an interface.
+func (v *RunLogAppendInput) GetTokens() *int64 { return v.Tokens }
+
+// GetTurns returns RunLogAppendInput.Turns, and is useful for accessing the field via an interface.
+func (v *RunLogAppendInput) GetTurns() *int { return v.Turns }
+
+// GetCostUsd returns RunLogAppendInput.CostUsd, and is useful for accessing the field via an interface.
+func (v *RunLogAppendInput) GetCostUsd() *float64 { return v.CostUsd }
 
 // RunLogAppendResponse is returned by RunLogAppend on success.
 type RunLogAppendResponse struct {

@@ -89,13 +89,15 @@ func (r *run) uploadLog(ctx context.Context) error {
 	return nil
 }
 
-// finishLog uploads the rest of the output, and says that no more will follow.
+// finishLog uploads the rest of the output, and says that no more will follow. It carries the final
+// totals, which a worker that reported for itself printed after its run had closed.
 func (r *run) finishLog(ctx context.Context) {
 	ctx, cancel := outlast(ctx, logPatience)
 	defer cancel()
 	err := r.uploadLog(ctx)
 	if err == nil {
 		input := client.RunLogAppendInput{Run: r.won.Run.Id, Offset: &r.output.log.sent, Final: new(true)}
+		input.Tokens, input.Turns, input.CostUsd = r.output.totals().fields()
 		_, err = client.RunLogAppend(ctx, r.own, input)
 	}
 	if err != nil {
