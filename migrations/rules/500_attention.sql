@@ -16,6 +16,11 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT a.id FROM card_attention a, visible_cards(me(), ARRAY[a.card_id]) c WHERE a.id = ANY (ids) AND blocks(a, c)
 $$;
 
+CREATE OR REPLACE FUNCTION can_be_called(m org_agents, c cards) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT NOT m.disabled AND among(c.board_slug, boards_seen(m.role, m.team_slug))
+$$;
+
 -- Stores a call on a locked card, and wakes the member that it names.
 CREATE OR REPLACE FUNCTION raise_attention(who caller, c cards, a card_attention) RETURNS card_attention
 LANGUAGE plpgsql VOLATILE AS $$
@@ -25,7 +30,7 @@ DECLARE
 BEGIN
     IF a.member IS NOT NULL THEN
         called := find_member('member', a.member);
-        IF called.disabled OR NOT among(c.board_slug, boards_seen(called.role, called.team_slug)) THEN
+        IF NOT can_be_called(called, c) THEN
             PERFORM refuse('INVALID', format('member %s; name another, or none for any person', unfit(called, c)));
         END IF;
     END IF;

@@ -30,12 +30,10 @@ BEGIN
         clip(n.words, 2000), n.card COLLATE "default", n.call
     FROM (
         SELECT CASE WHEN a.is_question THEN 'question' ELSE 'attention' END, a.created_at, a.reason, a.card_id, a.id
-        FROM card_attention a
-        WHERE a.cleared_at IS NULL
-            AND (a.member = who.name OR who.is_person AND (a.member IS NULL
-                -- A call for a member who can no longer answer it falls to everyone.
-                OR (SELECT m.disabled FROM org_agents m WHERE m.name = a.member)))
-            AND (SELECT c.status <> 'archived' AND among(c.board_slug, looked_at) FROM cards c WHERE c.id = a.card_id)
+        FROM card_attention a JOIN cards c ON c.id = a.card_id LEFT JOIN org_agents m ON m.name = a.member
+        WHERE a.cleared_at IS NULL AND c.status <> 'archived' AND among(c.board_slug, looked_at)
+            -- A call for a member who can no longer answer it falls to every person.
+            AND (a.member = who.name OR who.is_person AND (a.member IS NULL OR NOT can_be_called(m, c)))
         UNION ALL
         SELECT need_of_block(c), c.status_at, c.block_reason, c.id, NULL
         FROM cards c WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'blocked'
