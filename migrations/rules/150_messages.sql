@@ -94,7 +94,9 @@ BEGIN
     IF answer IS NOT NULL THEN
         RETURN jsonb_populate_record(NULL::org_messages, answer);
     END IF;
-    team := (find_team(coalesce(team, who.team_slug))).slug;
+    team := coalesce(team, who.team_slug);
+    PERFORM refuse('INVALID', format('%s is in no team; name the team to post to', who.name)) WHERE team IS NULL;
+    team := (find_team(team)).slug;
     IF NOT sees(who.role, who.team_slug, team) THEN
         PERFORM refuse('FORBIDDEN', format('only the members of %s and the owner post in its channel', team));
     END IF;
@@ -134,7 +136,8 @@ BEGIN
     END IF;
     DELETE FROM org_wakeups w
     WHERE w.id = id AND among(w.agent, agents_tended(who))
-        AND (w.card_id IS NULL OR EXISTS (SELECT FROM visible_cards(who, ARRAY[w.card_id])))
+        AND CASE WHEN w.card_id IS NOT NULL THEN EXISTS (SELECT FROM visible_cards(who, ARRAY[w.card_id]))
+            ELSE sees(who.role, who.team_slug, (SELECT m.team_slug FROM org_messages m WHERE m.id = w.message_id)) END
     RETURNING * INTO wakeup;
     IF NOT FOUND THEN
         PERFORM refuse('NOT_FOUND', format('there is no wakeup %s', id));

@@ -90,5 +90,6 @@ CREATE POLICY team_read ON org_messages FOR SELECT USING (
     AND (card_id IS NULL OR (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL));
 
 CREATE POLICY agent_read ON org_wakeups FOR SELECT USING (
-    array_position((SELECT policy_agents()), agent) IS NOT NULL
-    AND (card_id IS NULL OR (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL));
+    array_position((SELECT policy_agents()), agent) IS NOT NULL AND CASE
+        WHEN card_id IS NOT NULL THEN (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL
+        ELSE message_id IS NULL OR (SELECT 1 FROM org_messages m WHERE m.id = message_id) IS NOT NULL END);

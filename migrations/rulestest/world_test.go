@@ -4,13 +4,22 @@
 package rulestest
 
 import (
+	"flag"
 	"sync"
 	"testing"
 
 	"agentboard/store/storetest"
 )
 
-func TestMain(m *testing.M) { storetest.Main(m) }
+func TestMain(m *testing.M) {
+	// Defaults: the same flags on the command line play other and longer games.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "8", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	storetest.Main(m)
+}
 
 // world is a database with the boards main (everyone's) and red (that team's).
 type world struct {
