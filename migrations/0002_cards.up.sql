@@ -83,10 +83,11 @@ CREATE INDEX cards_queue ON cards ((coalesce(assignee, '')), priority, position)
 CREATE INDEX cards_column ON cards (board_slug, status, priority, position, id);
 CREATE INDEX cards_done ON cards (board_slug, completed_at, id) WHERE status = 'done';
 CREATE INDEX cards_due ON cards (scheduled_for) WHERE status = 'scheduled';
-CREATE INDEX cards_order ON cards (priority, position, id) WHERE status <> 'archived';
 CREATE INDEX cards_assignee ON cards (assignee, status);
-CREATE INDEX cards_project ON cards (project_slug, status, priority, position, id) WHERE project_slug IS NOT NULL;
-CREATE INDEX cards_feature ON cards (project_slug, feature_slug, status, priority, position, id)
+-- With board_slug, which row security asks for, a count need not visit the table.
+CREATE INDEX cards_project ON cards (project_slug, status, priority, position, id) INCLUDE (board_slug)
+    WHERE project_slug IS NOT NULL;
+CREATE INDEX cards_feature ON cards (project_slug, feature_slug, status, priority, position, id) INCLUDE (board_slug)
     WHERE feature_slug IS NOT NULL;
 CREATE INDEX cards_chain ON cards (chain_root) WHERE chain_root IS NOT NULL;
 CREATE UNIQUE INDEX cards_node ON cards (board_slug, graph, node) WHERE graph IS NOT NULL;

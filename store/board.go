@@ -47,8 +47,7 @@ func (s *Store) BoardOf(ctx context.Context, c *model.Card) (*model.Board, error
 func boardSlug(b *model.Board) string { return b.Slug }
 
 func (s *Store) boardCards(ctx context.Context, b *model.Board, f *model.CardFilter) (cardSet, error) {
-	set := childCards("true")
-	set.board, set.boardKey = &b.Slug, "parent.key"
+	set := cardSet{statuses: liveStatuses, args: params{nil}, board: &b.Slug, boardKey: "parent.key"}
 	return s.narrow(ctx, set, cmp.Or(f, &model.CardFilter{}))
 }
 

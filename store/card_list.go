@@ -58,8 +58,9 @@ type cardSet struct {
 	statuses []model.CardStatus
 	where    []string
 	args     params
-	// byStatus says that an index has these cards in dispatch order within each status.
-	byStatus bool
+	// few says that the set is found through a narrow index, such as an assignee's, and is best simply sorted.
+	// Any other is read from the indexes that have a board's or a project's cards in order within each status.
+	few, inProject bool
 	// board is the one that the cards show on, if the set is its field, and boardKey stands for it in SQL.
 	board    *string
 	boardKey string
@@ -67,8 +68,8 @@ type cardSet struct {
 	sources []string
 }
 
-func childCards(where string) cardSet {
-	return cardSet{statuses: liveStatuses, where: []string{where}, args: params{nil}, byStatus: true}
+func projectCards(where string) cardSet {
+	return cardSet{statuses: liveStatuses, where: []string{where}, args: params{nil}, inProject: true}
 }
 
 func (c *cardSet) match(condition string, value *string) {
@@ -87,7 +88,7 @@ func (s *Store) narrow(ctx context.Context, c cardSet, f *model.CardFilter) (car
 	if len(f.Status) > 0 {
 		c.statuses = slices.DeleteFunc(slices.Clone(allStatuses), func(s model.CardStatus) bool { return !slices.Contains(f.Status, s) })
 	}
-	c.byStatus = c.byStatus || f.Board != nil || f.Project != nil
+	c.few, c.inProject = f.Assignee != nil, c.inProject || f.Project != nil
 	c.match("r.assignee = ?", f.Assignee)
 	c.match("r.project_slug = ?", f.Project)
 	c.match("r.feature_slug = ?", f.Feature)
@@ -120,7 +121,7 @@ func (s *Store) search(ctx context.Context, c cardSet, q string) (cardSet, error
 			"(SELECT w.words @@ (SELECT board_search_query("+c.args.add(q)+")) FROM card_words w WHERE w.card_id = r.id)")
 	} else {
 		c.where = append(c.where, "r.id = ANY (ARRAY(SELECT board_search("+c.args.add(q)+")))")
-		c.byStatus = false
+		c.few = true
 	}
 	return c, err
 }
@@ -134,13 +135,17 @@ func (c cardSet) listing(sort *model.CardSort) listing {
 		l.order = o
 	}
 
+	where, indexed := slices.Clone(c.where), !c.few && (l.order.name == dispatchOrder.name || onlyDone)
+	if indexed && c.board == nil && !c.inProject {
+		where, l.each = append(where, "r.board_slug = every.slug"), []string{"boards every"}
+	}
 	status := "r.status = ANY (" + statusArray(c.statuses) + ")"
 	if len(c.statuses) == 1 {
 		status = fmt.Sprintf("r.status = '%s'", c.statuses[0])
-	} else if c.byStatus && l.order.name == dispatchOrder.name {
-		status, l.each = "r.status = each.value", statusArray(c.statuses)
+	} else if indexed {
+		status, l.each = "r.status = each.value", append(l.each, "unnest("+statusArray(c.statuses)+") each (value)")
 	}
-	l.where = strings.Join(append(slices.Clone(c.where), status), " AND ")
+	l.where = strings.Join(append(where, status), " AND ")
 	return l
 }
 

@@ -41,12 +41,12 @@ func (s *Store) FeatureOf(ctx context.Context, c *model.Card) (*model.Feature, e
 
 // FeatureCards returns a page of a feature's cards.
 func (s *Store) FeatureCards(ctx context.Context, f *model.Feature, p Paging) (*model.Page[model.Card], error) {
-	return loadPage[model.Card](ctx, s, f, featureKey, childCards(ofFeature).listing(nil), p)
+	return loadPage[model.Card](ctx, s, f, featureKey, projectCards(ofFeature).listing(nil), p)
 }
 
 // FeatureCounts counts a feature's cards by status.
 func (s *Store) FeatureCounts(ctx context.Context, f *model.Feature) ([]*model.StatusCount, error) {
-	return loadMany[model.StatusCount](ctx, s, f, featureKey, childCards(ofFeature).counts())
+	return loadMany[model.StatusCount](ctx, s, f, featureKey, projectCards(ofFeature).counts())
 }
 
 // FeatureVerifications returns a page of a feature's recorded checks, newest first.

@@ -50,7 +50,7 @@ func (s *Store) labeled(ctx context.Context, c cardSet, label string) (cardSet, 
 		c.match("(SELECT bool_or(lower(l.label) = ?) FROM card_labels l WHERE l.card_id = r.id)", &label)
 	} else {
 		c.where = append(c.where, "r.id = ANY (ARRAY(SELECT board_labeled("+c.args.add(label)+")))")
-		c.byStatus = false
+		c.few = true
 	}
 	return c, err
 }

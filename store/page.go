@@ -94,9 +94,9 @@ type listing struct {
 	from, where string
 	order       order
 	args        params // in a nested listing, the first is a placeholder for the parents' keys
-	// each, if set, is an array that where refers to as each.value: the rows for every element are read in index
-	// order and merged, which stays flat where one condition over them all would have to sort.
-	each string
+	// each, if set, are further tables that where refers to: the rows for every combination of theirs are read in
+	// index order and merged, which stays flat where one condition over them all would have to sort.
+	each []string
 	// sources, if set, are conditions that no row meets two of. The rows for each are likewise read apart and merged.
 	sources []string
 }
@@ -120,8 +120,8 @@ func (l *listing) rows(p Paging) (sql string, size int, err error) {
 		}
 		sql = fmt.Sprintf("SELECT r.* FROM (%s) r %s", strings.Join(parts, " UNION ALL "), tail)
 	}
-	if l.each != "" {
-		sql = fmt.Sprintf("SELECT r.* FROM unnest(%s) each (value), LATERAL (%s) r %s", l.each, sql, tail)
+	if len(l.each) > 0 {
+		sql = fmt.Sprintf("SELECT r.* FROM %s, LATERAL (%s) r %s", strings.Join(l.each, ", "), sql, tail)
 	}
 	return sql, size, err
 }

@@ -50,10 +50,10 @@ func (s *Store) ProjectFeatures(ctx context.Context, p *model.Project) ([]*model
 
 // ProjectCards returns a page of a project's cards.
 func (s *Store) ProjectCards(ctx context.Context, project *model.Project, p Paging) (*model.Page[model.Card], error) {
-	return loadPage[model.Card](ctx, s, project, projectSlug, childCards(ofProject).listing(nil), p)
+	return loadPage[model.Card](ctx, s, project, projectSlug, projectCards(ofProject).listing(nil), p)
 }
 
 // ProjectCounts counts a project's cards by status.
 func (s *Store) ProjectCounts(ctx context.Context, p *model.Project) ([]*model.StatusCount, error) {
-	return loadMany[model.StatusCount](ctx, s, p, projectSlug, childCards(ofProject).counts())
+	return loadMany[model.StatusCount](ctx, s, p, projectSlug, projectCards(ofProject).counts())
 }

@@ -38,7 +38,8 @@ FROM generate_series(1, :cards) n,
 SELECT setval('board_private.card_position', :cards);
 
 INSERT INTO card_deps (card_id, depends_on)
-SELECT id, 't_' || left(md5((position::int - :cards / 50)::text), 14) FROM cards WHERE status = 'todo';
+SELECT id, 't_' || left(md5((position::int - :cards / 50)::text), 14) FROM cards
+WHERE status = 'todo' OR status = 'done' AND position > :cards / 50 AND position::int % 7 = 0;
 INSERT INTO card_words (card_id, words)
 SELECT id, array_to_tsvector(board_private.words_of(title || ' ' || body, true) || ('#' || substr(id, 3))) FROM cards;
 INSERT INTO card_comments (card_id, author, body, created_at) SELECT id, 'owner', 'Mind the edge cases.', created_at FROM cards;

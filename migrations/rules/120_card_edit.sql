@@ -157,18 +157,20 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     base double precision := CASE side WHEN 1 THEN floor(mark.position) ELSE ceil(mark.position) - 1 END;
     bound double precision;
+    every_board text[] := ARRAY(SELECT b.slug FROM boards b); -- named so that cards_column serves
 BEGIN
     SELECT CASE side WHEN 1 THEN coalesce(min(s.position), base + 1) ELSE coalesce(max(s.position), base) END INTO bound
     FROM cards s
-    WHERE s.priority = mark.priority AND s.status <> 'archived' AND s.position BETWEEN base AND base + 1
-        AND sign(s.position - mark.position) = side;
+    WHERE s.board_slug = ANY (every_board) AND s.status = ANY ((statuses())[1:8]) AND s.priority = mark.priority
+        AND s.position BETWEEN base AND base + 1 AND sign(s.position - mark.position) = side;
     IF abs(bound - mark.position) > 1e-6 THEN
         RETURN (bound + mark.position) / 2;
     END IF;
     UPDATE cards s SET position = base + crowd.place / (crowd.size + 1.0)
     FROM (
         SELECT t.id, row_number() OVER (ORDER BY t.position, t.id) AS place, count(*) OVER () AS size FROM cards t
-        WHERE t.priority = mark.priority AND t.status <> 'archived' AND t.position > base AND t.position < base + 1
+        WHERE t.board_slug = ANY (every_board) AND t.status = ANY ((statuses())[1:8]) AND t.priority = mark.priority
+            AND t.position > base AND t.position < base + 1
     ) crowd
     WHERE s.id = crowd.id;
     RETURN position_beside((SELECT s FROM cards s WHERE s.id = mark.id), side);

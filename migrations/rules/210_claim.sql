@@ -106,7 +106,7 @@ $$;
 
 -- Locks the next card in dispatch order, and sets its assignee. Null if there is none.
 CREATE OR REPLACE FUNCTION next_card(who caller, agents text[], board text, repo text, unassigned boolean) RETURNS cards
-LANGUAGE plpgsql VOLATILE AS $$
+LANGUAGE plpgsql VOLATILE SET enable_bitmapscan = off AS $$
 #variable_conflict use_variable
 DECLARE
     several boolean := unassigned OR cardinality(agents) > 1;

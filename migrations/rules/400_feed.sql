@@ -5,7 +5,7 @@
 
 -- Numbers the committed events that have no cursor yet, notifies, and returns the newest cursor.
 CREATE OR REPLACE FUNCTION publish() RETURNS bigint
-LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
     head bigint;
     payloads text[];

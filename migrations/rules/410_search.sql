@@ -53,7 +53,7 @@ $$;
 
 -- The ids of the caller's cards that match. "@@" is not leakproof, so under row security it could not use its index.
 CREATE OR REPLACE FUNCTION public.board_search(q text) RETURNS SETOF text
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off ROWS 50 AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off ROWS 50 AS $$
 DECLARE
     who caller := reader();
     seen text[] := boards_seen(who.role, who.team_slug);
