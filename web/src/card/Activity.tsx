@@ -14,6 +14,7 @@ import { CopyBox, Problem, ShowMore } from '../ui/notices';
 import { Post } from '../ui/Post';
 import { When } from '../ui/time';
 import { describeEvent } from './events';
+import { DeleteCommentButton } from './removal';
 import { Runs } from './Runs';
 
 interface Props {
@@ -57,7 +58,13 @@ function Comments({ card: { id, verbs } }: Props) {
       <ShowMore onClick={more}>Show earlier comments</ShowMore>
       <ul className="posts" aria-label="Comments">
         {nodes?.toReversed().map((comment) => (
-          <Post key={comment.id} author={comment.author.name} time={comment.createdAt} body={comment.body} />
+          <Post
+            key={comment.id}
+            author={comment.author.name}
+            time={comment.createdAt}
+            body={comment.body}
+            action={<DeleteCommentButton id={comment.id} author={comment.author.name} />}
+          />
         ))}
       </ul>
       {verbs.includes('comment') && (

@@ -4,6 +4,7 @@ import { useEffect, useRef } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { CardDocument, type CardDetailFragment } from '../api/generated';
 import { useApi } from '../api/queries';
+import { hasCode } from '../api/request';
 import { useSignal } from '../api/signal';
 import { useTitle } from '../shell/useTitle';
 import { Markdown } from '../text/Markdown';
@@ -11,18 +12,20 @@ import { Problem } from '../ui/notices';
 import { toast } from '../ui/toast';
 import { useKeys } from '../ui/useKeys';
 import { Activity } from './Activity';
+import { Attachments } from './Attachments';
 import { Contract } from './Contract';
 import { Dependencies } from './Dependencies';
 import { EditableText } from './EditableText';
 import { expected } from './edits';
 import { Properties } from './Properties';
+import { Report } from './Report';
 import { Standing } from './Standing';
 import { tileOf } from './targets';
 import { Verbs } from './Verbs';
 
 export default function CardPanel({ id, onClose }: { id: string; onClose: () => void }) {
   const { data, error } = useApi(CardDocument, { id });
-  const stored = data?.card;
+  const stored = hasCode(error, 'NOT_FOUND') ? undefined : data?.card;
   const look = useSignal(expected).get(stored?.id ?? id);
   const card = stored && { ...stored, ...look };
   useTitle(card?.title);
@@ -90,8 +93,10 @@ function Details({ card }: { card: CardDetailFragment }) {
           {card.body ? <Markdown text={card.body} /> : <p className="muted">No description.</p>}
         </EditableText>
       </section>
+      <Report entries={card.report} />
       <Contract card={card} />
       <Dependencies card={card} />
+      <Attachments card={card} />
       <Activity card={card} />
     </>
   );

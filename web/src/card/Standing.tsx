@@ -1,4 +1,5 @@
 import type { CardDetailFragment } from '../api/generated';
+import { Call } from '../inbox/Call';
 import { compact, label, shortId } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { Elapsed } from '../ui/time';
@@ -19,7 +20,12 @@ export function Standing({ card }: { card: CardDetailFragment }) {
           </span>
         </p>
       )}
-      {card.waitingOn.length > 0 && (
+      {card.openAttention.map((call) => (
+        <div key={call.id} className="notice call">
+          <Call card={card.id} call={call} />
+        </div>
+      ))}
+      {card.waitingOn.length > 0 && !card.openAttention.some(({ blocking }) => blocking) && (
         <div className={card.blockKind ? 'notice failed' : 'notice'}>
           <h3>{card.blockKind ? `Blocked: ${label(card.blockKind).toLowerCase()}` : 'Waiting'}</h3>
           <ul>

@@ -7,6 +7,7 @@ import {
   type RunOutcome,
 } from '../api/generated';
 import { request } from '../api/request';
+import { CallDialog } from '../inbox/CallDialog';
 import { label } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Select, TextArea } from '../ui/fields';
@@ -18,6 +19,7 @@ import { editCard } from './edits';
 import { moveCards } from './moves';
 import { RosterOptions } from './options';
 import { pickAmongMoves } from './pickers';
+import { PurgeButton } from './removal';
 
 interface Props {
   card: CardDetailFragment;
@@ -39,6 +41,7 @@ export function Verbs({ card }: Props) {
   const verb = (name: string, run: () => void) => (verbs.includes(name) ? run : undefined);
   const release = () =>
     attempt(editCard(id, request(CardReleaseDocument, { input: { card: id, run: card.currentRun?.id } })));
+  const ask = () => openDialog(<CallDialog card={id} mayBlock={moveTo('BLOCKED') !== undefined} />);
 
   const buttons: [string | undefined, (() => void) | undefined][] = [
     [card.blockKind === 'NEEDS_OWNER' ? 'Approve' : letGoNames[status], mover('READY', 'TODO')],
@@ -47,6 +50,7 @@ export function Verbs({ card }: Props) {
     ['Finish…', verb('finish', () => openDialog(<FinishDialog card={card} />))],
     ['Release', verb('release', release)],
     ['Request changes…', verb('redo', () => openDialog(<RedoDialog card={card} />))],
+    ['Ask…', status === 'ARCHIVED' ? undefined : ask],
   ];
   return (
     <div className="row wrap">
@@ -69,6 +73,7 @@ export function Verbs({ card }: Props) {
             </button>
           ),
       )}
+      {verbs.includes('purge') && <PurgeButton card={card} />}
     </div>
   );
 }

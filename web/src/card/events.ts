@@ -36,6 +36,14 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   reclaimed: () => 'took it back when its lease ran out',
   gave_up: () => 'gave up on it',
   redo: () => 'asked for changes',
+  asked: (read) => `asked ${read('member') ?? 'anyone'}`,
+  answered: () => 'answered a question',
+  attention_raised: (read) => `called on ${read('member') ?? 'anyone'}`,
+  attention_cleared: () => 'cleared a call for attention',
+  reported: (read) => `updated the report: ${read('sections')?.replaceAll('-', ' ') ?? 'a section'}`,
+  attached: (read) => `attached ${read('name') ?? 'a file'}`,
+  attachment_deleted: (read) => `deleted ${read('name') ?? 'a file'}`,
+  comment_deleted: () => 'deleted a comment',
   stalled: (read) => `found that ${read('assignee') ?? 'its agent'} is not asking for work`,
 };
 
@@ -46,6 +54,6 @@ export function describeEvent(kind: string, payload: unknown): { action: string;
   const move = from && to ? ` (${label(from)} → ${label(to)})` : '';
   return {
     action: (actions[kind]?.(read) ?? `recorded “${label(kind)}”`) + move,
-    detail: ['note', 'summary', 'error', 'block_reason', 'reason', 'excerpt'].map(read).find(Boolean),
+    detail: ['note', 'summary', 'error', 'block_reason', 'reason', 'excerpt', 'resolution'].map(read).find(Boolean),
   };
 }

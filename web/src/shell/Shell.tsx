@@ -6,6 +6,7 @@ import { WorkspaceDocument } from '../api/generated';
 import { refresh } from '../api/queries';
 import { connection } from '../api/stream';
 import { BoardPage } from '../board/BoardPage';
+import { useInbox } from '../inbox/useInbox';
 import { DialogHost } from '../ui/Dialog';
 import { Empty } from '../ui/notices';
 import { Crashed } from './Crashed';
@@ -15,6 +16,7 @@ import { useWorkspace } from './workspace';
 
 const loadCardPanel = () => import('../card/CardPanel');
 const CardPanel = lazy(loadCardPanel);
+const InboxPage = lazy(() => import('../inbox/InboxPage'));
 const ProjectsPage = lazy(() => import('../projects/ProjectsPage'));
 const TeamPage = lazy(() => import('../team/TeamPage'));
 const StuckPage = lazy(() => import('../stats/StuckPage'));
@@ -40,6 +42,7 @@ function useLiveWorkspace() {
 export function Shell() {
   useLiveWorkspace();
   useCommandKeys();
+  useInbox();
   useEffect(() => {
     // Fetched ahead, so that the first card opens at once. If this fails, opening one tries again.
     const timer = setTimeout(() => void loadCardPanel().catch(() => undefined), 1000);
@@ -62,6 +65,9 @@ export function Shell() {
             <Switch location={page}>
               <Route path="/">
                 <BoardPage openCard={card?.id} />
+              </Route>
+              <Route path="/inbox">
+                <InboxPage />
               </Route>
               <Route path="/projects">
                 <ProjectsPage />

@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { useSignal } from '../api/signal';
 import { connection } from '../api/stream';
 import { openNewCard } from '../card/NewCard';
+import { InboxBadge } from '../inbox/useInbox';
 import { Avatar } from '../ui/marks';
 import { openPalette } from './commands';
 import { pages } from './pages';
@@ -22,6 +23,7 @@ export function TopBar({ page }: { page: string }) {
           <Link key={path} href={path} aria-current={page === path || page.startsWith(`${path}/`) ? 'page' : undefined}>
             <Icon />
             {name}
+            {path === '/inbox' && <InboxBadge />}
           </Link>
         ))}
       </nav>

@@ -1,14 +1,28 @@
 import { useEffect } from 'react';
+import { Signal } from '../api/signal';
+
+/** The number that leads the tab's title, unless it is 0. */
+export const titleCount = new Signal(0);
+
+/** The titles of what is shown. The last is on top. */
+let shown: { title: string }[] = [];
+
+function nameTab() {
+  const [count, top] = [titleCount.get(), shown.at(-1)];
+  document.title = `${count > 0 ? `(${count}) ` : ''}${top ? `${top.title} · ` : ''}Board`;
+}
+titleCount.subscribe(nameTab);
 
 /** Names the tab while the component is shown. */
 export function useTitle(title: string | undefined): void {
   useEffect(() => {
     if (title === undefined) return;
-    const before = document.title;
-    const mine = `${title} · Board`;
-    document.title = mine;
+    const mine = { title };
+    shown.push(mine);
+    nameTab();
     return () => {
-      if (document.title === mine.replace(/\s+/g, ' ')) document.title = before;
+      shown = shown.filter((other) => other !== mine);
+      nameTab();
     };
   }, [title]);
 }

@@ -15,6 +15,7 @@ import { Checkbox, Input, NameFields, Select, SlugOptions } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
+import { DeleteBoardButton } from './DeleteBoard';
 
 export function Boards() {
   const { me, boards } = useWorkspace();
@@ -97,7 +98,12 @@ function BoardDialog({ board }: { board?: BoardSettingsFragment }) {
   };
   const setting = { type: 'number', placeholder: 'Default' };
   return (
-    <FormDialog title={board ? 'Edit board' : 'New board'} action="Save" onSubmit={save}>
+    <FormDialog
+      title={board ? 'Edit board' : 'New board'}
+      action="Save"
+      onSubmit={save}
+      aside={board && <DeleteBoardButton board={board} />}
+    >
       <NameFields of={board} />
       <Select label="Seen by" name="team" defaultValue={board?.team?.slug}>
         <option value="">Everyone</option>

@@ -1,0 +1,136 @@
+import AxeBuilder from '@axe-core/playwright';
+import type { Page } from '@playwright/test';
+import { button, expect, open, panel, phone, submit, test as base } from './fixtures';
+import type { Agent, Scene } from './scene';
+
+/** An inbox spans boards, so each test begins by deleting those that earlier tests left on this server. */
+const test = base.extend<{ agent: Agent }>({
+  agent: async ({ scene }, use) => {
+    const { boards } = await scene.server.graphql<{ boards: { slug: string }[] }>('{ boards { slug } }');
+    for (const { slug } of boards)
+      if (slug !== 'main' && slug !== scene.board) await scene.write('boardDelete', { board: slug, force: true });
+    await use(await scene.agent());
+  },
+});
+
+const item = (page: Page, title: string) =>
+  page.getByRole('list', { name: 'Inbox' }).getByRole('listitem').filter({ hasText: title });
+
+async function stopped(scene: Scene, agent: Agent, title: string, report: object): Promise<string> {
+  const card = await scene.card(title, { assignee: agent.name });
+  await scene.write('cardFinish', { card, run: await scene.claim(card, agent), ...report }, agent.token);
+  return card;
+}
+
+test.describe('on a phone', () => {
+  test.use(phone);
+
+  test('a question asked while nobody looks is on the first screen, and one tap reaches the next run', async ({
+    page,
+    scene,
+    agent,
+  }) => {
+    const card = await scene.card('Fix the cart total', { assignee: agent.name });
+    const claim = () =>
+      scene.write<{ runToken: string; context: string }>(
+        'cardClaim',
+        { board: scene.board },
+        agent.token,
+        'runToken context',
+      );
+    const question = { card, question: 'Which currency do we round in?', options: ['Euros', 'Dollars'], block: true };
+    await scene.write('cardAsk', question, (await claim()).runToken);
+
+    await open(page, '/');
+    await expect(page).toHaveTitle('(1) Inbox · Board');
+    await expect(item(page, 'Fix the cart total')).toContainText(question.question);
+    await expect(button(page, 'Euros')).toBeInViewport({ ratio: 1 });
+    await button(page, 'Euros').tap();
+
+    await expect(page.getByRole('heading', { name: 'Nothing needs you' })).toBeVisible();
+    await expect(page).toHaveTitle('Inbox · Board');
+    expect(await scene.read(card, 'status commentCount')).toEqual({ status: 'READY', commentCount: 1 });
+    expect((await claim()).context).toMatch(/owner answered .*\n> Euros/);
+
+    await page.getByRole('link', { name: 'Board', exact: true }).tap();
+    await expect(page).toHaveURL('/');
+  });
+
+  test('approvals, reviews and stopped cards are dealt with in place', async ({ page, scene, agent }) => {
+    const held = await scene.card('Drop the old table', { status: 'BLOCKED' });
+    const failed = await stopped(scene, agent, 'Deploy', { outcome: 'FAILED', result: 'No such host', fatal: true });
+    const spent = await stopped(scene, agent, 'Survey', { outcome: 'BUDGET' });
+    const good = await stopped(scene, agent, 'Good work', { outcome: 'DONE', result: 'All green', reviewer: 'owner' });
+    const poor = await stopped(scene, agent, 'Poor work', { outcome: 'DONE', result: 'Untested', reviewer: 'owner' });
+    await scene.write('attentionRaise', { card: held, reason: 'Invoices read it' }, agent.token);
+    await open(page, '/inbox');
+    await expect(page).toHaveTitle('(6) Inbox · Board');
+    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    expect(await page.getByRole('main').evaluate((main) => main.scrollWidth)).toBe(390);
+
+    await page.getByLabel('What came of it').fill('Not since May');
+    await button(page, 'Clear').tap();
+    await button(item(page, 'Drop the old table'), 'Approve').tap();
+    await item(page, 'No such host').getByRole('textbox').fill('The host is back');
+    await button(page, 'Try again').tap();
+    await button(item(page, 'Survey'), 'Archive').tap();
+    await button(item(page, 'Good work'), 'Approve').tap();
+    await button(item(page, 'Poor work'), 'Request changes').tap();
+    await expect(item(page, 'Poor work').getByRole('alert')).toHaveText('Notes must not be blank');
+    await item(page, 'Poor work').getByRole('textbox').fill('Add a test');
+    await button(item(page, 'Poor work'), 'Request changes').tap();
+
+    await expect(page).toHaveTitle('Inbox · Board');
+    const cards = await Promise.all(
+      [held, failed, spent, good, poor].map((id) =>
+        scene.read<{ status: string; context: string }>(id, 'status context'),
+      ),
+    );
+    expect(cards.map(({ status }) => status)).toEqual(['READY', 'READY', 'ARCHIVED', 'DONE', 'READY']);
+    expect(cards[1]?.context).toContain('The host is back');
+    expect(cards[4]?.context).toContain('Add a test');
+  });
+});
+
+test('on request, what enters the inbox is announced once, and counted on every page', async ({
+  page,
+  context,
+  scene,
+  agent,
+}) => {
+  // The browser's own Notification still runs; this only records what it was given.
+  const announced: string[] = [];
+  await context.grantPermissions(['notifications']);
+  await page.exposeFunction('announce', (title: string) => announced.push(title));
+  await page.addInitScript(`window.Notification = new Proxy(Notification, {
+    construct(real, args) { announce(args[0]); return new real(...args); },
+  });`);
+  const card = await scene.card('Pick a name');
+  await scene.write('attentionRaise', { card, reason: 'Old news' }, agent.token);
+  await open(page, '/inbox');
+  const listed = page.waitForResponse((response) => response.request().postData()?.includes('InboxNews') ?? false);
+  await button(page, 'Notify me').click();
+  await listed;
+  await page.getByRole('link', { name: 'Stats' }).click();
+
+  await scene.write('cardAsk', { card, question: 'Short or long?' }, agent.token);
+  await expect(page).toHaveTitle(/^\(2\) /);
+  await expect(page.getByRole('link', { name: /^Inbox/ })).toHaveText('Inbox2');
+  await scene.card('Needs a yes', { status: 'BLOCKED' });
+  await expect
+    .poll(() => announced)
+    .toEqual(['Notifications are on', 'Question: Pick a name', 'Approval: Needs a yes']);
+});
+
+test('a question is asked and answered in the panel', async ({ page, scene }) => {
+  const card = await scene.card('Choose a font');
+  await open(page, scene.path(card));
+  await button(panel(page), 'Ask…').click();
+  await page.getByLabel('Block the card until it is answered').check();
+  await submit(page, 'Send', { Question: 'Serif or sans?' });
+  await expect(button(panel(page), 'Status: Blocked')).toBeVisible();
+  await page.getByLabel('Your answer').fill('Sans');
+  await page.keyboard.press('Control+Enter');
+  await expect(button(panel(page), 'Status: Ready')).toBeVisible();
+  await expect(page.getByRole('list', { name: 'Comments' })).toContainText('Sans');
+});

@@ -1,0 +1,37 @@
+import { useState } from 'react';
+import { AttentionRaiseDocument, CardAskDocument } from '../api/generated';
+import { refresh } from '../api/queries';
+import { requestOnce } from '../api/request';
+import { RosterOptions } from '../card/options';
+import { Checkbox, Select, TextArea } from '../ui/fields';
+import { FormDialog } from '../ui/Form';
+import type { Values } from '../ui/values';
+
+/** Puts a card in someone's inbox, with a question or only a reason. */
+export function CallDialog({ card, mayBlock }: { card: string; mayBlock: boolean }) {
+  const [asking, setAsking] = useState(true);
+  const send = async (values: Values) => {
+    const [text, member] = [values.text('text'), values.optional('member')];
+    const question = { question: text, options: values.list('options', '\n'), block: values.checked('block') };
+    if (asking) await requestOnce(CardAskDocument, { card, member, ...question });
+    else await requestOnce(AttentionRaiseDocument, { card, member, reason: text });
+    await refresh();
+  };
+  return (
+    <FormDialog title="Ask someone" action="Send" onSubmit={send}>
+      <TextArea label={asking ? 'Question' : 'Reason'} name="text" required />
+      <div className="fields">
+        <Select label="For" name="member">
+          <option value="">Any person</option>
+          <RosterOptions />
+        </Select>
+        <Select label="I need" onChange={(event) => setAsking(event.target.value === 'answer')}>
+          <option value="answer">An answer</option>
+          <option value="attention">Only their attention</option>
+        </Select>
+      </div>
+      {asking && <TextArea label="Suggested answers" name="options" hint="One on each line." />}
+      {asking && mayBlock && <Checkbox label="Block the card until it is answered" name="block" />}
+    </FormDialog>
+  );
+}
