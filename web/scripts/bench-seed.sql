@@ -16,4 +16,4 @@ INSERT INTO card_runs (card_id, agent, runtime, claimed_by, claimed_at, finished
 SELECT id, assignee, 'codex', assignee, started_at, started_at + interval '1 minute', 'partial', 'Some progress.', 1000
 FROM cards, generate_series(1, 10);
 
-VACUUM ANALYZE;
+VACUUM ANALYZE cards, card_deps, card_runs;

@@ -127,20 +127,20 @@ function announcement({ card, target }: Lift): string {
   return `${card.title} is over ${label(target.status)}${place}. Arrows move it, Space drops it, Escape cancels.`;
 }
 
-/** On a phone one column fills the screen, and this strip reaches the others. */
+/** Shows the count of every column, also of those that the screen has no room for, and scrolls to one. */
 function ColumnJumps({ columns }: { columns: Column[] }) {
   return (
-    <nav className="column-jumps narrow-only" aria-label="Columns">
+    <nav className="column-jumps" aria-label="Columns">
       {columns.map(({ status, count }) => (
         <button
           key={status}
-          aria-label={`${label(status)}: ${count}`}
+          aria-label={`${label(status)} ${count}`}
           onClick={() =>
             document.getElementById(`column-${status}`)?.scrollIntoView({ inline: 'start', block: 'nearest' })
           }
         >
           <StatusIcon status={status} />
-          {count}
+          <span className="wide-only">{label(status)}</span> {count}
         </button>
       ))}
     </nav>

@@ -93,7 +93,7 @@ export const TileFace = memo(function TileFace({ card }: { card: TileFragment })
           </span>
         )}
         {card.project && (
-          <span className="tag">
+          <span className="tag tile-project">
             <span className="clip">{card.project.name}</span>
           </span>
         )}
