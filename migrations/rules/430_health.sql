@@ -29,7 +29,10 @@ BEGIN
             format('Turn the link round: board unlink %1$s --after %2$s, then board link %2$s --after %1$s', (l.c).id, other) AS advice
         FROM waiting l, card_it_should_free(l.c, seen) other WHERE (l.c).status = 'todo' AND other IS NOT NULL
         UNION ALL
-        SELECT l.c, cure.rank, w.kind, w.text, format(cure.advice, (l.c).id, w.other_id, (l.c).assignee, (l.c).board_slug)
+        SELECT l.c, cure.rank, w.kind, w.text, format(
+            CASE WHEN w.kind = 'blocked' AND EXISTS (SELECT FROM blocking_questions(l.c))
+                THEN 'Answer its question: board answer %1$s ANSWER' ELSE cure.advice END,
+            (l.c).id, w.other_id, (l.c).assignee, (l.c).board_slug)
         FROM waiting l, waits(l.c, seen) w JOIN (VALUES
             (1, 'abandoned_dependency', 'Drop the link: board unlink %1$s --after %2$s'),
             (2, 'blocked',        'Deal with the cause, then let it go: board unblock %1$s'),

@@ -82,14 +82,12 @@ BEGIN
         END IF;
     ELSIF run IS NOT NULL OR holds(who, open_run(c.id)) OR c.assignee = who.name AND NOT manages(who, c) THEN
         r := held_run(who, c, run, unclaimed => true);
-        PERFORM close_run(r, 'blocked', 'Asked: ' || a.reason, NULL, 'ask');
+        PERFORM close_run(r, 'blocked', format('Stopped to ask question %s.', a.id), NULL, 'ask');
         c.started_at := coalesce(c.started_at, now());
         c := enter(with_block(c, 'missing-input', a.reason), 'blocked', who.name, 'blocked',
             jsonb_build_object('run', r.id, 'outcome', 'blocked'));
     ELSE
-        PERFORM require_move(who, c, 'blocked', false);
-        PERFORM cancel_run(c, who.name || ' blocked the card on a question');
-        c := enter(with_block(c, 'missing-input', a.reason), 'blocked', who.name, 'blocked');
+        c := board_card_move(c.id, 'blocked', a.reason, block_kind => 'missing-input');
     END IF;
     UPDATE card_attention s SET blocked_at = c.status_at WHERE s.id = a.id RETURNING * INTO a;
     RETURN a;

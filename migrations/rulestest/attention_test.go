@@ -19,6 +19,7 @@ func TestOneAnswerRequeuesTheCardAndReachesTheNextRun(t *testing.T) {
 	card := w.asked()
 	w.is(card, "blocked:missing-input")
 	w.hasRuns(card, "blocked")
+	contains(t, w.ann.do("board_stuck_cards()")["advice"], "board answer "+card)
 
 	answered := w.ann.do("board_card_answer($1, 'EUR')", card)
 	equal(t, answered["cleared_by"]+" "+answered["resolution"], "ann EUR")
@@ -91,6 +92,18 @@ func TestOnlyTheHolderAndManagersBlockOnAQuestion(t *testing.T) {
 	w.db.sees("0", "count(*) FROM card_attention")
 	w.lead.do(ask, card)
 	w.hasRuns(card, "lost cancelled")
+}
+
+func TestFlowStopsAManagersBlockingQuestionButNeverAWorkers(t *testing.T) {
+	w := newWorld(t)
+	run := w.ada.claim(w.ann.card("assignee => 'ada'"))
+	w.owner.do(`board_flows_load('main', '[{"name": "strict", "moves": [{"from": "*", "to": ["done"]}]}]')`)
+	w.owner.do("board_board_flow_set('main', 'strict')")
+	const ask = "board_card_ask($1, 'Why?', block => true)"
+	contains(t, w.lead.refused(conflict, ask, run.card), "strict")
+	run.do(ask, run.card)
+	w.ann.do("board_card_answer($1, 'Because')", run.card)
+	w.is(run.card, "ready")
 }
 
 func TestBlockingQuestionCanBeRepeatedWithTheTokenOfTheRunThatItClosed(t *testing.T) {

@@ -15,7 +15,7 @@ export function Call({ card, call }: { card: string; call: CallFragment }) {
       <small>
         <b>{call.raisedBy.name}</b> {isQuestion ? 'asked' : 'called on'} {call.member?.name ?? 'anyone'} ·{' '}
         <When time={call.createdAt} />
-        {call.blocking && ' · the card waits for the answer'}
+        {call.blocking && ' · blocks the card'}
       </small>
       <Markdown text={call.reason} />
       {isQuestion ? (
