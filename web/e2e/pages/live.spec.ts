@@ -17,7 +17,7 @@ test('an agent’s work shows in two open tabs, and no board is read again', asy
   for (const tab of tabs) await expect(titles(tab, 'Running')).toHaveText(['Dig']);
   await scene.write('cardHeartbeat', { card, run, tokens: 1200 }, agent.token);
   for (const tab of tabs)
-    await expect(tile(tab, card)).toContainText(new RegExp(`${agent.name}.*Running  \\d+[sm] · 1.2K tokens`));
+    await expect(tile(tab, card)).toContainText(new RegExp(`${agent.name}.*Running \\d+[sm] · 1.2K tokens`));
   await scene.write('cardFinish', { card, run, outcome: 'DONE' }, agent.token);
   for (const tab of tabs) {
     await expect(titles(tab, 'Done')).toHaveText(['Dig']);
@@ -38,6 +38,7 @@ test.describe('on a phone behind a proxy', () => {
     const card = await scene.card('Before the nap');
     await page.clock.install();
     await open(page, proxy.url + scene.path(card));
+    await expect(tile(page, card)).toBeAttached();
     await page.getByLabel('Write a comment').fill('Half a thou');
     const sent = operationsOf(page);
     let loads = 0;

@@ -17,7 +17,7 @@ export interface Move {
   force: boolean;
 }
 
-async function moveCard(input: CardMoveInput, announce: boolean) {
+async function moveCard(input: CardMoveInput & Move, announce: boolean) {
   const { card: id, status } = input;
   const look = {
     status,
@@ -37,7 +37,7 @@ async function moveCard(input: CardMoveInput, announce: boolean) {
   }
 }
 
-function moveAll(ids: string[], move: Omit<CardMoveInput, 'card'>) {
+function moveAll(ids: string[], move: Omit<CardMoveInput, 'card'> & Move) {
   clearSelection();
   editEach(ids, (card) => moveCard({ card, ...move }, ids.length === 1));
 }
