@@ -65,7 +65,7 @@ type event struct{ *root }
 func (r *root) Event() graph.EventResolver { return event{r} }
 
 func (event) Cursor(_ context.Context, e *model.Event) (cursor *string, _ error) {
-	if e.Place != nil {
+	if e.Place != nil && *e.Place > 0 {
 		cursor = new(strconv.FormatInt(*e.Place, 10))
 	}
 	return cursor, nil

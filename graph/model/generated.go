@@ -705,6 +705,22 @@ type ContractInput struct {
 	Verification *string `json:"verification,omitempty"`
 }
 
+// An export that waits to be read.
+type Export struct {
+	// Names it to `exportPart` and `transferDiscard`.
+	Transfer string `json:"transfer"`
+	// How many parts it has. They count from 0, and joined in order are the file.
+	Parts int `json:"parts"`
+}
+
+// What to export.
+type ExportCreateInput struct {
+	// Only this board, with the roster and the projects. Default: every board.
+	Board *string `json:"board,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A new feature.
 type FeatureCreateInput struct {
 	// Its project's slug.
@@ -887,6 +903,70 @@ type GraphPayload struct {
 	Name string `json:"name"`
 	// Each node, after those that it waits for.
 	Nodes []*GraphNode `json:"nodes"`
+}
+
+// One part of a file. Sending it twice is harmless.
+type ImportAppendInput struct {
+	// A name of the caller's choosing, the same for every part. Make it random.
+	Transfer string `json:"transfer"`
+	// Its place, counting from 0.
+	Part int `json:"part"`
+	// The file's next stretch, which may end within a line.
+	Text string `json:"text"`
+}
+
+// A file whose parts were all sent.
+type ImportCommitInput struct {
+	// The name that its parts were sent under.
+	Transfer string `json:"transfer"`
+	// How many there are.
+	Parts int `json:"parts"`
+	// The board for a file of one board, made if need be. Default: the one that the file names.
+	Board *string `json:"board,omitempty"`
+	// Report what would happen, and write nothing.
+	DryRun *bool `json:"dryRun,omitempty"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// How many records of one type an import wrote.
+type ImportCount struct {
+	// As in the export format: `card`, `dependency`, `comment`, `event`, `run` and so on.
+	Type string `json:"type"`
+	// At least 1.
+	Count int `json:"count"`
+}
+
+// Something that an import could not take as it was.
+type ImportNote struct {
+	// The card's id here. Null if the note is about no card.
+	CardID *string `json:"cardId,omitempty"`
+	// The card's id in the source.
+	SourceID *string `json:"sourceId,omitempty"`
+	// `repaired`, `held`, `waived`, `renamed`, `kept` or `skipped`. More may be added.
+	Kind string `json:"kind"`
+	// What happened, for a person.
+	Text string `json:"text"`
+}
+
+// What an import did.
+type ImportReport struct {
+	// Whether it only checked, and wrote nothing.
+	DryRun bool `json:"dryRun"`
+	// How many cards were new.
+	Created int `json:"created"`
+	// How many cards took changes from the source.
+	Updated int `json:"updated"`
+	// How many cards were already as the source has them.
+	Unchanged int `json:"unchanged"`
+	// How many cards differ from the source and were left alone. Each has a note.
+	Kept int `json:"kept"`
+	// The rows that were made or changed, by type of record.
+	Written []*ImportCount `json:"written"`
+	// What a person should look at, card by card.
+	Notes []*ImportNote `json:"notes"`
+	// The slugs of the boards that took cards and are now paused.
+	PausedBoards []string `json:"pausedBoards"`
 }
 
 // A tag from a board's registry.
@@ -1249,6 +1329,12 @@ type TotpEnrolPayload struct {
 	Secret string `json:"secret"`
 	// The `otpauth:` URL, for a QR code.
 	URL string `json:"url"`
+}
+
+// The parts to drop.
+type TransferDiscardInput struct {
+	// The name of an export, or the one that an import's parts were sent under.
+	Transfer string `json:"transfer"`
 }
 
 // The result of a check.

@@ -83,7 +83,7 @@ LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     IF (c.status IN ('todo', 'ready') OR c.status = 'scheduled' AND c.scheduled_for IS NOT NULL)
             AND settled_status(c) <> c.status
-        OR c.block_kind IN ('dependency', 'review-changes') AND NOT is_waiting(c) THEN
+        OR c.block_kind IN ('dependency', 'review-changes') AND NOT is_waiting(c) AND NOT is_imported_block(c) THEN
         RETURN settle(c, NULL, 'moved');
     END IF;
     RETURN c;
@@ -108,12 +108,16 @@ BEGIN
     END LOOP;
 END $$;
 
+CREATE OR REPLACE FUNCTION block_kinds() RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT '{dependency,needs-owner,missing-input,tool-error,budget,review-changes,other}'::text[]
+$$;
+
 -- Sets the fields of a block. A block that the board lifts needs something to wait for, or the card would spin.
 CREATE OR REPLACE FUNCTION with_block(c cards, kind text, reason text) RETURNS cards
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    c.block_kind := checked_word('block kind', coalesce(kind, 'other'),
-        '{dependency,needs-owner,missing-input,tool-error,budget,review-changes,other}');
+    c.block_kind := checked_word('block kind', coalesce(kind, 'other'), block_kinds());
     c.block_reason := reason;
     IF c.block_kind IN ('dependency', 'review-changes') AND NOT is_waiting(c) THEN
         PERFORM refuse('INVALID', format(

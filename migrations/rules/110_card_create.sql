@@ -77,13 +77,18 @@ BEGIN
     END IF;
 END $$;
 
+CREATE OR REPLACE FUNCTION new_card_id() RETURNS text
+LANGUAGE sql VOLATILE AS $$
+    SELECT 't_' || left(replace(gen_random_uuid()::text, '-', ''), 12)
+$$;
+
 -- Stores a checked card with its links, and tells its assignee. A null status settles.
 CREATE OR REPLACE FUNCTION insert_card(who caller, c cards, deps text[]) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     dep text;
 BEGIN
-    c.id := 't_' || left(replace(gen_random_uuid()::text, '-', ''), 12);
+    c.id := new_card_id();
     deps := ARRAY(SELECT DISTINCT (find_card(who, d)).id FROM unnest(deps) d ORDER BY 1);
     -- Locked, so that none finishes unaware of this card.
     PERFORM FROM cards s WHERE s.id = ANY (deps) ORDER BY s.id FOR NO KEY UPDATE;

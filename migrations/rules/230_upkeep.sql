@@ -106,6 +106,7 @@ BEGIN
     END LOOP;
 
     DELETE FROM idempotency i WHERE i.created_at < now() - interval '24 hours';
+    DELETE FROM transfer_parts p WHERE p.created_at < now() - interval '24 hours';
     DELETE FROM sessions s WHERE s.expires_at < now();
     DELETE FROM run_tokens k
     WHERE (SELECT r.finished_at < now() - interval '1 hour' FROM card_runs r WHERE r.id = k.run_id);

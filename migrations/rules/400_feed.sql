@@ -1,7 +1,8 @@
 -- The feed.
 --
 -- An event's id is no cursor: a transaction with a smaller id can commit later, and a reader would pass it by.
--- So writers only append, and publish() numbers what has committed, one publisher at a time.
+-- So writers only append, and publish() numbers what has committed, one publisher at a time. Imported history
+-- has cursors below zero, and so is never in the feed.
 
 -- Numbers the committed events that have no cursor yet, notifies, and returns the newest cursor.
 CREATE OR REPLACE FUNCTION publish() RETURNS bigint
@@ -13,7 +14,7 @@ BEGIN
     PERFORM FROM card_events e WHERE e.cursor IS NULL ORDER BY e.id LIMIT 1;
     IF FOUND THEN
         PERFORM take_shared_turn('feed', '2s');
-        head := (SELECT coalesce(max(e.cursor), 0) FROM card_events e);
+        head := (SELECT greatest(max(e.cursor), 0) FROM card_events e);
         WITH numbered AS (
             UPDATE card_events e SET cursor = head + fresh.place
             FROM (
@@ -24,7 +25,7 @@ BEGIN
         FROM (SELECT * FROM numbered LIMIT 100) n;
         PERFORM pg_notify('board', payload) FROM unnest(payloads) payload;
     END IF;
-    RETURN (SELECT coalesce(max(e.cursor), 0) FROM card_events e);
+    RETURN (SELECT greatest(max(e.cursor), 0) FROM card_events e);
 END $$;
 
 -- Where the feed stands now. It publishes first, so it works with no server; commit soon after calling it.

@@ -33,6 +33,8 @@ const (
 	maxSocketDir = 85
 )
 
+var errInUse = errors.New("another board server is using")
+
 // cluster is a data folder that this process has locked, with all that it
 // takes to start PostgreSQL there.
 type cluster struct {
@@ -108,7 +110,7 @@ func (c *cluster) claimFolder() error {
 	}
 	lock, err := tryLock(c.path(ownerLock))
 	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return fmt.Errorf("another board server is using %s: stop it, or set BOARD_DATA_DIR to another folder", c.Dir)
+		return fmt.Errorf("%w %s: stop it, or set BOARD_DATA_DIR to another folder", errInUse, c.Dir)
 	}
 	if err != nil {
 		return err

@@ -119,8 +119,8 @@ func (c *cluster) wrongMajor(major int, installed []installation) error {
 	}
 	return fmt.Errorf(`the data in %[1]s needs PostgreSQL %[2]d, but %[3]s. Nothing was changed.
 Install PostgreSQL %[2]d (Debian and Ubuntu: postgresql-%[2]d; Homebrew: postgresql@%[2]d), or set %[4]s to its bin folder, and start again.
-To move to a newer version afterwards, see "Changing PostgreSQL's major version" in docs/configuration.md`,
-		c.path(dataDir), major, found, BinVariable)
+To move to a newer version afterwards: run "board backup FILE", stop the server, move %[5]s aside, and run "board restore FILE"`,
+		c.path(dataDir), major, found, BinVariable, c.path())
 }
 
 // download fetches a pinned build into the postgres folder, unless it is there.

@@ -19,7 +19,8 @@ func listVerb(a *App) *cobra.Command {
 		Aliases: []string{"ls"},
 		Short:   "List cards, in the order in which they will be claimed",
 		Example: `  board list --status ready,running --assignee ada
-  board list --status done --sort completed-desc --limit 10 --json`,
+  board list --status done --sort completed-desc --limit 10 --json
+  board list --csv > cards.csv`,
 	})
 }
 
@@ -51,10 +52,12 @@ func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
 	wordFlag(cmd, &sort, "sort", "order by `KEY`", client.AllCardSort)
 	mine := cmd.Flags().Bool("mine", false, "only your own cards")
 	full := cmd.Flags().Bool("full", false, "with --json, add each card's body, contract and result")
+	asCSV := cmd.Flags().Bool("csv", false, "print CSV for a spreadsheet: every card, unless --limit is given")
 	page := pagingFlags(cmd, 100)
 	cmd.MarkFlagsMutuallyExclusive("mine", "assignee")
 	synonyms(cmd, map[string]string{"to": "assignee", "agent": "assignee"})
 
+	defer cmd.MarkFlagsMutuallyExclusive("csv", "json") // The verb adds --json.
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, words []string) (err error) {
 		if filter.Status, err = parse.Words("status", strings.Join(statuses, ","), client.AllCardStatus); err != nil {
 			return err
@@ -70,8 +73,11 @@ func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
 			}
 			filter.Assignee = &answer.Me.Name
 		}
-		if *full && a.json {
+		if *asCSV || *full && a.json {
 			show := func(a *App, cards []client.Card) error { return a.printJSON(cards) }
+			if *asCSV {
+				show, page.all = printCSV, !cmd.Flags().Changed("limit")
+			}
 			return printPages(a, page, show, func(first int, after *string) ([]client.Card, client.PageInfo, error) {
 				answer, err := client.CardListFull(ctx, c, &filter, sort, first, after)
 				return answer.Cards.Nodes, answer.Cards.PageInfo, err

@@ -13,6 +13,7 @@ const (
 	groupRuns    = "Doing the work:"
 	groupFollow  = "Following the work:"
 	groupManage  = "People, boards and projects:"
+	groupData    = "Moving data in and out:"
 	groupConnect = "Serving and connecting:"
 )
 
@@ -55,7 +56,7 @@ Exit codes: 1 internal, 2 invalid, 3 nothing to claim, 4 not allowed, 5 not foun
 		}
 		return err
 	})
-	for _, group := range []string{groupCards, groupRuns, groupFollow, groupManage, groupConnect} {
+	for _, group := range []string{groupCards, groupRuns, groupFollow, groupManage, groupData, groupConnect} {
 		root.AddGroup(&cobra.Group{ID: group, Title: group})
 		for _, build := range verbs[group] {
 			cmd := build(a)

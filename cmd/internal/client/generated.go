@@ -3369,7 +3369,7 @@ func (v *CardUpdateResponse) GetCardUpdate() CardUpdateCardUpdateCardPayload { r
 type Change struct {
 	// Identifies the event. To resume the feed use `cursor`, not this.
 	Id string `json:"id"`
-	// The event's place in the feed. Always set in the feed; elsewhere null for a moment after the write.
+	// The event's place in the feed. Always set in the feed; elsewhere null for a moment after the write, and for imported history.
 	Cursor *string `json:"cursor"`
 	// Such as `created`, `updated`, `assigned`, `moved`, `commented`, `linked`, `unlinked`, `flagged`, `claimed`,
 	// `heartbeat`, `finished`, `blocked`, `released`, `reclaimed` or `gave_up`. More may be added.
@@ -4050,7 +4050,7 @@ func (v *DeviceListResponse) GetAccount() DeviceListAccount { return v.Account }
 type Event struct {
 	// Identifies the event. To resume the feed use `cursor`, not this.
 	Id string `json:"id"`
-	// The event's place in the feed. Always set in the feed; elsewhere null for a moment after the write.
+	// The event's place in the feed. Always set in the feed; elsewhere null for a moment after the write, and for imported history.
 	Cursor *string `json:"cursor"`
 	// Such as `created`, `updated`, `assigned`, `moved`, `commented`, `linked`, `unlinked`, `flagged`, `claimed`,
 	// `heartbeat`, `finished`, `blocked`, `released`, `reclaimed` or `gave_up`. More may be added.
@@ -4128,6 +4128,55 @@ func (v *EventPage) GetNodes() []Event { return v.Nodes }
 
 // GetPageInfo returns EventPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *EventPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// Export includes the requested fields of the GraphQL type Export.
+// The GraphQL type's documentation follows.
+//
+// An export that waits to be read.
+type Export struct {
+	// Names it to `exportPart` and `transferDiscard`.
+	Transfer string `json:"transfer"`
+	// How many parts it has. They count from 0, and joined in order are the file.
+	Parts int `json:"parts"`
+}
+
+// GetTransfer returns Export.Transfer, and is useful for accessing the field via an interface.
+func (v *Export) GetTransfer() string { return v.Transfer }
+
+// GetParts returns Export.Parts, and is useful for accessing the field via an interface.
+func (v *Export) GetParts() int { return v.Parts }
+
+// What to export.
+type ExportCreateInput struct {
+	// Only this board, with the roster and the projects. Default: every board.
+	Board *string `json:"board"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetBoard returns ExportCreateInput.Board, and is useful for accessing the field via an interface.
+func (v *ExportCreateInput) GetBoard() *string { return v.Board }
+
+// GetIdempotencyKey returns ExportCreateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ExportCreateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ExportCreateResponse is returned by ExportCreate on success.
+type ExportCreateResponse struct {
+	// Sets aside an export of everything but secrets, from one snapshot, to be read with `exportPart`. For the owner.
+	ExportCreate Export `json:"exportCreate"`
+}
+
+// GetExportCreate returns ExportCreateResponse.ExportCreate, and is useful for accessing the field via an interface.
+func (v *ExportCreateResponse) GetExportCreate() Export { return v.ExportCreate }
+
+// ExportPartResponse is returned by ExportPart on success.
+type ExportPartResponse struct {
+	// One part of an export that `exportCreate` set aside: whole lines of JSON. For the owner.
+	ExportPart string `json:"exportPart"`
+}
+
+// GetExportPart returns ExportPartResponse.ExportPart, and is useful for accessing the field via an interface.
+func (v *ExportPartResponse) GetExportPart() string { return v.ExportPart }
 
 // Feature includes the GraphQL fields of Feature requested by the fragment Feature.
 // The GraphQL type's documentation follows.
@@ -4880,6 +4929,163 @@ func (v *Heartbeat) GetReason() *string { return v.Reason }
 
 // GetComments returns Heartbeat.Comments, and is useful for accessing the field via an interface.
 func (v *Heartbeat) GetComments() []Comment { return v.Comments }
+
+// One part of a file. Sending it twice is harmless.
+type ImportAppendInput struct {
+	// A name of the caller's choosing, the same for every part. Make it random.
+	Transfer string `json:"transfer"`
+	// Its place, counting from 0.
+	Part int `json:"part"`
+	// The file's next stretch, which may end within a line.
+	Text string `json:"text"`
+}
+
+// GetTransfer returns ImportAppendInput.Transfer, and is useful for accessing the field via an interface.
+func (v *ImportAppendInput) GetTransfer() string { return v.Transfer }
+
+// GetPart returns ImportAppendInput.Part, and is useful for accessing the field via an interface.
+func (v *ImportAppendInput) GetPart() int { return v.Part }
+
+// GetText returns ImportAppendInput.Text, and is useful for accessing the field via an interface.
+func (v *ImportAppendInput) GetText() string { return v.Text }
+
+// ImportAppendResponse is returned by ImportAppend on success.
+type ImportAppendResponse struct {
+	// Sends one part of a file in the export format. Nothing is imported until `importCommit`. For the owner.
+	ImportAppend bool `json:"importAppend"`
+}
+
+// GetImportAppend returns ImportAppendResponse.ImportAppend, and is useful for accessing the field via an interface.
+func (v *ImportAppendResponse) GetImportAppend() bool { return v.ImportAppend }
+
+// A file whose parts were all sent.
+type ImportCommitInput struct {
+	// The name that its parts were sent under.
+	Transfer string `json:"transfer"`
+	// How many there are.
+	Parts int `json:"parts"`
+	// The board for a file of one board, made if need be. Default: the one that the file names.
+	Board *string `json:"board"`
+	// Report what would happen, and write nothing.
+	DryRun *bool `json:"dryRun"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetTransfer returns ImportCommitInput.Transfer, and is useful for accessing the field via an interface.
+func (v *ImportCommitInput) GetTransfer() string { return v.Transfer }
+
+// GetParts returns ImportCommitInput.Parts, and is useful for accessing the field via an interface.
+func (v *ImportCommitInput) GetParts() int { return v.Parts }
+
+// GetBoard returns ImportCommitInput.Board, and is useful for accessing the field via an interface.
+func (v *ImportCommitInput) GetBoard() *string { return v.Board }
+
+// GetDryRun returns ImportCommitInput.DryRun, and is useful for accessing the field via an interface.
+func (v *ImportCommitInput) GetDryRun() *bool { return v.DryRun }
+
+// GetIdempotencyKey returns ImportCommitInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ImportCommitInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ImportCommitResponse is returned by ImportCommit on success.
+type ImportCommitResponse struct {
+	// Imports the parts that were sent, all or nothing. A large file may take minutes. For the owner.
+	ImportCommit ImportReport `json:"importCommit"`
+}
+
+// GetImportCommit returns ImportCommitResponse.ImportCommit, and is useful for accessing the field via an interface.
+func (v *ImportCommitResponse) GetImportCommit() ImportReport { return v.ImportCommit }
+
+// ImportCount includes the requested fields of the GraphQL type ImportCount.
+// The GraphQL type's documentation follows.
+//
+// How many records of one type an import wrote.
+type ImportCount struct {
+	// As in the export format: `card`, `dependency`, `comment`, `event`, `run` and so on.
+	Type string `json:"type"`
+	// At least 1.
+	Count int `json:"count"`
+}
+
+// GetType returns ImportCount.Type, and is useful for accessing the field via an interface.
+func (v *ImportCount) GetType() string { return v.Type }
+
+// GetCount returns ImportCount.Count, and is useful for accessing the field via an interface.
+func (v *ImportCount) GetCount() int { return v.Count }
+
+// ImportNote includes the requested fields of the GraphQL type ImportNote.
+// The GraphQL type's documentation follows.
+//
+// Something that an import could not take as it was.
+type ImportNote struct {
+	// The card's id here. Null if the note is about no card.
+	CardId *string `json:"cardId"`
+	// The card's id in the source.
+	SourceId *string `json:"sourceId"`
+	// `repaired`, `held`, `waived`, `renamed`, `kept` or `skipped`. More may be added.
+	Kind string `json:"kind"`
+	// What happened, for a person.
+	Text string `json:"text"`
+}
+
+// GetCardId returns ImportNote.CardId, and is useful for accessing the field via an interface.
+func (v *ImportNote) GetCardId() *string { return v.CardId }
+
+// GetSourceId returns ImportNote.SourceId, and is useful for accessing the field via an interface.
+func (v *ImportNote) GetSourceId() *string { return v.SourceId }
+
+// GetKind returns ImportNote.Kind, and is useful for accessing the field via an interface.
+func (v *ImportNote) GetKind() string { return v.Kind }
+
+// GetText returns ImportNote.Text, and is useful for accessing the field via an interface.
+func (v *ImportNote) GetText() string { return v.Text }
+
+// ImportReport includes the requested fields of the GraphQL type ImportReport.
+// The GraphQL type's documentation follows.
+//
+// What an import did.
+type ImportReport struct {
+	// Whether it only checked, and wrote nothing.
+	DryRun bool `json:"dryRun"`
+	// How many cards were new.
+	Created int `json:"created"`
+	// How many cards took changes from the source.
+	Updated int `json:"updated"`
+	// How many cards were already as the source has them.
+	Unchanged int `json:"unchanged"`
+	// How many cards differ from the source and were left alone. Each has a note.
+	Kept int `json:"kept"`
+	// The slugs of the boards that took cards and are now paused.
+	PausedBoards []string `json:"pausedBoards"`
+	// The rows that were made or changed, by type of record.
+	Written []ImportCount `json:"written"`
+	// What a person should look at, card by card.
+	Notes []ImportNote `json:"notes"`
+}
+
+// GetDryRun returns ImportReport.DryRun, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetDryRun() bool { return v.DryRun }
+
+// GetCreated returns ImportReport.Created, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetCreated() int { return v.Created }
+
+// GetUpdated returns ImportReport.Updated, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetUpdated() int { return v.Updated }
+
+// GetUnchanged returns ImportReport.Unchanged, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetUnchanged() int { return v.Unchanged }
+
+// GetKept returns ImportReport.Kept, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetKept() int { return v.Kept }
+
+// GetPausedBoards returns ImportReport.PausedBoards, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetPausedBoards() []string { return v.PausedBoards }
+
+// GetWritten returns ImportReport.Written, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetWritten() []ImportCount { return v.Written }
+
+// GetNotes returns ImportReport.Notes, and is useful for accessing the field via an interface.
+func (v *ImportReport) GetNotes() []ImportNote { return v.Notes }
 
 // InboxItem includes the GraphQL fields of InboxItem requested by the fragment InboxItem.
 // The GraphQL type's documentation follows.
@@ -6964,6 +7170,24 @@ type TokenRevokeTokenRevokeTokenPayload struct {
 // GetToken returns TokenRevokeTokenRevokeTokenPayload.Token, and is useful for accessing the field via an interface.
 func (v *TokenRevokeTokenRevokeTokenPayload) GetToken() Token { return v.Token }
 
+// The parts to drop.
+type TransferDiscardInput struct {
+	// The name of an export, or the one that an import's parts were sent under.
+	Transfer string `json:"transfer"`
+}
+
+// GetTransfer returns TransferDiscardInput.Transfer, and is useful for accessing the field via an interface.
+func (v *TransferDiscardInput) GetTransfer() string { return v.Transfer }
+
+// TransferDiscardResponse is returned by TransferDiscard on success.
+type TransferDiscardResponse struct {
+	// Drops the parts of an export or of an unfinished import, which otherwise go after a day. False if there were none.
+	TransferDiscard bool `json:"transferDiscard"`
+}
+
+// GetTransferDiscard returns TransferDiscardResponse.TransferDiscard, and is useful for accessing the field via an interface.
+func (v *TransferDiscardResponse) GetTransferDiscard() bool { return v.TransferDiscard }
+
 // Verification includes the GraphQL fields of Verification requested by the fragment Verification.
 // The GraphQL type's documentation follows.
 //
@@ -7630,6 +7854,26 @@ func (v *__EventListInput) GetFirst() int { return v.First }
 // GetAfter returns __EventListInput.After, and is useful for accessing the field via an interface.
 func (v *__EventListInput) GetAfter() *string { return v.After }
 
+// __ExportCreateInput is used internally by genqlient
+type __ExportCreateInput struct {
+	Input ExportCreateInput `json:"input"`
+}
+
+// GetInput returns __ExportCreateInput.Input, and is useful for accessing the field via an interface.
+func (v *__ExportCreateInput) GetInput() ExportCreateInput { return v.Input }
+
+// __ExportPartInput is used internally by genqlient
+type __ExportPartInput struct {
+	Transfer string `json:"transfer"`
+	Part     int    `json:"part"`
+}
+
+// GetTransfer returns __ExportPartInput.Transfer, and is useful for accessing the field via an interface.
+func (v *__ExportPartInput) GetTransfer() string { return v.Transfer }
+
+// GetPart returns __ExportPartInput.Part, and is useful for accessing the field via an interface.
+func (v *__ExportPartInput) GetPart() int { return v.Part }
+
 // __FeatureCreateInput is used internally by genqlient
 type __FeatureCreateInput struct {
 	Input FeatureCreateInput `json:"input"`
@@ -7685,6 +7929,22 @@ type __GraphApplyInput struct {
 
 // GetInput returns __GraphApplyInput.Input, and is useful for accessing the field via an interface.
 func (v *__GraphApplyInput) GetInput() GraphApplyInput { return v.Input }
+
+// __ImportAppendInput is used internally by genqlient
+type __ImportAppendInput struct {
+	Input ImportAppendInput `json:"input"`
+}
+
+// GetInput returns __ImportAppendInput.Input, and is useful for accessing the field via an interface.
+func (v *__ImportAppendInput) GetInput() ImportAppendInput { return v.Input }
+
+// __ImportCommitInput is used internally by genqlient
+type __ImportCommitInput struct {
+	Input ImportCommitInput `json:"input"`
+}
+
+// GetInput returns __ImportCommitInput.Input, and is useful for accessing the field via an interface.
+func (v *__ImportCommitInput) GetInput() ImportCommitInput { return v.Input }
 
 // __InboxInput is used internally by genqlient
 type __InboxInput struct {
@@ -7981,6 +8241,14 @@ type __TokenRevokeInput struct {
 
 // GetInput returns __TokenRevokeInput.Input, and is useful for accessing the field via an interface.
 func (v *__TokenRevokeInput) GetInput() TokenRevokeInput { return v.Input }
+
+// __TransferDiscardInput is used internally by genqlient
+type __TransferDiscardInput struct {
+	Input TransferDiscardInput `json:"input"`
+}
+
+// GetInput returns __TransferDiscardInput.Input, and is useful for accessing the field via an interface.
+func (v *__TransferDiscardInput) GetInput() TransferDiscardInput { return v.Input }
 
 // __WakeupDismissInput is used internally by genqlient
 type __WakeupDismissInput struct {
@@ -12136,6 +12404,75 @@ func EventList(
 	return data_, err_
 }
 
+// The mutation executed by ExportCreate.
+const ExportCreate_Operation = `
+mutation ExportCreate ($input: ExportCreateInput!) {
+	exportCreate(input: $input) {
+		transfer
+		parts
+	}
+}
+`
+
+func ExportCreate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ExportCreateInput,
+) (data_ *ExportCreateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ExportCreate",
+		Query:  ExportCreate_Operation,
+		Variables: &__ExportCreateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ExportCreateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ExportPart.
+const ExportPart_Operation = `
+query ExportPart ($transfer: ID!, $part: Int!) {
+	exportPart(transfer: $transfer, part: $part)
+}
+`
+
+func ExportPart(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	transfer string,
+	part int,
+) (data_ *ExportPartResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ExportPart",
+		Query:  ExportPart_Operation,
+		Variables: &__ExportPartInput{
+			Transfer: transfer,
+			Part:     part,
+		},
+	}
+
+	data_ = &ExportPartResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by FeatureCreate.
 const FeatureCreate_Operation = `
 mutation FeatureCreate ($input: FeatureCreateInput!) {
@@ -12444,6 +12781,87 @@ func GraphApply(
 	}
 
 	data_ = &GraphApplyResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ImportAppend.
+const ImportAppend_Operation = `
+mutation ImportAppend ($input: ImportAppendInput!) {
+	importAppend(input: $input)
+}
+`
+
+func ImportAppend(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ImportAppendInput,
+) (data_ *ImportAppendResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ImportAppend",
+		Query:  ImportAppend_Operation,
+		Variables: &__ImportAppendInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ImportAppendResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ImportCommit.
+const ImportCommit_Operation = `
+mutation ImportCommit ($input: ImportCommitInput!) {
+	importCommit(input: $input) {
+		dryRun
+		created
+		updated
+		unchanged
+		kept
+		pausedBoards
+		written {
+			type
+			count
+		}
+		notes {
+			cardId
+			sourceId
+			kind
+			text
+		}
+	}
+}
+`
+
+func ImportCommit(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ImportCommitInput,
+) (data_ *ImportCommitResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ImportCommit",
+		Query:  ImportCommit_Operation,
+		Variables: &__ImportCommitInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ImportCommitResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -14239,6 +14657,38 @@ func TokenRevoke(
 	}
 
 	data_ = &TokenRevokeResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by TransferDiscard.
+const TransferDiscard_Operation = `
+mutation TransferDiscard ($input: TransferDiscardInput!) {
+	transferDiscard(input: $input)
+}
+`
+
+func TransferDiscard(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input TransferDiscardInput,
+) (data_ *TransferDiscardResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "TransferDiscard",
+		Query:  TransferDiscard_Operation,
+		Variables: &__TransferDiscardInput{
+			Input: input,
+		},
+	}
+
+	data_ = &TransferDiscardResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

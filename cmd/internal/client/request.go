@@ -54,8 +54,10 @@ func (e *encoder) value(name string, v reflect.Value) (any, error) {
 	switch input := v.Interface().(type) {
 	case json.Marshaler:
 		return input, nil
-	case CardHeartbeatInput, TokenRevokeInput:
+	case CardHeartbeatInput, TokenRevokeInput, ImportAppendInput, TransferDiscardInput:
 		e.repeatable = true
+	case ImportCommitInput, ExportCreateInput:
+		e.wait = time.Hour
 	case RunLogAppendInput:
 		e.repeatable = input.Offset != nil
 	}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/importers"
+	"agentboard/cmd/internal/render"
+)
+
+func init() { register(groupData, importVerb, exportVerb) }
+
+func importVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import PATH...",
+		Short: "Bring in a Hermes board or a board export, all or nothing",
+		Long: `Bring in a Hermes board or a board export, all or nothing. For the owner.
+
+A PATH is a Hermes home, a kanban.db, a "boards export" archive, what "hermes kanban list --json" or
+"show --json" printed, a folder of such files, a file from "board export", or - for standard input.
+No source is changed. Boards that take cards are paused, so that nothing starts until you resume them.
+Run it again to bring newer changes; a card that was changed here is left alone.`,
+		Example: `  board import ~/.hermes --dry-run
+  board import ~/.hermes/kanban.db --board ops
+  hermes kanban list --archived --json | board import -`,
+	}
+	var (
+		board *string
+		from  *importers.Format
+	)
+	textFlag(cmd, &board, "board", "into this `BOARD`, made if need be (default: the source's own, or main)")
+	wordFlag(cmd, &from, "from", "refuse a source that is not in this `FORMAT`", importers.Formats)
+	dryRun := cmd.Flags().Bool("dry-run", false, "say what would happen, and write nothing")
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, paths []string) error {
+		me, err := client.Me(ctx, c)
+		if err != nil {
+			return err
+		}
+		a.progress("Reading…")
+		file, err := importers.Read(ctx, paths, importers.Options{From: client.Value(from), Person: me.Me.Name, Stdin: a.In, Warn: a.progress})
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		report, err := file.Send(ctx, c, board, *dryRun, a.sendingProgress(*dryRun))
+		if err != nil {
+			return err
+		}
+		return a.print(report, importText(report))
+	})
+}
+
+// progress is a note that --json leaves out, since its standard error is JSON too.
+func (a *App) progress(format string, args ...any) {
+	if !a.json {
+		a.note(format, args...)
+	}
+}
+
+// sendingProgress tells of each tenth that is sent.
+func (a *App) sendingProgress(dryRun bool) func(sent, total int64) {
+	told := int64(0)
+	return func(sent, total int64) {
+		switch tenths := 10 * sent / total; {
+		case sent == total:
+			a.progress("%s…", cmp.Or(yes(dryRun, "Checking"), "Writing"))
+		case tenths > told:
+			told = tenths
+			a.progress("Sending: %d%% of %.1f MB", 10*tenths, float64(total)/1e6)
+		}
+	}
+}
+
+func importText(report *client.ImportReport) string {
+	var out strings.Builder
+	for _, note := range report.Notes {
+		fmt.Fprintf(&out, "%-8s  %s  %s\n", note.Kind, cmp.Or(client.Value(note.CardId), "-"), render.Line(note.Text))
+	}
+	fmt.Fprintf(&out, "Cards: %d new, %d updated, %d unchanged, %d left alone.\n", report.Created, report.Updated, report.Unchanged, report.Kept)
+	var counts []string
+	for _, written := range report.Written {
+		counts = append(counts, fmt.Sprintf("%d %s", written.Count, recordNoun(written.Type, written.Count)))
+	}
+	switch list := strings.Join(counts, ", "); {
+	case report.DryRun:
+		fmt.Fprintf(&out, "Would write: %s.\nThis was a dry run, and nothing was changed.\n", cmp.Or(list, "nothing"))
+		return out.String()
+	case list == "":
+		out.WriteString("Nothing was changed.\n")
+	default:
+		fmt.Fprintf(&out, "Wrote: %s.\n", list)
+	}
+	for _, board := range report.PausedBoards {
+		fmt.Fprintf(&out, "The board %s is paused. Once nothing else runs its cards: board resume --board %[1]s\n", board)
+	}
+	return out.String()
+}
+
+func recordNoun(recordType string, count int) string {
+	noun := strings.NewReplacer("dependency", "link", "log", "log piece", "_", " ").Replace(recordType)
+	if stem, ok := strings.CutSuffix(noun, "y"); ok && count != 1 {
+		return stem + "ies"
+	}
+	return noun + yes(count != 1, "s")
+}
+
+func exportVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Print everything but secrets as JSON Lines, which import reads back",
+		Long:  "Print everything but secrets as JSON Lines, from one snapshot. \"board import\" reads it back. For the owner.",
+		Example: `  board export > everything.jsonl
+  board export --board ops | gzip > ops.jsonl.gz`,
+	}
+	var board *string
+	textFlag(cmd, &board, "board", "only this `BOARD`, with the roster and the projects")
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		return importers.Download(ctx, c, board, a.Out)
+	})
+}

@@ -1,0 +1,8 @@
+package model
+
+// CardOriginal is a row of card_originals.
+type CardOriginal struct {
+	Source   string `json:"source"`
+	SourceID string `json:"source_id"`
+	Fields   JSON   `json:"fields"`
+}

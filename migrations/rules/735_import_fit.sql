@@ -1,0 +1,59 @@
+-- Where a file meets a roster and boards that are here already. What is here prevails.
+
+CREATE OR REPLACE FUNCTION import_fit_roster(who caller) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    UPDATE incoming i SET data = i.data || '{"role": "owner", "runtime": "human", "disabled": false}'
+    WHERE i.type = 'member' AND i.data ->> 'name' = who.name;
+    -- Someone who was only an author in an earlier import may have been given work since.
+    UPDATE org_agents a SET runtime = i.data ->> 'runtime' FROM incoming i
+    WHERE i.type = 'member' AND a.name = i.data ->> 'name' AND a.runtime = 'imported' AND i.data ->> 'runtime' = 'hermes';
+END $$;
+
+-- A team's cards go to a board that others see only if the owner names it.
+CREATE OR REPLACE FUNCTION import_check_teams() RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM refuse('CONFLICT', format('the board %s belongs to the team %s in the export, but not here; give it that team, '
+        'or name the board to import into', b.slug, i.data ->> 'team_slug'))
+    FROM incoming i JOIN boards b ON b.slug = i.data ->> 'slug'
+    WHERE i.type = 'board' AND i.data ->> 'team_slug' IS NOT NULL AND b.team_slug IS DISTINCT FROM i.data ->> 'team_slug';
+END $$;
+
+-- Returns the boards that take their columns from the file: those that are new, or with whole all. Any other board
+-- gains the columns, flows and labels that it lacks, and keeps its own.
+CREATE OR REPLACE FUNCTION import_fit_boards(whole boolean) RETURNS text[]
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    replaced CONSTANT text[] := ARRAY(
+        SELECT DISTINCT i.data ->> 'board_slug' FROM incoming i
+        WHERE i.type = 'column' AND (whole OR NOT EXISTS (SELECT FROM boards b WHERE b.slug = i.data ->> 'board_slug')));
+BEGIN
+    IF whole THEN
+        DELETE FROM board_flows f WHERE f.board_slug = ANY (replaced);
+    END IF;
+    UPDATE incoming i SET data = i.data || '{"entry": false, "hidden": false}'
+    WHERE i.type = 'column' AND i.data ->> 'board_slug' <> ALL (replaced);
+    UPDATE incoming i SET data = i.data - 'column_name' FROM board_columns k
+    WHERE i.type = 'card' AND (k.board_slug, k.name) = (i.data ->> 'board_slug', i.data ->> 'column_name')
+        AND k.board_slug <> ALL (replaced) AND (k.entry OR k.status <> i.data ->> 'status');
+    DELETE FROM incoming i USING board_flows f
+    WHERE i.type = 'flow_move' AND (f.board_slug, f.name) = (i.data ->> 'board_slug', i.data ->> 'flow');
+    UPDATE incoming i SET data = i.data || jsonb_build_object(CASE i.type WHEN 'label' THEN 'name' ELSE 'label' END, l.name)
+    FROM board_labels l
+    WHERE i.type IN ('label', 'card_label') AND l.board_slug = i.data ->> 'board_slug'
+        AND lower(l.name) = lower(coalesce(i.data ->> 'label', i.data ->> 'name'));
+
+    WITH astray AS (
+        DELETE FROM incoming i
+        WHERE i.type = 'placement' AND (i.data ->> 'board_slug' = (SELECT a.board FROM arrivals a WHERE a.card = i.card)
+            OR i.data ->> 'board_slug' NOT IN (
+                SELECT b.slug FROM boards b UNION ALL SELECT s.data ->> 'slug' FROM incoming s WHERE s.type = 'board'))
+        RETURNING i.card, i.data ->> 'board_slug' AS board)
+    INSERT INTO import_notes (card, kind, text)
+    SELECT s.card, 'repaired', format('its placement on %s was left out, since there is no such other board here', s.board) FROM astray s;
+    -- A new id may have changed which of two related cards comes first.
+    UPDATE incoming i SET data = i.data || jsonb_build_object('card_id', i.data -> 'other_id', 'other_id', i.data -> 'card_id')
+    WHERE i.type = 'relation' AND i.data ->> 'kind' = 'relates' AND i.data ->> 'card_id' > i.data ->> 'other_id' COLLATE "C";
+    RETURN replaced;
+END $$;
