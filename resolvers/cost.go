@@ -71,11 +71,11 @@ func (m meter) selections(set ast.SelectionSet, paged bool) (total measure) {
 		case *ast.InlineFragment:
 			part = m.selections(s.SelectionSet, paged)
 		case *ast.FragmentSpread:
-			use, known := fragmentUse{s.Name, paged}, false
-			if part, known = m.fragments[use]; !known {
-				part = m.selections(s.Definition.SelectionSet, paged)
-				m.fragments[use] = part
+			use := fragmentUse{s.Name, paged}
+			if _, known := m.fragments[use]; !known {
+				m.fragments[use] = m.selections(s.Definition.SelectionSet, paged)
 			}
+			part = m.fragments[use]
 		}
 		total = measure{max(total.depth, part.depth), total.cost + part.cost}
 	}

@@ -14,7 +14,7 @@ func (s *Store) Me(ctx context.Context) (*model.Member, error) {
 // Member returns one member.
 func (s *Store) Member(ctx context.Context, name string) (*model.Member, error) {
 	return queryOne[model.Member](ctx, s, asReader,
-		`SELECT to_json(r) FROM org_agents r WHERE (SELECT board_names_check(member => $1)) AND r.name = lower($1)`, name)
+		`SELECT to_json(r) FROM org_agents r WHERE (SELECT board_names_check(member => $1)) AND r.name = lower(btrim($1))`, name)
 }
 
 // Members returns every member that the caller may see.

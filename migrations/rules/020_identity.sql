@@ -18,7 +18,7 @@ $$;
 -- The caller that a secret stands for; its name is null if there is none. The prefix tells the kind of secret:
 -- br_ a run token, bs_ a browser session, bt_ a bearer token.
 CREATE OR REPLACE FUNCTION caller_of(secret text) RETURNS caller
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 DECLARE
     who caller;
 BEGIN

@@ -105,8 +105,9 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Locks the next card in dispatch order, and sets its assignee. Null if there is none.
+-- The settings keep to one plan, which reads only the head of a queue; planning afresh took a third of a claim.
 CREATE OR REPLACE FUNCTION next_card(who caller, agents text[], board text, repo text, unassigned boolean) RETURNS cards
-LANGUAGE plpgsql VOLATILE SET enable_bitmapscan = off AS $$
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_bitmapscan = off AS $$
 #variable_conflict use_variable
 DECLARE
     several boolean := unassigned OR cardinality(agents) > 1;

@@ -101,6 +101,7 @@ LANGUAGE sql STABLE AS $$
     SELECT regexp_replace(clip(title, 200), '[\r\n]+', ' ', 'g')
 $$;
 
+-- Every claim builds one, and most of its parts are empty: a look at an index is far cheaper than an empty part.
 CREATE OR REPLACE FUNCTION context_of(c cards, who caller) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -115,12 +116,18 @@ BEGIN
             SELECT string_agg(format('- %s of %s %s', floor(greatest(l.allowed - l.used, 0)), l.allowed, l.unit), E'\n')
             FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l))
         || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END, dependencies_brief(c, who))
-        || section('Work report', report_brief(c))
-        || section('Attachments', attachments_brief(c))
-        || section('Earlier attempts', attempts_brief(c))
-        || section('Notes', notes_brief(c))
-        || section('Questions and answers', attention_brief(c))
-        || section('Recent comments', comments_brief(c))
+        || section('Work report',
+            CASE WHEN EXISTS (SELECT FROM card_report_entries s WHERE s.card_id = c.id) THEN report_brief(c) END)
+        || section('Attachments',
+            CASE WHEN EXISTS (SELECT FROM card_attachments s WHERE s.card_id = c.id) THEN attachments_brief(c) END)
+        || section('Earlier attempts',
+            CASE WHEN EXISTS (SELECT FROM card_runs s WHERE s.card_id = c.id AND s.finished_at IS NOT NULL) THEN attempts_brief(c) END)
+        || section('Notes',
+            CASE WHEN EXISTS (SELECT FROM card_events s WHERE s.card_id = c.id AND s.payload ? 'note') THEN notes_brief(c) END)
+        || section('Questions and answers',
+            CASE WHEN EXISTS (SELECT FROM card_attention s WHERE s.card_id = c.id) THEN attention_brief(c) END)
+        || section('Recent comments',
+            CASE WHEN EXISTS (SELECT FROM card_comments s WHERE s.card_id = c.id) THEN comments_brief(c) END)
         || E'\n';
 END $$;
 

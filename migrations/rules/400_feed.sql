@@ -42,7 +42,7 @@ RETURNS SETOF card_events
 LANGUAGE sql VOLATILE SET search_path = public, pg_temp AS $$
     SELECT board_cursor(), board_names_check(board);
     SELECT * FROM card_events e WHERE e.cursor > since AND (board IS NULL OR e.board_slug = lower(board))
-    ORDER BY e.cursor LIMIT first
+    ORDER BY e.cursor LIMIT greatest(first, 0)
 $$;
 
 -- For the server's fan-out: events with their cards, and the ids of the members who see each, or null for everyone.
