@@ -39,8 +39,9 @@ func TestAnExitIsReportedByItsCode(t *testing.T) {
 		run := b.wantRuns(card, c.outcome)
 		report := client.Value(run.Summary) + client.Value(run.Error)
 		b.wantText("the report of "+c.script, report, c.report)
-		if status := b.card(card).Status; status != c.status || c.outcome == done && report != c.report {
-			t.Errorf("after %s the card is %s with %q, want %s", c.script, status, report, c.status)
+		got := b.card(card)
+		if got.Status != c.status || (got.Failures > 0) != (c.outcome == failed) || c.outcome == done && report != c.report {
+			t.Errorf("after %s the card is %s with %d failures and %q", c.script, got.Status, got.Failures, report)
 		}
 	}
 }

@@ -180,10 +180,14 @@ func TestNothingOutlivesAKilledLane(t *testing.T) {
 
 func TestARevokedTokenStopsTheLaneAndItsWorker(t *testing.T) {
 	b := newRig(t)
+	made, err := client.TokenCreate(t.Context(), b.owner, client.TokenCreateInput{Member: "ada"})
+	b.check(err)
+	b.token = *made.TokenCreate.Secret
 	card := b.create("Work")
 	lane := b.lane(family, "--lease", "8s", "--linger", "1h")
 	pids := b.family(card)
-	b.board("member", "edit", "ada", "--disabled")
+	b.board("token", "revoke", made.TokenCreate.Token.Id)
 	lane.wantExit(4)
+	b.wantRuns(card, cancelled)
 	b.untilGone(pids)
 }
