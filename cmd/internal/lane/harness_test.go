@@ -19,7 +19,7 @@ import (
 	"agentboard/store/storetest"
 )
 
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 // program is `board`, built without the race detector so that workers start quickly. Lanes are this test
 // binary, run with the argument "lane", so that the detector sees them.

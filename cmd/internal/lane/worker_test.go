@@ -2,9 +2,8 @@ package lane_test
 
 import (
 	"fmt"
-	"runtime"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"agentboard/cmd/internal/client"
@@ -111,18 +110,17 @@ func TestAWorkerNeedNotReadItsBriefOrWaitForItsChildren(t *testing.T) {
 func TestAGigabyteOfOutputGrowsNeitherTheLaneNorTheLog(t *testing.T) {
 	b := newRig(t)
 	b.program = program
+	// The worker's parent is the lane. Its rusage would not do: on Linux that starts from this process's own peak.
+	const measure = `{ awk '/^VmHWM/ { print $2 }' /proc/$PPID/status || ps -o rss= -p $PPID; } > peak 2> /dev/null`
 	for _, flood := range []string{"yes 'a line of output, with an é' | head -c 1000000000", "yes | tr '\\n' x | head -c 1000000000"} {
 		card := b.create("Flood")
-		lane := b.lane("echo first; "+flood+"; echo; echo last", "--once", "--done-on-exit", "--usage", "claude-code")
-		lane.wantExit(0)
-
-		peak := lane.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-		if runtime.GOOS == "linux" {
-			peak *= 1024
-		}
+		b.once("echo first; "+flood+"; echo; echo last; "+measure, "--done-on-exit", "--usage", "claude-code")
+		kilobytes, err := strconv.Atoi(strings.TrimSpace(b.read("peak")))
+		b.check(err)
+		peak := kilobytes * 1024
 		run := b.wantRuns(card, done)
 		log := b.log(run)
-		t.Logf("peak memory %d MB, stored log %d bytes", peak/1e6, len(log.Text))
+		t.Logf("peak memory %d MB, stored log %d bytes", peak/1_000_000, len(log.Text))
 		if peak > 100e6 || len(log.Text) > 1<<20+100 || len(log.Text) < 1_000_000 || log.Next < 1e9 {
 			t.Errorf("the lane grew to %d bytes, and stored %d of %d", peak, len(log.Text), log.Next)
 		}
