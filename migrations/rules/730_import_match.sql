@@ -72,11 +72,13 @@ $$;
 CREATE OR REPLACE FUNCTION import_decide() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    -- A sum, so that the order of the lines does not matter. A dependency that has arrived since changes it too.
+    -- A sum, so that the order of the lines does not matter, and without the ids, which depend on what else the file
+    -- holds. A dependency that has arrived since changes it too.
     UPDATE arrivals a SET digest = d.total FROM (
         SELECT h.card, sum(h.hash) AS total FROM (
-            SELECT i.card, jsonb_hash_extended(i.data - '{id,run_id,attachment_id}'::text[], 0) AS hash FROM incoming i
-            UNION ALL SELECT l.card, 1 FROM arriving_links l WHERE l.far_id IS NULL) h
+            SELECT i.card, jsonb_hash_extended(i.data - '{id,card_id,run_id,attachment_id,depends_on,board_slug}'::text[], 0) AS hash
+            FROM incoming i
+            UNION ALL SELECT l.card, jsonb_hash_extended(jsonb_build_array(l.far, l.far_id IS NULL), 0) FROM arriving_links l) h
         GROUP BY h.card) d
     WHERE d.card = a.card;
 

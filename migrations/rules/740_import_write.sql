@@ -78,8 +78,8 @@ END $$;
 CREATE OR REPLACE FUNCTION import_keep_order(board text) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     WITH pool AS MATERIALIZED (
-        SELECT c.id, c.position, row_number() OVER (ORDER BY c.position, c.id) AS has,
-            row_number() OVER (ORDER BY m.rank DESC, m.created_at, c.position, c.id) AS wants
+        SELECT c.id, c.position, row_number() OVER (ORDER BY c.priority, c.position, c.id) AS has,
+            row_number() OVER (ORDER BY c.priority, m.rank DESC, m.created_at, c.position, c.id) AS wants
         FROM import_marks m JOIN cards c ON c.id = m.card_id
         WHERE c.board_slug = board AND m.rank IS NOT NULL AND NOT changed_since(c.id, m.last_event))
     UPDATE cards c SET position = seat.position FROM pool p JOIN pool seat ON seat.has = p.wants

@@ -118,9 +118,9 @@ BEGIN
     BEGIN
         answer := import_file(who, transfer, checked_range('parts', coalesce(parts, 0), 1, 1000000), board);
         IF dry_run THEN
-            RAISE SQLSTATE 'KB000';
+            RAISE SQLSTATE 'KD001';
         END IF;
-    EXCEPTION WHEN SQLSTATE 'KB000' THEN
+    EXCEPTION WHEN SQLSTATE 'KD001' THEN
         NULL; -- Every write is undone, and the report remains.
     END;
     DELETE FROM transfer_parts p WHERE p.transfer = transfer;
