@@ -23,7 +23,9 @@ test('an agent’s work shows in two open tabs, and no board is read again', asy
     await expect(titles(tab, 'Done')).toHaveText(['Dig']);
     await expect(tile(tab, waiting)).toContainText('Order seed');
   }
-  expect(sent.flat().filter((name) => name !== 'OneTile' && name !== 'Workspace')).toEqual([]);
+  // These read the waiting card, the roster and the top bar's count.
+  const expected = ['OneTile', 'Workspace', 'InboxCount'];
+  expect(sent.flat().filter((name) => !expected.includes(name))).toEqual([]);
 });
 
 test.describe('on a phone behind a proxy', () => {
