@@ -1,20 +1,5 @@
-import type { Page } from '@playwright/test';
+import { dragTo, hold } from './dragging';
 import { cell, centre, expect, open, submit, test, tile, titles } from './fixtures';
-
-async function hold(page: Page, id: string, over: { x: number; y: number }) {
-  const from = await centre(tile(page, id));
-  await page.mouse.move(from.x, from.y);
-  await page.mouse.down();
-  await page.mouse.move(from.x + 10, from.y, { steps: 2 });
-  await expect(page.locator('.cell[data-legal]').first()).toBeVisible();
-  await page.mouse.move(over.x, over.y, { steps: 4 });
-}
-
-async function dragTo(page: Page, id: string, column: string) {
-  await hold(page, id, await centre(cell(page, column)));
-  await expect(cell(page, column)).toHaveAttribute('data-over', 'true');
-  await page.mouse.up();
-}
 
 test('the mouse moves and reorders cards, and only legal columns light up', async ({ page, scene }) => {
   const [first, second, third] = [await scene.card('First'), await scene.card('Second'), await scene.card('Third')];

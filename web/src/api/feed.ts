@@ -27,14 +27,21 @@ export function followFeed(cursor: string): () => void {
 
 export const isNotHeartbeat = (change: Change) => change.kind !== 'heartbeat';
 
+/** Calls `listener` with each change on any board. Returns the function that stops it. */
+export function onChange(listener: (change: Change) => void): () => void {
+  return lastChange.subscribe(() => {
+    const change = lastChange.get();
+    if (change) listener(change);
+  });
+}
+
 /** Reads an operation again when a change that `matters` arrives, at most once in `pauseMs`. */
 export function useRefreshOn(operation: { toString(): string }, matters: (change: Change) => boolean, pauseMs = 300) {
   const mattersNow = useEffectEvent(matters);
   useEffect(() => {
     const refreshSoon = coalesce(() => refresh(operation), pauseMs);
-    return lastChange.subscribe(() => {
-      const change = lastChange.get();
-      if (change && mattersNow(change)) refreshSoon();
+    return onChange((change) => {
+      if (mattersNow(change)) refreshSoon();
     });
   }, [operation, pauseMs]);
 }

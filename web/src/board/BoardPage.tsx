@@ -46,7 +46,7 @@ function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string
     );
   if (!columns) return <p className="empty muted loading">Loading…</p>;
   if (columns.some(({ cards, hasMore }) => cards.length > 0 || hasMore)) {
-    return <Grid columns={columns} lanesBy={view.lanes} openCard={openCard} showMore={showMore} />;
+    return <Grid board={view.board} columns={columns} lanesBy={view.lanes} openCard={openCard} showMore={showMore} />;
   }
   if (filterNames.some((name) => name !== 'archived' && view[name])) {
     return (

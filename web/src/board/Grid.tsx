@@ -1,7 +1,7 @@
 import { DndContext, DragOverlay } from '@dnd-kit/core';
 import { useEffect, useLayoutEffect, useRef } from 'react';
 import { focusedCard, tileOf } from '../card/targets';
-import { label } from '../text/format';
+import { useLimits, WipCount } from '../process/Wip';
 import { StatusIcon } from '../ui/marks';
 import { CellView, MoreCards } from './CellView';
 import { laneKinds, laneOf, lanesOf, type Column } from './columns';
@@ -12,6 +12,7 @@ import { useBoardKeys } from './useBoardKeys';
 import { useLift, type Lift } from './useLift';
 
 interface Props {
+  board: string;
   columns: Column[];
   lanesBy: string;
   openCard?: string;
@@ -26,17 +27,18 @@ const accessibility = {
 };
 const autoScroll = { threshold: { x: 0.1, y: 0.1 } };
 
-export function Grid({ columns, lanesBy, openCard, showMore }: Props) {
+export function Grid({ board, columns, lanesBy, openCard, showMore }: Props) {
   const hasLanes = laneKinds.includes(lanesBy);
   const lanes = hasLanes ? lanesOf(columns, lanesBy) : [''];
   const cells = lanes.flatMap((lane) =>
-    columns.map(({ status, cards }): Cell => ({
+    columns.map((column): Cell => ({
+      ...column,
       lane,
-      status,
-      cards: cards.filter((card) => laneOf(card, lanesBy) === lane),
+      cards: column.cards.filter((card) => laneOf(card, lanesBy) === lane),
     })),
   );
-  const lifting = useLift(cells);
+  const lifting = useLift(board, cells);
+  const limits = useLimits(board);
   const { lift } = lifting;
   useBoardKeys(cells, lifting);
 
@@ -51,7 +53,9 @@ export function Grid({ columns, lanesBy, openCard, showMore }: Props) {
     if (openCard) tileOf(openCard)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }, [openCard]);
 
-  const widths = columns.map(({ cards }) => (cards.length > 0 ? 'var(--column)' : 'var(--empty-column)'));
+  const widths = columns.map(({ cards }) =>
+    cards.length > 0 ? 'var(--column)' : 'max-content',
+  );
   const more = (column: Column, whenSeen: boolean) =>
     column.hasMore && (
       <MoreCards key={column.cards.length} column={column} whenSeen={whenSeen} onMore={() => showMore(column)} />
@@ -80,10 +84,13 @@ export function Grid({ columns, lanesBy, openCard, showMore }: Props) {
           if (lift?.byKeyboard) lifting.cancel();
         }}
       >
-        {columns.map(({ status, count }) => (
-          <h2 key={status} id={`column-${status}`} className="column-head">
+        {columns.map(({ key, name, title, status, count }) => (
+          <h2 key={key} id={`column-${key}`} className="column-head">
             <StatusIcon status={status} />
-            {label(status)} <span className="muted">{count}</span>
+            <span className="clip" title={title}>
+              {title}
+            </span>{' '}
+            <WipCount shown={count} wip={limits.get(name)} />
           </h2>
         ))}
         {lanes.map((lane) => [
@@ -97,13 +104,13 @@ export function Grid({ columns, lanesBy, openCard, showMore }: Props) {
             .map((cell, index) => {
               const column = columns[index];
               return (
-                <CellView key={`${lane} ${cell.status}`} cell={cell} lift={lift} openCard={openCard}>
+                <CellView key={`${lane} ${cell.key}`} board={board} cell={cell} lift={lift} openCard={openCard}>
                   {!hasLanes && column && more(column, true)}
                 </CellView>
               );
             }),
         ])}
-        {hasLanes && columns.map((column) => <div key={column.status}>{more(column, false)}</div>)}
+        {hasLanes && columns.map((column) => <div key={column.key}>{more(column, false)}</div>)}
       </div>
       <DragOverlay dropAnimation={null}>
         {lift && !lift.byKeyboard && (
@@ -115,32 +122,33 @@ export function Grid({ columns, lanesBy, openCard, showMore }: Props) {
         )}
       </DragOverlay>
       <p className="unseen" aria-live="assertive">
-        {lift && announcement(lift)}
+        {lift && announcement(lift, columns)}
       </p>
     </DndContext>
   );
 }
 
-function announcement({ card, target }: Lift): string {
-  if (!target) return `${card.title} is over no column.`;
-  const place = target.status === card.status ? `, place ${target.index + 1}` : '';
-  return `${card.title} is over ${label(target.status)}${place}. Arrows move it, Space drops it, Escape cancels.`;
+function announcement({ card, home, target }: Lift, columns: Column[]): string {
+  const column = columns.find(({ key }) => key === target?.key);
+  if (!target || !column) return `${card.title} is over no column.`;
+  const place = target.key === home.key ? `, place ${target.index + 1}` : '';
+  return `${card.title} is over ${column.title}${place}. Arrows move it, Space drops it, Escape cancels.`;
 }
 
 /** Shows the count of every column, also of those that the screen has no room for, and scrolls to one. */
 function ColumnJumps({ columns }: { columns: Column[] }) {
   return (
     <nav className="column-jumps" aria-label="Columns">
-      {columns.map(({ status, count }) => (
+      {columns.map(({ key, title, status, count }) => (
         <button
-          key={status}
-          aria-label={`${label(status)} ${count}`}
+          key={key}
+          aria-label={`${title} ${count}`}
           onClick={() =>
-            document.getElementById(`column-${status}`)?.scrollIntoView({ inline: 'start', block: 'nearest' })
+            document.getElementById(`column-${key}`)?.scrollIntoView({ inline: 'start', block: 'nearest' })
           }
         >
           <StatusIcon status={status} />
-          <span className="wide-only">{label(status)}</span> {count}
+          <span className="wide-only">{title}</span> {count}
         </button>
       ))}
     </nav>

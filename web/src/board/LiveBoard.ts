@@ -1,4 +1,5 @@
 import { coalesce } from '../api/coalesce';
+import { onChange } from '../api/feed';
 import {
   BoardChangedDocument,
   ColumnPageDocument,
@@ -8,14 +9,14 @@ import {
   SnapshotDocument,
   type BoardChangedSubscription,
   type CardFilter,
-  type CardStatus,
+  type CountFragment,
   type TileFragment,
   type TilePageFragment,
 } from '../api/generated';
 import { hasCode, request } from '../api/request';
 import { Signal } from '../api/signal';
 import { follow } from '../api/stream';
-import { pageSize, sortOf, type Loaded } from './columns';
+import { pageSize, sortOf, type Loaded, type Slot } from './columns';
 
 /** Past this many missed events, a new snapshot is quicker than the replay. */
 const longestReplay = 300;
@@ -29,8 +30,10 @@ type Change = BoardChangedSubscription['cardChanged'];
 export interface Scope {
   board: string;
   filter: CardFilter;
-  statuses: CardStatus[];
+  slots: Slot[];
 }
+
+const byStatus = (counts: CountFragment[] = []) => Object.fromEntries(counts.map((count) => [count.status, count]));
 
 function endOf({ nodes, pageInfo }: TilePageFragment) {
   const last = nodes.at(-1);
@@ -47,7 +50,7 @@ export class LiveBoard {
 
   private running = false;
   private stopFollowing?: () => void;
-  private readonly paging = new Set<CardStatus>();
+  private readonly paging = new Set<string>();
   /** Cards that arrived since the last frame. A burst of events renders once. */
   private arrived = new Map<string, TileFragment>();
   private snapshots = 0;
@@ -58,7 +61,9 @@ export class LiveBoard {
   start(): () => void {
     this.running = true;
     this.reload();
+    const stopWatching = onChange(({ kind, cardId }) => this.followElsewhere(kind, cardId));
     return () => {
+      stopWatching();
       this.running = false;
       this.stopFollowing?.();
     };
@@ -74,6 +79,7 @@ export class LiveBoard {
       this.loaded.set(snapshot);
       this.error.set(null);
       this.followFrom(cursor);
+      if (this.scope.slots.some(({ split }) => split)) this.recount();
     } catch (error) {
       this.error.set(error);
       if (hasCode(error, 'UNAVAILABLE') || hasCode(error, 'RATE_LIMITED')) setTimeout(this.reload, retryMs);
@@ -81,23 +87,45 @@ export class LiveBoard {
   }, 1000);
 
   private async readSnapshot(): Promise<Loaded> {
-    const { board, filter, statuses } = this.scope;
+    const { board, filter, slots } = this.scope;
     const limits = this.loaded.get()?.limits ?? {};
-    const data = await request(SnapshotDocument, {
+    const first = Math.min(largestSnapshotPage, Math.max(pageSize, ...Object.values(limits).map(Number)));
+    const entries = slots.filter(({ key, status }) => key === status);
+    const snapshot = request(SnapshotDocument, {
       board,
-      first: Math.min(largestSnapshotPage, Math.max(pageSize, ...Object.values(limits))),
-      archived: statuses.includes('ARCHIVED'),
-      all: { ...filter, status: statuses },
-      ...Object.fromEntries(statuses.map((status) => [status, { ...filter, status: [status] }])),
+      first,
+      archived: slots.some(({ status }) => status === 'ARCHIVED'),
+      all: { ...filter, status: entries.filter(({ split }) => !split).map(({ status }) => status) },
+      ...Object.fromEntries(entries.map((slot) => [slot.status, this.filterFor(slot)])),
     });
+    const pages = await Promise.all(
+      slots.map(async (slot) =>
+        entries.includes(slot) ? (await snapshot).board?.[slot.status] : this.readPage(slot, first),
+      ),
+    );
     const cards = new Map<string, TileFragment>();
     const ends: Loaded['ends'] = {};
-    for (const status of statuses) {
-      const page = data.board?.[status];
+    for (const [index, { key }] of slots.entries()) {
+      const page = pages[index];
       for (const card of page?.nodes ?? []) cards.set(card.id, card);
-      ends[status] = page && endOf(page);
+      ends[key] = page && endOf(page);
     }
-    return { cards, ends, limits, counts: data.board?.counts ?? [] };
+    return { cards, ends, limits, counts: byStatus((await snapshot).board?.counts) };
+  }
+
+  private filterFor({ name, status, split }: Slot): CardFilter {
+    return { ...this.scope.filter, status: [status], column: split ? name : undefined };
+  }
+
+  private async readPage(slot: Slot, first: number, after?: string) {
+    const variables = {
+      board: this.scope.board,
+      filter: this.filterFor(slot),
+      sort: sortOf(slot.status),
+      first,
+      after,
+    };
+    return (await request(ColumnPageDocument, variables)).board?.cards;
   }
 
   private followFrom(cursor: string) {
@@ -159,14 +187,30 @@ export class LiveBoard {
 
   /** A card that still waits for another gets no event when one of its dependencies moves. */
   private rereadWaitersOf(id: string) {
-    const cards = [...(this.loaded.get()?.cards.values() ?? [])];
-    const waiters = cards.filter(({ waitingOn }) => waitingOn.some(({ cardId }) => cardId === id));
-    if (waiters.length > mostSingleReads) {
+    this.reread(({ waitingOn }) => waitingOn.some(({ cardId }) => cardId === id));
+  }
+
+  /** This board's feed says nothing of a card that is placed here, nor of a parent when its child ends. */
+  private followElsewhere(kind: string, id: string | null) {
+    if (id === null || kind === 'heartbeat') return;
+    if (kind.endsWith('placed')) this.reload();
+    else this.reread((card) => card.id === id && card.board.slug !== this.scope.board);
+    if (kind === 'finished' || kind === 'moved') this.rereadParents();
+  }
+
+  private readonly rereadParents = coalesce(
+    () => Promise.resolve(this.reread(({ progress }) => progress !== null)),
+    2000,
+  );
+
+  private reread(isStale: (card: TileFragment) => boolean) {
+    const stale = [...(this.loaded.get()?.cards.values() ?? [])].filter(isStale);
+    if (stale.length > mostSingleReads) {
       this.reload();
       return;
     }
-    for (const waiter of waiters) {
-      request(OneTileDocument, { id: waiter.id }).then(({ card }) => {
+    for (const { id } of stale) {
+      request(OneTileDocument, { id }).then(({ card }) => {
         if (card) this.accept(card);
       }, this.reload);
     }
@@ -174,36 +218,39 @@ export class LiveBoard {
 
   /** A column that has been read to its end counts its own cards. The others ask. */
   private readonly recount = coalesce(async () => {
-    const { board, filter, statuses } = this.scope;
-    const status = statuses.filter((each) => this.loaded.get()?.ends[each]);
-    if (status.length === 0) return;
-    await request(CountsDocument, { board, filter: { ...filter, status } }).then(
-      (data) => this.show({ counts: data.board?.counts ?? [] }),
+    const { board, filter, slots } = this.scope;
+    const count = async (filter: CardFilter) => (await request(CountsDocument, { board, filter })).board?.counts;
+    const unread = slots.filter(({ key }) => this.loaded.get()?.ends[key]);
+    if (unread.length === 0) return;
+    const status = unread.filter(({ split }) => !split).map((slot) => slot.status);
+    await Promise.all([
+      status.length > 0 ? count({ ...filter, status }).then(byStatus) : {},
+      ...unread
+        .filter(({ split }) => split)
+        .map(async (slot) => ({ [slot.key]: (await count(this.filterFor(slot)))?.[0] })),
+    ]).then(
+      (parts) =>
+        this.show({
+          counts: Object.fromEntries(parts.flatMap((part) => Object.entries<CountFragment | undefined>(part))),
+        }),
       this.reload,
     );
   }, 1000);
 
   /** Lets a column show `limit` cards, and reads its next page. */
-  async extend(status: CardStatus, limit: number): Promise<void> {
+  async extend(slot: Slot, limit: number): Promise<void> {
+    const { key } = slot;
     const loaded = this.loaded.get();
-    if (!loaded || this.paging.has(status)) return;
-    this.show({ limits: { ...loaded.limits, [status]: limit } });
-    const after = loaded.ends[status]?.after;
+    if (!loaded || this.paging.has(key)) return;
+    this.show({ limits: { ...loaded.limits, [key]: limit } });
+    const after = loaded.ends[key]?.after;
     if (after === undefined) return;
 
-    const { board, filter } = this.scope;
     const snapshot = this.snapshots;
-    this.paging.add(status);
-    const variables = {
-      board,
-      filter: { ...filter, status: [status] },
-      sort: sortOf(status),
-      first: 2 * pageSize,
-      after,
-    };
-    const data = await request(ColumnPageDocument, variables).finally(() => this.paging.delete(status));
-    if (!data.board || snapshot !== this.snapshots) return;
-    for (const card of data.board.cards.nodes) this.accept(card);
-    this.show({ ends: { ...this.loaded.get()?.ends, [status]: endOf(data.board.cards) } });
+    this.paging.add(key);
+    const page = await this.readPage(slot, 2 * pageSize, after).finally(() => this.paging.delete(key));
+    if (!page || snapshot !== this.snapshots) return;
+    for (const card of page.nodes) this.accept(card);
+    this.show({ ends: { ...this.loaded.get()?.ends, [key]: endOf(page) } });
   }
 }

@@ -5,12 +5,15 @@ import type { TileFragment } from '../api/generated';
 import { CardLink } from '../card/CardLink';
 import { toggleSelected } from '../card/targets';
 import { waitText } from '../card/waits';
+import { ChildrenDone, HomeTag, LabelTags } from '../process/tags';
 import { compact, label, plural, shortId } from '../text/format';
 import { PriorityMark, Who } from '../ui/marks';
 import { Elapsed } from '../ui/time';
 
 interface Props {
   card: TileFragment;
+  /** Whether its home is another board. */
+  placed: boolean;
   selected: boolean;
   open: boolean;
   lifted: boolean;
@@ -18,7 +21,7 @@ interface Props {
   dropSide: 'before' | 'after' | undefined;
 }
 
-export const Tile = memo(function Tile({ card, selected, open, lifted, dropSide }: Props) {
+export const Tile = memo(function Tile({ card, placed, selected, open, lifted, dropSide }: Props) {
   const { setNodeRef, listeners } = useDraggable({ id: card.id });
   return (
     <li
@@ -39,7 +42,7 @@ export const Tile = memo(function Tile({ card, selected, open, lifted, dropSide 
           toggleSelected(card.id);
         }}
       >
-        <TileFace card={card} />
+        <TileFace card={card} placed={placed} />
       </CardLink>
       <input
         type="checkbox"
@@ -52,10 +55,10 @@ export const Tile = memo(function Tile({ card, selected, open, lifted, dropSide 
   );
 });
 
-/** Reasons that only repeat the column's name. */
-const obviousWaits = ['triage'];
+/** Reasons that only repeat a column's heading. */
+const obviousWaits = ['triage', 'column_limit'];
 
-export const TileFace = memo(function TileFace({ card }: { card: TileFragment }) {
+export const TileFace = memo(function TileFace({ card, placed }: { card: TileFragment; placed?: boolean }) {
   const run = card.currentRun;
   const [wait, ...otherWaits] = card.waitingOn.filter(({ kind }) => !obviousWaits.includes(kind));
   return (
@@ -92,6 +95,9 @@ export const TileFace = memo(function TileFace({ card }: { card: TileFragment })
             Ship now
           </span>
         )}
+        {placed && <HomeTag board={card.board.slug} />}
+        <LabelTags labels={card.labels} />
+        {card.progress && <ChildrenDone {...card.progress} />}
         {card.project && (
           <span className="tag tile-project">
             <span className="clip">{card.project.name}</span>

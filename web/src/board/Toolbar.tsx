@@ -1,5 +1,6 @@
-import { ListFilter, Pause, Play, SquareCheck } from 'lucide-react';
+import { ListFilter, Pause, Play, Settings2, SquareCheck } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { Link } from 'wouter';
 import { BoardPauseDocument, BoardResumeDocument, type BoardSettingsFragment } from '../api/generated';
 import { write } from '../api/queries';
 import { kinds } from '../card/enums';
@@ -45,7 +46,7 @@ export function Toolbar({ board, view, setView, selecting, setSelecting }: Props
         className="quiet board-switcher"
         aria-label="Board"
         value={board?.slug ?? ''}
-        onChange={(event) => setView({ board: event.target.value })}
+        onChange={(event) => setView({ board: event.target.value, label: '' })}
       >
         {!board && <option value="">Choose a board</option>}
         <SlugOptions items={boards} />
@@ -84,6 +85,13 @@ export function Toolbar({ board, view, setView, selecting, setSelecting }: Props
         {view.project && filter('feature', 'Feature', <FeatureOptions project={view.project} />)}
         {teams.length > 0 && filter('team', 'Team', <SlugOptions items={teams} />)}
         {filter('kind', 'Kind', <EnumOptions values={kinds.map((kind) => kind.toLowerCase())} />)}
+        {board &&
+          board.labels.length > 0 &&
+          filter(
+            'label',
+            'Label',
+            board.labels.map(({ name }) => <option key={name}>{name}</option>),
+          )}
         <button
           className="button chip"
           aria-pressed={view.archived !== ''}
@@ -115,6 +123,16 @@ export function Toolbar({ board, view, setView, selecting, setSelecting }: Props
             <Pause />
             Pause
           </button>
+        )}
+        {board && (
+          <Link
+            href={`/settings?board=${board.slug}`}
+            className="icon-button"
+            aria-label="Board settings"
+            title="Columns, labels and flows"
+          >
+            <Settings2 />
+          </Link>
         )}
       </div>
       {board?.paused && (

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import type { CardStatus, TileFragment } from '../api/generated';
-import { columnOf, pageSize, type Loaded } from './columns';
+import { columnOf, pageSize, slotKeyOf, slotsOf, type Loaded } from './columns';
 import { placeAt } from './drop';
 import { matches } from './filter';
 
@@ -9,6 +9,10 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
     id,
     title: id,
     status: 'READY',
+    columnName: null,
+    board: { slug: 'main' },
+    labels: [],
+    progress: null,
     priority: 3,
     position: 0,
     kind: 'WORK',
@@ -30,13 +34,17 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
 }
 
 const column = (status: CardStatus, cards: TileFragment[], loaded: Partial<Loaded> = {}) =>
-  columnOf({ cards: new Map(), ends: {}, limits: {}, counts: [], ...loaded }, status, cards);
+  columnOf(
+    { cards: new Map(), ends: {}, limits: {}, counts: {}, ...loaded },
+    { key: status, name: status, title: status, status, split: false, hidden: false },
+    cards,
+  );
 const ids = ({ cards }: { cards: TileFragment[] }) => cards.map(({ id }) => id);
 
 describe('a column', () => {
   test('is in dispatch order', () => {
     const cards = [tile('c', { position: 2 }), tile('b', { position: 1 }), tile('a', { priority: 1, position: 9 })];
-    expect(ids(column('READY', [...cards, tile('other', { status: 'TODO' })]))).toEqual(['a', 'b', 'c']);
+    expect(ids(column('READY', cards))).toEqual(['a', 'b', 'c']);
   });
 
   test('of done cards is newest first, to the microsecond', () => {
@@ -49,7 +57,7 @@ describe('a column', () => {
     const last = tile('last', { position: 5 });
     const found = column('READY', [last, tile('early', { position: 1 }), tile('late', { position: 9 })], {
       ends: { READY: { last, after: 'cursor' } },
-      counts: [{ status: 'READY', count: 1000, more: true }],
+      counts: { READY: { status: 'READY', count: 1000, more: true } },
     });
     expect([ids(found), found.count, found.hasMore]).toEqual([['early', 'last'], '1,000+', true]);
   });
@@ -61,6 +69,19 @@ describe('a column', () => {
     );
     expect([found.cards.length, found.count, found.hasMore]).toEqual([pageSize, '500', true]);
   });
+});
+
+test('a card shows in the column that it names, but only on its home board and in its status', () => {
+  const slots = slotsOf(
+    ['Next', 'ready'].map((name) => ({ name, status: 'READY', entry: name === 'ready', hidden: false, wip: null })),
+  );
+  const cards = [
+    tile('plain'),
+    tile('next', { columnName: 'Next' }),
+    tile('placed', { columnName: 'Next', board: { slug: 'ops' } }),
+    tile('moving', { columnName: 'Next', status: 'DONE' }),
+  ];
+  expect(cards.map((card) => slotKeyOf(card, 'main', slots))).toEqual(['READY', 'READY/Next', 'READY', 'DONE']);
 });
 
 describe('a drop in the same column', () => {

@@ -1,20 +1,48 @@
-import type { CardSort, CardStatus, CountFragment, TileFragment } from '../api/generated';
+import type { CardSort, CardStatus, ColumnEntryFragment, CountFragment, TileFragment } from '../api/generated';
+import { columnTitle } from '../process/names';
 import { label } from '../text/format';
 
 export const pageSize = 20;
 
-/** What the page knows of a board. */
+/** One of a board's columns, apart from its cards. */
+export interface Slot {
+  /** The status for its entry column, and for any other the status and the name. */
+  key: string;
+  name: string;
+  title: string;
+  status: CardStatus;
+  /** Whether its status has other columns too, so that a read has to name it. */
+  split: boolean;
+  hidden: boolean;
+}
+
+export const slotsOf = (columns: ColumnEntryFragment[]): Slot[] =>
+  columns.map(({ name, status, entry, hidden }) => ({
+    key: entry ? status : `${status}/${name}`,
+    name,
+    title: columnTitle({ name, status }),
+    status,
+    split: columns.some((other) => other.status === status && other.name !== name),
+    hidden,
+  }));
+
+/** The key of the column in which a card shows. One that is placed here from another board is in the entry column. */
+export function slotKeyOf(card: TileFragment, board: string, slots: Slot[]): string {
+  const key = `${card.status}/${card.columnName ?? ''}`;
+  return card.board.slug === board && slots.some((slot) => slot.key === key) ? key : card.status;
+}
+
+/** What the page knows of a board. Its columns go by their keys. */
 export interface Loaded {
   cards: ReadonlyMap<string, TileFragment>;
   /** For each column that has unread pages: the last card read, as it was then, and where to go on. */
-  ends: Partial<Record<CardStatus, { last: TileFragment; after: string }>>;
+  ends: Partial<Record<string, { last: TileFragment; after: string }>>;
   /** How many cards each column shows, where that is more than one page. */
-  limits: Partial<Record<CardStatus, number>>;
-  counts: CountFragment[];
+  limits: Partial<Record<string, number>>;
+  counts: Partial<Record<string, CountFragment>>;
 }
 
-export interface Column {
-  status: CardStatus;
+export interface Column extends Slot {
   cards: TileFragment[];
   count: string;
   hasMore: boolean;
@@ -40,19 +68,18 @@ function compare(sort: CardSort, a: TileFragment, b: TileFragment): number {
 }
 
 /**
- * Lays out one column. A card that sorts after the last page read stays out of sight until the pages
- * before it have been read, so that a column is always an unbroken beginning of the server's list.
+ * Lays out one column, from the cards that are in it. A card that sorts after the last page read stays
+ * out of sight until the pages before it have been read, so that a column is always an unbroken
+ * beginning of the server's list.
  */
-export function columnOf(loaded: Loaded, status: CardStatus, cards: TileFragment[]): Column {
-  const sort = sortOf(status);
-  const end = loaded.ends[status];
-  const known = cards
-    .filter((card) => card.status === status && (!end || compare(sort, card, end.last) <= 0))
-    .sort((a, b) => compare(sort, a, b));
-  const limit = loaded.limits[status] ?? pageSize;
-  const counted = end && loaded.counts.find((count) => count.status === status);
+export function columnOf(loaded: Loaded, slot: Slot, cards: TileFragment[]): Column {
+  const sort = sortOf(slot.status);
+  const end = loaded.ends[slot.key];
+  const known = cards.filter((card) => !end || compare(sort, card, end.last) <= 0).sort((a, b) => compare(sort, a, b));
+  const limit = loaded.limits[slot.key] ?? pageSize;
+  const counted = end && loaded.counts[slot.key];
   return {
-    status,
+    ...slot,
     cards: known.slice(0, limit),
     count: (counted?.count ?? known.length).toLocaleString('en') + (counted?.more ? '+' : ''),
     hasMore: end !== undefined || known.length > limit,

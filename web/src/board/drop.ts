@@ -1,28 +1,37 @@
-import type { CardPowersQuery, CardStatus, TileFragment } from '../api/generated';
-import { sortOf } from './columns';
+import type { CardPowersQuery, TileFragment } from '../api/generated';
+import { movesOf } from '../process/names';
+import { sortOf, type Slot } from './columns';
 
 export type Powers = NonNullable<CardPowersQuery['card']>;
 
-/** The cards of one status in one lane. */
-export interface Cell {
+/** The cards of one column in one lane. */
+export interface Cell extends Slot {
   lane: string;
-  status: CardStatus;
   cards: TileFragment[];
 }
 
 /** Where a card is held: over a column and, in its own, at an index among the other cards. */
 export interface Target {
-  status: CardStatus;
+  key: string;
   index: number;
 }
 
-export const moveFor = (powers: Powers, status: CardStatus) =>
-  powers.moves.filter((move) => move.status === status).sort((a, b) => Number(a.force) - Number(b.force))[0];
+/** A card in the hand: the column that it came from, and whether it is only placed on this board. */
+export interface Held {
+  home: Slot;
+  placed: boolean;
+}
+
+/** A placed card has its home board's columns, so for it a column here stands for a status. */
+export const moveFor = ({ placed }: Held, powers: Powers, { name, key }: Slot) =>
+  movesOf(powers)
+    .filter((move) => (placed ? move.status === key && !move.within : move.column === name))
+    .sort((a, b) => Number(a.force) - Number(b.force))[0];
 
 /** Whether dropping in a column does something, by what the server said this person may do. */
-export function accepts(card: TileFragment, powers: Powers, status: CardStatus): boolean {
-  if (status !== card.status) return moveFor(powers, status) !== undefined;
-  return sortOf(status) === 'DISPATCH' && powers.verbs.includes('update');
+export function accepts(held: Held, powers: Powers, slot: Slot): boolean {
+  if (slot.key !== held.home.key) return moveFor(held, powers, slot) !== undefined;
+  return sortOf(slot.status) === 'DISPATCH' && powers.verbs.includes('update');
 }
 
 /**

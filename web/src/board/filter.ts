@@ -1,7 +1,7 @@
 import type { CardFilter, TileFragment, WorkspaceQuery } from '../api/generated';
 import { kinds } from '../card/enums';
 
-export const filterNames = ['q', 'assignee', 'project', 'feature', 'team', 'kind', 'archived'] as const;
+export const filterNames = ['q', 'assignee', 'project', 'feature', 'team', 'kind', 'label', 'archived'] as const;
 
 /** The parameters of the Board page's URL. An empty one is not set. */
 export type View = Record<'board' | 'lanes' | (typeof filterNames)[number], string>;
@@ -17,6 +17,7 @@ export function filterOf(view: View): CardFilter {
     project: view.project || undefined,
     feature: view.feature || undefined,
     team: view.team || undefined,
+    label: view.label || undefined,
     kind: kinds.find((kind) => kind === view.kind.toUpperCase()),
   };
 }
@@ -36,6 +37,7 @@ export function matches(
     is(filter.project, card.project?.slug) &&
     is(filter.feature, card.feature?.slug) &&
     is(filter.kind, card.kind) &&
+    is(filter.label?.toLowerCase(), ...card.labels.map(({ name }) => name.toLowerCase())) &&
     (!filter.team ||
       is(
         filter.team,

@@ -7,7 +7,6 @@ import {
   type Collision,
   type CollisionDetection,
 } from '@dnd-kit/core';
-import type { CardStatus } from '../api/generated';
 import type { Target } from './drop';
 
 const mouse = { activationConstraint: { distance: 5 } };
@@ -26,7 +25,7 @@ export const cellUnderPointer: CollisionDetection = (args) => {
     const { top, height } = tile.getBoundingClientRect();
     return tile.dataset.card !== args.active.id && top + height / 2 < pointer.y;
   });
-  const target: Target = { status: cell.data.current?.status as CardStatus, index: above.length };
+  const target: Target = { key: String(cell.data.current?.key), index: above.length };
   return [{ id: cell.id, data: { target } }];
 };
 

@@ -13,20 +13,20 @@ const beyond = <T>(items: T[], index: number, step: Step) =>
 export function useBoardKeys(cells: Cell[], { lift, pickUp, aim, drop, cancel }: ReturnType<typeof useLift>) {
   const carry = (axis: 'x' | 'y', step: Step) => {
     if (!lift?.target || !lift.powers) return;
-    const { card, target, powers } = lift;
+    const { home, target, powers } = lift;
     const row = cells.filter(
-      ({ lane, status }) => lane === lift.lane && (status === card.status || accepts(card, powers, status)),
+      (cell) => cell.lane === lift.lane && (cell.key === home.key || accepts(lift, powers, cell)),
     );
-    const home = row.find(({ status }) => status === card.status)?.cards ?? [];
+    const mates = row.find(({ key }) => key === home.key)?.cards ?? [];
     if (axis === 'x') {
       const [next] = beyond(
         row,
-        row.findIndex(({ status }) => status === target.status),
+        row.findIndex(({ key }) => key === target.key),
         step,
       );
-      if (next) aim({ ...target, status: next.status });
-    } else if (target.status === card.status && accepts(card, powers, card.status)) {
-      aim({ ...target, index: Math.min(home.length - 1, Math.max(0, target.index + step)) });
+      if (next) aim({ ...target, key: next.key });
+    } else if (target.key === home.key && accepts(lift, powers, home)) {
+      aim({ ...target, index: Math.min(mates.length - 1, Math.max(0, target.index + step)) });
     }
   };
 
@@ -36,7 +36,7 @@ export function useBoardKeys(cells: Cell[], { lift, pickUp, aim, drop, cancel }:
     const cell = cells.find(({ cards }) => cards.some(holds));
     let next = cells.find(({ cards }) => cards.length > 0)?.cards[0];
     if (cell && axis === 'y') {
-      const column = cells.filter(({ status }) => status === cell.status).flatMap(({ cards }) => cards);
+      const column = cells.filter(({ key }) => key === cell.key).flatMap(({ cards }) => cards);
       [next] = beyond(column, column.findIndex(holds), step);
     } else if (cell) {
       const row = cells.filter(({ lane, cards }) => lane === cell.lane && cards.length > 0);

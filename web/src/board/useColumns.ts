@@ -1,18 +1,19 @@
 import { useEffect, useMemo, useState } from 'react';
-import type { CardStatus } from '../api/generated';
 import { useSignal } from '../api/signal';
 import { answered, expected } from '../card/edits';
-import { statuses } from '../card/enums';
 import { useWorkspace } from '../shell/workspace';
 import { attempt } from '../ui/toast';
-import { columnOf, pageSize, type Column } from './columns';
+import { columnOf, pageSize, slotKeyOf, slotsOf, type Column } from './columns';
 import { filterOf, matches, type View } from './filter';
 import { LiveBoard, type Scope } from './LiveBoard';
 
 /** The columns of a view, live, with the writes that are under way shown as if they had succeeded. */
 export function useColumns(view: View) {
-  const shown: CardStatus[] = statuses.filter((status) => status !== 'ARCHIVED' || view.archived);
-  const scope = JSON.stringify({ board: view.board, filter: filterOf(view), statuses: shown } satisfies Scope);
+  const { members, boards } = useWorkspace();
+  const slots = slotsOf(boards.find(({ slug }) => slug === view.board)?.columns ?? []).filter(
+    ({ status }) => status !== 'ARCHIVED' || view.archived,
+  );
+  const scope = JSON.stringify({ board: view.board, filter: filterOf(view), slots } satisfies Scope);
   const live = useMemo(() => new LiveBoard(JSON.parse(scope) as Scope), [scope]);
   useEffect(() => live.start(), [live]);
   useEffect(
@@ -26,13 +27,21 @@ export function useColumns(view: View) {
 
   const loaded = useSignal(live.loaded);
   const looks = useSignal(expected);
-  const { members, boards } = useWorkspace();
   const fresh = useMemo(() => {
     if (!loaded) return null;
     const cards = [...loaded.cards.values()]
       .map((card) => (looks.has(card.id) ? { ...card, ...looks.get(card.id) } : card))
       .filter((card) => matches(card, live.scope.filter, live.scope.board, { members, boards }));
-    return live.scope.statuses.map((status) => columnOf(loaded, status, cards));
+    const { board, slots } = live.scope;
+    return slots
+      .map((slot) =>
+        columnOf(
+          loaded,
+          slot,
+          cards.filter((card) => slotKeyOf(card, board, slots) === slot.key),
+        ),
+      )
+      .filter(({ hidden, cards }) => !hidden || cards.length > 0);
   }, [loaded, looks, live, members, boards]);
 
   // While a new filter loads, the last columns stay in place of a blank page.
@@ -42,6 +51,6 @@ export function useColumns(view: View) {
   return {
     columns: fresh ?? last,
     error: useSignal(live.error),
-    showMore: ({ status, cards }: Column) => attempt(live.extend(status, cards.length + 2 * pageSize)),
+    showMore: (column: Column) => attempt(live.extend(column, column.cards.length + 2 * pageSize)),
   };
 }

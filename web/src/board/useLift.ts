@@ -3,12 +3,12 @@ import { CardPowersDocument, CardReorderDocument, type TileFragment } from '../a
 import { request } from '../api/request';
 import { editCard } from '../card/edits';
 import { moveCards } from '../card/moves';
-import { label } from '../text/format';
+import { moveTitle } from '../process/names';
 import { attempt, toastError } from '../ui/toast';
-import { accepts, moveFor, placeAt, type Cell, type Powers, type Target } from './drop';
+import { accepts, moveFor, placeAt, type Cell, type Held, type Powers, type Target } from './drop';
 
 /** A card that has been picked up, by pointer or keyboard. */
-export interface Lift {
+export interface Lift extends Held {
   card: TileFragment;
   lane: string;
   target: Target | null;
@@ -18,7 +18,7 @@ export interface Lift {
   powers?: Powers | null;
 }
 
-export function useLift(cells: Cell[]) {
+export function useLift(board: string, cells: Cell[]) {
   const [lift, setLift] = useState<Lift | null>(null);
 
   const pickUp = (id: string, byKeyboard: boolean) => {
@@ -33,7 +33,8 @@ export function useLift(cells: Cell[]) {
         return null;
       },
     );
-    setLift({ card, lane: cell.lane, target: { status: cell.status, index }, byKeyboard, asked });
+    const placed = card.board.slug !== board;
+    setLift({ card, home: cell, placed, lane: cell.lane, target: { key: cell.key, index }, byKeyboard, asked });
     void asked.then((powers) => setLift((now) => (now?.asked === asked ? { ...now, powers } : now)));
   };
 
@@ -46,15 +47,15 @@ export function useLift(cells: Cell[]) {
     cancel();
     if (!lift || !target) return;
     const { card, lane, asked } = lift;
-    const home = cells.find((cell) => cell.lane === lane && cell.status === card.status)?.cards ?? [];
+    const cell = cells.find((each) => each.lane === lane && each.key === target.key);
     void asked.then((powers) => {
-      if (!powers) return;
-      const move = moveFor(powers, target.status);
-      const place = placeAt(card, home, target.index);
-      if (target.status !== card.status) {
+      if (!powers || !cell) return;
+      const move = moveFor(lift, powers, cell);
+      const place = placeAt(card, cell.cards, target.index);
+      if (cell.key !== lift.home.key) {
         if (move) moveCards([card.id], move);
-        else toastError(refusal(card, target, powers));
-      } else if (place && accepts(card, powers, card.status)) {
+        else toastError(refusal(lift, cell, powers));
+      } else if (place && accepts(lift, powers, cell)) {
         const input = { card: card.id, [place.side]: place.neighbour };
         attempt(editCard(card.id, request(CardReorderDocument, { input }), place.look));
       }
@@ -64,7 +65,7 @@ export function useLift(cells: Cell[]) {
   return { lift, pickUp, aim, drop, cancel };
 }
 
-function refusal(card: TileFragment, { status }: Target, { moves }: Powers): string {
-  const open = [...new Set(moves.map((move) => label(move.status)))].join(', ');
-  return `This card cannot go from ${label(card.status)} to ${label(status)}. ${open ? `Open to you: ${open}.` : 'No move is open to you.'}`;
+function refusal({ home }: Held, { title }: Cell, { moves }: Powers): string {
+  const open = [...new Set(moves.map(moveTitle))].join(', ');
+  return `This card cannot go from ${home.title} to ${title}. ${open ? `Open to you: ${open}.` : 'No move is open to you.'}`;
 }

@@ -25,6 +25,7 @@ export function useView(): [View, (change: Partial<View>) => void] {
       feature: read('feature'),
       team: read('team'),
       kind: read('kind'),
+      label: read('label'),
       archived: read('archived'),
     };
   }, [params, usual]);

@@ -6,6 +6,7 @@ import { CardDocument, type CardDetailFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { hasCode } from '../api/request';
 import { useSignal } from '../api/signal';
+import { relatedCards, Relations } from '../process/Relations';
 import { useTitle } from '../shell/useTitle';
 import { Markdown } from '../text/Markdown';
 import { Problem } from '../ui/notices';
@@ -27,10 +28,10 @@ export default function CardPanel({ id, onClose }: { id: string; onClose: () => 
   const { data, error } = useApi(CardDocument, { id });
   const stored = hasCode(error, 'NOT_FOUND') ? undefined : data?.card;
   const look = useSignal(expected).get(stored?.id ?? id);
-  const card = stored && { ...stored, ...look };
+  const card = stored && { ...stored, ...look, board: stored.board };
   useTitle(card?.title);
 
-  const linked = stored ? [...stored.dependsOn.nodes, ...stored.dependents.nodes] : [];
+  const linked = stored ? [...stored.dependsOn.nodes, ...stored.dependents.nodes, ...relatedCards(stored)] : [];
   useRefreshOn(
     CardDocument,
     (change) =>
@@ -96,6 +97,7 @@ function Details({ card }: { card: CardDetailFragment }) {
       <Report entries={card.report} />
       <Contract card={card} />
       <Dependencies card={card} />
+      <Relations card={card} />
       <Attachments card={card} />
       <Activity card={card} />
     </>

@@ -1,4 +1,3 @@
-import type { ReactNode } from 'react';
 import {
   CardFlagsDocument,
   CardUpdateDocument,
@@ -7,6 +6,7 @@ import {
   type TileFragment,
 } from '../api/generated';
 import { request } from '../api/request';
+import { ProcessProperties } from '../process/ProcessProperties';
 import { useWorkspace } from '../shell/workspace';
 import { label, localInput, localTime } from '../text/format';
 import { openDialog } from '../ui/Dialog';
@@ -20,32 +20,8 @@ import { editCard, prioritiseCard } from './edits';
 import { kinds, workTypes } from './enums';
 import { FeatureOptions, PriorityOptions } from './options';
 import { pickAssignee } from './pickers';
+import { ChoiceProperty, Property } from './Property';
 import { useSafeUpdate } from './useSafeUpdate';
-
-function Property({ name, children }: { name: string; children: ReactNode }) {
-  return children ? (
-    <div>
-      <dt>{name}</dt>
-      <dd>{children}</dd>
-    </div>
-  ) : null;
-}
-
-interface ChoiceProps {
-  name: string;
-  value: string | number;
-  disabled: boolean;
-  onChange: (value: string) => void;
-  children: ReactNode;
-}
-
-function ChoiceProperty({ name, onChange, ...select }: ChoiceProps) {
-  return (
-    <Property name={name}>
-      <select className="quiet" aria-label={name} onChange={(event) => onChange(event.target.value)} {...select} />
-    </Property>
-  );
-}
 
 export function Properties({ card }: { card: CardDetailFragment }) {
   const { projects } = useWorkspace();
@@ -112,6 +88,7 @@ export function Properties({ card }: { card: CardDetailFragment }) {
           onChange={(event) => setShipNow(event.target.checked)}
         />
       </Property>
+      <ProcessProperties card={card} />
       <Property name="Work">{card.work && label(card.work)}</Property>
       <Property name="Repository">{card.repo}</Property>
       <Property name="Capability">{card.needs}</Property>

@@ -8,6 +8,7 @@ import {
 } from '../api/generated';
 import { request } from '../api/request';
 import { CallDialog } from '../inbox/CallDialog';
+import { columnTitle, movesOf, plainMove } from '../process/names';
 import { label } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Select, TextArea } from '../ui/fields';
@@ -32,10 +33,12 @@ const letGoNames: Partial<Record<string, string>> = { TRIAGE: 'Accept', BLOCKED:
 
 /** A button for each verb that the server says this person may use. */
 export function Verbs({ card }: Props) {
-  const { id, status, moves, verbs } = card;
-  const moveTo = (...targets: string[]) => moves.find((move) => !move.force && targets.includes(move.status));
+  const { id, status, verbs } = card;
+  const moves = movesOf(card);
+  // While a move is under way, the card has its new status and its old column.
+  const title = card.column.status === status ? columnTitle(card.column) : label(status);
   const mover = (...targets: string[]) => {
-    const move = moveTo(...targets);
+    const move = plainMove(moves, targets);
     return move && (() => moveCards([id], move));
   };
   const verb = (name: string, run: () => void) => (verbs.includes(name) ? run : undefined);
@@ -56,12 +59,12 @@ export function Verbs({ card }: Props) {
     <div className="row wrap">
       <button
         className="button"
-        aria-label={`Status: ${label(status)}`}
+        aria-label={`Status: ${title}`}
         disabled={moves.length === 0}
         onClick={() => pickAmongMoves([id], moves)}
       >
         <StatusIcon status={status} />
-        {label(status)}
+        {title}
         <ChevronDown />
       </button>
       {buttons.map(

@@ -16,8 +16,15 @@ function reader(payload: unknown) {
 
 type Read = ReturnType<typeof reader>;
 
-const otherCard = (read: Read) => shortId(read('depends_on') ?? '') || 'another card';
+const otherCard = (read: Read) => shortId(read('depends_on') ?? read('other') ?? '') || 'another card';
 const fields = (read: Read) => read('fields')?.replaceAll('_slug', '').replaceAll('_', ' ') ?? 'it';
+
+const relations: Partial<Record<string, string>> = {
+  parent: 'made it a part of',
+  child: 'gave it the child',
+  duplicates: 'marked it a duplicate of',
+  'duplicated-by': 'marked as its duplicate',
+};
 
 const actions: Partial<Record<string, (read: Read) => string>> = {
   created: (read) => `created it in ${label(read('to') ?? 'a column')}`,
@@ -25,6 +32,14 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   flagged: (read) => `changed ${fields(read)}`,
   assigned: (read) => `gave it to ${read('assignee') ?? 'nobody'}`,
   moved: (read) => (read('forced') ? 'forced it' : 'moved it'),
+  labeled: (read) =>
+    [read('added') && `labelled it ${read('added') ?? ''}`, read('removed') && `took off ${read('removed') ?? ''}`]
+      .filter(Boolean)
+      .join(' and '),
+  related: (read) => `${relations[read('relation') ?? ''] ?? 'related it to'} ${otherCard(read)}`,
+  unrelated: (read) => `ended its relation to ${otherCard(read)}`,
+  placed: (read) => `also showed it on ${read('board') ?? 'another board'}`,
+  unplaced: (read) => `took it off ${read('board') ?? 'another board'}`,
   commented: () => 'commented',
   linked: (read) => `made it wait for ${otherCard(read)}`,
   unlinked: (read) => `stopped it waiting for ${otherCard(read)}`,
@@ -50,8 +65,10 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
 /** An event as the rest of a sentence that begins with its actor, and the words that came with it. */
 export function describeEvent(kind: string, payload: unknown): { action: string; detail?: string } {
   const read = reader(payload);
-  const [from, to] = [read('from'), read('to')];
-  const move = from && to ? ` (${label(from)} → ${label(to)})` : '';
+  const [from, to] = ['from', 'to'].map((end) => read(`${end}_column`) ?? label(read(end) ?? ''));
+  const past = read('forced_past')?.replace(', ', ' and the ');
+  const move =
+    (past ? `${kind === 'moved' ? '' : ' by force'} past the ${past}` : '') + (from && to ? ` (${from} → ${to})` : '');
   return {
     action: (actions[kind]?.(read) ?? `recorded “${label(kind)}”`) + move,
     detail: ['note', 'summary', 'error', 'block_reason', 'reason', 'excerpt', 'resolution'].map(read).find(Boolean),

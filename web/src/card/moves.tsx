@@ -1,5 +1,6 @@
-import { CardMoveDocument, type CardMoveInput, type CardStatus } from '../api/generated';
-import { request } from '../api/request';
+import { CardMoveDocument, type CardMoveInput } from '../api/generated';
+import { messageOf, request } from '../api/request';
+import { moveTitle, type Move } from '../process/names';
 import { label, plural, shortId } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Input, Select } from '../ui/fields';
@@ -12,18 +13,15 @@ import { blockKinds } from './enums';
 import { clearSelection } from './targets';
 import { waitText } from './waits';
 
-export interface Move {
-  status: CardStatus;
-  force: boolean;
-}
+type Details = Pick<CardMoveInput, 'note' | 'blockKind' | 'scheduledFor'>;
 
-async function moveCard(input: CardMoveInput & Move, announce: boolean) {
-  const { card: id, status } = input;
+async function moveCard(id: string, { status, column, force, within }: Move, details: Details, announce: boolean) {
+  const input = { card: id, status, column, force, ...details };
   const look = {
     status,
-    waitingOn: [],
-    blockKind: null,
-    ...(status === 'DONE' && { completedAt: new Date().toISOString() }),
+    columnName: column ?? null,
+    ...(!within && { waitingOn: [], blockKind: null }),
+    ...(!within && status === 'DONE' && { completedAt: new Date().toISOString() }),
   };
   const card = await editCard(id, request(CardMoveDocument, { input }), look);
   // Say so when the card is not where the eye expects it.
@@ -37,39 +35,46 @@ async function moveCard(input: CardMoveInput & Move, announce: boolean) {
   }
 }
 
-function moveAll(ids: string[], move: Omit<CardMoveInput, 'card'> & Move) {
+function moveAll(ids: string[], move: Move, details: Details = {}) {
   clearSelection();
-  editEach(ids, (card) => moveCard({ card, ...move }, ids.length === 1));
+  editEach(ids, (card) => moveCard(card, move, details, ids.length === 1));
 }
+
+const enters = (move: Move, status: Move['status']) => move.status === status && !move.within;
 
 function MoveDialog({ ids, move }: { ids: string[]; move: Move }) {
   const submit = async (values: Values) => {
     const details = {
-      ...move,
       note: values.optional('note'),
       blockKind: values.choice('blockKind', blockKinds),
       scheduledFor: values.time('scheduledFor'),
     };
     const [card] = ids;
-    if (card && ids.length === 1) await moveCard({ card, ...details }, true);
-    else moveAll(ids, details);
+    if (card && ids.length === 1) await moveCard(card, move, details, true);
+    else moveAll(ids, move, details);
   };
   const subject = ids.length > 1 ? `${plural(ids.length, 'card')} ` : '';
   return (
     <FormDialog
-      title={`Move ${subject}to ${label(move.status)}`}
+      title={`Move ${subject}to ${moveTitle(move)}`}
       action={move.force ? 'Force the move' : 'Move'}
       danger={move.force}
       onSubmit={submit}
     >
-      {move.force && (
+      {move.obstacle && (
+        <p>
+          {messageOf(move.obstacle)}. The card’s history will say that you forced it
+          {move.status === 'READY' && !move.within && ', and any open dependencies and its time are waived'}.
+        </p>
+      )}
+      {move.force && !move.obstacle && (
         <p>
           {move.status === 'ARCHIVED'
             ? 'This card is running. Archiving it cancels the run.'
             : 'This card is still waiting. Forcing it waives its open dependencies and its time.'}
         </p>
       )}
-      {move.status === 'SCHEDULED' && (
+      {enters(move, 'SCHEDULED') && (
         <Input
           label="Until"
           name="scheduledFor"
@@ -77,8 +82,8 @@ function MoveDialog({ ids, move }: { ids: string[]; move: Move }) {
           hint="With no time, it is parked until someone moves it."
         />
       )}
-      <Input label={move.status === 'BLOCKED' ? 'Reason' : 'Note'} name="note" />
-      {move.status === 'BLOCKED' && (
+      <Input label={enters(move, 'BLOCKED') ? 'Reason' : 'Note'} name="note" />
+      {enters(move, 'BLOCKED') && (
         <Select label="Kind" name="blockKind">
           <EnumOptions values={blockKinds} />
         </Select>
@@ -89,7 +94,7 @@ function MoveDialog({ ids, move }: { ids: string[]; move: Move }) {
 
 /** Moves cards, first asking for what the move needs: a reason, a time, or consent to force it. */
 export function moveCards(ids: string[], move: Move): void {
-  if (move.force || move.status === 'BLOCKED' || move.status === 'SCHEDULED')
+  if (move.force || enters(move, 'BLOCKED') || enters(move, 'SCHEDULED'))
     openDialog(<MoveDialog ids={ids} move={move} />);
   else moveAll(ids, move);
 }

@@ -1,20 +1,20 @@
 import { UserRoundX } from 'lucide-react';
 import { CardPowersDocument } from '../api/generated';
 import { request } from '../api/request';
+import { movesOf, moveTitle, type Move } from '../process/names';
 import { useWorkspace } from '../shell/workspace';
-import { label } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { Avatar, PriorityMark, StatusIcon } from '../ui/marks';
 import { Picker } from '../ui/Picker';
 import { attempt } from '../ui/toast';
 import { assignCard, editEach, prioritiseCard } from './edits';
 import { priorities, statuses } from './enums';
-import { moveCards, type Move } from './moves';
+import { moveCards } from './moves';
 import { byRuntime } from './options';
 
 export function pickAmongMoves(ids: string[], moves: Move[]): void {
   const choices = moves.map((move) => ({
-    name: label(move.status) + (move.force ? ' (force)' : ''),
+    name: moveTitle(move) + (move.force ? ' (force)' : ''),
     icon: <StatusIcon status={move.status} />,
     run: () => moveCards(ids, move),
   }));
@@ -25,7 +25,7 @@ export function pickAmongMoves(ids: string[], moves: Move[]): void {
 export function pickMove(ids: string[]): void {
   const [id] = ids;
   if (id && ids.length === 1) {
-    attempt(request(CardPowersDocument, { id }).then(({ card }) => pickAmongMoves(ids, card?.moves ?? [])));
+    attempt(request(CardPowersDocument, { id }).then(({ card }) => pickAmongMoves(ids, card ? movesOf(card) : [])));
   } else {
     pickAmongMoves(
       ids,

@@ -19,6 +19,8 @@ const CardPanel = lazy(loadCardPanel);
 const InboxPage = lazy(() => import('../inbox/InboxPage'));
 const ProjectsPage = lazy(() => import('../projects/ProjectsPage'));
 const TeamPage = lazy(() => import('../team/TeamPage'));
+const WorkPage = lazy(() => import('../process/WorkPage'));
+const SettingsPage = lazy(() => import('../process/SettingsPage'));
 const StuckPage = lazy(() => import('../stats/StuckPage'));
 const StatsPage = lazy(() => import('../stats/StatsPage'));
 const AccountPage = lazy(() => import('../account/AccountPage'));
@@ -68,6 +70,12 @@ export function Shell() {
               </Route>
               <Route path="/inbox">
                 <InboxPage />
+              </Route>
+              <Route path="/work">
+                <WorkPage />
+              </Route>
+              <Route path="/settings">
+                <SettingsPage />
               </Route>
               <Route path="/projects">
                 <ProjectsPage />

@@ -1,9 +1,10 @@
-import { ChartNoAxesColumn, Columns3, Inbox, LifeBuoy, Shapes, Users } from 'lucide-react';
+import { ChartNoAxesColumn, Columns3, Inbox, LifeBuoy, ListChecks, Shapes, Users } from 'lucide-react';
 
 /** The main pages, each with the key that follows "g". */
 export const pages = [
   { path: '/inbox', name: 'Inbox', key: 'i', Icon: Inbox },
   { path: '/', name: 'Board', key: 'b', Icon: Columns3 },
+  { path: '/work', name: 'My work', key: 'w', Icon: ListChecks },
   { path: '/projects', name: 'Projects', key: 'p', Icon: Shapes },
   { path: '/team', name: 'Team', key: 't', Icon: Users },
   { path: '/stuck', name: 'Stuck', key: 'u', Icon: LifeBuoy },
