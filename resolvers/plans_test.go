@@ -44,6 +44,16 @@ func TestPlansReadFewRowsOfALargeBoard(t *testing.T) {
 		t.Fatal(err)
 	}
 	storetest.Exec(t, r.database, strings.ReplaceAll(string(seed), ":cards", "30000")) // 3,000 of them ready
+	storetest.Exec(t, r.database, `
+		INSERT INTO boards (slug, name) VALUES ('view', 'View');
+		INSERT INTO board_columns (board_slug, name, status, position) VALUES ('main', 'Next', 'ready', 10);
+		INSERT INTO board_labels (board_slug, name) VALUES ('main', 'rare'), ('main', 'common');
+		UPDATE board_columns SET wip_limit = 50 WHERE board_slug = 'main' AND name = 'running';
+		UPDATE cards SET column_name = 'Next' WHERE status = 'ready' AND position::int % 100 = 0;
+		INSERT INTO card_labels SELECT id, 'main', 'rare' FROM cards WHERE title LIKE '%needle%';
+		INSERT INTO card_labels SELECT id, 'main', 'common' FROM cards WHERE title LIKE '%common%';
+		INSERT INTO card_placements SELECT id, 'view' FROM cards WHERE title LIKE '%needle%';
+		INSERT INTO card_relations SELECT card_id, 'parent', depends_on FROM card_deps`)
 	storetest.Exec(t, r.database, "VACUUM ANALYZE")
 	last, dispatch := owner.add("last", `runtime: "other"`), owner.add("dispatch", `runtime: "bench", role: DISPATCH`)
 	for range 2 {
@@ -51,7 +61,8 @@ func TestPlansReadFewRowsOfALargeBoard(t *testing.T) {
 	}
 
 	const (
-		page  = `(first: 20) { nodes { id commentCount waitingOn { kind } currentRun { id } dependsOn(first: 5) { nodes { id } } } }`
+		page = `(first: 20) { nodes { id commentCount waitingOn { kind } currentRun { id } dependsOn(first: 5) { nodes { id } }
+			labels { name } progress { done } parent { id } placements { slug } } }`
 		claim = `mutation { cardClaim(input: {}) { run { id } } }`
 	)
 	with := func(arguments string) string { return strings.Replace(page, "(", "("+arguments+", ", 1) }
@@ -74,6 +85,13 @@ func TestPlansReadFewRowsOfALargeBoard(t *testing.T) {
 		{"features", `{ project(slug: "project1") { cards` + page + ` features { cards` + page + ` } } }`, owner, 800},
 		{"rare word", `{ cards` + with(`filter: {q: "needle"}`) + ` }`, owner, 700},
 		{"common word", `{ cards` + with(`filter: {q: "common"}`) + ` }`, owner, 700},
+		{"named column", `{ cards` + with(`filter: {board: "main", column: "Next"}`) + ` }`, owner, 300},
+		{"entry column", `{ cards` + with(`filter: {board: "main", column: "ready"}`) + ` }`, owner, 300},
+		{"placed cards", `{ cards` + with(`filter: {board: "view"}`) + ` }`, owner, 300},
+		{"rare label", `{ cards` + with(`filter: {board: "main", label: "rare"}`) + ` }`, owner, 300},
+		{"common label", `{ cards` + with(`filter: {board: "main", label: "common"}`) + ` }`, owner, 1500},
+		{"my work", `{ myWork { moves { column } } }`, last, 100},
+		{"limits", `{ board(slug: "main") { columns { wip { count } } } }`, owner, 100},
 		{"changes", `{ changes(since: "5", first: 20) { events { card { id } } } }`, owner, 100},
 	} {
 		r.statements.take()

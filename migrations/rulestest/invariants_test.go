@@ -33,6 +33,17 @@ var faults = map[string]string{
 	"is in review with no review to wait for": `c.status = 'review' AND NOT EXISTS (
 		SELECT FROM card_deps d JOIN cards r ON r.id = d.card_id
 		WHERE d.depends_on = c.id AND r.kind = 'review' AND r.status NOT IN ('done', 'archived'))`,
+	"is not in exactly one column of its status": `1 <> (
+		SELECT count(*) FROM board_columns k
+		WHERE k.board_slug = c.board_slug AND k.status = c.status AND CASE WHEN k.entry THEN c.column_name IS NULL ELSE k.name = c.column_name END)`,
+	"follows a flow that its board lacks": `(
+		SELECT coalesce(c.flow, b.flow) <> ALL ('free-roam'::text || ARRAY(SELECT f.name FROM board_flows f WHERE f.board_slug = b.slug))
+		FROM boards b WHERE b.slug = c.board_slug)`,
+	"is its own ancestor or duplicate": `c.id IN (
+		WITH RECURSIVE reach (origin, kind, id) AS (
+			SELECT card_id, kind, other_id FROM card_relations WHERE kind <> 'relates'
+			UNION SELECT r.origin, r.kind, k.other_id FROM reach r JOIN card_relations k ON k.card_id = r.id AND k.kind = r.kind)
+		SELECT id FROM reach WHERE id = origin)`,
 	"changed status with no event": `(
 		SELECT bool_and(was IS NOT DISTINCT FROM before) AND (array_agg(became ORDER BY id DESC))[1] = c.status
 		FROM (

@@ -29,7 +29,7 @@ test('a board gets columns of its own, and a limit holds until a person forces i
   await scene.card('Parked', { status: 'SCHEDULED' });
   await expect(titles(page, 'Scheduled')).toHaveText(['Parked']);
   await tile(page, second).click();
-  await button(panel(page), /^(Events|History|Timeline)/).click();
+  await button(panel(page), 'Timeline').click();
   await expect(panel(page)).toContainText('forced it past the limit (ready → Up next)', { ignoreCase: true });
 });
 
