@@ -2668,7 +2668,7 @@ input FlowMoveInput {
 input LabelInput {
   "Up to 50 characters, with no comma."
   name: String!
-  "` + "`" + `#rrggbb` + "`" + `, or ` + "`" + `red` + "`" + `, ` + "`" + `orange` + "`" + `, ` + "`" + `yellow` + "`" + `, ` + "`" + `green` + "`" + `, ` + "`" + `teal` + "`" + `, ` + "`" + `blue` + "`" + `, ` + "`" + `purple` + "`" + `, ` + "`" + `pink` + "`" + ` or ` + "`" + `gray` + "`" + `. Default: by its name."
+  "` + "`" + `#rrggbb` + "`" + `, or ` + "`" + `red` + "`" + `, ` + "`" + `orange` + "`" + `, ` + "`" + `yellow` + "`" + `, ` + "`" + `green` + "`" + `, ` + "`" + `teal` + "`" + `, ` + "`" + `blue` + "`" + `, ` + "`" + `purple` + "`" + `, ` + "`" + `pink` + "`" + ` or ` + "`" + `gray` + "`" + `. Default: the next of these."
   color: String
 }
 
@@ -2678,7 +2678,7 @@ input LabelCreateInput {
   board: String!
   "Up to 50 characters, with no comma."
   name: String!
-  "` + "`" + `#rrggbb` + "`" + `, or ` + "`" + `red` + "`" + `, ` + "`" + `orange` + "`" + `, ` + "`" + `yellow` + "`" + `, ` + "`" + `green` + "`" + `, ` + "`" + `teal` + "`" + `, ` + "`" + `blue` + "`" + `, ` + "`" + `purple` + "`" + `, ` + "`" + `pink` + "`" + ` or ` + "`" + `gray` + "`" + `. Default: by its name."
+  "` + "`" + `#rrggbb` + "`" + `, or ` + "`" + `red` + "`" + `, ` + "`" + `orange` + "`" + `, ` + "`" + `yellow` + "`" + `, ` + "`" + `green` + "`" + `, ` + "`" + `teal` + "`" + `, ` + "`" + `blue` + "`" + `, ` + "`" + `purple` + "`" + `, ` + "`" + `pink` + "`" + ` or ` + "`" + `gray` + "`" + `. Default: the next of these."
   color: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String

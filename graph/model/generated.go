@@ -983,7 +983,7 @@ type LabelCreateInput struct {
 	Board string `json:"board"`
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
-	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
 	Color *string `json:"color,omitempty"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
@@ -1003,7 +1003,7 @@ type LabelDeleteInput struct {
 type LabelInput struct {
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
-	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
 	Color *string `json:"color,omitempty"`
 }
 

@@ -1,7 +1,7 @@
 -- Labels, from a registry that each board keeps, and ext, a client's own data on a card.
 
--- A colour by its name or as #rrggbb. With none, the label's name picks one.
-CREATE OR REPLACE FUNCTION checked_color(color text, label text) RETURNS text
+-- A colour by its name or as #rrggbb. With none, labels take the named ones in turn.
+CREATE OR REPLACE FUNCTION checked_color(color text, turn int DEFAULT 0) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     names CONSTANT text[] := '{red,orange,yellow,green,teal,blue,purple,pink,gray}';
@@ -9,7 +9,7 @@ DECLARE
     word text := replace(lower(btrim(color)), 'grey', 'gray');
 BEGIN
     IF color IS NULL THEN
-        RETURN codes[1 + get_byte(hashed(label), 0) % 8];
+        RETURN codes[1 + turn * 5 % 8];
     ELSIF word = ANY (names) THEN
         RETURN codes[array_position(names, word)];
     ELSIF word !~ '^#?([0-9a-f]{3}){1,2}$' THEN
@@ -74,10 +74,11 @@ CREATE OR REPLACE FUNCTION add_label(board text, wanted text, colour text) RETUR
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     l board_labels;
+    known int := (SELECT count(*) FROM board_labels s WHERE s.board_slug = board);
 BEGIN
-    PERFORM checked_range('the number of labels', count(*) + 1, 1, 500) FROM board_labels s WHERE s.board_slug = board;
+    PERFORM checked_range('the number of labels', known + 1, 1, 500);
     wanted := checked_label_name(board, wanted, NULL);
-    INSERT INTO board_labels VALUES (board, wanted, checked_color(colour, wanted)) RETURNING * INTO l;
+    INSERT INTO board_labels VALUES (board, wanted, checked_color(colour, known)) RETURNING * INTO l;
     RETURN l;
 END $$;
 
@@ -122,7 +123,7 @@ BEGIN
     board := lock_labels(who, board);
     was := find_label(board, label, 'NOT_FOUND');
     name := CASE WHEN name IS NULL THEN was.name ELSE checked_label_name(board, name, was.name) END;
-    UPDATE board_labels s SET name = name, color = checked_color(coalesce(color, was.color), name)
+    UPDATE board_labels s SET name = name, color = checked_color(coalesce(color, was.color))
     WHERE s.board_slug = board AND s.name = was.name RETURNING * INTO l;
     IF l <> was THEN
         PERFORM emit(board, NULL, 'label_updated', who.name,

@@ -5203,7 +5203,7 @@ type LabelCreateInput struct {
 	Board string `json:"board"`
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
-	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
 	Color *string `json:"color"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey"`
@@ -5290,7 +5290,7 @@ func (v *LabelDeleteResponse) GetLabelDelete() LabelDeleteLabelDeleteLabelPayloa
 type LabelInput struct {
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
-	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: by its name.
+	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
 	Color *string `json:"color"`
 }
 

@@ -23,7 +23,7 @@ func CardRow(card client.CardSummary) []string {
 
 // CardLine is a card in one line of prose.
 func CardLine(card client.CardSummary) string {
-	return Line(join(" ", card.Id, status(card), "p"+strconv.Itoa(card.Priority), around("@", Name(card.Assignee), ""),
+	return Line(join(" ", card.Id, status(card), around("in ", client.Value(card.ColumnName), ""), "p"+strconv.Itoa(card.Priority), around("@", Name(card.Assignee), ""),
 		around("[", project(card), "]"), card.Title))
 }
 

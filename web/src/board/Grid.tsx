@@ -53,9 +53,7 @@ export function Grid({ board, columns, lanesBy, openCard, showMore }: Props) {
     if (openCard) tileOf(openCard)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }, [openCard]);
 
-  const widths = columns.map(({ cards }) =>
-    cards.length > 0 ? 'var(--column)' : 'max-content',
-  );
+  const widths = columns.map(({ cards }) => (cards.length > 0 ? 'var(--column)' : 'max-content'));
   const more = (column: Column, whenSeen: boolean) =>
     column.hasMore && (
       <MoreCards key={column.cards.length} column={column} whenSeen={whenSeen} onMore={() => showMore(column)} />

@@ -44,7 +44,8 @@ export function Verbs({ card }: Props) {
   const verb = (name: string, run: () => void) => (verbs.includes(name) ? run : undefined);
   const release = () =>
     attempt(editCard(id, request(CardReleaseDocument, { input: { card: id, run: card.currentRun?.id } })));
-  const ask = () => openDialog(<CallDialog card={id} mayBlock={moveTo('BLOCKED') !== undefined} />);
+  const ask = () =>
+    openDialog(<CallDialog card={id} mayBlock={moves.some((move) => move.status === 'BLOCKED' && !move.within)} />);
 
   const buttons: [string | undefined, (() => void) | undefined][] = [
     [card.blockKind === 'NEEDS_OWNER' ? 'Approve' : letGoNames[status], mover('READY', 'TODO')],
