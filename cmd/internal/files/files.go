@@ -68,7 +68,8 @@ func (f routes) admitted(serve func(http.ResponseWriter, *http.Request) error) h
 func (f routes) refuse(w http.ResponseWriter, r *http.Request, refusal *fault.Error) {
 	if refusal.Code == fault.Internal {
 		f.Logger.ErrorContext(r.Context(), "internal error", "route", r.Pattern, "error", refusal.Unwrap())
-	} else if refusal.Code == fault.Unauthenticated {
+	}
+	if refusal.Code == fault.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	answer(w, refusal.Code.HTTPStatus(), map[string]map[string]string{"error": {"message": refusal.Message, "code": string(refusal.Code)}})
