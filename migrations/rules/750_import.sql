@@ -91,6 +91,10 @@ BEGIN
         PERFORM import_keep_order(slug) FROM unnest(touched) slug;
     END IF;
     PERFORM import_settle();
+    INSERT INTO import_notes (kind, text)
+    SELECT DISTINCT 'unseen', format('%s has cards on the board %s, and sees them only once it joins the team %s', m.name, b.slug, b.team_slug)
+    FROM arrivals a JOIN cards c ON c.id = a.id JOIN boards b ON b.slug = c.board_slug JOIN org_agents m ON m.name = c.assignee
+    WHERE a.action = 'created' AND c.status NOT IN ('done', 'archived') AND NOT sees(m.role, m.team_slug, b.team_slug);
     UPDATE boards b SET paused = true WHERE b.slug = ANY (touched) AND NOT whole;
     PERFORM emit(a.board, NULL, 'board_imported', who.name, jsonb_build_object('cards', count(*), 'paused', NOT whole))
     FROM arrivals a WHERE a.action IN ('created', 'updated') GROUP BY a.board;

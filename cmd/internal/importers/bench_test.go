@@ -1,0 +1,35 @@
+package importers_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+// manyCards makes a chain of cards in tens, each with a body, a comment, two events and a run.
+const manyCards = `
+	DELETE FROM tasks; DELETE FROM task_links; DELETE FROM task_comments; DELETE FROM task_events; DELETE FROM task_runs;
+	WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
+	INSERT INTO tasks (id, title, body, assignee, status, priority, created_at)
+	SELECT printf('t_%%08x', i * 2654435761 %% 4294967296), 'Survey sheet ' || i, 'Walk the coast, and note every light and buoy on the way.',
+		'agent' || (i %% 20), iif(i %% 10 = 1, 'ready', 'todo'), i %% 7 - 3, 1700000000 + i FROM n;
+	INSERT INTO task_links SELECT p.id, t.id FROM tasks t JOIN tasks p ON p.rowid = t.rowid - 1 WHERE t.status = 'todo';
+	INSERT INTO task_comments SELECT NULL, id, 'user', 'Mind the tide.', created_at FROM tasks;
+	INSERT INTO task_events SELECT NULL, tasks.id, k.value, '{"lock": "desk:1"}', created_at FROM tasks, json_each('["created", "claimed"]') k;
+	INSERT INTO task_runs SELECT NULL, id, assignee, created_at, created_at + 1, 'reclaimed', NULL FROM tasks`
+
+// BenchmarkImportGrowth reports how many times as long 100,000 cards take as 10,000.
+func BenchmarkImportGrowth(b *testing.B) {
+	seconds := func(cards int) float64 {
+		s, k := newSite(b), newKanban(b, b.TempDir()).exec(fmt.Sprintf(manyCards, cards))
+		start := time.Now()
+		same(b, "cards", s.load(k.path).Created, cards)
+		return time.Since(start).Seconds()
+	}
+	for b.Loop() {
+		small, large := seconds(10_000), seconds(100_000)
+		b.ReportMetric(small, "s/10k")
+		b.ReportMetric(large, "s/100k")
+		b.ReportMetric(large/small, "times")
+	}
+}
