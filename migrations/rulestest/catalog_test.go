@@ -96,8 +96,9 @@ func TestNamingAnAgentGivesAnUntrustedLoginNothing(t *testing.T) {
 // keyedWrites names the public functions that take an idempotency key.
 func (w *world) keyedWrites() []string {
 	w.t.Helper()
-	return strings.Fields(w.db.value(
-		"proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND 'idempotency_key' = ANY (proargnames)"))
+	// An export takes a key, but is a read: it only sets its answer aside.
+	return strings.Fields(w.db.value(`proname FROM pg_proc
+		WHERE pronamespace = 'public'::regnamespace AND 'idempotency_key' = ANY (proargnames) AND proname <> 'board_export_create'`))
 }
 
 func TestReadOnlyTokenWritesNothing(t *testing.T) {

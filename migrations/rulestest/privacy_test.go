@@ -38,6 +38,8 @@ func (w *world) stage() scene {
 	run.do("board_attention_raise($1, 'classified')", card)
 	run.do(`board_card_report($1, '[{"section": "about", "text": "classified"}]')`, card)
 	run.do("board_attachment_create($1, 'classified', 'classified')", card)
+	w.db.exec("INSERT INTO card_originals (card_id, source, source_id) VALUES ($1, 'hermes', 'classified')", card)
+	w.owner.do("board_import_append('x', 1, 'classified')")
 
 	return scene{
 		hidden:  map[string]string{"card": card, "other": verify, "board": "red", "run": run.id, "id": "1", "q": "classified"},
@@ -77,7 +79,7 @@ func (w *world) probes(things map[string]string) []string {
 		"wakeup": "(1,ada,task," + things["card"] + ",,)", "outcome": "done", "status": "ready", "kind": "relates",
 		"title": "x", "nodes": `[{"node": "a", "title": "A"}]`,
 	}
-	filler := map[string]string{"text": "x", "bytea": "x", "jsonb": "[]", "bigint": "0", "boolean": "true"}
+	filler := map[string]string{"text": "x", "bytea": "x", "jsonb": "[]", "bigint": "0", "integer": "1", "boolean": "true"}
 	arguments := map[string][]string{}
 	for _, p := range w.db.all(`(
 		SELECT proname, proargnames[n + 1] AS name, proargtypes[n]::regtype AS type, n >= pronargs - pronargdefaults AS optional

@@ -123,6 +123,8 @@ var verbs = []verb{
 	{1, anyCard, owner, `board_card_ext_set($card, '{"a": <1|null>}')`},
 	{2, anyCard, owner, `<board_card_relate|board_card_unrelate>($card, '<parent|child|relates|duplicates>', '<other>')`},
 	{2, anyCard, owner, `<board_card_place|board_card_unplace>($card, '<board>')`},
+	{1, anyCard, owner, `board_import_append('file', 0, (SELECT string_agg(l, chr(10)) FROM board_export('<board>') l)) sent,
+		board_import_commit('file', sent::int, <NULL|'extra'|'main'>, <false|false|true>) report`},
 
 	{2, anyCard, assignee, `board_card_<waits|moves|verbs|spent|summaries|reports>(ARRAY[$card])`},
 	{1, anyCard, assignee, `<board_card_context($card)|board_stuck_cards()|board_inbox()|board_my_work()|board_stats()>`},
