@@ -6,7 +6,6 @@ package mcp
 
 import (
 	"context"
-	"io"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -30,16 +29,6 @@ type Config struct {
 	// AllTools adds the tools that most workers never need, and whose definitions cost tokens.
 	AllTools bool
 }
-
-// ServeStdio serves one client until its input ends.
-func ServeStdio(ctx context.Context, config Config, caller Caller, in io.Reader, out io.Writer) error {
-	server := newServer(config, func(ctx context.Context) (context.Context, Caller) { return ctx, caller })
-	return server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
-}
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // newServer takes identify, which finds the caller of a call and the context that bounds its work.
 func newServer(config Config, identify func(context.Context) (context.Context, Caller)) *sdk.Server {
