@@ -152,3 +152,17 @@ func TestALogIsFollowedToItsEnd(t *testing.T) {
 	last := log.next()
 	equal(t, "last stretch", last.at("runLog.text")+" "+last.at("runLog.ended"), "two true")
 }
+
+func TestASubscriberFollowsItsBoardThroughARenaming(t *testing.T) {
+	t.Parallel()
+	_, owner := newBoard(t)
+	live := owner.subscribe(`subscription { cardChanged(board: "main", since: %q) { kind } }`, owner.do(`{ cursor }`).at("cursor"))
+	id := owner.create(`title: "x"`)
+	equal(t, "before", live.next().at("cardChanged.kind"), "created")
+	owner.do(`mutation { boardUpdate(input: {board: "main", slug: "next"}) { __typename } }`)
+	owner.do(`mutation { boardCreate(input: {slug: "main", name: "Another"}) { __typename } }`)
+	owner.do(`mutation { cardComment(input: {card: %q, body: "x"}) { __typename } }`, id)
+	for _, want := range []string{"board_updated", "commented"} {
+		equal(t, "after", live.next().at("cardChanged.kind"), want)
+	}
+}

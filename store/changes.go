@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type follower struct {
 	caller      Caller
 	board, card string
 	cursor      int64
+	began       int64 // the newest cursor when it began
+	renamedBy   int64 // the id of the last event that renamed its board since then
 }
 
 // Cursor returns where the feed stands now.
@@ -67,7 +70,7 @@ func (s *Store) newFollower(ctx context.Context, what Following) (f *follower, h
 	if head, err = s.head(ctx); err != nil {
 		return nil, 0, err
 	}
-	f.cursor = head
+	f.cursor, f.began = head, head
 	if what.Since != nil {
 		f.cursor, err = strconv.ParseInt(*what.Since, 10, 64)
 		if err != nil || f.cursor < 0 || f.cursor > head {
@@ -93,8 +96,31 @@ func (f *follower) readTable(ctx context.Context, head int64, most int) ([]*mode
 	if err != nil {
 		return nil, err
 	}
+	if renamed, err := f.catchRenaming(ctx); err != nil {
+		return nil, err
+	} else if renamed {
+		return f.readTable(ctx, head, most)
+	}
 	f.pass(events, head, most)
 	return events, nil
+}
+
+// catchRenaming takes up the new slug of the follower's board, which all its events carry from the commit on.
+func (f *follower) catchRenaming(ctx context.Context) (bool, error) {
+	if f.board == "" {
+		return false, nil
+	}
+	renamings, err := query[model.Event](ctx, f.store, asReader, `
+		SELECT to_json(e) FROM card_events e
+		WHERE (e.cursor > $1 OR e.cursor IS NULL) AND e.kind = 'board_updated' AND e.payload ->> 'previous_slug' = $2`,
+		max(f.cursor, f.began), f.board)
+	renamings = slices.DeleteFunc(renamings, func(e *model.Event) bool { return e.ID <= f.renamedBy })
+	if err != nil || len(renamings) == 0 {
+		return false, err
+	}
+	first := slices.MinFunc(renamings, func(a, b *model.Event) int { return cmp.Compare(a.ID, b.ID) })
+	f.board, f.renamedBy = first.BoardSlug, first.ID
+	return true, nil
 }
 
 func (f *follower) readWindow(entries []*entry, head int64, most int) []*model.Event {
@@ -137,7 +163,8 @@ func (f *follower) next(ctx context.Context, most int) (events []*model.Event, e
 			case <-ctx.Done():
 				err = context.Cause(ctx)
 			}
-		case covered && f.caller.RunID == 0: // an audience is of members, and a run token may see less than its member
+		// An audience is of members, and a run token may see less than its member. The window may lag behind a renaming.
+		case covered && f.caller.RunID == 0 && f.renamedBy == 0:
 			events = f.readWindow(entries, head, most)
 		default:
 			events, err = f.readTable(ctx, head, most)

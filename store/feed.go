@@ -40,9 +40,10 @@ type entry struct {
 
 func (e *entry) place() int64 { return *e.Event.Place }
 
-// erases reports whether earlier events lost their text to this one, so that the window's copies must go.
-func (e *entry) erases() bool {
-	return slices.Contains([]string{"purged", "comment_deleted", "board_deleted"}, e.Event.Kind)
+// rewrites reports whether this event may have changed earlier ones, their text or their board's slug, so that the
+// window's copies must go.
+func (e *entry) rewrites() bool {
+	return slices.Contains([]string{"purged", "comment_deleted", "board_deleted", "board_updated"}, e.Event.Kind)
 }
 
 type feed struct {
@@ -84,8 +85,8 @@ func (f *feed) advance(entries []*entry, head int64) {
 		f.window, f.start = nil, head
 	}
 	f.window = append(f.window, entries...)
-	erased := slices.ContainsFunc(entries, (*entry).erases)
-	for len(f.window) > 0 && erased || len(f.window) > windowSize || len(f.window) > 0 && time.Since(f.window[0].readAt) > windowAge {
+	stale := slices.ContainsFunc(entries, (*entry).rewrites)
+	for len(f.window) > 0 && stale || len(f.window) > windowSize || len(f.window) > 0 && time.Since(f.window[0].readAt) > windowAge {
 		f.start, f.window = f.window[0].place(), f.window[1:]
 	}
 	if len(f.window) == 0 {
