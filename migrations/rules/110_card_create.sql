@@ -38,23 +38,26 @@ LANGUAGE sql STABLE AS $$
     SELECT refuse('FORBIDDEN', 'only a person sets ship-now') WHERE NOT who.is_person
 $$;
 
--- A card that a bot creates during a run continues that run's chain. Past the board's cap, in depth or in cards
--- that bots could take for themselves, it is held for a person.
+-- A card that a bot creates during a run continues that run's chain.
 CREATE OR REPLACE FUNCTION chained(who caller, c cards) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     parent cards;
-    cap int;
 BEGIN
     SELECT s.* INTO parent FROM card_runs r JOIN cards s ON s.id = r.card_id
     WHERE r.agent = who.name AND r.finished_at IS NULL AND r.id = coalesce(who.run_id, r.id)
     ORDER BY s.chain_depth DESC LIMIT 1;
-    IF NOT FOUND THEN
-        RETURN c;
-    END IF;
+    RETURN CASE WHEN FOUND THEN chained_to(who, c, parent) ELSE c END;
+END $$;
+
+-- Past the board's cap, in depth or in cards that bots could take for themselves, a new card is held for a person.
+CREATE OR REPLACE FUNCTION chained_to(who caller, c cards, parent cards) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    cap int := (find_board(who, c.board_slug)).chain_limit;
+BEGIN
     c.chain_root := coalesce(parent.chain_root, parent.id);
     c.chain_depth := parent.chain_depth + 1;
-    cap := (find_board(who, c.board_slug)).chain_limit;
     PERFORM take_lock('chain ' || who.name);
     IF c.chain_depth > cap OR coalesce(c.assignee, who.name) = who.name AND cap <= (
         SELECT count(*) FROM cards s WHERE s.chain_root = c.chain_root AND coalesce(s.assignee, s.created_by) = s.created_by)

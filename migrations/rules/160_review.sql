@@ -49,7 +49,15 @@ BEGIN
     c.project_slug := subject.project_slug;
     c.feature_slug := subject.feature_slug;
     c.repo := subject.repo;
-    PERFORM insert_card(who, checked_card(c, NULL), ARRAY[subject.id]);
+    -- A review stays in its subject's chain. One of a review lengthens it, or two bots could go on for ever.
+    IF subject.kind = 'review' AND is_lane(who.runtime) THEN
+        c := chained_to(who, c, subject);
+    ELSE
+        c.chain_root := subject.chain_root;
+        c.chain_depth := subject.chain_depth;
+    END IF;
+    c := insert_card(who, checked_card(c, NULL), ARRAY[subject.id]);
+    PERFORM report_chain(c) WHERE is_held(c);
 END $$;
 
 CREATE OR REPLACE FUNCTION hold_for_person(c cards, reason text) RETURNS cards

@@ -91,3 +91,23 @@ func TestChainIsCappedInBreadthToo(t *testing.T) {
 		w.is(w.ada.card(""), status)
 	}
 }
+
+func TestReviewsOfReviewsMeetTheChainsCap(t *testing.T) {
+	w := newWorld(t)
+	w.owner.do("board_board_update('main', chain_limit => 2)")
+	w.ann.card("assignee => 'ada'")
+	for range 2 {
+		w.ada.next().finish("'done', reviewer => 'bob'")
+		w.bob.next().finish("'done', reviewer => 'ada'")
+	}
+	w.ann.sees("review review review review blocked", "status FROM cards ORDER BY position")
+	w.ann.sees("1", "count(*) FROM card_events WHERE kind = 'chain_capped'")
+}
+
+func TestReviewerContinuesTheChainOfItsSubject(t *testing.T) {
+	w := newWorld(t)
+	w.owner.do("board_board_update('main', chain_limit => 1)")
+	first := w.ada.claim(w.ann.card("assignee => 'ada'"))
+	w.ada.claim(first.actor.card("assignee => 'ada'")).finish("'done', reviewer => 'bob'")
+	w.is(w.bob.next().actor.card("assignee => 'bob'"), "blocked:needs-owner")
+}
