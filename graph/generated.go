@@ -643,7 +643,7 @@ type Mutation {
   attentionClear(input: AttentionClearInput!): AttentionPayload!
   "Writes entries of a card's work report, and leaves the others as they are. For anyone who sees the card."
   cardReport(input: CardReportInput!): CardPayload!
-  "Deletes a file. For people, and for the bot that attached it. To add one, ` + "`" + `POST /api/attachments?card=ID&name=NAME` + "`" + `."
+  "Deletes a file. For people, and for the bot that attached it unless the card was approved since. To add one, ` + "`" + `POST /api/attachments?card=ID&name=NAME` + "`" + `."
   attachmentDelete(input: AttachmentDeleteInput!): AttachmentPayload!
   "Deletes a comment, erases its text from the history, and returns its card. For its author and the owner."
   commentDelete(input: CommentDeleteInput!): CardPayload!

@@ -79,6 +79,8 @@ BEGIN
         PERFORM require_steering(who, c, 'delete a file of');
     ELSIF NOT (who.is_person OR a.uploaded_by = who.name) THEN
         PERFORM refuse('FORBIDDEN', format('only %s, who attached it, or a person may delete attachment %s', a.uploaded_by, a.id));
+    ELSIF NOT who.is_person AND a.created_at < c.approved_at THEN
+        PERFORM refuse('FORBIDDEN', format('%s was approved with attachment %s, so only a person deletes it', c.id, a.id));
     END IF;
     DELETE FROM card_attachments s WHERE s.id = a.id;
     PERFORM emit(c.board_slug, c.id, 'attachment_deleted', who.name, jsonb_build_object('attachment_id', a.id, 'name', a.name));

@@ -41,3 +41,15 @@ func TestContextListsTheLatestFilesAndCountsTheRest(t *testing.T) {
 	w.ada.refused(conflict, "board_attachment_create($1, 'more', 'x')", card)
 	contains(t, w.ada.value("board_card_context($1)", card), "[… 80 earlier files left out …]", `"f100"`)
 }
+
+func TestBotCannotSwapAFileThatWasApproved(t *testing.T) {
+	w := newWorld(t)
+	run := w.ada.claim(w.ann.card("assignee => 'ada'"))
+	plan := run.do("board_attachment_create($1, 'plan.md', 'Careful')", run.card)["id"]
+	run.finish("'blocked', 'Is the plan good?', block_kind => 'needs-owner'")
+	w.ann.move(run.card, "ready")
+
+	contains(t, w.ada.refused(forbidden, "board_attachment_delete($1)", plan), "approved")
+	w.ada.do("board_attachment_delete($1)", w.ada.do("board_attachment_create($1, 'draft.md', 'x')", run.card)["id"])
+	w.ann.do("board_attachment_delete($1)", plan)
+}

@@ -87,7 +87,7 @@ func (v *AttachmentDeleteInput) GetIdempotencyKey() *string { return v.Idempoten
 
 // AttachmentDeleteResponse is returned by AttachmentDelete on success.
 type AttachmentDeleteResponse struct {
-	// Deletes a file. For people, and for the bot that attached it. To add one, `POST /api/attachments?card=ID&name=NAME`.
+	// Deletes a file. For people, and for the bot that attached it unless the card was approved since. To add one, `POST /api/attachments?card=ID&name=NAME`.
 	AttachmentDelete AttachmentDeleteAttachmentDeleteAttachmentPayload `json:"attachmentDelete"`
 }
 
