@@ -18,7 +18,7 @@ LANGUAGE sql VOLATILE AS $$
         WHERE named[1] IN (SELECT unnest(ids)))
 $$;
 
--- A review card that the board made has its subject's title.
+-- A review card that the board made has its subject's title, and so has a review of that.
 CREATE OR REPLACE FUNCTION erase_review_titles(subjects text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -33,6 +33,7 @@ BEGIN
         UPDATE card_events e SET payload = wordless(e.payload) WHERE e.card_id = c.id AND e.payload ? 'title';
         UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = c.id AND strpos(m.body, c.id || ': Review: ') > 0;
         PERFORM erase_answers(ARRAY[c.id]), emit(c.board_slug, c.id, 'updated', NULL, '{"fields": ["title"]}');
+        PERFORM erase_review_titles(ARRAY[c.id]);
     END LOOP;
 END $$;
 
@@ -139,14 +140,16 @@ END $$;
 CREATE OR REPLACE FUNCTION erase_board_cards(ids text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    waiters text[] := ARRAY(SELECT w.id FROM waiting_for(ids) w);
+    waiters text[] := ARRAY(
+        SELECT w.id FROM waiting_for(ids) w
+        UNION SELECT r.id FROM unnest(ids) subject, reviews_of(subject) r WHERE r.status = 'ready');
     subjects cards[] := ARRAY(SELECT subject_of(s) FROM cards s WHERE s.id = ANY (ids) AND s.kind = 'review');
     c cards;
 BEGIN
     PERFORM erase_cards(ids);
     FOR c IN SELECT * FROM cards s WHERE s.id = ANY (waiters) ORDER BY s.id FOR NO KEY UPDATE LOOP
         PERFORM emit(c.board_slug, c.id, 'unlinked', NULL);
-        IF c.status = 'todo' OR c.block_kind IN ('dependency', 'review-changes') THEN
+        IF c.status = 'todo' OR c.status = 'ready' AND c.kind = 'review' OR c.block_kind IN ('dependency', 'review-changes') THEN
             PERFORM hold_for_person(c, 'A card that it waited for was deleted with its board.');
         END IF;
     END LOOP;

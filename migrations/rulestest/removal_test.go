@@ -135,3 +135,22 @@ func TestBoardIsNotDeletedFromUnderACardThatWaits(t *testing.T) {
 	lacks(t, w.lead.refused(conflict, "board_board_delete('red')"), waiter)
 	contains(t, w.owner.refused(conflict, "board_board_delete('red')"), waiter)
 }
+
+func TestPurgedTitleLeavesTheReviewOfItsReview(t *testing.T) {
+	w := newWorld(t)
+	card := w.ann.do("board_card_create(title => 'Zebra', assignee => 'ada')")["id"]
+	w.ada.next().finish("'done', reviewer => 'bob'")
+	w.bob.next().finish("'done', reviewer => 'lead'")
+	w.lead.next().finish("'done'")
+	w.purge(card)
+	equal(t, w.holding("zebra"), "")
+}
+
+func TestReviewDoesNotStartOnceItsSubjectWentWithItsBoard(t *testing.T) {
+	w := newWorld(t)
+	subject := w.ann.card("board => 'red', assignee => 'ada'")
+	review := w.ann.card("kind => 'review', assignee => 'bob', deps => ARRAY[$1]", subject)
+	w.ada.complete(subject)
+	w.owner.do("board_board_delete('red', true)")
+	w.is(review, "blocked:needs-owner")
+}
