@@ -75,7 +75,7 @@ BEGIN
     IF c.status = 'blocked' THEN
         IF NOT (manages(who, c) OR coalesce(c.assignee = who.name, false)) THEN
             PERFORM refuse('FORBIDDEN', format('only its assignee and its managers block %s; ask without blocking', c.id));
-        ELSIF c.block_kind IN ('dependency', 'review-changes') THEN
+        ELSIF c.block_kind IN ('dependency', 'review-changes') AND NOT is_imported_block(c) THEN
             c := enter(with_block(c, 'missing-input', a.reason), 'blocked', who.name, 'blocked');
         ELSIF NOT EXISTS (SELECT FROM blocking_questions(c)) THEN
             RETURN a;

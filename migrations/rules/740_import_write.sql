@@ -158,18 +158,20 @@ DECLARE
     waiter cards;
 BEGIN
     WITH held AS (
-        UPDATE cards c SET status = 'blocked', block_kind = 'needs-owner',
+        UPDATE cards c SET status = 'blocked', block_kind = 'needs-owner', column_name = NULL,
             block_reason = 'It waited for cards that the import could not link. Import them, or let it go.'
-        FROM arrivals a
-        WHERE c.id = a.id AND a.action IN ('created', 'updated') AND c.status = 'todo'
+        FROM arrivals a JOIN cards was ON was.id = a.id
+        WHERE c.id = a.id AND a.action IN ('created', 'updated')
+            AND (c.status = 'todo' OR c.block_kind IN ('dependency', 'review-changes') AND NOT is_imported_block(c))
             AND (a.partial AND NOT is_waiting(c) OR a.card IN (SELECT l.card FROM arriving_links l WHERE l.far_id IS NULL))
-        RETURNING a.card, a.id)
+        RETURNING a.card, a.id, emit(c.board_slug, c.id, 'blocked', NULL, jsonb_build_object(
+            'from', was.status, 'to', c.status, 'block_kind', c.block_kind, 'block_reason', c.block_reason)))
     INSERT INTO import_notes (card, kind, text)
     SELECT h.card, 'held', format('it waits for cards that are not linked: import them with their links, or run `board move %s ready`', h.id)
     FROM held h;
 
     WITH settled AS (
-        UPDATE cards c SET status = settled_status(c) FROM arrivals a
+        UPDATE cards c SET status = settled_status(c), column_name = NULL FROM arrivals a
         WHERE c.id = a.id AND a.action IN ('created', 'updated') AND c.status IN ('todo', 'ready') AND settled_status(c) <> c.status
         RETURNING a.card, c.status)
     INSERT INTO import_notes (card, kind, text)

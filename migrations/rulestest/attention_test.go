@@ -172,3 +172,16 @@ func TestContextBoundsQuestionsAndKeepsTheLatestAnswerWhole(t *testing.T) {
 	contains(t, context, "[… 2 earlier ones left out …]", "characters cut")
 	equal(t, strings.Count(context, strings.Repeat("a", 4000)), 1)
 }
+
+func TestQuestionIsNoWayOutOfAnImportedBlock(t *testing.T) {
+	w := newWorld(t)
+	w.load(`{"format": "board-export", "version": 1, "source": "hermes"}
+{"type": "card", "data": {"id": "t_abcdef", "board_slug": "main", "title": "Held", "status": "blocked", "block_kind": "dependency", "assignee": "ada", "created_by": "ann"}}
+{"type": "original", "data": {"card_id": "t_abcdef", "source": "hermes", "source_id": "t_abcdef"}}
+{"type": "event", "data": {"id": 1, "card_id": "t_abcdef", "board_slug": "main", "kind": "created", "payload": {"to": "blocked"}}}
+{"type": "dependency", "data": {"card_id": "t_abcdef", "depends_on": "` + w.ann.card("") + `"}}
+{"type": "end", "data": {"records": 4}}`)
+	w.ada.do("board_card_ask('t_abcdef', 'May I?', block => true)")
+	w.ada.do("board_attention_clear('t_abcdef', 'Never mind')")
+	w.is("t_abcdef", "blocked:dependency")
+}
