@@ -25,7 +25,7 @@ test('a project gets a feature, whose cards, graph and progress come from one qu
     'Measure',
     'Print',
   ]);
-  expect(sent).toEqual(['Workspace', 'Projects']);
+  expect(sent.toSorted()).toEqual(['InboxCount', 'Projects', 'Workspace']);
 
   await scene.write('cardMove', { card: spec, status: 'DONE' });
   await expect(feature.getByRole('img', { name: 'Done: 1, Ready: 1' })).toBeVisible();
