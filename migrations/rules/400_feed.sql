@@ -46,11 +46,12 @@ LANGUAGE sql VOLATILE SET search_path = public, pg_temp AS $$
 $$;
 
 -- For the server's fan-out: events with their cards, and the ids of the members who see each, or null for everyone.
+-- An event that raced a renaming may name no board. The empty slug, which no team has, keeps it to the owner.
 CREATE OR REPLACE FUNCTION feed_after(since bigint, first int) RETURNS TABLE (event card_events, card cards, audience bigint[])
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
     SELECT e, (SELECT c FROM cards c WHERE c.id = e.card_id AND c.board_slug = e.board_slug AND NOT e.board_gone),
         CASE WHEN team IS NOT NULL THEN ARRAY(SELECT a.id FROM org_agents a WHERE sees(a.role, a.team_slug, team)) END
-    FROM card_events e, coalesce(
-        CASE WHEN e.board_gone THEN e.team_slug ELSE (SELECT b.team_slug FROM boards b WHERE b.slug = e.board_slug) END) team
+    FROM card_events e LEFT JOIN LATERAL (SELECT s.slug, s.team_slug FROM boards s WHERE s.slug = e.board_slug LIMIT 1) b ON true,
+        coalesce(CASE WHEN e.board_gone THEN e.team_slug WHEN b.slug IS NULL THEN '' ELSE b.team_slug END) team
     WHERE e.cursor > since ORDER BY e.cursor LIMIT first
 $$;

@@ -112,3 +112,16 @@ func TestKeyedWriteRepeatsItsFirstAnswer(t *testing.T) {
 		w.owner.exec("COMMIT")
 	}
 }
+
+func TestEventThatRacesItsBoardsRenamingIsNotForEveryone(t *testing.T) {
+	w := newWorld(t)
+	private, open := w.ann.card("board => 'red'"), w.ann.card("")
+	ann := w.apart(w.ann)
+	ann.do("board_card_relate($1, 'relates', $2)", open, private)
+	ann.exec("BEGIN")
+	ann.do("board_card_unrelate($1, 'relates', $2)", open, private)
+	w.owner.do("board_board_update('red', slug => 'crimson')")
+	ann.exec("COMMIT")
+	w.owner.do("board_cursor()")
+	w.db.sees("0", "count(*) FROM board_private.feed_after(0, 100) WHERE (event).card_id = $1 AND audience IS NULL", private)
+}
