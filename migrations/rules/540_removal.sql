@@ -18,6 +18,14 @@ LANGUAGE sql VOLATILE AS $$
         WHERE named[1] IN (SELECT unnest(ids)))
 $$;
 
+-- Drops the exports that were set aside with any of these cards. A client that is reading one is told to start again.
+CREATE OR REPLACE FUNCTION erase_transfers(ids text[]) RETURNS void
+LANGUAGE sql VOLATILE AS $$
+    DELETE FROM transfer_parts p WHERE p.transfer IN (
+        SELECT s.transfer FROM transfer_parts s, regexp_matches(s.text, 't_[0-9a-f]{6,32}', 'g') named
+        WHERE named[1] IN (SELECT unnest(ids)))
+$$;
+
 -- A review card that the board made has its subject's title, and so has a review of that.
 CREATE OR REPLACE FUNCTION erase_review_titles(subjects text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
@@ -58,7 +66,7 @@ END $$;
 CREATE OR REPLACE FUNCTION erase_cards(ids text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    PERFORM erase_review_titles(ids), erase_review_notes(ids), erase_answers(ids);
+    PERFORM erase_review_titles(ids), erase_review_notes(ids), erase_answers(ids), erase_transfers(ids);
     UPDATE card_events e SET payload = wordless(e.payload) WHERE e.card_id = ANY (ids);
     UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = ANY (ids);
     UPDATE verifications v SET evidence = NULL WHERE v.card_id = ANY (ids);
@@ -130,6 +138,8 @@ BEGIN
     WHERE i.answer @> jsonb_build_object('card_id', c.id, 'body', m.body, 'id', m.id)
         OR i.answer @> jsonb_build_object('card_id', c.id, 'comment_id', m.id)
         OR i.answer @> jsonb_build_object('card', jsonb_build_object('id', c.id)) AND i.answer ? 'context';
+    DELETE FROM transfer_parts p WHERE p.transfer IN (
+        SELECT s.transfer FROM transfer_parts s WHERE strpos(s.text, to_json(m.body)::text) > 0 AND strpos(s.text, c.id) > 0);
     DELETE FROM card_comments s WHERE s.id = m.id;
     PERFORM emit(c.board_slug, c.id, 'comment_deleted', who.name, jsonb_build_object('comment_id', m.id));
     RETURN remember(who, idempotency_key, c);

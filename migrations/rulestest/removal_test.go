@@ -154,3 +154,15 @@ func TestReviewDoesNotStartOnceItsSubjectWentWithItsBoard(t *testing.T) {
 	w.owner.do("board_board_delete('red', true)")
 	w.is(review, "blocked:needs-owner")
 }
+
+func TestRemovedTextLeavesAnExportThatWasSetAside(t *testing.T) {
+	w := newWorld(t)
+	card := w.ann.card("body => 'zebra'")
+	comment := w.ann.do("board_card_comment($1, 'okapi')", card)["id"]
+	w.owner.do("board_export_create()")
+	w.ann.do("board_comment_delete($1)", comment)
+	equal(t, w.holding("okapi"), "")
+	w.owner.do("board_export_create()")
+	w.purge(card)
+	equal(t, w.holding("zebra"), "")
+}
