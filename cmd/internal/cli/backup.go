@@ -20,6 +20,9 @@ func init() { register(groupData, backupVerb, restoreVerb) }
 func (a *App) privateVerb(cmd *cobra.Command, run func(ctx context.Context, dir, file string) error) *cobra.Command {
 	chosen := cmd.Flags().String("data-dir", "", "the server's data `FOLDER` (default: BOARD_DATA_DIR, or the usual one)")
 	return a.localVerb(cmd, func(ctx context.Context, args []string) (err error) {
+		if args[0] == "-" {
+			return fault.New(fault.Invalid, "%s takes the name of a file, and not -", cmd.Name())
+		}
 		dir := *chosen
 		if dir == "" && a.env("DATABASE_URL") != "" {
 			return fault.New(fault.Invalid, "DATABASE_URL is set, and %s is for the private PostgreSQL; "+

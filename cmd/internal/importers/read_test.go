@@ -125,6 +125,7 @@ func TestWhatIsCutShortOrSomethingElseIsRefusedWithItsPlace(t *testing.T) {
 
 // fuzzReading checks that a source is either refused by name, or becomes lines of JSON that PostgreSQL can hold.
 func fuzzReading(f *testing.F, seeds ...string) {
+	f.Helper()
 	for _, seed := range seeds {
 		f.Add(seed)
 		f.Add(seed[:len(seed)/2])

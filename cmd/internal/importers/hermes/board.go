@@ -96,10 +96,7 @@ func (b *Board) Add(text []byte) error {
 	if err != nil {
 		return err
 	}
-	return b.store(d.id(), d.partial, text)
-}
-
-func (b *Board) store(id string, partial bool, text []byte) error {
+	id, partial := d.id(), d.partial
 	added := entry{id: id, start: b.size, size: int64(len(text)), partial: partial}
 	if place, known := b.places[id]; !known {
 		b.places[id], b.entries = len(b.entries), append(b.entries, added)
@@ -107,7 +104,7 @@ func (b *Board) store(id string, partial bool, text []byte) error {
 		b.entries[place] = added
 	}
 	b.size += added.size
-	_, err := b.spool.Write(text)
+	_, err = b.spool.Write(text)
 	return err
 }
 

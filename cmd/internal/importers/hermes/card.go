@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -34,9 +35,7 @@ func (c *card) convert() {
 	r.ID, r.Board, r.Title, r.Body = c.cardID(c.board, c.id()), c.board.Slug, task.text("title"), task.text("body")
 	r.Import.SourceID, r.Import.Partial = c.id(), c.partial
 	c.original = task.without("id", "title", "body", "result")
-	for key, value := range c.rest {
-		c.original[key] = value
-	}
+	maps.Copy(c.original, c.rest)
 	if c.cleaned {
 		c.repair("a NUL or bytes that are not UTF-8 were replaced by \ufffd")
 	}

@@ -2,7 +2,6 @@ package hermes
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -22,9 +21,9 @@ const (
 )
 
 var (
-	heading  = regexp.MustCompile(`^\s{0,3}(?:#{1,6}\s+(.*?)[\s#:]*|\*\*(.*?):?\*\*:?\s*)$`)
-	bullet   = regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s+`)
-	budgeted = regexp.MustCompile(`(?i)(?:^|[^\d.,])(\d{1,3}(?:,\d{3})+|\d{1,9})(k?)\s*(turn|token|min|wake|run)`)
+	heading  = pattern(`^\s{0,3}(?:#{1,6}\s+(.*?)[\s#:]*|\*\*(.*?):?\*\*:?\s*)$`)
+	bullet   = pattern(`^\s*(?:[-*+]|\d+[.)])\s+`)
+	budgeted = pattern(`(?i)(?:^|[^\d.,])(\d{1,3}(?:,\d{3})+|\d{1,9})(k?)\s*(turn|token|min|wake|run)`)
 )
 
 var budgetUnits = map[string]string{"turn": "turns", "token": "tokens", "min": "minutes", "wake": "wakes", "run": "wakes"}
@@ -36,7 +35,7 @@ func contractIn(body string) contract {
 		Objective: strings.TrimSpace(found["objective"]), Returns: items(found["returns"]), Budget: map[string]int64{},
 		Scope: items(found["scope"]), Verification: strings.TrimSpace(found["verification"]),
 	}
-	for _, match := range budgeted.FindAllStringSubmatch(found["budget"], -1) {
+	for _, match := range budgeted().FindAllStringSubmatch(found["budget"], -1) {
 		amount, _ := strconv.ParseInt(strings.ReplaceAll(match[1], ",", ""), 10, 32) // Too large a one is the largest.
 		if match[2] != "" {
 			amount *= 1000
@@ -60,7 +59,7 @@ func sections(body string) map[string]string {
 		if strings.HasPrefix(line, "```") {
 			fenced = !fenced
 		}
-		if match := heading.FindStringSubmatch(line); match != nil && !fenced {
+		if match := heading().FindStringSubmatch(line); match != nil && !fenced {
 			name = strings.ToLower(match[1] + match[2])
 		} else if name != "" {
 			lines[name] = append(lines[name], line)
@@ -76,10 +75,10 @@ func sections(body string) map[string]string {
 // items splits a section at its bullets. A line without one goes on with the item before it.
 func items(section string) (list []string) {
 	for line := range strings.Lines(section) {
-		text := strings.TrimSpace(bullet.ReplaceAllString(line, ""))
+		text := strings.TrimSpace(bullet().ReplaceAllString(line, ""))
 		switch {
 		case text == "":
-		case len(list) == 0 || bullet.MatchString(line):
+		case len(list) == 0 || bullet().MatchString(line):
 			list = append(list, text)
 		default:
 			list[len(list)-1] += " " + text

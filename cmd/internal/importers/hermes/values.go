@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 )
@@ -20,10 +21,16 @@ func (o object) has(key string) bool { return len(o[key]) > 0 && string(o[key]) 
 func (o object) text(key string) string { return textOf(o[key]) }
 
 func textOf(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) != nil {
+	switch {
+	case len(value) == 0 || string(value) == "null":
+		return ""
+	case value[0] != '"':
 		return string(value)
+	case !bytes.ContainsRune(value, '\\'):
+		return string(value[1 : len(value)-1])
 	}
+	var text string
+	_ = json.Unmarshal(value, &text) // It is a string of a document that was parsed.
 	return text
 }
 
@@ -94,8 +101,13 @@ func (o object) instant(key string) (at time.Time, zoned, ok bool) {
 	return time.Time{}, false, false
 }
 
+// pattern compiles on first use, so that other verbs do not pay for it as they start.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 // escapes matches an escaped backslash and a surrogate pair, which are passed over, and the escapes that are no text.
-var escapes = regexp.MustCompile(`(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\ud[89a-f][0-9a-f]{2}|\\u0000`)
+var escapes = pattern(`(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\ud[89a-f][0-9a-f]{2}|\\u0000`)
 
 // clean replaces what PostgreSQL's text cannot hold, in a JSON document, by U+FFFD.
 func clean(document []byte) (cleaned []byte, changed bool) {
@@ -106,7 +118,7 @@ func clean(document []byte) (cleaned []byte, changed bool) {
 	if !bytes.Contains(document, []byte(`\u`)) {
 		return document, changed
 	}
-	return escapes.ReplaceAllFunc(document, func(escape []byte) []byte {
+	return escapes().ReplaceAllFunc(document, func(escape []byte) []byte {
 		if len(escape) != len(`\u0000`) {
 			return escape
 		}
