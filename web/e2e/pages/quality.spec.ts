@@ -19,7 +19,12 @@ async function furnish(scene: Scene): Promise<string> {
     { card: done, run: await scene.claim(done, agent), outcome: 'DONE', tokens: 900 },
     agent.token,
   );
+  const { board } = scene;
+  await scene.write('labelCreate', { board, name: 'bug' });
+  await scene.write('columnUpdate', { board, column: 'blocked', wipLimit: 1 });
+  await scene.write('flowsLoad', { board, flows: [{ name: 'strict', moves: [{ from: 'ready', to: ['triage'] }] }] });
   await scene.card('Held', { ...terms, status: 'BLOCKED', priority: 2 });
+  await scene.card('Free', { parent: done, labels: ['bug'] });
   const body = `## Plan\n\n- [x] after ${done}\n\n${'long'.repeat(60)}`;
   const contract = { objective: 'Finish', budget: { tokens: 5000 } };
   const card = await scene.card('long'.repeat(40), {
@@ -27,6 +32,8 @@ async function furnish(scene: Scene): Promise<string> {
     body,
     contract,
     deps: [done],
+    parent: done,
+    labels: ['bug'],
     priority: 1,
     shipNow: true,
   });
@@ -78,13 +85,17 @@ for (const [name, options] of [
         await page.keyboard.press('Escape');
       }
 
-      for (const link of ['Projects', 'Team', 'Channels', 'Tokens', 'Stuck', 'Stats', 'Account of owner']) {
+      for (const link of ['My work', 'Projects', 'Team', 'Channels', 'Tokens', 'Stuck', 'Stats', 'Account of owner']) {
         await page.getByRole('link', { name: link, exact: true }).click();
         await expect(page.getByRole('link', { name: link, exact: true })).toHaveAttribute('aria-current', 'page');
         await expect(page.locator('.page :is(.rows, form, figure)').first()).toBeVisible();
         if (link === 'Projects') await page.locator('.feature-head').first().click();
         await expectSound(page, link);
       }
+
+      await open(page, `/settings?board=${scene.board}`);
+      await expect(button(page, 'Make default: strict')).toBeVisible();
+      await expectSound(page, 'settings');
 
       await context.clearCookies();
       await page.reload();

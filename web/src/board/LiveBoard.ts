@@ -198,10 +198,10 @@ export class LiveBoard {
     if (kind === 'finished' || kind === 'moved') this.rereadParents();
   }
 
-  private readonly rereadParents = coalesce(
-    () => Promise.resolve(this.reread(({ progress }) => progress !== null)),
-    2000,
-  );
+  private readonly rereadParents = coalesce(() => {
+    this.reread(({ progress }) => progress !== null);
+    return Promise.resolve();
+  }, 2000);
 
   private reread(isStale: (card: TileFragment) => boolean) {
     const stale = [...(this.loaded.get()?.cards.values() ?? [])].filter(isStale);
