@@ -2,7 +2,6 @@ package resolvers
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/gqlerror"
@@ -63,13 +62,6 @@ func (r *root) reportStreamEnd(ctx context.Context, next graphql.OperationHandle
 type event struct{ *root }
 
 func (r *root) Event() graph.EventResolver { return event{r} }
-
-func (event) Cursor(_ context.Context, e *model.Event) (cursor *string, _ error) {
-	if e.Place != nil && *e.Place > 0 {
-		cursor = new(strconv.FormatInt(*e.Place, 10))
-	}
-	return cursor, nil
-}
 
 func (r event) Card(ctx context.Context, e *model.Event) (*model.Card, error) {
 	return r.store.EventCard(ctx, e)

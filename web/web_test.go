@@ -34,8 +34,9 @@ func builtSite(t *testing.T) site {
 	}}
 }
 
-func request(s site, method, target, acceptEncoding string) *httptest.ResponseRecorder {
-	r := httptest.NewRequest(method, target, nil)
+func request(t *testing.T, s site, method, target, acceptEncoding string) *httptest.ResponseRecorder {
+	t.Helper()
+	r := httptest.NewRequestWithContext(t.Context(), method, target, nil)
 	r.Header.Set("Accept-Encoding", acceptEncoding)
 	w := httptest.NewRecorder()
 	s.ServeHTTP(w, r)
@@ -49,16 +50,16 @@ func TestPathsReachTheirFile(t *testing.T) {
 		"/": "app", "/cards/t_abcdef": "app", "/graphiql": "graphiql", "/graphiql/": "graphiql",
 		"/assets/app-1.js": "script", "/assets/font.woff2": "font",
 	} {
-		if w := request(s, http.MethodGet, target, ""); w.Code != http.StatusOK || w.Body.String() != want {
+		if w := request(t, s, http.MethodGet, target, ""); w.Code != http.StatusOK || w.Body.String() != want {
 			t.Errorf("%s: got %d %q, want %q", target, w.Code, w.Body, want)
 		}
 	}
 	for _, target := range []string{"/assets/gone.js", "/assets", "/api/other", "/robots.txt", "/../outside.txt"} {
-		if w := request(s, http.MethodGet, target, ""); w.Code != http.StatusNotFound {
+		if w := request(t, s, http.MethodGet, target, ""); w.Code != http.StatusNotFound {
 			t.Errorf("%s: got %d, want 404", target, w.Code)
 		}
 	}
-	if w := request(s, http.MethodPost, "/", ""); w.Code != http.StatusMethodNotAllowed {
+	if w := request(t, s, http.MethodPost, "/", ""); w.Code != http.StatusMethodNotAllowed {
 		t.Errorf("POST: got %d, want 405", w.Code)
 	}
 }
@@ -67,7 +68,7 @@ func TestGzipIsSentOnlyToClientsThatAcceptIt(t *testing.T) {
 	t.Parallel()
 	s := builtSite(t)
 	for accept, want := range map[string]string{"br, gzip": "gzip", "gzip;q=0.5": "gzip", "gzip; q=0": "", "br": ""} {
-		if got := request(s, http.MethodGet, "/assets/app-1.js", accept).Header().Get("Content-Encoding"); got != want {
+		if got := request(t, s, http.MethodGet, "/assets/app-1.js", accept).Header().Get("Content-Encoding"); got != want {
 			t.Errorf("Accept-Encoding %q: got %q, want %q", accept, got, want)
 		}
 	}
@@ -77,7 +78,7 @@ func TestOnlyAssetsAreCachedForGood(t *testing.T) {
 	t.Parallel()
 	s := builtSite(t)
 	for target, want := range map[string]bool{"/assets/app-1.js": true, "/": false, "/assets/gone.js": false} {
-		got := request(s, http.MethodGet, target, "").Header().Get("Cache-Control")
+		got := request(t, s, http.MethodGet, target, "").Header().Get("Cache-Control")
 		if strings.Contains(got, "immutable") != want {
 			t.Errorf("%s: Cache-Control is %q", target, got)
 		}
@@ -86,7 +87,7 @@ func TestOnlyAssetsAreCachedForGood(t *testing.T) {
 
 func TestAppAllowsNothingInline(t *testing.T) {
 	t.Parallel()
-	got := request(builtSite(t), http.MethodGet, "/", "").Header().Get("Content-Security-Policy")
+	got := request(t, builtSite(t), http.MethodGet, "/", "").Header().Get("Content-Security-Policy")
 	if !strings.Contains(got, "default-src 'none'") || strings.Contains(got, "unsafe") {
 		t.Errorf("Content-Security-Policy is %q", got)
 	}
@@ -94,7 +95,7 @@ func TestAppAllowsNothingInline(t *testing.T) {
 
 func TestMissingBuildSaysHowToMakeOne(t *testing.T) {
 	t.Parallel()
-	w := request(site{root: "site", files: fstest.MapFS{}}, http.MethodGet, "/", "")
+	w := request(t, site{root: "site", files: fstest.MapFS{}}, http.MethodGet, "/", "")
 	if w.Code != http.StatusServiceUnavailable || !strings.Contains(w.Body.String(), "make build") {
 		t.Errorf("got %d %q", w.Code, w.Body)
 	}

@@ -52,7 +52,7 @@ const (
 )
 
 func snapshotVariables() variables {
-	with := variables{"board": "main", "first": 30, "archived": false}
+	with := variables{"board": "main", "first": 20, "archived": false}
 	for _, status := range []string{"TRIAGE", "TODO", "SCHEDULED", "READY", "RUNNING", "REVIEW", "BLOCKED", "DONE"} {
 		with[status] = variables{"status": []string{status}}
 	}

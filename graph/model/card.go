@@ -1,6 +1,7 @@
 package model
 
 import (
+	"strconv"
 	"time"
 
 	"agentboard/store/batch"
@@ -90,6 +91,14 @@ type Event struct {
 
 	// Snapshot is the card as the feed read it, once for all subscribers.
 	Snapshot *Card `json:"-"`
+}
+
+// Cursor is the event's place in the feed, once it has one.
+func (e *Event) Cursor() *string {
+	if e.Place == nil {
+		return nil
+	}
+	return new(strconv.FormatInt(*e.Place, 10))
 }
 
 // StuckCard is a row of board_stuck_cards.
