@@ -123,7 +123,7 @@ func (b *board) graphql(ctx context.Context, token, query string, with variables
 }
 
 func fetch(request *http.Request) ([]byte, error) {
-	response, err := web.Do(request) //nolint:gosec // our own server, on loopback
+	response, err := web.Do(request)
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func (b *bench) waiting(ctx context.Context) error {
 		return err
 	})
 	waiting.Wait()
-	if err := errors.Join(append(failures, idleErr, busyErr)...); err != nil {
+	if err := errors.Join(errors.Join(failures...), idleErr, busyErr); err != nil {
 		return err
 	}
 	b.row("500 waiting claims, one card: winners", "", fmt.Sprintf("%d | 1", winners.Load()), winners.Load() == 1)

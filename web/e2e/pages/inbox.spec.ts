@@ -8,7 +8,8 @@ const test = base.extend<{ agent: Agent }>({
   agent: async ({ scene }, use) => {
     const { boards } = await scene.server.graphql<{ boards: { slug: string }[] }>('{ boards { slug } }');
     for (const { slug } of boards)
-      if (slug !== 'main' && slug !== scene.board) await scene.write('boardDelete', { board: slug, force: true });
+      if (slug !== scene.board) await scene.write('boardDelete', { board: slug, force: true });
+    await scene.write('boardCreate', { slug: 'main', name: 'Main' });
     await use(await scene.agent());
   },
 });
