@@ -3,9 +3,6 @@ package resolvers
 import (
 	"context"
 
-	"github.com/99designs/gqlgen/graphql"
-	"github.com/vektah/gqlparser/v2/gqlerror"
-
 	"agentboard/graph"
 	"agentboard/graph/model"
 	"agentboard/store"
@@ -22,41 +19,9 @@ func (r subscription) CardChanged(ctx context.Context, board, card, since *strin
 	if err != nil {
 		return nil, err
 	}
-	return channelOf(ctx, stream), nil
-}
-
-type streamEndKey struct{}
-
-// channelOf runs a stream for as long as the subscription, and leaves why it stopped for reportStreamEnd.
-func channelOf[T any](ctx context.Context, stream store.Stream[T]) <-chan *T {
-	values := make(chan *T)
-	go func() {
-		defer close(values)
-		err := stream(func(value *T) {
-			select {
-			case values <- value:
-			case <-ctx.Done():
-			}
-		})
-		if end, ok := ctx.Value(streamEndKey{}).(chan error); ok && err != nil && ctx.Err() == nil {
-			end <- err
-		}
-	}()
-	return values
-}
-
-// reportStreamEnd sends a failed stream's error as its last result, on every transport, so that it does not look
-// complete.
-func (r *root) reportStreamEnd(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
-	end := make(chan error, 1)
-	respond := next(context.WithValue(ctx, streamEndKey{}, end))
-	return func(ctx context.Context) *graphql.Response {
-		response := respond(ctx)
-		if response == nil && len(end) > 0 {
-			return &graphql.Response{Errors: gqlerror.List{r.present(ctx, <-end)}}
-		}
-		return response
-	}
+	d := deliveryOf(ctx)
+	d.events = channelOf(ctx, stream)
+	return d.toRender, nil
 }
 
 type event struct{ *root }

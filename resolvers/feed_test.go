@@ -3,6 +3,7 @@ package resolvers_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	"agentboard/graph/model"
@@ -93,6 +94,21 @@ func TestSubscribersShareTheReadOfAnEvent(t *testing.T) {
 		equal(t, "card", event.at("cardChanged.card.title")+" "+event.at("cardChanged.card.assignee.runtime"), "y human")
 	}
 	equal(t, "statements: the update, and the assignee", r.statements.ofCallers()-before, "2")
+}
+
+func TestSubscribersNeverShareAnAnswerThatDependsOnWhoAsks(t *testing.T) {
+	t.Parallel()
+	_, owner := newBoard(t)
+	bot := owner.add("bot", `runtime: "sh"`)
+	id := owner.create(`title: "x"`)
+	const follow = `subscription { cardChanged(since: "0") { card { verbs } } }`
+	streams := []stream{owner.subscribe(follow), owner.subscribe(follow), bot.subscribe(follow), bot.subscribe(follow)}
+	for range 10 {
+		for i, s := range streams {
+			equal(t, "may assign", slices.Contains(s.next().all("cardChanged.card.verbs"), "assign"), fmt.Sprint(i < 2))
+		}
+		owner.do(`mutation { cardComment(input: {card: %q, body: "x"}) { __typename } }`, id)
+	}
 }
 
 func TestAStreamFollowsItsMembersTeam(t *testing.T) {

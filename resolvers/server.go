@@ -40,7 +40,7 @@ func NewServer(config Config) *handler.Server {
 	server.SetRecoverFunc(r.recovered)
 	server.Use(extension.Introspection{})
 	server.Use(costLimit{})
-	server.AroundOperations(r.reportStreamEnd)
+	server.AroundOperations(r.deliver)
 	return server
 }
 

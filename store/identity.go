@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentboard/store/fault"
@@ -39,6 +40,21 @@ func credentialOf(ctx context.Context) Credential {
 func replaceCredential(ctx context.Context, with Credential) {
 	if credential, ok := ctx.Value(credentialKey{}).(*Credential); ok {
 		*credential = with
+	}
+}
+
+type callerReadKey struct{}
+
+// NoticeCallerReads returns a flag that is set whenever the store, under the returned context, gives an answer that
+// may depend on who asks. What was worked out while it stayed clear can be shown to another caller.
+func NoticeCallerReads(ctx context.Context) (context.Context, *atomic.Bool) {
+	noticed := new(atomic.Bool)
+	return context.WithValue(ctx, callerReadKey{}, noticed), noticed
+}
+
+func noteCallerRead(ctx context.Context) {
+	if noticed, ok := ctx.Value(callerReadKey{}).(*atomic.Bool); ok {
+		noticed.Store(true)
 	}
 }
 

@@ -30,6 +30,7 @@ func loadKeyed[P any, K comparable, V any](
 	field := batch.Field{Name: name + n.sql + fmt.Sprintf("%q", n.args)}
 	if !n.shared {
 		field.Viewer = credentialOf(ctx).key()
+		noteCallerRead(ctx)
 	}
 	return batch.Load(ctx, parent, field, key, func(keys []K) (map[K][]*keyed[K, V], error) {
 		rows, err := query[keyed[K, V]](ctx, s, asNested, n.sql, append(params{keys}, n.args...)...)

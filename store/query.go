@@ -71,6 +71,7 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 }
 
 func (s *Store) send(ctx context.Context, how access, sql string, args []any) (rows [][]byte, err error) {
+	noteCallerRead(ctx)
 	pool, credential := s.requests, credentialOf(ctx)
 	var statements pgx.Batch
 	switch {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"strconv"
+	"sync"
 	"time"
 
 	"agentboard/store/batch"
@@ -91,6 +92,8 @@ type Event struct {
 
 	// Snapshot is the card as the feed read it, once for all subscribers.
 	Snapshot *Card `json:"-"`
+	// Rendered holds the answers that its subscribers can share, by what they asked.
+	Rendered sync.Map `json:"-"`
 }
 
 // Cursor is the event's place in the feed, once it has one.

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION public.board_card_heartbeat(
     card text, tokens bigint DEFAULT NULL, turns int DEFAULT NULL, run bigint DEFAULT NULL,
     cost_usd double precision DEFAULT NULL, lane_run_id text DEFAULT NULL,
     OUT stop boolean, OUT reason text, OUT lease_until timestamptz, OUT comments jsonb, OUT run_row jsonb)
-LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
     who caller := writer(reporting => true);
@@ -87,7 +87,7 @@ CREATE OR REPLACE FUNCTION public.board_card_finish(
     tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL,
     lane_run_id text DEFAULT NULL, idempotency_key text DEFAULT NULL
 ) RETURNS cards
-LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     who caller := writer(reporting => true);
     report text := encode(hashed(
