@@ -12,7 +12,7 @@ GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run generate verify lint test test-go test-web test-e2e bench chaos install dist release
+.PHONY: help build pages run generate verify lint test test-go test-web test-e2e bench chaos install dist release tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -85,6 +85,8 @@ dist: build ## Pack the program and its docs into dist/; GOOS and GOARCH choose 
 release: verify ## Fix today's API and database version as released; then commit
 	cd web && npm run --silent released -- --record
 	cd migrations && go run ./internal/record -release
+
+tools: $(NODE_MODULES) $(GOLANGCI)
 
 $(NODE_MODULES): web/package-lock.json
 	cd web && npm ci --no-audit --no-fund
