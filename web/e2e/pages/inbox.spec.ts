@@ -69,13 +69,21 @@ test.describe('on a phone', () => {
     expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
     expect(await page.getByRole('main').evaluate((main) => main.scrollWidth)).toBe(390);
 
+    // The list moves up as an item leaves, so the next tap waits for that.
+    const left = (count: number) =>
+      expect(page.getByRole('list', { name: 'Inbox' }).getByRole('listitem')).toHaveCount(count);
     await page.getByLabel('What came of it').fill('Not since May');
     await button(page, 'Clear').tap();
+    await left(5);
     await button(item(page, 'Drop the old table'), 'Approve').tap();
+    await left(4);
     await item(page, 'No such host').getByRole('textbox').fill('The host is back');
     await button(page, 'Try again').tap();
+    await left(3);
     await button(item(page, 'Survey'), 'Archive').tap();
+    await left(2);
     await button(item(page, 'Good work'), 'Approve').tap();
+    await left(1);
     await button(item(page, 'Poor work'), 'Request changes').tap();
     await expect(item(page, 'Poor work').getByRole('alert')).toHaveText('Notes must not be blank');
     await item(page, 'Poor work').getByRole('textbox').fill('Add a test');
