@@ -80,6 +80,9 @@ CREATE TABLE cards (
 
 -- Each agent's queue, and under '' that of the unassigned cards: a claim reads only its head.
 CREATE INDEX cards_queue ON cards ((coalesce(assignee, '')), priority, position) WHERE status = 'ready';
+-- Until a vacuum, a claim walks past the entries of the cards claimed before it. By default a large board would wait
+-- for a fifth of its rows to change, and a vacuum might leave the indexes alone.
+ALTER TABLE cards SET (autovacuum_vacuum_scale_factor = 0.03, vacuum_index_cleanup = on);
 CREATE INDEX cards_column ON cards (board_slug, status, priority, position, id);
 CREATE INDEX cards_done ON cards (board_slug, completed_at, id) WHERE status = 'done';
 CREATE INDEX cards_due ON cards (scheduled_for) WHERE status = 'scheduled';
@@ -155,7 +158,8 @@ CREATE INDEX card_runs_card ON card_runs (card_id, id);
 CREATE TABLE board_private.run_tokens (
     secret_hash bytea PRIMARY KEY,
     run_id      bigint NOT NULL REFERENCES card_runs ON DELETE CASCADE,
-    token_id    bigint -- the token that made the claim; revoking it ends this one
+    token_id    bigint, -- the token that made the claim; revoking it ends this one
+    created_at  timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX run_tokens_run ON board_private.run_tokens (run_id);
 

@@ -56,9 +56,10 @@ END $$;
 
 -- Any login can listen, so a notification names a card only on a board that everyone sees.
 CREATE OR REPLACE FUNCTION notify_payload(board text, card text) RETURNS text
-LANGUAGE sql STABLE AS $$
-    SELECT coalesce((SELECT card FROM boards b WHERE b.slug = board AND b.team_slug IS NULL), '')
-$$;
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN coalesce((SELECT card FROM boards b WHERE b.slug = board AND b.team_slug IS NULL), '');
+END $$;
 
 -- Appends an event. NOTIFY takes a cluster-wide lock at commit, so the server sets board.publishes and notifies
 -- for many writes at once, from publish().

@@ -104,49 +104,53 @@ LANGUAGE sql STABLE AS $$
         AND (repo IS NULL OR c.repo = repo) AND (queue <> '' OR unfit(a, c) IS NULL)
 $$;
 
--- Locks the next card in dispatch order, and sets its assignee. Null if there is none.
--- The settings keep to one plan, which reads only the head of a queue; planning afresh took a third of a claim.
+-- Locks the first card of a queue that its agent can start now, and sets its assignee. Null if there is none.
+CREATE OR REPLACE FUNCTION first_of_queue(a org_agents, queue text, open_boards text[], auto_boards text[], repo text)
+RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    c cards;
+BEGIN
+    WHILE open_boards <> '{}' LOOP
+        SELECT * INTO c FROM cards s WHERE is_queued(s, a, queue, open_boards, auto_boards, repo)
+        ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
+        EXIT WHEN NOT FOUND;
+        CONTINUE WHEN enforce_budget(c) IS NOT NULL;
+        EXIT WHEN NOT reserve_run(a);
+        IF reserve_room(entry_column(c.board_slug, 'running')) IS NULL THEN
+            c.assignee := a.name;
+            RETURN c;
+        END IF;
+        open_boards := array_remove(open_boards, c.board_slug);
+    END LOOP;
+    RETURN NULL;
+END $$;
+
+-- first_of_queue for the queue whose head is first in dispatch order. Most claims have one queue, and so no heads
+-- to compare. The settings keep to plans that read only a head; planning afresh would take a third of a claim.
 CREATE OR REPLACE FUNCTION next_card(who caller, agents text[], board text, repo text, unassigned boolean) RETURNS cards
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_bitmapscan = off AS $$
 #variable_conflict use_variable
 DECLARE
-    several boolean := unassigned OR cardinality(agents) > 1;
     q record;
-    a org_agents;
-    queue text;
-    open_boards text[];
-    auto_boards text[];
     c cards;
 BEGIN
+    IF cardinality(agents) = 1 AND NOT unassigned THEN
+        SELECT * INTO q FROM claim_queues(who, agents, board, false);
+        RETURN first_of_queue(q.agent, q.queue, q.open_boards, q.auto_boards, repo);
+    END IF;
     FOR q IN
-        SELECT l.* FROM claim_queues(who, agents, board, unassigned) l
-        LEFT JOIN LATERAL (
-            SELECT s.priority, s.position FROM cards s
-            WHERE several AND is_queued(s, l.agent, l.queue, l.open_boards, l.auto_boards, repo)
+        SELECT l.* FROM claim_queues(who, agents, board, unassigned) l, LATERAL (
+            SELECT s.priority, s.position FROM cards s WHERE is_queued(s, l.agent, l.queue, l.open_boards, l.auto_boards, repo)
             ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT 1
-        ) head ON true
-        WHERE NOT several OR head.priority IS NOT NULL
+        ) head
         ORDER BY head.priority, head.position, (l.agent).name = who.name, random()
     LOOP
-        a := q.agent;
-        queue := q.queue;
-        open_boards := q.open_boards;
-        auto_boards := q.auto_boards;
-        LOOP
-            SELECT * INTO c FROM cards s WHERE is_queued(s, a, queue, open_boards, auto_boards, repo)
-            ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
-            EXIT WHEN NOT FOUND;
-            CONTINUE WHEN enforce_budget(c) IS NOT NULL;
-            EXIT WHEN NOT reserve_run(a);
-            IF reserve_room(entry_column(c.board_slug, 'running')) IS NULL THEN
-                c.assignee := a.name;
-                RETURN c;
-            END IF;
-            open_boards := array_remove(open_boards, c.board_slug);
-            EXIT WHEN open_boards = '{}';
-        END LOOP;
+        c := first_of_queue(q.agent, q.queue, q.open_boards, q.auto_boards, repo);
+        EXIT WHEN c.id IS NOT NULL;
     END LOOP;
-    RETURN NULL;
+    RETURN c;
 END $$;
 
 -- Locks the card that a claim gets, and sets its assignee. Null if there is none.
@@ -220,7 +224,8 @@ BEGIN
     answer := recall(who, idempotency_key,
         jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host));
     IF answer IS NULL THEN
-        PERFORM checked_range('the lease in seconds', lease_seconds, 1, 31536000), optional_text('host', host, 200);
+        lease_seconds := checked_range('the lease in seconds', lease_seconds, 1, 31536000);
+        host := optional_text('host', host, 200);
         board := CASE WHEN board IS NOT NULL THEN (find_board(who, board)).slug END;
         c := card_to_claim(who, agent, card, board, repo, coalesce(unassigned, false));
         IF c.id IS NOT NULL THEN

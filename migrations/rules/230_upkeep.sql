@@ -108,8 +108,9 @@ BEGIN
     DELETE FROM idempotency i WHERE i.created_at < now() - interval '24 hours';
     DELETE FROM transfer_parts p WHERE p.created_at < now() - interval '24 hours';
     DELETE FROM sessions s WHERE s.expires_at < now();
-    DELETE FROM run_tokens k
-    WHERE (SELECT r.finished_at < now() - interval '1 hour' FROM card_runs r WHERE r.id = k.run_id);
+    -- The token's own age spares a look at the run of each recent one.
+    DELETE FROM run_tokens k WHERE k.created_at < now() - interval '1 hour'
+        AND (SELECT r.finished_at < now() - interval '1 hour' FROM card_runs r WHERE r.id = k.run_id);
     RETURN changed;
 END $$;
 

@@ -23,6 +23,7 @@ func TestSweepDropsExpiredKeysAndRunTokens(t *testing.T) {
 	closed, open := w.ada.claim(w.cardIn("ready")), w.ada.claim(w.cardIn("ready"))
 	closed.finish("'done', idempotency_key => 'k'")
 	w.db.exec("UPDATE card_runs SET finished_at = finished_at - interval '2 hours'")
+	w.db.exec("UPDATE board_private.run_tokens SET created_at = created_at - interval '2 hours'")
 	w.db.exec("UPDATE board_private.idempotency SET created_at = now() - interval '25 hours'")
 	w.ann.do("board_sweep()")
 	closed.refused(unauthenticated, "board_authenticate()")
