@@ -30,7 +30,9 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/graphql", api)
 	files.Mount(mux, files.Config{Store: s.store, Logger: s.config.Logger, Admit: s.admitTransfer})
 	mux.Handle("/mcp", mcp.Handler(mux, s.config.Version))
-	mux.Handle(routes.Prefix, routes.Handler(api))
+	plain := routes.Handler(api)
+	mux.Handle(routes.Prefix, plain)
+	mux.Handle("GET "+routes.Prefix+"events", s.asStream(plain))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.Handle("/", web.Handler())
@@ -45,6 +47,29 @@ func (s *Server) admitTransfer(r *http.Request) (context.Context, error) {
 	}
 	ctx, _, err := s.authenticate(r.Context(), secret)
 	return ctx, err
+}
+
+// asStream counts a JSON route's request among its member's streams, and ends it as it does the others.
+func (s *Server) asStream(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		secret, err := bearerToken(r.Header.Get("Authorization"))
+		if err != nil {
+			next.ServeHTTP(w, r) // It refuses in its own words.
+			return
+		}
+		ctx, member, err := s.authenticate(r.Context(), secret)
+		if err != nil {
+			routes.Refuse(w, err)
+			return
+		}
+		ctx, release, err := s.streams.open(ctx, member)
+		if err != nil {
+			routes.Refuse(w, err)
+			return
+		}
+		defer release()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	}
 }
 
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {

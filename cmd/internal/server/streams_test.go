@@ -112,6 +112,7 @@ func TestStreamsAreLimitedPerMember(t *testing.T) {
 	mentions(t, c.begin(currentProtocol).end(), "close 1013", "RATE_LIMITED")
 	events := c.with("Accept", "text/event-stream")
 	events.query(query).hasStatus(http.StatusTooManyRequests).refused("RATE_LIMITED", "2 streams")
+	c.get("/api/board/events").hasStatus(http.StatusTooManyRequests).is("error.code", "RATE_LIMITED")
 	secret, _ := c.addMember("ada", "codex")
 	c.bearer(secret).connect(currentProtocol)
 
