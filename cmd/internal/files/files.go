@@ -10,6 +10,7 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"agentboard/graph/model"
@@ -22,6 +23,8 @@ const (
 	maxBodyBytes = 26 << 20
 	// maxUploads is how many bodies are in memory at once. Further uploads wait.
 	maxUploads = 8
+	// maxUploadsPerMember keeps one member's slow uploads from holding up everyone's.
+	maxUploadsPerMember = 2
 	// transferTimeout lets the largest file through at about 45 KB a second.
 	transferTimeout = 10 * time.Minute
 )
@@ -37,12 +40,13 @@ type Config struct {
 
 type routes struct {
 	Config
-	uploads chan struct{}
+	uploads       chan struct{}
+	memberUploads *sync.Map // of such channels, by member id
 }
 
 // Mount adds the upload and download routes.
 func Mount(mux *http.ServeMux, config Config) {
-	f := routes{Config: config, uploads: make(chan struct{}, maxUploads)}
+	f := routes{Config: config, uploads: make(chan struct{}, maxUploads), memberUploads: new(sync.Map)}
 	mux.Handle("POST "+model.AttachmentsPath, f.admitted(f.upload))
 	mux.Handle("GET "+model.AttachmentsPath+"/{id}", f.admitted(f.download))
 }
@@ -86,11 +90,18 @@ func (f routes) upload(w http.ResponseWriter, r *http.Request) error {
 	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "multipart/form-data" || !query.Has("card") {
 		return fault.New(fault.Invalid, "send the file itself as the body, not a form, to %s?card=ID&name=NAME", model.AttachmentsPath)
 	}
-	select {
-	case f.uploads <- struct{}{}:
-		defer func() { <-f.uploads }()
-	case <-r.Context().Done():
-		return r.Context().Err()
+	caller, err := f.Store.Authenticate(r.Context())
+	if err != nil {
+		return err
+	}
+	own, _ := f.memberUploads.LoadOrStore(caller.MemberID, make(chan struct{}, maxUploadsPerMember))
+	for _, places := range []chan struct{}{own.(chan struct{}), f.uploads} {
+		select {
+		case places <- struct{}{}:
+			defer func() { <-places }()
+		case <-r.Context().Done():
+			return r.Context().Err()
+		}
 	}
 	content, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBodyBytes))
 	if errors.As(err, new(*http.MaxBytesError)) {

@@ -2,7 +2,9 @@ package server_test
 
 import (
 	"crypto/rand"
+	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"testing"
@@ -40,6 +42,35 @@ func TestAFileComesBackWholeAndOnlyAsADownload(t *testing.T) {
 		if got.header.Get(name) != want {
 			t.Errorf("%s is %q, want %q", name, got.header.Get(name), want)
 		}
+	}
+}
+
+func TestOneMembersStalledUploadsHoldUpNobodyElse(t *testing.T) {
+	t.Parallel()
+	c := owner(t, servertest.Start(t))
+	card := c.createCard("Has a file")
+	secret, _ := c.addMember("ada", "codex")
+	reading := make(chan struct{}, 10)
+	// The server says "100 Continue" when it begins to read a body.
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{Got100Continue: func() { reading <- struct{}{} }})
+	for range cap(reading) {
+		body, never := io.Pipe()
+		defer never.Close()
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/api/attachments?name=slow&card="+card, body)
+		if err != nil {
+			t.Fatal(err)
+		}
+		request.Header = c.bearer(secret).with("Expect", "100-continue").header
+		go func() {
+			if response, err := c.http.Do(request); err == nil {
+				_ = response.Body.Close()
+			}
+		}()
+	}
+	eventually(t, "the first uploads", func() bool { return len(reading) >= 2 })
+	c.attach(card, "quick.txt", "text").hasStatus(http.StatusCreated)
+	if len(reading) != 2 {
+		t.Errorf("%d of one member's uploads are being read, want 2", len(reading))
 	}
 }
 
