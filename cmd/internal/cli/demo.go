@@ -25,7 +25,7 @@ const (
 	demoRuntime = "demo"
 )
 
-// demoRun is one made-up run. With no outcome it stays open.
+// demoRun is one made-up run. With no outcome it stays open; a blocked one asks its report as a question.
 type demoRun struct {
 	node    string
 	outcome client.RunOutcome
@@ -45,6 +45,13 @@ var demoRuns = []demoRun{
 	{"refunds-mail", client.RunOutcomeBlocked, 9_800, "", "How many days should we tell customers that a refund takes? The provider says 5 to 10."},
 	{"refunds-page", "", 73_100, "The dialog is in place. Wiring up the error states now.", ""},
 	{"search-survey", "", 28_600, "", ""},
+}
+
+// demoPlan is the work report of the card refunds-page.
+var demoPlan = []client.ReportEntryInput{
+	{Section: client.ReportSectionPlan, Text: new("A dialog that lists the order's lines"), State: new(client.ReportStateDone)},
+	{Section: client.ReportSectionPlan, Text: new("Say why a refund was refused"), State: new(client.ReportStateActive)},
+	{Section: client.ReportSectionPlan, Text: new("A browser test that refunds one line"), State: new(client.ReportStateOpen)},
 }
 
 func demoVerb(a *App) *cobra.Command {
@@ -125,6 +132,9 @@ func playDemo(ctx context.Context, c *client.Client, board string) (cards int, e
 			return 0, err
 		}
 	}
+	if _, err := client.CardReport(ctx, c, client.CardReportInput{Card: nodes["refunds-page"].Id, Entries: demoPlan}); err != nil {
+		return 0, err
+	}
 	_, err = client.FeatureUpdate(ctx, c, client.FeatureUpdateInput{Project: demoProject, Feature: "cart", Stage: new(client.FeatureStageLive)})
 	return len(nodes), err
 }
@@ -160,10 +170,12 @@ func (r demoRun) work(ctx context.Context, bot *client.Client, card string) erro
 	if err != nil || r.outcome == "" {
 		return err
 	}
-	report := client.CardFinishInput{Card: card, Run: run, Outcome: r.outcome, Result: &r.report}
 	if r.outcome == client.RunOutcomeBlocked {
-		report.BlockKind = new(client.BlockKindMissingInput)
+		_, err = client.CardAsk(ctx, bot, client.CardAskInput{
+			Card: card, Run: run, Question: r.report, Options: []string{"5 to 10 days", "Up to 10 days"}, Block: new(true),
+		})
+		return err
 	}
-	_, err = client.CardFinish(ctx, bot, report)
+	_, err = client.CardFinish(ctx, bot, client.CardFinishInput{Card: card, Run: run, Outcome: r.outcome, Result: &r.report})
 	return err
 }
