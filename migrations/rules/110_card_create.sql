@@ -167,7 +167,7 @@ CREATE OR REPLACE FUNCTION public.board_card_create(
     labels text[] DEFAULT NULL, parent text DEFAULT NULL, flow text DEFAULT NULL, ext jsonb DEFAULT NULL,
     idempotency_key text DEFAULT NULL
 ) RETURNS cards
-LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     who caller := writer();
     fields jsonb := jsonb_build_object('board_slug', board, 'title', title, 'body', body, 'contract', contract,

@@ -200,7 +200,7 @@ BEGIN
 END $$;
 
 -- No row: nothing to claim. No secret is stored, so a repeat gets the same run with a further token.
--- Here and in the reports every row is found by a key, but left alone the planner would scan the roster for each.
+-- Here, in the reports and in a create, every row is found by a key, but left alone the planner scans small tables.
 CREATE OR REPLACE FUNCTION public.board_card_claim(
     runtime text DEFAULT NULL, agent text DEFAULT NULL, card text DEFAULT NULL, board text DEFAULT NULL,
     repo text DEFAULT NULL, unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL,
