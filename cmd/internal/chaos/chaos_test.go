@@ -90,15 +90,19 @@ func TestFaultsLoseNothing(t *testing.T) {
 func TestTheCheckerNoticesABrokenRule(t *testing.T) {
 	// Each edits the text of one rule.
 	for _, broken := range []struct{ name, function, old, edited, finding string }{
-		{"claims take no lock", "next_card", "FOR NO KEY UPDATE SKIP LOCKED", "", ranTwice},
+		{"claims take no lock", "first_of_queue", "FOR NO KEY UPDATE SKIP LOCKED", "", ranTwice},
 		{"comments are not kept", "add_comment", "RETURN added;", "DELETE FROM card_comments WHERE id = added.id; RETURN added;", lostWrite},
 		{"an event's id is its cursor", "publish", "head + fresh.place", "e.id", wrongEvents},
 	} {
 		t.Run(broken.name, func(t *testing.T) {
 			database := storetest.Database(t)
 			storetest.Exec(t, database, `DROP INDEX card_runs_one_open`)
-			storetest.Exec(t, database, fmt.Sprintf(`DO $$ BEGIN
-				EXECUTE replace(pg_get_functiondef('board_private.%s'::regproc), '%s', '%s'); END $$`, broken.function, broken.old, broken.edited))
+			storetest.Exec(t, database, fmt.Sprintf(`DO $$
+				DECLARE rule text := pg_get_functiondef('board_private.%s'::regproc);
+				BEGIN
+					ASSERT strpos(rule, '%[2]s') > 0, 'the rule lacks the text to edit';
+					EXECUTE replace(rule, '%[2]s', '%[3]s');
+				END $$`, broken.function, broken.old, broken.edited))
 			replicas, owner := startReplicas(t, database, "")
 			l := startLoad(t, replicas, owner)
 			l.holdTransaction(database)
