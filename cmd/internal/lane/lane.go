@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
-	"os/exec"
 	"sync"
 	"time"
 
@@ -16,13 +15,6 @@ import (
 )
 
 const (
-	// DefaultLease bounds both the outage that a worker survives and the time that a dead lane holds a card.
-	DefaultLease = time.Minute
-	// DefaultRateLimitWait is how long an agent rests after its worker exits with 75.
-	DefaultRateLimitWait = time.Minute
-	// DefaultLinger lets an agent write its closing message after it has reported.
-	DefaultLinger = 30 * time.Second
-
 	// claimWaitSeconds is under the 30 seconds after which impatient proxies drop a silent request.
 	claimWaitSeconds = 25
 	// claimPause spaces out claims that fail for a reason that the client does not retry.
@@ -34,59 +26,6 @@ const (
 // ErrNothingToClaim is the answer of a lane that was to run once, when no card is ready.
 var ErrNothingToClaim = errors.New("nothing to claim")
 
-// Config is a lane's settings. All but Claim, EnvDir and Usage must be set.
-type Config struct {
-	// Command is the worker and its arguments.
-	Command []string
-	// Claim holds the filters of each claim.
-	Claim client.CardClaimInput
-	// Concurrency is the most workers at once.
-	Concurrency int
-	// Lease is in whole seconds.
-	Lease time.Duration
-	// RateLimitWait pauses the agent of a worker that exits with 75.
-	RateLimitWait time.Duration
-	// Linger is how long a worker may go on after it has reported.
-	Linger time.Duration
-	// Once runs one card, and does not wait for one.
-	Once bool
-	// DoneOnExit makes an exit with 0 a success.
-	DoneOnExit bool
-	// EnvDir holds a file AGENT.env for each agent.
-	EnvDir string
-	// Usage is the format in which the worker's output tells what it has used.
-	Usage Format
-	// Environ is the lane's own environment, and Token its credential, which no worker may see.
-	Environ []string
-	Token   string
-	// Say tells the operator one line. Runs call it concurrently.
-	Say func(format string, args ...any)
-}
-
-func (c Config) check(board *client.Client) error {
-	switch {
-	case board.URL() == "":
-		return fault.New(fault.Invalid, "a lane needs a server, because its workers never get a database URL; set BOARD_URL and BOARD_TOKEN")
-	case c.Concurrency < 1:
-		return fault.New(fault.Invalid, "--concurrency must be at least 1")
-	case c.Lease < time.Second:
-		return fault.New(fault.Invalid, "--lease must be at least 1s")
-	case c.RateLimitWait < time.Second || c.RateLimitWait > 24*time.Hour:
-		return fault.New(fault.Invalid, "--rate-limit-wait must be from 1s to 24h")
-	case c.Linger < 0:
-		return fault.New(fault.Invalid, "--linger must not be negative")
-	}
-	if _, err := exec.LookPath(c.Command[0]); err != nil {
-		return fault.New(fault.Invalid, "cannot run %q: %v", c.Command[0], errors.Unwrap(err))
-	}
-	if c.EnvDir != "" {
-		if info, err := os.Stat(c.EnvDir); err != nil || !info.IsDir() {
-			return fault.New(fault.Invalid, "--env-dir %s is not a folder; it should hold a file AGENT.env for each agent", c.EnvDir)
-		}
-	}
-	return nil
-}
-
 type lane struct {
 	Config
 	board *client.Client
@@ -95,7 +34,7 @@ type lane struct {
 // Run works until ctx ends, and then stops its workers and releases their cards. If the board refuses
 // a claim, it lets the open runs finish and returns the refusal.
 func Run(ctx context.Context, board *client.Client, config Config) error {
-	if err := config.check(board); err != nil {
+	if err := config.Check(ctx, board); err != nil {
 		return err
 	}
 	l := &lane{Config: config, board: board}
