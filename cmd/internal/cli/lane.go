@@ -16,30 +16,30 @@ func init() { register(groupRuns, laneVerb) }
 
 func laneVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "lane [flags] -- COMMAND...",
-		Short: "Claim cards, and run a command for each",
-		Long: `Claim cards, and run a command for each. The command gets the card's brief on standard input, and
-BOARD_URL, BOARD_TOKEN (the run's own), BOARD_CARD, BOARD_RUN and BOARD_AGENT in its environment.
-The lane keeps the lease, stores the output, and stops the command if the card is taken away or its
-budget is spent. Ctrl-C releases the cards.
+		Use:   "lane [flags] [-- COMMAND...]",
+		Short: "Claim cards, and run a coding agent or any command for each",
+		Long: `Claim cards, and run a worker for each. "board up" runs a lane for each of your agents; this runs one.
 
-The command reports with "board finish". If it only exits: 0 is a failure (with --done-on-exit,
-done), 75 a rate limit, 78 a failure that is not retried, and anything else a failure.
+With no command, the worker is the program of the agent's runtime: claude-code or codex. With --acp
+it is any agent that speaks the Agent Client Protocol. The lane keeps the lease, stores what happens,
+and stops the worker if the card is taken away or its budget is spent. Ctrl-C releases the cards.
+
+Any other command gets the card's brief on standard input, and BOARD_URL, BOARD_TOKEN (the run's
+own), BOARD_CARD, BOARD_RUN and BOARD_AGENT in its environment. It reports with "board finish". If it
+only exits: 0 is a failure (with --done-on-exit, done), 75 a rate limit, 78 a failure that is not
+retried, and anything else a failure.
 
 A lane needs an agent's token. It never uses the local server's owner.token.`,
-		Example: `  BOARD_TOKEN=$(board token create ada) board lane --done-on-exit -- ./work.sh
-  board lane --concurrency 3 --usage claude-code -- claude -p --output-format stream-json --verbose`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("name the command to run for each card, as in: board lane -- ./work.sh")
-			}
-			return nil
-		},
+		Example: `  BOARD_TOKEN=$(board token create ada) board lane --model sonnet
+  board lane --acp -- claude-agent-acp
+  board lane --concurrency 3 --done-on-exit -- ./work.sh`,
+		Args: cobra.ArbitraryArgs,
 	}
 	// The command's own flags are never ours, even without the two dashes.
 	cmd.Flags().SetInterspersed(false)
 	var config lane.Config
 	var usage *lane.Format
+	var silence *int
 	seconds := func(name, help string, preset time.Duration) func() time.Duration {
 		field := new(int(preset / time.Second))
 		durationFlag(cmd, &field, name, help+" (default "+preset.String()+")", time.Second)
@@ -54,6 +54,13 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 	cmd.Flags().BoolVar(&config.DoneOnExit, "done-on-exit", false, "an exit with 0 means done, and the last line is the result")
 	cmd.Flags().StringVar(&config.EnvDir, "env-dir", "", "give each agent's commands `DIR`/AGENT.env in place of the lane's environment")
 	wordFlag(cmd, &usage, "usage", "count tokens, turns and cost from this `TOOL`'s JSON output", lane.Formats)
+	cmd.Flags().BoolVar(&config.ACP, "acp", false, "the command speaks the Agent Client Protocol")
+	cmd.Flags().StringVar(&config.Model, "model", "", "the `MODEL` for cards that name none")
+	cmd.Flags().StringArrayVar(&config.Args, "arg", nil, "a further `ARGUMENT` for the agent's program; repeat it for more")
+	durationFlag(cmd, &silence, "silence", "stop a worker that shows no life for this `DURATION`; 0 never does (default 30m for an agent, 0 for a command)", time.Second)
+	boolFlag(cmd, &config.Breaker, "breaker", "stop the agent when three cards in a row fail at once (default on for an agent)")
+	boolFlag(cmd, &config.Sandbox, "sandbox", "confine workers with bubblewrap (default on for an agent)")
+	cmd.Flags().StringArrayVar(&config.Writable, "writable", nil, "a further `PATH` that workers may write in the sandbox; repeat it for more")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options := client.Options{LookupEnv: a.LookupEnv, Unattended: true}
@@ -68,6 +75,9 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 		defer c.Close()
 		config.Command, config.Environ, config.Token, config.Usage = args, os.Environ(), target.Token, client.Value(usage)
 		config.Lease, config.RateLimitWait, config.Linger = lease(), wait(), linger()
+		if silence != nil {
+			config.Silence = new(time.Duration(*silence) * time.Second)
+		}
 		var speaking sync.Mutex
 		config.Say = func(format string, args ...any) {
 			speaking.Lock()

@@ -4,7 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/keeper"
 	"agentboard/cmd/internal/mcp"
+	"agentboard/store/fault"
 )
 
 func init() { register(groupConnect, mcpVerb) }
@@ -21,6 +23,11 @@ but never with the local server's owner.token: give the agent a token of its own
 	config := mcp.Config{Version: a.Version}
 	cmd.Flags().BoolVar(&config.AllTools, "all-tools", false, "add the tools for review, graphs, projects, messages and the roster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// Some agents start their MCP servers with none of their own variables.
+		if a.env("BOARD_TOKEN") == "" && keeper.Kept() {
+			return fault.New(fault.Unauthenticated, "this is a lane's worker, which acts only as its run; "+
+				"have the agent pass BOARD_URL, BOARD_TOKEN, BOARD_CARD and BOARD_RUN on to `board mcp`")
+		}
 		c, err := a.connect(cmd.Context(), client.Options{Unattended: true})
 		if err != nil {
 			return err

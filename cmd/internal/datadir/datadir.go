@@ -29,6 +29,17 @@ func Dir() (string, error) {
 	if dir := os.Getenv(Variable); dir != "" {
 		return filepath.Abs(dir)
 	}
+	return defaultDir()
+}
+
+// Candidates returns the folders where this user's server may keep its data: the chosen one, and the default.
+func Candidates() []string {
+	chosen, _ := Dir()
+	usual, _ := defaultDir()
+	return []string{chosen, usual}
+}
+
+func defaultDir() (string, error) {
 	if os.Geteuid() == 0 {
 		return rootDir, nil
 	}

@@ -1,10 +1,7 @@
 package lane
 
 import (
-	"context"
-	"errors"
 	"os"
-	"os/exec"
 	"time"
 
 	"agentboard/cmd/internal/client"
@@ -71,8 +68,8 @@ func Defaults() Config {
 	return Config{Concurrency: 1, Lease: DefaultLease, RateLimitWait: DefaultRateLimitWait, Linger: DefaultLinger}
 }
 
-// Check says why a lane with these settings could not work, before it has claimed anything.
-func (c Config) Check(_ context.Context, board *client.Client) error {
+func (c Config) checkFlags(board *client.Client) error {
+	plain := len(c.Command) > 0 && !c.ACP
 	switch {
 	case board.URL() == "":
 		return fault.New(fault.Invalid, "a lane needs a server, because its workers never get a database URL; set BOARD_URL and BOARD_TOKEN")
@@ -82,16 +79,22 @@ func (c Config) Check(_ context.Context, board *client.Client) error {
 		return fault.New(fault.Invalid, "--lease must be at least 1s")
 	case c.RateLimitWait < time.Second || c.RateLimitWait > 24*time.Hour:
 		return fault.New(fault.Invalid, "--rate-limit-wait must be from 1s to 24h")
-	case c.Linger < 0:
-		return fault.New(fault.Invalid, "--linger must not be negative")
+	case c.Linger < 0 || client.Value(c.Silence) < 0:
+		return fault.New(fault.Invalid, "--linger and --silence must not be negative")
+	case c.ACP && len(c.Command) == 0:
+		return fault.New(fault.Invalid, "name the agent's command, as in: board lane --acp -- gemini --acp")
+	case plain && (c.Model != "" || len(c.Args) > 0):
+		return fault.New(fault.Invalid, "--model and --arg are for a driver; give a plain command its arguments yourself")
+	case !plain && (c.DoneOnExit || c.Usage != ""):
+		return fault.New(fault.Invalid, "--done-on-exit and --usage are for a plain command; a driver takes the agent's report, and counts its usage")
 	}
-	if _, err := exec.LookPath(c.Command[0]); err != nil {
-		return fault.New(fault.Invalid, "cannot run %q: %v", c.Command[0], errors.Unwrap(err))
-	}
-	if c.EnvDir != "" {
-		if info, err := os.Stat(c.EnvDir); err != nil || !info.IsDir() {
-			return fault.New(fault.Invalid, "--env-dir %s is not a folder; it should hold a file AGENT.env for each agent", c.EnvDir)
-		}
+	if c.EnvDir != "" && !isFolder(c.EnvDir) {
+		return fault.New(fault.Invalid, "--env-dir %s is not a folder; it should hold a file AGENT.env for each agent", c.EnvDir)
 	}
 	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

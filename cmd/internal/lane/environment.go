@@ -29,35 +29,45 @@ var (
 	}
 )
 
-// environment is the worker's. An error is for the card, so it never holds a variable's value.
-func (r *run) environment() ([]string, error) {
-	agent := r.won.Run.Agent.Name
-	env := inherited(r.Environ, r.EnvDir != "")
-	if r.EnvDir != "" {
-		path := filepath.Join(r.EnvDir, agent+".env")
+// environment is the worker's, less what names its run. It also returns the secrets in it. An error goes to the
+// board, so it never holds a variable's value.
+func (l *lane) environment(agent string) (map[string]string, secrets, error) {
+	path := l.EnvFile
+	if l.EnvDir != "" && path == "" {
+		path = filepath.Join(l.EnvDir, agent+".env")
+	}
+	env := inherited(l.Environ, path != "")
+	before := maps.Clone(env)
+	if path != "" {
 		content, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the agent %s has no environment file; create %s, then unblock this card", agent, path)
+			return nil, nil, fmt.Errorf("the agent %s has no environment file; create %s", agent, path)
 		}
 		if err == nil {
 			err = readEnvFile(content, env)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("the environment file of the agent %s, %s, cannot be used: %w", agent, path, err)
+			return nil, nil, fmt.Errorf("the environment file of the agent %s, %s, cannot be used: %w", agent, path, err)
+		}
+	}
+	var found secrets
+	for name, value := range env {
+		if isSecret(name, value, before[name] != value) {
+			found = found.with(value)
 		}
 	}
 	maps.DeleteFunc(env, func(name, value string) bool {
-		return slices.Contains(otherDoors, name) || strings.Contains(value, r.Token)
+		return slices.Contains(otherDoors, name) || strings.Contains(value, l.Token)
 	})
-	maps.Copy(env, map[string]string{
+	return env, found, nil
+}
+
+// variables name the run to its worker. An agent's file cannot change them.
+func (r *run) variables() map[string]string {
+	return map[string]string{
 		"BOARD_URL": r.board.URL(), "BOARD_TOKEN": r.won.RunToken, client.LaneVariable: "1",
-		"BOARD_CARD": r.won.Card.Id, "BOARD_RUN": r.won.Run.Id, "BOARD_AGENT": agent,
-	})
-	var list []string
-	for name, value := range env {
-		list = append(list, name+"="+value)
+		"BOARD_CARD": r.won.Card.Id, "BOARD_RUN": r.won.Run.Id, "BOARD_AGENT": r.won.Run.Agent.Name,
 	}
-	return list, nil
 }
 
 // inherited is the part of the lane's environment that a worker gets.

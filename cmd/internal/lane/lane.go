@@ -1,12 +1,11 @@
-// Package lane turns any command into a worker. It claims cards, starts the command for each, keeps the
-// run's lease, uploads the output, and reports for a worker that did not. docs/lanes.md is its manual.
+// Package lane turns a coding agent or any command into a worker. It claims cards, starts the worker for each, keeps
+// the run's lease, uploads what happens, and reports for a worker that did not. docs/lanes.md is its manual.
 package lane
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"os"
 	"sync"
 	"time"
 
@@ -26,53 +25,63 @@ const (
 // ErrNothingToClaim is the answer of a lane that was to run once, when no card is ready.
 var ErrNothingToClaim = errors.New("nothing to claim")
 
-type lane struct {
-	Config
-	board *client.Client
-}
-
 // Run works until ctx ends, and then stops its workers and releases their cards. If the board refuses
-// a claim, it lets the open runs finish and returns the refusal.
+// a claim, or the lane is drained, it lets the open runs finish first.
 func Run(ctx context.Context, board *client.Client, config Config) error {
-	if err := config.Check(ctx, board); err != nil {
+	l, err := newLane(ctx, board, config)
+	if err != nil {
 		return err
 	}
-	l := &lane{Config: config, board: board}
-	l.Claim.LeaseSeconds = new(int(l.Lease / time.Second))
-	if host, err := os.Hostname(); err == nil {
-		l.Claim.Host = &host
-	}
+	defer l.moveIn()()
+	claiming, stopClaiming := context.WithCancel(ctx)
+	defer stopClaiming()
+	go func() {
+		select {
+		case <-l.Drain:
+			stopClaiming()
+		case <-claiming.Done():
+		}
+	}()
 	if l.Once {
-		return l.once(ctx)
+		return l.once(ctx, claiming)
 	}
 
 	// Runs hear of the end only when claiming is over, or the last claim could take back a released card.
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	var runs sync.WaitGroup
-	err := l.dispatch(ctx, func(won *claim, free func()) {
+	err = l.dispatch(claiming, func(won *claim, free func()) {
+		life := lifeOfClaim(working, claiming)
 		runs.Go(func() {
 			defer free()
-			l.work(working, won)
+			l.work(life, won)
 		})
 	})
 	defer context.AfterFunc(ctx, stop)()
 	runs.Wait()
-	if ctx.Err() != nil {
+	if claiming.Err() != nil {
 		return nil
 	}
 	return err
 }
 
-func (l *lane) once(ctx context.Context) error {
-	won, err := l.claim(ctx, l.board, 0)
+// lifeOfClaim is the context to work in. A claim that was answered after claiming ended is released unstarted.
+func lifeOfClaim(working, claiming context.Context) context.Context {
+	if claiming.Err() != nil {
+		return claiming
+	}
+	return working
+}
+
+func (l *lane) once(ctx, claiming context.Context) error {
+	won, err := l.claim(claiming, l.board, 0)
 	if err != nil {
 		return err
 	}
 	if won == nil {
 		return ErrNothingToClaim
 	}
-	l.work(ctx, won)
+	l.work(lifeOfClaim(ctx, claiming), won)
 	return ctx.Err()
 }
 

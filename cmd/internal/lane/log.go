@@ -63,7 +63,7 @@ func (s *spool) unsent() (pieces []piece) {
 	return pieces
 }
 
-// followLog uploads the output as it comes, until ctx ends.
+// followLog uploads the output and the transcript as they come, until ctx ends.
 func (r *run) followLog(ctx context.Context) {
 	for client.Sleep(ctx, logInterval) == nil {
 		if refused(r.uploadLog(ctx)) {
@@ -73,6 +73,9 @@ func (r *run) followLog(ctx context.Context) {
 }
 
 func (r *run) uploadLog(ctx context.Context) error {
+	if err := r.uploadSteps(ctx); err != nil {
+		return err
+	}
 	out := r.output
 	var pieces []piece
 	out.mu.Lock()

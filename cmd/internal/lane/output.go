@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"agentboard/cmd/internal/client"
@@ -17,50 +18,82 @@ const (
 	cutMark     = "[… the beginning is cut; see the log …]\n"
 )
 
-// output takes in all that a worker prints, in bounded memory and without ever making it wait for the board.
+// output takes in all that a worker prints or does, in bounded memory and without ever making it wait for the board.
+// It masks the worker's secrets on the way in, so nothing that it holds has one.
 type output struct {
+	secrets secrets
+
 	mu  sync.Mutex
 	log spool
-	// stdout and both keep the bytes as they came, so that a report can say that it was cleaned.
-	stdout, both window
-	meter        *meter
+	// The windows keep the bytes as they came, so that a report can say that it was cleaned.
+	stdout, stderr, both window
+	meter                *meter
+	transcript           transcript
+	lastLife             time.Time
 }
 
-func newOutput(format Format) *output {
-	return &output{log: newSpool(), stdout: window{size: resultBytes}, both: window{size: endingBytes}, meter: newMeter(format)}
+func newOutput(format Format, earlier memory) *output {
+	return &output{
+		log: newSpool(), meter: newMeter(format, earlier),
+		stdout: window{size: resultBytes}, stderr: window{size: endingBytes}, both: window{size: endingBytes},
+	}
 }
 
-// read takes in one stream until it ends.
+// read takes in one stream of a plain command, until it ends.
 func (o *output) read(stream io.Reader, isStdout bool) {
-	buffer, held := make([]byte, 64<<10), 0
-	for {
-		n, err := stream.Read(buffer[held:])
-		n += held
-		whole := n
-		if err == nil {
-			whole = len(wholeRunes(buffer[:n]))
+	o.secrets.copy(stream, func(text []byte, last bool) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.lastLife = time.Now()
+		o.addToLog(text)
+		o.both.add(text)
+		if isStdout {
+			o.stdout.add(text)
+			o.meter.add(text, last)
+		} else {
+			o.stderr.add(text)
 		}
-		o.add(buffer[:whole], isStdout, err != nil)
-		if err != nil {
-			return
-		}
-		held = copy(buffer, buffer[whole:n])
-	}
+	})
 }
 
-func (o *output) add(text []byte, isStdout, last bool) {
-	clean := text
+// readDiagnostics takes in the standard error of a driver's program, which is worth telling only if it dies.
+func (o *output) readDiagnostics(stream io.Reader) {
+	o.secrets.copy(stream, func(text []byte, _ bool) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.both.add(text)
+	})
+}
+
+func (o *output) addToLog(text []byte) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		clean = []byte(client.CleanText(string(text)))
+		text = []byte(client.CleanText(string(text)))
 	}
+	o.log.add(text)
+}
+
+// Alive notes a sign of life.
+func (o *output) Alive() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.log.add(clean)
-	o.both.add(text)
-	if isStdout {
-		o.stdout.add(text)
-		o.meter.add(text, last)
+	o.lastLife = time.Now()
+}
+
+// quiet is the time since the last sign of life, and 0 before the worker has started.
+func (o *output) quiet() time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.lastLife.IsZero() {
+		return 0
 	}
+	return time.Since(o.lastLife)
+}
+
+// markedAsError reports whether the tool's own last result says that it failed.
+func (o *output) markedAsError() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.meter.failed
 }
 
 func (o *output) totals() totals {
@@ -84,11 +117,14 @@ func (o *output) result() string {
 	return marked(string(text), offset)
 }
 
-// ending is the end of both streams, after the agent's closing message if there is one.
+// ending is the end of both streams. Where standard output is a tool's JSON, its closing message stands for it.
 func (o *output) ending() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	text, offset := o.both.last()
+	if o.meter.understood {
+		text, offset = o.stderr.last()
+	}
 	return strings.TrimSpace(client.CutMiddle(o.meter.message, endingBytes/2) + "\n" + marked(string(text), offset))
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 func TestACharacterThatArrivesInPiecesStaysWhole(t *testing.T) {
-	out := newOutput("")
+	out := newOutput("", memory{})
 	out.read(iotest.OneByteReader(strings.NewReader("é🎉\x00\xffz\xf0\x9f")), true)
 	if got := out.log.unsent(); len(got) != 1 || got[0].text != "é🎉\uFFFD\uFFFDz\uFFFD" {
 		t.Errorf("the log is %+v", got)
@@ -67,7 +67,7 @@ func TestUsageIsCountedOnce(t *testing.T) {
 		"two threads":              {Codex, thread("a") + turn + thread("b") + turn, totals{220, 2, 0}, ""},
 		"a failed turn":            {Codex, `{"type":"turn.failed","error":{"message":"No quota"}}`, totals{}, "No quota"},
 	} {
-		out := newOutput(c.format)
+		out := newOutput(c.format, memory{t.TempDir()})
 		out.read(iotest.HalfReader(strings.NewReader(c.stream)), true)
 		if out.totals() != c.want || out.meter.message != c.message {
 			t.Errorf("%s: %+v and %q, want %+v and %q", name, out.totals(), out.meter.message, c.want, c.message)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentboard/cmd/internal/client"
@@ -23,13 +24,15 @@ type run struct {
 	own    *client.Client
 	output *output
 	lease  *lease
+	mail   *mail
+	// reported is set once the worker has closed the run, whose lease then no longer matters.
+	reported atomic.Bool
 }
 
 // work sees a claim through. When ctx ends, it stops the worker and releases the card.
 func (l *lane) work(ctx context.Context, won *claim) {
-	r := &run{lane: l, won: won, output: newOutput(l.Usage)}
+	r := &run{lane: l, won: won, output: newOutput(l.Usage, l.memory), lease: newLease(won, l.Lease), mail: newMail(won.Run)}
 	r.own = l.board.WithToken(won.RunToken).WithRetry(client.RetryForever, nil)
-	r.lease = newLease(won, l.Lease)
 	r.say("%s started: %s", won.Run.Agent.Name, render.Line(won.Card.Title))
 
 	// Heartbeats and the log go on while the worker is being stopped.
@@ -38,16 +41,17 @@ func (l *lane) work(ctx context.Context, won *claim) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { r.lease.keep(background, r.heartbeat, r.output.totals, r.say) })
 	helpers.Go(func() { r.followLog(background) })
+	longestSleep := watchForSleep()
 
-	if verdict := r.supervise(ctx); verdict != nil {
+	verdict := r.supervise(ctx)
+	if verdict != nil {
 		r.report(ctx, *verdict)
 	}
 	stop()
 	helpers.Wait()
+	r.excuseSleep(ctx, longestSleep())
 	r.finishLog(ctx)
-	if closed, err := r.look(context.WithoutCancel(ctx)); err == nil && closed.Outcome != nil {
-		r.say("%s. %s", parse.Spell(*closed.Outcome), render.Cut(render.Line(render.Report(closed)), 200))
-	}
+	r.sayOutcome(context.WithoutCancel(ctx))
 }
 
 // supervise starts the worker, and returns when it and its children are gone. The verdict is nil if
@@ -61,39 +65,89 @@ func (r *run) supervise(ctx context.Context) *verdict {
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
-		return &interrupted
-	}
-	env, err := r.environment()
-	if err != nil {
-		return &verdict{outcome: client.RunOutcomeFailed, text: err.Error(), fatal: true}
-	}
-	worker, err := startWorker(r.Command, env, r.won.Context, r.output)
-	if err != nil {
-		return &verdict{outcome: client.RunOutcomeFailed, text: fmt.Sprintf("The worker could not be started: %v", err)}
+		return interrupted()
 	}
 
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	var ownVerdict *verdict
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		ownVerdict = r.perform(life)
+	}()
+	defer func() {
+		end()
+		<-gone
+	}()
+
 	select {
-	case <-worker.exited:
-		worker.stop(r.lease.grace())
-		return new(judge(worker.state, r.output, r.DoneOnExit))
+	case <-gone:
+		return ownVerdict
 	case <-ctx.Done():
-		worker.stop(r.lease.grace())
-		return &interrupted
+		return interrupted()
+	case <-r.silence(life):
+		r.say("Stopping the worker, which has shown no life for %s.", *r.Silence)
+		return failure(fmt.Sprintf("The worker showed no life for %s, and was stopped.", *r.Silence), r.output.ending())
 	case <-r.lease.lost:
 	}
-	if !errors.Is(r.lease.cause, errNoAnswer) && r.reportedItself(ctx) {
-		select {
-		case <-worker.exited:
-		case <-ctx.Done():
-		case <-time.After(r.Linger):
-			r.say("Stopping the worker, which reported and did not exit.")
-		}
-		worker.stop(stopGrace)
+	if errors.Is(r.lease.cause, errNoAnswer) || !r.reportedItself(ctx) {
+		r.say("Stopping the worker: %v", r.lease.cause)
 		return nil
 	}
-	r.say("Stopping the worker: %v", r.lease.cause)
-	worker.stop(r.lease.grace())
+	r.reported.Store(true)
+	select {
+	case <-gone:
+	case <-ctx.Done():
+	case <-time.After(r.Linger):
+		r.say("Stopping the worker, which reported and did not exit.")
+	}
 	return nil
+}
+
+// silence closes when the worker has shown no life for too long.
+func (r *run) silence(ctx context.Context) <-chan struct{} {
+	silent, limit := make(chan struct{}), client.Value(r.Silence)
+	go func() {
+		for limit > 0 && client.Sleep(ctx, limit-r.output.quiet()) == nil {
+			if r.output.quiet() >= limit {
+				close(silent)
+				return
+			}
+		}
+	}()
+	return silent
+}
+
+// grace is how long the worker may take to stop.
+func (r *run) grace() time.Duration {
+	if r.reported.Load() {
+		return stopGrace
+	}
+	return r.lease.grace()
+}
+
+// sayOutcome tells the operator how the run ended, and whether that has paused its agent.
+func (r *run) sayOutcome(ctx context.Context) {
+	closed, err := r.look(ctx)
+	if err != nil || closed.Outcome == nil {
+		return
+	}
+	r.say("%s. %s", parse.Spell(*closed.Outcome), render.Cut(render.Line(render.Report(closed)), 200))
+	if trouble := client.Value(closed.Trouble); trouble == "" || trouble == client.TroubleAsleep {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, partingTime)
+	defer cancel()
+	roster, _ := client.MemberList(ctx, r.board) // Without it there is nothing to add.
+	for _, m := range roster.Members {
+		switch {
+		case m.Name != closed.Agent.Name || m.PauseReason == nil:
+		case m.PausedUntil != nil:
+			r.Say("%s is paused until %s, and then goes on.", m.Name, render.Time(m.PausedUntil))
+		default:
+			r.Say("%s is stopped. When that is mended: board resume --agent %[1]s", m.Name)
+		}
+	}
 }
 
 // reportedItself tells a run that its worker closed from one that was taken away.
@@ -124,8 +178,14 @@ func (r *run) look(ctx context.Context) (client.Run, error) {
 
 func (r *run) heartbeat(ctx context.Context, used totals) (client.Heartbeat, error) {
 	input := client.CardHeartbeatInput{Card: r.won.Card.Id, Run: &r.won.Run.Id}
+	if r.driver != nil {
+		input.CommentsAfter = &r.mail.after
+	}
 	input.Tokens, input.Turns, input.CostUsd = used.fields()
 	answer, err := client.CardHeartbeat(ctx, r.own.WithRetry(0, nil), input)
+	if err == nil && r.driver != nil {
+		r.mail.post(answer.CardHeartbeat.Comments)
+	}
 	return answer.CardHeartbeat, err
 }
 

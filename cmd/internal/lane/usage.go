@@ -23,7 +23,7 @@ var Formats = []Format{ClaudeCode, Codex}
 const (
 	// maxEventBytes is far more than a model writes in one message. A longer line is a tool's result.
 	maxEventBytes = 4 << 20
-	// remembered is how many messages or threads are known again when they are repeated.
+	// remembered is how many messages are known again when they are repeated.
 	remembered = 256
 )
 
@@ -44,6 +44,11 @@ type meter struct {
 	totals
 	// message is the agent's closing message, or its last error.
 	message string
+	// failed says that the last result was marked as an error, and understood that the stream had an event.
+	failed, understood bool
+	model              string
+	// earlier knows what each conversation had used before this run, for a tool that counts from its start.
+	earlier memory
 
 	event    func(line []byte)
 	line     []byte
@@ -51,6 +56,8 @@ type meter struct {
 	counts   []count
 	// settled is the totals at the end of Claude Code's last invocation.
 	settled totals
+	// streaming is the reply that Claude Code is in the middle of.
+	streaming claudeCodeMessage
 	// thread is Codex's present thread.
 	thread string
 }
@@ -61,8 +68,8 @@ type count struct {
 	tokens int64
 }
 
-func newMeter(format Format) *meter {
-	m := &meter{}
+func newMeter(format Format, earlier memory) *meter {
+	m := &meter{earlier: earlier}
 	m.event = map[Format]func([]byte){ClaudeCode: m.claudeCodeEvent, Codex: m.codexEvent}[format]
 	return m
 }
@@ -99,6 +106,27 @@ func (m *meter) raise(id string, tokens int64) (isNew bool) {
 		m.counts[at].tokens = tokens
 	}
 	return isNew
+}
+
+// beyondEarlier takes a conversation's totals since its start, and returns what no earlier result has counted.
+// Totals that have fallen show a tool that counts afresh.
+func (m *meter) beyondEarlier(conversation string, now spending) spending {
+	if conversation == "" {
+		return now
+	}
+	var was spending
+	m.earlier.recall(&was, "totals", conversation)
+	m.earlier.keep(now, "totals", conversation)
+	if now.Tokens < was.Tokens || now.Cost < was.Cost {
+		return now
+	}
+	return spending{Tokens: now.Tokens - was.Tokens, Cost: now.Cost - was.Cost}
+}
+
+// spending is a tool's own totals.
+type spending struct {
+	Tokens int64
+	Cost   float64
 }
 
 // decode fills what it can. A line that is not JSON gives an event of no type, and a field that has

@@ -1,5 +1,7 @@
 package lane
 
+import "cmp"
+
 // claudeCodeUsage has four counts that do not overlap.
 type claudeCodeUsage struct {
 	Input      int64 `json:"input_tokens"`
@@ -10,44 +12,85 @@ type claudeCodeUsage struct {
 
 func (u claudeCodeUsage) sum() int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
 
-type claudeCodeEvent struct {
-	Type    string `json:"type"`
-	Message struct {
-		ID    string          `json:"id"`
-		Usage claudeCodeUsage `json:"usage"`
-	} `json:"message"`
-
-	Result     string          `json:"result"`
-	Turns      int             `json:"num_turns"`
-	Cost       float64         `json:"total_cost_usd"`
-	Usage      claudeCodeUsage `json:"usage"`
-	ModelUsage map[string]struct {
-		Input      int64 `json:"inputTokens"`
-		Output     int64 `json:"outputTokens"`
-		CacheRead  int64 `json:"cacheReadInputTokens"`
-		CacheWrite int64 `json:"cacheCreationInputTokens"`
-	} `json:"modelUsage"`
+// claudeCodeModels is a result's usage, by model.
+type claudeCodeModels map[string]struct {
+	Input      int64   `json:"inputTokens"`
+	Output     int64   `json:"outputTokens"`
+	CacheRead  int64   `json:"cacheReadInputTokens"`
+	CacheWrite int64   `json:"cacheCreationInputTokens"`
+	Cost       float64 `json:"costUSD"`
 }
 
-// claudeCodeEvent counts one line. A model's reply comes as several "assistant" events, one for each
-// block, which repeat its id and its usage. The "result" event has the totals of the whole invocation,
-// and they replace the count so far. Only it has a cost.
-func (m *meter) claudeCodeEvent(line []byte) {
-	switch event := decode[claudeCodeEvent](line); event.Type {
-	case "assistant":
-		if tokens := event.Message.Usage.sum(); tokens > 0 && m.raise(event.Message.ID, tokens) {
-			m.turns++
-		}
-	case "result":
-		var allModels int64
-		for _, usage := range event.ModelUsage {
-			allModels += claudeCodeUsage(usage).sum()
-		}
-		m.tokens = max(m.tokens, m.settled.tokens+max(allModels, event.Usage.sum()))
-		if m.turns == m.settled.turns { // --output-format json prints nothing but the result.
-			m.turns += max(0, event.Turns)
-		}
-		m.cost += max(0, event.Cost)
-		m.settled, m.message = m.totals, event.Result
+func (models claudeCodeModels) sum() (all spending) {
+	for _, u := range models {
+		all.Tokens += u.Input + u.Output + u.CacheRead + u.CacheWrite
+		all.Cost += u.Cost
 	}
+	return all
+}
+
+type claudeCodeMessage struct {
+	ID    string          `json:"id"`
+	Usage claudeCodeUsage `json:"usage"`
+}
+
+type claudeCodeEvent struct {
+	Type    string            `json:"type"`
+	Session string            `json:"session_id"`
+	Model   string            `json:"model"`
+	Message claudeCodeMessage `json:"message"`
+	// Partial is a piece of a reply, under --include-partial-messages.
+	Partial struct {
+		Type    string            `json:"type"`
+		Message claudeCodeMessage `json:"message"`
+		Usage   claudeCodeUsage   `json:"usage"`
+	} `json:"event"`
+
+	Result     string           `json:"result"`
+	IsError    bool             `json:"is_error"`
+	Turns      int              `json:"num_turns"`
+	Cost       float64          `json:"total_cost_usd"`
+	Usage      claudeCodeUsage  `json:"usage"`
+	SinceStart claudeCodeModels `json:"modelUsage"`
+	SinceLast  claudeCodeModels `json:"model_usage_since_last_result"`
+}
+
+// claudeCodeEvent counts one line. A model's reply comes as several "assistant" events, one for each block, which
+// repeat its id and its usage from the reply's start. Only a partial event has its whole output. The "result" event
+// has totals, which replace the count so far, and only it has a cost.
+func (m *meter) claudeCodeEvent(line []byte) {
+	event := decode[claudeCodeEvent](line)
+	m.understood = m.understood || event.Type != ""
+	switch partial := event.Partial; {
+	case event.Type == "system":
+		m.model = cmp.Or(m.model, event.Model)
+	case event.Type == "assistant":
+		m.claudeCodeReply(event.Message)
+	case partial.Type == "message_start":
+		m.streaming = partial.Message
+	case partial.Type == "message_delta":
+		m.streaming.Usage.Output = partial.Usage.Output
+		m.claudeCodeReply(m.streaming)
+	case event.Type == "result":
+		m.claudeCodeResult(event)
+	}
+}
+
+func (m *meter) claudeCodeReply(reply claudeCodeMessage) {
+	if tokens := reply.Usage.sum(); tokens > 0 && m.raise(reply.ID, tokens) {
+		m.turns++
+	}
+}
+
+func (m *meter) claudeCodeResult(event claudeCodeEvent) {
+	own := m.beyondEarlier(event.Session, spending{Tokens: event.SinceStart.sum().Tokens, Cost: max(0, event.Cost)})
+	if event.SinceLast != nil {
+		own = event.SinceLast.sum()
+	}
+	m.tokens = max(m.tokens, m.settled.tokens+max(own.Tokens, event.Usage.sum()))
+	if m.turns == m.settled.turns { // --output-format json prints nothing but the result.
+		m.turns += max(0, event.Turns)
+	}
+	m.cost += own.Cost
+	m.settled, m.message, m.failed = m.totals, event.Result, event.IsError
 }

@@ -21,7 +21,9 @@ type codexEvent struct {
 // has usage: the thread's running total. So that a budget of turns can stop it part-way, each tool call
 // counts as a turn, as does the final answer.
 func (m *meter) codexEvent(line []byte) {
-	switch event := decode[codexEvent](line); event.Type {
+	event := decode[codexEvent](line)
+	m.understood = m.understood || event.Type != ""
+	switch event.Type {
 	case "thread.started":
 		m.thread = event.Thread
 	case "item.completed":
@@ -33,8 +35,9 @@ func (m *meter) codexEvent(line []byte) {
 		}
 	case "turn.completed":
 		m.turns++
-		m.raise(m.thread, event.Usage.Input+event.Usage.Output)
+		m.tokens += m.beyondEarlier(m.thread, spending{Tokens: event.Usage.Input + event.Usage.Output}).Tokens
+		m.failed = false
 	case "turn.failed":
-		m.message = event.Error.Message
+		m.message, m.failed = event.Error.Message, true
 	}
 }

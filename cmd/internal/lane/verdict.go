@@ -2,20 +2,11 @@ package lane
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"strings"
-	"syscall"
 	"time"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/store/fault"
-)
-
-// The exit codes with a meaning, which are those of sysexits.h.
-const (
-	exitRateLimit = 75
-	exitFatal     = 78
 )
 
 // verdict is what the lane reports for a worker that did not report.
@@ -23,28 +14,22 @@ type verdict struct {
 	outcome            client.RunOutcome
 	text               string
 	fatal, rateLimited bool
+	// trouble is why the run's end is not the card's fault, and resetAt when that trouble ends, if it is known.
+	trouble client.Trouble
+	resetAt time.Time
 }
 
-var interrupted = verdict{outcome: client.RunOutcomeReleased, text: "The lane was stopped."}
+func interrupted() *verdict {
+	return &verdict{outcome: client.RunOutcomeReleased, text: "The lane was stopped."}
+}
 
-// judge reads a worker's exit. What the worker printed never decides a retry.
-func judge(state *os.ProcessState, out *output, doneOnExit bool) verdict {
-	v := verdict{outcome: client.RunOutcomeFailed, text: fmt.Sprintf("The worker exited with status %d.", state.ExitCode())}
-	switch state.ExitCode() {
-	case 0:
-		if doneOnExit {
-			return verdict{outcome: client.RunOutcomeDone, text: out.result()}
-		}
-		v.text = "The worker ended without reporting. It should call `board finish`, or its lane needs --done-on-exit."
-	case exitRateLimit:
-		v = verdict{outcome: client.RunOutcomeReleased, text: "The worker met a rate limit.", rateLimited: true}
-	case exitFatal:
-		v.fatal = true
-	}
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		v.text = fmt.Sprintf("The worker was ended by signal %d (%s).", status.Signal(), status.Signal())
-	}
-	v.text = strings.TrimSpace(v.text + "\n" + out.ending())
+func failure(lines ...string) *verdict {
+	return &verdict{outcome: client.RunOutcomeFailed, text: strings.TrimSpace(strings.Join(lines, "\n"))}
+}
+
+func troubled(trouble client.Trouble, lines ...string) *verdict {
+	v := failure(lines...)
+	v.outcome, v.trouble = client.RunOutcomeReleased, trouble
 	return v
 }
 
@@ -53,30 +38,35 @@ func judge(state *os.ProcessState, out *output, doneOnExit bool) verdict {
 func (r *run) report(ctx context.Context, v verdict) {
 	ctx, cancel := outlast(ctx, max(r.Lease, partingTime))
 	defer cancel()
-	var retryAt *time.Time
 	if v.rateLimited {
-		retryAt = new(r.lease.boardNow().Add(r.RateLimitWait))
+		v.resetAt = r.lease.boardNow().Add(r.RateLimitWait)
 	}
-	err := r.send(ctx, v, retryAt)
-	if retryAt != nil && fault.Is(err, fault.Invalid) {
-		err = r.send(ctx, v, nil) // The wait went by while the board was away.
+	err := r.send(ctx, v)
+	if !v.resetAt.IsZero() && fault.Is(err, fault.Invalid) {
+		v.resetAt = time.Time{} // It went by while the board was away, or is too far off to believe.
+		err = r.send(ctx, v)
 	}
 	if err != nil && !fault.Is(err, fault.LeaseLost) {
 		r.say("The run could not be reported, and ends with its lease: %v", err)
 	}
 }
 
-func (r *run) send(ctx context.Context, v verdict, retryAt *time.Time) (err error) {
-	card, id := r.won.Card.Id, &r.won.Run.Id
+func (r *run) send(ctx context.Context, v verdict) (err error) {
+	card, id, text := r.won.Card.Id, &r.won.Run.Id, r.output.secrets.maskText(v.text)
 	tokens, turns, cost := r.output.totals().fields()
-	if v.outcome == client.RunOutcomeReleased {
-		_, err = client.CardRelease(ctx, r.own, client.CardReleaseInput{
-			Card: card, Run: id, Note: &v.text, RetryAt: retryAt, Tokens: tokens, Turns: turns, CostUsd: cost,
+	if v.outcome != client.RunOutcomeReleased {
+		_, err = client.CardFinish(ctx, r.own, client.CardFinishInput{
+			Card: card, Run: id, Outcome: v.outcome, Result: client.Optional(text), Fatal: client.Optional(v.fatal),
+			Tokens: tokens, Turns: turns, CostUsd: cost,
 		})
 		return err
 	}
-	_, err = client.CardFinish(ctx, r.own, client.CardFinishInput{
-		Card: card, Run: id, Outcome: v.outcome, Result: client.Optional(v.text), Fatal: client.Optional(v.fatal),
+	speaker := r.own
+	if v.trouble != "" { // The board takes that only from the lane, or a worker could excuse itself.
+		speaker = r.own.WithToken(r.Token)
+	}
+	_, err = client.CardRelease(ctx, speaker, client.CardReleaseInput{
+		Card: card, Run: id, Note: &text, RetryAt: client.Optional(v.resetAt), Trouble: client.Optional(v.trouble),
 		Tokens: tokens, Turns: turns, CostUsd: cost,
 	})
 	return err

@@ -1,122 +1,171 @@
 package lane
 
 import (
-	_ "embed"
+	"context"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
+	"maps"
 	"os"
-	"os/exec"
-	"sync"
+	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/datadir"
+	"agentboard/cmd/internal/keeper"
+	"agentboard/cmd/internal/sandbox"
 )
 
-// A lane that is killed can stop nothing, and a parent-death signal reaches only a direct child, on
-// Linux alone. So each worker has a watchdog that reads a pipe from the lane, and acts when it closes.
-// It is a shell and not this program, so that whatever kills every `board` leaves it to do its work.
-//
-//go:embed watchdog.sh
-var watchdogScript string
+// lockPoll is how often a worker that waits for its card's last one looks again.
+const lockPoll = 100 * time.Millisecond
 
-// launcher gives the watchdog its process id and then becomes the worker. It holds the pipe open until
-// then, so there is no moment at which the lane could die and leave a worker unknown. The command's
-// words are arguments, which the shell does not read.
-const launcher = `echo worker $$ >&3 && exec "$@" 3>&-`
-
-// drainTime bounds the wait for output that a process outside the worker's session holds open.
-const drainTime = 2 * time.Second
-
-// worker is a running command, in a session and a process group of its own.
-type worker struct {
-	// exited closes when the command itself has ended, as state tells. Its children may live on.
-	exited chan struct{}
-	state  *os.ProcessState
-
-	pid                   int
-	watchdog              *exec.Cmd
-	leash                 *os.File
-	stdin, stdout, stderr *os.File
-	copying               sync.WaitGroup
+// launch is what each process of a run starts with.
+type launch struct {
+	*run
+	env map[string]string
+	// cardLock keeps a second worker off the card on this machine.
+	cardLock *os.File
 }
 
-func startWorker(command, env []string, brief string, out *output) (_ *worker, err error) {
-	// The pipes are files of our own, so that waiting for the command does not wait for its children.
-	var reads, writes [4]*os.File
-	for i := range reads {
-		if reads[i], writes[i], err = os.Pipe(); err != nil {
-			closeAll(append(reads[:i:i], writes[:i]...)...)
+// worker is a running process, which must be stopped and then closed.
+type worker struct {
+	*keeper.Process
+	confined sandbox.Confined
+}
+
+// perform does the run's work, and returns when no process of it is left. The end of ctx stops it.
+func (r *run) perform(ctx context.Context) *verdict {
+	env, found, err := r.environment(r.won.Run.Agent.Name)
+	if err != nil {
+		return r.cannotStart(err)
+	}
+	maps.Copy(env, r.variables())
+	r.output.secrets = found.with(r.won.RunToken)
+	if *r.Breaker || r.driver != nil {
+		if _, err := r.findProgram(env); err != nil {
+			return r.cannotStart(err)
+		}
+	}
+	lock, err := r.lockCard(ctx)
+	if err != nil {
+		return r.cannotStart(err)
+	}
+	defer func() { _ = errors.Join(os.Remove(lock.Name()), lock.Close()) }() // A lock that is left is taken over.
+
+	l := launch{run: r, env: env, cardLock: lock}
+	if r.driver != nil || r.sandboxed {
+		ensureIdentity(ctx, r.Dir, r.won.Run.Agent.Name, env)
+		env["PATH"] += string(filepath.ListSeparator) + filepath.Dir(r.self)
+	}
+	if r.driver != nil {
+		return l.converse(ctx)
+	}
+	return l.runCommand(ctx)
+}
+
+// cannotStart stops the agent, whose every card would meet the same. A plain lane with no breaker blocks the card.
+func (r *run) cannotStart(cause error) *verdict {
+	if *r.Breaker || r.driver != nil {
+		return troubled(client.TroubleProgram, fmt.Sprintf("The worker could not be started on %s: %v.", client.Value(r.Claim.Host), cause))
+	}
+	return &verdict{outcome: client.RunOutcomeFailed, text: cause.Error() + ", then unblock this card", fatal: true}
+}
+
+// lockCard waits until the card's last worker on this machine has gone, whichever lane started it.
+func (r *run) lockCard(ctx context.Context) (*os.File, error) {
+	for said := false; ; said = true {
+		lock, err := os.OpenFile(filepath.Join(r.state, filepath.Base(r.won.Card.Id)+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil && sandbox.StillAtItsPath(lock) {
+			return lock, nil
+		}
+		_ = lock.Close() // Nothing was written.
+		if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, fmt.Errorf("lock %s: %w", lock.Name(), err)
+		}
+		if !said {
+			r.say("Waiting for the card's last worker to end.")
+		}
+		if err := client.Sleep(ctx, lockPoll); err != nil {
 			return nil, err
 		}
 	}
-	w := &worker{exited: make(chan struct{}), stdin: writes[0], stdout: reads[1], stderr: reads[2], leash: writes[3]}
-	defer closeAll(reads[0], writes[1], writes[2], reads[3])
+}
 
-	w.watchdog = shell(watchdogScript, "lane-watchdog")
-	w.watchdog.Env, w.watchdog.Stdin = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}, reads[3]
-	cmd := shell(launcher, append([]string{"lane"}, command...)...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, reads[0], writes[1], writes[2]
-	cmd.ExtraFiles = []*os.File{w.leash}
-	if err = w.watchdog.Start(); err == nil {
-		err = cmd.Start()
+// start starts a command with the worker's environment and these further variables.
+func (l launch) start(args []string, variables map[string]string) (*worker, error) {
+	env, w := maps.Clone(l.env), &worker{}
+	maps.Copy(env, variables)
+	command := keeper.Command{Args: args, Dir: l.Dir}
+	if l.sandboxed {
+		confined, err := l.box().Confine(args, env)
+		if err != nil {
+			return nil, err
+		}
+		w.confined, command.Args, command.Wrappers = *confined, confined.Args, sandbox.Wrappers
 	}
-	if err != nil {
-		closeAll(w.stdin, w.stdout, w.stderr, w.leash)
-		_ = w.watchdog.Wait() // It has nothing to watch, and nothing to say.
+	command.Env, command.Locks = listed(env), append([]*os.File{l.cardLock}, w.confined.Locks...)
+	var err error
+	if w.Process, err = keeper.Start(command); err != nil {
+		w.confined.Release()
 		return nil, err
 	}
-
-	w.pid = cmd.Process.Pid
-	go func() {
-		_ = cmd.Wait() // The state says how it ended.
-		w.state = cmd.ProcessState
-		close(w.exited)
-	}()
-	w.copying.Go(func() {
-		_, _ = io.WriteString(w.stdin, brief) // A worker need not read it.
-		closeAll(w.stdin)
-	})
-	w.copying.Go(func() { out.read(w.stdout, true) })
-	w.copying.Go(func() { out.read(w.stderr, false) })
+	l.output.Alive()
 	return w, nil
 }
 
-// shell prepares a script in a session of its own, where the terminal's Ctrl-C does not reach it and a
-// password prompt fails rather than hangs.
-func shell(script string, args ...string) *exec.Cmd {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", script}, args...)...) //nolint:gosec,noctx // The scripts are constants, and stop ends them.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd
+func (w *worker) Close() {
+	w.Process.Close()
+	w.confined.Release()
 }
 
-// stop ends whatever is left of the worker and its children: with SIGTERM, and after grace with SIGKILL.
-// It returns when they are gone and their output has been read.
-func (w *worker) stop(grace time.Duration) {
-	// The watchdog counts time loosely, and someone may have killed it.
-	backstop := time.AfterFunc(grace, w.kill)
-	defer backstop.Stop()
-	_, _ = fmt.Fprintln(w.leash, "grace", int(grace/(time.Second/10)))
-	closeAll(w.leash)
-	if err := w.watchdog.Wait(); err != nil && !w.watchdog.ProcessState.Exited() {
-		w.kill()
+func (l launch) box() sandbox.Box {
+	program, _ := l.findProgram(l.env) // If it is missing, the worker's output will say so.
+	hidden := slices.Concat(l.Hidden, datadir.Candidates(), []string{l.state, l.EnvFile})
+	if login, err := client.LoginFile(); err == nil {
+		_ = os.MkdirAll(filepath.Dir(login), 0o700) // So that a login saved during the run is hidden too.
+		hidden = append(hidden, filepath.Dir(login))
 	}
-	<-w.exited
-
-	closeAll(w.stdin)
-	deadline := time.Now().Add(drainTime)
-	if errors.Join(w.stdout.SetReadDeadline(deadline), w.stderr.SetReadDeadline(deadline)) != nil {
-		closeAll(w.stdout, w.stderr)
+	if l.EnvDir != "" {
+		hidden = append(hidden, l.EnvDir)
 	}
-	w.copying.Wait()
-	closeAll(w.stdout, w.stderr)
+	return sandbox.Box{
+		Dir: l.Dir, State: filepath.Join(l.state, "programs", filepath.Base(l.won.Run.Agent.Name)),
+		Writable: absolute(slices.Concat(l.Writable, l.repository.folders)),
+		ReadOnly: absolute(slices.Concat(l.ReadOnly, l.repository.settings, []string{l.self, filepath.Join(l.Dir, "board.yaml")})),
+		Hidden:   l.lessWorkingFolder(absolute(hidden)),
+		Needed:   append(filepath.SplitList(l.env["PATH"]), program, l.self),
+	}
 }
 
-func (w *worker) kill() {
-	_ = syscall.Kill(-w.pid, syscall.SIGKILL) // The group may be empty by now.
+// lessWorkingFolder hides only the env files of a working folder that is also where they are kept.
+func (l launch) lessWorkingFolder(hidden []string) []string {
+	if slices.Contains(hidden, l.Dir) && !slices.Contains(datadir.Candidates(), l.Dir) {
+		hidden = slices.DeleteFunc(hidden, func(path string) bool { return path == l.Dir })
+		files, _ := fs.Glob(os.DirFS(l.Dir), "*.env") // The pattern is well formed.
+		for _, name := range files {
+			hidden = append(hidden, filepath.Join(l.Dir, name))
+		}
+	}
+	return hidden
 }
 
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close() // A pipe has nothing to flush, and may be closed twice.
+// absolute drops the paths that are empty.
+func absolute(paths []string) (all []string) {
+	for _, path := range paths {
+		if full, err := filepath.Abs(path); err == nil && path != "" {
+			all = append(all, full)
+		}
 	}
+	return all
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

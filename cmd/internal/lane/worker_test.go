@@ -110,8 +110,10 @@ func TestAWorkerNeedNotReadItsBriefOrWaitForItsChildren(t *testing.T) {
 func TestAGigabyteOfOutputGrowsNeitherTheLaneNorTheLog(t *testing.T) {
 	b := newRig(t)
 	b.program = program
-	// The worker's parent is the lane. Its rusage would not do: on Linux that starts from this process's own peak.
-	const measure = `{ awk '/^VmHWM/ { print $2 }' /proc/$PPID/status || ps -o rss= -p $PPID; } > peak 2> /dev/null`
+	// The worker's parent is its keeper, whose parent is the lane. The lane's rusage would not do: on Linux that starts
+	// from this process's own peak.
+	const measure = `lane=$(($(ps -o ppid= -p $PPID)))
+		{ awk '/^VmHWM/ { print $2 }' /proc/$lane/status || ps -o rss= -p $lane; } > peak 2> /dev/null`
 	for _, flood := range []string{"yes 'a line of output, with an é' | head -c 1000000000", "yes | tr '\\n' x | head -c 1000000000"} {
 		card := b.create("Flood")
 		b.once("echo first; "+flood+"; echo; echo last; "+measure, "--done-on-exit", "--usage", "claude-code")

@@ -1,0 +1,51 @@
+package lane
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// repository is what a worker needs to commit in the working folder. It is found once, when the lane starts, since a
+// worker could point the folder's .git anywhere.
+type repository struct {
+	// folders are git's own, which lie outside a linked worktree or a subfolder.
+	folders []string
+	// settings name commands that the person's own git would run.
+	settings []string
+}
+
+func findRepository(ctx context.Context, dir string) (found repository) {
+	out, err := git(ctx, dir, nil, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir")
+	if err != nil {
+		return found
+	}
+	found.folders = strings.Split(out, "\n")
+	found.settings = []string{filepath.Join(found.folders[0], "config"), filepath.Join(found.folders[0], "hooks")}
+	if link := filepath.Join(dir, ".git"); !isFolder(link) && exists(link) {
+		found.settings = append(found.settings, link)
+	}
+	return found
+}
+
+// ensureIdentity lets an agent commit under its own name where git knows of no author.
+func ensureIdentity(ctx context.Context, dir, agent string, env map[string]string) {
+	for setting, fallback := range map[string]string{"name": agent, "email": agent + "@board.invalid"} {
+		if known, _ := git(ctx, dir, listed(env), "config", "user."+setting); known != "" {
+			continue
+		}
+		for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+			if name := role + strings.ToUpper(setting); env[name] == "" {
+				env[name] = fallback
+			}
+		}
+	}
+}
+
+func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...) //nolint:gosec // The arguments are constants.
+	cmd.Dir, cmd.Env = dir, env
+	out, err := cmd.Output()
+	return strings.TrimSpace(string(out)), err
+}
