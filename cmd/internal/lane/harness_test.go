@@ -2,6 +2,7 @@ package lane_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -22,11 +23,11 @@ import (
 const patience = 3 * time.Minute
 
 // program is `board`, built without the race detector so that workers start quickly. Lanes are this test
-// binary, run with the argument "lane", so that the detector sees them.
+// binary, run with the argument "lane" or "mcp", so that the detector sees them.
 var program string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "lane" {
+	if len(os.Args) > 1 && (os.Args[1] == "lane" || os.Args[1] == "mcp") {
 		os.Exit(cli.Main("test"))
 	}
 	if err := runTests(m); err != nil {
@@ -55,6 +56,8 @@ type rig struct {
 	server *servertest.Server
 	owner  *client.Client
 	dir    string
+	// work is the lanes' working directory, if that is not dir.
+	work string
 	// The settings of the next lane.
 	url, token, program string
 	env                 []string
@@ -82,7 +85,7 @@ func (b *rig) check(err error) {
 
 func (b *rig) command(program, url, token string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.t.Context(), program, args...)
-	cmd.Dir = b.dir
+	cmd.Dir = cmp.Or(b.work, b.dir)
 	cmd.Env = append([]string{"HOME=" + b.dir, "PATH=" + workerPath(), "GORACE=atexit_sleep_ms=0"}, b.env...)
 	if token != "" {
 		cmd.Env = append(cmd.Env, "BOARD_URL="+url, "BOARD_TOKEN="+token)

@@ -11,9 +11,7 @@ import (
 
 func TestAWorkerGetsItsBriefAndNoCredentialButItsRunToken(t *testing.T) {
 	b := newRig(t)
-	login := b.command(program, "", "", "login", b.server.URL)
-	login.Stdin = strings.NewReader(b.server.OwnerToken)
-	b.check(login.Run())
+	b.saveOwnersLogin()
 	card := b.create("$(touch oops)", "--body", "`touch oops`; touch oops")
 	b.env = []string{
 		"SB_ORG_DB_URL=" + b.server.DatabaseURL, "DATABASE_URL=" + b.server.DatabaseURL, "OTHER_DB=postgres://x",
