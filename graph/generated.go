@@ -71,6 +71,7 @@ type AttentionResolver interface {
 	Card(ctx context.Context, obj *model.Attention) (*model.Card, error)
 	RaisedBy(ctx context.Context, obj *model.Attention) (*model.Member, error)
 	Member(ctx context.Context, obj *model.Attention) (*model.Member, error)
+	StoppedAgent(ctx context.Context, obj *model.Attention) (*model.Member, error)
 
 	Blocking(ctx context.Context, obj *model.Attention) (bool, error)
 
@@ -272,6 +273,7 @@ type RunResolver interface {
 	Agent(ctx context.Context, obj *model.Run) (*model.Member, error)
 	ClaimedBy(ctx context.Context, obj *model.Run) (*model.Member, error)
 
+	Transcript(ctx context.Context, obj *model.Run, first *int, after *string, newestFirst *bool) (*model.StepConnection, error)
 	Log(ctx context.Context, obj *model.Run, after *int64) (*model.Log, error)
 }
 type StuckCardResolver interface {
@@ -280,6 +282,7 @@ type StuckCardResolver interface {
 type SubscriptionResolver interface {
 	CardChanged(ctx context.Context, board *string, card *string, since *string) (<-chan *model.Event, error)
 	RunLog(ctx context.Context, run string, after *int64) (<-chan *model.Log, error)
+	RunTranscript(ctx context.Context, run string, after *int) (<-chan *model.TranscriptUpdate, error)
 }
 type TeamResolver interface {
 	Members(ctx context.Context, obj *model.Team) ([]*model.Member, error)
@@ -392,6 +395,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("SignInInput", ec.unmarshalInputSignInInput),
 			graphql.NewInputUnmarshaler("SignInWithLinkInput", ec.unmarshalInputSignInWithLinkInput),
 			graphql.NewInputUnmarshaler("SignOutInput", ec.unmarshalInputSignOutInput),
+			graphql.NewInputUnmarshaler("StepInput", ec.unmarshalInputStepInput),
 			graphql.NewInputUnmarshaler("TeamCreateInput", ec.unmarshalInputTeamCreateInput),
 			graphql.NewInputUnmarshaler("TeamDeleteInput", ec.unmarshalInputTeamDeleteInput),
 			graphql.NewInputUnmarshaler("TeamUpdateInput", ec.unmarshalInputTeamUpdateInput),
@@ -743,6 +747,11 @@ type Subscription {
   cardChanged(board: String, card: ID, since: String): Event!
   "A run's log from the offset ` + "`" + `after` + "`" + `, as it grows. It completes when the log has ended."
   runLog(run: ID!, after: Int64): Log!
+  """
+  A run's steps after the number ` + "`" + `after` + "`" + `. It sends at once, and then whenever there are new steps or the run's totals,
+  model or outcome change. It completes when the log has ended.
+  """
+  runTranscript(run: ID!, after: Int): TranscriptUpdate!
 }
 
 "Where a card stands. A card that is let go settles into ` + "`" + `TODO` + "`" + `, ` + "`" + `SCHEDULED` + "`" + ` or ` + "`" + `READY` + "`" + `."
@@ -859,6 +868,40 @@ enum RunOutcome {
   LOST
   "A manager moved the card, or the run's credential ended. Only the board records this."
   CANCELLED
+}
+
+"What can end a run through no fault of its card."
+enum Trouble {
+  "The agent is paused until ` + "`" + `retryAt` + "`" + `, or without one as for ` + "`" + `OUTAGE` + "`" + `."
+  USAGE_LIMIT
+  "The model's service is overloaded or down. The agent is paused for 5 seconds, doubling each time to 15 minutes."
+  OUTAGE
+  "The agent's credentials are missing or refused. It is stopped, and people get one inbox item."
+  CREDENTIALS
+  "The agent's account cannot pay. It is stopped likewise."
+  BILLING
+  "The agent's program cannot run. It is stopped likewise."
+  PROGRAM
+  "The lane's machine slept. This is taken for a run that was lost meanwhile too, and gives the card its failure back."
+  ASLEEP
+  "Three cards in a row failed at once, which stopped the agent. Only the board sets this."
+  BREAKER
+}
+
+"What a step of a transcript is."
+enum StepKind {
+  "The agent's own words, in Markdown."
+  SAID
+  "A call of a tool, with its input as the text."
+  TOOL_CALL
+  "A tool's output."
+  TOOL_RESULT
+  "Files that the agent changed."
+  FILES_CHANGED
+  "A message to the agent, such as a comment."
+  HEARD
+  "News from the agent's program or its lane, such as a retry."
+  NOTE
 }
 
 "What a member may do."
@@ -1015,6 +1058,8 @@ type Card {
   needs: String
   "The repository that the work is in."
   repo: String
+  "The model that a coding agent is to use for it, in place of its lane's."
+  model: String
   "A person's word that the result may ship without waiting."
   shipNow: Boolean!
   "Who is to do it."
@@ -1176,10 +1221,12 @@ type Spent {
   tokens: Int64!
   "Time spent running."
   minutes: Float!
-  "Runs, less those that a rate limit ended."
+  "Runs, less those that a rate limit or other trouble ended."
   wakes: Int!
-  "Cost in US dollars, as the workers reported it."
+  "Cost in US dollars, as the workers reported it. 0 if none did."
   costUsd: Float!
+  "The same, but null if no run reported a cost."
+  knownCostUsd: Float
 }
 
 "A remark on a card."
@@ -1206,6 +1253,8 @@ type Attention {
   raisedBy: Member!
   "Who is called. Null: any person."
   member: Member
+  "The agent whose stop this tells of. Resuming that agent clears it."
+  stoppedAgent: Member
   "Why, or the question. Markdown, of up to 2,000 characters."
   reason: String!
   "Whether it wants an answer."
@@ -1343,6 +1392,14 @@ type Run {
   turns: Int
   "Cost in US dollars."
   costUsd: Float
+  "The model that did the work, as its program reported it."
+  model: String
+  "Why the run's end was not the card's fault. Such a run costs the card neither a failure nor a wake."
+  trouble: Trouble
+  "The newest comment that its worker has been given: at first, the newest in the claim's context."
+  lastComment: ID
+  "What a coding agent did, step by step. A long transcript keeps its first 500 steps and its last 1,500."
+  transcript(first: Int = 50, after: String, newestFirst: Boolean = false): StepConnection!
   "The worker's output from the offset ` + "`" + `after` + "`" + `. A long log keeps its beginning and its end, and marks the cut."
   log(after: Int64): Log!
 }
@@ -1354,6 +1411,36 @@ type Log {
   "The offset to pass as ` + "`" + `after` + "`" + ` for what follows."
   next: Int64!
   "Whether the run has closed and no more output is expected."
+  ended: Boolean!
+}
+
+"One thing that happened in a coding agent's run."
+type Step {
+  "Counts from 1. A gap shows where steps were cut."
+  number: Int!
+  "What it is."
+  kind: StepKind!
+  "When the board got it."
+  at: Time!
+  "Plain words, of up to 8,000 characters."
+  text: String!
+  "The tool that was called."
+  tool: String
+  "Joins a tool's result to its call."
+  call: String
+  "Whether a tool's result is an error."
+  failed: Boolean!
+  "The paths of up to 200 changed files."
+  files: [String!]!
+}
+
+"What is new in a run that is being followed."
+type TranscriptUpdate {
+  "The next steps, in order."
+  steps: [Step!]!
+  "The run as it now stands."
+  run: Run!
+  "No more will follow."
   ended: Boolean!
 }
 
@@ -1527,6 +1614,8 @@ type Member {
   paused: Boolean!
   "When the pause ends, if it ends by itself."
   pausedUntil: Time
+  "Why the board paused it. Null if it is not paused, or was paused by hand."
+  pauseReason: String
   "When it last used the board, to within a minute."
   lastSeenAt: Time
   "A disabled member's credentials are refused, and it gets no work."
@@ -1709,6 +1798,14 @@ type EventConnection {
 type RunConnection {
   "The runs on this page."
   nodes: [Run!]!
+  "How to go on."
+  pageInfo: PageInfo!
+}
+
+"A page of a transcript."
+type StepConnection {
+  "The steps on this page."
+  nodes: [Step!]!
   "How to go on."
   pageInfo: PageInfo!
 }
@@ -2003,6 +2100,8 @@ input CardCreateInput {
   needs: String
   "The repository that the work is in."
   repo: String
+  "The model that a coding agent is to use for it, in place of its lane's."
+  model: String
   "From 1, which runs first, to 5. Default: 3."
   priority: Int
   "The cards that it waits for."
@@ -2049,6 +2148,8 @@ input CardUpdateInput {
   needs: String
   "The repository that the work is in."
   repo: String
+  "The model that a coding agent is to use for it, in place of its lane's."
+  model: String
   "A project's slug. A different project drops the feature."
   project: String
   "The slug of a feature of the card's project."
@@ -2059,7 +2160,7 @@ input CardUpdateInput {
   failureLimit: Int
   "Whether a claim of the next card may take it."
   autoDispatch: Boolean
-  "Any of ` + "`" + `body` + "`" + `, ` + "`" + `work` + "`" + `, ` + "`" + `needs` + "`" + `, ` + "`" + `repo` + "`" + `, ` + "`" + `project` + "`" + `, ` + "`" + `feature` + "`" + `, ` + "`" + `scheduledFor` + "`" + `, ` + "`" + `failureLimit` + "`" + ` and ` + "`" + `autoDispatch` + "`" + `."
+  "Any of ` + "`" + `body` + "`" + `, ` + "`" + `work` + "`" + `, ` + "`" + `needs` + "`" + `, ` + "`" + `repo` + "`" + `, ` + "`" + `model` + "`" + `, ` + "`" + `project` + "`" + `, ` + "`" + `feature` + "`" + `, ` + "`" + `scheduledFor` + "`" + `, ` + "`" + `failureLimit` + "`" + ` and ` + "`" + `autoDispatch` + "`" + `."
   clear: [String!]
   "The version that was edited. If the card has changed since, the answer is ` + "`" + `CONFLICT` + "`" + `."
   expectedVersion: Int
@@ -2222,6 +2323,10 @@ input CardClaimInput {
   waitSeconds: Int
   "The machine that will do the work, for the record."
   host: String
+  "Stop the agent when three different cards in a row fail within 10 seconds of such a claim."
+  breaker: Boolean
+  "Refuse ` + "`" + `DONE` + "`" + ` on a ` + "`" + `VERIFY` + "`" + ` card unless it comes with a verification."
+  strict: Boolean
   "Makes a repeat return the same run, with a further run token."
   idempotencyKey: String
 }
@@ -2240,6 +2345,8 @@ input CardHeartbeatInput {
   costUsd: Float
   "The lane's own name for this run."
   laneRunId: String
+  "Bring the comments after this one, or with 0 all, so that a lost answer loses none. Default: the run's ` + "`" + `lastComment` + "`" + `."
+  commentsAfter: ID
 }
 
 "A run's final report."
@@ -2282,8 +2389,10 @@ input CardReleaseInput {
   run: ID
   "Why, for the next run."
   note: String
-  "For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead."
+  "For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead, or with ` + "`" + `USAGE_LIMIT` + "`" + ` up to 35 days."
   retryAt: Time
+  "Why the run's end is not the card's fault. It takes the claimer's own token, and never a run token."
+  trouble: Trouble
   "The run's total of model tokens so far."
   tokens: Int64
   "The run's total of model turns so far."
@@ -2454,6 +2563,8 @@ input GraphNodeInput {
   needs: String
   "The repository that the work is in."
   repo: String
+  "The model that a coding agent is to use for it, in place of its lane's."
+  model: String
   "From 1, which runs first, to 5. Default: 3."
   priority: Int
   "` + "`" + `TRIAGE` + "`" + `, ` + "`" + `BLOCKED` + "`" + ` to hold it for a person's approval, or ` + "`" + `SCHEDULED` + "`" + ` to park it. Omitted, the card settles."
@@ -2484,6 +2595,28 @@ input RunLogAppendInput {
   turns: Int
   "The run's total cost, in US dollars."
   costUsd: Float
+  "Up to 200 further steps of the transcript."
+  steps: [StepInput!]
+  "The model that does the work."
+  model: String
+}
+
+"A step of a transcript. What is too long is cut."
+input StepInput {
+  "Counts from 1. A repeat of a number is ignored."
+  number: Int!
+  "What it is."
+  kind: StepKind!
+  "Plain words."
+  text: String
+  "The tool that was called."
+  tool: String
+  "Joins a tool's result to its call."
+  call: String
+  "Whether a tool's result is an error."
+  failed: Boolean
+  "The paths of changed files."
+  files: [String!]
 }
 
 "A new board."
@@ -3131,6 +3264,8 @@ func (ec *executionContext) childFields_Attention(ctx context.Context, field gra
 		return ec.fieldContext_Attention_raisedBy(ctx, field)
 	case "member":
 		return ec.fieldContext_Attention_member(ctx, field)
+	case "stoppedAgent":
+		return ec.fieldContext_Attention_stoppedAgent(ctx, field)
 	case "reason":
 		return ec.fieldContext_Attention_reason(ctx, field)
 	case "isQuestion":
@@ -3273,6 +3408,8 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_needs(ctx, field)
 	case "repo":
 		return ec.fieldContext_Card_repo(ctx, field)
+	case "model":
+		return ec.fieldContext_Card_model(ctx, field)
 	case "shipNow":
 		return ec.fieldContext_Card_shipNow(ctx, field)
 	case "assignee":
@@ -3789,6 +3926,8 @@ func (ec *executionContext) childFields_Member(ctx context.Context, field graphq
 		return ec.fieldContext_Member_paused(ctx, field)
 	case "pausedUntil":
 		return ec.fieldContext_Member_pausedUntil(ctx, field)
+	case "pauseReason":
+		return ec.fieldContext_Member_pauseReason(ctx, field)
 	case "lastSeenAt":
 		return ec.fieldContext_Member_lastSeenAt(ctx, field)
 	case "disabled":
@@ -3961,6 +4100,14 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_turns(ctx, field)
 	case "costUsd":
 		return ec.fieldContext_Run_costUsd(ctx, field)
+	case "model":
+		return ec.fieldContext_Run_model(ctx, field)
+	case "trouble":
+		return ec.fieldContext_Run_trouble(ctx, field)
+	case "lastComment":
+		return ec.fieldContext_Run_lastComment(ctx, field)
+	case "transcript":
+		return ec.fieldContext_Run_transcript(ctx, field)
 	case "log":
 		return ec.fieldContext_Run_log(ctx, field)
 	}
@@ -4007,6 +4154,8 @@ func (ec *executionContext) childFields_Spent(ctx context.Context, field graphql
 		return ec.fieldContext_Spent_wakes(ctx, field)
 	case "costUsd":
 		return ec.fieldContext_Spent_costUsd(ctx, field)
+	case "knownCostUsd":
+		return ec.fieldContext_Spent_knownCostUsd(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Spent", field.Name)
 }
@@ -4039,6 +4188,38 @@ func (ec *executionContext) childFields_StatusCount(ctx context.Context, field g
 		return ec.fieldContext_StatusCount_more(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type StatusCount", field.Name)
+}
+
+func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "number":
+		return ec.fieldContext_Step_number(ctx, field)
+	case "kind":
+		return ec.fieldContext_Step_kind(ctx, field)
+	case "at":
+		return ec.fieldContext_Step_at(ctx, field)
+	case "text":
+		return ec.fieldContext_Step_text(ctx, field)
+	case "tool":
+		return ec.fieldContext_Step_tool(ctx, field)
+	case "call":
+		return ec.fieldContext_Step_call(ctx, field)
+	case "failed":
+		return ec.fieldContext_Step_failed(ctx, field)
+	case "files":
+		return ec.fieldContext_Step_files(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Step", field.Name)
+}
+
+func (ec *executionContext) childFields_StepConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_StepConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_StepConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StepConnection", field.Name)
 }
 
 func (ec *executionContext) childFields_StuckCard(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4117,6 +4298,18 @@ func (ec *executionContext) childFields_TotpEnrolPayload(ctx context.Context, fi
 		return ec.fieldContext_TotpEnrolPayload_url(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type TotpEnrolPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_TranscriptUpdate(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "steps":
+		return ec.fieldContext_TranscriptUpdate_steps(ctx, field)
+	case "run":
+		return ec.fieldContext_TranscriptUpdate_run(ctx, field)
+	case "ended":
+		return ec.fieldContext_TranscriptUpdate_ended(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type TranscriptUpdate", field.Name)
 }
 
 func (ec *executionContext) childFields_Verification(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6061,6 +6254,36 @@ func (ec *executionContext) field_Run_log_args(ctx context.Context, rawArgs map[
 	return args, nil
 }
 
+func (ec *executionContext) field_Run_transcript_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "newestFirst",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["newestFirst"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Subscription_cardChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6105,6 +6328,28 @@ func (ec *executionContext) field_Subscription_runLog_args(ctx context.Context, 
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*int64, error) {
 			return ec.unmarshalOInt642ᚖint64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Subscription_runTranscript_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "run",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["run"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6628,6 +6873,38 @@ func (ec *executionContext) _Attention_member(ctx context.Context, field graphql
 	)
 }
 func (ec *executionContext) fieldContext_Attention_member(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Attention",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Member(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Attention_stoppedAgent(ctx context.Context, field graphql.CollectedField, obj *model.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_stoppedAgent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Attention().StoppedAgent(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Member) graphql.Marshaler {
+			return ec.marshalOMember2ᚖagentboardᚋgraphᚋmodelᚐMember(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_stoppedAgent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	fc = &graphql.FieldContext{
 		Object:     "Attention",
 		Field:      field,
@@ -7946,6 +8223,29 @@ func (ec *executionContext) _Card_repo(ctx context.Context, field graphql.Collec
 	)
 }
 func (ec *executionContext) fieldContext_Card_repo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, false, false, "String")
+}
+
+func (ec *executionContext) _Card_model(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_model(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Model, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_model(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Card", field, false, false, "String")
 }
 
@@ -12237,6 +12537,29 @@ func (ec *executionContext) _Member_pausedUntil(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Member_pausedUntil(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Member", field, true, false, "Time")
+}
+
+func (ec *executionContext) _Member_pauseReason(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_pauseReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PauseReason(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Member_pauseReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Member", field, true, false, "String")
 }
 
 func (ec *executionContext) _Member_lastSeenAt(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
@@ -17876,6 +18199,119 @@ func (ec *executionContext) fieldContext_Run_costUsd(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Run", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Run_model(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_model(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Model, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Run_model(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Run", field, false, false, "String")
+}
+
+func (ec *executionContext) _Run_trouble(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_trouble(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Trouble, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Trouble) graphql.Marshaler {
+			return ec.marshalOTrouble2ᚖagentboardᚋgraphᚋmodelᚐTrouble(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Run_trouble(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Run", field, false, false, "Trouble")
+}
+
+func (ec *executionContext) _Run_lastComment(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_lastComment(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LastComment(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOID2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Run_lastComment(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Run", field, true, false, "ID")
+}
+
+func (ec *executionContext) _Run_transcript(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_transcript(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Run().Transcript(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["newestFirst"].(*bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.StepConnection) graphql.Marshaler {
+			return ec.marshalNStepConnection2ᚖagentboardᚋgraphᚋmodelᚐStepConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Run_transcript(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Run",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StepConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Run_transcript_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Run_log(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18168,6 +18604,29 @@ func (ec *executionContext) fieldContext_Spent_costUsd(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Spent", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Spent_knownCostUsd(ctx context.Context, field graphql.CollectedField, obj *model.Spent) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Spent_knownCostUsd(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.KnownCostUSD, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Spent_knownCostUsd(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Spent", field, false, false, "Float")
+}
+
 func (ec *executionContext) _StatsRow_key(ctx context.Context, field graphql.CollectedField, obj *model.StatsRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18375,6 +18834,254 @@ func (ec *executionContext) fieldContext_StatusCount_more(_ context.Context, fie
 	return graphql.NewScalarFieldContext("StatusCount", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Step_number(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_number(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Number, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_number(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Step_kind(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.StepKind) graphql.Marshaler {
+			return ec.marshalNStepKind2agentboardᚋgraphᚋmodelᚐStepKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "StepKind")
+}
+
+func (ec *executionContext) _Step_at(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Step_text(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_text(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Text, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
+}
+
+func (ec *executionContext) _Step_tool(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_tool(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Tool, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Step_tool(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
+}
+
+func (ec *executionContext) _Step_call(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_call(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Call, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Step_call(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
+}
+
+func (ec *executionContext) _Step_failed(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_failed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_failed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Step_files(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_files(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Files, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_files(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
+}
+
+func (ec *executionContext) _StepConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.StepConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StepConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Step) graphql.Marshaler {
+			return ec.marshalNStep2ᚕᚖagentboardᚋgraphᚋmodelᚐStepᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StepConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StepConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Step(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StepConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.StepConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StepConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2agentboardᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StepConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StepConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _StuckCard_card(ctx context.Context, field graphql.CollectedField, obj *model.StuckCard) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18558,6 +19265,50 @@ func (ec *executionContext) fieldContext_Subscription_runLog(ctx context.Context
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Subscription_runLog_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subscription_runTranscript(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
+	return graphql.ResolveFieldStream(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subscription_runTranscript(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subscription().RunTranscript(ctx, fc.Args["run"].(string), fc.Args["after"].(*int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.TranscriptUpdate) graphql.Marshaler {
+			return ec.marshalNTranscriptUpdate2ᚖagentboardᚋgraphᚋmodelᚐTranscriptUpdate(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subscription_runTranscript(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subscription",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_TranscriptUpdate(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subscription_runTranscript_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -19010,6 +19761,93 @@ func (ec *executionContext) _TotpEnrolPayload_url(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_TotpEnrolPayload_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("TotpEnrolPayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _TranscriptUpdate_steps(ctx context.Context, field graphql.CollectedField, obj *model.TranscriptUpdate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TranscriptUpdate_steps(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Steps, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Step) graphql.Marshaler {
+			return ec.marshalNStep2ᚕᚖagentboardᚋgraphᚋmodelᚐStepᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TranscriptUpdate_steps(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "TranscriptUpdate",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Step(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _TranscriptUpdate_run(ctx context.Context, field graphql.CollectedField, obj *model.TranscriptUpdate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TranscriptUpdate_run(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Run, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Run) graphql.Marshaler {
+			return ec.marshalNRun2ᚖagentboardᚋgraphᚋmodelᚐRun(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TranscriptUpdate_run(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "TranscriptUpdate",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Run(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _TranscriptUpdate_ended(ctx context.Context, field graphql.CollectedField, obj *model.TranscriptUpdate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TranscriptUpdate_ended(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ended, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TranscriptUpdate_ended(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TranscriptUpdate", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Verification_id(ctx context.Context, field graphql.CollectedField, obj *model.Verification) (ret graphql.Marshaler) {
@@ -21569,7 +22407,7 @@ func (ec *executionContext) unmarshalInputCardClaimInput(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"runtime", "agent", "card", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "idempotencyKey"}
+	fieldsInOrder := [...]string{"runtime", "agent", "card", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -21639,6 +22477,20 @@ func (ec *executionContext) unmarshalInputCardClaimInput(ctx context.Context, ob
 				return it, err
 			}
 			it.Host = data
+		case "breaker":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("breaker"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Breaker = data
+		case "strict":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("strict"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Strict = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -21730,7 +22582,7 @@ func (ec *executionContext) unmarshalInputCardCreateInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "title", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "priority", "deps", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch", "labels", "parent", "flow", "ext", "idempotencyKey"}
+	fieldsInOrder := [...]string{"board", "title", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "model", "priority", "deps", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch", "labels", "parent", "flow", "ext", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -21814,6 +22666,13 @@ func (ec *executionContext) unmarshalInputCardCreateInput(ctx context.Context, o
 				return it, err
 			}
 			it.Repo = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
 		case "priority":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("priority"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -22360,7 +23219,7 @@ func (ec *executionContext) unmarshalInputCardHeartbeatInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "run", "tokens", "turns", "costUsd", "laneRunId"}
+	fieldsInOrder := [...]string{"card", "run", "tokens", "turns", "costUsd", "laneRunId", "commentsAfter"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -22409,6 +23268,13 @@ func (ec *executionContext) unmarshalInputCardHeartbeatInput(ctx context.Context
 				return it, err
 			}
 			it.LaneRunID = data
+		case "commentsAfter":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commentsAfter"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CommentsAfter = data
 		}
 	}
 	return it, nil
@@ -22878,7 +23744,7 @@ func (ec *executionContext) unmarshalInputCardReleaseInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "run", "note", "retryAt", "tokens", "turns", "costUsd", "laneRunId", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "run", "note", "retryAt", "trouble", "tokens", "turns", "costUsd", "laneRunId", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -22913,6 +23779,13 @@ func (ec *executionContext) unmarshalInputCardReleaseInput(ctx context.Context, 
 				return it, err
 			}
 			it.RetryAt = data
+		case "trouble":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("trouble"))
+			data, err := ec.unmarshalOTrouble2ᚖagentboardᚋgraphᚋmodelᚐTrouble(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Trouble = data
 		case "tokens":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tokens"))
 			data, err := ec.unmarshalOInt642ᚖint64(ctx, v)
@@ -23095,7 +23968,7 @@ func (ec *executionContext) unmarshalInputCardUpdateInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "title", "body", "priority", "contract", "kind", "work", "needs", "repo", "project", "feature", "scheduledFor", "failureLimit", "autoDispatch", "clear", "expectedVersion", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "title", "body", "priority", "contract", "kind", "work", "needs", "repo", "model", "project", "feature", "scheduledFor", "failureLimit", "autoDispatch", "clear", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -23165,6 +24038,13 @@ func (ec *executionContext) unmarshalInputCardUpdateInput(ctx context.Context, o
 				return it, err
 			}
 			it.Repo = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
 		case "project":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -24271,7 +25151,7 @@ func (ec *executionContext) unmarshalInputGraphNodeInput(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"node", "title", "after", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "priority", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch"}
+	fieldsInOrder := [...]string{"node", "title", "after", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "model", "priority", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -24362,6 +25242,13 @@ func (ec *executionContext) unmarshalInputGraphNodeInput(ctx context.Context, ob
 				return it, err
 			}
 			it.Repo = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
 		case "priority":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("priority"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -25524,7 +26411,7 @@ func (ec *executionContext) unmarshalInputRunLogAppendInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"run", "text", "offset", "final", "tokens", "turns", "costUsd"}
+	fieldsInOrder := [...]string{"run", "text", "offset", "final", "tokens", "turns", "costUsd", "steps", "model"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25580,6 +26467,20 @@ func (ec *executionContext) unmarshalInputRunLogAppendInput(ctx context.Context,
 				return it, err
 			}
 			it.CostUsd = data
+		case "steps":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("steps"))
+			data, err := ec.unmarshalOStepInput2ᚕᚖagentboardᚋgraphᚋmodelᚐStepInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Steps = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
 		}
 	}
 	return it, nil
@@ -25734,6 +26635,90 @@ func (ec *executionContext) unmarshalInputSignOutInput(ctx context.Context, obj 
 func UnmarshalSignOutInput(ctx context.Context, raw any) (model.SignOutInput, error) {
 	var out model.SignOutInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SignOutInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputStepInput(ctx context.Context, obj any) (model.StepInput, error) {
+	var it model.StepInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"number", "kind", "text", "tool", "call", "failed", "files"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "number":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("number"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Number = data
+		case "kind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
+			data, err := ec.unmarshalNStepKind2agentboardᚋgraphᚋmodelᚐStepKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kind = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "tool":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tool"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tool = data
+		case "call":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("call"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Call = data
+		case "failed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("failed"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Failed = data
+		case "files":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("files"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Files = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalStepInput unmarshals raw into the StepInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalStepInput(ctx context.Context, raw any) (model.StepInput, error) {
+	var out model.StepInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "StepInput", raw, &out)
 	return out, err
 }
 
@@ -26365,6 +27350,12 @@ func (ec *executionContext) _Attention(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Attention_member(ctx, field, obj)
 				})
+		case "stoppedAgent":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Attention_stoppedAgent(ctx, field, obj)
+				})
 		case "reason":
 			out.Values[i] = ec._Attention_reason(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -26819,6 +27810,11 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 			}
 		case "repo":
 			out.Values[i] = ec._Card_repo(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "model":
+			out.Values[i] = ec._Card_model(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -28581,6 +29577,11 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "pauseReason":
+			out.Values[i] = ec._Member_pauseReason(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "lastSeenAt":
 			out.Values[i] = ec._Member_lastSeenAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -29910,6 +30911,27 @@ func (ec *executionContext) _Run(ctx context.Context, sel ast.SelectionSet, obj 
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "model":
+			out.Values[i] = ec._Run_model(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "trouble":
+			out.Values[i] = ec._Run_trouble(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "lastComment":
+			out.Values[i] = ec._Run_lastComment(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "transcript":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Run_transcript(ctx, field, obj)
+				})
 		case "log":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -30078,6 +31100,11 @@ func (ec *executionContext) _Spent(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "knownCostUsd":
+			out.Values[i] = ec._Spent_knownCostUsd(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -30196,6 +31223,112 @@ func (ec *executionContext) _StatusCount(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var stepImplementors = []string{"Step"}
+
+func (ec *executionContext) _Step(ctx context.Context, sel ast.SelectionSet, obj *model.Step) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, stepImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Step")
+		case "number":
+			out.Values[i] = ec._Step_number(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "kind":
+			out.Values[i] = ec._Step_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._Step_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "text":
+			out.Values[i] = ec._Step_text(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tool":
+			out.Values[i] = ec._Step_tool(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "call":
+			out.Values[i] = ec._Step_call(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "failed":
+			out.Values[i] = ec._Step_failed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "files":
+			out.Values[i] = ec._Step_files(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var stepConnectionImplementors = []string{"StepConnection"}
+
+func (ec *executionContext) _StepConnection(ctx context.Context, sel ast.SelectionSet, obj *model.StepConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, stepConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StepConnection")
+		case "nodes":
+			out.Values[i] = ec._StepConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._StepConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var stuckCardImplementors = []string{"StuckCard"}
 
 func (ec *executionContext) _StuckCard(ctx context.Context, sel ast.SelectionSet, obj *model.StuckCard) graphql.Marshaler {
@@ -30262,6 +31395,8 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 		return ec._Subscription_cardChanged(ctx, fields[0])
 	case "runLog":
 		return ec._Subscription_runLog(ctx, fields[0])
+	case "runTranscript":
+		return ec._Subscription_runTranscript(ctx, fields[0])
 	default:
 		panic("unknown field " + strconv.Quote(fields[0].Name))
 	}
@@ -30475,6 +31610,49 @@ func (ec *executionContext) _TotpEnrolPayload(ctx context.Context, sel ast.Selec
 			}
 		case "url":
 			out.Values[i] = ec._TotpEnrolPayload_url(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var transcriptUpdateImplementors = []string{"TranscriptUpdate"}
+
+func (ec *executionContext) _TranscriptUpdate(ctx context.Context, sel ast.SelectionSet, obj *model.TranscriptUpdate) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, transcriptUpdateImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("TranscriptUpdate")
+		case "steps":
+			out.Values[i] = ec._TranscriptUpdate_steps(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "run":
+			out.Values[i] = ec._TranscriptUpdate_run(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ended":
+			out.Values[i] = ec._TranscriptUpdate_ended(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -32582,6 +33760,53 @@ func (ec *executionContext) marshalNStatusCount2ᚖagentboardᚋgraphᚋmodelᚐ
 	return ec._StatusCount(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNStep2ᚕᚖagentboardᚋgraphᚋmodelᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Step) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNStep2ᚖagentboardᚋgraphᚋmodelᚐStep(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNStep2ᚖagentboardᚋgraphᚋmodelᚐStep(ctx context.Context, sel ast.SelectionSet, v *model.Step) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Step!")
+		return graphql.Null
+	}
+	return ec._Step(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNStepConnection2ᚖagentboardᚋgraphᚋmodelᚐStepConnection(ctx context.Context, sel ast.SelectionSet, v *model.StepConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "StepConnection!")
+		return graphql.Null
+	}
+	return ec._StepConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNStepInput2ᚖagentboardᚋgraphᚋmodelᚐStepInput(ctx context.Context, v any) (*model.StepInput, error) {
+	res, err := ec.unmarshalInputStepInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNStepKind2agentboardᚋgraphᚋmodelᚐStepKind(ctx context.Context, v any) (model.StepKind, error) {
+	var res model.StepKind
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNStepKind2agentboardᚋgraphᚋmodelᚐStepKind(ctx context.Context, sel ast.SelectionSet, v model.StepKind) graphql.Marshaler {
+	return v
+}
+
 func (ec *executionContext) unmarshalNString2string(ctx context.Context, v any) (string, error) {
 	res, err := graphql.UnmarshalString(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -32758,6 +33983,14 @@ func (ec *executionContext) marshalNTotpEnrolPayload2ᚖagentboardᚋgraphᚋmod
 		return graphql.Null
 	}
 	return ec._TotpEnrolPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNTranscriptUpdate2ᚖagentboardᚋgraphᚋmodelᚐTranscriptUpdate(ctx context.Context, sel ast.SelectionSet, v *model.TranscriptUpdate) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "TranscriptUpdate!")
+		return graphql.Null
+	}
+	return ec._TranscriptUpdate(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNTransferDiscardInput2agentboardᚋgraphᚋmodelᚐTransferDiscardInput(ctx context.Context, v any) (model.TransferDiscardInput, error) {
@@ -33303,6 +34536,24 @@ func (ec *executionContext) marshalOID2ᚕstringᚄ(ctx context.Context, sel ast
 	return ret
 }
 
+func (ec *executionContext) unmarshalOID2ᚖint64(ctx context.Context, v any) (*int64, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := model.UnmarshalSerial(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOID2ᚖint64(ctx context.Context, sel ast.SelectionSet, v *int64) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := model.MarshalSerial(*v)
+	return res
+}
+
 func (ec *executionContext) unmarshalOID2ᚖstring(ctx context.Context, v any) (*string, error) {
 	if v == nil {
 		return nil, nil
@@ -33505,6 +34756,23 @@ func (ec *executionContext) marshalOStatsGroup2ᚖagentboardᚋgraphᚋmodelᚐS
 	return v
 }
 
+func (ec *executionContext) unmarshalOStepInput2ᚕᚖagentboardᚋgraphᚋmodelᚐStepInputᚄ(ctx context.Context, v any) ([]*model.StepInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.StepInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNStepInput2ᚖagentboardᚋgraphᚋmodelᚐStepInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOString2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
 	if v == nil {
 		return nil, nil
@@ -33581,6 +34849,22 @@ func (ec *executionContext) marshalOTime2ᚖtimeᚐTime(ctx context.Context, sel
 	_ = ctx
 	res := model.MarshalTime(*v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOTrouble2ᚖagentboardᚋgraphᚋmodelᚐTrouble(ctx context.Context, v any) (*model.Trouble, error) {
+	if v == nil {
+		return nil, nil
+	}
+	var res = new(model.Trouble)
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOTrouble2ᚖagentboardᚋgraphᚋmodelᚐTrouble(ctx context.Context, sel ast.SelectionSet, v *model.Trouble) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return v
 }
 
 func (ec *executionContext) unmarshalOVerificationInput2ᚖagentboardᚋgraphᚋmodelᚐVerificationInput(ctx context.Context, v any) (*model.VerificationInput, error) {

@@ -55,6 +55,10 @@ func (r attention) Member(ctx context.Context, a *model.Attention) (*model.Membe
 	return memberOf(ctx, r.root, a, func(a *model.Attention) string { return a.MemberName })
 }
 
+func (r attention) StoppedAgent(ctx context.Context, a *model.Attention) (*model.Member, error) {
+	return memberOf(ctx, r.root, a, func(a *model.Attention) string { return a.StoppedName })
+}
+
 func (r attention) ClearedBy(ctx context.Context, a *model.Attention) (*model.Member, error) {
 	return memberOf(ctx, r.root, a, func(a *model.Attention) string { return a.ClearerName })
 }

@@ -14,6 +14,7 @@ type Attention struct {
 	CardID      string     `json:"card_id"`
 	RaiserName  string     `json:"raised_by"`
 	MemberName  string     `json:"member"`
+	StoppedName string     `json:"stopped_agent"`
 	Reason      string     `json:"reason"`
 	IsQuestion  bool       `json:"is_question"`
 	Options     []string   `json:"options"`

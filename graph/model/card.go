@@ -32,6 +32,7 @@ type Card struct {
 	Work         *WorkType  `json:"work_type"`
 	Needs        *string    `json:"needs"`
 	Repo         *string    `json:"repo"`
+	Model        *string    `json:"model"`
 	ShipNow      bool       `json:"ship_now"`
 	Graph        *string    `json:"graph"`
 	Node         *string    `json:"node"`

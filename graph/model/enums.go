@@ -22,6 +22,10 @@ type (
 	RelationKind string
 	// RunOutcome is described in the schema, as are its values.
 	RunOutcome string
+	// Trouble is described in the schema, as are its values.
+	Trouble string
+	// StepKind is described in the schema, as are its values.
+	StepKind string
 	// Role is described in the schema, as are its values.
 	Role string
 	// CardSort is described in the schema, as are its values.
@@ -128,3 +132,15 @@ func (e ReportState) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *ReportState) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e Trouble) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *Trouble) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e StepKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *StepKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }

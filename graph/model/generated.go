@@ -236,6 +236,10 @@ type CardClaimInput struct {
 	WaitSeconds *int `json:"waitSeconds,omitempty"`
 	// The machine that will do the work, for the record.
 	Host *string `json:"host,omitempty"`
+	// Stop the agent when three different cards in a row fail within 10 seconds of such a claim.
+	Breaker *bool `json:"breaker,omitempty"`
+	// Refuse `DONE` on a `VERIFY` card unless it comes with a verification.
+	Strict *bool `json:"strict,omitempty"`
 	// Makes a repeat return the same run, with a further run token.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -274,6 +278,8 @@ type CardCreateInput struct {
 	Needs *string `json:"needs,omitempty"`
 	// The repository that the work is in.
 	Repo *string `json:"repo,omitempty"`
+	// The model that a coding agent is to use for it, in place of its lane's.
+	Model *string `json:"model,omitempty"`
 	// From 1, which runs first, to 5. Default: 3.
 	Priority *int `json:"priority,omitempty"`
 	// The cards that it waits for.
@@ -408,6 +414,8 @@ type CardHeartbeatInput struct {
 	CostUsd *float64 `json:"costUsd,omitempty"`
 	// The lane's own name for this run.
 	LaneRunID *string `json:"laneRunId,omitempty"`
+	// Bring the comments after this one, or with 0 all, so that a lost answer loses none. Default: the run's `lastComment`.
+	CommentsAfter *string `json:"commentsAfter,omitempty"`
 }
 
 // A change of labels. A card has at most 20.
@@ -515,8 +523,10 @@ type CardReleaseInput struct {
 	Run *string `json:"run,omitempty"`
 	// Why, for the next run.
 	Note *string `json:"note,omitempty"`
-	// For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead.
+	// For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead, or with `USAGE_LIMIT` up to 35 days.
 	RetryAt *time.Time `json:"retryAt,omitempty"`
+	// Why the run's end is not the card's fault. It takes the claimer's own token, and never a run token.
+	Trouble *Trouble `json:"trouble,omitempty"`
 	// The run's total of model tokens so far.
 	Tokens *int64 `json:"tokens,omitempty"`
 	// The run's total of model turns so far.
@@ -571,6 +581,8 @@ type CardUpdateInput struct {
 	Needs *string `json:"needs,omitempty"`
 	// The repository that the work is in.
 	Repo *string `json:"repo,omitempty"`
+	// The model that a coding agent is to use for it, in place of its lane's.
+	Model *string `json:"model,omitempty"`
 	// A project's slug. A different project drops the feature.
 	Project *string `json:"project,omitempty"`
 	// The slug of a feature of the card's project.
@@ -581,7 +593,7 @@ type CardUpdateInput struct {
 	FailureLimit *int `json:"failureLimit,omitempty"`
 	// Whether a claim of the next card may take it.
 	AutoDispatch *bool `json:"autoDispatch,omitempty"`
-	// Any of `body`, `work`, `needs`, `repo`, `project`, `feature`, `scheduledFor`, `failureLimit` and `autoDispatch`.
+	// Any of `body`, `work`, `needs`, `repo`, `model`, `project`, `feature`, `scheduledFor`, `failureLimit` and `autoDispatch`.
 	Clear []string `json:"clear,omitempty"`
 	// The version that was edited. If the card has changed since, the answer is `CONFLICT`.
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
@@ -883,6 +895,8 @@ type GraphNodeInput struct {
 	Needs *string `json:"needs,omitempty"`
 	// The repository that the work is in.
 	Repo *string `json:"repo,omitempty"`
+	// The model that a coding agent is to use for it, in place of its lane's.
+	Model *string `json:"model,omitempty"`
 	// From 1, which runs first, to 5. Default: 3.
 	Priority *int `json:"priority,omitempty"`
 	// `TRIAGE`, `BLOCKED` to hold it for a person's approval, or `SCHEDULED` to park it. Omitted, the card settles.
@@ -1221,6 +1235,10 @@ type RunLogAppendInput struct {
 	Turns *int `json:"turns,omitempty"`
 	// The run's total cost, in US dollars.
 	CostUsd *float64 `json:"costUsd,omitempty"`
+	// Up to 200 further steps of the transcript.
+	Steps []*StepInput `json:"steps,omitempty"`
+	// The model that does the work.
+	Model *string `json:"model,omitempty"`
 }
 
 // The answer to `runLogAppend`.
@@ -1267,6 +1285,24 @@ type StatusCount struct {
 	Count int `json:"count"`
 	// Whether there are more than `count`.
 	More bool `json:"more"`
+}
+
+// A step of a transcript. What is too long is cut.
+type StepInput struct {
+	// Counts from 1. A repeat of a number is ignored.
+	Number int `json:"number"`
+	// What it is.
+	Kind StepKind `json:"kind"`
+	// Plain words.
+	Text *string `json:"text,omitempty"`
+	// The tool that was called.
+	Tool *string `json:"tool,omitempty"`
+	// Joins a tool's result to its call.
+	Call *string `json:"call,omitempty"`
+	// Whether a tool's result is an error.
+	Failed *bool `json:"failed,omitempty"`
+	// The paths of changed files.
+	Files []string `json:"files,omitempty"`
 }
 
 // A new team.
@@ -1329,6 +1365,16 @@ type TotpEnrolPayload struct {
 	Secret string `json:"secret"`
 	// The `otpauth:` URL, for a QR code.
 	URL string `json:"url"`
+}
+
+// What is new in a run that is being followed.
+type TranscriptUpdate struct {
+	// The next steps, in order.
+	Steps []*Step `json:"steps"`
+	// The run as it now stands.
+	Run *Run `json:"run"`
+	// No more will follow.
+	Ended bool `json:"ended"`
 }
 
 // The parts to drop.

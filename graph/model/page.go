@@ -26,6 +26,8 @@ type (
 	EventConnection Page[Event]
 	// RunConnection is a page of runs.
 	RunConnection Page[Run]
+	// StepConnection is a page of a transcript.
+	StepConnection Page[Step]
 	// MessageConnection is a page of messages.
 	MessageConnection Page[Message]
 	// WakeupConnection is a page of wakeups.

@@ -20,6 +20,7 @@ type Member struct {
 	MaxRuns      *int       `json:"max_runs"`
 	Stopped      bool       `json:"paused"`
 	PauseEnd     *time.Time `json:"paused_until"`
+	LastPause    *string    `json:"pause_reason"`
 	LastSeenAt   *time.Time `json:"last_seen_at"`
 	Disabled     bool       `json:"disabled"`
 }
@@ -34,6 +35,14 @@ func (m *Member) PausedUntil() *time.Time {
 
 // Paused covers a pause with an end and one without.
 func (m *Member) Paused() bool { return m.Stopped || m.PausedUntil() != nil }
+
+// PauseReason leaves out that of a pause that is over.
+func (m *Member) PauseReason() *string {
+	if !m.Paused() {
+		return nil
+	}
+	return m.LastPause
+}
 
 // Team is a row of teams.
 type Team struct {

@@ -30,6 +30,29 @@ type Run struct {
 	Tokens       *int64      `json:"tokens"`
 	Turns        *int        `json:"turns"`
 	CostUSD      *float64    `json:"cost_usd"`
+	Model        *string     `json:"model"`
+	Trouble      *Trouble    `json:"trouble"`
+	LastGiven    int64       `json:"last_comment_id"`
+}
+
+// LastComment is nil if the worker was given none.
+func (r *Run) LastComment() *int64 {
+	if r.LastGiven == 0 {
+		return nil
+	}
+	return &r.LastGiven
+}
+
+// Step is a row of card_steps.
+type Step struct {
+	Number int       `json:"number"`
+	Kind   StepKind  `json:"kind"`
+	At     time.Time `json:"at"`
+	Text   string    `json:"text"`
+	Tool   *string   `json:"tool"`
+	Call   *string   `json:"call"`
+	Failed bool      `json:"failed"`
+	Files  []string  `json:"files"`
 }
 
 // Claim is the answer of board_card_claim.
@@ -50,11 +73,12 @@ type HeartbeatPayload struct {
 
 // Spent is a row of board_card_spent.
 type Spent struct {
-	Turns   int64   `json:"turns"`
-	Tokens  int64   `json:"tokens"`
-	Minutes float64 `json:"minutes"`
-	Wakes   int     `json:"wakes"`
-	CostUSD float64 `json:"cost_usd"`
+	Turns        int64    `json:"turns"`
+	Tokens       int64    `json:"tokens"`
+	Minutes      float64  `json:"minutes"`
+	Wakes        int      `json:"wakes"`
+	CostUSD      float64  `json:"cost_usd"`
+	KnownCostUSD *float64 `json:"known_cost_usd"`
 }
 
 // StatsRow is a row of board_stats.

@@ -185,3 +185,13 @@ BEGIN
     END LOOP;
     RETURN contract;
 END $$;
+
+CREATE OR REPLACE FUNCTION checked_model(value text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF value !~ '^[A-Za-z0-9][][A-Za-z0-9._:/@-]*$' OR length(value) > 200 THEN
+        PERFORM refuse('INVALID', format('model %s must be up to 200 letters, digits and . _ : / @ [ ] -, '
+            'starting with a letter or digit', quoted(value)));
+    END IF;
+    RETURN value;
+END $$;

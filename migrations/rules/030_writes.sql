@@ -45,6 +45,12 @@ BEGIN
     RETURN earlier.answer;
 END $$;
 
+-- What a fingerprint gains for the arguments that a function got after its release: nothing, unless one is given.
+CREATE OR REPLACE FUNCTION later_arguments(arguments jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(nullif(jsonb_strip_nulls(arguments), '{}'), '[]')
+$$;
+
 CREATE OR REPLACE FUNCTION remember(who caller, idempotency_key text, result anyelement) RETURNS anyelement
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN

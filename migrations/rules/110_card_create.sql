@@ -20,6 +20,7 @@ BEGIN
     c.work_type := checked_word('work', c.work_type, '{research,coding,design,media,writing,sales,education,ops}');
     c.needs := CASE WHEN c.needs <> '' THEN checked_name('needs', c.needs) END;
     c.repo := optional_text('repo', c.repo, 200);
+    c.model := checked_model(nullif(btrim(c.model), ''));
     c.priority := checked_range('priority', coalesce(c.priority, 3), 1, 5);
     c.failure_limit := checked_range('failure limit', c.failure_limit, 1, 1000);
     c.scheduled_for := checked_time('the scheduled time', c.scheduled_for);
@@ -98,11 +99,11 @@ BEGIN
 
     INSERT INTO cards (id, board_slug, title, body, contract, status, priority, assignee, created_by, project_slug,
         feature_slug, kind, work_type, needs, ship_now, repo, graph, node, failure_limit, auto_dispatch, chain_root,
-        chain_depth, flow, ext, scheduled_for, block_kind, block_reason)
+        chain_depth, flow, ext, model, scheduled_for, block_kind, block_reason)
     VALUES (c.id, c.board_slug, c.title, c.body, c.contract, coalesce(c.status, settled_status(c)), c.priority,
         c.assignee, who.name, c.project_slug, c.feature_slug, c.kind, c.work_type, c.needs, coalesce(c.ship_now, false),
         c.repo, c.graph, c.node, c.failure_limit, c.auto_dispatch, c.chain_root, coalesce(c.chain_depth, 0),
-        c.flow, c.ext, c.scheduled_for, CASE c.status WHEN 'blocked' THEN 'needs-owner' END,
+        c.flow, c.ext, c.model, c.scheduled_for, CASE c.status WHEN 'blocked' THEN 'needs-owner' END,
         CASE c.status WHEN 'blocked' THEN coalesce(c.block_reason, 'Held for a person''s approval.') END);
     FOREACH dep IN ARRAY deps LOOP
         PERFORM add_dependency(c, dep);
@@ -165,7 +166,7 @@ CREATE OR REPLACE FUNCTION public.board_card_create(
     deps text[] DEFAULT NULL, status text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL,
     ship_now boolean DEFAULT NULL, failure_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL,
     labels text[] DEFAULT NULL, parent text DEFAULT NULL, flow text DEFAULT NULL, ext jsonb DEFAULT NULL,
-    idempotency_key text DEFAULT NULL
+    idempotency_key text DEFAULT NULL, model text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -173,7 +174,8 @@ DECLARE
     fields jsonb := jsonb_build_object('board_slug', board, 'title', title, 'body', body, 'contract', contract,
         'assignee', assignee, 'project_slug', project, 'feature_slug', feature, 'kind', kind, 'work_type', work,
         'needs', needs, 'repo', repo, 'priority', priority, 'status', status, 'scheduled_for', scheduled_for,
-        'ship_now', ship_now, 'failure_limit', failure_limit, 'auto_dispatch', auto_dispatch, 'flow', flow, 'ext', ext);
+        'ship_now', ship_now, 'failure_limit', failure_limit, 'auto_dispatch', auto_dispatch, 'flow', flow, 'ext', ext,
+        'model', model);
     answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_create', jsonb_strip_nulls(fields), deps, labels, parent));
     c cards;
 BEGIN

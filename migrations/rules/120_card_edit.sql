@@ -24,7 +24,7 @@ BEGIN
         title = c.title, body = c.body, contract = c.contract, priority = c.priority, position = c.position,
         assignee = c.assignee, project_slug = c.project_slug, feature_slug = c.feature_slug, kind = c.kind,
         work_type = c.work_type, needs = c.needs, repo = c.repo, ship_now = c.ship_now, flow = c.flow, ext = c.ext,
-        scheduled_for = c.scheduled_for, failure_limit = c.failure_limit, auto_dispatch = c.auto_dispatch,
+        model = c.model, scheduled_for = c.scheduled_for, failure_limit = c.failure_limit, auto_dispatch = c.auto_dispatch,
         stall_reported = s.stall_reported AND 'assignee' <> ALL (fields), version = s.version + 1, updated_at = now()
     WHERE s.id = c.id RETURNING * INTO c;
     PERFORM emit(c.board_slug, c.id, event, who.name, payload || jsonb_build_object('fields', fields));
@@ -48,14 +48,14 @@ CREATE OR REPLACE FUNCTION public.board_card_update(
     kind text DEFAULT NULL, work text DEFAULT NULL, needs text DEFAULT NULL, repo text DEFAULT NULL,
     project text DEFAULT NULL, feature text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL,
     failure_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL, clear text[] DEFAULT NULL,
-    expected_version int DEFAULT NULL, idempotency_key text DEFAULT NULL
+    expected_version int DEFAULT NULL, idempotency_key text DEFAULT NULL, model text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := writer();
     fields jsonb := jsonb_strip_nulls(jsonb_build_object('title', title, 'body', body, 'priority', priority,
         'contract', contract, 'kind', kind, 'work_type', work, 'needs', needs, 'repo', repo,
-        'scheduled_for', scheduled_for, 'failure_limit', failure_limit, 'auto_dispatch', auto_dispatch));
+        'scheduled_for', scheduled_for, 'failure_limit', failure_limit, 'auto_dispatch', auto_dispatch, 'model', model));
     answer jsonb := recall(who, idempotency_key,
         jsonb_build_array('card_update', card, fields, project, feature, clear, expected_version));
     was cards;
@@ -72,7 +72,7 @@ BEGIN
             was.id, was.version, expected_version));
     END IF;
     FOREACH field IN ARRAY
-        checked_clear(clear, '{body,work,needs,repo,project,feature,scheduled_for,failure_limit,auto_dispatch}')
+        checked_clear(clear, '{body,work,needs,repo,project,feature,scheduled_for,failure_limit,auto_dispatch,model}')
     LOOP
         fields := CASE field
             WHEN 'work' THEN '{"work_type": null}'

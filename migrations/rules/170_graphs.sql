@@ -19,7 +19,7 @@ BEGIN
         name := required_text(format('the name of node %s', cardinality(names) + 1), node ->> 'node', 64);
         PERFORM refuse('INVALID', format('node %s appears twice', quoted(name))) WHERE name = ANY (names);
         PERFORM checked_object(format('node %s', quoted(name)), node, '{node,title,after,body,contract,assignee,project,'
-            'feature,kind,work,needs,repo,priority,status,scheduled_for,ship_now,failure_limit,auto_dispatch}');
+            'feature,kind,work,needs,repo,priority,status,scheduled_for,ship_now,failure_limit,auto_dispatch,model}');
         PERFORM refuse('INVALID', format('node %s: after must be a list', quoted(name)))
         WHERE jsonb_typeof(node -> 'after') NOT IN ('array', 'null');
         names := names || name;

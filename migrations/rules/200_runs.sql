@@ -72,7 +72,7 @@ LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     UPDATE card_runs s SET
         finished_at = greatest(s.claimed_at, least(now(), s.lease_until)), outcome = outcome, summary = summary,
-        error = error, report_hash = report, metadata = r.metadata, costs_wake = r.costs_wake,
+        error = error, report_hash = report, metadata = r.metadata, costs_wake = r.costs_wake, trouble = r.trouble,
         tokens = r.tokens, turns = r.turns, cost_usd = r.cost_usd, run_id = r.run_id
     WHERE s.id = r.id;
 END $$;
@@ -91,7 +91,7 @@ RETURNS TABLE (turns bigint, tokens bigint, minutes double precision, wakes int,
 LANGUAGE sql STABLE AS $$
     SELECT coalesce(sum(r.turns), 0), coalesce(sum(r.tokens), 0)::bigint,
         coalesce(extract(epoch FROM sum(coalesce(r.finished_at, now()) - r.claimed_at))::double precision / 60, 0),
-        (count(*) FILTER (WHERE r.costs_wake))::int, coalesce(sum(r.cost_usd), 0)
+        (count(*) FILTER (WHERE r.costs_wake))::int, sum(r.cost_usd)
     FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND NOT r.imported
 $$;
 

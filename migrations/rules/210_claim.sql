@@ -64,14 +64,17 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION start_run(
-    who caller, c cards, a org_agents, seconds int, machine text, payload jsonb, OUT card cards, OUT run card_runs)
+    who caller, c cards, a org_agents, seconds int, machine text, payload jsonb,
+    counts_for_breaker boolean DEFAULT false, is_strict boolean DEFAULT false, OUT card cards, OUT run card_runs)
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     why text;
 BEGIN
     DELETE FROM org_wakeups w WHERE w.card_id = c.id AND w.agent = a.name RETURNING w.reason INTO why;
-    INSERT INTO card_runs (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, last_comment_id)
+    INSERT INTO card_runs (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, strict,
+        last_comment_id)
     VALUES (c.id, a.name, a.runtime, who.name, machine, why, seconds, now() + make_interval(secs => seconds),
+        counts_for_breaker, is_strict,
         (SELECT coalesce(max(m.id), 0) FROM card_comments m WHERE m.card_id = c.id))
     RETURNING * INTO run;
     c.assignee := a.name;
@@ -204,7 +207,7 @@ END $$;
 CREATE OR REPLACE FUNCTION public.board_card_claim(
     runtime text DEFAULT NULL, agent text DEFAULT NULL, card text DEFAULT NULL, board text DEFAULT NULL,
     repo text DEFAULT NULL, unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL,
-    idempotency_key text DEFAULT NULL
+    idempotency_key text DEFAULT NULL, breaker boolean DEFAULT NULL, "strict" boolean DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row jsonb, run_row jsonb)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_variable
@@ -222,7 +225,8 @@ BEGIN
             who.name, who.runtime, quoted(runtime)));
     END IF;
     answer := recall(who, idempotency_key,
-        jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host));
+        jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host)
+            || later_arguments(jsonb_build_object('breaker', breaker, 'strict', "strict")));
     IF answer IS NULL THEN
         lease_seconds := checked_range('the lease in seconds', lease_seconds, 1, 31536000);
         host := optional_text('host', host, 200);
@@ -230,7 +234,8 @@ BEGIN
         c := card_to_claim(who, agent, card, board, repo, coalesce(unassigned, false));
         IF c.id IS NOT NULL THEN
             a := find_member('agent', c.assignee);
-            started := start_run(who, c, a, coalesce(lease_seconds, default_lease_seconds(a, c.board_slug)), host, '{}');
+            started := start_run(who, c, a, coalesce(lease_seconds, default_lease_seconds(a, c.board_slug)), host, '{}',
+                coalesce(breaker, false), coalesce("strict", false));
             answer := remember(who, idempotency_key, jsonb_build_object('card', started.card, 'run', started.run,
                 'context', context_of(started.card, who)));
         END IF;

@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION public.board_card_heartbeat(
     card text, tokens bigint DEFAULT NULL, turns int DEFAULT NULL, run bigint DEFAULT NULL,
-    cost_usd double precision DEFAULT NULL, lane_run_id text DEFAULT NULL,
+    cost_usd double precision DEFAULT NULL, lane_run_id text DEFAULT NULL, comments_after bigint DEFAULT NULL,
     OUT stop boolean, OUT reason text, OUT lease_until timestamptz, OUT comments jsonb, OUT run_row jsonb)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_variable
@@ -11,9 +11,11 @@ DECLARE
     c cards := lock_card(find_card(who, card));
     r card_runs := held_run(who, c, run, usage => jsonb_build_array(tokens, turns, cost_usd, lane_run_id));
 BEGIN
-    SELECT coalesce(jsonb_agg(m ORDER BY m.id), '[]'), coalesce(max(m.id), r.last_comment_id)
+    SELECT coalesce(jsonb_agg(m ORDER BY m.id), '[]'), greatest(max(m.id), r.last_comment_id)
     INTO comments, r.last_comment_id
-    FROM (SELECT * FROM card_comments m WHERE m.card_id = c.id AND m.id > r.last_comment_id ORDER BY m.id LIMIT 50) m;
+    FROM (
+        SELECT * FROM card_comments m WHERE m.card_id = c.id AND m.id > coalesce(comments_after, r.last_comment_id)
+        ORDER BY m.id LIMIT 50) m;
 
     IF coalesce(r.announced_at <= now() - interval '1 minute', true) THEN
         r.announced_at := now();
@@ -31,11 +33,14 @@ BEGIN
     PERFORM note_presence(r.claimed_by, true);
 END $$;
 
--- The verification that a finish records, if any. A verify card that is done and says nothing more has passed.
-CREATE OR REPLACE FUNCTION checked_verification(c cards, outcome text, verification jsonb, result text) RETURNS jsonb
+-- The verification that a finish records, if any. A verify card that is done and says nothing more has passed,
+-- unless its run is strict.
+CREATE OR REPLACE FUNCTION checked_verification(c cards, r card_runs, outcome text, verification jsonb, result text) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF nullif(verification, 'null') IS NULL THEN
+        PERFORM refuse('INVALID', 'say whether the verification passed: give a verification, or --verified pass or fail')
+        WHERE r.strict AND c.kind = 'verify' AND outcome = 'done';
         RETURN CASE WHEN c.kind = 'verify' AND outcome = 'done' THEN jsonb_build_object('passed', true, 'evidence', result) END;
     END IF;
     verification := checked_object('verification', verification, '{passed,evidence}');
@@ -118,7 +123,7 @@ BEGIN
     c.started_at := coalesce(c.started_at, now());
     -- Cut and not refused, so that a run can always close.
     result := clip(nullif(result, ''), 20000);
-    verification := checked_verification(c, outcome, verification, result);
+    verification := checked_verification(c, r, outcome, verification, result);
     IF outcome = 'failed' THEN
         result := coalesce(result, 'The run failed and gave no reason.');
         PERFORM close_run(r, outcome, NULL, result, report);
@@ -136,19 +141,20 @@ BEGIN
         WHEN 'partial' THEN settle(c, who.name, 'finished', payload)
         WHEN 'released' THEN settle(c, who.name, 'released', payload)
     END;
-    RETURN remember(who, idempotency_key, c);
+    RETURN remember(who, idempotency_key, note_ending(c, r, outcome, result));
 END $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_release(
     card text, note text DEFAULT NULL, retry_at timestamptz DEFAULT NULL, run bigint DEFAULT NULL,
     tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL,
-    lane_run_id text DEFAULT NULL, idempotency_key text DEFAULT NULL
+    lane_run_id text DEFAULT NULL, idempotency_key text DEFAULT NULL, trouble text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := writer(reporting => true);
     usage jsonb := jsonb_build_array(tokens, turns, cost_usd, lane_run_id);
-    answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_release', card, note, retry_at, run, usage));
+    answer jsonb := recall(who, idempotency_key, jsonb_build_array('card_release', card, note, retry_at, run, usage)
+        || later_arguments(jsonb_build_object('trouble', trouble)));
     free_in_a_row CONSTANT int := 10;
     c cards;
     r card_runs;
@@ -157,20 +163,24 @@ BEGIN
         RETURN jsonb_populate_record(NULL::cards, answer);
     END IF;
     c := lock_card(find_card(who, card));
+    note := clip(nullif(note, ''), 8000);
+    IF trouble IS NOT NULL THEN
+        trouble := checked_word('trouble', trouble, '{usage-limit,outage,credentials,billing,program,asleep}');
+        RETURN remember(who, idempotency_key, release_for_trouble(who, c, run, trouble, note, retry_at, usage));
+    END IF;
     r := held_run(who, c, run, usage => usage);
     IF retry_at IS NOT NULL THEN
         IF retry_at <= now() OR retry_at > now() + interval '24 hours' THEN
             PERFORM refuse('INVALID', format('the retry time must be from 1 second to 24 hours after now, %s', utc(now())));
         END IF;
         retry_at := greatest(retry_at, now() + interval '1 second');
-        UPDATE org_agents a SET paused_until = greatest(a.paused_until, retry_at) WHERE a.name = r.agent;
+        PERFORM pause_for_trouble(r.agent, 'usage-limit', retry_at);
         -- A rate limit is not the card's fault, but one that never ends must not retry for ever.
         r.costs_wake := free_in_a_row <= (
             SELECT count(*) FILTER (WHERE last.outcome = 'released') FROM (
-                SELECT s.outcome FROM card_runs s WHERE s.card_id = c.id AND s.id > c.budget_after AND s.id < r.id
+                SELECT s.outcome FROM card_runs s WHERE s.card_id = c.id AND s.id > c.budget_after AND s.id < r.id AND s.trouble IS NULL
                 ORDER BY s.id DESC LIMIT free_in_a_row) last);
     END IF;
-    note := clip(nullif(note, ''), 8000);
     PERFORM close_run(r, 'released', note, NULL, 'release');
     RETURN remember(who, idempotency_key, settle(c, who.name, 'released',
         jsonb_build_object('run', r.id, 'outcome', 'released', 'summary', clip(note, 500), 'retry_at', retry_at)));

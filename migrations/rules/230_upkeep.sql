@@ -44,7 +44,7 @@ BEGIN
         PERFORM settle(c, NULL, 'moved');
         changed := changed + 1;
     END LOOP;
-    RETURN changed;
+    RETURN changed + excuse_tripped_runs();
 END $$;
 
 CREATE OR REPLACE FUNCTION public.board_reclaim() RETURNS int

@@ -69,7 +69,8 @@ BEGIN
             blockquote(concat_ws(E'\n', r.summary, r.error), 1500),
             E'\n\nMetadata: ' || clip(r.metadata::text, 1000)), E'\n\n' ORDER BY r.id))
         FROM (
-            SELECT s.*, count(*) OVER () AS total FROM card_runs s WHERE s.card_id = c.id AND s.finished_at IS NOT NULL
+            SELECT s.*, count(*) OVER () AS total FROM card_runs s
+            WHERE s.card_id = c.id AND s.finished_at IS NOT NULL AND s.trouble IS NULL
             ORDER BY s.id DESC LIMIT 5) r);
 END $$;
 

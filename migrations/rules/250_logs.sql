@@ -29,7 +29,8 @@ END $$;
 -- It takes totals too, because a tool may print its own only after it has reported.
 CREATE OR REPLACE FUNCTION public.board_run_log_append(
     run bigint, text text, "offset" bigint DEFAULT NULL, final boolean DEFAULT NULL,
-    tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL
+    tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL,
+    steps jsonb DEFAULT NULL, model text DEFAULT NULL
 ) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
@@ -61,7 +62,9 @@ BEGIN
     END LOOP;
     DELETE FROM card_logs l
     WHERE l.run_id = run AND l.start > head - 4 * 4096 AND l.start < at - tail AND l.start + octet_length(l.text) > head;
+    PERFORM add_steps(run, steps) WHERE steps IS NOT NULL;
     UPDATE card_runs r SET
+        model = coalesce(left(nullif(model, ''), 200), r.model),
         log_size = at, log_ended = r.log_ended OR coalesce(final, false),
         tokens = greatest(r.tokens, checked_range('tokens', tokens, 0, 1e15)),
         turns = greatest(r.turns, checked_range('turns', turns, 0, 1e9)),

@@ -194,7 +194,9 @@ BEGIN
     ELSIF checked_time('until', until) <= now() THEN
         PERFORM refuse('INVALID', format('until must be after now, %s', utc(now())));
     END IF;
-    UPDATE org_agents s SET paused = pause AND until IS NULL, paused_until = until WHERE s.name = a.name RETURNING * INTO a;
+    UPDATE org_agents s SET paused = pause AND until IS NULL, paused_until = until, pause_reason = NULL
+    WHERE s.name = a.name RETURNING * INTO a;
+    PERFORM clear_stop(who, a.name);
     RETURN remember(who, idempotency_key, a);
 END $$;
 

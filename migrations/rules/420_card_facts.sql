@@ -26,7 +26,8 @@ BEGIN
         ('agent_unfit', CASE WHEN NOT a.disabled AND NOT sees(a.role, a.team_slug, b.team_slug) THEN unfit(a, c) || '.' END),
         ('board_paused', CASE WHEN lane AND b.paused THEN format('The board %s is paused.', b.slug) END),
         ('agent_paused', CASE WHEN lane AND is_paused(a)
-            THEN format('%s is paused%s.', a.name, CASE WHEN NOT a.paused THEN ' until ' || utc(a.paused_until) END) END),
+            THEN format('%s is paused%s.%s', a.name, CASE WHEN NOT a.paused THEN ' until ' || utc(a.paused_until) END,
+                ' ' || a.pause_reason) END),
         ('agent_limit', CASE WHEN is_full(a) THEN format('%s is at its limit of %s runs at once.', a.name, a.max_runs) END),
         ('column_limit', 'It cannot start: ' || no_room(entry_column(c.board_slug, 'running')) || '.'),
         ('manual', CASE WHEN lane AND NOT coalesce(c.auto_dispatch, b.auto_dispatch)
@@ -114,7 +115,13 @@ $$;
 CREATE OR REPLACE FUNCTION public.board_card_spent(ids text[])
 RETURNS TABLE (card_id text, turns bigint, tokens bigint, minutes double precision, wakes int, cost_usd double precision)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT c.id, s.* FROM visible_cards(me(), ids) c, spent(c.id, c.budget_after) s
+    SELECT c.id, s.turns, s.tokens, s.minutes, s.wakes, coalesce(s.cost_usd, 0) FROM visible_cards(me(), ids) c, spent(c.id, c.budget_after) s
+$$;
+
+-- The cost in board_card_spent, but null where no run reported one.
+CREATE OR REPLACE FUNCTION public.board_card_costs(ids text[]) RETURNS TABLE (card_id text, known_cost_usd double precision)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT c.id, s.cost_usd FROM visible_cards(me(), ids) c, spent(c.id, c.budget_after) s
 $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_hidden_dependencies(ids text[]) RETURNS TABLE (card_id text, count int)

@@ -40,8 +40,8 @@ BEGIN
             (4, 'agent_disabled', 'Give it to another member: board assign %1$s MEMBER'),
             (4, 'agent_unfit',    'Give it to another member: board assign %1$s MEMBER'),
             (5, 'board_paused',   'Resume the board: board resume --board %4$s'),
-            (6, 'agent_paused',   'Wait, or end the pause: board resume --agent %3$s'),
-            (7, 'agent_absent',   'Start a lane with a token of %3$s: board lane -- COMMAND'),
+            (6, 'agent_paused',   'Wait, or mend the cause and end the pause: board resume --agent %3$s'),
+            (7, 'agent_absent',   'Start its lane: board up, or with a token of %3$s, board lane'),
             (8, 'no_assignee',    'Give it to someone: board assign %1$s MEMBER')
         ) cure (rank, kind, advice) ON cure.kind = w.kind
         WHERE NOT (w.kind = 'blocked' AND (l.c).block_kind IN ('dependency', 'review-changes'))

@@ -27,6 +27,8 @@ LANGUAGE sql STABLE AS $$
         ('run', 'card_runs', 'card_id', '{card_id,claimed_at}', NULL, NULL),
         ('log', 'card_logs', NULL, NULL, NULL,
             'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
+        ('step', 'card_steps', NULL, NULL, NULL,
+            'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
         ('attention', 'card_attention', 'card_id', '{card_id,created_at,reason}', NULL, NULL),
         ('report_entry', 'card_report_entries', 'card_id', '{card_id,section,item_id}', NULL, NULL),
         ('attachment', 'card_attachments', 'card_id', '{card_id,created_at,name,sha256}', NULL, NULL),
@@ -91,5 +93,5 @@ $$;
 
 CREATE OR REPLACE FUNCTION export_version() RETURNS int
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT 1
+    SELECT 2
 $$;

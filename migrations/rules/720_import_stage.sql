@@ -135,8 +135,8 @@ BEGIN
         SELECT min(i.line) AS line, i.type, CASE i.type
             WHEN 'card' THEN jsonb_build_object('kind', i.data -> 'kind', 'work_type', i.data -> 'work_type',
                 'priority', i.data -> 'priority', 'failure_limit', i.data -> 'failure_limit', 'block_kind', i.data -> 'block_kind',
-                'contract', i.data -> 'contract')
-            WHEN 'run' THEN jsonb_build_object('outcome', i.data -> 'outcome')
+                'contract', i.data -> 'contract', 'model', i.data -> 'model')
+            WHEN 'run' THEN jsonb_build_object('outcome', i.data -> 'outcome', 'trouble', i.data -> 'trouble')
             ELSE i.data END AS data
         FROM incoming i WHERE i.type IN ('team', 'member', 'project', 'feature', 'board', 'card', 'run') GROUP BY 2, 3
     LOOP
@@ -144,7 +144,8 @@ BEGIN
             WHEN 'member' THEN
                 PERFORM checked_name('name', r.data ->> 'name'), checked_name('runtime', r.data ->> 'runtime');
             WHEN 'run' THEN
-                PERFORM checked_word('outcome', r.data ->> 'outcome', '{done,blocked,budget,partial,released,failed,lost,cancelled}');
+                PERFORM checked_word('outcome', r.data ->> 'outcome', '{done,blocked,budget,partial,released,failed,lost,cancelled}'),
+                    checked_word('trouble', r.data ->> 'trouble', '{usage-limit,outage,credentials,billing,program,asleep,breaker}');
             WHEN 'card' THEN
                 c := jsonb_populate_record(NULL::cards, r.data || '{"title": "any"}');
                 PERFORM checked_card(c, NULL), checked_word('block kind', c.block_kind, block_kinds());

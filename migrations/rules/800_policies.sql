@@ -73,6 +73,8 @@ CREATE POLICY card_read ON card_attachment_pieces FOR SELECT USING (
     (SELECT 1 FROM card_attachments a WHERE a.id = attachment_id) IS NOT NULL);
 CREATE POLICY card_read ON card_logs FOR SELECT USING (
     (SELECT 1 FROM card_runs r WHERE r.id = card_logs.run_id) IS NOT NULL);
+CREATE POLICY card_read ON card_steps FOR SELECT USING (
+    (SELECT 1 FROM card_runs r WHERE r.id = card_steps.run_id) IS NOT NULL);
 CREATE POLICY card_read ON card_deps FOR SELECT USING (
     (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL AND (SELECT 1 FROM cards c WHERE c.id = depends_on) IS NOT NULL);
 CREATE POLICY card_read ON card_labels FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);

@@ -29,6 +29,7 @@ func cardFieldFlags(cmd *cobra.Command) *cardFields {
 	wordFlag(cmd, &f.Work, "type", "the type of `WORK`", client.AllWorkType)
 	textFlag(cmd, &f.Needs, "needs", "a `CAPABILITY` that the assignee must have")
 	textFlag(cmd, &f.Repo, "repo", "the `REPO` that the work is in")
+	textFlag(cmd, &f.Model, "model", "the `MODEL` that a coding agent is to use, in place of its own")
 	numberFlag(cmd, &f.Priority, "priority", "`N` from 1, which runs first, to 5")
 	timeFlag(cmd, &f.ScheduledFor, "at", "not before this `TIME`, such as 2h, \"tomorrow 9am\" or 2027-01-31T09:00Z", parse.Future)
 	numberFlag(cmd, &f.FailureLimit, "failure-limit", "block it after `N` failures")
@@ -77,7 +78,7 @@ func createVerb(a *App) *cobra.Command {
 		if err := f.readFiles(ctx, a); err != nil {
 			return err
 		}
-		input.Title, input.Body, input.Contract = args[0], f.Body, f.Contract
+		input.Title, input.Body, input.Contract, input.Model = args[0], f.Body, f.Contract, f.Model
 		input.Project, input.Feature, input.Kind, input.Work = f.Project, f.Feature, f.Kind, f.Work
 		input.Needs, input.Repo, input.Priority, input.ScheduledFor = f.Needs, f.Repo, f.Priority, f.ScheduledFor
 		input.FailureLimit, input.AutoDispatch, input.IdempotencyKey = f.FailureLimit, f.AutoDispatch, f.IdempotencyKey
@@ -114,7 +115,7 @@ func editVerb(a *App) *cobra.Command {
 	numberFlag(cmd, &f.ExpectedVersion, "if-version", "refuse if the card is no longer at version `N`")
 	clearFlag(cmd, &f.Clear, map[string]string{
 		"body": "body", "type": "work", "needs": "needs", "repo": "repo", "project": "project", "feature": "feature",
-		"at": "scheduledFor", "failure-limit": "failureLimit", "auto-dispatch": "autoDispatch",
+		"at": "scheduledFor", "failure-limit": "failureLimit", "auto-dispatch": "autoDispatch", "model": "model",
 	})
 	needsAChange(cmd)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {

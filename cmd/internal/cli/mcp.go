@@ -20,7 +20,7 @@ but never with the local server's owner.token: give the agent a token of its own
 		Example: `  claude mcp add board --env BOARD_TOKEN="$(board token create ada)" -- board mcp`,
 		Args:    usageArguments,
 	}
-	config := mcp.Config{Version: a.Version}
+	config := mcp.Config{Version: a.Version, InRun: a.env(client.LaneVariable) != ""}
 	cmd.Flags().BoolVar(&config.AllTools, "all-tools", false, "add the tools for review, graphs, projects, messages and the roster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// Some agents start their MCP servers with none of their own variables.

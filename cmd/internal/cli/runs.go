@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"io"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
 	"agentboard/cmd/internal/render"
 )
 
@@ -27,6 +30,17 @@ var runTable = table[client.Run]{
 		return []string{
 			run.Id, render.Outcome(run), run.Agent.Name, render.Time(&run.ClaimedAt), took,
 			render.Number(run.Tokens), render.Dollars(run.CostUsd), render.Report(run),
+		}
+	},
+}
+
+var stepTable = table[client.Step]{
+	columns: []string{"STEP", "AT", "KIND", "TOOL", "TEXT"},
+	empty:   "The run has no steps; only a coding agent's has.",
+	row: func(step client.Step) []string {
+		return []string{
+			strconv.Itoa(step.Number), render.Time(&step.At), parse.Spell(step.Kind), client.Value(step.Tool),
+			render.Cut(step.Text+strings.Join(step.Files, ", "), 200),
 		}
 	},
 }
@@ -57,6 +71,9 @@ func logVerb(a *App) *cobra.Command {
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for a run if need be, and print its output until it ends")
 	named := cmd.Flags().String("run", "", "this `RUN`, from \"board runs\", rather than the latest")
+	steps := cmd.Flags().Bool("steps", false, "list a coding agent's steps, each whole with --json")
+	page := pagingFlags(cmd, 200)
+	cmd.MarkFlagsMutuallyExclusive("steps", "follow")
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {
 		run, err := client.FindRun(ctx, c, card, *named)
 		for ; err == nil && run == "" && *follow; run, err = client.FindRun(ctx, c, card, "") {
@@ -70,6 +87,13 @@ func logVerb(a *App) *cobra.Command {
 		if run == "" {
 			a.note("The card has not run yet.")
 			return a.print(nil, "")
+		}
+		if *steps {
+			return printPages(a, page, stepTable.list, func(first int, after *string) ([]client.Step, client.PageInfo, error) {
+				answer, err := client.RunTranscript(ctx, c, run, first, after)
+				transcript := client.Value(answer.Run).Transcript
+				return transcript.Nodes, transcript.PageInfo, err
+			})
 		}
 		return a.printLog(ctx, c, run, *follow)
 	})

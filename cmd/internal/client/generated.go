@@ -819,6 +819,8 @@ type Card struct {
 	CardSummary `json:"-"`
 	// Markdown, of up to 20,000 characters.
 	Body *string `json:"body"`
+	// The model that a coding agent is to use for it, in place of its lane's.
+	Model *string `json:"model"`
 	// The block, in words.
 	BlockReason *string `json:"blockReason"`
 	// What the finished work produced.
@@ -846,6 +848,9 @@ func (v *Card) GetStatus() CardStatus { return v.Status }
 
 // GetBody returns Card.Body, and is useful for accessing the field via an interface.
 func (v *Card) GetBody() *string { return v.Body }
+
+// GetModel returns Card.Model, and is useful for accessing the field via an interface.
+func (v *Card) GetModel() *string { return v.Model }
 
 // GetBlockReason returns Card.BlockReason, and is useful for accessing the field via an interface.
 func (v *Card) GetBlockReason() *string { return v.BlockReason }
@@ -974,6 +979,8 @@ type __premarshalCard struct {
 
 	Body *string `json:"body"`
 
+	Model *string `json:"model"`
+
 	BlockReason *string `json:"blockReason"`
 
 	Result *string `json:"result"`
@@ -1052,6 +1059,7 @@ func (v *Card) __premarshalJSON() (*__premarshalCard, error) {
 	retval.Title = v.Title
 	retval.Status = v.Status
 	retval.Body = v.Body
+	retval.Model = v.Model
 	retval.BlockReason = v.BlockReason
 	retval.Result = v.Result
 	retval.FailureLimit = v.FailureLimit
@@ -1264,6 +1272,10 @@ type CardClaimInput struct {
 	WaitSeconds *int `json:"waitSeconds"`
 	// The machine that will do the work, for the record.
 	Host *string `json:"host"`
+	// Stop the agent when three different cards in a row fail within 10 seconds of such a claim.
+	Breaker *bool `json:"breaker"`
+	// Refuse `DONE` on a `VERIFY` card unless it comes with a verification.
+	Strict *bool `json:"strict"`
 	// Makes a repeat return the same run, with a further run token.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
@@ -1294,6 +1306,12 @@ func (v *CardClaimInput) GetWaitSeconds() *int { return v.WaitSeconds }
 
 // GetHost returns CardClaimInput.Host, and is useful for accessing the field via an interface.
 func (v *CardClaimInput) GetHost() *string { return v.Host }
+
+// GetBreaker returns CardClaimInput.Breaker, and is useful for accessing the field via an interface.
+func (v *CardClaimInput) GetBreaker() *bool { return v.Breaker }
+
+// GetStrict returns CardClaimInput.Strict, and is useful for accessing the field via an interface.
+func (v *CardClaimInput) GetStrict() *bool { return v.Strict }
 
 // GetIdempotencyKey returns CardClaimInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardClaimInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -1411,6 +1429,8 @@ type CardCreateInput struct {
 	Needs *string `json:"needs"`
 	// The repository that the work is in.
 	Repo *string `json:"repo"`
+	// The model that a coding agent is to use for it, in place of its lane's.
+	Model *string `json:"model"`
 	// From 1, which runs first, to 5. Default: 3.
 	Priority *int `json:"priority"`
 	// The cards that it waits for.
@@ -1469,6 +1489,9 @@ func (v *CardCreateInput) GetNeeds() *string { return v.Needs }
 
 // GetRepo returns CardCreateInput.Repo, and is useful for accessing the field via an interface.
 func (v *CardCreateInput) GetRepo() *string { return v.Repo }
+
+// GetModel returns CardCreateInput.Model, and is useful for accessing the field via an interface.
+func (v *CardCreateInput) GetModel() *string { return v.Model }
 
 // GetPriority returns CardCreateInput.Priority, and is useful for accessing the field via an interface.
 func (v *CardCreateInput) GetPriority() *int { return v.Priority }
@@ -1652,6 +1675,9 @@ func (v *CardDetail) GetRuns() RunPage { return v.Runs }
 // GetBody returns CardDetail.Body, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetBody() *string { return v.Card.Body }
 
+// GetModel returns CardDetail.Model, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetModel() *string { return v.Card.Model }
+
 // GetBlockReason returns CardDetail.BlockReason, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetBlockReason() *string { return v.Card.BlockReason }
 
@@ -1823,6 +1849,8 @@ type __premarshalCardDetail struct {
 
 	Body *string `json:"body"`
 
+	Model *string `json:"model"`
+
 	BlockReason *string `json:"blockReason"`
 
 	Result *string `json:"result"`
@@ -1923,6 +1951,7 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.Events = v.Events
 	retval.Runs = v.Runs
 	retval.Body = v.Card.Body
+	retval.Model = v.Card.Model
 	retval.BlockReason = v.Card.BlockReason
 	retval.Result = v.Card.Result
 	retval.FailureLimit = v.Card.FailureLimit
@@ -2250,6 +2279,8 @@ type CardHeartbeatInput struct {
 	CostUsd *float64 `json:"costUsd"`
 	// The lane's own name for this run.
 	LaneRunId *string `json:"laneRunId"`
+	// Bring the comments after this one, or with 0 all, so that a lost answer loses none. Default: the run's `lastComment`.
+	CommentsAfter *string `json:"commentsAfter"`
 }
 
 // GetCard returns CardHeartbeatInput.Card, and is useful for accessing the field via an interface.
@@ -2269,6 +2300,9 @@ func (v *CardHeartbeatInput) GetCostUsd() *float64 { return v.CostUsd }
 
 // GetLaneRunId returns CardHeartbeatInput.LaneRunId, and is useful for accessing the field via an interface.
 func (v *CardHeartbeatInput) GetLaneRunId() *string { return v.LaneRunId }
+
+// GetCommentsAfter returns CardHeartbeatInput.CommentsAfter, and is useful for accessing the field via an interface.
+func (v *CardHeartbeatInput) GetCommentsAfter() *string { return v.CommentsAfter }
 
 // CardHeartbeatResponse is returned by CardHeartbeat on success.
 type CardHeartbeatResponse struct {
@@ -2810,8 +2844,10 @@ type CardReleaseInput struct {
 	Run *string `json:"run"`
 	// Why, for the next run.
 	Note *string `json:"note"`
-	// For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead.
+	// For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead, or with `USAGE_LIMIT` up to 35 days.
 	RetryAt *time.Time `json:"retryAt"`
+	// Why the run's end is not the card's fault. It takes the claimer's own token, and never a run token.
+	Trouble *Trouble `json:"trouble"`
 	// The run's total of model tokens so far.
 	Tokens *int64 `json:"tokens"`
 	// The run's total of model turns so far.
@@ -2835,6 +2871,9 @@ func (v *CardReleaseInput) GetNote() *string { return v.Note }
 
 // GetRetryAt returns CardReleaseInput.RetryAt, and is useful for accessing the field via an interface.
 func (v *CardReleaseInput) GetRetryAt() *time.Time { return v.RetryAt }
+
+// GetTrouble returns CardReleaseInput.Trouble, and is useful for accessing the field via an interface.
+func (v *CardReleaseInput) GetTrouble() *Trouble { return v.Trouble }
 
 // GetTokens returns CardReleaseInput.Tokens, and is useful for accessing the field via an interface.
 func (v *CardReleaseInput) GetTokens() *int64 { return v.Tokens }
@@ -3287,6 +3326,8 @@ type CardUpdateInput struct {
 	Needs *string `json:"needs"`
 	// The repository that the work is in.
 	Repo *string `json:"repo"`
+	// The model that a coding agent is to use for it, in place of its lane's.
+	Model *string `json:"model"`
 	// A project's slug. A different project drops the feature.
 	Project *string `json:"project"`
 	// The slug of a feature of the card's project.
@@ -3297,7 +3338,7 @@ type CardUpdateInput struct {
 	FailureLimit *int `json:"failureLimit"`
 	// Whether a claim of the next card may take it.
 	AutoDispatch *bool `json:"autoDispatch"`
-	// Any of `body`, `work`, `needs`, `repo`, `project`, `feature`, `scheduledFor`, `failureLimit` and `autoDispatch`.
+	// Any of `body`, `work`, `needs`, `repo`, `model`, `project`, `feature`, `scheduledFor`, `failureLimit` and `autoDispatch`.
 	Clear []string `json:"clear"`
 	// The version that was edited. If the card has changed since, the answer is `CONFLICT`.
 	ExpectedVersion *int `json:"expectedVersion"`
@@ -3331,6 +3372,9 @@ func (v *CardUpdateInput) GetNeeds() *string { return v.Needs }
 
 // GetRepo returns CardUpdateInput.Repo, and is useful for accessing the field via an interface.
 func (v *CardUpdateInput) GetRepo() *string { return v.Repo }
+
+// GetModel returns CardUpdateInput.Model, and is useful for accessing the field via an interface.
+func (v *CardUpdateInput) GetModel() *string { return v.Model }
 
 // GetProject returns CardUpdateInput.Project, and is useful for accessing the field via an interface.
 func (v *CardUpdateInput) GetProject() *string { return v.Project }
@@ -4835,6 +4879,8 @@ type GraphNodeInput struct {
 	Needs *string `json:"needs"`
 	// The repository that the work is in.
 	Repo *string `json:"repo"`
+	// The model that a coding agent is to use for it, in place of its lane's.
+	Model *string `json:"model"`
 	// From 1, which runs first, to 5. Default: 3.
 	Priority *int `json:"priority"`
 	// `TRIAGE`, `BLOCKED` to hold it for a person's approval, or `SCHEDULED` to park it. Omitted, the card settles.
@@ -4884,6 +4930,9 @@ func (v *GraphNodeInput) GetNeeds() *string { return v.Needs }
 
 // GetRepo returns GraphNodeInput.Repo, and is useful for accessing the field via an interface.
 func (v *GraphNodeInput) GetRepo() *string { return v.Repo }
+
+// GetModel returns GraphNodeInput.Model, and is useful for accessing the field via an interface.
+func (v *GraphNodeInput) GetModel() *string { return v.Model }
 
 // GetPriority returns GraphNodeInput.Priority, and is useful for accessing the field via an interface.
 func (v *GraphNodeInput) GetPriority() *int { return v.Priority }
@@ -5462,6 +5511,8 @@ type Member struct {
 	Paused bool `json:"paused"`
 	// When the pause ends, if it ends by itself.
 	PausedUntil *time.Time `json:"pausedUntil"`
+	// Why the board paused it. Null if it is not paused, or was paused by hand.
+	PauseReason *string `json:"pauseReason"`
 	// When it last used the board, to within a minute.
 	LastSeenAt *time.Time `json:"lastSeenAt"`
 	// A disabled member's credentials are refused, and it gets no work.
@@ -5496,6 +5547,9 @@ func (v *Member) GetPaused() bool { return v.Paused }
 
 // GetPausedUntil returns Member.PausedUntil, and is useful for accessing the field via an interface.
 func (v *Member) GetPausedUntil() *time.Time { return v.PausedUntil }
+
+// GetPauseReason returns Member.PauseReason, and is useful for accessing the field via an interface.
+func (v *Member) GetPauseReason() *string { return v.PauseReason }
 
 // GetLastSeenAt returns Member.LastSeenAt, and is useful for accessing the field via an interface.
 func (v *Member) GetLastSeenAt() *time.Time { return v.LastSeenAt }
@@ -6440,6 +6494,12 @@ type Run struct {
 	Turns *int `json:"turns"`
 	// Cost in US dollars.
 	CostUsd *float64 `json:"costUsd"`
+	// The model that did the work, as its program reported it.
+	Model *string `json:"model"`
+	// Why the run's end was not the card's fault. Such a run costs the card neither a failure nor a wake.
+	Trouble *Trouble `json:"trouble"`
+	// The newest comment that its worker has been given: at first, the newest in the claim's context.
+	LastComment *string `json:"lastComment"`
 	// Whose work it is.
 	Agent MemberRef `json:"agent"`
 	// Who made the claim: the agent, or a `DISPATCH` member.
@@ -6497,6 +6557,15 @@ func (v *Run) GetTurns() *int { return v.Turns }
 // GetCostUsd returns Run.CostUsd, and is useful for accessing the field via an interface.
 func (v *Run) GetCostUsd() *float64 { return v.CostUsd }
 
+// GetModel returns Run.Model, and is useful for accessing the field via an interface.
+func (v *Run) GetModel() *string { return v.Model }
+
+// GetTrouble returns Run.Trouble, and is useful for accessing the field via an interface.
+func (v *Run) GetTrouble() *Trouble { return v.Trouble }
+
+// GetLastComment returns Run.LastComment, and is useful for accessing the field via an interface.
+func (v *Run) GetLastComment() *string { return v.LastComment }
+
 // GetAgent returns Run.Agent, and is useful for accessing the field via an interface.
 func (v *Run) GetAgent() MemberRef { return v.Agent }
 
@@ -6549,6 +6618,10 @@ type RunLogAppendInput struct {
 	Turns *int `json:"turns"`
 	// The run's total cost, in US dollars.
 	CostUsd *float64 `json:"costUsd"`
+	// Up to 200 further steps of the transcript.
+	Steps []StepInput `json:"steps"`
+	// The model that does the work.
+	Model *string `json:"model"`
 }
 
 // GetRun returns RunLogAppendInput.Run, and is useful for accessing the field via an interface.
@@ -6571,6 +6644,12 @@ func (v *RunLogAppendInput) GetTurns() *int { return v.Turns }
 
 // GetCostUsd returns RunLogAppendInput.CostUsd, and is useful for accessing the field via an interface.
 func (v *RunLogAppendInput) GetCostUsd() *float64 { return v.CostUsd }
+
+// GetSteps returns RunLogAppendInput.Steps, and is useful for accessing the field via an interface.
+func (v *RunLogAppendInput) GetSteps() []StepInput { return v.Steps }
+
+// GetModel returns RunLogAppendInput.Model, and is useful for accessing the field via an interface.
+func (v *RunLogAppendInput) GetModel() *string { return v.Model }
 
 // RunLogAppendResponse is returned by RunLogAppend on success.
 type RunLogAppendResponse struct {
@@ -6666,6 +6745,46 @@ func (v *RunPage) GetNodes() []Run { return v.Nodes }
 // GetPageInfo returns RunPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *RunPage) GetPageInfo() PageInfo { return v.PageInfo }
 
+// RunTranscriptResponse is returned by RunTranscript on success.
+type RunTranscriptResponse struct {
+	// One run.
+	Run *RunTranscriptRun `json:"run"`
+}
+
+// GetRun returns RunTranscriptResponse.Run, and is useful for accessing the field via an interface.
+func (v *RunTranscriptResponse) GetRun() *RunTranscriptRun { return v.Run }
+
+// RunTranscriptRun includes the requested fields of the GraphQL type Run.
+// The GraphQL type's documentation follows.
+//
+// One claim of a card, from start to outcome.
+type RunTranscriptRun struct {
+	// What a coding agent did, step by step. A long transcript keeps its first 500 steps and its last 1,500.
+	Transcript RunTranscriptRunTranscriptStepConnection `json:"transcript"`
+}
+
+// GetTranscript returns RunTranscriptRun.Transcript, and is useful for accessing the field via an interface.
+func (v *RunTranscriptRun) GetTranscript() RunTranscriptRunTranscriptStepConnection {
+	return v.Transcript
+}
+
+// RunTranscriptRunTranscriptStepConnection includes the requested fields of the GraphQL type StepConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of a transcript.
+type RunTranscriptRunTranscriptStepConnection struct {
+	// The steps on this page.
+	Nodes []Step `json:"nodes"`
+	// How to go on.
+	PageInfo PageInfo `json:"pageInfo"`
+}
+
+// GetNodes returns RunTranscriptRunTranscriptStepConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *RunTranscriptRunTranscriptStepConnection) GetNodes() []Step { return v.Nodes }
+
+// GetPageInfo returns RunTranscriptRunTranscriptStepConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *RunTranscriptRunTranscriptStepConnection) GetPageInfo() PageInfo { return v.PageInfo }
+
 // The session to end.
 type SignOutInput struct {
 	// Default: the one asking.
@@ -6721,9 +6840,9 @@ type Spent struct {
 	Tokens int64 `json:"tokens"`
 	// Time spent running.
 	Minutes float64 `json:"minutes"`
-	// Runs, less those that a rate limit ended.
+	// Runs, less those that a rate limit or other trouble ended.
 	Wakes int `json:"wakes"`
-	// Cost in US dollars, as the workers reported it.
+	// Cost in US dollars, as the workers reported it. 0 if none did.
 	CostUsd float64 `json:"costUsd"`
 }
 
@@ -6830,6 +6949,119 @@ func (v *StatusCount) GetCount() int { return v.Count }
 
 // GetMore returns StatusCount.More, and is useful for accessing the field via an interface.
 func (v *StatusCount) GetMore() bool { return v.More }
+
+// Step includes the GraphQL fields of Step requested by the fragment Step.
+// The GraphQL type's documentation follows.
+//
+// One thing that happened in a coding agent's run.
+type Step struct {
+	// Counts from 1. A gap shows where steps were cut.
+	Number int `json:"number"`
+	// What it is.
+	Kind StepKind `json:"kind"`
+	// When the board got it.
+	At time.Time `json:"at"`
+	// Plain words, of up to 8,000 characters.
+	Text string `json:"text"`
+	// The tool that was called.
+	Tool *string `json:"tool"`
+	// Joins a tool's result to its call.
+	Call *string `json:"call"`
+	// Whether a tool's result is an error.
+	Failed bool `json:"failed"`
+	// The paths of up to 200 changed files.
+	Files []string `json:"files"`
+}
+
+// GetNumber returns Step.Number, and is useful for accessing the field via an interface.
+func (v *Step) GetNumber() int { return v.Number }
+
+// GetKind returns Step.Kind, and is useful for accessing the field via an interface.
+func (v *Step) GetKind() StepKind { return v.Kind }
+
+// GetAt returns Step.At, and is useful for accessing the field via an interface.
+func (v *Step) GetAt() time.Time { return v.At }
+
+// GetText returns Step.Text, and is useful for accessing the field via an interface.
+func (v *Step) GetText() string { return v.Text }
+
+// GetTool returns Step.Tool, and is useful for accessing the field via an interface.
+func (v *Step) GetTool() *string { return v.Tool }
+
+// GetCall returns Step.Call, and is useful for accessing the field via an interface.
+func (v *Step) GetCall() *string { return v.Call }
+
+// GetFailed returns Step.Failed, and is useful for accessing the field via an interface.
+func (v *Step) GetFailed() bool { return v.Failed }
+
+// GetFiles returns Step.Files, and is useful for accessing the field via an interface.
+func (v *Step) GetFiles() []string { return v.Files }
+
+// A step of a transcript. What is too long is cut.
+type StepInput struct {
+	// Counts from 1. A repeat of a number is ignored.
+	Number int `json:"number"`
+	// What it is.
+	Kind StepKind `json:"kind"`
+	// Plain words.
+	Text *string `json:"text"`
+	// The tool that was called.
+	Tool *string `json:"tool"`
+	// Joins a tool's result to its call.
+	Call *string `json:"call"`
+	// Whether a tool's result is an error.
+	Failed *bool `json:"failed"`
+	// The paths of changed files.
+	Files []string `json:"files"`
+}
+
+// GetNumber returns StepInput.Number, and is useful for accessing the field via an interface.
+func (v *StepInput) GetNumber() int { return v.Number }
+
+// GetKind returns StepInput.Kind, and is useful for accessing the field via an interface.
+func (v *StepInput) GetKind() StepKind { return v.Kind }
+
+// GetText returns StepInput.Text, and is useful for accessing the field via an interface.
+func (v *StepInput) GetText() *string { return v.Text }
+
+// GetTool returns StepInput.Tool, and is useful for accessing the field via an interface.
+func (v *StepInput) GetTool() *string { return v.Tool }
+
+// GetCall returns StepInput.Call, and is useful for accessing the field via an interface.
+func (v *StepInput) GetCall() *string { return v.Call }
+
+// GetFailed returns StepInput.Failed, and is useful for accessing the field via an interface.
+func (v *StepInput) GetFailed() *bool { return v.Failed }
+
+// GetFiles returns StepInput.Files, and is useful for accessing the field via an interface.
+func (v *StepInput) GetFiles() []string { return v.Files }
+
+// What a step of a transcript is.
+type StepKind string
+
+const (
+	// The agent's own words, in Markdown.
+	StepKindSaid StepKind = "SAID"
+	// A call of a tool, with its input as the text.
+	StepKindToolCall StepKind = "TOOL_CALL"
+	// A tool's output.
+	StepKindToolResult StepKind = "TOOL_RESULT"
+	// Files that the agent changed.
+	StepKindFilesChanged StepKind = "FILES_CHANGED"
+	// A message to the agent, such as a comment.
+	StepKindHeard StepKind = "HEARD"
+	// News from the agent's program or its lane, such as a retry.
+	StepKindNote StepKind = "NOTE"
+)
+
+var AllStepKind = []StepKind{
+	StepKindSaid,
+	StepKindToolCall,
+	StepKindToolResult,
+	StepKindFilesChanged,
+	StepKindHeard,
+	StepKindNote,
+}
 
 // StuckCard includes the requested fields of the GraphQL type StuckCard.
 // The GraphQL type's documentation follows.
@@ -7187,6 +7419,36 @@ type TransferDiscardResponse struct {
 
 // GetTransferDiscard returns TransferDiscardResponse.TransferDiscard, and is useful for accessing the field via an interface.
 func (v *TransferDiscardResponse) GetTransferDiscard() bool { return v.TransferDiscard }
+
+// What can end a run through no fault of its card.
+type Trouble string
+
+const (
+	// The agent is paused until `retryAt`, or without one as for `OUTAGE`.
+	TroubleUsageLimit Trouble = "USAGE_LIMIT"
+	// The model's service is overloaded or down. The agent is paused for 5 seconds, doubling each time to 15 minutes.
+	TroubleOutage Trouble = "OUTAGE"
+	// The agent's credentials are missing or refused. It is stopped, and people get one inbox item.
+	TroubleCredentials Trouble = "CREDENTIALS"
+	// The agent's account cannot pay. It is stopped likewise.
+	TroubleBilling Trouble = "BILLING"
+	// The agent's program cannot run. It is stopped likewise.
+	TroubleProgram Trouble = "PROGRAM"
+	// The lane's machine slept. This is taken for a run that was lost meanwhile too, and gives the card its failure back.
+	TroubleAsleep Trouble = "ASLEEP"
+	// Three cards in a row failed at once, which stopped the agent. Only the board sets this.
+	TroubleBreaker Trouble = "BREAKER"
+)
+
+var AllTrouble = []Trouble{
+	TroubleUsageLimit,
+	TroubleOutage,
+	TroubleCredentials,
+	TroubleBilling,
+	TroubleProgram,
+	TroubleAsleep,
+	TroubleBreaker,
+}
 
 // Verification includes the GraphQL fields of Verification requested by the fragment Verification.
 // The GraphQL type's documentation follows.
@@ -8157,6 +8419,22 @@ func (v *__RunLogInput) GetRun() string { return v.Run }
 
 // GetAfter returns __RunLogInput.After, and is useful for accessing the field via an interface.
 func (v *__RunLogInput) GetAfter() *int64 { return v.After }
+
+// __RunTranscriptInput is used internally by genqlient
+type __RunTranscriptInput struct {
+	Run   string  `json:"run"`
+	First int     `json:"first"`
+	After *string `json:"after"`
+}
+
+// GetRun returns __RunTranscriptInput.Run, and is useful for accessing the field via an interface.
+func (v *__RunTranscriptInput) GetRun() string { return v.Run }
+
+// GetFirst returns __RunTranscriptInput.First, and is useful for accessing the field via an interface.
+func (v *__RunTranscriptInput) GetFirst() int { return v.First }
+
+// GetAfter returns __RunTranscriptInput.After, and is useful for accessing the field via an interface.
+func (v *__RunTranscriptInput) GetAfter() *string { return v.After }
 
 // __SignOutInput is used internally by genqlient
 type __SignOutInput struct {
@@ -9368,6 +9646,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -9488,6 +9767,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -9516,6 +9796,9 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	model
+	trouble
+	lastComment
 	agent {
 		... MemberRef
 	}
@@ -9711,6 +9994,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -9826,6 +10110,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -9941,6 +10226,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -10056,6 +10342,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -10169,6 +10456,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -10301,6 +10589,9 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	model
+	trouble
+	lastComment
 	agent {
 		... MemberRef
 	}
@@ -10408,6 +10699,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -10632,6 +10924,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -10757,6 +11050,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -10872,6 +11166,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -11021,6 +11316,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -11136,6 +11432,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -11251,6 +11548,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -11418,6 +11716,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -11533,6 +11832,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -11648,6 +11948,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -11763,6 +12064,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -13180,6 +13482,7 @@ fragment Member on Member {
 	maxRuns
 	paused
 	pausedUntil
+	pauseReason
 	lastSeenAt
 	disabled
 	team {
@@ -13231,6 +13534,7 @@ fragment Member on Member {
 	maxRuns
 	paused
 	pausedUntil
+	pauseReason
 	lastSeenAt
 	disabled
 	team {
@@ -13284,6 +13588,7 @@ fragment Member on Member {
 	maxRuns
 	paused
 	pausedUntil
+	pauseReason
 	lastSeenAt
 	disabled
 	team {
@@ -13335,6 +13640,7 @@ fragment Member on Member {
 	maxRuns
 	paused
 	pausedUntil
+	pauseReason
 	lastSeenAt
 	disabled
 	team {
@@ -13390,6 +13696,7 @@ fragment Member on Member {
 	maxRuns
 	paused
 	pausedUntil
+	pauseReason
 	lastSeenAt
 	disabled
 	team {
@@ -13445,6 +13752,7 @@ fragment Member on Member {
 	maxRuns
 	paused
 	pausedUntil
+	pauseReason
 	lastSeenAt
 	disabled
 	team {
@@ -14003,6 +14311,9 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	model
+	trouble
+	lastComment
 	agent {
 		... MemberRef
 	}
@@ -14075,6 +14386,9 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	model
+	trouble
+	lastComment
 	agent {
 		... MemberRef
 	}
@@ -14188,6 +14502,65 @@ func RunLogAppend(
 	}
 
 	data_ = &RunLogAppendResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by RunTranscript.
+const RunTranscript_Operation = `
+query RunTranscript ($run: ID!, $first: Int!, $after: String) {
+	run(id: $run) {
+		transcript(first: $first, after: $after) {
+			nodes {
+				... Step
+			}
+			pageInfo {
+				... PageInfo
+			}
+		}
+	}
+}
+fragment Step on Step {
+	number
+	kind
+	at
+	text
+	tool
+	call
+	failed
+	files
+}
+fragment PageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func RunTranscript(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	run string,
+	first int,
+	after *string,
+) (data_ *RunTranscriptResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RunTranscript",
+		Query:  RunTranscript_Operation,
+		Variables: &__RunTranscriptInput{
+			Run:   run,
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &RunTranscriptResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -14875,6 +15248,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -14990,6 +15364,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -15176,6 +15551,7 @@ fragment Card on Card {
 	status
 	... CardSummary
 	body
+	model
 	blockReason
 	result
 	failureLimit
@@ -15204,6 +15580,9 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	model
+	trouble
+	lastComment
 	agent {
 		... MemberRef
 	}

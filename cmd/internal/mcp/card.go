@@ -32,6 +32,7 @@ type createArgs struct {
 	Work     *client.WorkType      `json:"work"`
 	Needs    *string               `json:"needs" help:"A capability that the assignee must have"`
 	Repo     *string               `json:"repo"`
+	Model    *string               `json:"model"`
 	Priority *int                  `json:"priority" help:"1 (first) to 5"`
 	Deps     []string              `json:"deps" help:"Cards that it waits for"`
 	Contract *client.ContractInput `json:"contract"`
@@ -41,7 +42,7 @@ func createCard(ctx context.Context, c *client.Client, args createArgs) (string,
 	answer, err := client.CardCreate(ctx, c, client.CardCreateInput{
 		Title: args.Title, Body: args.Body, Assignee: args.Assignee, Board: args.Board, Project: args.Project, Feature: args.Feature,
 		Kind: args.Kind, Work: args.Work, Needs: args.Needs, Repo: args.Repo, Priority: args.Priority, Deps: args.Deps,
-		Contract: args.Contract,
+		Contract: args.Contract, Model: args.Model,
 	})
 	return written(answer.CardCreate.Card, err)
 }

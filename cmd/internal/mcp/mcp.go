@@ -6,6 +6,7 @@ package mcp
 
 import (
 	"context"
+	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -28,7 +29,12 @@ type Config struct {
 	Version string
 	// AllTools adds the tools that most workers never need, and whose definitions cost tokens.
 	AllTools bool
+	// InRun adds runTools, for a lane's worker.
+	InRun bool
 }
+
+// runTools are the further ways in which a run can end.
+var runTools = []string{"card_ask", "card_finish", "card_redo"}
 
 // newServer takes identify, which finds the caller of a call and the context that bounds its work.
 func newServer(config Config, identify func(context.Context) (context.Context, Caller)) *sdk.Server {
@@ -37,7 +43,7 @@ func newServer(config Config, identify func(context.Context) (context.Context, C
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	for _, t := range tools {
-		if t.traits&extra != 0 && !config.AllTools {
+		if t.traits&extra != 0 && !config.AllTools && (!config.InRun || !slices.Contains(runTools, t.name)) {
 			continue
 		}
 		server.AddTool(t.definition(), func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {

@@ -13,7 +13,7 @@ import (
 func init() {
 	register("card_claim", "Take your next ready card, or the one named. Returns the run and the brief.", writes, claimCard)
 	register("card_heartbeat", "Renew your lease and get new comments. Stop work if it says Stop or LEASE_LOST.", writes, heartbeat)
-	register("card_complete", "End your run: the work is done.", writes, completeCard)
+	register("card_complete", "End your run: the work is done. On a review card, this approves.", writes, completeCard)
 	register("card_block", "End your run: the work cannot go on. Say what is needed.", writes, blockCard)
 	register("card_release", "End your run and give the card back unfinished.", writes, releaseCard)
 }

@@ -67,6 +67,7 @@ func (p *page) facts(card *client.CardDetail) {
 	p.fact("Kind", join(", ", parse.Spell(card.Kind), parse.Spell(client.Value(card.Work))))
 	p.fact("Needs", client.Value(card.Needs))
 	p.fact("Repo", client.Value(card.Repo))
+	p.fact("Model", client.Value(card.Model))
 	if card.ShipNow {
 		p.fact("Ship now", "yes")
 	}

@@ -93,7 +93,8 @@ func RunLine(run client.Run) string {
 	if run.FinishedAt != nil {
 		length = Length(run.FinishedAt.Sub(run.ClaimedAt))
 	}
-	return Line(join(", ", "run "+run.Id+" "+Outcome(run), run.Agent.Name, Time(&run.ClaimedAt), length,
+	return Line(join(", ", "run "+run.Id+" "+Outcome(run), around("trouble: ", parse.Spell(client.Value(run.Trouble)), ""),
+		run.Agent.Name, client.Value(run.Model), Time(&run.ClaimedAt), length,
 		around("", Number(run.Tokens), " tokens"), Dollars(run.CostUsd))) + around(": ", Report(run), "")
 }
 
