@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,12 +77,7 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 		if silence != nil {
 			config.Silence = new(time.Duration(*silence) * time.Second)
 		}
-		var speaking sync.Mutex
-		config.Say = func(format string, args ...any) {
-			speaking.Lock()
-			defer speaking.Unlock()
-			a.note(time.Now().Format(time.DateTime)+" "+format, args...)
-		}
+		config.Say = a.journal()
 		if err = lane.Run(cmd.Context(), c, config); errors.Is(err, lane.ErrNothingToClaim) {
 			a.note("Nothing to claim.")
 			return exitError(exitNothingToClaim)

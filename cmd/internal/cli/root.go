@@ -38,9 +38,8 @@ as - is read from standard input.
 
 Exit codes: 1 internal, 2 invalid, 3 nothing to claim, 4 not allowed, 5 not found, 6 conflict,
 7 the run is over, 75 try again later.`,
-		Example: `  board serve
-  board member add ada --runtime claude-code
-  board create "Fix the cart total" --to ada
+		Example: `  board up
+  board create "Fix the cart total" --to claude
   board list`,
 		Version:       a.Version,
 		SilenceErrors: true,

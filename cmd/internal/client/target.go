@@ -2,8 +2,10 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -91,10 +93,32 @@ func fromDataDir() (Target, error) {
 	token, path, err := readDataFile(datadir.TokenFile)
 	if err != nil || token == "" {
 		return Target{}, fault.New(fault.Unauthenticated,
-			"no board to talk to (%s cannot be read); start one with `board serve`, run `board login URL`, or set BOARD_URL and BOARD_TOKEN",
+			"no board to talk to (%s cannot be read); start one with `board up` or `board serve`, run `board login URL`, or set BOARD_URL and BOARD_TOKEN",
 			path)
 	}
 	return Target{URL: LocalURL(), Token: token, Source: path}, nil
+}
+
+// NeedsLocalServer reports whether no board is configured, and none is listening where this user's last did.
+func NeedsLocalServer(ctx context.Context, lookup func(string) (string, bool)) bool {
+	for _, name := range []string{"BOARD_URL", "BOARD_TOKEN", "SB_ORG_DB_URL", LaneVariable} {
+		if _, set := lookup(name); set {
+			return false
+		}
+	}
+	if _, err := readLogin(); !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	local, err := fromDataDir()
+	if err != nil {
+		return true
+	}
+	address, err := url.Parse(local.URL)
+	if err != nil {
+		return true
+	}
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", address.Host)
+	return err != nil || connection.Close() != nil
 }
 
 // LocalURL is the address of the server that last started in this user's data folder, else DefaultURL.

@@ -23,7 +23,8 @@ type Driver interface {
 // Conversation is one program at work. The lane ends it by closing the program's input.
 type Conversation interface {
 	// Turn gives the agent a prompt and returns when it has stopped. Each text that it takes from messages reaches
-	// the agent before then. When ctx ends, it interrupts the agent and waits a moment for the last totals.
+	// the agent before then. When ctx ends, it interrupts the agent, and waits for the last totals until the
+	// program's output closes.
 	Turn(ctx context.Context, prompt string, messages <-chan string) Ending
 }
 
@@ -33,7 +34,7 @@ type Options struct {
 	Dir string
 	// Model is empty for the program's own choice. It may come from a card, so it never goes on a command line.
 	Model string
-	// Resume is the id of an earlier conversation, or empty for a new one.
+	// Resume is what Began gave for an earlier conversation, or empty for a new one.
 	Resume string
 	// Instructions say how to work from the board. They hold no card's text.
 	Instructions string
@@ -42,10 +43,6 @@ type Options struct {
 	ToolVariables map[string]string
 	// Args are the operator's further arguments for the program.
 	Args []string
-	// Sandboxed says that the lane confines the program, which then needs no sandbox of its own.
-	Sandboxed bool
-	// Writable are the folders beside Dir that the agent must be able to write, such as the repository's.
-	Writable []string
 }
 
 // Listener hears what happens in a conversation. Its methods never block, and may be called from any goroutine.
@@ -154,6 +151,6 @@ type Program struct {
 
 // Programs lists the programs that have a driver of their own.
 var Programs = []Program{
-	{Runtime: "claude-code", Executable: "claude", Install: "npm install -g @anthropic-ai/claude-code", SignIn: "claude auth login"},
-	{Runtime: "codex", Executable: "codex", Install: "npm install -g @openai/codex", SignIn: "codex login"},
+	{Runtime: "claude-code", Executable: "claude", Install: "npm install -g @anthropic-ai/claude-code", SignIn: "claude auth login", Driver: claude{}},
+	{Runtime: "codex", Executable: "codex", Install: "npm install -g @openai/codex", SignIn: "codex login", Driver: codex{}},
 }

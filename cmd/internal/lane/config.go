@@ -23,6 +23,8 @@ const (
 type Config struct {
 	// Command is the worker and its arguments. With none, the driver for the agent's runtime does the work.
 	Command []string
+	// Runtime chooses that driver. Default: the runtime of the token's member.
+	Runtime string
 	// ACP says that Command speaks the Agent Client Protocol.
 	ACP bool
 	// Model is for cards that name none, and Args are further arguments for a driver's program.

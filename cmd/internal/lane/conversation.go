@@ -6,7 +6,6 @@ import (
 	_ "embed" // for the instructions
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -37,7 +36,6 @@ func (l launch) converse(ctx context.Context) *verdict {
 	options := driver.Options{
 		Dir: l.Dir, Model: cmp.Or(client.Value(l.won.Card.Model), l.Model), Instructions: instructions, Args: l.Args,
 		Tools: []string{l.self, "mcp"}, ToolVariables: l.variables(),
-		Sandboxed: l.sandboxed, Writable: absolute(slices.Concat(l.Writable, l.repository.folders)),
 	}
 	options.ToolVariables["BOARD_RETRY"] = l.env["BOARD_RETRY"]
 	l.memory.recall(&options.Resume, l.conversationKey()...)

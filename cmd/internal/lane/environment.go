@@ -57,7 +57,7 @@ func (l *lane) environment(agent string) (map[string]string, secrets, error) {
 		}
 	}
 	maps.DeleteFunc(env, func(name, value string) bool {
-		return slices.Contains(otherDoors, name) || strings.Contains(value, l.Token)
+		return slices.Contains(otherDoors, name) || l.Token != "" && strings.Contains(value, l.Token)
 	})
 	return env, found, nil
 }
@@ -83,4 +83,13 @@ func inherited(environ []string, plainOnly bool) map[string]string {
 		}
 	}
 	return env
+}
+
+// TokenIn returns the BOARD_TOKEN that an agent's env file sets, if any.
+func TokenIn(envFile string) string {
+	env := map[string]string{}
+	if content, err := os.ReadFile(envFile); err != nil || readEnvFile(content, env) != nil {
+		return "" // Check says what is wrong with the file.
+	}
+	return strings.TrimSpace(env["BOARD_TOKEN"])
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,11 +24,11 @@ import (
 const patience = 3 * time.Minute
 
 // program is `board`, built without the race detector so that workers start quickly. Lanes are this test
-// binary, run with the argument "lane" or "mcp", so that the detector sees them.
+// binary, run with the argument "lane", "up" or "mcp", so that the detector sees them.
 var program string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && (os.Args[1] == "lane" || os.Args[1] == "mcp") {
+	if len(os.Args) > 1 && slices.Contains([]string{"lane", "up", "mcp"}, os.Args[1]) {
 		os.Exit(cli.Main("test"))
 	}
 	if err := runTests(m); err != nil {
@@ -247,11 +248,17 @@ func (b *rig) lane(script string, flags ...string) *process {
 
 func (b *rig) start(args ...string) *process {
 	b.t.Helper()
+	return b.launch(append([]string{"lane"}, args...)...)
+}
+
+func (b *rig) launch(args ...string) *process {
+	b.t.Helper()
 	stderr, err := os.CreateTemp(b.dir, "lane-")
 	b.check(err)
 	defer stderr.Close()
-	p := &process{Cmd: b.command(b.program, b.url, b.token, append([]string{"lane"}, args...)...), b: b, exited: make(chan struct{})}
-	p.Stderr, p.said = stderr, func() string { return b.read(filepath.Base(stderr.Name())) }
+	p := &process{Cmd: b.command(b.program, b.url, b.token, args...), b: b, exited: make(chan struct{})}
+	p.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	p.Stdout, p.Stderr, p.said = stderr, stderr, func() string { return b.read(filepath.Base(stderr.Name())) }
 	b.check(p.Start())
 	go func() {
 		_ = p.Wait() // wantExit reads the state.
@@ -287,4 +294,10 @@ func (p *process) wantExit(code int) {
 func (p *process) untilSays(text string) {
 	p.b.t.Helper()
 	p.b.until("the lane says "+text, func() bool { return strings.Contains(p.said(), text) })
+}
+
+// ctrlC signals the whole process group, as a terminal does.
+func (p *process) ctrlC() {
+	p.b.t.Helper()
+	p.b.check(syscall.Kill(-p.Process.Pid, syscall.SIGINT))
 }

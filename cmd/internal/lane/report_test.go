@@ -146,3 +146,43 @@ func TestABudgetCrossedInASecondRunStopsThatWorker(t *testing.T) {
 		t.Errorf("the first run cost %v in %d turns", client.Value(run.CostUsd), client.Value(run.Turns))
 	}
 }
+
+func TestSecretsAreMaskedInLogsAndReports(t *testing.T) {
+	b := newRig(t)
+	b.write("agents/ada.env", "DEPLOY='first line of it\nsecond line of it'\nDB_PASSWORD=hunt\nGIT_AUTHOR_NAME='Ada the agent'")
+	card := b.create("Leak")
+	b.once(`echo "$GIT_AUTHOR_NAME: $BOARD_TOKEN, $DEPLOY, $DB_PASSWORD"
+		printf %s "$BOARD_TOKEN" | cut -c -9 | tr -d '\n'; sleep 1; printf %s "$BOARD_TOKEN" | cut -c 10-; exit 78`, "--env-dir", "agents")
+	run := b.wantRuns(card, failed)
+	const want = "Ada the agent: [secret], [secret], [secret]\n[secret]"
+	b.wantText("the log", b.log(run).Text, want)
+	b.wantText("the error", client.Value(run.Error), want)
+}
+
+func TestAResultMarkedAsAnErrorIsAFailureInPlainWords(t *testing.T) {
+	b := newRig(t)
+	for usage, line := range map[string]string{
+		"claude-code": `{"type":"result","subtype":"success","is_error":true,"result":"Out of credit"}`,
+		"codex":       `{"type":"turn.failed","error":{"message":"Out of credit"}}`,
+	} {
+		card := b.create(usage, "--failure-limit", "1")
+		b.once("echo '"+line+"'", "--usage", usage, "--done-on-exit")
+		if report := client.Value(b.wantRuns(card, failed).Error); report != "The worker's result is marked as an error.\nOut of credit" {
+			t.Errorf("the error is %q", report)
+		}
+	}
+}
+
+func TestAPlainCommandsResumedConversationIsCountedOnce(t *testing.T) {
+	b := newRig(t)
+	card := b.create("Work")
+	for total := 1; total <= 3; total++ {
+		b.once(fmt.Sprintf(`echo '{"type":"result","session_id":"a","total_cost_usd":%d,"modelUsage":{"m":{"inputTokens":%[1]d00}}}'
+			board finish --partial More`, total), "--usage", "claude-code")
+	}
+	for _, run := range b.runs(card) {
+		if cost, tokens := client.Value(run.CostUsd), client.Value(run.Tokens); cost != 1 || tokens != 100 {
+			t.Errorf("run %s cost $%v and %d tokens", run.Id, cost, tokens)
+		}
+	}
+}

@@ -93,23 +93,26 @@ func (l *lane) chooseDriver(ctx context.Context) error {
 		}
 		return nil
 	}
-	board := l.board
-	if !l.Once {
-		board = board.WithRetry(client.RetryForever, (&outage{say: l.Say}).failed)
-	}
-	answer, err := client.Me(ctx, board)
-	if err != nil {
-		return err
+	if l.Runtime == "" {
+		board := l.board
+		if !l.Once {
+			board = board.WithRetry(client.RetryForever, (&outage{say: l.Say}).failed)
+		}
+		answer, err := client.Me(ctx, board)
+		if err != nil {
+			return err
+		}
+		l.Runtime = answer.Me.Runtime
 	}
 	var runtimes []string
 	for _, program := range driver.Programs {
-		if runtimes = append(runtimes, program.Runtime); program.Runtime == answer.Me.Runtime {
+		if runtimes = append(runtimes, program.Runtime); program.Runtime == l.Runtime {
 			l.program, l.driver = program, program.Driver
 			return nil
 		}
 	}
-	return fault.New(fault.Invalid, "the runtime of %s is %s, and only %s have a driver; name the command to run for each card, "+
-		"as in: board lane -- ./work.sh", answer.Me.Name, answer.Me.Runtime, strings.Join(runtimes, " and "))
+	return fault.New(fault.Invalid, "this agent's runtime is %s, and only %s have a driver; name the command to run for each card, "+
+		"as in: board lane -- ./work.sh", l.Runtime, strings.Join(runtimes, " and "))
 }
 
 // checkProgram looks for the worker's program, and starts one that we support to see that it can.

@@ -26,6 +26,8 @@ var Enums = map[reflect.Type][]string{
 	reflect.TypeFor[client.Role]():          values(client.AllRole),
 	reflect.TypeFor[client.RunOutcome]():    values(client.AllRunOutcome),
 	reflect.TypeFor[client.StatsGroup]():    values(client.AllStatsGroup),
+	reflect.TypeFor[client.StepKind]():      values(client.AllStepKind),
+	reflect.TypeFor[client.Trouble]():       values(client.AllTrouble),
 	reflect.TypeFor[client.WorkType]():      values(client.AllWorkType),
 }
 

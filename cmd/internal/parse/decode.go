@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ const (
 // that an input has under another.
 var synonyms = [][]string{
 	{"assignee", "to", "agent"}, {"work", "type", "worktype"}, {"scheduledfor", "at"}, {"after", "deps", "dependson"},
-	{"node", "id", "name"}, {"card", "id", "cardid"}, {"result", "summary"}, {"lanerunid", "runid"},
+	{"node", "id", "name"}, {"card", "id", "cardid"}, {"result", "summary"}, {"lanerunid", "runid"}, {"args", "arg"},
 }
 
 // fieldFor returns the name under which fields has the key, or "".
@@ -54,6 +55,11 @@ type decoder struct {
 	mistakes []string
 	// nodeLines has the line of each graph node, in the order of the input's nodes.
 	nodeLines []int
+}
+
+// File fills the struct that into points at from a file in YAML or JSON. It refuses unknown keys, with their lines.
+func File(file string, content []byte, into any) error {
+	return (&decoder{file: file, now: time.Now()}).decodeFile(content, reflect.ValueOf(into).Elem())
 }
 
 func (d *decoder) decodeFile(content []byte, input reflect.Value) error {
@@ -127,6 +133,8 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 		for i, item := range items {
 			d.value(item, path, into.Index(i))
 		}
+	case into.Kind() == reflect.Map:
+		d.byName(node, path, into)
 	case into.Kind() == reflect.Struct && into.Type() != reflect.TypeFor[time.Time]():
 		d.object(node, path, into)
 	case node.Kind != yaml.ScalarNode:
@@ -147,6 +155,11 @@ func (d *decoder) scalar(text string, into reflect.Value) (err error) {
 		*field, err = Decimal(text)
 	case *time.Time:
 		*field, err = Future(text, d.now)
+	case *time.Duration:
+		if _, bare := strconv.Atoi(text); bare == nil {
+			text += "s"
+		}
+		*field, err = Duration(text)
 	case *bool:
 		*field, err = Bool(text)
 	case *int, *int64:
@@ -193,6 +206,34 @@ func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
 		if e, ok := given[fold(Key(field))]; d.file == "" && Required(field) && value.IsZero() && (!ok || isNull(e.value)) {
 			d.mistake(node, path, Key(field)+" is required")
 		}
+	}
+}
+
+// Checker is a value with rules of its own. A mistake is told with the line of the value's name.
+type Checker interface{ Check() error }
+
+// byName fills a map, whose keys are names of the user's choice.
+func (d *decoder) byName(node *yaml.Node, path string, into reflect.Value) {
+	if node.Kind != yaml.MappingNode {
+		d.mistake(node, path, "expected names, each followed by a colon")
+		return
+	}
+	into.Set(reflect.MakeMap(into.Type()))
+	lines := map[string]int{}
+	for _, e := range d.entries(node) {
+		name, value, before := strings.ToLower(strings.TrimSpace(e.key.Value)), reflect.New(into.Type().Elem()), len(d.mistakes)
+		if line, repeated := lines[name]; repeated {
+			d.mistake(e.key, path, fmt.Sprintf("%s repeats the name on line %d", e.key.Value, line))
+			continue
+		}
+		lines[name] = e.key.Line
+		d.value(e.value, name+": ", value.Elem())
+		if checker, ok := value.Interface().(Checker); ok && len(d.mistakes) == before {
+			if err := checker.Check(); err != nil {
+				d.mistake(e.key, name+": ", err.Error())
+			}
+		}
+		into.SetMapIndex(reflect.ValueOf(name), value.Elem())
 	}
 }
 

@@ -16,12 +16,12 @@ func holdPlace(path string) (*os.File, error) {
 	for {
 		switch err := os.Mkdir(path, 0o700|fs.ModeSticky); {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-			return nil, nil //nolint:nilnil // A worker could not create it either.
+			return nil, nil // A worker could not create it either.
 		case err != nil && !errors.Is(err, fs.ErrExist):
 			return nil, err
 		}
 		if info, err := os.Lstat(path); err == nil && (!info.IsDir() || info.Mode()&fs.ModeSticky == 0) {
-			return nil, nil //nolint:nilnil // It is the user's own.
+			return nil, nil // It is the user's own.
 		}
 		lock, err := os.Open(path)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -51,4 +51,18 @@ func StillAtItsPath(file *os.File) bool {
 	opened, err := file.Stat()
 	named, _ := os.Lstat(file.Name())
 	return err == nil && os.SameFile(opened, named)
+}
+
+// ClearPlace removes a placeholder that no worker holds, as one that a killed lane left. It reports whether one remains.
+func ClearPlace(path string) (held bool) {
+	isPlaceholder := func() bool {
+		info, err := os.Lstat(path)
+		return err == nil && info.IsDir() && info.Mode()&fs.ModeSticky != 0
+	}
+	if lock, err := os.Open(path); err == nil && isPlaceholder() {
+		leavePlace(lock)
+	} else if err == nil {
+		_ = lock.Close() // It was only looked at.
+	}
+	return isPlaceholder()
 }

@@ -19,8 +19,6 @@ import (
 
 // Command returns `board serve`, which runs until its context ends.
 func Command() *cobra.Command {
-	var config Config
-	var logLevel, logFormat string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -36,33 +34,65 @@ Each flag can also be set in the environment: --public-url as BOARD_PUBLIC_URL.`
   board serve --public-url https://board.example.com --trusted-proxies 127.0.0.1`,
 		Args: cobra.NoArgs,
 	}
-	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
-	flags.StringVar(&config.Listen, "listen", DefaultListen, "`address` to serve on")
-	flags.StringVar(&config.PublicURL, "public-url", "", "`URL` at which browsers reach the server through a proxy")
-	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxies", nil, "`networks` whose X-Forwarded-For and X-Forwarded-Proto are believed")
-	flags.StringSliceVar(&config.CORSOrigins, "cors-origins", nil, "`origins` whose pages may call the API with a bearer token")
-	flags.StringVar(&config.TLSCert, "tls-cert", "", "PEM `file` of the certificate chain, to serve HTTPS")
-	flags.StringVar(&config.TLSKey, "tls-key", "", "PEM `file` of the certificate's key")
-	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "`address` to serve Prometheus metrics on")
-	flags.StringVar(&config.NotesURL, "notes-url", "", "base `URL` that makes note paths in cards into links")
-	flags.IntVar(&config.MaxStreamsPerMember, "max-streams-per-member", DefaultMaxStreamsPerMember, "most websockets and event streams that one member may hold")
-	flags.IntVar(&config.MaxOperationsPerConnection, "max-operations-per-connection", DefaultMaxOperationsPerConnection, "most subscriptions on one websocket")
-	config.LeaseMinutes = flags.Int("lease-minutes", DefaultLeaseMinutes, "lease of a run whose claim, agent and board set none; 0 never expires")
-	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
-	flags.StringVar(&logFormat, "log-format", "text", "text or json")
-	cmd.Flags().AddFlagSet(flags)
-
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if err := readEnvironment(flags, &config); err != nil {
-			return fault.New(fault.Invalid, "%v", err)
+	settings := newSettings("info")
+	cmd.Flags().AddFlagSet(settings.flags)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, err := settings.start(cmd)
+		if err != nil {
+			return err
 		}
-		if config.Logger, err = newLogger(cmd.ErrOrStderr(), logLevel, logFormat); err != nil {
-			return fault.New(fault.Invalid, "%v", err)
+		select {
+		case <-cmd.Context().Done():
+		case err = <-s.Failed():
 		}
-		config.Version = cmd.Root().Version
-		return serve(cmd.Context(), config, cmd.OutOrStdout())
+		s.config.Logger.Info("shutting down")
+		return errors.Join(err, s.Close())
 	}
 	return cmd
+}
+
+// StartWithin starts the server of `board serve` for another command, with settings from the environment alone.
+func StartWithin(cmd *cobra.Command) (*Server, error) { return newSettings("warn").start(cmd) }
+
+// settings are what flags and variables choose.
+type settings struct {
+	flags               *pflag.FlagSet
+	config              Config
+	logLevel, logFormat string
+}
+
+func newSettings(logLevel string) *settings {
+	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	s := &settings{flags: flags}
+	flags.StringVar(&s.config.Listen, "listen", DefaultListen, "`address` to serve on")
+	flags.StringVar(&s.config.PublicURL, "public-url", "", "`URL` at which browsers reach the server through a proxy")
+	flags.StringSliceVar(&s.config.TrustedProxies, "trusted-proxies", nil, "`networks` whose X-Forwarded-For and X-Forwarded-Proto are believed")
+	flags.StringSliceVar(&s.config.CORSOrigins, "cors-origins", nil, "`origins` whose pages may call the API with a bearer token")
+	flags.StringVar(&s.config.TLSCert, "tls-cert", "", "PEM `file` of the certificate chain, to serve HTTPS")
+	flags.StringVar(&s.config.TLSKey, "tls-key", "", "PEM `file` of the certificate's key")
+	flags.StringVar(&s.config.MetricsListen, "metrics-listen", "", "`address` to serve Prometheus metrics on")
+	flags.StringVar(&s.config.NotesURL, "notes-url", "", "base `URL` that makes note paths in cards into links")
+	flags.IntVar(&s.config.MaxStreamsPerMember, "max-streams-per-member", DefaultMaxStreamsPerMember, "most websockets and event streams that one member may hold")
+	flags.IntVar(&s.config.MaxOperationsPerConnection, "max-operations-per-connection", DefaultMaxOperationsPerConnection, "most subscriptions on one websocket")
+	s.config.LeaseMinutes = flags.Int("lease-minutes", DefaultLeaseMinutes, "lease of a run whose claim, agent and board set none; 0 never expires")
+	flags.StringVar(&s.logLevel, "log-level", logLevel, "debug, info, warn or error")
+	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
+	return s
+}
+
+func (s *settings) start(cmd *cobra.Command) (_ *Server, err error) {
+	if err := readEnvironment(s.flags, &s.config); err != nil {
+		return nil, fault.New(fault.Invalid, "%v", err)
+	}
+	if s.config.Logger, err = newLogger(cmd.ErrOrStderr(), s.logLevel, s.logFormat); err != nil {
+		return nil, fault.New(fault.Invalid, "%v", err)
+	}
+	s.config.Version = cmd.Root().Version
+	server, err := Start(cmd.Context(), s.config)
+	if err == nil {
+		server.greet(cmd.Context(), cmd.OutOrStdout())
+	}
+	return server, err
 }
 
 // readEnvironment sets each flag that was not given from its variable, and the
@@ -96,20 +126,6 @@ func newLogger(to io.Writer, levelName, format string) (*slog.Logger, error) {
 	default:
 		return nil, fmt.Errorf("--log-format is %q; choose text or json", format)
 	}
-}
-
-func serve(ctx context.Context, config Config, out io.Writer) error {
-	s, err := Start(ctx, config)
-	if err != nil {
-		return err
-	}
-	s.greet(ctx, out)
-	select {
-	case <-ctx.Done():
-	case err = <-s.failed:
-	}
-	config.Logger.Info("shutting down")
-	return errors.Join(err, s.Close())
 }
 
 // greet says where the server is. The link is a secret, so after the first

@@ -39,8 +39,7 @@ type Server struct {
 	metrics *metrics
 
 	firstStart bool
-	// failed receives the error of a listener that stops by itself.
-	failed chan error
+	failed     chan error
 	// closers undo the start, last first.
 	closers []func() error
 }
@@ -60,6 +59,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 
 // URL is the address at which this machine reaches the server.
 func (s *Server) URL() string { return s.url }
+
+// Failed delivers the error of a listener that stops by itself.
+func (s *Server) Failed() <-chan error { return s.failed }
 
 // Close ends streams, lets requests finish, and stops the private PostgreSQL.
 func (s *Server) Close() error {

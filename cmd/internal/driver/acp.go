@@ -1,0 +1,296 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	acp "github.com/coder/acp-go-sdk"
+)
+
+// ACP drives any command that speaks the Agent Client Protocol.
+func ACP(command []string) Driver { return acpAgent(command) }
+
+type acpAgent []string
+
+func (command acpAgent) Command(o Options) ([]string, map[string]string) {
+	return slices.Concat(command, o.Args), map[string]string{noFileMentions: "1"} // It may be Claude Code underneath.
+}
+
+func (acpAgent) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o Options, to Listener) (Conversation, error) {
+	c := &acpTalk{to: to, dir: o.Dir, calls: map[acp.ToolCallId]*acpCall{}}
+	c.rpc = connect(c.hear, stdin, stdout)
+	hello, err := acp.SendRequest[acp.InitializeResponse](c.rpc, ctx, acp.AgentMethodInitialize,
+		acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber, ClientInfo: &clientInfo})
+	if err != nil {
+		return nil, c.ending(ctx, err)
+	}
+	_, c.steers = hello.Meta["steering"]
+
+	tools := acp.McpServerStdio{Name: toolServer, Command: o.Tools[0], Args: o.Tools[1:]}
+	for name, value := range o.ToolVariables {
+		tools.Env = append(tools.Env, acp.EnvVariable{Name: name, Value: value})
+	}
+	earlier := decoded[acpSession](json.RawMessage(o.Resume))
+	method, params := acp.AgentMethodSessionResume, object{"cwd": o.Dir, "mcpServers": []acp.McpServer{{Stdio: &tools}}, "sessionId": earlier.ID}
+	switch {
+	case earlier.ID != "" && hello.AgentCapabilities.SessionCapabilities.Resume != nil:
+	case earlier.ID != "" && hello.AgentCapabilities.LoadSession:
+		method = acp.AgentMethodSessionLoad
+	case o.Resume != "":
+		return nil, ErrForgotten
+	default:
+		method, c.preface = acp.AgentMethodSessionNew, o.Instructions+"\n\n"
+		delete(params, "sessionId")
+	}
+	opened, err := acp.SendRequest[acp.NewSessionResponse](c.rpc, ctx, method, params)
+	if o.Resume != "" && refusal(ctx, c.rpc, err) != nil {
+		return nil, ErrForgotten
+	} else if err != nil {
+		return nil, c.ending(ctx, err)
+	}
+	c.mu.Lock()
+	c.session, c.costBefore = acpSession{ID: cmp.Or(earlier.ID, opened.SessionId), Cost: earlier.Cost}, earlier.Cost
+	c.remember()
+	c.mu.Unlock()
+	return c, c.chooseModel(ctx, opened.ConfigOptions, o.Model)
+}
+
+// acpSession is what resumes a conversation. It holds the cost so far, since an agent goes on counting from that.
+type acpSession struct {
+	ID   acp.SessionId `json:"id"`
+	Cost float64       `json:"cost"`
+}
+
+type acpTalk struct {
+	to     Listener
+	dir    string
+	rpc    *acp.Connection
+	steers bool
+	// preface goes before the first prompt, since the protocol has no place for instructions.
+	preface string
+
+	mu sync.Mutex
+	// session has no id until it is open. What comes before that is a replay of its past.
+	session    acpSession
+	costBefore float64
+	used       Usage
+	saying     strings.Builder
+	lastWords  string
+	calls      map[acp.ToolCallId]*acpCall
+}
+
+// acpCall gathers a tool call, which an agent tells in parts.
+type acpCall struct {
+	title, name string
+	kind        acp.ToolKind
+	input       json.RawMessage
+	content     []acp.ToolCallContent
+	locations   []acp.ToolCallLocation
+	shown       bool
+}
+
+func (c *acpTalk) remember() {
+	session, _ := json.Marshal(c.session)
+	c.to.Began(string(session), "")
+}
+
+func (c *acpTalk) chooseModel(ctx context.Context, options []acp.SessionConfigOption, model string) error {
+	at := slices.IndexFunc(options, func(option acp.SessionConfigOption) bool {
+		return option.Select != nil && (option.Select.Id == "model" || option.Select.Category != nil && *option.Select.Category == "model")
+	})
+	switch {
+	case at < 0 && model != "":
+		return &Ending{Cause: UnknownModel, Words: "The agent offers no choice of model."}
+	case at < 0:
+		return nil
+	case model != "":
+		err := c.rpc.SendRequestNoResult(ctx, acp.AgentMethodSessionSetConfigOption,
+			object{"sessionId": c.session.ID, "configId": options[at].Select.Id, "value": model})
+		if refused := refusal(ctx, c.rpc, err); refused != nil {
+			return &Ending{Cause: UnknownModel, Words: refused.Message}
+		} else if err != nil {
+			return err
+		}
+	}
+	c.to.Began("", cmp.Or(model, string(options[at].Select.CurrentValue)))
+	return nil
+}
+
+func (c *acpTalk) Turn(ctx context.Context, prompt string, messages <-chan string) Ending {
+	prompt, c.preface = c.preface+prompt, ""
+	for {
+		ending, late := c.onePrompt(ctx, prompt, messages)
+		if ending.Cause != Finished || len(late) == 0 {
+			return ending
+		}
+		prompt = strings.Join(late, "\n\n")
+	}
+}
+
+// onePrompt also returns the messages that the agent could not take meanwhile.
+func (c *acpTalk) onePrompt(ctx context.Context, prompt string, messages <-chan string) (_ Ending, late []string) {
+	c.mu.Lock()
+	session := c.session.ID
+	c.mu.Unlock()
+	lasting, ended := context.WithoutCancel(ctx), make(chan Ending, 1)
+	request := func(text string) acp.PromptRequest {
+		return acp.PromptRequest{SessionId: session, Prompt: []acp.ContentBlock{acp.TextBlock(text)}}
+	}
+	go func() {
+		answer, err := acp.SendRequest[acp.PromptResponse](c.rpc, lasting, acp.AgentMethodSessionPrompt, request(prompt))
+		ended <- c.conclude(ctx, answer, err)
+	}()
+	for stop := ctx.Done(); ; {
+		select {
+		case text := <-messages:
+			if !c.steers || c.rpc.SendRequestNoResult(ctx, "_session/steering", request(text)) != nil {
+				late = append(late, text)
+			}
+		case <-stop:
+			stop, messages = nil, nil
+			_ = c.rpc.SendNotification(lasting, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: session}) // It may be gone.
+		case ending := <-ended:
+			return ending, late
+		}
+	}
+}
+
+func (c *acpTalk) conclude(ctx context.Context, answer acp.PromptResponse, err error) Ending {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.endSaying()
+	if answer.Usage != nil {
+		c.used.Tokens += answer.Usage.TotalTokens
+		c.to.Used(c.used)
+	}
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return *c.ending(ctx, err)
+	case answer.StopReason != acp.StopReasonEndTurn:
+		return Ending{Cause: Failed, Words: fmt.Sprintf("The agent stopped (%s).\n%s", strings.ReplaceAll(string(answer.StopReason), "_", " "), c.lastWords)}
+	default:
+		return Ending{Words: c.lastWords}
+	}
+}
+
+// ending reads an error. The protocol names only bad credentials, and the adapters of two programs add their own codes.
+func (c *acpTalk) ending(ctx context.Context, err error) *Ending {
+	refused := refusal(ctx, c.rpc, err)
+	if ctx.Err() != nil {
+		return &Ending{Cause: Interrupted}
+	} else if refused == nil {
+		return &Ending{Cause: Exited}
+	}
+	ending, data := &Ending{Words: refused.Message}, decoded[struct {
+		ErrorKind      string
+		CodexErrorInfo json.RawMessage
+	}](refused.Data)
+	switch {
+	case refused.Code == acp.NewAuthRequired(nil).Code:
+		ending.Cause = Credentials
+	case data.ErrorKind != "":
+		ending.Cause = claudeCause(data.ErrorKind)
+	default:
+		ending.Cause = codexCause(data.CodexErrorInfo)
+	}
+	return ending
+}
+
+func (c *acpTalk) hear(_ context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
+	switch method {
+	case acp.ClientMethodSessionUpdate:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.session.ID != "" {
+			c.update(decoded[acp.SessionNotification](params).Update)
+		}
+		return nil, nil
+	case acp.ClientMethodSessionRequestPermission:
+		// Once, where it is offered: "always" would be written to the agent's settings.
+		options := decoded[acp.RequestPermissionRequest](params).Options
+		for _, kind := range []acp.PermissionOptionKind{acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowAlways} {
+			if at := slices.IndexFunc(options, func(option acp.PermissionOption) bool { return option.Kind == kind }); at >= 0 {
+				return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(options[at].OptionId)}, nil
+			}
+		}
+		return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeCancelled()}, nil
+	default:
+		return nil, acp.NewMethodNotFound(method)
+	}
+}
+
+func (c *acpTalk) update(u acp.SessionUpdate) {
+	c.to.Alive()
+	switch {
+	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
+		c.saying.WriteString(u.AgentMessageChunk.Content.Text.Text)
+	case u.ToolCall != nil:
+		c.endSaying()
+		t := u.ToolCall
+		c.calls[t.ToolCallId] = &acpCall{title: t.Title, kind: t.Kind, input: t.RawInput, content: t.Content, locations: t.Locations}
+		patch(&c.calls[t.ToolCallId].name, acp.PatchFromPtr(t.Name))
+		c.show(t.ToolCallId, t.Status)
+	case u.ToolCallUpdate != nil && c.calls[u.ToolCallUpdate.ToolCallId] != nil:
+		t, call := u.ToolCallUpdate, c.calls[u.ToolCallUpdate.ToolCallId]
+		patch(&call.title, t.Title)
+		patch(&call.kind, t.Kind)
+		patch(&call.input, t.RawInput)
+		patch(&call.content, t.Content)
+		patch(&call.locations, t.Locations)
+		status, _ := t.Status.Value()
+		c.show(t.ToolCallId, status)
+	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD":
+		if c.session.Cost = u.UsageUpdate.Cost.Amount; c.session.Cost < c.costBefore {
+			c.costBefore = 0 // This agent began again from nothing.
+		}
+		c.used.CostUSD = new(c.session.Cost - c.costBefore)
+		c.to.Used(c.used)
+		c.remember()
+	}
+}
+
+func patch[T any](field *T, change acp.Patch[T]) {
+	if value, ok := change.Value(); ok {
+		*field = value
+	}
+}
+
+func (c *acpTalk) endSaying() {
+	if c.saying.Len() > 0 {
+		c.lastWords = c.saying.String()
+		c.to.Step(Step{Kind: Said, Text: c.lastWords})
+		c.saying.Reset()
+	}
+}
+
+// show gives a call its step once its input is known, and its result once it is over.
+func (c *acpTalk) show(id acp.ToolCallId, status acp.ToolCallStatus) {
+	call, over := c.calls[id], status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed
+	if input := inputInWords(call.input); !call.shown && (input != "" || over || status == acp.ToolCallStatusInProgress) {
+		call.shown = true
+		c.to.Step(Step{Kind: ToolCall, Call: string(id), Tool: cmp.Or(call.name, string(call.kind), "tool"), Text: cmp.Or(input, call.title)})
+	}
+	if !over {
+		return
+	}
+	delete(c.calls, id)
+	var texts, paths []string
+	for _, part := range call.content {
+		if part.Content != nil && part.Content.Content.Text != nil {
+			texts = append(texts, part.Content.Content.Text.Text)
+		}
+	}
+	c.to.Step(Step{Kind: ToolResult, Call: string(id), Text: strings.Join(texts, "\n"), Failed: status == acp.ToolCallStatusFailed})
+	for _, location := range call.locations {
+		paths = append(paths, location.Path)
+	}
+	if status == acp.ToolCallStatusCompleted && len(paths) > 0 && slices.Contains([]acp.ToolKind{acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove}, call.kind) {
+		c.to.Step(filesChanged(c.dir, slices.Compact(paths)...))
+	}
+}
