@@ -6,7 +6,7 @@ ALTER TABLE card_runs
     ADD COLUMN model   text,
     ADD COLUMN trouble text,
     ADD COLUMN breaker boolean NOT NULL DEFAULT false,
-    ADD COLUMN strict  boolean NOT NULL DEFAULT false;
+    ADD COLUMN is_strict boolean NOT NULL DEFAULT false;
 
 CREATE TABLE card_steps (
     run_id bigint NOT NULL REFERENCES card_runs ON DELETE CASCADE,

@@ -71,7 +71,7 @@ DECLARE
     why text;
 BEGIN
     DELETE FROM org_wakeups w WHERE w.card_id = c.id AND w.agent = a.name RETURNING w.reason INTO why;
-    INSERT INTO card_runs (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, strict,
+    INSERT INTO card_runs (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict,
         last_comment_id)
     VALUES (c.id, a.name, a.runtime, who.name, machine, why, seconds, now() + make_interval(secs => seconds),
         counts_for_breaker, is_strict,

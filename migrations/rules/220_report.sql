@@ -40,7 +40,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF nullif(verification, 'null') IS NULL THEN
         PERFORM refuse('INVALID', 'say whether the verification passed: give a verification, or --verified pass or fail')
-        WHERE r.strict AND c.kind = 'verify' AND outcome = 'done';
+        WHERE r.is_strict AND c.kind = 'verify' AND outcome = 'done';
         RETURN CASE WHEN c.kind = 'verify' AND outcome = 'done' THEN jsonb_build_object('passed', true, 'evidence', result) END;
     END IF;
     verification := checked_object('verification', verification, '{passed,evidence}');

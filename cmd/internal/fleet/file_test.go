@@ -85,7 +85,7 @@ func TestInitWritesWhatUpWouldGuessAndOverwritesNothing(t *testing.T) {
 		t.Errorf("a second time gives %v", err)
 	}
 	draft, _ := Draft()
-	if _, err := load(t, strings.ReplaceAll(string(draft), "    # ", "    ")); err != nil {
+	if _, err := load(t, strings.ReplaceAll(string(draft), "\n    # ", "\n    ")); err != nil {
 		t.Errorf("with its comments put to use: %v", err)
 	}
 }

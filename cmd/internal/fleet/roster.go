@@ -94,7 +94,7 @@ func (r roster) enrol(ctx context.Context, name string) (hire, error) {
 	if err != nil {
 		return found, err
 	}
-	if at := slices.IndexFunc(tokens.Tokens, func(t client.Token) bool { return t.Id == known.TokenID && t.Label == r.label() }); at >= 0 {
+	if at := slices.IndexFunc(tokens.Tokens, func(t client.Token) bool { return t.Id == known.TokenID && client.Value(t.Label) == r.label() }); at >= 0 {
 		found.member = tokens.Tokens[at].Member.Name
 	}
 	found.member = cmp.Or(found.member, name)
@@ -161,20 +161,20 @@ func (r roster) apply(ctx context.Context, name, member string, known *enrolment
 // newToken first ends those that this machine made before and has lost.
 func (r roster) newToken(ctx context.Context, member string, known *enrolment, tokens []client.Token) (string, error) {
 	for _, t := range tokens {
-		if t.Member.Name == member && t.Label == r.label() && t.RevokedAt == nil {
-			if _, err := client.TokenRevoke(ctx, r.Board, client.TokenRevokeInput{Token: t.Id}); err != nil {
+		if t.Member.Name == member && client.Value(t.Label) == r.label() && t.RevokedAt == nil {
+			if _, err := client.TokenRevoke(ctx, r.Board, client.TokenRevokeInput{Id: t.Id}); err != nil {
 				return "", err
 			}
 		}
 	}
-	made, err := client.TokenCreate(ctx, r.Board, client.TokenCreateInput{Member: &member, Label: new(r.label())})
+	made, err := client.TokenCreate(ctx, r.Board, client.TokenCreateInput{Member: member, Label: new(r.label())})
 	if err != nil {
 		return "", err
 	}
 	if known.Token != "" {
 		r.Say("%s: its token had ended, so it has a new one.", member)
 	}
-	known.Token, known.TokenID = made.TokenCreate.Secret, made.TokenCreate.Token.Id
+	known.Token, known.TokenID = client.Value(made.TokenCreate.Secret), made.TokenCreate.Token.Id
 	return known.Token, nil
 }
 

@@ -73,9 +73,9 @@ func (b *agentRig) heard() string {
 	return requests[len(requests)-1].Text
 }
 
-func (b *rig) steps(run client.Run) (steps []client.Step) {
+func (b *rig) steps(card string) (steps []client.Step) {
 	b.t.Helper()
-	for line := range strings.Lines(b.board("log", run.Card.Id, "--run", run.Id, "--steps", "--json")) {
+	for line := range strings.Lines(b.board("log", card, "--steps", "--json")) {
 		var more []client.Step
 		b.check(json.Unmarshal([]byte(line), &more))
 		steps = append(steps, more...)
@@ -134,7 +134,7 @@ func TestAnAgentEditsCommitsAndReportsAsItsRun(t *testing.T) {
 			b.t.Errorf("the log holds JSON:\n%s", log)
 		}
 		for _, kind := range []client.StepKind{client.StepKindSaid, client.StepKindToolCall, client.StepKindToolResult, client.StepKindFilesChanged} {
-			if !slices.ContainsFunc(b.steps(run), func(s client.Step) bool { return s.Kind == kind }) {
+			if !slices.ContainsFunc(b.steps(card), func(s client.Step) bool { return s.Kind == kind }) {
 				b.t.Errorf("the transcript has no step of the kind %s", kind)
 			}
 		}

@@ -68,6 +68,8 @@ function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string
           Connect an agent
         </Link>
       </div>
+      <p>To put Claude Code or Codex to work, run this in a project’s folder:</p>
+      <CopyBox name="the command that runs agents" text="board up" />
       <p>Or look around a sample project, on a board of its own:</p>
       <CopyBox name="the command" text="board demo" />
     </Empty>

@@ -79,7 +79,7 @@ function Spend({ card: { spent, contract } }: Props) {
       ))}
       <div>
         <dt>Cost</dt>
-        <dd>{dollars(spent.costUsd)}</dd>
+        <dd>{spent.knownCostUsd === null ? 'Unknown' : dollars(spent.knownCostUsd)}</dd>
       </div>
     </dl>
   );

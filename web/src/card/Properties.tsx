@@ -91,6 +91,7 @@ export function Properties({ card }: { card: CardDetailFragment }) {
       <ProcessProperties card={card} />
       <Property name="Work">{card.work && label(card.work)}</Property>
       <Property name="Repository">{card.repo}</Property>
+      <Property name="Model">{card.model}</Property>
       <Property name="Capability">{card.needs}</Property>
       <Property name="Not before">{card.scheduledFor && localTime(card.scheduledFor)}</Property>
       <Property name="Dispatch">{card.autoDispatch !== null && (card.autoDispatch ? 'Automatic' : 'By hand')}</Property>
@@ -120,6 +121,7 @@ function SettingsDialog({ card }: { card: CardDetailFragment }) {
   const { save } = useSafeUpdate(card, (c) => [
     c.work,
     c.repo,
+    c.model,
     c.needs,
     c.scheduledFor,
     c.failureLimit,
@@ -130,12 +132,13 @@ function SettingsDialog({ card }: { card: CardDetailFragment }) {
     save({
       work: values.choice('work', workTypes),
       repo: values.optional('repo'),
+      model: values.optional('model'),
       needs: values.optional('needs'),
       // The field has no seconds, so an untouched time is not sent back.
       scheduledFor: values.text('scheduledFor') === shownTime ? null : values.time('scheduledFor'),
       failureLimit: values.number('failureLimit'),
       autoDispatch: values.text('autoDispatch') ? values.text('autoDispatch') === 'true' : null,
-      clear: values.blank('work', 'repo', 'needs', 'scheduledFor', 'failureLimit', 'autoDispatch'),
+      clear: values.blank('work', 'repo', 'model', 'needs', 'scheduledFor', 'failureLimit', 'autoDispatch'),
     });
   return (
     <FormDialog title="Schedule and requirements" action="Save" wide onSubmit={submit}>
@@ -161,6 +164,13 @@ function SettingsDialog({ card }: { card: CardDetailFragment }) {
           <EnumOptions values={workTypes} />
         </Select>
         <Input label="Repository" name="repo" autoCapitalize="none" defaultValue={card.repo ?? ''} />
+        <Input
+          label="Model"
+          name="model"
+          autoCapitalize="none"
+          placeholder="The agent’s"
+          defaultValue={card.model ?? ''}
+        />
         <Input label="Capability" name="needs" autoCapitalize="none" defaultValue={card.needs ?? ''} />
       </div>
     </FormDialog>

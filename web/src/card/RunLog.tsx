@@ -1,7 +1,9 @@
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import './steps.css';
+import { useEffect, useMemo, useState } from 'react';
 import { RunLogDocument } from '../api/generated';
 import { follow } from '../api/stream';
 import { plainOutput } from '../text/terminal';
+import { Tail } from '../ui/Tail';
 
 const keptCharacters = 400_000;
 const cutMark = '[… the middle is left out here; `board log` prints all that is stored …]';
@@ -13,8 +15,8 @@ function append(log: string, text: string): string {
   return `${whole.slice(0, keptCharacters / 4)}\n${cutMark}\n${whole.slice(-keptCharacters / 2)}`;
 }
 
-/** A run's output as it grows. It stays at the end unless the reader has scrolled up. */
-export function RunLog({ run }: { run: string }) {
+/** A run's output as it grows. */
+export function RunLog({ run, hideEmpty }: { run: string; hideEmpty?: boolean }) {
   const [log, setLog] = useState({ text: '', ended: false });
   useEffect(() => {
     let after = 0;
@@ -30,25 +32,10 @@ export function RunLog({ run }: { run: string }) {
   }, [run]);
 
   const text = useMemo(() => plainOutput(log.text), [log.text]);
-  const box = useRef<HTMLPreElement>(null);
-  const atEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight });
-  }, [text]);
-
+  if (hideEmpty && !text) return null;
   return (
-    <pre
-      ref={box}
-      className="run-log"
-      role="log"
-      aria-label="Log"
-      aria-live="off"
-      tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
-        (atEnd.current = scrollHeight - scrollTop - clientHeight < 24)
-      }
-    >
+    <Tail label="Log" className="run-log">
       {text || <span className="muted">{log.ended ? 'This run left no output.' : 'Waiting for output…'}</span>}
-    </pre>
+    </Tail>
   );
 }

@@ -1,13 +1,13 @@
 import { useState } from 'react';
 import { useRefreshOn } from '../api/feed';
-import { CardRunsDocument, type RunEntryFragment } from '../api/generated';
+import { CardRunsDocument, type RunEntryFragment, type RunTotalsFragment } from '../api/generated';
 import { usePages } from '../api/queries';
 import { compact, dollars, label, plural } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { Who } from '../ui/marks';
 import { Problem, ShowMore } from '../ui/notices';
 import { Elapsed, When } from '../ui/time';
-import { RunLog } from './RunLog';
+import { RunOutput } from './Steps';
 
 export function Runs({ card: { id } }: { card: { id: string } }) {
   const { nodes, more, error } = usePages(CardRunsDocument, { id }, (data) => data.card?.runs);
@@ -26,14 +26,19 @@ export function Runs({ card: { id } }: { card: { id: string } }) {
   );
 }
 
+/** A run that used tokens has a cost, even if nobody reported it. */
+export function usageFacts({ model, tokens, turns, costUsd }: RunTotalsFragment): string[] {
+  return [
+    model,
+    tokens !== null && `${compact(tokens)} tokens`,
+    turns !== null && plural(turns, 'turn'),
+    costUsd !== null ? dollars(costUsd) : tokens !== null && 'cost unknown',
+  ].filter((fact) => typeof fact === 'string');
+}
+
 function Run({ run }: { run: RunEntryFragment }) {
-  const [logShown, setLogShown] = useState(run.finishedAt === null);
-  const facts = [
-    run.tokens !== null && `${compact(run.tokens)} tokens`,
-    run.turns !== null && plural(run.turns, 'turn'),
-    run.costUsd !== null && dollars(run.costUsd),
-    run.host && `on ${run.host}`,
-  ].filter(Boolean);
+  const [logShown, setLogShown] = useState(false);
+  const facts = [...usageFacts(run), ...(run.host ? [`on ${run.host}`] : [])];
   const metadata = JSON.stringify(run.metadata ?? {}, null, 2);
   return (
     <li className="post">
@@ -42,6 +47,7 @@ function Run({ run }: { run: RunEntryFragment }) {
         <span className="tag" data-outcome={run.outcome ?? 'RUNNING'}>
           {label(run.outcome ?? 'RUNNING')}
         </span>
+        {run.trouble && <span className="tag">{label(run.trouble)}: not the card’s fault</span>}
         <small className="grow">
           <When time={run.claimedAt} />
         </small>
@@ -51,7 +57,7 @@ function Run({ run }: { run: RunEntryFragment }) {
       </div>
       <small>
         <Elapsed since={run.claimedAt} until={run.finishedAt} />
-        {facts.map((fact) => ` · ${String(fact)}`)}
+        {facts.map((fact) => ` · ${fact}`)}
         {!run.finishedAt && run.heartbeatAt && (
           <>
             {' '}
@@ -67,7 +73,7 @@ function Run({ run }: { run: RunEntryFragment }) {
           <pre className="plain">{metadata}</pre>
         </details>
       )}
-      {logShown && <RunLog run={run.id} />}
+      {logShown && <RunOutput run={run.id} />}
     </li>
   );
 }

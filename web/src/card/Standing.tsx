@@ -1,9 +1,9 @@
 import type { CardDetailFragment } from '../api/generated';
 import { Call } from '../inbox/Call';
-import { compact, label, shortId } from '../text/format';
+import { label, shortId } from '../text/format';
 import { Markdown } from '../text/Markdown';
-import { Elapsed } from '../ui/time';
 import { CardLink } from './CardLink';
+import { LiveRun } from './LiveRun';
 import { waitText } from './waits';
 
 /** Where the card stands: who runs it, what it waits on, and what came of it so far. */
@@ -12,14 +12,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
   const outcome = card.result ?? card.latestSummary;
   return (
     <>
-      {run && (
-        <p className="notice run-line">
-          <span>
-            <b>{run.agent.name}</b> has been running it for <Elapsed since={run.claimedAt} />
-            {run.tokens !== null && `, using ${compact(run.tokens)} tokens`}
-          </span>
-        </p>
-      )}
+      {run && <LiveRun key={run.id} card={card} run={run} />}
       {card.openAttention.map((call) => (
         <div key={call.id} className="notice call">
           <Call card={card.id} call={call} />

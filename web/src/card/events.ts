@@ -49,6 +49,7 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   blocked: () => 'blocked it',
   released: () => 'released it',
   reclaimed: () => 'took it back when its lease ran out',
+  excused: () => 'took back a failure that was not the card’s fault',
   gave_up: () => 'gave up on it',
   redo: () => 'asked for changes',
   asked: (read) => `asked ${read('member') ?? 'anyone'}`,

@@ -1,13 +1,15 @@
-import { AttentionClearDocument, CardAnswerDocument, type CallFragment } from '../api/generated';
+import { AttentionClearDocument, CardAnswerDocument, MemberResumeDocument, type CallFragment } from '../api/generated';
+import { write } from '../api/queries';
 import { requestOnce } from '../api/request';
 import { Markdown } from '../text/Markdown';
 import { When } from '../ui/time';
+import { attempt } from '../ui/toast';
 import { kinds } from './kinds';
 import { Reply } from './Reply';
 
 /** An open question or call for attention, with the means to close it. */
 export function Call({ card, call }: { card: string; call: CallFragment }) {
-  const { id, isQuestion, options } = call;
+  const { id, isQuestion, options, stoppedAgent } = call;
   const answer = (text: string) => requestOnce(CardAnswerDocument, { card, question: id, answer: text });
   const clear = (text: string) => requestOnce(AttentionClearDocument, { card, attention: id, resolution: text });
   return (
@@ -18,7 +20,16 @@ export function Call({ card, call }: { card: string; call: CallFragment }) {
         {call.blocking && ' · blocks the card'}
       </small>
       <Markdown text={call.reason} />
-      {isQuestion ? (
+      {stoppedAgent ? (
+        <div className="row">
+          <button
+            className="button primary"
+            onClick={() => attempt(write(MemberResumeDocument, { input: { member: stoppedAgent.name } }))}
+          >
+            Resume {stoppedAgent.name}
+          </button>
+        </div>
+      ) : isQuestion ? (
         <Reply
           draft={`answer:${id}`}
           label={options.length > 0 ? 'Another answer' : 'Your answer'}

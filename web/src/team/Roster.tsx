@@ -41,7 +41,9 @@ export function Roster() {
           <Member key={member.name} member={member} isOwner={isOwner} />
         ))}
         {members.length === 0 && (
-          <li className="muted">No agents yet. Add one, and Connect shows the commands that put it to work.</li>
+          <li className="muted">
+            No agents yet. Run <code>board up</code> in a project’s folder, or add one here.
+          </li>
         )}
       </ul>
     </section>
@@ -78,6 +80,7 @@ function Member({ member, isOwner }: { member: MemberDetailFragment; isOwner: bo
             </span>
           )}
         </div>
+        {member.pauseReason && <p>{member.pauseReason}</p>}
         <small>{facts.filter(Boolean).join(' · ')}</small>
       </div>
       <div>

@@ -1,0 +1,56 @@
+import { CardCommentDocument, CardMoveDocument, type CardDetailFragment } from '../api/generated';
+import { request, requestOnce } from '../api/request';
+import { Reply } from '../inbox/Reply';
+import { useWorkspace } from '../shell/workspace';
+import { Confirm } from '../ui/Confirm';
+import { Elapsed } from '../ui/time';
+import { editCard } from './edits';
+import { RunLog } from './RunLog';
+import { usageFacts } from './Runs';
+import { Steps } from './Steps';
+import { useTranscript } from './transcript';
+
+interface Props {
+  card: CardDetailFragment;
+  run: NonNullable<CardDetailFragment['currentRun']>;
+}
+
+/** The run that is open: what it is doing and has used, and the means to talk to it or stop it. */
+export function LiveRun({ card: { id, moves, verbs }, run }: Props) {
+  const { me } = useWorkspace();
+  const transcript = useTranscript(run.id);
+  const agent = run.agent.name;
+  const mayStop = agent !== me.name && moves.some(({ status }) => status === 'BLOCKED');
+  const stop = () =>
+    editCard(id, request(CardMoveDocument, { input: { card: id, status: 'BLOCKED', note: `Stopped by ${me.name}.` } }));
+  return (
+    <div className="live-run" role="region" aria-label="Live run">
+      <div className="row notice">
+        <span className="grow">
+          <b>{agent}</b> has been running it for <Elapsed since={run.claimedAt} />
+          {transcript && usageFacts(transcript.totals).map((fact) => ` · ${fact}`)}
+        </span>
+        {mayStop && (
+          <Confirm action="Stop" question={`Stop ${agent}?`} onConfirm={stop}>
+            The run ends now. The card is blocked, and does not start again until someone unblocks it.
+          </Confirm>
+        )}
+      </div>
+      {transcript?.entries.length === 0 && <RunLog run={run.id} hideEmpty />}
+      {transcript && transcript.entries.length > 0 && (
+        <>
+          <Steps entries={transcript.entries} />
+          {verbs.includes('comment') && (
+            <Reply
+              draft={`message:${id}`}
+              label={`Message ${agent}`}
+              required
+              action="Send"
+              onSend={(body) => requestOnce(CardCommentDocument, { card: id, body })}
+            />
+          )}
+        </>
+      )}
+    </div>
+  );
+}
