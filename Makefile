@@ -12,7 +12,7 @@ GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run generate verify lint test test-go test-web test-e2e bench chaos install dist release tools
+.PHONY: help build pages run generate verify lint test test-go test-web test-e2e bench chaos install dist release tools packages
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -48,15 +48,15 @@ lint: $(GOLANGCI) $(NODE_MODULES) ## Run go vet, golangci-lint, ESLint and tsc
 	cd cmd/board-bench && go vet ./... && ../../$(GOLANGCI) run ./...
 	cd web && npm run --silent lint
 
-test: test-go test-web test-e2e ## Run every test, on a PostgreSQL that the tests start
+test: test-go test-web test-e2e ## Run every test, after installing what they need
 
-test-go: pages ## Run the Go tests
-	go test $(RACE) ./...
+test-go: packages pages ## Run the Go tests
+	go test $(RACE) -timeout 20m ./...
 
 test-web: $(NODE_MODULES) ## Run the pages' unit tests
 	cd web && npm run --silent test
 
-test-e2e: build ## Run Chromium and other outside clients against bin/board
+test-e2e: packages build ## Run Chromium and other outside clients against bin/board
 	cd web && npm run --silent e2e
 
 bench: build ## Measure against the targets, in about 20 minutes; BENCH=-help lists options
@@ -87,6 +87,9 @@ release: verify ## Fix today's API and database version as released; then commit
 	cd migrations && go run ./internal/record -release
 
 tools: $(NODE_MODULES) $(GOLANGCI)
+
+packages:
+	@.ci/packages
 
 $(NODE_MODULES): web/package-lock.json
 	cd web && npm ci --no-audit --no-fund

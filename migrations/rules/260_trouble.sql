@@ -55,6 +55,7 @@ END $$;
 -- A pause or a resume by hand ends the board's own, and deals with its inbox item.
 CREATE OR REPLACE FUNCTION clear_stop(who caller, member text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
 DECLARE
     item card_attention;
 BEGIN

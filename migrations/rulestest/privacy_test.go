@@ -33,7 +33,7 @@ func (w *world) stage() scene {
 	w.ann.do("board_card_place($1, 'main')", card)
 	w.ann.do("board_message_post('red', 'classified')")
 	run := w.ada.claim(card)
-	run.do("board_run_log_append($1, 'classified')", run.id)
+	run.do(`board_run_log_append($1, 'classified', steps => '[{"number": 1, "kind": "said", "text": "classified"}]')`, run.id)
 	run.do("board_card_comment($1, 'classified')", card)
 	run.do("board_attention_raise($1, 'classified')", card)
 	run.do(`board_card_report($1, '[{"section": "about", "text": "classified"}]')`, card)

@@ -147,6 +147,10 @@ func (api *API) serve(s service) http.HandlerFunc {
 			return
 		}
 		request := Request{Model: body.Model, Text: strings.Join(texts([]any{body.Messages, body.Input}), "\n")}
+		if !strings.Contains(r.Header.Get("Authorization"), Key) {
+			s.refuse(w, BadKey, time.Time{})
+			return
+		}
 		switch id, reply, fault, resetAt := api.next(request, s.isSideCall(r)); fault {
 		case "":
 			w.Header().Set("Content-Type", "text/event-stream")

@@ -58,6 +58,7 @@ func (acpAgent) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o O
 	c.session, c.costBefore = acpSession{ID: cmp.Or(earlier.ID, opened.SessionId), Cost: earlier.Cost}, earlier.Cost
 	c.remember()
 	c.mu.Unlock()
+	c.askFirst(ctx, opened.Modes)
 	return c, c.chooseModel(ctx, opened.ConfigOptions, o.Model)
 }
 
@@ -98,6 +99,15 @@ type acpCall struct {
 func (c *acpTalk) remember() {
 	session, _ := json.Marshal(c.session)
 	c.to.Began(string(session), "")
+}
+
+// askFirst picks the mode in which an agent asks before it acts, since it is always told yes. In another it may
+// refuse things by itself.
+func (c *acpTalk) askFirst(ctx context.Context, modes *acp.SessionModeState) {
+	const asking = "default"
+	if modes != nil && modes.CurrentModeId != asking && slices.ContainsFunc(modes.AvailableModes, func(m acp.SessionMode) bool { return m.Id == asking }) {
+		_ = c.rpc.SendRequestNoResult(ctx, acp.AgentMethodSessionSetMode, object{"sessionId": c.session.ID, "modeId": asking}) // Its own may do.
+	}
 }
 
 func (c *acpTalk) chooseModel(ctx context.Context, options []acp.SessionConfigOption, model string) error {
@@ -274,7 +284,7 @@ func (c *acpTalk) show(id acp.ToolCallId, status acp.ToolCallStatus) {
 	call, over := c.calls[id], status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed
 	if input := inputInWords(call.input); !call.shown && (input != "" || over || status == acp.ToolCallStatusInProgress) {
 		call.shown = true
-		c.to.Step(Step{Kind: ToolCall, Call: string(id), Tool: cmp.Or(call.name, string(call.kind), "tool"), Text: cmp.Or(input, call.title)})
+		c.to.Step(Step{Kind: ToolCall, Call: string(id), Tool: cmp.Or(strings.TrimPrefix(call.name, toolPrefix), string(call.kind), "tool"), Text: cmp.Or(input, call.title)})
 	}
 	if !over {
 		return

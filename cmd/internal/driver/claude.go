@@ -277,7 +277,7 @@ func (c *claudeTalk) hearMessage(line claudeLine) {
 			c.to.Step(Step{Kind: Said, Text: block.Text})
 		case block.Type == "tool_use":
 			words := inputInWords(block.Input)
-			c.to.Step(Step{Kind: ToolCall, Tool: strings.TrimPrefix(block.Name, "mcp__"+toolServer+"__"), Call: block.ID, Text: words})
+			c.to.Step(Step{Kind: ToolCall, Tool: strings.TrimPrefix(block.Name, toolPrefix), Call: block.ID, Text: words})
 			if slices.Contains([]string{"Edit", "Write", "NotebookEdit"}, block.Name) {
 				c.edits[block.ID] = words
 			}

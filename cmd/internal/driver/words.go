@@ -10,7 +10,10 @@ import (
 )
 
 // toolServer is the name under which a program knows the board's tools.
-const toolServer = "board"
+const (
+	toolServer = "board"
+	toolPrefix = "mcp__" + toolServer + "__"
+)
 
 // mainInputs say what a call is about, in the tools that have one of them.
 var mainInputs = []string{"command", "file_path", "notebook_path", "pattern", "url", "query"}

@@ -78,7 +78,9 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 
 func (r roster) prepare(ctx context.Context, name string) (Lane, error) {
 	config := r.File.lane(name)
-	config.Say = func(format string, args ...any) { r.Say("%s: %s", name, fmt.Sprintf(format, args...)) }
+	config.Say = func(format string, args ...any) {
+		r.Say("%s: %s", name, strings.Replace(fmt.Sprintf(format, args...), ": "+name+" started:", ": started:", 1))
+	}
 	config.Environ = slices.DeleteFunc(slices.Clone(r.Environ), func(entry string) bool { return r.Token != "" && strings.Contains(entry, r.Token) })
 	if err := config.Check(ctx, r.Board); err != nil {
 		return Lane{}, err

@@ -25,7 +25,8 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 			AND relname NOT IN (
 				'board_tokens', 'sessions', 'run_tokens', 'accounts', 'login_links', 'sign_in_failures', -- secrets
 				'card_words',                                                                            -- made again from the cards
-				'idempotency', 'locks', 'settings', 'schema_state', 'import_marks', 'transfer_parts'     -- of this database alone
+				'idempotency', 'locks', 'settings', 'schema_state', 'import_marks', 'transfer_parts',    -- of this database alone
+				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")
 	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`, "member.id; member.last_seen_at; member.asked_at; event.cursor")
 	s.is(`SELECT name FROM record_types() t, pg_attribute a
@@ -110,7 +111,7 @@ func TestADamagedExportIsRefusedWithItsPlace(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for _, c := range []struct{ old, damage, want string }{
-		{`"version": 1`, `"version": 2`, "cards.json: the export is of version 2"},
+		{`"version": 1`, `"version": 99`, "cards.json: the export is of version 99"},
 		{`{"type": "end", "data": {"records": 2}}`, ``, "cards.json:3: the export is cut short"},
 		{`"records": 2`, `"records": 3`, "has 2 records, but its last line counts 3"},
 		{`"type": "card"`, `"type": "kard"`, `cards.json:3: this board knows no record of the type "kard"`},

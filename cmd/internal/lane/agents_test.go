@@ -75,11 +75,7 @@ func (b *agentRig) heard() string {
 
 func (b *rig) steps(card string) (steps []client.Step) {
 	b.t.Helper()
-	for line := range strings.Lines(b.board("log", card, "--steps", "--json")) {
-		var more []client.Step
-		b.check(json.Unmarshal([]byte(line), &more))
-		steps = append(steps, more...)
-	}
+	b.check(json.Unmarshal([]byte(b.board("log", card, "--steps", "--json")), &steps))
 	return steps
 }
 
@@ -123,10 +119,10 @@ func TestAnAgentEditsCommitsAndReportsAsItsRun(t *testing.T) {
 		if log := b.git("log", "--format=%an %s", "--name-only"); log != "ada Greet\n\nREADME.md\nhello.txt" || b.exists("outside") {
 			b.t.Errorf("git has %q, and a write outside the sandbox succeeded is %t", log, b.exists("outside"))
 		}
-		var shown struct{ Comments []client.Comment }
-		b.check(json.Unmarshal([]byte(b.board("show", card, "--json")), &shown))
-		if len(shown.Comments) != 2 || shown.Comments[0].Author.Name != "ada" || shown.Comments[1].Author.Name != "ada" {
-			b.t.Errorf("the comments are %+v", shown.Comments)
+		var comments []client.Comment
+		b.check(json.Unmarshal([]byte(b.board("comments", card, "--json")), &comments))
+		if len(comments) != 2 || comments[0].Author.Name != "ada" || comments[1].Author.Name != "ada" {
+			b.t.Errorf("the comments are %+v", comments)
 		}
 		log := b.log(run).Text
 		b.wantText("the log", log, "I will write it.\n", "Changed hello.txt\n", ": git add --all", "[secret] is mine", "Failed: ", "body: from the tool", "Goodbye.\n")
@@ -274,7 +270,7 @@ func TestAStoppedRunKeepsItsTokensAndItsCardStaysStopped(t *testing.T) {
 		card := b.give("Work", step, step, step, step, reply{Shell: strings.ReplaceAll(daemon, "$BOARD_CARD", "x") + waitInTool.Shell})
 		lane := b.drive("--once")
 		b.untilInTool()
-		b.board("move", card, "blocked", "--reason", "Stopped")
+		b.board("move", card, "blocked", "--note", "Stopped")
 		lane.wantExit(0)
 		b.wantRuns(card, client.RunOutcomeCancelled)
 		if b.wantAllTokens(card); b.api.Tokens() != 50_400 || b.card(card).Status != client.CardStatusBlocked {
@@ -289,7 +285,8 @@ func TestAStoppedRunKeepsItsTokensAndItsCardStaysStopped(t *testing.T) {
 
 func TestATokenBudgetStopsAnAgentPartWay(t *testing.T) {
 	eachDriver(t, func(b *agentRig) {
-		card := b.create("Work", "--tokens", "25000")
+		b.write("contract.yaml", "budget: {tokens: 25000}")
+		card := b.create("Work", "--contract", filepath.Join(b.dir, "contract.yaml"))
 		b.api.Script(card, slices.Repeat([]reply{{Shell: "sleep 1"}}, 100)...)
 		b.driveOnce()
 		if b.wantRuns(card, client.RunOutcomeBudget); len(b.api.Requests()) >= 100 || b.api.Tokens()-b.tokens(card) > agenttest.ReplyTokens {

@@ -136,7 +136,7 @@ func TestAFullContextIsTheCardsTroubleAndItsNextRunStartsAfresh(t *testing.T) {
 
 func TestACardsUnknownModelBlocksOnlyThatCard(t *testing.T) {
 	eachDriver(t, func(b *agentRig) {
-		card := b.create("Work", "--model", "--nonesuch")
+		card := b.create("Work", "--model", "nonesuch")
 		b.api.Fail(agenttest.UnknownModel)
 		b.driveOnce()
 		b.wantText("the error", client.Value(b.wantRuns(card, failed).Error), "does not know this card's model")

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +33,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && slices.Contains([]string{"lane", "up", "mcp"}, os.Args[1]) {
 		os.Exit(cli.Main("test"))
 	}
+	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.NumCPU()+1)) // These tests mostly wait. The command line overrides it.
 	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -145,6 +148,9 @@ func (b *rig) wantRuns(card string, want ...client.RunOutcome) client.Run {
 		got = append(got, client.Value(run.Outcome))
 	}
 	if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
+		for _, run := range runs {
+			b.t.Logf("run %s:\n%s", run.Id, client.CutMiddle(b.log(run).Text, 3000))
+		}
 		b.t.Fatalf("the runs ended %q, want %q", got, want)
 	}
 	return runs[len(runs)-1]

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"agentboard/cmd/internal/client"
@@ -135,6 +136,7 @@ func (l *lane) checkProgram(ctx context.Context) error {
 	defer cancel()
 	trial := exec.CommandContext(ctx, path, "--version") //nolint:gosec // It is the program that the operator chose.
 	trial.Env, trial.Dir, trial.WaitDelay = listed(env), "/", time.Second
+	trial.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // A Ctrl-C is for the lane.
 	if out, err := trial.CombinedOutput(); err != nil {
 		return fault.New(fault.Invalid, "%s does not start (%v); install it again with `%s`\n%s",
 			path, err, l.program.Install, client.CutMiddle(strings.TrimSpace(string(out)), 1000))

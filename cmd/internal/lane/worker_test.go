@@ -46,12 +46,12 @@ func TestEachAgentGetsItsOwnFileAndNeverAnothers(t *testing.T) {
 	b.write("agents/ada.env", "\uFEFFexport GH_TOKEN=\"of ada\"\r\nBOARD_AGENT=grace\r\n")
 	b.write("agents/grace.env", "GH_TOKEN='of grace'")
 	b.write("agents/ken.env", "A=1\nhunter2\n")
-	b.lane(`echo "$BOARD_AGENT: $GH_TOKEN$LANE_SECRET"`, "--done-on-exit", "--env-dir", "agents")
+	b.lane(`echo "$BOARD_AGENT: $GH_TOKEN$LANE_SECRET" | tr ' ' _`, "--done-on-exit", "--env-dir", "agents")
 
 	for _, name := range []string{"ada", "grace"} {
 		card := b.create("Work", "--to", name)
 		b.untilStatus(card, client.CardStatusDone)
-		if got := client.Value(b.card(card).Result); got != name+": of "+name {
+		if got := client.Value(b.card(card).Result); got != name+":_of_"+name { // As it was given, the value would be masked.
 			t.Errorf("%s printed %q", name, got)
 		}
 	}

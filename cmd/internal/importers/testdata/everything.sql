@@ -42,7 +42,7 @@ BEGIN
 
     PERFORM set_config('org.agent', 'ada', true);
     SELECT run_id INTO run FROM board_card_claim(card => spec);
-    PERFORM board_run_log_append(run, 'Working');
+    PERFORM board_run_log_append(run, 'Working', steps => '[{"number": 1, "kind": "said", "text": "Working"}]', model => 'sonnet');
     PERFORM board_card_finish(spec, 'done', 'Specified', cost_usd => 0.1234567890123);
     PERFORM board_card_claim(card => build);
 END $$;
