@@ -92,7 +92,7 @@ base_url = "%s/v1"
 wire_api = "responses"
 env_key = "STAND_IN_API_KEY"
 request_max_retries = 0
-stream_max_retries = 0
+stream_max_retries = 1
 `, api.URL)
 	dir := filepath.Join(home, ".codex")
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config.toml"), []byte(settings), 0o600)); err != nil {

@@ -86,6 +86,8 @@ type codexTalk struct {
 	mu                sync.Mutex
 	thread, lastWords string
 	resetAt           time.Time
+	// retried is the code of the last error that Codex tried again after, if no reply has come since.
+	retried json.RawMessage
 	// counting is false until the first turn, since a resume repeats the old figures. totals has each thread's last.
 	counting bool
 	totals   map[string]int64
@@ -189,6 +191,7 @@ func (c *codexTalk) hear(_ context.Context, method string, params json.RawMessag
 		c.to.Began("", news.ToModel)
 	case "error":
 		if news.WillRetry {
+			c.retried = news.Error.CodexErrorInfo
 			c.to.Step(Step{Kind: Note, Text: "The model's service failed. " + news.Error.Message})
 		}
 	case "turn/completed":
@@ -210,6 +213,7 @@ func (c *codexTalk) count(news codexNews) {
 	if c.counting && total != c.totals[news.ThreadID] {
 		c.used.Tokens += last.InputTokens + last.OutputTokens
 		c.used.Turns++
+		c.retried = nil
 		c.to.Used(c.used)
 	}
 	c.totals[news.ThreadID] = total
@@ -260,6 +264,9 @@ func (c *codexTalk) complete(item codexItem) {
 func (c *codexTalk) ending(status string, failure codexError) Ending {
 	if status == "completed" {
 		return Ending{Words: c.lastWords}
+	}
+	if decoded[string](failure.CodexErrorInfo) == "other" && c.retried != nil { // A broken connection has its code only in the retries.
+		failure.CodexErrorInfo = c.retried
 	}
 	ending := Ending{Cause: codexCause(failure.CodexErrorInfo), Words: cmp.Or(failure.Message, "The turn was "+status+".")}
 	// An account that cannot pay gets the same code as one at its limit, but no word of a full window.

@@ -3,6 +3,7 @@ package lane_test
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -91,7 +92,11 @@ func (b *rig) tokens(cards ...string) (total int64) {
 
 func (b *agentRig) wantAllTokens(cards ...string) {
 	b.t.Helper()
-	if got, want := b.tokens(cards...), b.api.Tokens(); got != want {
+	want := b.api.Tokens()
+	if b.runtime == "acp" { // The protocol does not tell of side calls.
+		want = int64(len(b.api.Requests())) * agenttest.ReplyTokens
+	}
+	if got := b.tokens(cards...); got != want {
 		b.t.Errorf("the board has %d tokens, and the API reported %d", got, want)
 	}
 }
@@ -178,7 +183,7 @@ func TestAReviewAndAVerificationNeedTheirVerdicts(t *testing.T) {
 	eachDriver(t, func(b *agentRig) {
 		work := b.board("create", "Work", "--to", "owner")
 		b.board("complete", work, "It is done", "--reviewer", "ada")
-		b.api.Script("t_", reply{Say: "REJECTED"}, reply{Say: "REJECTED"}, reply{Tool: "card_redo", Args: map[string]any{"notes": "It has no test."}})
+		b.api.Script("Review: Work", reply{Say: "REJECTED"}, reply{Say: "REJECTED"}, reply{Tool: "card_redo", Args: map[string]any{"notes": "It has no test."}})
 		if b.driveOnce(); b.card(work).Status != client.CardStatusReview {
 			b.t.Errorf("after a word, the work is %s", b.card(work).Status)
 		}
@@ -244,7 +249,9 @@ func TestAConversationResumesAndEachRunCountsOnlyItsOwn(t *testing.T) {
 		b.wantText("the conversation", b.heard(), "The first thought.", "Turquoise", "Resting.")
 		runs := b.runs(card)
 		for _, run := range runs {
-			if cost, first := client.Value(run.CostUsd), client.Value(runs[0].CostUsd); client.Value(run.Tokens) != 2*agenttest.ReplyTokens || fmt.Sprintf("%.5f", cost) != fmt.Sprintf("%.5f", first) {
+			// Totals since the conversation's start would be twice and three times the first. An adapter's side calls add a little.
+			cost, first := client.Value(run.CostUsd), client.Value(runs[0].CostUsd)
+			if slack := map[string]float64{"acp": first / 2}[b.runtime] + 1e-9; client.Value(run.Tokens) != 2*agenttest.ReplyTokens || math.Abs(cost-first) > slack {
 				b.t.Errorf("run %s has %d tokens and $%v, and the first $%v", run.Id, client.Value(run.Tokens), cost, first)
 			}
 		}
@@ -270,7 +277,7 @@ func TestAStoppedRunKeepsItsTokensAndItsCardStaysStopped(t *testing.T) {
 		card := b.give("Work", step, step, step, step, reply{Shell: strings.ReplaceAll(daemon, "$BOARD_CARD", "x") + waitInTool.Shell})
 		lane := b.drive("--once")
 		b.untilInTool()
-		b.board("move", card, "blocked", "--note", "Stopped")
+		b.board("move", card, "blocked", "Stopped")
 		lane.wantExit(0)
 		b.wantRuns(card, client.RunOutcomeCancelled)
 		if b.wantAllTokens(card); b.api.Tokens() != 50_400 || b.card(card).Status != client.CardStatusBlocked {

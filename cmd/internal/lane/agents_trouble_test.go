@@ -179,7 +179,7 @@ func TestTwentyCardsComeThroughALimitAnOutageAndARestart(t *testing.T) {
 	var cards []string
 	for i := range 20 {
 		card := b.create(fmt.Sprint("Card ", i), "--to", []string{"ada", "grace"}[i%2])
-		b.api.Script(card, reply{Shell: "touch $BOARD_CARD"}, agenttest.Complete("Done."))
+		b.api.Script(card, reply{Shell: "touch $BOARD_RUN"}, agenttest.Complete("Done."))
 		cards = append(cards, card)
 	}
 	untilDone := func(count int) {
