@@ -23,10 +23,10 @@ func (a actor) crash(card string) {
 	a.started(a.do("board_card_claim(card => $1, breaker => true)", card)).finish("'failed', 'It crashed.'")
 }
 
-func (w *world) cardsFor(agent string, count int, more string) (cards []string) {
+func (w *world) cardsForAda(count int, more string) (cards []string) {
 	w.t.Helper()
 	for range count {
-		cards = append(cards, w.ann.card("assignee => $1"+more, agent))
+		cards = append(cards, w.ann.card("assignee => 'ada'"+more))
 	}
 	return cards
 }
@@ -49,7 +49,7 @@ func TestAUsageLimitCostsACardNothingHoweverOften(t *testing.T) {
 
 func TestAnOutagesPauseGrowsUntilARunEndsWell(t *testing.T) {
 	w := newWorld(t)
-	cards := w.cardsFor("ada", 2, "")
+	cards := w.cardsForAda(2, "")
 	const pause = "round(extract(epoch FROM a.paused_until - max(r.finished_at))) FROM org_agents a, card_runs r WHERE a.name = 'ada' GROUP BY a.paused_until"
 	for _, seconds := range []string{"5", "10", "20", "40", "80", "160", "320", "640", "900", "900"} {
 		w.ada.trouble(cards[0], "'outage'")
@@ -63,7 +63,7 @@ func TestAnOutagesPauseGrowsUntilARunEndsWell(t *testing.T) {
 
 func TestTroubleThatNeedsAPersonStopsTheAgentWithOneInboxItem(t *testing.T) {
 	w := newWorld(t)
-	cards := w.cardsFor("ada", 2, "")
+	cards := w.cardsForAda(2, "")
 	for _, trouble := range []string{"credentials", "billing", "program"} {
 		inFlight := w.ada.claim(cards[1])
 		w.ada.trouble(cards[0], "'"+trouble+"'")
@@ -89,7 +89,7 @@ func TestAWorkerCannotExcuseItself(t *testing.T) {
 
 func TestTheBreakerExcusesThreeCardsOnceAndNotTwice(t *testing.T) {
 	w := newWorld(t)
-	cards := w.cardsFor("ada", 3, ", failure_limit => 1")
+	cards := w.cardsForAda(3, ", failure_limit => 1")
 	crashAll := func() {
 		for _, card := range cards {
 			w.ada.crash(card)
@@ -114,7 +114,7 @@ func TestTheBreakerExcusesThreeCardsOnceAndNotTwice(t *testing.T) {
 func TestTheBreakerCountsOnlyQuickFailuresOfDifferentCardsInARow(t *testing.T) {
 	w := newWorld(t)
 	w.owner.do("board_board_update('main', backoff_seconds => 0, failure_limit => 100)")
-	cards := w.cardsFor("ada", 3, "")
+	cards := w.cardsForAda(3, "")
 	for _, interruption := range []func(){
 		func() { w.ada.claim(cards[2]).finish("'partial'") },
 		func() { w.ada.claim(cards[2]).finish("'failed'") },
@@ -135,7 +135,7 @@ func TestTheBreakerCountsOnlyQuickFailuresOfDifferentCardsInARow(t *testing.T) {
 func TestRunsThatCrashTogetherTripTheBreakerOnce(t *testing.T) {
 	w := newWorld(t)
 	var calls []string
-	for _, card := range w.cardsFor("ada", 8, "") {
+	for _, card := range w.cardsForAda(8, "") {
 		w.ada.do("board_card_claim(card => $1, breaker => true)", card)
 		calls = append(calls, fmt.Sprintf("board_card_finish('%s', 'failed')", card))
 	}

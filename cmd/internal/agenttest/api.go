@@ -79,6 +79,7 @@ type API struct {
 
 // Start starts a stand-in, which stops when the test ends.
 func Start(t testing.TB) *API {
+	t.Helper()
 	api := &API{t: t, scripts: map[string][]Reply{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /v1/messages", api.serve(anthropic{}))

@@ -125,7 +125,7 @@ const (
 )
 
 // Ending is how a turn ended.
-type Ending struct {
+type Ending struct { //nolint:errname // Most endings are no error. Only Open returns one as such.
 	Cause Cause
 	// Words are the agent's last words or the program's error, as plain text.
 	Words string

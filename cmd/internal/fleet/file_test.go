@@ -50,7 +50,7 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		"agents:\n\tada:":            "board.yaml:2: this line is indented with a tab",
 		"agents:\n  ada: {model: x}": "board.yaml:2: ada: it has no runtime",
 		"agents:\n  ada: {runtime: codex}\n  Ada: {runtime: codex}":  "board.yaml:3: agents: Ada repeats the name on line 2",
-		"agents:\n  ada:\n    runtime: codex\n    modle: x":          `board.yaml:4: ada: "modle" is not one of the keys`,
+		"agents:\n  ada:\n    runtime: codex\n    modal: x":          `board.yaml:4: ada: "modal" is not one of the keys`,
 		"agents:\n  ada:\n    runtime: codex\n    silence: soon":     `board.yaml:4: ada: silence: "soon" is not a duration`,
 		"agents:\n  ada: {runtime: gemini}":                          "needs a `command` or `acp`",
 		"agents:\n  ada: {runtime: gemini, acp: gemini --acp}":       "write it as a list: [gemini, --acp]",

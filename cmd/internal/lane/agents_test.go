@@ -41,6 +41,7 @@ func newAgentRig(t *testing.T, runtime string) *agentRig {
 }
 
 func eachDriver(t *testing.T, test func(*agentRig), more ...string) {
+	t.Helper()
 	t.Parallel()
 	for _, runtime := range append([]string{"claude-code", "codex"}, more...) {
 		t.Run(runtime, func(t *testing.T) { test(newAgentRig(t, runtime)) })

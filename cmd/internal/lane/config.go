@@ -15,7 +15,7 @@ const (
 	DefaultRateLimitWait = time.Minute
 	// DefaultLinger lets an agent write its closing message after it has reported.
 	DefaultLinger = 30 * time.Second
-	// DefaultSilence, for drivers, is longer than a slow reply or an ordinary build.
+	// DefaultSilence is for drivers, and is longer than a slow reply or an ordinary build.
 	DefaultSilence = 30 * time.Minute
 )
 

@@ -47,7 +47,7 @@ const lint = "agents:\n  lint:\n    runtime: shell\n    command: [echo, Clean]\n
 func TestInAnEmptyHomeUpAndCreateFinishACard(t *testing.T) {
 	t.Parallel()
 	// PostgreSQL may run under another account, which must be able to reach its folder.
-	home, err := os.MkdirTemp("", "board-home-")
+	home, err := os.MkdirTemp("", "board-home-") //nolint:usetesting // as above
 	b, api := &rig{t: t, dir: home, work: filepath.Join(home, "project"), program: program}, agenttest.Start(t)
 	b.check(err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })

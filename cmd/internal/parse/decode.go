@@ -228,7 +228,7 @@ func (d *decoder) byName(node *yaml.Node, path string, into reflect.Value) {
 		}
 		lines[name] = e.key.Line
 		d.value(e.value, name+": ", value.Elem())
-		if checker, ok := value.Interface().(Checker); ok && len(d.mistakes) == before {
+		if checker, ok := reflect.TypeAssert[Checker](value); ok && len(d.mistakes) == before {
 			if err := checker.Check(); err != nil {
 				d.mistake(e.key, name+": ", err.Error())
 			}

@@ -8,7 +8,7 @@ test('a running card opens on its transcript, takes a message, and stops for goo
     { number: 1, kind: 'SAID', text: 'I will **look**.' },
     { number: 2, kind: 'TOOL_CALL', tool: 'Bash', call: 'a', text: 'npm test' },
   ];
-  await scene.write('runLogAppend', { run, steps, model: 'sonnet' }, agent.token);
+  await scene.write('runLogAppend', { run, text: '', steps, model: 'sonnet' }, agent.token);
   await open(page, scene.path(card));
 
   const live = page.getByRole('region', { name: 'Live run' });
@@ -18,7 +18,7 @@ test('a running card opens on its transcript, takes a message, and stops for goo
     { number: 3, kind: 'TOOL_RESULT', call: 'a', text: '<b>2 failing</b>', failed: true },
     { number: 4, kind: 'FILES_CHANGED', files: ['src/cart.ts'] },
   ];
-  await scene.write('runLogAppend', { run, steps: more }, agent.token);
+  await scene.write('runLogAppend', { run, text: '', steps: more }, agent.token);
   await scene.write('cardHeartbeat', { card, run, tokens: 50_400 }, agent.token);
   await live.getByRole('img', { name: 'Failed' }).click();
   await expect(live.getByText('<b>2 failing</b>')).toBeVisible();
