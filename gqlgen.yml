@@ -31,3 +31,15 @@ models:
     model: github.com/99designs/gqlgen/graphql.Int64
   Time:
     model: agentboard/graph/model.Time
+  CardsHeartbeatResult:
+    fields:
+      error:
+        fieldName: Refusal
+  CardsFinishResult:
+    fields:
+      error:
+        fieldName: Refusal
+  RunLogsAppendResult:
+    fields:
+      error:
+        fieldName: Refusal

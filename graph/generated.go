@@ -178,6 +178,11 @@ type MutationResolver interface {
 	CardClaim(ctx context.Context, input model.CardClaimInput) (*model.Claim, error)
 	CardHeartbeat(ctx context.Context, input model.CardHeartbeatInput) (*model.HeartbeatPayload, error)
 	CardFinish(ctx context.Context, input model.CardFinishInput) (*model.CardPayload, error)
+	CardsClaim(ctx context.Context, input model.CardsClaimInput) ([]*model.Claim, error)
+	CardsHeartbeat(ctx context.Context, input model.CardsHeartbeatInput) ([]*model.CardsHeartbeatResult, error)
+	CardsFinish(ctx context.Context, input model.CardsFinishInput) ([]*model.CardsFinishResult, error)
+	RunLogsAppend(ctx context.Context, input model.RunLogsAppendInput) ([]*model.RunLogsAppendResult, error)
+	CardConclude(ctx context.Context, input model.CardFinishInput) (*model.CardPayload, error)
 	CardRelease(ctx context.Context, input model.CardReleaseInput) (*model.CardPayload, error)
 	CardRedo(ctx context.Context, input model.CardRedoInput) (*model.CardPayload, error)
 	GraphApply(ctx context.Context, input model.GraphApplyInput) (*model.GraphPayload, error)
@@ -358,6 +363,9 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardReorderInput", ec.unmarshalInputCardReorderInput),
 			graphql.NewInputUnmarshaler("CardReportInput", ec.unmarshalInputCardReportInput),
 			graphql.NewInputUnmarshaler("CardUpdateInput", ec.unmarshalInputCardUpdateInput),
+			graphql.NewInputUnmarshaler("CardsClaimInput", ec.unmarshalInputCardsClaimInput),
+			graphql.NewInputUnmarshaler("CardsFinishInput", ec.unmarshalInputCardsFinishInput),
+			graphql.NewInputUnmarshaler("CardsHeartbeatInput", ec.unmarshalInputCardsHeartbeatInput),
 			graphql.NewInputUnmarshaler("ColumnCreateInput", ec.unmarshalInputColumnCreateInput),
 			graphql.NewInputUnmarshaler("ColumnDeleteInput", ec.unmarshalInputColumnDeleteInput),
 			graphql.NewInputUnmarshaler("ColumnInput", ec.unmarshalInputColumnInput),
@@ -392,6 +400,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ProjectUpdateInput", ec.unmarshalInputProjectUpdateInput),
 			graphql.NewInputUnmarshaler("ReportEntryInput", ec.unmarshalInputReportEntryInput),
 			graphql.NewInputUnmarshaler("RunLogAppendInput", ec.unmarshalInputRunLogAppendInput),
+			graphql.NewInputUnmarshaler("RunLogsAppendInput", ec.unmarshalInputRunLogsAppendInput),
 			graphql.NewInputUnmarshaler("SignInInput", ec.unmarshalInputSignInInput),
 			graphql.NewInputUnmarshaler("SignInWithLinkInput", ec.unmarshalInputSignInWithLinkInput),
 			graphql.NewInputUnmarshaler("SignOutInput", ec.unmarshalInputSignOutInput),
@@ -623,6 +632,16 @@ type Mutation {
   cardHeartbeat(input: CardHeartbeatInput!): HeartbeatPayload!
   "Closes a run with its outcome. Repeating the finish that closed a run is harmless."
   cardFinish(input: CardFinishInput!): CardPayload!
+  "Claims up to 500 cards at once, in dispatch order. Limits on runs, WIP and budgets hold within the set."
+  cardsClaim(input: CardsClaimInput!): [Claim!]!
+  "` + "`" + `cardHeartbeat` + "`" + ` for up to 500 runs. Each gets its own answer, in the order given."
+  cardsHeartbeat(input: CardsHeartbeatInput!): [CardsHeartbeatResult!]!
+  "` + "`" + `cardFinish` + "`" + ` for up to 500 runs. Each gets its own answer, in the order given."
+  cardsFinish(input: CardsFinishInput!): [CardsFinishResult!]!
+  "` + "`" + `runLogAppend` + "`" + ` for up to 500 runs. Each gets its own answer, in the order given."
+  runLogsAppend(input: RunLogsAppendInput!): [RunLogsAppendResult!]!
+  "Completes or blocks a card: by ` + "`" + `cardFinish` + "`" + ` if the caller holds its run, and otherwise by ` + "`" + `cardMove` + "`" + `. The outcome is ` + "`" + `DONE` + "`" + ` or ` + "`" + `BLOCKED` + "`" + `."
+  cardConclude(input: CardFinishInput!): CardPayload!
   "Gives a running card back without counting a failure."
   cardRelease(input: CardReleaseInput!): CardPayload!
   "Sends a card that is in review into a new round, with notes, and returns it. A bot that rejects its second round blocks it for a person."
@@ -1446,6 +1465,8 @@ type TranscriptUpdate {
 
 "A set of cards with one audience and one set of defaults."
 type Board {
+  "It outlasts a renaming. A mutation takes it in place of the slug."
+  id: ID!
   "Its name in URLs and commands."
   slug: String!
   "Its name for people."
@@ -1542,6 +1563,8 @@ type StatusCount {
 
 "A product or an effort, made of features. Everyone sees every project."
 type Project {
+  "It outlasts a renaming. A mutation takes it in place of the slug."
+  id: ID!
   "Its name in URLs and commands."
   slug: String!
   "Its name for people."
@@ -1558,6 +1581,8 @@ type Project {
 
 "A part of a project that ships as one."
 type Feature {
+  "It outlasts a renaming. A mutation takes it in place of the slug."
+  id: ID!
   "Its name in commands, unique within its project."
   slug: String!
   "The slug of its project."
@@ -1594,6 +1619,8 @@ type Verification {
 
 "A person or a bot on the roster."
 type Member {
+  "It outlasts a renaming. A mutation takes it in place of the name."
+  id: ID!
   "Unique, whatever the letter case."
   name: String!
   "` + "`" + `human` + "`" + ` is a person, and ` + "`" + `session` + "`" + ` a person's own coding session. Any other word is a lane."
@@ -1626,6 +1653,8 @@ type Member {
 
 "A group of members, with private boards and a channel."
 type Team {
+  "It outlasts a renaming. A mutation takes it in place of the slug."
+  id: ID!
   "Its name in URLs and commands."
   slug: String!
   "Its name for people."
@@ -1864,6 +1893,44 @@ type HeartbeatPayload {
   reason: String
   "The comments made since the last heartbeat, oldest first."
   comments: [Comment!]!
+}
+
+"Why one item of a set was refused. The others are not affected."
+type Refusal {
+  "As in an error's ` + "`" + `extensions.code` + "`" + `, such as ` + "`" + `LEASE_LOST` + "`" + `."
+  code: String!
+  "The cause."
+  message: String!
+}
+
+"The answer to one heartbeat of a set."
+type CardsHeartbeatResult {
+  "The run, with its new lease. Null with an error."
+  run: Run
+  "Whether the run has been closed and the work must stop. True with ` + "`" + `LEASE_LOST` + "`" + ` too."
+  stop: Boolean!
+  "Why it must stop."
+  reason: String
+  "The comments made since the last heartbeat, oldest first."
+  comments: [Comment!]!
+  "Why it was refused."
+  error: Refusal
+}
+
+"The answer to one finish of a set."
+type CardsFinishResult {
+  "The card. Null with an error."
+  card: Card
+  "Why it was refused."
+  error: Refusal
+}
+
+"The answer to one piece of output of a set."
+type RunLogsAppendResult {
+  "Where the log now ends. Null with an error."
+  next: Int64
+  "Why it was refused."
+  error: Refusal
 }
 
 "The answer to ` + "`" + `graphApply` + "`" + `."
@@ -2329,6 +2396,54 @@ input CardClaimInput {
   strict: Boolean
   "Makes a repeat return the same run, with a further run token."
   idempotencyKey: String
+}
+
+"A claim of several cards."
+input CardsClaimInput {
+  "The most cards to take, from 1 to 500."
+  first: Int!
+  "The caller's runtime, as a check that the right credential is in use."
+  runtime: String
+  "Only this agent's cards. A ` + "`" + `DISPATCH` + "`" + ` member may name any agent of its runtime."
+  agent: String
+  "Only cards on this board."
+  board: String
+  "Only cards in this repository."
+  repo: String
+  "Also take cards that have no assignee. The claim assigns them."
+  unassigned: Boolean
+  "At least 1. Default: the agent's lease, else the board's, else the server's."
+  leaseSeconds: Int
+  "How long to wait for work, up to 300."
+  waitSeconds: Int
+  "The machine that will do the work, for the record."
+  host: String
+  "Stop the agent when three different cards in a row fail within 10 seconds of such a claim."
+  breaker: Boolean
+  "Refuse ` + "`" + `DONE` + "`" + ` on a ` + "`" + `VERIFY` + "`" + ` card unless it comes with a verification."
+  strict: Boolean
+  "Makes a repeat return the same runs, with further run tokens."
+  idempotencyKey: String
+}
+
+"Signs of life from several runs."
+input CardsHeartbeatInput {
+  "Up to 500."
+  runs: [CardHeartbeatInput!]!
+}
+
+"The final reports of several runs."
+input CardsFinishInput {
+  "Up to 500."
+  runs: [CardFinishInput!]!
+  "Makes a repeat of this write harmless. It shows the cards as they then stand."
+  idempotencyKey: String
+}
+
+"The output of several runs."
+input RunLogsAppendInput {
+  "Up to 500."
+  runs: [RunLogAppendInput!]!
 }
 
 "A sign of life from a run."
@@ -3306,6 +3421,8 @@ func (ec *executionContext) childFields_AttentionPayload(ctx context.Context, fi
 
 func (ec *executionContext) childFields_Board(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Board_id(ctx, field)
 	case "slug":
 		return ec.fieldContext_Board_slug(ctx, field)
 	case "name":
@@ -3540,6 +3657,32 @@ func (ec *executionContext) childFields_CardPurgePayload(ctx context.Context, fi
 	return nil, fmt.Errorf("no field named %q was found under type CardPurgePayload", field.Name)
 }
 
+func (ec *executionContext) childFields_CardsFinishResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "card":
+		return ec.fieldContext_CardsFinishResult_card(ctx, field)
+	case "error":
+		return ec.fieldContext_CardsFinishResult_error(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CardsFinishResult", field.Name)
+}
+
+func (ec *executionContext) childFields_CardsHeartbeatResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "run":
+		return ec.fieldContext_CardsHeartbeatResult_run(ctx, field)
+	case "stop":
+		return ec.fieldContext_CardsHeartbeatResult_stop(ctx, field)
+	case "reason":
+		return ec.fieldContext_CardsHeartbeatResult_reason(ctx, field)
+	case "comments":
+		return ec.fieldContext_CardsHeartbeatResult_comments(ctx, field)
+	case "error":
+		return ec.fieldContext_CardsHeartbeatResult_error(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CardsHeartbeatResult", field.Name)
+}
+
 func (ec *executionContext) childFields_ChangePage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "events":
@@ -3702,6 +3845,8 @@ func (ec *executionContext) childFields_Export(ctx context.Context, field graphq
 
 func (ec *executionContext) childFields_Feature(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Feature_id(ctx, field)
 	case "slug":
 		return ec.fieldContext_Feature_slug(ctx, field)
 	case "projectSlug":
@@ -3906,6 +4051,8 @@ func (ec *executionContext) childFields_LoginLinkPayload(ctx context.Context, fi
 
 func (ec *executionContext) childFields_Member(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Member_id(ctx, field)
 	case "name":
 		return ec.fieldContext_Member_name(ctx, field)
 	case "runtime":
@@ -4016,6 +4163,8 @@ func (ec *executionContext) childFields_Progress(ctx context.Context, field grap
 
 func (ec *executionContext) childFields_Project(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Project_id(ctx, field)
 	case "slug":
 		return ec.fieldContext_Project_slug(ctx, field)
 	case "name":
@@ -4038,6 +4187,16 @@ func (ec *executionContext) childFields_ProjectPayload(ctx context.Context, fiel
 		return ec.fieldContext_ProjectPayload_project(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ProjectPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Refusal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "code":
+		return ec.fieldContext_Refusal_code(ctx, field)
+	case "message":
+		return ec.fieldContext_Refusal_message(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Refusal", field.Name)
 }
 
 func (ec *executionContext) childFields_ReportEntry(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4130,6 +4289,16 @@ func (ec *executionContext) childFields_RunLogAppendPayload(ctx context.Context,
 		return ec.fieldContext_RunLogAppendPayload_next(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RunLogAppendPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_RunLogsAppendResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "next":
+		return ec.fieldContext_RunLogsAppendResult_next(ctx, field)
+	case "error":
+		return ec.fieldContext_RunLogsAppendResult_error(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RunLogsAppendResult", field.Name)
 }
 
 func (ec *executionContext) childFields_ServerInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4238,6 +4407,8 @@ func (ec *executionContext) childFields_StuckCard(ctx context.Context, field gra
 
 func (ec *executionContext) childFields_Team(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Team_id(ctx, field)
 	case "slug":
 		return ec.fieldContext_Team_slug(ctx, field)
 	case "name":
@@ -5048,6 +5219,20 @@ func (ec *executionContext) field_Mutation_cardComment_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cardConclude_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardFinishInput, error) {
+			return ec.unmarshalNCardFinishInput2agentboardᚋgraphᚋmodelᚐCardFinishInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cardCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5320,6 +5505,48 @@ func (ec *executionContext) field_Mutation_cardUpdate_args(ctx context.Context, 
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CardUpdateInput, error) {
 			return ec.unmarshalNCardUpdateInput2agentboardᚋgraphᚋmodelᚐCardUpdateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardsClaim_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardsClaimInput, error) {
+			return ec.unmarshalNCardsClaimInput2agentboardᚋgraphᚋmodelᚐCardsClaimInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardsFinish_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardsFinishInput, error) {
+			return ec.unmarshalNCardsFinishInput2agentboardᚋgraphᚋmodelᚐCardsFinishInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardsHeartbeat_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardsHeartbeatInput, error) {
+			return ec.unmarshalNCardsHeartbeatInput2agentboardᚋgraphᚋmodelᚐCardsHeartbeatInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5698,6 +5925,20 @@ func (ec *executionContext) field_Mutation_runLogAppend_args(ctx context.Context
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.RunLogAppendInput, error) {
 			return ec.unmarshalNRunLogAppendInput2agentboardᚋgraphᚋmodelᚐRunLogAppendInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_runLogsAppend_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RunLogsAppendInput, error) {
+			return ec.unmarshalNRunLogsAppendInput2agentboardᚋgraphᚋmodelᚐRunLogsAppendInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7204,6 +7445,29 @@ func (ec *executionContext) fieldContext_AttentionPayload_attention(_ context.Co
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Board_id(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Board_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Board_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Board", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Board_slug(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
@@ -9752,6 +10016,212 @@ func (ec *executionContext) fieldContext_CardPurgePayload_cardId(_ context.Conte
 	return graphql.NewScalarFieldContext("CardPurgePayload", field, false, false, "ID")
 }
 
+func (ec *executionContext) _CardsFinishResult_card(ctx context.Context, field graphql.CollectedField, obj *model.CardsFinishResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsFinishResult_card(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Card, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalOCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CardsFinishResult_card(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardsFinishResult",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CardsFinishResult_error(ctx context.Context, field graphql.CollectedField, obj *model.CardsFinishResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsFinishResult_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Refusal(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Refusal) graphql.Marshaler {
+			return ec.marshalORefusal2ᚖagentboardᚋgraphᚋmodelᚐRefusal(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CardsFinishResult_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardsFinishResult",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Refusal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CardsHeartbeatResult_run(ctx context.Context, field graphql.CollectedField, obj *model.CardsHeartbeatResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsHeartbeatResult_run(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Run, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Run) graphql.Marshaler {
+			return ec.marshalORun2ᚖagentboardᚋgraphᚋmodelᚐRun(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CardsHeartbeatResult_run(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardsHeartbeatResult",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Run(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CardsHeartbeatResult_stop(ctx context.Context, field graphql.CollectedField, obj *model.CardsHeartbeatResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsHeartbeatResult_stop(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Stop, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardsHeartbeatResult_stop(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardsHeartbeatResult", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _CardsHeartbeatResult_reason(ctx context.Context, field graphql.CollectedField, obj *model.CardsHeartbeatResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsHeartbeatResult_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CardsHeartbeatResult_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardsHeartbeatResult", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardsHeartbeatResult_comments(ctx context.Context, field graphql.CollectedField, obj *model.CardsHeartbeatResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsHeartbeatResult_comments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Comments, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Comment) graphql.Marshaler {
+			return ec.marshalNComment2ᚕᚖagentboardᚋgraphᚋmodelᚐCommentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardsHeartbeatResult_comments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardsHeartbeatResult",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Comment(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CardsHeartbeatResult_error(ctx context.Context, field graphql.CollectedField, obj *model.CardsHeartbeatResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsHeartbeatResult_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Refusal(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Refusal) graphql.Marshaler {
+			return ec.marshalORefusal2ᚖagentboardᚋgraphᚋmodelᚐRefusal(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CardsHeartbeatResult_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardsHeartbeatResult",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Refusal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ChangePage_events(ctx context.Context, field graphql.CollectedField, obj *model.ChangePage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10888,6 +11358,29 @@ func (ec *executionContext) _Export_parts(ctx context.Context, field graphql.Col
 }
 func (ec *executionContext) fieldContext_Export_parts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Export", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Feature_id(ctx context.Context, field graphql.CollectedField, obj *model.Feature) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Feature_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Feature_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Feature", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Feature_slug(ctx context.Context, field graphql.CollectedField, obj *model.Feature) (ret graphql.Marshaler) {
@@ -12298,6 +12791,29 @@ func (ec *executionContext) _LoginLinkPayload_expiresAt(ctx context.Context, fie
 }
 func (ec *executionContext) fieldContext_LoginLinkPayload_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("LoginLinkPayload", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Member_id(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Member_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Member", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Member_name(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
@@ -13835,6 +14351,226 @@ func (ec *executionContext) fieldContext_Mutation_cardFinish(ctx context.Context
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_cardFinish_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardsClaim(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardsClaim(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardsClaim(ctx, fc.Args["input"].(model.CardsClaimInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Claim) graphql.Marshaler {
+			return ec.marshalNClaim2ᚕᚖagentboardᚋgraphᚋmodelᚐClaimᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardsClaim(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Claim(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardsClaim_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardsHeartbeat(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardsHeartbeat(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardsHeartbeat(ctx, fc.Args["input"].(model.CardsHeartbeatInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.CardsHeartbeatResult) graphql.Marshaler {
+			return ec.marshalNCardsHeartbeatResult2ᚕᚖagentboardᚋgraphᚋmodelᚐCardsHeartbeatResultᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardsHeartbeat(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardsHeartbeatResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardsHeartbeat_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardsFinish(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardsFinish(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardsFinish(ctx, fc.Args["input"].(model.CardsFinishInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.CardsFinishResult) graphql.Marshaler {
+			return ec.marshalNCardsFinishResult2ᚕᚖagentboardᚋgraphᚋmodelᚐCardsFinishResultᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardsFinish(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardsFinishResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardsFinish_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_runLogsAppend(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_runLogsAppend(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RunLogsAppend(ctx, fc.Args["input"].(model.RunLogsAppendInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.RunLogsAppendResult) graphql.Marshaler {
+			return ec.marshalNRunLogsAppendResult2ᚕᚖagentboardᚋgraphᚋmodelᚐRunLogsAppendResultᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_runLogsAppend(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RunLogsAppendResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_runLogsAppend_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardConclude(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardConclude(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardConclude(ctx, fc.Args["input"].(model.CardFinishInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardConclude(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardConclude_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -16253,6 +16989,29 @@ func (ec *executionContext) fieldContext_Progress_total(_ context.Context, field
 	return graphql.NewScalarFieldContext("Progress", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Project_id(ctx context.Context, field graphql.CollectedField, obj *model.Project) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Project_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Project_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Project", field, true, false, "ID")
+}
+
 func (ec *executionContext) _Project_slug(ctx context.Context, field graphql.CollectedField, obj *model.Project) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17565,6 +18324,52 @@ func (ec *executionContext) fieldContext_Query___schema(_ context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Refusal_code(ctx context.Context, field graphql.CollectedField, obj *model.Refusal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Refusal_code(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Code, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Refusal_code(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Refusal", field, false, false, "String")
+}
+
+func (ec *executionContext) _Refusal_message(ctx context.Context, field graphql.CollectedField, obj *model.Refusal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Refusal_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Refusal_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Refusal", field, false, false, "String")
+}
+
 func (ec *executionContext) _ReportEntry_section(ctx context.Context, field graphql.CollectedField, obj *model.ReportEntry) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18443,6 +19248,61 @@ func (ec *executionContext) fieldContext_RunLogAppendPayload_next(_ context.Cont
 	return graphql.NewScalarFieldContext("RunLogAppendPayload", field, false, false, "Int64")
 }
 
+func (ec *executionContext) _RunLogsAppendResult_next(ctx context.Context, field graphql.CollectedField, obj *model.RunLogsAppendResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunLogsAppendResult_next(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Next, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOInt642ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RunLogsAppendResult_next(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunLogsAppendResult", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _RunLogsAppendResult_error(ctx context.Context, field graphql.CollectedField, obj *model.RunLogsAppendResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunLogsAppendResult_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Refusal(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Refusal) graphql.Marshaler {
+			return ec.marshalORefusal2ᚖagentboardᚋgraphᚋmodelᚐRefusal(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RunLogsAppendResult_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RunLogsAppendResult",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Refusal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ServerInfo_version(ctx context.Context, field graphql.CollectedField, obj *model.ServerInfo) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19313,6 +20173,29 @@ func (ec *executionContext) fieldContext_Subscription_runTranscript(ctx context.
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Team_id(ctx context.Context, field graphql.CollectedField, obj *model.Team) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Team_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Team_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Team", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Team_slug(ctx context.Context, field graphql.CollectedField, obj *model.Team) (ret graphql.Marshaler) {
@@ -24118,6 +25001,216 @@ func UnmarshalCardUpdateInput(ctx context.Context, raw any) (model.CardUpdateInp
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCardsClaimInput(ctx context.Context, obj any) (model.CardsClaimInput, error) {
+	var it model.CardsClaimInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"first", "runtime", "agent", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "first":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("first"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.First = data
+		case "runtime":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runtime"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Runtime = data
+		case "agent":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("agent"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Agent = data
+		case "board":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("board"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Board = data
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "unassigned":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("unassigned"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Unassigned = data
+		case "leaseSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leaseSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.LeaseSeconds = data
+		case "waitSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("waitSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.WaitSeconds = data
+		case "host":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("host"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Host = data
+		case "breaker":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("breaker"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Breaker = data
+		case "strict":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("strict"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Strict = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardsClaimInput unmarshals raw into the CardsClaimInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardsClaimInput(ctx context.Context, raw any) (model.CardsClaimInput, error) {
+	var out model.CardsClaimInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardsClaimInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCardsFinishInput(ctx context.Context, obj any) (model.CardsFinishInput, error) {
+	var it model.CardsFinishInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"runs", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "runs":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runs"))
+			data, err := ec.unmarshalNCardFinishInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCardFinishInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Runs = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardsFinishInput unmarshals raw into the CardsFinishInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardsFinishInput(ctx context.Context, raw any) (model.CardsFinishInput, error) {
+	var out model.CardsFinishInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardsFinishInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCardsHeartbeatInput(ctx context.Context, obj any) (model.CardsHeartbeatInput, error) {
+	var it model.CardsHeartbeatInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"runs"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "runs":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runs"))
+			data, err := ec.unmarshalNCardHeartbeatInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCardHeartbeatInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Runs = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardsHeartbeatInput unmarshals raw into the CardsHeartbeatInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardsHeartbeatInput(ctx context.Context, raw any) (model.CardsHeartbeatInput, error) {
+	var out model.CardsHeartbeatInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardsHeartbeatInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputColumnCreateInput(ctx context.Context, obj any) (model.ColumnCreateInput, error) {
 	var it model.ColumnCreateInput
 	if obj == nil {
@@ -26498,6 +27591,48 @@ func UnmarshalRunLogAppendInput(ctx context.Context, raw any) (model.RunLogAppen
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputRunLogsAppendInput(ctx context.Context, obj any) (model.RunLogsAppendInput, error) {
+	var it model.RunLogsAppendInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"runs"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "runs":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runs"))
+			data, err := ec.unmarshalNRunLogAppendInput2ᚕᚖagentboardᚋgraphᚋmodelᚐRunLogAppendInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Runs = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRunLogsAppendInput unmarshals raw into the RunLogsAppendInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRunLogsAppendInput(ctx context.Context, raw any) (model.RunLogsAppendInput, error) {
+	var out model.RunLogsAppendInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RunLogsAppendInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputSignInInput(ctx context.Context, obj any) (model.SignInInput, error) {
 	var it model.SignInInput
 	if obj == nil {
@@ -27497,6 +28632,11 @@ func (ec *executionContext) _Board(ctx context.Context, sel ast.SelectionSet, ob
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Board")
+		case "id":
+			out.Values[i] = ec._Board_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "slug":
 			out.Values[i] = ec._Board_slug(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -28230,6 +29370,97 @@ func (ec *executionContext) _CardPurgePayload(ctx context.Context, sel ast.Selec
 	return out
 }
 
+var cardsFinishResultImplementors = []string{"CardsFinishResult"}
+
+func (ec *executionContext) _CardsFinishResult(ctx context.Context, sel ast.SelectionSet, obj *model.CardsFinishResult) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, cardsFinishResultImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CardsFinishResult")
+		case "card":
+			out.Values[i] = ec._CardsFinishResult_card(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "error":
+			out.Values[i] = ec._CardsFinishResult_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var cardsHeartbeatResultImplementors = []string{"CardsHeartbeatResult"}
+
+func (ec *executionContext) _CardsHeartbeatResult(ctx context.Context, sel ast.SelectionSet, obj *model.CardsHeartbeatResult) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, cardsHeartbeatResultImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CardsHeartbeatResult")
+		case "run":
+			out.Values[i] = ec._CardsHeartbeatResult_run(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "stop":
+			out.Values[i] = ec._CardsHeartbeatResult_stop(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._CardsHeartbeatResult_reason(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "comments":
+			out.Values[i] = ec._CardsHeartbeatResult_comments(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "error":
+			out.Values[i] = ec._CardsHeartbeatResult_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var changePageImplementors = []string{"ChangePage"}
 
 func (ec *executionContext) _ChangePage(ctx context.Context, sel ast.SelectionSet, obj *model.ChangePage) graphql.Marshaler {
@@ -28802,6 +30033,11 @@ func (ec *executionContext) _Feature(ctx context.Context, sel ast.SelectionSet, 
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Feature")
+		case "id":
+			out.Values[i] = ec._Feature_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "slug":
 			out.Values[i] = ec._Feature_slug(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -29526,6 +30762,11 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Member")
+		case "id":
+			out.Values[i] = ec._Member_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "name":
 			out.Values[i] = ec._Member_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -29970,6 +31211,41 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "cardFinish":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_cardFinish(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardsClaim":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardsClaim(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardsHeartbeat":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardsHeartbeat(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardsFinish":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardsFinish(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "runLogsAppend":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_runLogsAppend(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardConclude":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardConclude(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -30449,6 +31725,11 @@ func (ec *executionContext) _Project(ctx context.Context, sel ast.SelectionSet, 
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Project")
+		case "id":
+			out.Values[i] = ec._Project_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "slug":
 			out.Values[i] = ec._Project_slug(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30738,6 +32019,44 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 	return out
 }
 
+var refusalImplementors = []string{"Refusal"}
+
+func (ec *executionContext) _Refusal(ctx context.Context, sel ast.SelectionSet, obj *model.Refusal) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, refusalImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Refusal")
+		case "code":
+			out.Values[i] = ec._Refusal_code(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._Refusal_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var reportEntryImplementors = []string{"ReportEntry"}
 
 func (ec *executionContext) _ReportEntry(ctx context.Context, sel ast.SelectionSet, obj *model.ReportEntry) graphql.Marshaler {
@@ -31007,6 +32326,44 @@ func (ec *executionContext) _RunLogAppendPayload(ctx context.Context, sel ast.Se
 		case "next":
 			out.Values[i] = ec._RunLogAppendPayload_next(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var runLogsAppendResultImplementors = []string{"RunLogsAppendResult"}
+
+func (ec *executionContext) _RunLogsAppendResult(ctx context.Context, sel ast.SelectionSet, obj *model.RunLogsAppendResult) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, runLogsAppendResultImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RunLogsAppendResult")
+		case "next":
+			out.Values[i] = ec._RunLogsAppendResult_next(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "error":
+			out.Values[i] = ec._RunLogsAppendResult_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -31413,6 +32770,11 @@ func (ec *executionContext) _Team(ctx context.Context, sel ast.SelectionSet, obj
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Team")
+		case "id":
+			out.Values[i] = ec._Team_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "slug":
 			out.Values[i] = ec._Team_slug(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -32610,6 +33972,25 @@ func (ec *executionContext) unmarshalNCardFinishInput2agentboardᚋgraphᚋmodel
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCardFinishInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCardFinishInputᚄ(ctx context.Context, v any) ([]*model.CardFinishInput, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.CardFinishInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNCardFinishInput2ᚖagentboardᚋgraphᚋmodelᚐCardFinishInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalNCardFinishInput2ᚖagentboardᚋgraphᚋmodelᚐCardFinishInput(ctx context.Context, v any) (*model.CardFinishInput, error) {
+	res, err := ec.unmarshalInputCardFinishInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCardFlagsInput2agentboardᚋgraphᚋmodelᚐCardFlagsInput(ctx context.Context, v any) (model.CardFlagsInput, error) {
 	res, err := ec.unmarshalInputCardFlagsInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -32623,6 +34004,25 @@ func (ec *executionContext) unmarshalNCardFlowSetInput2agentboardᚋgraphᚋmode
 func (ec *executionContext) unmarshalNCardHeartbeatInput2agentboardᚋgraphᚋmodelᚐCardHeartbeatInput(ctx context.Context, v any) (model.CardHeartbeatInput, error) {
 	res, err := ec.unmarshalInputCardHeartbeatInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNCardHeartbeatInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCardHeartbeatInputᚄ(ctx context.Context, v any) ([]*model.CardHeartbeatInput, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.CardHeartbeatInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNCardHeartbeatInput2ᚖagentboardᚋgraphᚋmodelᚐCardHeartbeatInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalNCardHeartbeatInput2ᚖagentboardᚋgraphᚋmodelᚐCardHeartbeatInput(ctx context.Context, v any) (*model.CardHeartbeatInput, error) {
+	res, err := ec.unmarshalInputCardHeartbeatInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNCardKind2agentboardᚋgraphᚋmodelᚐCardKind(ctx context.Context, v any) (model.CardKind, error) {
@@ -32716,12 +34116,99 @@ func (ec *executionContext) unmarshalNCardUpdateInput2agentboardᚋgraphᚋmodel
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCardsClaimInput2agentboardᚋgraphᚋmodelᚐCardsClaimInput(ctx context.Context, v any) (model.CardsClaimInput, error) {
+	res, err := ec.unmarshalInputCardsClaimInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNCardsFinishInput2agentboardᚋgraphᚋmodelᚐCardsFinishInput(ctx context.Context, v any) (model.CardsFinishInput, error) {
+	res, err := ec.unmarshalInputCardsFinishInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCardsFinishResult2ᚕᚖagentboardᚋgraphᚋmodelᚐCardsFinishResultᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.CardsFinishResult) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCardsFinishResult2ᚖagentboardᚋgraphᚋmodelᚐCardsFinishResult(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCardsFinishResult2ᚖagentboardᚋgraphᚋmodelᚐCardsFinishResult(ctx context.Context, sel ast.SelectionSet, v *model.CardsFinishResult) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CardsFinishResult!")
+		return graphql.Null
+	}
+	return ec._CardsFinishResult(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCardsHeartbeatInput2agentboardᚋgraphᚋmodelᚐCardsHeartbeatInput(ctx context.Context, v any) (model.CardsHeartbeatInput, error) {
+	res, err := ec.unmarshalInputCardsHeartbeatInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCardsHeartbeatResult2ᚕᚖagentboardᚋgraphᚋmodelᚐCardsHeartbeatResultᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.CardsHeartbeatResult) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCardsHeartbeatResult2ᚖagentboardᚋgraphᚋmodelᚐCardsHeartbeatResult(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCardsHeartbeatResult2ᚖagentboardᚋgraphᚋmodelᚐCardsHeartbeatResult(ctx context.Context, sel ast.SelectionSet, v *model.CardsHeartbeatResult) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CardsHeartbeatResult!")
+		return graphql.Null
+	}
+	return ec._CardsHeartbeatResult(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNChangePage2ᚖagentboardᚋgraphᚋmodelᚐChangePage(ctx context.Context, sel ast.SelectionSet, v *model.ChangePage) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ChangePage!")
 		return graphql.Null
 	}
 	return ec._ChangePage(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNClaim2ᚕᚖagentboardᚋgraphᚋmodelᚐClaimᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Claim) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNClaim2ᚖagentboardᚋgraphᚋmodelᚐClaim(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNClaim2ᚖagentboardᚋgraphᚋmodelᚐClaim(ctx context.Context, sel ast.SelectionSet, v *model.Claim) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Claim!")
+		return graphql.Null
+	}
+	return ec._Claim(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNColumn2ᚕᚖagentboardᚋgraphᚋmodelᚐColumnᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Column) graphql.Marshaler {
@@ -33663,12 +35150,60 @@ func (ec *executionContext) unmarshalNRunLogAppendInput2agentboardᚋgraphᚋmod
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNRunLogAppendInput2ᚕᚖagentboardᚋgraphᚋmodelᚐRunLogAppendInputᚄ(ctx context.Context, v any) ([]*model.RunLogAppendInput, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.RunLogAppendInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNRunLogAppendInput2ᚖagentboardᚋgraphᚋmodelᚐRunLogAppendInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalNRunLogAppendInput2ᚖagentboardᚋgraphᚋmodelᚐRunLogAppendInput(ctx context.Context, v any) (*model.RunLogAppendInput, error) {
+	res, err := ec.unmarshalInputRunLogAppendInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNRunLogAppendPayload2ᚖagentboardᚋgraphᚋmodelᚐRunLogAppendPayload(ctx context.Context, sel ast.SelectionSet, v *model.RunLogAppendPayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "RunLogAppendPayload!")
 		return graphql.Null
 	}
 	return ec._RunLogAppendPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRunLogsAppendInput2agentboardᚋgraphᚋmodelᚐRunLogsAppendInput(ctx context.Context, v any) (model.RunLogsAppendInput, error) {
+	res, err := ec.unmarshalInputRunLogsAppendInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRunLogsAppendResult2ᚕᚖagentboardᚋgraphᚋmodelᚐRunLogsAppendResultᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.RunLogsAppendResult) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRunLogsAppendResult2ᚖagentboardᚋgraphᚋmodelᚐRunLogsAppendResult(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRunLogsAppendResult2ᚖagentboardᚋgraphᚋmodelᚐRunLogsAppendResult(ctx context.Context, sel ast.SelectionSet, v *model.RunLogsAppendResult) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RunLogsAppendResult!")
+		return graphql.Null
+	}
+	return ec._RunLogsAppendResult(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNRunOutcome2agentboardᚋgraphᚋmodelᚐRunOutcome(ctx context.Context, v any) (model.RunOutcome, error) {
@@ -34683,6 +36218,13 @@ func (ec *executionContext) marshalOProject2ᚖagentboardᚋgraphᚋmodelᚐProj
 		return graphql.Null
 	}
 	return ec._Project(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalORefusal2ᚖagentboardᚋgraphᚋmodelᚐRefusal(ctx context.Context, sel ast.SelectionSet, v *model.Refusal) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Refusal(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOReportState2ᚖagentboardᚋgraphᚋmodelᚐReportState(ctx context.Context, v any) (*model.ReportState, error) {

@@ -91,12 +91,12 @@ func applyRules(ctx context.Context, tx pgx.Tx, schema fs.FS) ([]string, error) 
 
 func runRuleFiles(ctx context.Context, tx pgx.Tx, schema fs.FS) error {
 	// Functions pin this path with SET search_path FROM CURRENT. Their bodies go
-	// unchecked so that one may call another from a later file.
+	// unchecked so that one may call another from later in its file.
 	_, err := tx.Exec(ctx, `SET LOCAL search_path = board_private, public, pg_temp; SET LOCAL check_function_bodies = off`)
 	if err != nil {
 		return fmt.Errorf("set the search path: %w", err)
 	}
-	names, err := fs.Glob(schema, ledger.RuleFiles)
+	names, err := ledger.RuleFiles(schema)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"agentboard/graph"
 	"agentboard/graph/model"
+	"agentboard/store"
 )
 
 func (r query) Attachment(ctx context.Context, id string) (*model.Attachment, error) {
@@ -12,7 +13,7 @@ func (r query) Attachment(ctx context.Context, id string) (*model.Attachment, er
 }
 
 func (r mutation) AttachmentDelete(ctx context.Context, in model.AttachmentDeleteInput) (*model.AttachmentPayload, error) {
-	deleted, err := r.store.AttachmentDelete(ctx, in)
+	deleted, err := store.Call[model.Attachment](ctx, r.store, "board_attachment_delete", in)
 	return &model.AttachmentPayload{Attachment: deleted}, err
 }
 

@@ -13,19 +13,19 @@ func attentionPayload(a *model.Attention, err error) (*model.AttentionPayload, e
 }
 
 func (r mutation) CardAsk(ctx context.Context, in model.CardAskInput) (*model.AttentionPayload, error) {
-	return attentionPayload(r.store.CardAsk(ctx, in))
+	return attentionPayload(store.Call[model.Attention](ctx, r.store, "board_card_ask", in))
 }
 
 func (r mutation) CardAnswer(ctx context.Context, in model.CardAnswerInput) (*model.AttentionPayload, error) {
-	return attentionPayload(r.store.CardAnswer(ctx, in))
+	return attentionPayload(store.Call[model.Attention](ctx, r.store, "board_card_answer", in))
 }
 
 func (r mutation) AttentionRaise(ctx context.Context, in model.AttentionRaiseInput) (*model.AttentionPayload, error) {
-	return attentionPayload(r.store.AttentionRaise(ctx, in))
+	return attentionPayload(store.Call[model.Attention](ctx, r.store, "board_attention_raise", in))
 }
 
 func (r mutation) AttentionClear(ctx context.Context, in model.AttentionClearInput) (*model.AttentionPayload, error) {
-	return attentionPayload(r.store.AttentionClear(ctx, in))
+	return attentionPayload(store.Call[model.Attention](ctx, r.store, "board_attention_clear", in))
 }
 
 func (r card) OpenAttention(ctx context.Context, c *model.Card) ([]*model.Attention, error) {

@@ -21,7 +21,7 @@ func boardPayload(b *model.Board, err error) (*model.BoardPayload, error) {
 }
 
 func (r mutation) BoardCreate(ctx context.Context, in model.BoardCreateInput) (*model.BoardPayload, error) {
-	return boardPayload(r.store.BoardCreate(ctx, in))
+	return boardPayload(store.Call[model.Board](ctx, r.store, "board_board_create", in))
 }
 
 func (r mutation) BoardUpdate(ctx context.Context, in model.BoardUpdateInput) (*model.BoardPayload, error) {
@@ -29,11 +29,11 @@ func (r mutation) BoardUpdate(ctx context.Context, in model.BoardUpdateInput) (*
 }
 
 func (r mutation) BoardPause(ctx context.Context, in model.BoardPauseInput) (*model.BoardPayload, error) {
-	return boardPayload(r.store.BoardPause(ctx, in))
+	return boardPayload(store.Call[model.Board](ctx, r.store, "board_board_pause", in))
 }
 
 func (r mutation) BoardResume(ctx context.Context, in model.BoardPauseInput) (*model.BoardPayload, error) {
-	return boardPayload(r.store.BoardResume(ctx, in))
+	return boardPayload(store.Call[model.Board](ctx, r.store, "board_board_resume", in))
 }
 
 type board struct{ *root }

@@ -27,33 +27,33 @@ func (r mutation) CardCreate(ctx context.Context, in model.CardCreateInput) (*mo
 }
 
 func (r mutation) CardUpdate(ctx context.Context, in model.CardUpdateInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardUpdate(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_update", in))
 }
 
 func (r mutation) CardAssign(ctx context.Context, in model.CardAssignInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardAssign(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_assign", in))
 }
 
 func (r mutation) CardMove(ctx context.Context, in model.CardMoveInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardMove(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_move", in))
 }
 
 func (r mutation) CardReorder(ctx context.Context, in model.CardReorderInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardReorder(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_reorder", in))
 }
 
 func (r mutation) CardLink(ctx context.Context, in model.CardLinkInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardLink(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_link", in))
 }
 
 func (r mutation) CardFlags(ctx context.Context, in model.CardFlagsInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardFlags(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_flags", in))
 }
 
 func (r mutation) CardRedo(ctx context.Context, in model.CardRedoInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardRedo(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_redo", in))
 }
 
 func (r mutation) CardUnlink(ctx context.Context, in model.CardLinkInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardUnlink(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_unlink", in))
 }

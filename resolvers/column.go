@@ -5,6 +5,7 @@ import (
 
 	"agentboard/graph"
 	"agentboard/graph/model"
+	"agentboard/store"
 )
 
 func columnPayload(c *model.Column, err error) (*model.ColumnPayload, error) {
@@ -12,15 +13,15 @@ func columnPayload(c *model.Column, err error) (*model.ColumnPayload, error) {
 }
 
 func (r mutation) ColumnCreate(ctx context.Context, in model.ColumnCreateInput) (*model.ColumnPayload, error) {
-	return columnPayload(r.store.ColumnCreate(ctx, in))
+	return columnPayload(store.Call[model.Column](ctx, r.store, "board_column_create", in))
 }
 
 func (r mutation) ColumnUpdate(ctx context.Context, in model.ColumnUpdateInput) (*model.ColumnPayload, error) {
-	return columnPayload(r.store.ColumnUpdate(ctx, in))
+	return columnPayload(store.Call[model.Column](ctx, r.store, "board_column_update", in))
 }
 
 func (r mutation) ColumnDelete(ctx context.Context, in model.ColumnDeleteInput) (*model.ColumnPayload, error) {
-	return columnPayload(r.store.ColumnDelete(ctx, in))
+	return columnPayload(store.Call[model.Column](ctx, r.store, "board_column_delete", in))
 }
 
 func (r board) Columns(ctx context.Context, b *model.Board) ([]*model.Column, error) {

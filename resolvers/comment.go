@@ -5,6 +5,7 @@ import (
 
 	"agentboard/graph"
 	"agentboard/graph/model"
+	"agentboard/store"
 )
 
 func commentPayload(c *model.Comment, err error) (*model.CommentPayload, error) {
@@ -12,7 +13,7 @@ func commentPayload(c *model.Comment, err error) (*model.CommentPayload, error) 
 }
 
 func (r mutation) CardComment(ctx context.Context, in model.CardCommentInput) (*model.CommentPayload, error) {
-	return commentPayload(r.store.CardComment(ctx, in))
+	return commentPayload(store.Call[model.Comment](ctx, r.store, "board_card_comment", in))
 }
 
 type comment struct{ *root }

@@ -13,7 +13,7 @@ func featurePayload(f *model.Feature, err error) (*model.FeaturePayload, error) 
 }
 
 func (r mutation) FeatureCreate(ctx context.Context, in model.FeatureCreateInput) (*model.FeaturePayload, error) {
-	return featurePayload(r.store.FeatureCreate(ctx, in))
+	return featurePayload(store.Call[model.Feature](ctx, r.store, "board_feature_create", in))
 }
 
 func (r mutation) FeatureUpdate(ctx context.Context, in model.FeatureUpdateInput) (*model.FeaturePayload, error) {
@@ -21,11 +21,11 @@ func (r mutation) FeatureUpdate(ctx context.Context, in model.FeatureUpdateInput
 }
 
 func (r mutation) FeatureDelete(ctx context.Context, in model.FeatureDeleteInput) (*model.FeaturePayload, error) {
-	return featurePayload(r.store.FeatureDelete(ctx, in))
+	return featurePayload(store.Call[model.Feature](ctx, r.store, "board_feature_delete", in))
 }
 
 func (r mutation) FeatureVerify(ctx context.Context, in model.FeatureVerifyInput) (*model.FeaturePayload, error) {
-	return featurePayload(r.store.FeatureVerify(ctx, in))
+	return featurePayload(store.Call[model.Feature](ctx, r.store, "board_feature_verify", in))
 }
 
 type feature struct{ *root }

@@ -25,7 +25,7 @@ func memberPayload(m *model.Member, err error) (*model.MemberPayload, error) {
 }
 
 func (r mutation) MemberCreate(ctx context.Context, in model.MemberCreateInput) (*model.MemberPayload, error) {
-	return memberPayload(r.store.MemberCreate(ctx, in))
+	return memberPayload(store.Call[model.Member](ctx, r.store, "board_member_create", in))
 }
 
 func (r mutation) MemberUpdate(ctx context.Context, in model.MemberUpdateInput) (*model.MemberPayload, error) {
@@ -33,11 +33,11 @@ func (r mutation) MemberUpdate(ctx context.Context, in model.MemberUpdateInput) 
 }
 
 func (r mutation) MemberPause(ctx context.Context, in model.MemberPauseInput) (*model.MemberPayload, error) {
-	return memberPayload(r.store.MemberPause(ctx, in))
+	return memberPayload(store.Call[model.Member](ctx, r.store, "board_member_pause", in))
 }
 
 func (r mutation) MemberResume(ctx context.Context, in model.MemberResumeInput) (*model.MemberPayload, error) {
-	return memberPayload(r.store.MemberResume(ctx, in))
+	return memberPayload(store.Call[model.Member](ctx, r.store, "board_member_resume", in))
 }
 
 type member struct{ *root }

@@ -13,7 +13,7 @@ func messagePayload(m *model.Message, err error) (*model.MessagePayload, error) 
 }
 
 func (r mutation) MessagePost(ctx context.Context, in model.MessagePostInput) (*model.MessagePayload, error) {
-	return messagePayload(r.store.MessagePost(ctx, in))
+	return messagePayload(store.Call[model.Message](ctx, r.store, "board_message_post", in))
 }
 
 type message struct{ *root }

@@ -21,7 +21,7 @@ func projectPayload(p *model.Project, err error) (*model.ProjectPayload, error) 
 }
 
 func (r mutation) ProjectCreate(ctx context.Context, in model.ProjectCreateInput) (*model.ProjectPayload, error) {
-	return projectPayload(r.store.ProjectCreate(ctx, in))
+	return projectPayload(store.Call[model.Project](ctx, r.store, "board_project_create", in))
 }
 
 func (r mutation) ProjectUpdate(ctx context.Context, in model.ProjectUpdateInput) (*model.ProjectPayload, error) {
@@ -29,7 +29,7 @@ func (r mutation) ProjectUpdate(ctx context.Context, in model.ProjectUpdateInput
 }
 
 func (r mutation) ProjectDelete(ctx context.Context, in model.ProjectDeleteInput) (*model.ProjectPayload, error) {
-	return projectPayload(r.store.ProjectDelete(ctx, in))
+	return projectPayload(store.Call[model.Project](ctx, r.store, "board_project_delete", in))
 }
 
 type project struct{ *root }

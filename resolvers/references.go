@@ -18,6 +18,10 @@ func asksOnly(ctx context.Context, fields ...string) bool {
 	})
 }
 
+func asksFor(ctx context.Context, field string) bool {
+	return slices.Contains(graphql.CollectAllFields(ctx), field)
+}
+
 func memberOf[P any](ctx context.Context, r *root, parent *P, name func(*P) string) (*model.Member, error) {
 	if name(parent) != "" && asksOnly(ctx, "name") {
 		return &model.Member{Name: name(parent)}, nil

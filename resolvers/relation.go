@@ -8,19 +8,19 @@ import (
 )
 
 func (r mutation) CardRelate(ctx context.Context, in model.CardRelateInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardRelate(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_relate", in))
 }
 
 func (r mutation) CardUnrelate(ctx context.Context, in model.CardRelateInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardUnrelate(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_unrelate", in))
 }
 
 func (r mutation) CardPlace(ctx context.Context, in model.CardPlaceInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardPlace(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_place", in))
 }
 
 func (r mutation) CardUnplace(ctx context.Context, in model.CardPlaceInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardUnplace(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_unplace", in))
 }
 
 func (r card) Parent(ctx context.Context, c *model.Card) (*model.Card, error) {

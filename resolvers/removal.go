@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"agentboard/graph/model"
+	"agentboard/store"
 )
 
 func (r mutation) CardPurge(ctx context.Context, in model.CardPurgeInput) (*model.CardPurgePayload, error) {
@@ -12,7 +13,7 @@ func (r mutation) CardPurge(ctx context.Context, in model.CardPurgeInput) (*mode
 }
 
 func (r mutation) CommentDelete(ctx context.Context, in model.CommentDeleteInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CommentDelete(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_comment_delete", in))
 }
 
 func (r mutation) BoardDelete(ctx context.Context, in model.BoardDeleteInput) (*model.BoardDeletePayload, error) {

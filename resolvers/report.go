@@ -5,10 +5,11 @@ import (
 
 	"agentboard/graph"
 	"agentboard/graph/model"
+	"agentboard/store"
 )
 
 func (r mutation) CardReport(ctx context.Context, in model.CardReportInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardReport(ctx, in))
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_report", in))
 }
 
 func (r card) Report(ctx context.Context, c *model.Card) ([]*model.ReportEntry, error) {

@@ -17,8 +17,28 @@ func (r query) CurrentRun(ctx context.Context) (*model.Run, error) {
 }
 
 func (r mutation) CardClaim(ctx context.Context, in model.CardClaimInput) (*model.Claim, error) {
-	claim, _, err := r.store.CardClaim(ctx, in)
-	return claim, err
+	claims, err := r.store.CardClaim(ctx, in, asksFor(ctx, "context"))
+	return append(claims, nil)[0], err
+}
+
+func (r mutation) CardsClaim(ctx context.Context, in model.CardsClaimInput) ([]*model.Claim, error) {
+	return r.store.CardsClaim(ctx, in, asksFor(ctx, "context"))
+}
+
+func (r mutation) CardsHeartbeat(ctx context.Context, in model.CardsHeartbeatInput) ([]*model.CardsHeartbeatResult, error) {
+	return r.store.CardsHeartbeat(ctx, in)
+}
+
+func (r mutation) CardsFinish(ctx context.Context, in model.CardsFinishInput) ([]*model.CardsFinishResult, error) {
+	return r.store.CardsFinish(ctx, in)
+}
+
+func (r mutation) RunLogsAppend(ctx context.Context, in model.RunLogsAppendInput) ([]*model.RunLogsAppendResult, error) {
+	return r.store.RunLogsAppend(ctx, in)
+}
+
+func (r mutation) CardConclude(ctx context.Context, in model.CardFinishInput) (*model.CardPayload, error) {
+	return cardPayload(r.store.CardConclude(ctx, in))
 }
 
 func (r mutation) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) (*model.HeartbeatPayload, error) {

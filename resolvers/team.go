@@ -21,7 +21,7 @@ func teamPayload(t *model.Team, err error) (*model.TeamPayload, error) {
 }
 
 func (r mutation) TeamCreate(ctx context.Context, in model.TeamCreateInput) (*model.TeamPayload, error) {
-	return teamPayload(r.store.TeamCreate(ctx, in))
+	return teamPayload(store.Call[model.Team](ctx, r.store, "board_team_create", in))
 }
 
 func (r mutation) TeamUpdate(ctx context.Context, in model.TeamUpdateInput) (*model.TeamPayload, error) {
@@ -29,7 +29,7 @@ func (r mutation) TeamUpdate(ctx context.Context, in model.TeamUpdateInput) (*mo
 }
 
 func (r mutation) TeamDelete(ctx context.Context, in model.TeamDeleteInput) (*model.TeamPayload, error) {
-	return teamPayload(r.store.TeamDelete(ctx, in))
+	return teamPayload(store.Call[model.Team](ctx, r.store, "board_team_delete", in))
 }
 
 type team struct{ *root }

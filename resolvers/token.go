@@ -5,6 +5,7 @@ import (
 
 	"agentboard/graph"
 	"agentboard/graph/model"
+	"agentboard/store"
 )
 
 func (r query) Tokens(ctx context.Context, member *string) ([]*model.Token, error) {
@@ -12,7 +13,7 @@ func (r query) Tokens(ctx context.Context, member *string) ([]*model.Token, erro
 }
 
 func (r mutation) TokenCreate(ctx context.Context, in model.TokenCreateInput) (*model.TokenPayload, error) {
-	return r.store.TokenCreate(ctx, in)
+	return store.Call[model.TokenPayload](ctx, r.store, "board_token_create", in)
 }
 
 func (r mutation) TokenRevoke(ctx context.Context, in model.TokenRevokeInput) (*model.TokenPayload, error) {

@@ -18,7 +18,7 @@ func wakeupPayload(w *model.Wakeup, err error) (*model.WakeupPayload, error) {
 }
 
 func (r mutation) WakeupDismiss(ctx context.Context, in model.WakeupDismissInput) (*model.WakeupPayload, error) {
-	return wakeupPayload(r.store.WakeupDismiss(ctx, in))
+	return wakeupPayload(store.Call[model.Wakeup](ctx, r.store, "board_wakeup_dismiss", in))
 }
 
 type wakeup struct{ *root }

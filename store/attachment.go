@@ -28,12 +28,7 @@ type Upload struct {
 
 // AttachmentCreate calls board_attachment_create.
 func (s *Store) AttachmentCreate(ctx context.Context, in Upload) (*model.Attachment, error) {
-	return call[model.Attachment](ctx, s, "board_attachment_create", in)
-}
-
-// AttachmentDelete calls board_attachment_delete.
-func (s *Store) AttachmentDelete(ctx context.Context, in model.AttachmentDeleteInput) (*model.Attachment, error) {
-	return call[model.Attachment](ctx, s, "board_attachment_delete", in)
+	return Call[model.Attachment](ctx, s, "board_attachment_create", in)
 }
 
 // AttachmentCopy writes a file's content a piece at a time, and holds no connection while w is slow.

@@ -6,26 +6,6 @@ import (
 	"agentboard/graph/model"
 )
 
-// CardAsk calls board_card_ask.
-func (s *Store) CardAsk(ctx context.Context, in model.CardAskInput) (*model.Attention, error) {
-	return call[model.Attention](ctx, s, "board_card_ask", in)
-}
-
-// CardAnswer calls board_card_answer.
-func (s *Store) CardAnswer(ctx context.Context, in model.CardAnswerInput) (*model.Attention, error) {
-	return call[model.Attention](ctx, s, "board_card_answer", in)
-}
-
-// AttentionRaise calls board_attention_raise.
-func (s *Store) AttentionRaise(ctx context.Context, in model.AttentionRaiseInput) (*model.Attention, error) {
-	return call[model.Attention](ctx, s, "board_attention_raise", in)
-}
-
-// AttentionClear calls board_attention_clear.
-func (s *Store) AttentionClear(ctx context.Context, in model.AttentionClearInput) (*model.Attention, error) {
-	return call[model.Attention](ctx, s, "board_attention_clear", in)
-}
-
 // AttentionBlocking reports whether a question blocks its card now.
 func (s *Store) AttentionBlocking(ctx context.Context, a *model.Attention) (bool, error) {
 	return loadValue[bool](ctx, s, a, func(a *model.Attention) int64 { return a.ID },

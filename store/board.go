@@ -18,24 +18,9 @@ func (s *Store) Boards(ctx context.Context) ([]*model.Board, error) {
 	return query[model.Board](ctx, s, asReader, `SELECT to_json(r) FROM boards r ORDER BY r.slug`)
 }
 
-// BoardCreate calls board_board_create.
-func (s *Store) BoardCreate(ctx context.Context, in model.BoardCreateInput) (*model.Board, error) {
-	return call[model.Board](ctx, s, "board_board_create", in)
-}
-
 // BoardUpdate calls board_board_update.
 func (s *Store) BoardUpdate(ctx context.Context, in model.BoardUpdateInput) (*model.Board, error) {
-	return call[model.Board](ctx, s, "board_board_update", in)
-}
-
-// BoardPause calls board_board_pause.
-func (s *Store) BoardPause(ctx context.Context, in model.BoardPauseInput) (*model.Board, error) {
-	return call[model.Board](ctx, s, "board_board_pause", in)
-}
-
-// BoardResume calls board_board_resume.
-func (s *Store) BoardResume(ctx context.Context, in model.BoardPauseInput) (*model.Board, error) {
-	return call[model.Board](ctx, s, "board_board_resume", in)
+	return callRenaming[model.Board](ctx, s, "board_board_update", in)
 }
 
 // BoardOf returns a card's board.

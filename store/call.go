@@ -17,9 +17,9 @@ import (
 	"agentboard/store/fault"
 )
 
-// call runs a board_* function. Each field of the input that is set becomes the named argument of the same name in
+// Call runs a board_* function. Each field of the input that is set becomes the named argument of the same name in
 // snake_case, so a new argument needs only its place in the schema and in the function.
-func call[T any](ctx context.Context, s *Store, function string, input any) (*T, error) {
+func Call[T any](ctx context.Context, s *Store, function string, input any) (*T, error) {
 	sql, args, err := encoder{}.statement(function, input)
 	if err != nil {
 		return nil, err
@@ -27,16 +27,26 @@ func call[T any](ctx context.Context, s *Store, function string, input any) (*T,
 	return queryOne[T](ctx, s, asWriter, sql, args...)
 }
 
-// callRows is call for a function that returns any number of rows.
-func callRows[T any](ctx context.Context, s *Store, function string, input any) ([]*T, error) {
-	sql, args, err := encoder{}.statement(function, input)
+// renameTimeout allows for rewriting a long history.
+const renameTimeout = time.Hour
+
+// callRenaming is Call for an update that may change a name.
+func callRenaming[T any](ctx context.Context, s *Store, function string, input any) (*T, error) {
+	ctx, cancel := context.WithTimeout(ctx, renameTimeout)
+	defer cancel()
+	return Call[T](ctx, s, function, input)
+}
+
+// callRows is Call for a function that returns any number of rows.
+func callRows[T any](ctx context.Context, s *Store, function string, e encoder, input any) ([]*T, error) {
+	sql, args, err := e.statement(function, input)
 	if err != nil {
 		return nil, err
 	}
 	return query[T](ctx, s, asWriter, sql, args...)
 }
 
-// callCleaned is call for a worker's own output, which must get through whatever bytes it holds.
+// callCleaned is Call for a worker's own output, which must get through whatever bytes it holds.
 func callCleaned[T any](ctx context.Context, s *Store, function string, input any) (*T, error) {
 	sql, args, err := encoder{clean: true}.statement(function, input)
 	if err != nil {
@@ -114,6 +124,13 @@ func (e encoder) object(prefix string, v reflect.Value) (map[string]any, error) 
 	fields := map[string]any{}
 	for field, value := range v.Fields() {
 		if (value.Kind() == reflect.Pointer || value.Kind() == reflect.Slice) && value.IsNil() {
+			continue
+		}
+		if field.Anonymous {
+			inner, err := e.object(prefix, value)
+			if maps.Copy(fields, inner); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -8,21 +8,6 @@ import (
 	"agentboard/store/fault"
 )
 
-// ColumnCreate calls board_column_create.
-func (s *Store) ColumnCreate(ctx context.Context, in model.ColumnCreateInput) (*model.Column, error) {
-	return call[model.Column](ctx, s, "board_column_create", in)
-}
-
-// ColumnUpdate calls board_column_update.
-func (s *Store) ColumnUpdate(ctx context.Context, in model.ColumnUpdateInput) (*model.Column, error) {
-	return call[model.Column](ctx, s, "board_column_update", in)
-}
-
-// ColumnDelete calls board_column_delete.
-func (s *Store) ColumnDelete(ctx context.Context, in model.ColumnDeleteInput) (*model.Column, error) {
-	return call[model.Column](ctx, s, "board_column_delete", in)
-}
-
 func columnsOf[P any](ctx context.Context, s *Store, parent *P, board func(*P) string) ([]*model.Column, error) {
 	return loadMany[model.Column](ctx, s, parent, board,
 		selecting("r.board_slug", "r", "board_columns r WHERE r.board_slug = ANY ($1) ORDER BY r.position"))

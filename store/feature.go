@@ -6,24 +6,9 @@ import (
 	"agentboard/graph/model"
 )
 
-// FeatureCreate calls board_feature_create.
-func (s *Store) FeatureCreate(ctx context.Context, in model.FeatureCreateInput) (*model.Feature, error) {
-	return call[model.Feature](ctx, s, "board_feature_create", in)
-}
-
 // FeatureUpdate calls board_feature_update.
 func (s *Store) FeatureUpdate(ctx context.Context, in model.FeatureUpdateInput) (*model.Feature, error) {
-	return call[model.Feature](ctx, s, "board_feature_update", in)
-}
-
-// FeatureDelete calls board_feature_delete.
-func (s *Store) FeatureDelete(ctx context.Context, in model.FeatureDeleteInput) (*model.Feature, error) {
-	return call[model.Feature](ctx, s, "board_feature_delete", in)
-}
-
-// FeatureVerify calls board_feature_verify.
-func (s *Store) FeatureVerify(ctx context.Context, in model.FeatureVerifyInput) (*model.Feature, error) {
-	return call[model.Feature](ctx, s, "board_feature_verify", in)
+	return callRenaming[model.Feature](ctx, s, "board_feature_update", in)
 }
 
 // A feature's key is "project/feature"; a slug has no slash.

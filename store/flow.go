@@ -6,21 +6,6 @@ import (
 	"agentboard/graph/model"
 )
 
-// FlowsLoad calls board_flows_load.
-func (s *Store) FlowsLoad(ctx context.Context, in model.FlowsLoadInput) (*model.Board, error) {
-	return call[model.Board](ctx, s, "board_flows_load", in)
-}
-
-// BoardFlowSet calls board_board_flow_set.
-func (s *Store) BoardFlowSet(ctx context.Context, in model.BoardFlowSetInput) (*model.Board, error) {
-	return call[model.Board](ctx, s, "board_board_flow_set", in)
-}
-
-// CardFlowSet calls board_card_flow_set.
-func (s *Store) CardFlowSet(ctx context.Context, in model.CardFlowSetInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_flow_set", in)
-}
-
 // BoardFlows returns free-roam and a board's own flows, with their moves in the order of the columns.
 func (s *Store) BoardFlows(ctx context.Context, b *model.Board) ([]*model.Flow, error) {
 	return loadMany[model.Flow](ctx, s, b, boardSlug, selecting("r.board_slug", "r", "board_flows_list($1) r"))

@@ -6,31 +6,6 @@ import (
 	"agentboard/graph/model"
 )
 
-// LabelCreate calls board_label_create.
-func (s *Store) LabelCreate(ctx context.Context, in model.LabelCreateInput) (*model.Label, error) {
-	return call[model.Label](ctx, s, "board_label_create", in)
-}
-
-// LabelUpdate calls board_label_update.
-func (s *Store) LabelUpdate(ctx context.Context, in model.LabelUpdateInput) (*model.Label, error) {
-	return call[model.Label](ctx, s, "board_label_update", in)
-}
-
-// LabelDelete calls board_label_delete.
-func (s *Store) LabelDelete(ctx context.Context, in model.LabelDeleteInput) (*model.Label, error) {
-	return call[model.Label](ctx, s, "board_label_delete", in)
-}
-
-// CardLabel calls board_card_label.
-func (s *Store) CardLabel(ctx context.Context, in model.CardLabelInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_label", in)
-}
-
-// CardExtSet calls board_card_ext_set.
-func (s *Store) CardExtSet(ctx context.Context, in model.CardExtSetInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_ext_set", in)
-}
-
 // BoardLabels returns a board's registry.
 func (s *Store) BoardLabels(ctx context.Context, b *model.Board) ([]*model.Label, error) {
 	return loadMany[model.Label](ctx, s, b, boardSlug,

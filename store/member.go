@@ -14,7 +14,7 @@ func (s *Store) Me(ctx context.Context) (*model.Member, error) {
 // Member returns one member.
 func (s *Store) Member(ctx context.Context, name string) (*model.Member, error) {
 	return queryOne[model.Member](ctx, s, asReader,
-		`SELECT to_json(r) FROM org_agents r WHERE (SELECT board_names_check(member => $1)) AND r.name = lower(btrim($1))`, name)
+		`SELECT to_json(r) FROM org_agents r WHERE (SELECT board_names_check(member => $1)) AND lower(btrim($1)) IN (r.name, 'member:' || r.id)`, name)
 }
 
 // Members returns every member that the caller may see.
@@ -22,25 +22,10 @@ func (s *Store) Members(ctx context.Context) ([]*model.Member, error) {
 	return query[model.Member](ctx, s, asReader, `SELECT to_json(r) FROM org_agents r ORDER BY r.name`)
 }
 
-// MemberCreate calls board_member_create.
-func (s *Store) MemberCreate(ctx context.Context, in model.MemberCreateInput) (*model.Member, error) {
-	return call[model.Member](ctx, s, "board_member_create", in)
-}
-
 // MemberUpdate calls board_member_update.
 func (s *Store) MemberUpdate(ctx context.Context, in model.MemberUpdateInput) (*model.Member, error) {
 	defer s.recheckCredentials(ctx)
-	return call[model.Member](ctx, s, "board_member_update", in)
-}
-
-// MemberPause calls board_member_pause.
-func (s *Store) MemberPause(ctx context.Context, in model.MemberPauseInput) (*model.Member, error) {
-	return call[model.Member](ctx, s, "board_member_pause", in)
-}
-
-// MemberResume calls board_member_resume.
-func (s *Store) MemberResume(ctx context.Context, in model.MemberResumeInput) (*model.Member, error) {
-	return call[model.Member](ctx, s, "board_member_resume", in)
+	return callRenaming[model.Member](ctx, s, "board_member_update", in)
 }
 
 // MemberOf returns the member that a field of a parent names, or nil if it names none.
@@ -65,13 +50,8 @@ func (s *Store) Tokens(ctx context.Context, member *string) ([]*model.Token, err
 		WHERE (SELECT board_names_check(member => $1)) AND r.member = coalesce(lower($1), r.member) ORDER BY r.id DESC`, member)
 }
 
-// TokenCreate calls board_token_create.
-func (s *Store) TokenCreate(ctx context.Context, in model.TokenCreateInput) (*model.TokenPayload, error) {
-	return call[model.TokenPayload](ctx, s, "board_token_create", in)
-}
-
 // TokenRevoke calls board_token_revoke.
 func (s *Store) TokenRevoke(ctx context.Context, in model.TokenRevokeInput) (*model.TokenPayload, error) {
 	defer s.recheckCredentials(ctx)
-	return call[model.TokenPayload](ctx, s, "board_token_revoke", in)
+	return Call[model.TokenPayload](ctx, s, "board_token_revoke", in)
 }

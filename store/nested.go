@@ -88,3 +88,14 @@ func (n nested) forEveryone() nested {
 	n.shared = true
 	return n
 }
+
+// joinParts makes one group, for nested reads, of a part that each row holds.
+func joinParts[R, P any](rows []*R, part func(*R) *P) {
+	var parts []*P
+	for _, row := range rows {
+		if p := part(row); p != nil {
+			parts = append(parts, p)
+		}
+	}
+	batch.Join(parts)
+}

@@ -17,19 +17,9 @@ func (s *Store) Projects(ctx context.Context) ([]*model.Project, error) {
 	return query[model.Project](ctx, s, asReader, `SELECT to_json(r) FROM projects r ORDER BY r.slug`)
 }
 
-// ProjectCreate calls board_project_create.
-func (s *Store) ProjectCreate(ctx context.Context, in model.ProjectCreateInput) (*model.Project, error) {
-	return call[model.Project](ctx, s, "board_project_create", in)
-}
-
 // ProjectUpdate calls board_project_update.
 func (s *Store) ProjectUpdate(ctx context.Context, in model.ProjectUpdateInput) (*model.Project, error) {
-	return call[model.Project](ctx, s, "board_project_update", in)
-}
-
-// ProjectDelete calls board_project_delete.
-func (s *Store) ProjectDelete(ctx context.Context, in model.ProjectDeleteInput) (*model.Project, error) {
-	return call[model.Project](ctx, s, "board_project_delete", in)
+	return callRenaming[model.Project](ctx, s, "board_project_update", in)
 }
 
 func projectSlug(p *model.Project) string { return p.Slug }

@@ -6,26 +6,6 @@ import (
 	"agentboard/graph/model"
 )
 
-// CardRelate calls board_card_relate.
-func (s *Store) CardRelate(ctx context.Context, in model.CardRelateInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_relate", in)
-}
-
-// CardUnrelate calls board_card_unrelate.
-func (s *Store) CardUnrelate(ctx context.Context, in model.CardRelateInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_unrelate", in)
-}
-
-// CardPlace calls board_card_place.
-func (s *Store) CardPlace(ctx context.Context, in model.CardPlaceInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_place", in)
-}
-
-// CardUnplace calls board_card_unplace.
-func (s *Store) CardUnplace(ctx context.Context, in model.CardPlaceInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_unplace", in)
-}
-
 // CardParent returns a card's parent, if the caller sees one.
 func (s *Store) CardParent(ctx context.Context, c *model.Card) (*model.Card, error) {
 	return loadOne[model.Card](ctx, s, c, "", cardID, selecting("k.card_id", "r",

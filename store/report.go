@@ -6,11 +6,6 @@ import (
 	"agentboard/graph/model"
 )
 
-// CardReport calls board_card_report.
-func (s *Store) CardReport(ctx context.Context, in model.CardReportInput) (*model.Card, error) {
-	return call[model.Card](ctx, s, "board_card_report", in)
-}
-
 // CardReportEntries returns a card's work report, in order.
 func (s *Store) CardReportEntries(ctx context.Context, c *model.Card) ([]*model.ReportEntry, error) {
 	return loadMany[model.ReportEntry](ctx, s, c, cardID,

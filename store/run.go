@@ -34,7 +34,7 @@ func (s *Store) CurrentRun(ctx context.Context) (*model.Run, error) {
 
 // CardHeartbeat calls board_card_heartbeat.
 func (s *Store) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) (*model.HeartbeatPayload, error) {
-	answer, err := call[model.HeartbeatPayload](ctx, s, "board_card_heartbeat", in)
+	answer, err := Call[model.HeartbeatPayload](ctx, s, "board_card_heartbeat", in)
 	if err == nil {
 		batch.Join(answer.Comments)
 	}
@@ -44,6 +44,35 @@ func (s *Store) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) 
 // CardFinish calls board_card_finish.
 func (s *Store) CardFinish(ctx context.Context, in model.CardFinishInput) (*model.Card, error) {
 	return callCleaned[model.Card](ctx, s, "board_card_finish", in)
+}
+
+// CardConclude calls board_card_conclude.
+func (s *Store) CardConclude(ctx context.Context, in model.CardFinishInput) (*model.Card, error) {
+	return callCleaned[model.Card](ctx, s, "board_card_conclude", in)
+}
+
+// CardsHeartbeat calls board_cards_heartbeat.
+func (s *Store) CardsHeartbeat(ctx context.Context, in model.CardsHeartbeatInput) ([]*model.CardsHeartbeatResult, error) {
+	results, err := callRows[model.CardsHeartbeatResult](ctx, s, "board_cards_heartbeat", encoder{clean: true}, in)
+	joinParts(results, func(r *model.CardsHeartbeatResult) *model.Run { return r.Run })
+	var comments []*model.Comment
+	for _, result := range results {
+		comments = append(comments, result.Comments...)
+	}
+	batch.Join(comments)
+	return results, err
+}
+
+// CardsFinish calls board_cards_finish.
+func (s *Store) CardsFinish(ctx context.Context, in model.CardsFinishInput) ([]*model.CardsFinishResult, error) {
+	results, err := callRows[model.CardsFinishResult](ctx, s, "board_cards_finish", encoder{clean: true}, in)
+	joinParts(results, func(r *model.CardsFinishResult) *model.Card { return r.Card })
+	return results, err
+}
+
+// RunLogsAppend calls board_run_logs_append.
+func (s *Store) RunLogsAppend(ctx context.Context, in model.RunLogsAppendInput) ([]*model.RunLogsAppendResult, error) {
+	return callRows[model.RunLogsAppendResult](ctx, s, "board_run_logs_append", encoder{clean: true}, in)
 }
 
 // CardRelease calls board_card_release.

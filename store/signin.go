@@ -79,7 +79,7 @@ func (s *Store) startSession(ctx context.Context, sql string, args ...any) (*Ses
 // SignOut calls board_sign_out, and reports whether the session that it ended was the caller's own.
 func (s *Store) SignOut(ctx context.Context, in model.SignOutInput) (account *model.Account, own bool, err error) {
 	defer s.recheckCredentials(ctx)
-	answer, err := call[struct {
+	answer, err := Call[struct {
 		Account *model.Account `json:"account"`
 		Own     bool           `json:"own"`
 	}](ctx, s, "board_sign_out", in)
@@ -96,7 +96,7 @@ func (s *Store) Account(ctx context.Context) (*model.Account, error) {
 
 // LoginLinkCreate calls board_login_link_create.
 func (s *Store) LoginLinkCreate(ctx context.Context, in model.LoginLinkCreateInput) (*model.LoginLinkPayload, error) {
-	return call[model.LoginLinkPayload](ctx, s, "board_login_link_create", in)
+	return Call[model.LoginLinkPayload](ctx, s, "board_login_link_create", in)
 }
 
 // TOTPEnrol gives the caller a new TOTP secret, which counts once PasswordSet confirms it.

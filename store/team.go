@@ -17,19 +17,9 @@ func (s *Store) Teams(ctx context.Context) ([]*model.Team, error) {
 	return query[model.Team](ctx, s, asReader, `SELECT to_json(r) FROM teams r ORDER BY r.slug`)
 }
 
-// TeamCreate calls board_team_create.
-func (s *Store) TeamCreate(ctx context.Context, in model.TeamCreateInput) (*model.Team, error) {
-	return call[model.Team](ctx, s, "board_team_create", in)
-}
-
 // TeamUpdate calls board_team_update.
 func (s *Store) TeamUpdate(ctx context.Context, in model.TeamUpdateInput) (*model.Team, error) {
-	return call[model.Team](ctx, s, "board_team_update", in)
-}
-
-// TeamDelete calls board_team_delete.
-func (s *Store) TeamDelete(ctx context.Context, in model.TeamDeleteInput) (*model.Team, error) {
-	return call[model.Team](ctx, s, "board_team_delete", in)
+	return callRenaming[model.Team](ctx, s, "board_team_update", in)
 }
 
 func teamSlug(t *model.Team) string { return t.Slug }
@@ -48,9 +38,4 @@ func (s *Store) TeamMembers(ctx context.Context, t *model.Team) ([]*model.Member
 // TeamMessages returns a page of a team's channel, newest first.
 func (s *Store) TeamMessages(ctx context.Context, t *model.Team, p Paging) (*model.Page[model.Message], error) {
 	return loadPage[model.Message](ctx, s, t, teamSlug, childListing("org_messages r", "r.team_slug = parent.key", byID(true)), p)
-}
-
-// MessagePost calls board_message_post.
-func (s *Store) MessagePost(ctx context.Context, in model.MessagePostInput) (*model.Message, error) {
-	return call[model.Message](ctx, s, "board_message_post", in)
 }

@@ -12,7 +12,7 @@ const transferTimeout = time.Hour
 
 // ImportAppend calls board_import_append.
 func (s *Store) ImportAppend(ctx context.Context, in model.ImportAppendInput) (bool, error) {
-	stored, err := call[bool](ctx, s, "board_import_append", in)
+	stored, err := Call[bool](ctx, s, "board_import_append", in)
 	return err == nil && *stored, err
 }
 
@@ -20,14 +20,14 @@ func (s *Store) ImportAppend(ctx context.Context, in model.ImportAppendInput) (b
 func (s *Store) ImportCommit(ctx context.Context, in model.ImportCommitInput) (*model.ImportReport, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	return call[model.ImportReport](ctx, s, "board_import_commit", in)
+	return Call[model.ImportReport](ctx, s, "board_import_commit", in)
 }
 
 // ExportCreate calls board_export_create.
 func (s *Store) ExportCreate(ctx context.Context, in model.ExportCreateInput) (*model.Export, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	return call[model.Export](ctx, s, "board_export_create", in)
+	return Call[model.Export](ctx, s, "board_export_create", in)
 }
 
 // ExportPart returns one part of an export.
@@ -37,7 +37,7 @@ func (s *Store) ExportPart(ctx context.Context, transfer string, part int) (stri
 
 // TransferDiscard calls board_transfer_discard.
 func (s *Store) TransferDiscard(ctx context.Context, in model.TransferDiscardInput) (bool, error) {
-	found, err := call[bool](ctx, s, "board_transfer_discard", in)
+	found, err := Call[bool](ctx, s, "board_transfer_discard", in)
 	return err == nil && *found, err
 }
 

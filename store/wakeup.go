@@ -15,11 +15,6 @@ func (s *Store) Wakeups(ctx context.Context, agent *string, p Paging) (*model.Pa
 	return queryPage[model.Wakeup](ctx, s, l, p)
 }
 
-// WakeupDismiss calls board_wakeup_dismiss.
-func (s *Store) WakeupDismiss(ctx context.Context, in model.WakeupDismissInput) (*model.Wakeup, error) {
-	return call[model.Wakeup](ctx, s, "board_wakeup_dismiss", in)
-}
-
 // WakeupHeld reports whether a wakeup should wait.
 func (s *Store) WakeupHeld(ctx context.Context, w *model.Wakeup) (bool, error) {
 	return loadValue[bool](ctx, s, w, func(w *model.Wakeup) int64 { return w.ID },

@@ -8,6 +8,7 @@ import (
 type Board struct {
 	batch.Row[Board]
 
+	Serial         int64  `json:"id"`
 	Slug           string `json:"slug"`
 	Name           string `json:"name"`
 	TeamSlug       string `json:"team_slug"`

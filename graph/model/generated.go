@@ -601,6 +601,48 @@ type CardUpdateInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// A claim of several cards.
+type CardsClaimInput struct {
+	// The most cards to take, from 1 to 500.
+	First int `json:"first"`
+	// The caller's runtime, as a check that the right credential is in use.
+	Runtime *string `json:"runtime,omitempty"`
+	// Only this agent's cards. A `DISPATCH` member may name any agent of its runtime.
+	Agent *string `json:"agent,omitempty"`
+	// Only cards on this board.
+	Board *string `json:"board,omitempty"`
+	// Only cards in this repository.
+	Repo *string `json:"repo,omitempty"`
+	// Also take cards that have no assignee. The claim assigns them.
+	Unassigned *bool `json:"unassigned,omitempty"`
+	// At least 1. Default: the agent's lease, else the board's, else the server's.
+	LeaseSeconds *int `json:"leaseSeconds,omitempty"`
+	// How long to wait for work, up to 300.
+	WaitSeconds *int `json:"waitSeconds,omitempty"`
+	// The machine that will do the work, for the record.
+	Host *string `json:"host,omitempty"`
+	// Stop the agent when three different cards in a row fail within 10 seconds of such a claim.
+	Breaker *bool `json:"breaker,omitempty"`
+	// Refuse `DONE` on a `VERIFY` card unless it comes with a verification.
+	Strict *bool `json:"strict,omitempty"`
+	// Makes a repeat return the same runs, with further run tokens.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The final reports of several runs.
+type CardsFinishInput struct {
+	// Up to 500.
+	Runs []*CardFinishInput `json:"runs"`
+	// Makes a repeat of this write harmless. It shows the cards as they then stand.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// Signs of life from several runs.
+type CardsHeartbeatInput struct {
+	// Up to 500.
+	Runs []*CardHeartbeatInput `json:"runs"`
+}
+
 // A stretch of the feed.
 type ChangePage struct {
 	// The events, in the feed's order.
@@ -1245,6 +1287,12 @@ type RunLogAppendInput struct {
 type RunLogAppendPayload struct {
 	// The offset at which the log now ends.
 	Next int64 `json:"next"`
+}
+
+// The output of several runs.
+type RunLogsAppendInput struct {
+	// Up to 500.
+	Runs []*RunLogAppendInput `json:"runs"`
 }
 
 // Facts about the server.

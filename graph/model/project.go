@@ -10,6 +10,7 @@ import (
 type Project struct {
 	batch.Row[Project]
 
+	Serial      int64   `json:"id"`
 	Slug        string  `json:"slug"`
 	Name        string  `json:"name"`
 	Description *string `json:"description"`
@@ -19,6 +20,7 @@ type Project struct {
 type Feature struct {
 	batch.Row[Feature]
 
+	Serial      int64        `json:"id"`
 	ProjectSlug string       `json:"project_slug"`
 	Slug        string       `json:"slug"`
 	Name        string       `json:"name"`

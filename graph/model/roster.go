@@ -10,6 +10,7 @@ import (
 type Member struct {
 	batch.Row[Member]
 
+	Serial       int64      `json:"id"`
 	Name         string     `json:"name"`
 	Runtime      string     `json:"runtime"`
 	Role         Role       `json:"role"`
@@ -48,8 +49,9 @@ func (m *Member) PauseReason() *string {
 type Team struct {
 	batch.Row[Team]
 
-	Slug string `json:"slug"`
-	Name string `json:"name"`
+	Serial int64  `json:"id"`
+	Slug   string `json:"slug"`
+	Name   string `json:"name"`
 }
 
 // Token is a row of board_tokens, less its hash.

@@ -71,6 +71,41 @@ type HeartbeatPayload struct {
 	Comments []*Comment `json:"comments"`
 }
 
+// Refused is the end of each row that a verb over a set answers.
+type Refused struct {
+	Code    *string `json:"error_code"`
+	Message string  `json:"error_message"`
+}
+
+// Refusal is nil for an item that went through.
+func (r Refused) Refusal() *Refusal {
+	if r.Code == nil {
+		return nil
+	}
+	return &Refusal{Code: *r.Code, Message: r.Message}
+}
+
+// CardsHeartbeatResult is a row of board_cards_heartbeat.
+type CardsHeartbeatResult struct {
+	HeartbeatPayload
+	Refused
+}
+
+// CardsFinishResult is a row of board_cards_finish.
+type CardsFinishResult struct {
+	Card *Card `json:"card_row"`
+	Refused
+}
+
+// RunLogsAppendResult is a row of board_run_logs_append.
+type RunLogsAppendResult struct {
+	Next *int64 `json:"next"`
+	Refused
+}
+
+// Refusal is why one item of a set was refused.
+type Refusal struct{ Code, Message string }
+
 // Spent is a row of board_card_spent.
 type Spent struct {
 	Turns        int64    `json:"turns"`

@@ -325,6 +325,50 @@ func (v *AttentionRaiseResponse) GetAttentionRaise() AttentionRaiseAttentionRais
 	return v.AttentionRaise
 }
 
+// BeatResult includes the requested fields of the GraphQL type CardsHeartbeatResult.
+// The GraphQL type's documentation follows.
+//
+// The answer to one heartbeat of a set.
+type BeatResult struct {
+	// The run, with its new lease. Null with an error.
+	Run *BeatResultRun `json:"run"`
+	// Whether the run has been closed and the work must stop. True with `LEASE_LOST` too.
+	Stop bool `json:"stop"`
+	// Why it must stop.
+	Reason *string `json:"reason"`
+	// The comments made since the last heartbeat, oldest first.
+	Comments []Comment `json:"comments"`
+	// Why it was refused.
+	Error *Refusal `json:"error"`
+}
+
+// GetRun returns BeatResult.Run, and is useful for accessing the field via an interface.
+func (v *BeatResult) GetRun() *BeatResultRun { return v.Run }
+
+// GetStop returns BeatResult.Stop, and is useful for accessing the field via an interface.
+func (v *BeatResult) GetStop() bool { return v.Stop }
+
+// GetReason returns BeatResult.Reason, and is useful for accessing the field via an interface.
+func (v *BeatResult) GetReason() *string { return v.Reason }
+
+// GetComments returns BeatResult.Comments, and is useful for accessing the field via an interface.
+func (v *BeatResult) GetComments() []Comment { return v.Comments }
+
+// GetError returns BeatResult.Error, and is useful for accessing the field via an interface.
+func (v *BeatResult) GetError() *Refusal { return v.Error }
+
+// BeatResultRun includes the requested fields of the GraphQL type Run.
+// The GraphQL type's documentation follows.
+//
+// One claim of a card, from start to outcome.
+type BeatResultRun struct {
+	// Its last heartbeat.
+	HeartbeatAt *time.Time `json:"heartbeatAt"`
+}
+
+// GetHeartbeatAt returns BeatResultRun.HeartbeatAt, and is useful for accessing the field via an interface.
+func (v *BeatResultRun) GetHeartbeatAt() *time.Time { return v.HeartbeatAt }
+
 // Why a card is blocked. The board lifts `DEPENDENCY` and `REVIEW_CHANGES`; only a person lifts the others.
 type BlockKind string
 
@@ -594,6 +638,27 @@ func (v *BoardFlows) GetFlow() string { return v.Flow }
 
 // GetFlows returns BoardFlows.Flows, and is useful for accessing the field via an interface.
 func (v *BoardFlows) GetFlows() []Flow { return v.Flows }
+
+// BoardIDBoard includes the requested fields of the GraphQL type Board.
+// The GraphQL type's documentation follows.
+//
+// A set of cards with one audience and one set of defaults.
+type BoardIDBoard struct {
+	// It outlasts a renaming. A mutation takes it in place of the slug.
+	Id string `json:"id"`
+}
+
+// GetId returns BoardIDBoard.Id, and is useful for accessing the field via an interface.
+func (v *BoardIDBoard) GetId() string { return v.Id }
+
+// BoardIDResponse is returned by BoardID on success.
+type BoardIDResponse struct {
+	// One board.
+	Board *BoardIDBoard `json:"board"`
+}
+
+// GetBoard returns BoardIDResponse.Board, and is useful for accessing the field via an interface.
+func (v *BoardIDResponse) GetBoard() *BoardIDBoard { return v.Board }
 
 // BoardListResponse is returned by BoardList on success.
 type BoardListResponse struct {
@@ -3409,6 +3474,15 @@ type CardUpdateResponse struct {
 // GetCardUpdate returns CardUpdateResponse.CardUpdate, and is useful for accessing the field via an interface.
 func (v *CardUpdateResponse) GetCardUpdate() CardUpdateCardUpdateCardPayload { return v.CardUpdate }
 
+// Signs of life from several runs.
+type CardsHeartbeatInput struct {
+	// Up to 500.
+	Runs []CardHeartbeatInput `json:"runs"`
+}
+
+// GetRuns returns CardsHeartbeatInput.Runs, and is useful for accessing the field via an interface.
+func (v *CardsHeartbeatInput) GetRuns() []CardHeartbeatInput { return v.Runs }
+
 // An event of the feed.
 type Change struct {
 	// Identifies the event. To resume the feed use `cursor`, not this.
@@ -5632,6 +5706,27 @@ func (v *MemberCreateResponse) GetMemberCreate() MemberCreateMemberCreateMemberP
 	return v.MemberCreate
 }
 
+// MemberIDMember includes the requested fields of the GraphQL type Member.
+// The GraphQL type's documentation follows.
+//
+// A person or a bot on the roster.
+type MemberIDMember struct {
+	// It outlasts a renaming. A mutation takes it in place of the name.
+	Id string `json:"id"`
+}
+
+// GetId returns MemberIDMember.Id, and is useful for accessing the field via an interface.
+func (v *MemberIDMember) GetId() string { return v.Id }
+
+// MemberIDResponse is returned by MemberID on success.
+type MemberIDResponse struct {
+	// One member, by name in any letter case.
+	Member *MemberIDMember `json:"member"`
+}
+
+// GetMember returns MemberIDResponse.Member, and is useful for accessing the field via an interface.
+func (v *MemberIDResponse) GetMember() *MemberIDMember { return v.Member }
+
 // MemberListResponse is returned by MemberList on success.
 type MemberListResponse struct {
 	// The roster, people and bots alike, by name.
@@ -6287,6 +6382,23 @@ func (v *ProjectUpdateResponse) GetProjectUpdate() ProjectUpdateProjectUpdatePro
 	return v.ProjectUpdate
 }
 
+// Refusal includes the GraphQL fields of Refusal requested by the fragment Refusal.
+// The GraphQL type's documentation follows.
+//
+// Why one item of a set was refused. The others are not affected.
+type Refusal struct {
+	// As in an error's `extensions.code`, such as `LEASE_LOST`.
+	Code string `json:"code"`
+	// The cause.
+	Message string `json:"message"`
+}
+
+// GetCode returns Refusal.Code, and is useful for accessing the field via an interface.
+func (v *Refusal) GetCode() string { return v.Code }
+
+// GetMessage returns Refusal.Message, and is useful for accessing the field via an interface.
+func (v *Refusal) GetMessage() string { return v.Message }
+
 // How a card stands to another. Unlike a dependency, a relation never holds a card back.
 type RelationKind string
 
@@ -6695,6 +6807,15 @@ type RunLogRun struct {
 // GetLog returns RunLogRun.Log, and is useful for accessing the field via an interface.
 func (v *RunLogRun) GetLog() Log { return v.Log }
 
+// The output of several runs.
+type RunLogsAppendInput struct {
+	// Up to 500.
+	Runs []RunLogAppendInput `json:"runs"`
+}
+
+// GetRuns returns RunLogsAppendInput.Runs, and is useful for accessing the field via an interface.
+func (v *RunLogsAppendInput) GetRuns() []RunLogAppendInput { return v.Runs }
+
 // How a run ended.
 type RunOutcome string
 
@@ -6784,6 +6905,34 @@ func (v *RunTranscriptRunTranscriptStepConnection) GetNodes() []Step { return v.
 
 // GetPageInfo returns RunTranscriptRunTranscriptStepConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *RunTranscriptRunTranscriptStepConnection) GetPageInfo() PageInfo { return v.PageInfo }
+
+// RunsReportResponse is returned by RunsReport on success.
+type RunsReportResponse struct {
+	// `cardHeartbeat` for up to 500 runs. Each gets its own answer, in the order given.
+	CardsHeartbeat []BeatResult `json:"cardsHeartbeat"`
+	// `runLogAppend` for up to 500 runs. Each gets its own answer, in the order given.
+	RunLogsAppend []RunsReportRunLogsAppendRunLogsAppendResult `json:"runLogsAppend"`
+}
+
+// GetCardsHeartbeat returns RunsReportResponse.CardsHeartbeat, and is useful for accessing the field via an interface.
+func (v *RunsReportResponse) GetCardsHeartbeat() []BeatResult { return v.CardsHeartbeat }
+
+// GetRunLogsAppend returns RunsReportResponse.RunLogsAppend, and is useful for accessing the field via an interface.
+func (v *RunsReportResponse) GetRunLogsAppend() []RunsReportRunLogsAppendRunLogsAppendResult {
+	return v.RunLogsAppend
+}
+
+// RunsReportRunLogsAppendRunLogsAppendResult includes the requested fields of the GraphQL type RunLogsAppendResult.
+// The GraphQL type's documentation follows.
+//
+// The answer to one piece of output of a set.
+type RunsReportRunLogsAppendRunLogsAppendResult struct {
+	// Why it was refused.
+	Error *Refusal `json:"error"`
+}
+
+// GetError returns RunsReportRunLogsAppendRunLogsAppendResult.Error, and is useful for accessing the field via an interface.
+func (v *RunsReportRunLogsAppendRunLogsAppendResult) GetError() *Refusal { return v.Error }
 
 // The session to end.
 type SignOutInput struct {
@@ -7760,6 +7909,14 @@ type __BoardFlowSetInput struct {
 // GetInput returns __BoardFlowSetInput.Input, and is useful for accessing the field via an interface.
 func (v *__BoardFlowSetInput) GetInput() BoardFlowSetInput { return v.Input }
 
+// __BoardIDInput is used internally by genqlient
+type __BoardIDInput struct {
+	Slug string `json:"slug"`
+}
+
+// GetSlug returns __BoardIDInput.Slug, and is useful for accessing the field via an interface.
+func (v *__BoardIDInput) GetSlug() string { return v.Slug }
+
 // __BoardPauseInput is used internally by genqlient
 type __BoardPauseInput struct {
 	Input BoardPauseInput `json:"input"`
@@ -8272,6 +8429,14 @@ type __MemberCreateInput struct {
 // GetInput returns __MemberCreateInput.Input, and is useful for accessing the field via an interface.
 func (v *__MemberCreateInput) GetInput() MemberCreateInput { return v.Input }
 
+// __MemberIDInput is used internally by genqlient
+type __MemberIDInput struct {
+	Name string `json:"name"`
+}
+
+// GetName returns __MemberIDInput.Name, and is useful for accessing the field via an interface.
+func (v *__MemberIDInput) GetName() string { return v.Name }
+
 // __MemberPauseInput is used internally by genqlient
 type __MemberPauseInput struct {
 	Input MemberPauseInput `json:"input"`
@@ -8436,6 +8601,26 @@ func (v *__RunTranscriptInput) GetFirst() int { return v.First }
 // GetAfter returns __RunTranscriptInput.After, and is useful for accessing the field via an interface.
 func (v *__RunTranscriptInput) GetAfter() *string { return v.After }
 
+// __RunsReportInput is used internally by genqlient
+type __RunsReportInput struct {
+	Beats    CardsHeartbeatInput `json:"beats"`
+	Logs     RunLogsAppendInput  `json:"logs"`
+	AnyBeats bool                `json:"anyBeats"`
+	AnyLogs  bool                `json:"anyLogs"`
+}
+
+// GetBeats returns __RunsReportInput.Beats, and is useful for accessing the field via an interface.
+func (v *__RunsReportInput) GetBeats() CardsHeartbeatInput { return v.Beats }
+
+// GetLogs returns __RunsReportInput.Logs, and is useful for accessing the field via an interface.
+func (v *__RunsReportInput) GetLogs() RunLogsAppendInput { return v.Logs }
+
+// GetAnyBeats returns __RunsReportInput.AnyBeats, and is useful for accessing the field via an interface.
+func (v *__RunsReportInput) GetAnyBeats() bool { return v.AnyBeats }
+
+// GetAnyLogs returns __RunsReportInput.AnyLogs, and is useful for accessing the field via an interface.
+func (v *__RunsReportInput) GetAnyLogs() bool { return v.AnyLogs }
+
 // __SignOutInput is used internally by genqlient
 type __SignOutInput struct {
 	Input SignOutInput `json:"input"`
@@ -8552,6 +8737,14 @@ func (v *__WakeupListInput) GetFirst() int { return v.First }
 // GetAfter returns __WakeupListInput.After, and is useful for accessing the field via an interface.
 func (v *__WakeupListInput) GetAfter() *string { return v.After }
 
+// __cardConcludeInput is used internally by genqlient
+type __cardConcludeInput struct {
+	Input CardFinishInput `json:"input"`
+}
+
+// GetInput returns __cardConcludeInput.Input, and is useful for accessing the field via an interface.
+func (v *__cardConcludeInput) GetInput() CardFinishInput { return v.Input }
+
 // __cardFinishInput is used internally by genqlient
 type __cardFinishInput struct {
 	Input CardFinishInput `json:"input"`
@@ -8592,14 +8785,6 @@ func (v *__cardShowInput) GetEvents() int { return v.Events }
 // GetRuns returns __cardShowInput.Runs, and is useful for accessing the field via an interface.
 func (v *__cardShowInput) GetRuns() int { return v.Runs }
 
-// __cardVerbsInput is used internally by genqlient
-type __cardVerbsInput struct {
-	Id string `json:"id"`
-}
-
-// GetId returns __cardVerbsInput.Id, and is useful for accessing the field via an interface.
-func (v *__cardVerbsInput) GetId() string { return v.Id }
-
 // __reportShowInput is used internally by genqlient
 type __reportShowInput struct {
 	Card string `json:"card"`
@@ -8619,6 +8804,29 @@ func (v *__runOfCardInput) GetCard() string { return v.Card }
 
 // GetRun returns __runOfCardInput.Run, and is useful for accessing the field via an interface.
 func (v *__runOfCardInput) GetRun() string { return v.Run }
+
+// cardConcludeCardConcludeCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type cardConcludeCardConcludeCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns cardConcludeCardConcludeCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *cardConcludeCardConcludeCardPayload) GetCard() Card { return v.Card }
+
+// cardConcludeResponse is returned by cardConclude on success.
+type cardConcludeResponse struct {
+	// Completes or blocks a card: by `cardFinish` if the caller holds its run, and otherwise by `cardMove`. The outcome is `DONE` or `BLOCKED`.
+	CardConclude cardConcludeCardConcludeCardPayload `json:"cardConclude"`
+}
+
+// GetCardConclude returns cardConcludeResponse.CardConclude, and is useful for accessing the field via an interface.
+func (v *cardConcludeResponse) GetCardConclude() cardConcludeCardConcludeCardPayload {
+	return v.CardConclude
+}
 
 // cardFinishCardFinishCardPayload includes the requested fields of the GraphQL type CardPayload.
 // The GraphQL type's documentation follows.
@@ -8672,45 +8880,6 @@ type cardShowResponse struct {
 
 // GetCard returns cardShowResponse.Card, and is useful for accessing the field via an interface.
 func (v *cardShowResponse) GetCard() *CardDetail { return v.Card }
-
-// cardVerbsCard includes the requested fields of the GraphQL type Card.
-// The GraphQL type's documentation follows.
-//
-// One piece of work.
-type cardVerbsCard struct {
-	// The other verbs that the caller may use on it now, among `update`, `assign`, `link`, `unlink`, `flags`,
-	// `comment`, `claim`, `finish`, `release`, `redo` and `purge`.
-	Verbs []string `json:"verbs"`
-	// The columns that the caller may move it to, in the board's order.
-	Moves []cardVerbsCardMovesMove `json:"moves"`
-}
-
-// GetVerbs returns cardVerbsCard.Verbs, and is useful for accessing the field via an interface.
-func (v *cardVerbsCard) GetVerbs() []string { return v.Verbs }
-
-// GetMoves returns cardVerbsCard.Moves, and is useful for accessing the field via an interface.
-func (v *cardVerbsCard) GetMoves() []cardVerbsCardMovesMove { return v.Moves }
-
-// cardVerbsCardMovesMove includes the requested fields of the GraphQL type Move.
-// The GraphQL type's documentation follows.
-//
-// A move that is open to the caller.
-type cardVerbsCardMovesMove struct {
-	// Pass this to `cardMove`. A move to `TODO` or `READY` settles the card, so it may land elsewhere.
-	Status CardStatus `json:"status"`
-}
-
-// GetStatus returns cardVerbsCardMovesMove.Status, and is useful for accessing the field via an interface.
-func (v *cardVerbsCardMovesMove) GetStatus() CardStatus { return v.Status }
-
-// cardVerbsResponse is returned by cardVerbs on success.
-type cardVerbsResponse struct {
-	// One card, by its id or by a unique beginning of it.
-	Card *cardVerbsCard `json:"card"`
-}
-
-// GetCard returns cardVerbsResponse.Card, and is useful for accessing the field via an interface.
-func (v *cardVerbsResponse) GetCard() *cardVerbsCard { return v.Card }
 
 // reportShowCard includes the requested fields of the GraphQL type Card.
 // The GraphQL type's documentation follows.
@@ -9280,6 +9449,40 @@ func BoardFlowSet(
 	}
 
 	data_ = &BoardFlowSetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by BoardID.
+const BoardID_Operation = `
+query BoardID ($slug: String!) {
+	board(slug: $slug) {
+		id
+	}
+}
+`
+
+func BoardID(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	slug string,
+) (data_ *BoardIDResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "BoardID",
+		Query:  BoardID_Operation,
+		Variables: &__BoardIDInput{
+			Slug: slug,
+		},
+	}
+
+	data_ = &BoardIDResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13571,6 +13774,40 @@ func MemberCreate(
 	return data_, err_
 }
 
+// The query executed by MemberID.
+const MemberID_Operation = `
+query MemberID ($name: String!) {
+	member(name: $name) {
+		id
+	}
+}
+`
+
+func MemberID(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+) (data_ *MemberIDResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "MemberID",
+		Query:  MemberID_Operation,
+		Variables: &__MemberIDInput{
+			Name: name,
+		},
+	}
+
+	data_ = &MemberIDResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by MemberList.
 const MemberList_Operation = `
 query MemberList {
@@ -14572,6 +14809,77 @@ func RunTranscript(
 	return data_, err_
 }
 
+// The mutation executed by RunsReport.
+const RunsReport_Operation = `
+mutation RunsReport ($beats: CardsHeartbeatInput!, $logs: RunLogsAppendInput!, $anyBeats: Boolean!, $anyLogs: Boolean!) {
+	cardsHeartbeat(input: $beats) @include(if: $anyBeats) {
+		run {
+			heartbeatAt
+		}
+		stop
+		reason
+		comments {
+			... Comment
+		}
+		error {
+			... Refusal
+		}
+	}
+	runLogsAppend(input: $logs) @include(if: $anyLogs) {
+		error {
+			... Refusal
+		}
+	}
+}
+fragment Comment on Comment {
+	id
+	cardId
+	body
+	createdAt
+	author {
+		... MemberRef
+	}
+}
+fragment Refusal on Refusal {
+	code
+	message
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RunsReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	beats CardsHeartbeatInput,
+	logs RunLogsAppendInput,
+	anyBeats bool,
+	anyLogs bool,
+) (data_ *RunsReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RunsReport",
+		Query:  RunsReport_Operation,
+		Variables: &__RunsReportInput{
+			Beats:    beats,
+			Logs:     logs,
+			AnyBeats: anyBeats,
+			AnyLogs:  anyLogs,
+		},
+	}
+
+	data_ = &RunsReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by SignOut.
 const SignOut_Operation = `
 mutation SignOut ($input: SignOutInput!) {
@@ -15233,6 +15541,122 @@ func WakeupList(
 	return data_, err_
 }
 
+// The mutation executed by cardConclude.
+const cardConclude_Operation = `
+mutation cardConclude ($input: CardFinishInput!) {
+	cardConclude(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func cardConclude(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardFinishInput,
+) (data_ *cardConcludeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "cardConclude",
+		Query:  cardConclude_Operation,
+		Variables: &__cardConcludeInput{
+			Input: input,
+		},
+	}
+
+	data_ = &cardConcludeResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by cardFinish.
 const cardFinish_Operation = `
 mutation cardFinish ($input: CardFinishInput!) {
@@ -15790,43 +16214,6 @@ func cardShow(
 	}
 
 	data_ = &cardShowResponse{}
-	resp_ := &graphql.Response{Data: data_}
-
-	err_ = client_.MakeRequest(
-		ctx_,
-		req_,
-		resp_,
-	)
-
-	return data_, err_
-}
-
-// The query executed by cardVerbs.
-const cardVerbs_Operation = `
-query cardVerbs ($id: ID!) {
-	card(id: $id) {
-		verbs
-		moves {
-			status
-		}
-	}
-}
-`
-
-func cardVerbs(
-	ctx_ context.Context,
-	client_ graphql.Client,
-	id string,
-) (data_ *cardVerbsResponse, err_ error) {
-	req_ := &graphql.Request{
-		OpName: "cardVerbs",
-		Query:  cardVerbs_Operation,
-		Variables: &__cardVerbsInput{
-			Id: id,
-		},
-	}
-
-	data_ = &cardVerbsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

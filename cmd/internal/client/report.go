@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -17,12 +16,22 @@ const (
 
 // CardFinish closes a run. Its report is cleaned and cut to fit, so that no text keeps a run open.
 func CardFinish(ctx context.Context, c *Client, input CardFinishInput) (Card, error) {
+	answer, err := cardFinish(ctx, c, cleaned(input))
+	return answer.CardFinish.Card, err
+}
+
+// Conclude is CardFinish for a caller who need not know whether it holds the card's run.
+func Conclude(ctx context.Context, c *Client, input CardFinishInput) (Card, error) {
+	answer, err := cardConclude(ctx, c, cleaned(input))
+	return answer.CardConclude.Card, err
+}
+
+func cleaned(input CardFinishInput) CardFinishInput {
 	input.Result = cleanOptional(input.Result)
 	if check := input.Verification; check != nil {
 		input.Verification = &VerificationInput{Passed: check.Passed, Evidence: cleanOptional(check.Evidence)}
 	}
-	answer, err := cardFinish(ctx, c, input)
-	return answer.CardFinish.Card, err
+	return input
 }
 
 // CardRelease gives a running card back. Its note is cleaned as a final report is.
@@ -73,27 +82,4 @@ func CutMiddle(text string, keep int) string {
 		tail -= size
 	}
 	return fmt.Sprintf("%s\n[… %d characters cut …]\n%s", text[:head], cut, text[tail:])
-}
-
-// Conclude completes or blocks a card for a caller who need not know which verb applies: it finishes
-// the run if the caller holds one, and otherwise makes the move that the board offers this caller.
-// The outcome must be DONE or BLOCKED.
-func Conclude(ctx context.Context, c *Client, input CardFinishInput) (Card, error) {
-	onlyARunTakes := input.Run != nil || input.Reviewer != nil || input.Verification != nil || input.Metadata != nil
-	if onlyARunTakes {
-		return CardFinish(ctx, c, input)
-	}
-	offered, err := cardVerbs(ctx, c, input.Card)
-	if err != nil {
-		return Card{}, err
-	}
-	status := CardStatus(input.Outcome)
-	canMove := slices.ContainsFunc(offered.Card.Moves, func(move cardVerbsCardMovesMove) bool { return move.Status == status })
-	if !canMove || slices.Contains(offered.Card.Verbs, "finish") {
-		return CardFinish(ctx, c, input)
-	}
-	moved, err := CardMove(ctx, c, CardMoveInput{
-		Card: input.Card, Status: &status, Note: input.Result, BlockKind: input.BlockKind, IdempotencyKey: input.IdempotencyKey,
-	})
-	return moved.CardMove.Card, err
 }

@@ -56,7 +56,7 @@ func (e *encoder) value(name string, v reflect.Value) (any, error) {
 		return input, nil
 	case CardHeartbeatInput, TokenRevokeInput, ImportAppendInput, TransferDiscardInput:
 		e.repeatable = true
-	case ImportCommitInput, ExportCreateInput:
+	case ImportCommitInput, ExportCreateInput, MemberUpdateInput, BoardUpdateInput, TeamUpdateInput, ProjectUpdateInput, FeatureUpdateInput:
 		e.wait = time.Hour
 	case RunLogAppendInput:
 		e.repeatable = input.Offset != nil

@@ -80,7 +80,7 @@ func launch(given orders) (pid int, err error) {
 	}
 	defer closeAll(os.Stdin, os.Stdout, os.Stderr)
 	args := append([]string{"/bin/sh", "-c", `exec "$@"`, "lane"}, given.Command.Args...)
-	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{
+	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{ //nolint:gosec // It is the command that the operator chose.
 		Dir: given.Command.Dir, Env: given.Command.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 }

@@ -111,6 +111,7 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 		}
 		trouble.ended()
 		if wait == 0 {
+			l.pinNames(ctx, patient)
 			l.Say("Taking cards from %s, %d at a time.", l.board.URL(), l.Concurrency)
 			wait = claimWaitSeconds
 		}
@@ -121,6 +122,21 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 		}
 	}
 	return ctx.Err()
+}
+
+// pinNames puts ids in the place of the filters' names, so that the lane goes on through a renaming. A name that
+// cannot be looked up stays as it is.
+func (l *lane) pinNames(ctx context.Context, board *client.Client) {
+	if l.Claim.Agent != nil {
+		if answer, err := client.MemberID(ctx, board, *l.Claim.Agent); err == nil {
+			l.Claim.Agent = &answer.Member.Id
+		}
+	}
+	if l.Claim.Board != nil {
+		if answer, err := client.BoardID(ctx, board, *l.Claim.Board); err == nil {
+			l.Claim.Board = &answer.Board.Id
+		}
+	}
 }
 
 // claim is a won claim, which the board granted between asked and answered on this machine's clock.

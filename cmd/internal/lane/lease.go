@@ -48,6 +48,13 @@ func (l *lease) age() time.Duration {
 	return time.Since(l.asked)
 }
 
+// isDue goes by periods that all runs share, so that their heartbeats go out together.
+func (l *lease) isDue(interval time.Duration) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return periodOf(time.Now(), interval) > periodOf(l.asked, interval)
+}
+
 func (l *lease) left() time.Duration { return l.length - l.age() }
 
 // margin is how long before the lease's end a cut-off worker is asked to stop.
@@ -63,7 +70,7 @@ func (l *lease) boardNow() time.Time {
 	return l.boardTime.Add(time.Since(l.answered))
 }
 
-type beatFunc func(context.Context, totals) (client.Heartbeat, error)
+type beatFunc func(context.Context, totals) (client.BeatResult, error)
 
 // keep heartbeats until ctx ends or the lease is lost.
 func (l *lease) keep(ctx context.Context, beat beatFunc, used func() totals, say func(string, ...any)) {
@@ -74,7 +81,7 @@ func (l *lease) keep(ctx context.Context, beat beatFunc, used func() totals, say
 	// fixed that, and meanwhile the lease is given the benefit of the doubt.
 	giveUp := l.answered.Add(l.length)
 	for reported := (totals{}); ; {
-		if now := used(); l.age() >= interval || now != reported {
+		if now := used(); l.isDue(interval) || now != reported {
 			err := l.renew(ctx, beat, now, giveUp)
 			if _, stop := errors.AsType[stopError](err); stop || refused(err) {
 				l.lose(err)
@@ -91,7 +98,7 @@ func (l *lease) keep(ctx context.Context, beat beatFunc, used func() totals, say
 			giveUp = time.Now().Add(left)
 			hold()
 		}
-		if client.Sleep(ctx, min(hurriedBeatInterval, interval/2, time.Until(giveUp))) != nil {
+		if client.Sleep(ctx, min(untilNext(min(hurriedBeatInterval, interval/2)), time.Until(giveUp))) != nil {
 			return
 		}
 		if !time.Now().Before(giveUp) {

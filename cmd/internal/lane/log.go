@@ -65,7 +65,7 @@ func (s *spool) unsent() (pieces []piece) {
 
 // followLog uploads the output and the transcript as they come, until ctx ends.
 func (r *run) followLog(ctx context.Context) {
-	for client.Sleep(ctx, logInterval) == nil {
+	for client.Sleep(ctx, untilNext(logInterval)) == nil {
 		if refused(r.uploadLog(ctx)) {
 			return
 		}
@@ -84,7 +84,7 @@ func (r *run) uploadLog(ctx context.Context) error {
 	}
 	out.mu.Unlock()
 	for _, p := range pieces {
-		if _, err := client.RunLogAppend(ctx, r.own, client.RunLogAppendInput{Run: r.won.Run.Id, Text: p.text, Offset: &p.offset}); err != nil {
+		if err := r.appendLog(ctx, client.RunLogAppendInput{Run: r.won.Run.Id, Text: p.text, Offset: &p.offset}); err != nil {
 			return err
 		}
 		out.log.sent = p.end() // Only the uploader uses it.
@@ -101,7 +101,7 @@ func (r *run) finishLog(ctx context.Context) {
 	if err == nil {
 		input := client.RunLogAppendInput{Run: r.won.Run.Id, Offset: &r.output.log.sent, Final: new(true)}
 		input.Tokens, input.Turns, input.CostUsd = r.output.totals().fields()
-		_, err = client.RunLogAppend(ctx, r.own, input)
+		err = r.appendLog(ctx, input)
 	}
 	if err != nil {
 		r.say("The end of the log could not be stored: %v", err)

@@ -176,17 +176,20 @@ func (r *run) look(ctx context.Context) (client.Run, error) {
 	return client.Value(answer.Run), err
 }
 
-func (r *run) heartbeat(ctx context.Context, used totals) (client.Heartbeat, error) {
+func (r *run) heartbeat(ctx context.Context, used totals) (answer client.BeatResult, err error) {
 	input := client.CardHeartbeatInput{Card: r.won.Card.Id, Run: &r.won.Run.Id}
 	if r.driver != nil {
 		input.CommentsAfter = &r.mail.after
 	}
 	input.Tokens, input.Turns, input.CostUsd = used.fields()
-	answer, err := client.CardHeartbeat(ctx, r.own.WithRetry(0, nil), input)
+	err = r.via(func(c *courier) (err error) {
+		answer, err = c.heartbeat(ctx, input)
+		return err
+	})
 	if err == nil && r.driver != nil {
-		r.mail.post(answer.CardHeartbeat.Comments)
+		r.mail.post(answer.Comments)
 	}
-	return answer.CardHeartbeat, err
+	return answer, err
 }
 
 func (r *run) say(format string, args ...any) {

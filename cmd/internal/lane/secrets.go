@@ -85,10 +85,11 @@ func (s secrets) settled(text []byte) int {
 
 // copy hands on a stream, masked, in pieces that split neither a character nor a secret.
 func (s secrets) copy(stream io.Reader, take func(text []byte, last bool)) {
-	buffer, held := make([]byte, 64<<10), 0
+	size := 64 << 10
 	for _, secret := range s {
-		buffer = append(buffer, secret...) // Room for what is held back.
+		size += len(secret) // Room for what is held back.
 	}
+	buffer, held := make([]byte, size), 0
 	for {
 		n, err := stream.Read(buffer[held:])
 		n += held

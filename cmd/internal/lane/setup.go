@@ -26,7 +26,8 @@ const versionTime = time.Minute
 // lane is a Config with its defaults filled in.
 type lane struct {
 	Config
-	board *client.Client
+	board   *client.Client
+	courier *courier
 	// driver is nil for a plain command. program has only its Executable unless it is one that we support.
 	driver  driver.Driver
 	program driver.Program
@@ -49,7 +50,7 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	if err := config.checkFlags(board); err != nil {
 		return nil, err
 	}
-	l = &lane{Config: config, board: board}
+	l = &lane{Config: config, board: board, courier: &courier{board: board.WithRetry(0, nil)}}
 	if l.Dir, err = filepath.Abs(l.Dir); err != nil {
 		return nil, err
 	}

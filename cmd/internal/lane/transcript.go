@@ -109,7 +109,7 @@ func (r *run) uploadSteps(ctx context.Context) error {
 		if len(steps) == 0 && model == out.transcript.sentModel {
 			return nil
 		}
-		if _, err := client.RunLogAppend(ctx, r.own, client.RunLogAppendInput{Run: r.won.Run.Id, Steps: steps, Model: client.Optional(model)}); err != nil {
+		if err := r.appendLog(ctx, client.RunLogAppendInput{Run: r.won.Run.Id, Steps: steps, Model: client.Optional(model)}); err != nil {
 			return err
 		}
 		out.mu.Lock()

@@ -10,13 +10,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"strings"
 )
 
 // The files of a schema.
 const (
 	File          = "versions.json"
 	NumberedFiles = "*.up.sql"
-	RuleFiles     = "rules/*.sql"
 )
 
 // Version is one entry.
@@ -73,20 +73,33 @@ func read(schema fs.FS) (versions []Version, hash string, err error) {
 	return versions, hash, err
 }
 
+// RuleFiles lists the files under rules/ in the order in which they run: by folder, and then by name.
+func RuleFiles(schema fs.FS) (names []string, err error) {
+	err = fs.WalkDir(schema, "rules", func(name string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(name, ".sql") {
+			names = append(names, name)
+		}
+		return err
+	})
+	return names, err
+}
+
 func hashSQL(schema fs.FS) (string, error) {
+	numbered, err := fs.Glob(schema, NumberedFiles)
+	if err != nil {
+		return "", err
+	}
+	rules, err := RuleFiles(schema)
+	if err != nil {
+		return "", err
+	}
 	var all []byte
-	for _, pattern := range []string{NumberedFiles, RuleFiles} {
-		names, err := fs.Glob(schema, pattern)
+	for _, name := range append(numbered, rules...) {
+		script, err := fs.ReadFile(schema, name)
 		if err != nil {
 			return "", err
 		}
-		for _, name := range names {
-			script, err := fs.ReadFile(schema, name)
-			if err != nil {
-				return "", err
-			}
-			all = fmt.Appendf(all, "%s %d\n%s", name, len(script), script)
-		}
+		all = fmt.Appendf(all, "%s %d\n%s", name, len(script), script)
 	}
 	sum := sha256.Sum256(all)
 	return hex.EncodeToString(sum[:]), nil

@@ -1,0 +1,47 @@
+-- Refusals. store/fault maps each SQLSTATE to the other doors.
+--
+-- How to read the rules: a function may call only those in its own file and in earlier ones. One named public.* is
+-- part of the API and runs as its definer; any other is private. Under "#variable_conflict use_variable" a bare name
+-- is an argument or a variable, and a column always has its table's alias. A function over a set finds each row by
+-- its key, and says so with its settings: else the planner would plan afresh for every array, and scan small tables.
+
+CREATE OR REPLACE FUNCTION refuse(code text, message text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RAISE EXCEPTION USING MESSAGE = message, DETAIL = code, ERRCODE = CASE code
+        WHEN 'INVALID'         THEN 'KB400'
+        WHEN 'UNAUTHENTICATED' THEN 'KB401'
+        WHEN 'FORBIDDEN'       THEN 'KB403'
+        WHEN 'NOT_FOUND'       THEN 'KB404'
+        WHEN 'CONFLICT'        THEN 'KB409'
+        WHEN 'LEASE_LOST'      THEN 'KB410'
+        WHEN 'TOO_LARGE'       THEN 'KB413'
+        WHEN 'CYCLE'           THEN 'KB420'
+        WHEN 'RUN_REQUIRED'    THEN 'KB421'
+        WHEN 'RATE_LIMITED'    THEN 'KB429'
+        WHEN 'UNAVAILABLE'     THEN 'KB503'
+    END;
+END $$;
+
+-- What a caller typed, short enough to repeat in a message.
+CREATE OR REPLACE FUNCTION quoted(value text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(to_json(CASE WHEN length(value) > 80 THEN left(value, 80) || '…' ELSE value END)::text, '""')
+$$;
+
+CREATE OR REPLACE FUNCTION listed(choices text[]) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN coalesce(cardinality(choices), 0) = 0 THEN 'none'
+        ELSE array_to_string(choices[1:20], ', ') || CASE WHEN cardinality(choices) > 20 THEN ', …' ELSE '' END END
+$$;
+
+CREATE OR REPLACE FUNCTION require_unused(what text, name text, taken boolean) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('CONFLICT', format('there is already a %s %s; choose another name', what, quoted(name))) WHERE taken
+$$;
+
+CREATE OR REPLACE FUNCTION require_version(what text, version int, expected int) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('CONFLICT', format('%s is at version %s, not %s: it changed while you edited; read it again', what, version, expected))
+    WHERE expected <> version
+$$;

@@ -1,0 +1,97 @@
+-- Features, and their verifications.
+
+-- With no project, the feature's slug must belong to only one.
+CREATE OR REPLACE FUNCTION find_feature(project text, feature text, code text DEFAULT 'INVALID') RETURNS features
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    within text := CASE WHEN project IS NOT NULL THEN (find_project(project, code)).slug END;
+    matches features[] := ARRAY(
+        SELECT f FROM features f
+        WHERE (f.slug = lower(feature) OR f.id = id_in('feature', feature)) AND f.project_slug = coalesce(within, f.project_slug));
+BEGIN
+    IF cardinality(matches) = 0 THEN
+        PERFORM refuse(code, format('there is no feature %s%s; the features are: %s',
+            quoted(feature), ' in project ' || within,
+            listed(ARRAY(SELECT f.slug FROM features f WHERE f.project_slug = coalesce(within, f.project_slug) ORDER BY 1))));
+    ELSIF cardinality(matches) > 1 THEN
+        PERFORM refuse('INVALID', format('several projects have a feature %s; name one of: %s',
+            quoted(feature), listed(ARRAY(SELECT m.project_slug FROM unnest(matches) m ORDER BY 1))));
+    END IF;
+    RETURN matches[1];
+END $$;
+
+CREATE OR REPLACE FUNCTION checked_stage(f features, stage text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    stage := checked_word('stage', coalesce(stage, f.stage, 'idea'), '{idea,spec,build,review,live,dropped}');
+    IF stage = 'live' AND NOT EXISTS (
+        SELECT FROM verifications v WHERE v.project_slug = f.project_slug AND v.feature_slug = f.slug AND v.passed)
+    THEN
+        PERFORM refuse('CONFLICT', 'a feature goes live only after a recorded pass; finish a verify card for it first');
+    END IF;
+    RETURN stage;
+END $$;
+
+CREATE OR REPLACE FUNCTION feature_create(
+    who caller, project text, slug text, name text, description text DEFAULT NULL, stage text DEFAULT NULL
+) RETURNS features
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    f features;
+BEGIN
+    PERFORM require_planner(who);
+    INSERT INTO features (project_slug, slug, name, description, stage)
+    VALUES ((find_project(project)).slug, checked_slug('slug', slug), required_text('name', name, 200),
+        optional_text('description', description, 20000), checked_stage(f, stage))
+    ON CONFLICT DO NOTHING RETURNING * INTO f;
+    PERFORM require_unused('feature', slug, NOT FOUND);
+    RETURN f;
+END $$;
+
+CREATE OR REPLACE FUNCTION feature_update(
+    who caller, project text, feature text, slug text DEFAULT NULL, name text DEFAULT NULL, description text DEFAULT NULL,
+    stage text DEFAULT NULL
+) RETURNS features
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    f features;
+BEGIN
+    PERFORM require_planner(who);
+    f := find_feature(project, feature, 'NOT_FOUND');
+    PERFORM rename_thing('feature', 'features', 'slug', f.id, f.slug, checked_slug('slug', coalesce(slug, f.slug)), f.project_slug);
+    UPDATE features s SET name = required_text('name', coalesce(name, s.name), 200),
+        description = optional_text('description', coalesce(description, s.description), 20000),
+        stage = checked_stage(s, stage)
+    WHERE s.id = f.id RETURNING * INTO f;
+    RETURN f;
+END $$;
+
+CREATE OR REPLACE FUNCTION feature_delete(who caller, project text, feature text)
+RETURNS features
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    f features;
+BEGIN
+    PERFORM require_person(who, 'delete a feature');
+    f := find_feature(project, feature, 'NOT_FOUND');
+    PERFORM delete_from_plan(f.project_slug, f.slug);
+    RETURN f;
+END $$;
+
+CREATE OR REPLACE FUNCTION feature_verify(
+    who caller, project text, feature text, passed boolean, evidence text DEFAULT NULL
+) RETURNS features
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    f features;
+BEGIN
+    PERFORM require_person(who, 'record a verification without a verify card');
+    f := find_feature(project, feature, 'NOT_FOUND');
+    PERFORM refuse('INVALID', 'passed must be true or false') WHERE passed IS NULL;
+    INSERT INTO verifications (project_slug, feature_slug, passed, evidence, verified_by)
+    VALUES (f.project_slug, f.slug, passed, optional_text('evidence', evidence, 8000), who.name);
+    RETURN f;
+END $$;

@@ -1,0 +1,47 @@
+-- A card's open run, and closing it.
+
+CREATE OR REPLACE FUNCTION open_run(card text) RETURNS card_runs
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT r FROM card_runs r WHERE r.card_id = card AND r.finished_at IS NULL);
+END $$;
+
+CREATE OR REPLACE FUNCTION holds_run(who caller, r card_runs) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(CASE WHEN who.run_id IS NOT NULL THEN r.id = who.run_id ELSE who.name IN (r.agent, r.claimed_by) END, false)
+$$;
+
+-- A run as it is to be closed. The report is what a repeat must match; a null one says that the run was taken away.
+CREATE OR REPLACE FUNCTION closed_run(r card_runs, outcome text, summary text, error text, report text) RETURNS card_runs
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    r.outcome := outcome;
+    r.summary := summary;
+    r.error := error;
+    r.report_hash := report;
+    RETURN r;
+END $$;
+
+CREATE OR REPLACE FUNCTION close_runs(runs card_runs[]) RETURNS void
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    UPDATE card_runs s SET
+        finished_at = greatest(s.claimed_at, least(now(), s.lease_until)), outcome = r.outcome, summary = r.summary,
+        error = r.error, report_hash = r.report_hash, metadata = r.metadata, costs_wake = r.costs_wake, trouble = r.trouble,
+        tokens = r.tokens, turns = r.turns, cost_usd = r.cost_usd, run_id = r.run_id
+    FROM unnest(runs) r WHERE s.id = r.id;
+END $$;
+
+CREATE OR REPLACE FUNCTION close_run(r card_runs, outcome text, summary text, error text, report text) RETURNS void
+LANGUAGE sql VOLATILE AS $$
+    SELECT close_runs(ARRAY[closed_run(r, outcome, summary, error, report)])
+$$;
+
+-- Takes away a locked card's open run, if it has one. The caller then moves the card.
+CREATE OR REPLACE FUNCTION cancel_run(c cards, why text) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    IF c.status = 'running' THEN
+        PERFORM close_run(open_run(c.id), 'cancelled', NULL, why, NULL);
+    END IF;
+END $$;

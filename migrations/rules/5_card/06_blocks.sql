@@ -1,0 +1,61 @@
+-- Blocks.
+
+CREATE OR REPLACE FUNCTION block_kinds() RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT '{dependency,needs-owner,missing-input,tool-error,budget,review-changes,other}'::text[]
+$$;
+
+-- Who or what made a block:
+--   person, manager  a person by any means; a bot, by a move
+--   worker           a bot, by its run's report
+--   question         the questions that are marked as blocking
+--   failures, board  the failure limit; any other rule of the board's
+--   import           it came in this block, which only a person lifts
+CREATE OR REPLACE FUNCTION block_causes() RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT '{person,manager,worker,question,failures,board,import}'::text[]
+$$;
+
+CREATE OR REPLACE FUNCTION reporter_cause(who caller) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN who.runtime = 'human' THEN 'person' ELSE 'worker' END
+$$;
+
+-- Whether the board lifts the card's block once its dependencies are met.
+CREATE OR REPLACE FUNCTION is_blocked_on_dependencies(c cards) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(c.block_kind IN ('dependency', 'review-changes') AND c.block_cause IS DISTINCT FROM 'import', false)
+$$;
+
+-- Sets the fields of a block. A block that the board lifts needs something to wait for, or the card would spin.
+CREATE OR REPLACE FUNCTION with_block(c cards, kind text, reason text, cause text) RETURNS cards
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    c.block_kind := checked_word('block kind', coalesce(kind, 'other'), block_kinds());
+    c.block_reason := reason;
+    c.block_cause := cause;
+    IF is_blocked_on_dependencies(c) AND NOT is_waiting(c) THEN
+        PERFORM refuse('INVALID', format(
+            'a block of kind %s needs an open dependency, and %s has none; link one first, or use another kind',
+            c.block_kind, c.id));
+    END IF;
+    RETURN c;
+END $$;
+
+CREATE OR REPLACE FUNCTION blocking_questions(c cards) RETURNS SETOF card_attention
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM card_attention a WHERE a.card_id = c.id AND a.blocking
+$$;
+
+-- What a blocked card needs of a person, or null: the board lifts some blocks, a question speaks for its own, and a
+-- block that a person made is no news to people.
+CREATE OR REPLACE FUNCTION need_of_block(c cards) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE
+        WHEN is_held_for_approval(c) THEN 'approval'
+        WHEN c.block_kind = 'budget' THEN 'budget'
+        WHEN c.block_kind IN ('dependency', 'review-changes') THEN NULL
+        WHEN c.block_cause = 'failures' THEN 'gave-up'
+        WHEN c.block_cause IN ('worker', 'manager') THEN 'blocked'
+    END
+$$;

@@ -1,0 +1,160 @@
+-- The one place where a card's status changes, and what follows from it.
+--
+-- These functions take a locked card whose state fields the caller may have changed, and write it once.
+
+CREATE OR REPLACE FUNCTION settled_status(c cards) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN is_waiting(c) THEN 'todo' WHEN c.scheduled_for > now() THEN 'scheduled' ELSE 'ready' END
+$$;
+
+-- Whether it is the board's to move the card, now that its dependencies or its time have changed.
+CREATE OR REPLACE FUNCTION is_unsettled(c cards) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF c.status IN ('todo', 'ready') OR c.status = 'scheduled' AND c.scheduled_for IS NOT NULL THEN
+        RETURN settled_status(c) <> c.status;
+    END IF;
+    RETURN is_blocked_on_dependencies(c) AND NOT is_waiting(c);
+END $$;
+
+-- Writes cards in their new statuses with their events, and returns them in the same order.
+CREATE OR REPLACE FUNCTION write_statuses(changes status_change[]) RETURNS cards[]
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    written cards[];
+BEGIN
+    WITH moved AS (
+        UPDATE cards s SET
+            status = w.status,
+            column_name = CASE WHEN (w.card).column_name IS NOT NULL AND (column_of(w.card)).status = w.status THEN (w.card).column_name END,
+            status_at = CASE w.status WHEN s.status THEN s.status_at ELSE now() END,
+            stall_reported = s.stall_reported AND w.status = s.status,
+            block_kind = CASE w.status WHEN 'blocked' THEN (w.card).block_kind END,
+            block_reason = CASE w.status WHEN 'blocked' THEN (w.card).block_reason END,
+            block_cause = CASE w.status WHEN 'blocked' THEN (w.card).block_cause END,
+            started_at = coalesce((w.card).started_at, CASE w.status WHEN 'running' THEN now() END),
+            completed_at = CASE w.status WHEN 'done' THEN coalesce(s.completed_at, clock_timestamp()) WHEN 'archived' THEN s.completed_at END,
+            assignee = (w.card).assignee, result = (w.card).result, scheduled_for = (w.card).scheduled_for,
+            approved_at = (w.card).approved_at, failures = (w.card).failures, rounds = (w.card).rounds,
+            budget_after = (w.card).budget_after, chain = (w.card).chain, chain_root = (w.card).chain_root,
+            chain_depth = (w.card).chain_depth, version = s.version + 1, updated_at = now()
+        FROM unnest(changes) WITH ORDINALITY w (card, status, actor, event, payload, place)
+        WHERE s.id = (w.card).id
+        RETURNING s AS card, w.place, s.board_slug, s.id, w.event, w.actor,
+            jsonb_strip_nulls(CASE (w.card).status WHEN s.status THEN w.payload ELSE w.payload || jsonb_build_object(
+                'from', (w.card).status, 'to', s.status, 'block_kind', s.block_kind, 'block_reason', clip(s.block_reason, 500)) END) AS payload
+    ), events AS (
+        INSERT INTO card_events (board_slug, card_id, kind, actor, payload)
+        SELECT m.board_slug, m.id, m.event, m.actor, m.payload FROM moved m
+    )
+    SELECT array_agg(m.card ORDER BY m.place) INTO written FROM moved m;
+    IF must_notify() THEN
+        PERFORM pg_notify('board', notify_payload(c.board_slug, c.id)) FROM unnest(written) c;
+    END IF;
+    RETURN written;
+END $$;
+
+-- write_statuses, after which the wakeups, questions and cards around those follow.
+CREATE OR REPLACE FUNCTION set_statuses(changes status_change[]) RETURNS cards[]
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    written cards[] := write_statuses(changes);
+    was cards;
+    c cards;
+    closed text[];
+    awaited text[];
+    reviews cards[] := '{}';
+BEGIN
+    FOR i IN 1 .. cardinality(changes) LOOP
+        c := written[i];
+        CONTINUE WHEN c.status = 'running' AND (changes[i]).card.status = 'ready';
+        was := (changes[i]).card;
+        IF c.status = 'ready' THEN
+            PERFORM wake(c.assignee, 'task', c.id, NULL);
+        ELSIF c.status IN ('done', 'archived') THEN
+            closed := closed || c.id;
+            IF c.kind = 'review' THEN
+                reviews := reviews || c;
+            END IF;
+        END IF;
+        IF (was.completed_at IS NULL) <> (c.completed_at IS NULL) OR 'review' IN (c.status, was.status) THEN
+            awaited := awaited || c.id;
+        END IF;
+        IF was.block_cause = 'question' AND c.status <> 'blocked' THEN
+            UPDATE card_attention a SET blocking = false WHERE a.card_id = c.id AND a.blocking;
+        END IF;
+    END LOOP;
+    IF closed IS NOT NULL THEN
+        DELETE FROM org_wakeups w WHERE w.card_id = ANY (closed) AND w.reason = 'task';
+    END IF;
+    IF awaited IS NOT NULL AND EXISTS (SELECT FROM card_deps d WHERE d.depends_on = ANY (awaited)) THEN
+        PERFORM settle_dependents(awaited);
+    END IF;
+    FOREACH c IN ARRAY reviews LOOP
+        PERFORM conclude_review(subject_of(c));
+    END LOOP;
+    RETURN written;
+END $$;
+
+CREATE OR REPLACE FUNCTION set_status(c cards, status text, actor text, event text, payload jsonb DEFAULT '{}') RETURNS cards
+LANGUAGE sql VOLATILE AS $$
+    SELECT (set_statuses(ARRAY[(c, status, actor, event, payload)::status_change]))[1]
+$$;
+
+CREATE OR REPLACE FUNCTION settle(c cards, actor text, event text, payload jsonb DEFAULT '{}') RETURNS cards
+LANGUAGE sql VOLATILE AS $$
+    SELECT set_status(c, settled_status(c), actor, event, payload)
+$$;
+
+CREATE OR REPLACE FUNCTION resettle(c cards) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RETURN CASE WHEN is_unsettled(c) THEN settle(c, NULL, 'moved') ELSE c END;
+END $$;
+
+-- Two dependencies that finish together would each see the other open. So every dependent is locked first,
+-- whatever its status, and only then looked at.
+CREATE OR REPLACE FUNCTION settle_dependents(ids text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    waiters text[] := ARRAY(SELECT d.card_id FROM card_deps d WHERE d.depends_on = ANY (ids));
+    waiter cards;
+    changes status_change[] := '{}';
+BEGIN
+    PERFORM lock_cards(waiters);
+    FOR waiter IN SELECT * FROM cards s WHERE s.id = ANY (waiters) ORDER BY s.id LOOP
+        IF waiter.kind = 'review' AND waiter.status IN ('running', 'review', 'done') AND (subject_of(waiter)).status = 'review' THEN
+            PERFORM cancel_run(waiter, 'its subject came back for a new review');
+            changes := changes || (waiter, settled_status(waiter), NULL, 'moved', '{"note": "Its subject came back for a new review."}')::status_change;
+        ELSIF is_unsettled(waiter) THEN
+            changes := changes || (waiter, settled_status(waiter), NULL, 'moved', '{}')::status_change;
+        END IF;
+    END LOOP;
+    PERFORM set_statuses(changes) WHERE changes <> '{}';
+END $$;
+
+CREATE OR REPLACE FUNCTION hold_for_person(c cards, reason text) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    c := set_status(with_block(c, 'needs-owner', reason, 'board'), 'blocked', NULL, 'blocked');
+    PERFORM tell_leaders(c, reason);
+    RETURN c;
+END $$;
+
+-- After one of its review cards was done, archived or unlinked: the subject is done when all that remain are.
+CREATE OR REPLACE FUNCTION conclude_review(subject cards) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    approved boolean;
+BEGIN
+    SELECT * INTO subject FROM cards s WHERE s.id = subject.id AND s.status = 'review' FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    SELECT bool_and(s.status = 'done') INTO approved FROM reviews_of(subject.id) s;
+    IF approved THEN
+        PERFORM set_status(subject, 'done', NULL, 'moved', '{"note": "Every review passed."}');
+    ELSIF approved IS NULL THEN
+        PERFORM hold_for_person(subject, 'Its last review card is gone. A person must accept it or send it back.');
+    END IF;
+END $$;

@@ -1,0 +1,77 @@
+-- Smaller edits: who has a card, its flags, its flow and a client's own data.
+
+CREATE OR REPLACE FUNCTION card_assign(
+    who caller, card text, assignee text DEFAULT NULL, project text DEFAULT NULL, feature text DEFAULT NULL
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    was cards;
+    c cards;
+    a org_agents;
+BEGIN
+    was := lock_card(find_card(who, card));
+    PERFORM require_editor(who, was, 'assign');
+    IF was.status = 'running' THEN
+        PERFORM refuse('CONFLICT', format('%s is running; move it to ready first, which ends the run', was.id));
+    END IF;
+    IF assignee IS NOT NULL THEN
+        a := find_member('assignee', assignee);
+        PERFORM require_giving(who, a);
+    END IF;
+    c := with_project(was, project, feature);
+    c.assignee := a.name;
+    c := save_card(who, c, was, 'assigned', jsonb_build_object('assignee', a.name, 'previous', was.assignee));
+    IF c.assignee IS DISTINCT FROM was.assignee THEN
+        DELETE FROM org_wakeups w WHERE w.card_id = c.id AND w.agent = was.assignee;
+        PERFORM tell_assignee(c, who.name);
+    END IF;
+    RETURN c;
+END $$;
+
+CREATE OR REPLACE FUNCTION card_flags(
+    who caller, card text, ship_now boolean DEFAULT NULL, needs text DEFAULT NULL
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    was cards;
+    c cards;
+BEGIN
+    was := lock_card(find_card(who, card));
+    PERFORM require_editor(who, was, 'flag');
+    IF ship_now <> was.ship_now THEN
+        PERFORM require_person_to_ship(who);
+    END IF;
+    c := was;
+    c.ship_now := coalesce(ship_now, c.ship_now);
+    c.needs := coalesce(needs, c.needs);
+    RETURN save_card(who, c, was, 'flagged', jsonb_build_object('ship_now', ship_now, 'needs', needs));
+END $$;
+
+-- With no flow, the card follows its board's again.
+CREATE OR REPLACE FUNCTION card_flow_set(who caller, card text, flow text DEFAULT NULL)
+RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    was cards;
+    c cards;
+BEGIN
+    was := lock_card(find_card(who, card));
+    PERFORM require_editor(who, was, 'choose the flow of');
+    c := was;
+    c.flow := chosen_flow(who, c.board_slug, flow);
+    RETURN save_card(who, c, was, 'updated', jsonb_build_object('flow', c.flow));
+END $$;
+
+CREATE OR REPLACE FUNCTION card_ext_set(who caller, card text, ext jsonb) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    was cards;
+    c cards;
+BEGIN
+    was := lock_card(find_card(who, card));
+    PERFORM require_assignee_or_editor(who, was, 'set ext on');
+    c := was;
+    c.ext := patched_ext(c.ext, ext);
+    RETURN save_card(who, c, was, 'updated');
+END $$;

@@ -1,0 +1,72 @@
+-- What a card may spend, and how often it may fail.
+
+CREATE OR REPLACE FUNCTION spent_since(card text, after_run bigint)
+RETURNS TABLE (turns bigint, tokens bigint, minutes double precision, wakes int, cost_usd double precision)
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(sum(r.turns), 0), coalesce(sum(r.tokens), 0)::bigint,
+        coalesce(extract(epoch FROM sum(coalesce(r.finished_at, now()) - r.claimed_at))::double precision / 60, 0),
+        (count(*) FILTER (WHERE r.costs_wake))::int, sum(r.cost_usd)
+    FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND NOT r.imported
+$$;
+
+-- Each limit of a card's budget, with what was used of it.
+CREATE OR REPLACE FUNCTION budget_lines(card text, after_run bigint, budget jsonb)
+RETURNS TABLE (unit text, used numeric, allowed numeric)
+LANGUAGE sql STABLE AS $$
+    SELECT line.* FROM spent_since(card, after_run) s, LATERAL (VALUES
+        ('tokens', s.tokens::numeric, (budget ->> 'tokens')::numeric),
+        ('turns', s.turns, (budget ->> 'turns')::numeric),
+        ('minutes', s.minutes::numeric, (budget ->> 'minutes')::numeric),
+        ('runs', s.wakes, coalesce((budget ->> 'wakes')::numeric, 20))
+    ) line (unit, used, allowed)
+    WHERE line.allowed IS NOT NULL
+$$;
+
+-- Says which limit is spent, or null. A running card may use its budget to the last unit; no run starts with none left.
+CREATE OR REPLACE FUNCTION budget_spent_reason(c cards) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF c.started_at IS NULL THEN
+        RETURN NULL;
+    END IF;
+    RETURN (
+        SELECT format('The budget is spent: %s of %s %s.', trim_scale(round(l.used, 1)), l.allowed, l.unit)
+        FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l
+        WHERE CASE WHEN c.status = 'running' THEN l.used > l.allowed AND l.unit <> 'runs' ELSE l.used >= l.allowed END
+        LIMIT 1);
+END $$;
+
+-- Blocks a locked card whose budget is spent, and closes its run. Returns the reason, or null if there is budget left.
+CREATE OR REPLACE FUNCTION enforce_budget(c cards) RETURNS text
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    reason text := budget_spent_reason(c);
+    r card_runs;
+BEGIN
+    IF reason IS NOT NULL THEN
+        r := open_run(c.id);
+        PERFORM close_run(r, 'budget', NULL, reason, NULL);
+        PERFORM set_status(with_block(c, 'budget', reason, 'board'), 'blocked', NULL, 'blocked', jsonb_build_object('run', r.id));
+    END IF;
+    RETURN reason;
+END $$;
+
+-- Counts a failure. Below the limit the card settles, after a back-off if its worker reported the failure.
+CREATE OR REPLACE FUNCTION failure_change(c cards, error text, fatal boolean, actor text, event text, payload jsonb) RETURNS status_change
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    b boards := board_of(c);
+    most int := coalesce(c.failure_limit, b.failure_limit);
+BEGIN
+    c.failures := c.failures + 1;
+    payload := payload || jsonb_build_object('failures', c.failures, 'error', clip(error, 500));
+    IF fatal OR c.failures >= most THEN
+        PERFORM emit(c.board_slug, c.id, event, actor, payload);
+        RETURN (with_block(c, 'tool-error', error, 'failures'), 'blocked', NULL, 'gave_up', payload || jsonb_build_object(
+            'limit', most, 'limit_source', CASE WHEN c.failure_limit IS NULL THEN 'board' ELSE 'card' END, 'fatal', fatal))::status_change;
+    END IF;
+    IF actor IS NOT NULL THEN
+        c.scheduled_for := now() + make_interval(secs => least(b.backoff_seconds * 2 ^ least(c.failures - 1, 12), 3600));
+    END IF;
+    RETURN (c, settled_status(c), actor, event, payload)::status_change;
+END $$;

@@ -1,0 +1,127 @@
+-- Whether a card can start, and starting it.
+
+CREATE OR REPLACE FUNCTION is_auto_dispatched(card_says boolean, board_says boolean) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(card_says, board_says)
+$$;
+
+-- Why this agent cannot start this ready card, whose board and running column these are. It is the one answer for a
+-- claim by id, the next card, a move to running, waitingOn, the doctor and wakeups.
+--
+-- An agent, board or card that is null is not looked at, so the same question rules out a whole queue or board at once.
+-- The counts are of the runs that the caller is about to open for the agent and on the board.
+CREATE OR REPLACE FUNCTION start_obstacles(
+    a org_agents, b boards, running board_columns, c cards, agent_starts int DEFAULT 0, board_starts int DEFAULT 0
+) RETURNS obstacle[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    -- People, and their own sessions, are not held back by what only steers lanes.
+    lane boolean := a.name IS NULL OR is_lane(a.runtime);
+    obstacles obstacle[] := '{}';
+    reason text;
+BEGIN
+    IF a.name IS NOT NULL THEN
+        reason := unfit_reason(a, b, c);
+    ELSIF c.id IS NOT NULL THEN
+        obstacles := obstacles || ('no_assignee', 'It has no assignee.')::obstacle;
+    END IF;
+    IF reason IS NOT NULL THEN
+        obstacles := obstacles || (CASE WHEN a.disabled THEN 'agent_disabled' ELSE 'agent_unfit' END, reason || '.')::obstacle;
+    END IF;
+    IF lane AND b.paused THEN
+        obstacles := obstacles || ('board_paused', format('The board %s is paused.', b.slug))::obstacle;
+    END IF;
+    IF lane AND is_paused(a) THEN
+        obstacles := obstacles || ('agent_paused', format('%s is paused%s.%s', a.name,
+            CASE WHEN NOT a.paused THEN ' until ' || utc(a.paused_until) END, ' ' || a.pause_reason))::obstacle;
+    END IF;
+    IF a.max_runs IS NOT NULL AND is_full(a, agent_starts) THEN
+        obstacles := obstacles || ('agent_limit', format('%s is at its limit of %s runs at once.', a.name, a.max_runs))::obstacle;
+    END IF;
+    IF running.wip_limit IS NOT NULL AND column_full_reason(running, board_starts) IS NOT NULL THEN
+        obstacles := obstacles || ('column_limit', format('It cannot start: %s.', column_full_reason(running, board_starts)))::obstacle;
+    END IF;
+    IF lane AND c.id IS NOT NULL AND NOT is_auto_dispatched(c.auto_dispatch, b.auto_dispatch) THEN
+        obstacles := obstacles || ('manual', 'Auto-dispatch is off, so it starts only when claimed by its id.')::obstacle;
+    END IF;
+    IF lane AND c.started_at IS NOT NULL AND budget_spent_reason(c) IS NOT NULL THEN
+        obstacles := obstacles || ('budget', budget_spent_reason(c))::obstacle;
+    END IF;
+    RETURN obstacles;
+END $$;
+
+CREATE OR REPLACE FUNCTION card_obstacles(a org_agents, c cards) RETURNS SETOF obstacle
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM unnest(start_obstacles(a, board_of(c), entry_column(c.board_slug, 'running'), c))
+$$;
+
+-- SKIP LOCKED alone enforces no limit. So those who start a run for a limited agent, or in a limited column, go in
+-- turn until they commit.
+CREATE OR REPLACE FUNCTION lock_limits(agents org_agents[], columns board_columns[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM take_lock('runs ' || limited.id) FROM (SELECT a.id FROM unnest(agents) a WHERE a.max_runs IS NOT NULL ORDER BY a.id) limited;
+    PERFORM reserve_room(limited.k) FROM (SELECT k FROM unnest(columns) k WHERE k.wip_limit IS NOT NULL ORDER BY k.board_slug) limited;
+END $$;
+
+CREATE OR REPLACE FUNCTION claims_for(who caller, a org_agents) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT who.run_id IS NULL AND (a.name = who.name OR who.role = 'dispatch' AND a.runtime = who.runtime)
+$$;
+
+CREATE OR REPLACE FUNCTION require_claiming_for(who caller, a org_agents) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('FORBIDDEN', format('%s may not claim for %s: a member claims for itself, and dispatch for the agents '
+        'of its own runtime', who.name, a.name))
+    WHERE NOT claims_for(who, a)
+$$;
+
+-- The checks of a claim by id, on a locked card. A move by hand names no column here, since a person may force that.
+CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    o obstacle;
+BEGIN
+    -- The status first: whoever loses a race for an unassigned card finds it another's.
+    IF c.status <> 'ready' THEN
+        PERFORM refuse('CONFLICT', format('%s is %s; only a ready card can be claimed', c.id, c.status));
+    END IF;
+    PERFORM require_claiming_for(who, a);
+    IF c.assignee <> a.name THEN
+        PERFORM refuse('FORBIDDEN', format('%s is assigned to %s, not to %s', c.id, c.assignee, a.name));
+    END IF;
+    PERFORM lock_limits(ARRAY[a], ARRAY[running]);
+    FOREACH o IN ARRAY start_obstacles(a, board_of(c), running, c) LOOP
+        CONTINUE WHEN o.kind = 'manual';
+        PERFORM refuse(CASE WHEN o.kind IN ('agent_disabled', 'agent_unfit') THEN 'FORBIDDEN' ELSE 'CONFLICT' END,
+            format('%s cannot be claimed now. %s', c.id, o.text));
+    END LOOP;
+END $$;
+
+-- Opens a run on each of these locked cards, for the agent set as its assignee. A lease of 0 never ends, and a null
+-- one is the agent's, else the board's, else the server's.
+CREATE OR REPLACE FUNCTION start_runs(who caller, starting cards[], q claim_request, payload jsonb, OUT started cards[], OUT runs card_runs[])
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    changes status_change[];
+BEGIN
+    WITH woken AS (
+        DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND w.agent = c.assignee RETURNING w.card_id, w.reason
+    ), opened AS (
+        INSERT INTO card_runs AS r (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, last_comment_id)
+        SELECT c.id, a.name, a.runtime, who.name, q.host, (SELECT w.reason FROM woken w WHERE w.card_id = c.id),
+            lease.seconds, now() + make_interval(secs => lease.seconds), coalesce(q.breaker, false), coalesce(q.is_strict, false),
+            coalesce((SELECT m.id FROM card_comments m WHERE m.card_id = c.id ORDER BY m.id DESC LIMIT 1), 0)
+        FROM unnest(starting) c, LATERAL (SELECT * FROM org_agents s WHERE s.name = c.assignee OFFSET 0) a, LATERAL (
+            SELECT nullif(coalesce(q.lease_seconds, 60 * coalesce(a.lease_minutes,
+                (SELECT b.lease_minutes FROM boards b WHERE b.slug = c.board_slug), (SELECT s.lease_minutes FROM settings s))), 0) OFFSET 0
+        ) lease (seconds)
+        RETURNING r
+    )
+    SELECT array_agg(o.r) INTO runs FROM opened o;
+    FOR i IN 1 .. cardinality(starting) LOOP
+        changes[i] := (starting[i], 'running', who.name, 'claimed',
+            payload || jsonb_build_object('run', (runs[i]).id, 'agent', (runs[i]).agent))::status_change;
+    END LOOP;
+    started := set_statuses(changes);
+END $$;

@@ -1,0 +1,153 @@
+-- Finding the next cards.
+
+-- Whether a card is in a queue, which is an agent's name or '' for the unassigned cards, and worth locking. It is only
+-- a sieve: start_obstacles decides. BETWEEN stands for "=": with it, only the index cards_queue gives the order of a
+-- claim, so the planner never walks another agent's cards.
+CREATE OR REPLACE FUNCTION is_queued(c cards, a org_agents, queue text, open_boards text[], auto_boards text[], repo text, passed text[])
+RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN queue AND queue AND among(c.board_slug, open_boards)
+        AND is_auto_dispatched(c.auto_dispatch, among(c.board_slug, auto_boards))
+        AND (repo IS NULL OR c.repo = repo) AND c.id <> ALL (passed) AND unfit_reason(a, NULL, c) IS NULL
+$$;
+
+-- The slugs of those of these boards that an agent sees, and of the ones among them that dispatch by themselves.
+CREATE OR REPLACE FUNCTION board_slugs_for(a org_agents, usable boards[], OUT open_boards text[], OUT auto_boards text[])
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    b boards;
+BEGIN
+    FOREACH b IN ARRAY usable LOOP
+        CONTINUE WHEN NOT sees_team(a.role, a.team_slug, b.team_slug);
+        open_boards := open_boards || b.slug;
+        auto_boards := CASE WHEN b.auto_dispatch THEN auto_boards || b.slug ELSE auto_boards END;
+    END LOOP;
+END $$;
+
+-- Locks the first cards in dispatch order from these agents' queues, each with its taker set as its assignee. "seen"
+-- also has those that another claim was quicker to lock.
+CREATE OR REPLACE FUNCTION lock_queue_heads(
+    who caller, agents org_agents[], usable boards[], q claim_request, passed text[], wanted int, OUT heads cards[], OUT seen text[])
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    a org_agents := agents[1];
+    slugs record;
+BEGIN
+    -- Most claims have one queue, and so no heads to compare.
+    IF cardinality(agents) = 1 AND q.unassigned IS NOT TRUE THEN
+        slugs := board_slugs_for(a, usable);
+        heads := ARRAY(
+            SELECT s FROM cards s WHERE is_queued(s, a, a.name, slugs.open_boards, slugs.auto_boards, q.repo, passed)
+            ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted FOR NO KEY UPDATE SKIP LOCKED);
+        RETURN;
+    END IF;
+    SELECT array_agg(h.id), coalesce(array_agg(jsonb_populate_record(h.card, jsonb_build_object('assignee', h.taker))) FILTER (WHERE (h.card).id IS NOT NULL), '{}')
+    INTO seen, heads
+    FROM (
+        SELECT first.id, first.taker, (
+            SELECT s FROM cards s WHERE s.id = first.id AND s.status = 'ready' AND coalesce(s.assignee, first.taker) = first.taker
+            FOR NO KEY UPDATE SKIP LOCKED) AS card
+        FROM (
+            SELECT DISTINCT ON (head.priority, head.position, head.id) head.id, m.name AS taker
+            FROM unnest(agents) m, board_slugs_for(m, usable) l, LATERAL (SELECT m.name UNION ALL SELECT '' WHERE q.unassigned) queue (name),
+                LATERAL (
+                    SELECT s.id, s.priority, s.position FROM cards s WHERE is_queued(s, m, queue.name, l.open_boards, l.auto_boards, q.repo, passed)
+                    ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted) head
+            ORDER BY head.priority, head.position, head.id, m.name = who.name, random() LIMIT wanted) first
+        OFFSET 0) h;
+END $$;
+
+CREATE OR REPLACE FUNCTION agent_named(agents org_agents[], name text) RETURNS org_agents
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    a org_agents;
+BEGIN
+    FOREACH a IN ARRAY agents LOOP
+        IF a.name = name THEN
+            RETURN a;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END $$;
+
+-- Locks up to "most" cards that these agents can start now, in dispatch order, each with its taker set as its assignee.
+CREATE OR REPLACE FUNCTION next_cards(who caller, names text[], q claim_request, most int) RETURNS cards[]
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    agents org_agents[];
+    usable boards[];
+    columns board_columns[];
+    slugs text[];
+    round record;
+    c cards;
+    a org_agents;
+    running board_columns;
+    stopped_by obstacle;
+    chosen cards[] := '{}';
+    takers text[] := '{}';
+    places text[] := '{}';
+    passed text[] := '{}';
+    limits_locked boolean := false;
+    rounds int := 0;
+BEGIN
+    SELECT (SELECT array_agg(m) FROM org_agents m WHERE m.name = ANY (names) AND cardinality(start_obstacles(m, NULL, NULL, NULL)) = 0),
+        array_agg(b), array_agg(k), array_agg(b.slug)
+    INTO agents, usable, columns, slugs
+    FROM boards b, LATERAL (SELECT * FROM board_columns k WHERE k.board_slug = b.slug AND k.status = 'running' AND k.entry OFFSET 0) k
+    WHERE b.slug = coalesce(q.board, b.slug) AND sees_team(who.role, who.team_slug, b.team_slug)
+        AND cardinality(start_obstacles(NULL, b, k, NULL)) = 0;
+
+    WHILE cardinality(chosen) < most AND cardinality(agents) > 0 AND cardinality(usable) > 0 LOOP
+        round := lock_queue_heads(who, agents, usable, q, passed, most - cardinality(chosen));
+        EXIT WHEN cardinality(round.heads) = 0 AND round.seen IS NULL;
+        rounds := rounds + 1;
+        passed := passed || round.seen;
+        FOREACH c IN ARRAY round.heads LOOP
+            a := agent_named(agents, c.assignee);
+            running := columns[array_position(slugs, c.board_slug)];
+            -- If its taker has filled up during this round, the next finds it another.
+            passed := array_remove(passed, c.id);
+            CONTINUE WHEN a.name IS NULL OR running.name IS NULL;
+            IF NOT limits_locked AND coalesce(a.max_runs, running.wip_limit) IS NOT NULL THEN
+                PERFORM lock_limits(agents, columns);
+                limits_locked := true;
+            END IF;
+            stopped_by := (start_obstacles(a, usable[array_position(slugs, c.board_slug)], running, c,
+                cardinality(array_positions(takers, a.name)), cardinality(array_positions(places, c.board_slug))))[1];
+            CASE coalesce(stopped_by.kind, 'none')
+                WHEN 'none' THEN
+                    chosen := chosen || c;
+                    takers := takers || a.name;
+                    places := places || c.board_slug;
+                    passed := passed || c.id;
+                WHEN 'agent_limit' THEN
+                    agents := array_remove(agents, a);
+                WHEN 'column_limit' THEN
+                    usable := array_remove(usable, usable[array_position(slugs, c.board_slug)]);
+                    columns := array_remove(columns, running);
+                    slugs := array_remove(slugs, c.board_slug);
+                ELSE
+                    PERFORM enforce_budget(lock_card(c)) WHERE stopped_by.kind = 'budget';
+                    passed := passed || c.id;
+            END CASE;
+        END LOOP;
+    END LOOP;
+    IF rounds > 1 THEN
+        RETURN ARRAY(SELECT s FROM unnest(chosen) s ORDER BY s.priority, s.position);
+    END IF;
+    RETURN chosen;
+END $$;
+
+-- For the server's waiting claims: the queues that hold a ready card and whose agent could take it, by the agent's
+-- name and again by its id.
+CREATE OR REPLACE FUNCTION ready_queues() RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+    SELECT unnest(q.names)
+    FROM (
+        SELECT a.name, ARRAY[a.name, 'member:' || a.id] FROM org_agents a WHERE cardinality(start_obstacles(a, NULL, NULL, NULL)) = 0
+        UNION ALL SELECT '', ARRAY['']) q (queue, names),
+        LATERAL (
+            SELECT FROM cards c WHERE c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN q.queue AND q.queue
+            ORDER BY coalesce(c.assignee, ''), c.priority, c.position LIMIT 1
+        ) head
+$$;

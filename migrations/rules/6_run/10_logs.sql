@@ -1,0 +1,89 @@
+-- Runs' output. A log keeps its first 256 KiB and its last 768 KiB, and a transcript its first 500 steps and last 1,500.
+
+-- Texts are cut and not refused, so that a long one costs no step. A number that is here already is a repeat.
+CREATE OR REPLACE FUNCTION add_steps(run bigint, steps jsonb) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM checked_range('the number of steps', jsonb_array_length(checked_list('steps', steps)), 0, 200);
+    INSERT INTO card_steps (run_id, number, kind, text, tool, call, failed, files)
+    SELECT run, checked_range('a step''s number', coalesce(s.number, 0), 1, 1e9),
+        checked_word('a step''s kind', coalesce(s.kind, ''), '{said,tool-call,tool-result,files-changed,heard,note}'),
+        coalesce(clip(s.text, 8000), ''), left(s.tool, 200), left(s.call, 200), coalesce(s.failed, false),
+        ARRAY(SELECT clip(f, 400) FROM unnest(s.files[1:200]) f WHERE f IS NOT NULL)
+    FROM jsonb_to_recordset(checked_list('steps', steps)) s (number int, kind text, text text, tool text, call text, failed boolean, files text[])
+    ON CONFLICT DO NOTHING;
+    DELETE FROM card_steps s
+    WHERE s.run_id = run AND s.number > 500 AND s.number <= (SELECT max(l.number) - 1500 FROM card_steps l WHERE l.run_id = run);
+END $$;
+
+-- A text in small pieces, so that a log's cap holds to the byte by dropping whole rows.
+CREATE OR REPLACE FUNCTION log_pieces(run bigint, at bigint, content text) RETURNS card_logs[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    pieces card_logs[] := '{}';
+BEGIN
+    WHILE content <> '' LOOP
+        pieces := pieces || (run, at, left(content, 4096))::card_logs;
+        at := at + octet_length(left(content, 4096));
+        content := substr(content, 4097);
+    END LOOP;
+    RETURN pieces;
+END $$;
+
+-- Adds to runs' logs, and returns where each now ends. The offset makes a repeat harmless, and lets a lane skip output
+-- that it could not send. It takes totals too, because a tool may print its own only after it has reported.
+CREATE OR REPLACE FUNCTION append_logs(who caller, reports log_report[]) RETURNS bigint[]
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    head CONSTANT int := 256 * 1024;
+    tail CONSTANT int := 768 * 1024;
+    ids bigint[] := ARRAY(SELECT t.run FROM unnest(reports) t);
+    seen text[] := boards_seen(who.role, who.team_slug);
+    x record;
+    q log_report;
+    r card_runs;
+    at bigint;
+    runs card_runs[];
+    pieces card_logs[];
+    ends bigint[];
+BEGIN
+    PERFORM lock_cards(ARRAY(SELECT s.card_id FROM card_runs s WHERE s.id = ANY (ids) AND holds_run(who, s)));
+    FOR x IN
+        SELECT t.place, (
+            SELECT s FROM card_runs s
+            WHERE s.id = t.id AND among((SELECT c.board_slug FROM cards c WHERE c.id = s.card_id), seen) AND holds_run(who, s)) AS run
+        FROM unnest(ids) WITH ORDINALITY t (id, place)
+    LOOP
+        q := reports[x.place];
+        r := x.run;
+        IF r.id IS NULL THEN
+            PERFORM find_run(who, q.run), refuse('FORBIDDEN', format('%s may write only its own run''s log', who.name));
+        ELSIF array_position(ids, r.id) < x.place THEN
+            PERFORM refuse('INVALID', format('run %s comes twice', r.id));
+        ELSIF octet_length(q.text) > 256 * 1024 THEN
+            PERFORM refuse('TOO_LARGE', format('the text is %s bytes; send at most 256 KiB at a time', octet_length(q.text)));
+        END IF;
+        at := checked_range('offset', coalesce(q.offset, r.log_size), 0, 1e15);
+        IF at < r.log_size THEN
+            q.text := after_bytes(coalesce(q.text, ''), r.log_size - at);
+            at := r.log_size;
+        END IF;
+        pieces := pieces || log_pieces(r.id, at, q.text);
+        IF q.steps IS NOT NULL THEN
+            PERFORM add_steps(r.id, q.steps);
+        END IF;
+        r := with_usage(r, q.tokens, q.turns, q.cost_usd, NULL);
+        r.model := coalesce(left(nullif(q.model, ''), 200), r.model);
+        r.log_size := at + coalesce(octet_length(q.text), 0);
+        r.log_ended := r.log_ended OR coalesce(q.final, false);
+        runs[x.place] := r;
+        ends[x.place] := r.log_size;
+    END LOOP;
+
+    INSERT INTO card_logs SELECT * FROM unnest(pieces);
+    UPDATE card_runs s SET model = t.model, log_size = t.log_size, log_ended = t.log_ended, tokens = t.tokens, turns = t.turns, cost_usd = t.cost_usd
+    FROM unnest(runs) t WHERE s.id = t.id;
+    DELETE FROM card_logs l USING unnest(runs) t
+    WHERE t.log_size > tail AND l.run_id = t.id AND l.start > head - 4 * 4096 AND l.start < t.log_size - tail AND l.start + octet_length(l.text) > head;
+    RETURN ends;
+END $$;

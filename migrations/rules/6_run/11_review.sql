@@ -1,0 +1,97 @@
+-- Asking for a review, and sending work back.
+
+-- Asks a member to review a locked card, unless it was asked in an earlier round. The give-rule does not apply.
+CREATE OR REPLACE FUNCTION request_review(who caller, subject cards, reviewer text) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    c cards;
+BEGIN
+    c.assignee := (find_member('reviewer', reviewer)).name;
+    IF is_reviewed_by(subject, c.assignee) THEN
+        RETURN;
+    END IF;
+    c.board_slug := subject.board_slug;
+    c.title := left('Review: ' || subject.title, 200);
+    c.kind := 'review';
+    c.priority := subject.priority;
+    c.project_slug := subject.project_slug;
+    c.feature_slug := subject.feature_slug;
+    c.repo := subject.repo;
+    -- A review stays in its subject's chain. One of a review lengthens it, or two bots could go on for ever.
+    IF subject.kind = 'review' AND is_lane(who.runtime) THEN
+        c := with_chain_of(who, c, subject);
+    ELSE
+        c.chain := subject.chain;
+        c.chain_root := subject.chain_root;
+        c.chain_depth := subject.chain_depth;
+    END IF;
+    c := insert_card(who, checked_card(c, NULL), ARRAY[subject.id]);
+    PERFORM report_chain(c) WHERE is_held_for_approval(c);
+END $$;
+
+-- Sends a subject back, with the notes in the payload. When a bot rejects its second round, a person takes over.
+CREATE OR REPLACE FUNCTION new_round(who caller, subject cards, payload jsonb) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    subject.rounds := subject.rounds + 1;
+    payload := payload || jsonb_build_object('rounds', subject.rounds);
+    IF subject.rounds < 2 OR who.is_person THEN
+        RETURN settle(subject, who.name, 'redo', payload);
+    END IF;
+    PERFORM emit(subject.board_slug, subject.id, 'redo', who.name, payload);
+    RETURN hold_for_person(subject, 'Two rounds of review did not pass. The last notes: ' || clip(payload ->> 'note', 1000));
+END $$;
+
+-- The review card through which this caller judges a subject.
+CREATE OR REPLACE FUNCTION own_review(who caller, subject cards) RETURNS cards
+LANGUAGE sql STABLE AS $$
+    SELECT s FROM reviews_of(subject.id) s LEFT JOIN card_runs r ON r.card_id = s.id AND r.finished_at IS NULL
+    WHERE s.status IN ('ready', 'running') AND CASE
+        WHEN who.run_id IS NOT NULL THEN r.id = who.run_id
+        ELSE who.name IN (s.assignee, r.claimed_by) END
+    ORDER BY r.id LIMIT 1
+$$;
+
+-- Takes the subject or the review card, and returns the subject. A person needs no review card.
+CREATE OR REPLACE FUNCTION card_redo(
+    who caller, card text, notes text, run bigint DEFAULT NULL
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    subject cards;
+    review cards;
+    r card_runs;
+BEGIN
+    PERFORM reader();
+    notes := required_text('notes', notes, 8000);
+    subject := lock_card_to_move(find_card(who, card));
+    IF subject.kind = 'review' AND subject.status <> 'review' THEN
+        review := subject;
+        subject := subject_of(review);
+        IF NOT EXISTS (SELECT FROM visible_cards(who, ARRAY[subject.id])) THEN
+            PERFORM refuse('CONFLICT', format('%s has no subject that you can send back', review.id));
+        END IF;
+        subject := lock_card(subject);
+    END IF;
+    IF subject.status <> 'review' THEN
+        PERFORM refuse('CONFLICT', format('%s is %s; only a card in review can be sent back', subject.id, subject.status));
+    END IF;
+    IF review.id IS NULL OR who.is_person AND review.assignee IS DISTINCT FROM who.name THEN
+        review := own_review(who, subject);
+    END IF;
+    IF review.id IS NOT NULL THEN
+        review := lock_card(review);
+        r := held_run(who, review, run, unclaimed => true);
+        PERFORM close_run(r, 'blocked', notes, NULL, 'redo');
+        -- Blocked before the subject moves: from then on it has the open dependency that this kind needs.
+        review.block_kind := 'review-changes';
+        review.block_reason := notes;
+        review.block_cause := reporter_cause(who);
+        review.started_at := coalesce(review.started_at, now());
+        UPDATE card_deps d SET waived = false WHERE d.card_id = review.id;
+        PERFORM set_status(review, 'blocked', who.name, 'blocked', jsonb_build_object('run', r.id));
+    ELSIF NOT who.is_person THEN
+        PERFORM refuse('FORBIDDEN', format('only a reviewer of %s or a person may send it back', subject.id));
+    END IF;
+    RETURN new_round(who, subject, jsonb_build_object('note', notes));
+END $$;

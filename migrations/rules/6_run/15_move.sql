@@ -1,0 +1,145 @@
+-- Moves by hand, which may start or end a run.
+
+-- A person's lift is a fresh start, and an approval.
+CREATE OR REPLACE FUNCTION with_fresh_start(c cards) RETURNS cards
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF c.block_kind = 'budget' OR budget_spent_reason(c) IS NOT NULL THEN
+        c.budget_after := (SELECT coalesce(max(r.id), 0) FROM card_runs r WHERE r.card_id = c.id);
+    END IF;
+    c.failures := 0;
+    c.rounds := 0;
+    c.chain := NULL;
+    c.chain_root := NULL;
+    c.chain_depth := 0;
+    c.approved_at := now();
+    RETURN c;
+END $$;
+
+-- Lets a card go. With force it is ready at once: its open dependencies are waived and its time dropped.
+CREATE OR REPLACE FUNCTION settle_by_hand(who caller, c cards, payload jsonb, force boolean) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    waived_count int;
+BEGIN
+    IF force THEN
+        UPDATE card_deps d SET waived = true
+        WHERE d.card_id = c.id AND d.depends_on IN (SELECT u.id FROM open_dependencies(c.id, c.kind) u);
+        GET DIAGNOSTICS waived_count = ROW_COUNT;
+        c.scheduled_for := NULL;
+        payload := payload || jsonb_build_object('forced', true, 'waived', waived_count);
+    END IF;
+    CASE c.status
+        WHEN 'review' THEN RETURN new_round(who, c, payload);
+        WHEN 'blocked' THEN c := with_fresh_start(c);
+        WHEN 'triage' THEN c.approved_at := now();
+        WHEN 'done' THEN
+            c.rounds := 0;
+            c.failures := 0;
+        ELSE NULL;
+    END CASE;
+    IF settled_status(c) = c.status AND payload ->> 'note' IS NULL THEN
+        RETURN c;
+    END IF;
+    RETURN settle(c, who.name, 'moved', payload);
+END $$;
+
+-- Moves a locked card to another column of its status. Its run, block and time stay as they are.
+CREATE OR REPLACE FUNCTION shift_column(who caller, c cards, target board_columns, force boolean, payload jsonb) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM require_assignee_or_editor(who, c, 'move');
+    PERFORM require_person_to_force(who, force);
+    payload := payload || require_flow_and_room(who, c, target, force)
+        || jsonb_build_object('from_column', (column_of(c)).name, 'to_column', target.name);
+    UPDATE cards s SET column_name = CASE WHEN NOT target.entry THEN target.name END, version = s.version + 1, updated_at = now()
+    WHERE s.id = c.id RETURNING * INTO c;
+    PERFORM emit(c.board_slug, c.id, 'moved', who.name, payload);
+    RETURN c;
+END $$;
+
+-- Moves a locked card to a status, a column, or both. The cause is for a block.
+CREATE OR REPLACE FUNCTION move_card(
+    who caller, c cards, status text, note text, force boolean, block_kind text, scheduled_for timestamptz, "column" text, cause text
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    target board_columns;
+    payload jsonb := jsonb_build_object('note', note, 'forced', nullif(force, false));
+    no_lease claim_request;
+BEGIN
+    IF "column" IS NOT NULL THEN
+        target := named_column(c, "column", status);
+        status := target.status;
+    END IF;
+    IF block_kind IS NOT NULL AND status <> 'blocked' OR scheduled_for IS NOT NULL AND status <> 'scheduled' THEN
+        PERFORM refuse('INVALID', 'a block kind goes only with a move to blocked, and a time only with one to scheduled');
+    END IF;
+    IF target.status = c.status AND target.name <> (column_of(c)).name AND num_nonnulls(block_kind, scheduled_for) = 0 THEN
+        RETURN shift_column(who, c, target, force, payload);
+    END IF;
+
+    PERFORM require_move(who, c, status, force);
+    IF status = 'running' THEN
+        PERFORM require_claimable(who, c, find_member('agent', who.name), NULL);
+    END IF;
+    target := landing_column(c, target, status, force);
+    payload := payload || require_flow_and_room(who, c, target, force);
+    c.column_name := CASE WHEN NOT target.entry THEN target.name END;
+
+    -- A person who ends their own run leaves no process behind to fence off.
+    IF c.status = 'running' AND c.assignee = who.name THEN
+        PERFORM close_run(open_run(c.id), CASE status WHEN 'done' THEN 'done' ELSE 'cancelled' END, note, NULL, 'moved');
+    ELSE
+        PERFORM cancel_run(c, concat(who.name, ' moved the card to ', status, ': ' || note));
+    END IF;
+    CASE status
+        WHEN 'todo', 'ready' THEN
+            RETURN settle_by_hand(who, c, payload, force AND status = 'ready');
+        WHEN 'running' THEN
+            c.assignee := who.name;
+            no_lease.lease_seconds := 0;
+            RETURN (start_runs(who, ARRAY[c], no_lease, payload)).started[1];
+        WHEN 'blocked' THEN
+            RETURN set_status(with_block(c, block_kind, note, cause), status, who.name, 'blocked', payload);
+        WHEN 'scheduled' THEN
+            c.scheduled_for := checked_time('the scheduled time', scheduled_for);
+            RETURN resettle(set_status(c, status, who.name, 'moved', payload || jsonb_build_object('scheduled_for', scheduled_for)));
+        ELSE
+            c.result := CASE WHEN status = 'done' AND c.completed_at IS NULL THEN coalesce(note, c.result) ELSE c.result END;
+            RETURN set_status(c, status, who.name, 'moved', payload);
+    END CASE;
+END $$;
+
+CREATE OR REPLACE FUNCTION card_move(
+    who caller, card text, status text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL,
+    block_kind text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL, "column" text DEFAULT NULL
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    status := checked_word('status', coalesce(status, CASE WHEN "column" IS NULL THEN '' END), statuses());
+    note := optional_text('note', note, 8000);
+    RETURN move_card(who, lock_card_to_move(find_card(who, card)), status, note, coalesce(force, false), block_kind, scheduled_for,
+        "column", CASE WHEN who.is_person THEN 'person' ELSE 'manager' END);
+END $$;
+
+-- Completes or blocks a card for a caller who need not know which verb applies: a finish if it holds the run, or gives
+-- what only a run takes, and otherwise the move that is open to it.
+CREATE OR REPLACE FUNCTION card_conclude(
+    who caller, fields jsonb, card text, outcome text, result text DEFAULT NULL, verification jsonb DEFAULT NULL,
+    run bigint DEFAULT NULL, block_kind text DEFAULT NULL, metadata jsonb DEFAULT NULL, reviewer text DEFAULT NULL,
+    fatal boolean DEFAULT NULL, tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL,
+    lane_run_id text DEFAULT NULL
+) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    target text := checked_word('outcome', coalesce(outcome, ''), '{done,blocked}');
+    c cards := lock_card_to_move(find_card(who, card));
+BEGIN
+    IF num_nonnulls(run, reviewer, verification, metadata) = 0 AND NOT who.run_closed AND NOT may_finish(who, c)
+        AND EXISTS (SELECT FROM column_moves(who, c) m WHERE m.status = target)
+    THEN
+        RETURN card_move(who, c.id, target, result, block_kind => block_kind);
+    END IF;
+    RETURN (finish_runs(who, ARRAY[jsonb_populate_record(NULL::run_report, fields)]))[1];
+END $$;

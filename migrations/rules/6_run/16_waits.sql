@@ -1,0 +1,66 @@
+-- Why a card is not running.
+
+-- Why a ready card is not running.
+CREATE OR REPLACE FUNCTION dispatch_waits(c cards) RETURNS SETOF obstacle
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    a org_agents := (SELECT s FROM org_agents s WHERE s.name = c.assignee);
+BEGIN
+    RETURN QUERY SELECT * FROM card_obstacles(a, c);
+    IF NOT a.disabled AND is_absent(a) THEN
+        RETURN NEXT ('agent_absent', format('%s has %s.', a.name,
+            coalesce('not asked for work since ' || utc(a.asked_at), 'never asked for work')))::obstacle;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION wait_reasons(c cards, seen text[]) RETURNS TABLE (kind text, text text, other_id text)
+LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+BEGIN
+    CASE c.status
+        WHEN 'running', 'done', 'archived' THEN
+            RETURN;
+        WHEN 'ready' THEN
+            RETURN QUERY SELECT w.*, NULL FROM dispatch_waits(c) w;
+            RETURN;
+        WHEN 'review' THEN
+            RETURN QUERY SELECT 'review', CASE WHEN among(s.board_slug, seen)
+                    THEN format('Waits for review by %s in %s.', coalesce(s.assignee, 'anyone'), s.id)
+                    ELSE 'Waits for a review that you cannot see.' END,
+                CASE WHEN among(s.board_slug, seen) THEN s.id COLLATE "default" END
+            FROM reviews_of(c.id) s WHERE s.status <> 'done';
+            IF NOT FOUND THEN
+                RETURN QUERY SELECT 'review', 'Waits for a person''s review.', NULL;
+            END IF;
+            RETURN;
+        WHEN 'triage' THEN
+            RETURN QUERY SELECT 'triage', 'Waits for a manager to accept it.', NULL;
+        WHEN 'blocked' THEN
+            RETURN QUERY SELECT 'blocked', concat('Blocked (', c.block_kind, ')', ': ' || clip(c.block_reason, 300)), NULL;
+        ELSE
+            IF c.status = 'scheduled' AND c.scheduled_for IS NULL THEN
+                RETURN QUERY SELECT 'parked', 'Parked until someone moves it.', NULL;
+            END IF;
+    END CASE;
+
+    RETURN QUERY
+        (SELECT CASE u.status WHEN 'archived' THEN 'abandoned_dependency' ELSE 'dependency' END,
+            format('Waits for %s (%s): %s', u.id, CASE u.status WHEN 'archived' THEN 'archived unfinished' ELSE u.status END,
+                one_line(u.title)), u.id COLLATE "default"
+        FROM open_dependencies(c.id, c.kind) u WHERE among(u.board_slug, seen) ORDER BY u.status <> 'archived', u.position LIMIT 50)
+        UNION ALL
+        SELECT 'hidden_dependency', format('Waits for %s that you cannot see.', CASE count(*) WHEN 1 THEN 'a card' ELSE count(*) || ' cards' END), NULL
+        FROM open_dependencies(c.id, c.kind) u WHERE NOT among(u.board_slug, seen) HAVING count(*) > 0
+        UNION ALL
+        SELECT 'time', format(CASE WHEN c.failures > 0 THEN 'Backs off until %s.' ELSE 'Scheduled for %s.' END, utc(c.scheduled_for)), NULL
+        WHERE c.scheduled_for > now();
+END $$;
+
+-- The blocked card that a waiting one was made to free, if it waits for that very card: it was created by the
+-- blocked card's assignee, or after the block began.
+CREATE OR REPLACE FUNCTION deadlocked_dependency(c cards, seen text[]) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT min(u.id) FROM open_dependencies(c.id, c.kind) u
+    WHERE c.kind <> 'review' AND u.status = 'blocked' AND among(u.board_slug, seen) AND c.graph IS NULL
+        AND (c.created_at >= u.status_at OR c.created_by = u.assignee AND c.created_at >= u.started_at)
+$$;

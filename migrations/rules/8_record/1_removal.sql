@@ -1,0 +1,190 @@
+-- Removing things for good: the one exception to an append-only history. Events keep their place in the feed, and
+-- who did what when, but lose their words.
+
+-- A payload with only its numbers, flags, statuses and members' names. A key that is not named here loses its text.
+CREATE OR REPLACE FUNCTION without_text(payload jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(jsonb_object_agg(p.key, p.value), '{}') || '{"erased": true}' FROM jsonb_each(payload) p
+    WHERE jsonb_typeof(p.value) IN ('number', 'boolean')
+        OR p.key IN ('from', 'to', 'outcome', 'block_kind', 'assignee', 'previous', 'agent', 'member', 'fields', 'sections')
+$$;
+
+-- Erases the stored answers that name any of these cards. Their keys stay, so a repeat is refused and not done again.
+CREATE OR REPLACE FUNCTION erase_answers(ids text[]) RETURNS void
+LANGUAGE sql VOLATILE AS $$
+    UPDATE idempotency i SET answer = '{"erased": true}'
+    WHERE (i.member_id, i.key) IN (
+        SELECT s.member_id, s.key FROM idempotency s, regexp_matches(s.answer::text, 't_[0-9a-f]{6,32}', 'g') named
+        WHERE named[1] IN (SELECT unnest(ids)))
+$$;
+
+-- Drops the exports that were set aside with any of these cards. A client that is reading one is told to start again.
+CREATE OR REPLACE FUNCTION erase_transfers(ids text[]) RETURNS void
+LANGUAGE sql VOLATILE AS $$
+    DELETE FROM transfer_parts p WHERE p.transfer IN (
+        SELECT s.transfer FROM transfer_parts s, regexp_matches(s.text, 't_[0-9a-f]{6,32}', 'g') named
+        WHERE named[1] IN (SELECT unnest(ids)))
+$$;
+
+-- A review card that the board made has its subject's title, and so has a review of that.
+CREATE OR REPLACE FUNCTION erase_review_titles(subjects text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    c cards;
+BEGIN
+    FOR c IN
+        UPDATE cards s SET title = 'Review: [erased]', version = s.version + 1, updated_at = now()
+        WHERE s.id IN (SELECT d.card_id FROM card_deps d WHERE d.depends_on = ANY (subjects) AND d.card_id <> ALL (subjects))
+            AND s.kind = 'review' AND starts_with(s.title, 'Review: ')
+        RETURNING *
+    LOOP
+        UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = c.id AND e.payload ? 'title';
+        UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = c.id AND strpos(m.body, c.id || ': Review: ') > 0;
+        PERFORM erase_answers(ARRAY[c.id]), emit(c.board_slug, c.id, 'updated', NULL, '{"fields": ["title"]}');
+        PERFORM erase_review_titles(ARRAY[c.id]);
+    END LOOP;
+END $$;
+
+-- A reviewer's notes were copied to its subject in the transaction, and so at the instant, that closed its run.
+CREATE OR REPLACE FUNCTION erase_review_notes(reviews text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    redo record;
+BEGIN
+    FOR redo IN
+        SELECT d.depends_on AS subject, r.finished_at AS at FROM card_runs r JOIN card_deps d ON d.card_id = r.card_id
+        WHERE r.card_id = ANY (reviews) AND r.report_hash = 'redo' AND d.depends_on <> ALL (reviews)
+    LOOP
+        UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = redo.subject AND e.at = redo.at;
+        UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = redo.subject AND m.created_at = redo.at;
+        UPDATE cards s SET block_reason = '[erased]' WHERE s.id = redo.subject AND s.status = 'blocked' AND s.status_at = redo.at;
+        PERFORM erase_answers(ARRAY[redo.subject]);
+    END LOOP;
+END $$;
+
+-- Deletes locked cards with all that hangs off them, and the copies that the board made of their text.
+CREATE OR REPLACE FUNCTION erase_cards(ids text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM erase_review_titles(ids), erase_review_notes(ids), erase_answers(ids), erase_transfers(ids);
+    UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = ANY (ids);
+    UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = ANY (ids);
+    UPDATE verifications v SET evidence = NULL WHERE v.card_id = ANY (ids);
+    DELETE FROM cards c WHERE c.id = ANY (ids);
+END $$;
+
+-- The other cards, neither done nor archived, that still wait for any of these.
+CREATE OR REPLACE FUNCTION waiting_for(ids text[]) RETURNS SETOF cards
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM cards c
+    WHERE c.id IN (SELECT d.card_id FROM card_deps d WHERE d.depends_on = ANY (ids) AND d.card_id <> ALL (ids))
+        AND c.status NOT IN ('done', 'archived') AND EXISTS (SELECT FROM open_dependencies(c.id, c.kind) u WHERE u.id = ANY (ids))
+$$;
+
+CREATE OR REPLACE FUNCTION require_none_waiting(who caller, ids text[], what text) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('CONFLICT', format('unfinished cards still wait for %s: %s; unlink or archive them first', what,
+        listed(array_agg(CASE WHEN among(w.board_slug, boards_seen(who.role, who.team_slug)) THEN w.id ELSE '(hidden)' END))))
+    FROM waiting_for(ids) w HAVING count(*) > 0
+$$;
+
+-- Returns the card's whole id.
+CREATE OR REPLACE FUNCTION card_purge(who caller, card text) RETURNS text
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    c cards;
+BEGIN
+    PERFORM require_owner(who, 'purge a card');
+    c := lock_card_to_move(find_card(who, card));
+    IF c.status <> 'archived' THEN
+        PERFORM refuse('CONFLICT', format('%s is %s; archive it before you purge it', c.id, c.status));
+    END IF;
+    PERFORM require_none_waiting(who, ARRAY[c.id], c.id);
+    PERFORM erase_cards(ARRAY[c.id]);
+    PERFORM emit(c.board_slug, c.id, 'purged', who.name);
+    RETURN c.id;
+END $$;
+
+-- Returns the comment's card. An answer goes with the comment that it was posted as.
+CREATE OR REPLACE FUNCTION comment_delete(who caller, id bigint) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    c cards;
+    m card_comments;
+BEGIN
+    SELECT * INTO c FROM visible_cards(who, ARRAY(SELECT s.card_id FROM card_comments s WHERE s.id = id));
+    IF FOUND THEN
+        c := lock_card(c);
+        SELECT * INTO m FROM card_comments s WHERE s.id = id;
+    END IF;
+    IF m.id IS NULL THEN
+        PERFORM refuse('NOT_FOUND', format('there is no comment %s', id));
+    ELSIF m.author <> who.name AND who.role <> 'owner' THEN
+        PERFORM refuse('FORBIDDEN', format('only %s, who wrote it, or the owner may delete comment %s', m.author, m.id));
+    END IF;
+    UPDATE card_attention a SET resolution = NULL WHERE a.comment_id = m.id;
+    UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = c.id AND e.payload -> 'comment_id' = to_jsonb(m.id);
+    UPDATE idempotency i SET answer = '{"erased": true}'
+    WHERE i.answer @> jsonb_build_object('card_id', c.id, 'body', m.body, 'id', m.id)
+        OR i.answer @> jsonb_build_object('card_id', c.id, 'comment_id', m.id)
+        OR i.answer @> jsonb_build_object('card', jsonb_build_object('id', c.id)) AND i.answer ? 'context'; -- a claim of version 1
+    DELETE FROM transfer_parts p WHERE p.transfer IN (
+        SELECT s.transfer FROM transfer_parts s WHERE strpos(s.text, to_json(m.body)::text) > 0 AND strpos(s.text, c.id) > 0);
+    DELETE FROM card_comments s WHERE s.id = m.id;
+    PERFORM emit(c.board_slug, c.id, 'comment_deleted', who.name, jsonb_build_object('comment_id', m.id));
+    RETURN c;
+END $$;
+
+-- Deletes a board's locked cards. A card elsewhere must not start because what it waited for has vanished, so it is
+-- held for a person; and one that was reviewed here goes by the reviews that remain.
+CREATE OR REPLACE FUNCTION erase_board_cards(ids text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    waiters text[] := ARRAY(
+        SELECT w.id FROM waiting_for(ids) w
+        UNION SELECT r.id FROM unnest(ids) subject, reviews_of(subject) r WHERE r.status = 'ready');
+    subjects cards[] := ARRAY(SELECT subject_of(s) FROM cards s WHERE s.id = ANY (ids) AND s.kind = 'review');
+    c cards;
+BEGIN
+    PERFORM erase_cards(ids);
+    FOR c IN SELECT * FROM cards s WHERE s.id = ANY (waiters) ORDER BY s.id FOR NO KEY UPDATE LOOP
+        PERFORM emit(c.board_slug, c.id, 'unlinked', NULL);
+        IF c.status = 'todo' OR c.status = 'ready' AND c.kind = 'review' OR c.block_kind IN ('dependency', 'review-changes') THEN
+            PERFORM hold_for_person(c, 'A card that it waited for was deleted with its board.');
+        END IF;
+    END LOOP;
+    PERFORM conclude_review(s) FROM unnest(subjects) s;
+END $$;
+
+-- Returns the board's slug.
+CREATE OR REPLACE FUNCTION board_delete(who caller, board text, force boolean DEFAULT NULL)
+RETURNS text
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    b boards;
+    ids text[];
+    live int;
+BEGIN
+    PERFORM require_owner(who, 'force a board''s deletion') WHERE force;
+    b := find_board(who, board);
+    PERFORM require_board_manager(who, b);
+    PERFORM lock_affected(ARRAY(SELECT s.id FROM cards s WHERE s.board_slug = b.slug ORDER BY s.id));
+    -- This lock also keeps new cards out, since each holds its references.
+    PERFORM FROM boards s WHERE s.id = b.id FOR UPDATE;
+    b := find_board(who, board);
+    SELECT coalesce(array_agg(c.id), '{}'), count(*) FILTER (WHERE c.status <> 'archived') INTO ids, live
+    FROM (SELECT s.id, s.status FROM cards s WHERE s.board_slug = b.slug ORDER BY s.id FOR UPDATE) c;
+    IF force IS NOT TRUE THEN
+        PERFORM refuse('CONFLICT', format('the board %s has cards that are not archived (%s); archive them, '
+            'or have the owner force the deletion', b.slug, live)) WHERE live > 0;
+        PERFORM require_none_waiting(who, ids, 'cards of ' || b.slug);
+    END IF;
+    PERFORM erase_board_cards(ids);
+    PERFORM emit(b.slug, NULL, 'board_deleted', who.name, jsonb_build_object('cards', cardinality(ids), 'forced', nullif(force, false)));
+    UPDATE card_events e SET board_gone = true, team_slug = b.team_slug,
+        payload = CASE WHEN e.card_id IS NULL AND e.kind <> 'board_deleted' THEN without_text(e.payload) ELSE e.payload END
+    WHERE e.board_slug = b.slug AND NOT e.board_gone;
+    DELETE FROM boards s WHERE s.slug = b.slug;
+    RETURN b.slug;
+END $$;

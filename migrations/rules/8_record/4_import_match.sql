@@ -1,0 +1,172 @@
+-- An import's second step: which of the file's cards and rows are here already, and the id that each will have.
+
+-- A card is one that is here if it is on the same board, and has the same id in its source and the same time of
+-- creation. Any other card whose id is taken gets a new one.
+CREATE OR REPLACE FUNCTION import_match_cards() RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM refuse_line(max(i.line), CASE WHEN i.card IS NULL THEN 'the card has no id' ELSE format('the card %s comes twice', i.card) END)
+    FROM incoming i WHERE i.type = 'card' GROUP BY i.card HAVING count(*) > 1 OR i.card IS NULL;
+    INSERT INTO arrivals
+    SELECT f.card, coalesce(here.id, CASE WHEN taken.id IS NULL THEN f.card ELSE new_card_id() END),
+        f.board, f.source_id, f.created_at, f.updated_at, f.rank, f.partial,
+        row_number() OVER (ORDER BY f.created_at, f.line), NULL, CASE WHEN here.id IS NULL THEN 'created' END
+    FROM (
+        SELECT i.line, i.card, i.data ->> 'board_slug' AS board, coalesce(i.data #>> '{import,source_id}', i.card) AS source_id,
+            (i.data ->> 'created_at')::timestamptz AS created_at, (i.data ->> 'updated_at')::timestamptz AS updated_at,
+            (i.data #>> '{import,rank}')::float8 AS rank, i.data @> '{"import": {"partial": true}}' AS partial
+        FROM incoming i WHERE i.type = 'card') f
+        LEFT JOIN cards taken ON taken.id = f.card
+        CROSS JOIN LATERAL (SELECT coalesce(
+            (SELECT m.card_id FROM import_marks m JOIN cards c ON c.id = m.card_id
+                WHERE m.source_id = f.source_id AND m.created_at IS NOT DISTINCT FROM f.created_at AND c.board_slug = f.board
+                LIMIT 1),
+            CASE WHEN (taken.board_slug, taken.created_at) = (f.board, f.created_at) THEN taken.id END) OFFSET 0) here (id);
+    CREATE INDEX ON arrivals (id);
+    ANALYZE arrivals;
+    IF EXISTS (SELECT FROM arrivals a WHERE a.action IS NULL) THEN
+        PERFORM take_contended_lock('links', '30s');
+        PERFORM lock_affected(ARRAY(SELECT a.id FROM arrivals a WHERE a.action IS NULL));
+    END IF;
+END $$;
+
+-- A dependency that is not in the file may be here already: from an earlier import, or under its own id.
+CREATE OR REPLACE FUNCTION import_match_links(converted boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    INSERT INTO arriving_links
+    SELECT a.card, coalesce(far.source_id, l.name), coalesce(far.id,
+            (SELECT m.card_id FROM import_marks m JOIN cards c ON c.id = m.card_id
+                WHERE m.source_id = l.name AND c.board_slug = a.board LIMIT 1),
+            (SELECT c.id FROM cards c WHERE c.id = l.name AND (NOT converted OR c.board_slug = a.board))),
+        i.data @> '{"waived": true}'
+    FROM incoming i JOIN arrivals a ON a.card = i.card
+        -- A converter writes {"source_id": ...} for a card that it has not seen.
+        CROSS JOIN coalesce(i.data #>> '{depends_on,source_id}', i.data ->> 'depends_on') l (name)
+        LEFT JOIN arrivals far ON far.card = i.data ->> 'depends_on'
+    WHERE i.type = 'dependency';
+    ANALYZE arriving_links;
+END $$;
+
+-- Gives a record that hangs off another, as a log does off its run, that record's card.
+CREATE OR REPLACE FUNCTION import_trace_cards() RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    r record;
+BEGIN
+    FOR r IN SELECT * FROM record_references() s WHERE s.required AND s.target <> 'card' LOOP
+        UPDATE incoming i SET card = parent.card FROM incoming parent
+        WHERE i.type = r.type AND i.card IS NULL AND parent.type = r.target AND parent.data -> 'id' = i.data #> r.path;
+    END LOOP;
+END $$;
+
+-- Whether someone has acted on a card since an event. What the board did by itself does not count, nor a comment,
+-- which an update leaves in place.
+CREATE OR REPLACE FUNCTION changed_since(card text, event bigint) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT EXISTS (
+        SELECT FROM card_events e WHERE e.card_id = card AND e.id > event AND e.actor IS NOT NULL AND e.kind <> 'commented')
+$$;
+
+-- Decides what becomes of each card that is here, and drops the records of those that are left alone.
+CREATE OR REPLACE FUNCTION import_decide() RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    -- A sum, so that the order of the lines does not matter, and without the ids, which depend on what else the file
+    -- holds. A dependency that has arrived since changes it too.
+    UPDATE arrivals a SET digest = d.total FROM (
+        SELECT h.card, sum(h.hash) AS total FROM (
+            SELECT i.card, jsonb_hash_extended(i.data - '{id,card_id,run_id,attachment_id,depends_on,board_slug}'::text[], 0) AS hash
+            FROM incoming i
+            UNION ALL SELECT l.card, jsonb_hash_extended(jsonb_build_array(l.far, l.far_id IS NULL), 0) FROM arriving_links l) h
+        GROUP BY h.card) d
+    WHERE d.card = a.card;
+
+    WITH verdicts AS (
+        SELECT a.card, CASE
+            WHEN m.digest = a.digest OR m.card_id IS NULL AND c.updated_at = a.updated_at THEN 'unchanged'
+            WHEN m.card_id IS NULL THEN 'it is here already and differs, so it was left alone'
+            WHEN changed_since(a.id, m.last_event) THEN 'it was changed here, so it was left alone'
+            WHEN a.updated_at < m.updated_at AND NOT a.partial THEN 'a newer copy was imported before, so it was left alone'
+            ELSE 'updated' END AS verdict
+        FROM arrivals a JOIN cards c ON c.id = a.id
+            -- Only a converter gives a rank, and what it left says nothing about an export's copy of the card.
+            LEFT JOIN import_marks m ON m.card_id = a.id AND (m.rank IS NULL) = (a.rank IS NULL)
+        WHERE a.action IS NULL
+    ), decided AS (
+        UPDATE arrivals a SET action = CASE WHEN v.verdict IN ('unchanged', 'updated') THEN v.verdict ELSE 'kept' END
+        FROM verdicts v WHERE v.card = a.card RETURNING a.card, a.action, v.verdict
+    )
+    INSERT INTO import_notes (card, kind, text) SELECT d.card, 'kept', d.verdict FROM decided d WHERE d.action = 'kept';
+    ANALYZE arrivals;
+
+    DELETE FROM incoming i USING arrivals a WHERE a.card = i.card AND a.action IN ('unchanged', 'kept');
+    INSERT INTO import_notes (card, kind, text)
+    SELECT a.card, 'renamed', format('its id in the source is %s', quoted(a.source_id))
+    FROM arrivals a WHERE a.action = 'created' AND a.id <> a.source_id
+    UNION ALL
+    (SELECT i.card, i.data ->> 'kind', i.data ->> 'text' FROM incoming i WHERE i.type = 'note' ORDER BY i.line);
+END $$;
+
+-- Rewrites the references to cards, or with false those to serial ids.
+CREATE OR REPLACE FUNCTION import_redirect(to_cards boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    r record;
+BEGIN
+    FOR r IN SELECT * FROM record_references() s WHERE (s.target = 'card') = to_cards AND s.type <> 'dependency' LOOP
+        IF to_cards THEN
+            UPDATE incoming i SET data = jsonb_set(i.data, r.path, to_jsonb(a.id)) FROM arrivals a
+            WHERE i.type = r.type AND a.card = i.data #>> r.path AND a.id <> a.card;
+        ELSE
+            UPDATE incoming i SET data = jsonb_set(i.data, r.path, to_jsonb(s.new)) FROM serials s
+            WHERE i.type = r.type AND s.type = r.target AND s.old = i.data #>> r.path AND s.old <> s.new::text;
+        END IF;
+        -- A record's own card is in the file. Only a second one, or an optional one, can be missing.
+        CONTINUE WHEN NOT to_cards OR NOT r.is_foreign OR r.required AND r.path[1] = (record_type_named(r.type)).card_column;
+        WITH astray AS (
+            DELETE FROM incoming i
+            WHERE i.type = r.type AND i.data #>> r.path IS NOT NULL
+                AND NOT EXISTS (SELECT FROM arrivals a WHERE a.id = i.data #>> r.path)
+                AND NOT EXISTS (SELECT FROM cards c WHERE c.id = i.data #>> r.path)
+            RETURNING i.*
+        ), emptied AS (
+            INSERT INTO incoming SELECT s.line, s.type, s.card, s.data #- r.path FROM astray s WHERE NOT r.required
+        )
+        INSERT INTO import_notes (card, kind, text)
+        SELECT s.card, 'repaired', format('its %s with %s was left out, since that card is not here', s.type, s.data #>> r.path)
+        FROM astray s WHERE r.required;
+    END LOOP;
+END $$;
+
+-- Gives each record of a type its serial id: that of the same row if it is here, else its own if the table is empty,
+-- else the next. Rows that are alike are paired in their order.
+CREATE OR REPLACE FUNCTION import_number(t record_type) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    counter regclass := pg_get_serial_sequence(t.source::text, 'id');
+    natural_key text := format('md5(ROW(%s)::text)', (SELECT string_agg(format('r.%I', c), ', ') FROM unnest(t.natural_key) c));
+    own_ids boolean;
+BEGIN
+    EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s)', t.source) INTO own_ids;
+    IF own_ids THEN
+        PERFORM setval(counter, greatest(max((i.data ->> 'id')::bigint), nextval(counter)))
+        FROM incoming i WHERE i.type = t.name HAVING count(i.data -> 'id') > 0;
+    END IF;
+    EXECUTE format($q$
+        WITH theirs AS (
+            SELECT i.line, %2$s AS natural_key, row_number() OVER (PARTITION BY %2$s ORDER BY i.line) AS nth
+            FROM incoming i, jsonb_populate_record(NULL::%1$s, i.data) r
+            WHERE i.type = $1 AND NOT EXISTS (SELECT FROM arrivals a WHERE a.card = i.card AND a.action = 'created')
+        ), pairs AS MATERIALIZED (
+            SELECT theirs.line, ours.id FROM theirs JOIN (
+                SELECT r.id, %2$s AS natural_key, row_number() OVER (PARTITION BY %2$s ORDER BY r.id) AS nth FROM %1$s r
+                WHERE EXISTS (SELECT FROM theirs) AND %2$s IN (SELECT natural_key FROM theirs)) ours USING (natural_key, nth)
+        )
+        INSERT INTO serials
+        SELECT o.line, $1, o.old, coalesce(o.id, CASE WHEN $2 THEN o.old::bigint END, nextval($3))
+        FROM (
+            SELECT i.line, i.data ->> 'id' AS old, p.id FROM incoming i LEFT JOIN pairs p ON p.line = i.line
+            WHERE i.type = $1 ORDER BY i.line) o$q$, t.source, natural_key)
+    USING t.name, own_ids, counter;
+END $$;

@@ -1,0 +1,127 @@
+-- An import, from the file's parts to its report, in one transaction.
+
+-- Writes every type in turn, and returns how many rows of each. With whole, the file replaces the little that a new
+-- database has; otherwise the roster, the boards and the tracker only gain what they lack.
+CREATE OR REPLACE FUNCTION import_write(who caller, whole boolean) RETURNS jsonb
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    t record_type;
+    of_card boolean;
+    replaced text[];
+    written bigint;
+    counts jsonb := '[]';
+BEGIN
+    DELETE FROM incoming i WHERE i.type = 'wakeup' AND NOT whole;
+    PERFORM import_redirect(to_cards => true);
+    PERFORM import_fit_roster(who);
+    replaced := import_fit_boards(whole);
+    PERFORM import_number(s) FROM record_types() s WHERE s.natural_key IS NOT NULL;
+    ANALYZE serials;
+    PERFORM import_redirect(to_cards => false);
+
+    FOR t IN SELECT * FROM record_types() LOOP
+        of_card := t.card_column IS NOT NULL;
+        -- History only grows. What else hangs off a card is as the file has it.
+        IF of_card AND t.natural_key IS NULL AND t.name NOT IN ('card', 'dependency') OR t.name = 'report_entry' THEN
+            EXECUTE format($q$DELETE FROM %s r USING arrivals a WHERE r.%I = a.id AND a.action = 'updated'$q$, t.source, t.card_column);
+        ELSIF t.name = 'column' THEN
+            DELETE FROM board_columns k WHERE k.board_slug = ANY (replaced);
+        END IF;
+        written := CASE t.name WHEN 'dependency' THEN import_link(who)
+            ELSE import_load(t, whole OR of_card AND t.name <> 'event' OR t.name = 'log') END;
+        IF written > 0 THEN
+            counts := counts || jsonb_build_object('type', t.name, 'count', written);
+        END IF;
+    END LOOP;
+
+    INSERT INTO import_marks
+    SELECT a.id, a.source_id, a.created_at, a.updated_at, a.rank, a.digest, (SELECT coalesce(max(e.id), 0) FROM card_events e)
+    FROM arrivals a WHERE a.action IN ('created', 'updated')
+    ON CONFLICT (card_id) DO UPDATE SET updated_at = greatest(import_marks.updated_at, excluded.updated_at),
+        rank = excluded.rank, digest = excluded.digest, last_event = excluded.last_event;
+    ANALYZE import_marks;
+    RETURN counts;
+END $$;
+
+CREATE OR REPLACE FUNCTION import_report(counts jsonb, paused text[]) RETURNS jsonb
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RETURN (
+        SELECT jsonb_build_object(
+            'created', count(*) FILTER (WHERE a.action = 'created'), 'updated', count(*) FILTER (WHERE a.action = 'updated'),
+            'unchanged', count(*) FILTER (WHERE a.action = 'unchanged'), 'kept', count(*) FILTER (WHERE a.action = 'kept'),
+            'written', counts, 'pausedBoards', paused,
+            'notes', (
+                SELECT coalesce(jsonb_agg(jsonb_build_object('cardId', s.id, 'sourceId', s.source_id, 'kind', n.kind, 'text', n.text)
+                    ORDER BY s.place, n.place), '[]')
+                FROM import_notes n LEFT JOIN arrivals s ON s.card = n.card))
+        FROM arrivals a);
+END $$;
+
+CREATE OR REPLACE FUNCTION import_file(who caller, transfer text, parts int, board text) RETURNS jsonb
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    converted boolean;
+    whole boolean;
+    counts jsonb;
+    touched text[];
+    report jsonb;
+BEGIN
+    PERFORM import_begin();
+    PERFORM import_stage(transfer, parts);
+    converted := import_check_file() IS NOT NULL;
+    -- In a new database no bot has a token, so nothing can start, and an export is put back exactly as it was.
+    whole := NOT converted AND NOT EXISTS (SELECT FROM cards) AND NOT EXISTS (SELECT FROM org_agents a WHERE a.name <> who.name);
+    IF board IS NOT NULL THEN
+        PERFORM import_retarget(checked_slug('board', lower(board)));
+    ELSIF NOT whole THEN
+        PERFORM import_check_teams();
+    END IF;
+    PERFORM import_check_values();
+    PERFORM import_trace_cards();
+    PERFORM import_match_cards();
+    PERFORM import_match_links(converted);
+    PERFORM import_decide();
+    PERFORM import_carry_over(converted);
+    counts := import_write(who, whole);
+    PERFORM import_check_names();
+    PERFORM complete_older_rows();
+
+    touched := ARRAY(SELECT DISTINCT a.board FROM arrivals a WHERE a.action IN ('created', 'updated') ORDER BY 1);
+    IF converted THEN
+        PERFORM import_waive_abandoned();
+        PERFORM import_keep_order(slug) FROM unnest(touched) slug;
+    END IF;
+    PERFORM import_settle();
+    INSERT INTO import_notes (kind, text)
+    SELECT DISTINCT 'unseen', format('%s has cards on the board %s, and sees them only once it joins the team %s', m.name, b.slug, b.team_slug)
+    FROM arrivals a JOIN cards c ON c.id = a.id JOIN boards b ON b.slug = c.board_slug JOIN org_agents m ON m.name = c.assignee
+    WHERE a.action = 'created' AND c.status NOT IN ('done', 'archived') AND NOT sees_team(m.role, m.team_slug, b.team_slug);
+    UPDATE boards b SET paused = true WHERE b.slug = ANY (touched) AND NOT whole;
+    PERFORM emit(a.board, NULL, 'board_imported', who.name, jsonb_build_object('cards', count(*), 'paused', NOT whole))
+    FROM arrivals a WHERE a.action IN ('created', 'updated') GROUP BY a.board;
+
+    report := import_report(counts, ARRAY(SELECT b.slug FROM boards b WHERE b.paused AND b.slug = ANY (touched) ORDER BY 1));
+    PERFORM import_end();
+    RETURN report;
+END $$;
+
+CREATE OR REPLACE FUNCTION import_commit(who caller, transfer text, parts int, board text DEFAULT NULL, dry_run boolean DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql VOLATILE SET timezone = 'UTC' SET work_mem = '16MB' AS $$
+#variable_conflict use_variable
+DECLARE
+    report jsonb;
+BEGIN
+    PERFORM require_owner(who, 'import');
+    PERFORM take_lock('import');
+    BEGIN
+        report := import_file(who, transfer, checked_range('parts', coalesce(parts, 0), 1, 1000000), board);
+        IF dry_run THEN
+            RAISE SQLSTATE 'KD001';
+        END IF;
+    EXCEPTION WHEN SQLSTATE 'KD001' THEN
+        NULL; -- Every write is undone, and the report remains.
+    END;
+    DELETE FROM transfer_parts p WHERE p.transfer = transfer;
+    RETURN report || jsonb_build_object('dryRun', coalesce(dry_run, false));
+END $$;

@@ -1,0 +1,31 @@
+-- What psql's \d+ says of the tables.
+
+COMMENT ON TABLE teams IS 'Groups of members. A board that belongs to one is seen only by it and the owner.';
+COMMENT ON TABLE org_agents IS 'The roster: people and bots.';
+COMMENT ON TABLE board_tokens IS 'Bearer tokens. Only their hashes are stored.';
+COMMENT ON TABLE boards IS 'Boards, with the defaults for their cards.';
+COMMENT ON TABLE projects IS 'Projects, which group features and cards.';
+COMMENT ON TABLE features IS 'The features of a project, each at a stage.';
+COMMENT ON TABLE cards IS 'Pieces of work.';
+COMMENT ON TABLE card_words IS 'The words of each card, for search.';
+COMMENT ON TABLE card_comments IS 'Comments on cards.';
+COMMENT ON TABLE card_deps IS 'Each card waits for the cards that it depends on, unless the link is waived.';
+COMMENT ON TABLE card_runs IS 'Attempts at cards. A card has at most one that is open.';
+COMMENT ON TABLE card_logs IS 'Runs'' output, in pieces.';
+COMMENT ON TABLE card_steps IS 'Coding agents'' transcripts.';
+COMMENT ON TABLE card_events IS 'The history of cards and boards. The cursor gives the order of the feed.';
+COMMENT ON TABLE verifications IS 'Recorded checks of features.';
+COMMENT ON TABLE org_messages IS 'Posts in teams'' channels.';
+COMMENT ON TABLE org_wakeups IS 'Reasons for an agent to wake: a card for it, or a mention.';
+COMMENT ON TABLE card_attention IS 'Questions, and calls for attention.';
+COMMENT ON TABLE card_report_entries IS 'The entries of cards'' work reports.';
+COMMENT ON TABLE card_attachments IS 'Files on cards.';
+COMMENT ON TABLE card_attachment_pieces IS 'The bytes of those files.';
+COMMENT ON TABLE board_columns IS 'Each board''s columns. Each belongs to one status.';
+COMMENT ON TABLE board_flows IS 'Named schemes of allowed moves.';
+COMMENT ON TABLE board_flow_moves IS 'The moves that a flow allows. A null column stands for any.';
+COMMENT ON TABLE board_labels IS 'Each board''s labels.';
+COMMENT ON TABLE card_labels IS 'The labels on cards.';
+COMMENT ON TABLE card_relations IS 'Parents, duplicates and related cards.';
+COMMENT ON TABLE card_placements IS 'The other boards on which a card also shows.';
+COMMENT ON TABLE card_originals IS 'What an imported card was in its source.';
