@@ -35,6 +35,9 @@ var measures = []measure{
 	{"waiting", (*bench).waiting},
 	{"latency", (*bench).latency},
 	{"throughput", (*bench).throughput},
+	{"fleet", (*bench).fleet},
+	{"stored", (*bench).stored},
+	{"rename", (*bench).rename},
 	{"soak", (*bench).steady},
 }
 

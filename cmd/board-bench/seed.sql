@@ -23,12 +23,13 @@ INSERT INTO org_agents (name, runtime, asked_at) SELECT 'agent' || n, 'bench', n
 INSERT INTO projects (slug, name) SELECT 'project' || n, 'Project ' || n FROM generate_series(0, 4) n;
 INSERT INTO features (project_slug, slug, name) SELECT slug, 'feature' || n, 'Feature ' || n FROM projects, generate_series(0, 3) n;
 
-INSERT INTO cards (id, board_slug, title, body, status, block_kind, priority, position, assignee, created_by, project_slug,
+INSERT INTO cards (id, board_slug, title, body, status, block_kind, block_cause, priority, position, assignee, created_by, project_slug,
     feature_slug, stall_reported, created_at, started_at, completed_at, status_at, updated_at)
 SELECT 't_' || left(md5(n::text), 14), 'main',
     concat('Mend part ', n, CASE WHEN n % 2 = 0 THEN ' in the common path' END, CASE WHEN n % (:cards / 10) = 1 THEN ' needle' END),
     format('See src/area%s/file%s.go, and keep its tests passing.', n % 50, n % 1000),
-    status, CASE status WHEN 'blocked' THEN 'missing-input' END, 1 + n / 7 % 4, n, 'agent' || n % 200, 'owner',
+    status, CASE status WHEN 'blocked' THEN 'missing-input' END, CASE status WHEN 'blocked' THEN 'person' END,
+    1 + n / 7 % 4, n, 'agent' || n % 200, 'owner',
     'project' || n % 5, 'feature' || n / 5 % 4, true, at,
     CASE status WHEN 'done' THEN at END, CASE status WHEN 'done' THEN at + '1 minute' END, at, at
 FROM generate_series(1, :cards) n,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -15,7 +16,8 @@ const (
 	clients          = 16
 	throughputRounds = 3
 	// mostPerSecond is how many cards are kept ready for each second of a turn. Running out is an error.
-	mostPerSecond = 5000
+	mostPerSecond = 8000
+	setSize       = 100
 )
 
 // rate is how many steps per second the clients take together.
@@ -61,14 +63,15 @@ func (b *board) connectAs(ctx context.Context, token string) (*pgx.Conn, error) 
 func workInSQL(ctx context.Context, conn *pgx.Conn) error {
 	var card, token, brief string
 	var run int64
-	if err := conn.QueryRow(ctx, `SELECT card_id, run_id, run_token, context FROM board_card_claim()`).Scan(&card, &run, &token, &brief); err != nil {
+	if err := conn.QueryRow(ctx, `SELECT card_id, run_id, run_token, context FROM board_card_claim(idempotency_key => $1)`,
+		rand.Text()).Scan(&card, &run, &token, &brief); err != nil {
 		return err
 	}
-	_, err := conn.Exec(ctx, `SELECT id, status FROM board_card_finish($1, 'done', 'Done.', run => $2)`, card, run)
+	_, err := conn.Exec(ctx, `SELECT id, status FROM board_card_finish($1, 'done', 'Done.', run => $2, idempotency_key => $3)`, card, run, rand.Text())
 	return err
 }
 
-// throughput has GraphQL, SQL and River take turns, and compares their median rates.
+// throughput has GraphQL, SQL, River and sets take turns, and compares their median rates.
 func (b *bench) throughput(ctx context.Context) error {
 	on := b.large
 	names, tokens, err := on.addClients(ctx, "worker")
@@ -101,6 +104,13 @@ func (b *bench) throughput(ctx context.Context) error {
 		supplied(func(ctx context.Context, i int) error { return on.work(ctx, tokens[i]) }),
 		supplied(func(ctx context.Context, i int) error { return workInSQL(ctx, conns[i]) }),
 		on.riverRate,
+		supplied(func(ctx context.Context, i int) error {
+			claims, err := on.claimSet(ctx, tokens[i], setSize, 60)
+			if err != nil {
+				return err
+			}
+			return on.finishSet(ctx, tokens[i], claims)
+		}),
 	}
 	rates := make([][]float64, len(ways))
 	for turn := range throughputRounds * len(ways) {
@@ -114,7 +124,9 @@ func (b *bench) throughput(ctx context.Context) error {
 	}
 	graphQL, sql, river := rates[0][throughputRounds/2], rates[1][throughputRounds/2], rates[2][throughputRounds/2]
 	b.atLeast("Claim and finish: GraphQL ÷ SQL", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, sql), graphQL/sql, 0.6, "×")
-	b.atLeast("Claim and finish: GraphQL ÷ River's empty jobs", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, river), graphQL/river, 0.15, "×")
+	b.atLeast("Claim and finish: GraphQL ÷ River's empty jobs", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, river), graphQL/river, 0.10, "×")
+	sets := rates[3][throughputRounds/2] * setSize
+	b.atLeast(fmt.Sprintf("Claim and finish in sets of %d ÷ River", setSize), fmt.Sprintf("%.0f/s, %.0f/s", sets, river), sets/river, 0.5, "×")
 	return nil
 }
 

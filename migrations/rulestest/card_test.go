@@ -212,3 +212,16 @@ func TestLatestSummaryIsTheRunsElseTheAssigneesComment(t *testing.T) {
 	w.ada.complete(card)
 	w.ann.sees("It works.", summary, card)
 }
+
+func TestSpreadingPositionsOutLeavesAnEventOnEachCard(t *testing.T) {
+	w := newWorld(t)
+	mark := w.ann.card("")
+	for range 30 {
+		before := w.db.value("jsonb_object_agg(id, position) FROM cards")
+		last := w.db.value("max(id) FROM card_events")
+		w.ann.do("board_card_reorder($1, after => $2)", w.ann.card(""), mark)
+		w.db.sees("", `id FROM cards c WHERE position <> ($1::jsonb ->> id)::float8
+			AND NOT EXISTS (SELECT FROM card_events e WHERE e.card_id = c.id AND e.id > $2)`, before, last)
+	}
+	w.db.sees("t", "count(*) > 0 FROM card_events WHERE actor IS NULL")
+}

@@ -158,5 +158,5 @@ func TestReadyQueuesAreThoseThatAClaimCouldDrawFrom(t *testing.T) {
 	w.cardIn("ready")
 	w.ann.card("assignee => 'bob'")
 	w.ann.do("board_member_pause('bob')")
-	w.db.sees("ada", "board_private.ready_queues()")
+	w.db.sees("ada member:"+w.db.value("id FROM org_agents WHERE name = 'ada'"), "board_private.ready_queues()")
 }

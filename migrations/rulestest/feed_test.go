@@ -120,8 +120,15 @@ func TestEventThatRacesItsBoardsRenamingIsNotForEveryone(t *testing.T) {
 	ann.do("board_card_relate($1, 'relates', $2)", open, private)
 	ann.exec("BEGIN")
 	ann.do("board_card_unrelate($1, 'relates', $2)", open, private)
-	w.owner.do("board_board_update('red', slug => 'crimson')")
+	renamed := make(chan error)
+	go func() {
+		_, err := w.owner.try("board_board_update('red', slug => 'crimson')")
+		renamed <- err
+	}()
+	w.untilWaitingAtTheGate()
 	ann.exec("COMMIT")
+	equal(t, <-renamed, nil)
+	w.db.sees("0", "count(*) FROM card_events WHERE board_slug = 'red'")
 	w.owner.do("board_cursor()")
 	w.db.sees("0", "count(*) FROM board_private.feed_after(0, 100) WHERE (event).card_id = $1 AND audience IS NULL", private)
 }

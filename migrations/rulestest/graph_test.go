@@ -56,3 +56,10 @@ func TestMistakeInAGraphNamesItsNodeAndWritesNothing(t *testing.T) {
 	w.ann.refused(invalid, "board_graph_apply('g', '{}')")
 	w.db.sees("0", "count(*) FROM cards")
 }
+
+func TestAGraphInReverseIsCreatedFromItsFarEnd(t *testing.T) {
+	w := newWorld(t)
+	w.ann.sees("n500 n1", `(array_agg(node))[1] || ' ' || (array_agg(node))[500] FROM board_graph_apply('g', (
+		SELECT jsonb_agg(jsonb_build_object('node', 'n' || n, 'title', 'A', 'after', CASE WHEN n < 500 THEN ARRAY['n' || n + 1] END))
+		FROM generate_series(1, 500) n), dry_run => true)`)
+}

@@ -63,3 +63,25 @@ func TestInboxIsOfTheBoardsThatTheCallerSees(t *testing.T) {
 	outsider.refused(notFound, "board_inbox('red')")
 	w.ann.sees("2 0", "count(i) FROM unnest('{red,main}'::text[]) b LEFT JOIN board_inbox(b) i ON true GROUP BY b ORDER BY b DESC")
 }
+
+func TestABlockReachesTheInboxByItsCause(t *testing.T) {
+	w := newWorld(t)
+	for _, by := range []actor{w.lead, w.hub, w.ann} {
+		card := w.ann.card("assignee => 'ada'")
+		w.ada.claim(card).finish("'failed'")
+		by.do("board_card_move($1, 'blocked', 'No key', block_kind => 'tool-error')", card)
+		w.owner.sees(map[bool]string{true: "blocked"}[by.name != "ann"], "kind FROM board_inbox() WHERE card_id = $1", card)
+	}
+}
+
+func TestAQuestionHoldsNoLaterBlockEvenInOneTransaction(t *testing.T) {
+	w := newWorld(t)
+	card := w.ann.card("assignee => 'ada'")
+	w.ann.exec("BEGIN")
+	w.ann.do("board_card_ask($1, 'Which?', block => true)", card)
+	w.ann.move(card, "ready")
+	w.ann.do("board_card_move($1, 'blocked', 'Another matter', block_kind => 'missing-input')", card)
+	w.ann.exec("COMMIT")
+	w.ann.do("board_card_answer($1, 'This')", card)
+	w.is(card, "blocked:missing-input")
+}

@@ -44,6 +44,12 @@ var faults = map[string]string{
 			SELECT card_id, kind, other_id FROM card_relations WHERE kind <> 'relates'
 			UNION SELECT r.origin, r.kind, k.other_id FROM reach r JOIN card_relations k ON k.card_id = r.id AND k.kind = r.kind)
 		SELECT id FROM reach WHERE id = origin)`,
+	"has a block with no cause": `(c.status = 'blocked') <> (c.block_cause IS NOT NULL)`,
+	"is not held by a question exactly when its cause says so": `(c.block_cause IS NOT DISTINCT FROM 'question')
+		<> EXISTS (SELECT FROM card_attention a WHERE a.card_id = c.id AND a.blocking)`,
+	"names what is not there": `c.board_slug NOT IN (SELECT slug FROM boards) OR c.created_by NOT IN (SELECT name FROM org_agents)
+		OR c.assignee NOT IN (SELECT name FROM org_agents) OR c.project_slug IS NOT NULL AND c.project_slug NOT IN (SELECT slug FROM projects)
+		OR c.feature_slug IS NOT NULL AND (c.project_slug, c.feature_slug) NOT IN (SELECT project_slug, slug FROM features)`,
 	"changed status with no event": `(
 		SELECT bool_and(was IS NOT DISTINCT FROM before) AND (array_agg(became ORDER BY id DESC))[1] = c.status
 		FROM (

@@ -65,3 +65,11 @@ func TestWakeupIsHeldDuringAPauseOrABackOff(t *testing.T) {
 	w.ann.do("board_reclaim()")
 	w.ada.sees("f", held)
 }
+
+func TestAWakeupThatNobodyDealsWithExpires(t *testing.T) {
+	w := newWorld(t)
+	w.ann.do("board_message_post('red', '@ada @bob')")
+	w.db.exec("UPDATE org_wakeups SET created_at = now() - interval '8 days' WHERE agent = 'ada'")
+	w.ann.do("board_sweep()")
+	w.db.sees("bob", "agent FROM org_wakeups")
+}

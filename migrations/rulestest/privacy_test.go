@@ -226,3 +226,16 @@ func TestNotificationNamesACardOnlyOnEveryonesBoard(t *testing.T) {
 	w.ann.value("board_cursor()")
 	heard(open)
 }
+
+func TestAChainNamesItsRootOnlyToThoseWhoSeeIt(t *testing.T) {
+	w := newWorld(t)
+	w.owner.do("board_board_create('open', 'Open')")
+	private, open := w.ann.card("board => 'red', assignee => 'ada'"), w.ann.card("board => 'open', assignee => 'ada'")
+	w.ada.claim(private).actor.card("")
+	w.ada.claim(open).actor.card("")
+	const roots = "coalesce(chain_root, '-') FROM cards WHERE chain_depth = 1 ORDER BY position"
+	w.eve.sees("- "+open, roots)
+	w.owner.do("board_board_update('open', team => 'red')")
+	w.eve.sees("- -", roots)
+	w.eve.sees("2", "count(DISTINCT chain) FROM cards")
+}

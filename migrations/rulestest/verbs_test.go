@@ -72,6 +72,10 @@ var verbs = []verb{
 	{9, running, runToken, `board_card_finish($card, 'done', 'It works.', reviewer => <NULL|'<bot>'>)`},
 	{5, running, runToken, `board_card_finish($card, <'partial'|'failed'|'failed', fatal => true|'budget'|'blocked'|
 		'blocked', block_kind => 'dependency'|'done', verification => '{"passed": false}'>)`},
+	{3, ready, assignee, `board_cards_claim(<1|3>, unassigned => <true|false>)`},
+	{3, running, assignee, `board_cards_finish(jsonb_build_array(jsonb_build_object('card', $card, 'outcome', '<done|failed|partial>'),
+		jsonb_build_object('card', '<other>', 'outcome', '<done|blocked>')))`},
+	{2, anyCard, owner, `board_card_conclude($card, '<done|blocked>', 'A note')`},
 	{3, ready, assignee, `board_card_finish($card, '<done|done|partial|failed>', run => <NULL|NULL|<run>>)`},
 	{2, running, runToken, `board_card_release($card, retry_at => <NULL|NULL|now() + '1 hour'>)`},
 	{4, "kind = 'review' AND status IN ('ready', 'running')", assignee, `board_card_redo($card, 'Again')`},

@@ -86,7 +86,10 @@ $$;
 COMMENT ON FUNCTION public.board_attachment IS 'The attachment with this id.';
 
 CREATE OR REPLACE FUNCTION public.board_attention_blocking(ids bigint[]) RETURNS SETOF bigint
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT a.id FROM card_attention a, visible_cards(current_caller(), ARRAY[a.card_id]) c WHERE a.id = ANY (ids) AND a.blocking
-$$;
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := current_caller();
+BEGIN
+    RETURN QUERY SELECT a.id FROM card_attention a, visible_cards(who, ARRAY[a.card_id]) c WHERE a.id = ANY (ids) AND a.blocking;
+END $$;
 COMMENT ON FUNCTION public.board_attention_blocking IS 'Those of these questions that hold their card''s block.';
