@@ -2,3 +2,4 @@
 package graph
 
 //go:generate go -C .. tool gqlgen generate
+//go:generate go run ./retag -snake model/generated.go

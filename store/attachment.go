@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"agentboard/graph/model"
+	"agentboard/store/fault"
 )
 
 // Attachment returns one attachment.
@@ -20,15 +21,18 @@ func (s *Store) CardAttachments(ctx context.Context, c *model.Card) ([]*model.At
 
 // Upload is a file to put on a card.
 type Upload struct {
-	Card           string  `json:"card"`
-	Name           string  `json:"name"`
-	Content        []byte  `json:"content"`
-	IdempotencyKey *string `json:"idempotencyKey"`
+	Card, Name     string
+	Content        []byte
+	IdempotencyKey *string
 }
 
 // AttachmentCreate calls board_attachment_create.
 func (s *Store) AttachmentCreate(ctx context.Context, in Upload) (*model.Attachment, error) {
-	return Call[model.Attachment](ctx, s, "board_attachment_create", in)
+	if words := in.Card + in.Name + orZero(in.IdempotencyKey); cleaned(words) != words {
+		return nil, fault.New(fault.Invalid, "the card, name and key must be valid UTF-8, with no NUL character")
+	}
+	return queryOne[model.Attachment](ctx, s, asWriter, `SELECT to_json(a) FROM board_attachment_create($1, $2, $3, $4) a`,
+		in.Card, in.Name, in.Content, in.IdempotencyKey)
 }
 
 // AttachmentCopy writes a file's content a piece at a time, and holds no connection while w is slow.

@@ -17,7 +17,7 @@ type AttachmentDeleteInput struct {
 	// Its id.
 	ID string `json:"id"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of an attachment.
@@ -33,9 +33,9 @@ type AttentionClearInput struct {
 	// What came of it, in one line of up to 500 characters.
 	Resolution string `json:"resolution"`
 	// The call's id. Default: the card's only open one.
-	Attention *string `json:"attention,omitempty"`
+	Attention *string `json:"attention,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a question or a call for attention.
@@ -51,9 +51,9 @@ type AttentionRaiseInput struct {
 	// Markdown, of up to 2,000 characters.
 	Reason string `json:"reason"`
 	// Who is called. They must see the card. Default: any person.
-	Member *string `json:"member,omitempty"`
+	Member *string `json:"member,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new board.
@@ -63,23 +63,23 @@ type BoardCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// The only team that sees it, besides the owner.
-	Team *string `json:"team,omitempty"`
+	Team *string `json:"team,omitzero"`
 	// The lease for agents that have none of their own. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes,omitempty"`
+	LeaseMinutes *int `json:"lease_minutes,omitzero"`
 	// Blocks a card after this many failures. At first 3.
-	FailureLimit *int `json:"failureLimit,omitempty"`
+	FailureLimit *int `json:"failure_limit,omitzero"`
 	// The wait after a first failure. At first 5.
-	BackoffSeconds *int `json:"backoffSeconds,omitempty"`
+	BackoffSeconds *int `json:"backoff_seconds,omitzero"`
 	// How many cards bots may create for themselves from one card. At first 10.
-	ChainLimit *int `json:"chainLimit,omitempty"`
+	ChainLimit *int `json:"chain_limit,omitzero"`
 	// Whether a claim of the next card may take cards that do not say. At first true.
-	AutoDispatch *bool `json:"autoDispatch,omitempty"`
+	AutoDispatch *bool `json:"auto_dispatch,omitzero"`
 	// Its columns, from left to right, in place of the nine. A status that has none gets a hidden one.
-	Columns []*ColumnInput `json:"columns,omitempty"`
+	Columns []*ColumnInput `json:"columns,omitzero"`
 	// Its labels.
-	Labels []*LabelInput `json:"labels,omitempty"`
+	Labels []*LabelInput `json:"labels,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The board to delete.
@@ -87,9 +87,9 @@ type BoardDeleteInput struct {
 	// Its slug.
 	Board string `json:"board"`
 	// For the owner: also delete cards that are not archived. Cards elsewhere that waited for them are held for a person.
-	Force *bool `json:"force,omitempty"`
+	Force *bool `json:"force,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to `boardDelete`.
@@ -105,7 +105,7 @@ type BoardFlowSetInput struct {
 	// One of its flows.
 	Flow string `json:"flow"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The board to pause or resume.
@@ -113,7 +113,7 @@ type BoardPauseInput struct {
 	// Its slug.
 	Board string `json:"board"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a board.
@@ -127,25 +127,25 @@ type BoardUpdateInput struct {
 	// The board's present slug.
 	Board string `json:"board"`
 	// A new slug, which carries through to its cards and events.
-	Slug *string `json:"slug,omitempty"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name,omitempty"`
+	Name *string `json:"name,omitzero"`
 	// The only team that sees it, besides the owner.
-	Team *string `json:"team,omitempty"`
+	Team *string `json:"team,omitzero"`
 	// The lease for agents that have none of their own. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes,omitempty"`
+	LeaseMinutes *int `json:"lease_minutes,omitzero"`
 	// Blocks a card after this many failures. At first 3.
-	FailureLimit *int `json:"failureLimit,omitempty"`
+	FailureLimit *int `json:"failure_limit,omitzero"`
 	// The wait after a first failure. At first 5.
-	BackoffSeconds *int `json:"backoffSeconds,omitempty"`
+	BackoffSeconds *int `json:"backoff_seconds,omitzero"`
 	// How many cards bots may create for themselves from one card. At first 10.
-	ChainLimit *int `json:"chainLimit,omitempty"`
+	ChainLimit *int `json:"chain_limit,omitzero"`
 	// Whether a claim of the next card may take cards that do not say. At first true.
-	AutoDispatch *bool `json:"autoDispatch,omitempty"`
+	AutoDispatch *bool `json:"auto_dispatch,omitzero"`
 	// Any of `team` and `leaseMinutes`.
-	Clear []string `json:"clear,omitempty"`
+	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // Limits that add up over all runs of a card. Crossing one stops the run and blocks the card.
@@ -163,13 +163,13 @@ type Budget struct {
 // Limits that add up over all runs of a card. Each is at least 1.
 type BudgetInput struct {
 	// Model turns.
-	Turns *int `json:"turns,omitempty"`
+	Turns *int `json:"turns,omitzero"`
 	// Model tokens.
-	Tokens *int64 `json:"tokens,omitempty"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// Time spent running.
-	Minutes *int `json:"minutes,omitempty"`
+	Minutes *int `json:"minutes,omitzero"`
 	// Runs. Default: 20.
-	Wakes *int `json:"wakes,omitempty"`
+	Wakes *int `json:"wakes,omitzero"`
 }
 
 // An answer.
@@ -179,9 +179,9 @@ type CardAnswerInput struct {
 	// One of the options, or any Markdown of up to 4,000 characters.
 	Answer string `json:"answer"`
 	// The question's id. Default: the card's only open question.
-	Question *string `json:"question,omitempty"`
+	Question *string `json:"question,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A question.
@@ -191,15 +191,15 @@ type CardAskInput struct {
 	// Markdown, of up to 2,000 characters.
 	Question string `json:"question"`
 	// Up to 10 answers to choose from, of up to 200 characters each.
-	Options []string `json:"options,omitempty"`
+	Options []string `json:"options,omitzero"`
 	// Who is called. They must see the card. Default: any person.
-	Member *string `json:"member,omitempty"`
+	Member *string `json:"member,omitzero"`
 	// Blocks the card until the answer, which ends its run. For the run's holder, and for managers.
-	Block *bool `json:"block,omitempty"`
+	Block *bool `json:"block,omitzero"`
 	// With `block`: the run from the claim. A run token implies it.
-	Run *string `json:"run,omitempty"`
+	Run *string `json:"run,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A change of assignee.
@@ -207,41 +207,41 @@ type CardAssignInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// Null or omitted: nobody.
-	Assignee *string `json:"assignee,omitempty"`
+	Assignee *string `json:"assignee,omitzero"`
 	// Also puts the card in this project.
-	Project *string `json:"project,omitempty"`
+	Project *string `json:"project,omitzero"`
 	// Also puts the card in this feature.
-	Feature *string `json:"feature,omitempty"`
+	Feature *string `json:"feature,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // What to claim. With no field set: the caller's own next card.
 type CardClaimInput struct {
 	// The caller's runtime, as a check that the right credential is in use.
-	Runtime *string `json:"runtime,omitempty"`
+	Runtime *string `json:"runtime,omitzero"`
 	// Only this agent's cards. A `DISPATCH` member may name any agent of its runtime.
-	Agent *string `json:"agent,omitempty"`
+	Agent *string `json:"agent,omitzero"`
 	// This card and no other. Losing a race for it is a `CONFLICT`.
-	Card *string `json:"card,omitempty"`
+	Card *string `json:"card,omitzero"`
 	// Only cards on this board.
-	Board *string `json:"board,omitempty"`
+	Board *string `json:"board,omitzero"`
 	// Only cards in this repository.
-	Repo *string `json:"repo,omitempty"`
+	Repo *string `json:"repo,omitzero"`
 	// Also take cards that have no assignee. The claim assigns them.
-	Unassigned *bool `json:"unassigned,omitempty"`
+	Unassigned *bool `json:"unassigned,omitzero"`
 	// At least 1. Default: the agent's lease, else the board's, else the server's.
-	LeaseSeconds *int `json:"leaseSeconds,omitempty"`
+	LeaseSeconds *int `json:"lease_seconds,omitzero"`
 	// How long to wait for work, up to 300.
-	WaitSeconds *int `json:"waitSeconds,omitempty"`
+	WaitSeconds *int `json:"wait_seconds,omitzero"`
 	// The machine that will do the work, for the record.
-	Host *string `json:"host,omitempty"`
+	Host *string `json:"host,omitzero"`
 	// Stop the agent when three different cards in a row fail within 10 seconds of such a claim.
-	Breaker *bool `json:"breaker,omitempty"`
+	Breaker *bool `json:"breaker,omitzero"`
 	// Refuse `DONE` on a `VERIFY` card unless it comes with a verification.
-	Strict *bool `json:"strict,omitempty"`
+	Strict *bool `json:"strict,omitzero"`
 	// Makes a repeat return the same run, with a further run token.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new comment.
@@ -251,59 +251,59 @@ type CardCommentInput struct {
 	// Markdown, of up to 8,000 characters.
 	Body string `json:"body"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new card.
 type CardCreateInput struct {
 	// Default: `main`.
-	Board *string `json:"board,omitempty"`
+	Board *string `json:"board,omitzero"`
 	// One line, of up to 200 characters.
 	Title string `json:"title"`
 	// Markdown, of up to 20,000 characters.
-	Body *string `json:"body,omitempty"`
+	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
-	Contract *ContractInput `json:"contract,omitempty"`
+	Contract *ContractInput `json:"contract,omitzero"`
 	// Who is to do it.
-	Assignee *string `json:"assignee,omitempty"`
+	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
-	Project *string `json:"project,omitempty"`
+	Project *string `json:"project,omitzero"`
 	// The slug of a feature of that project.
-	Feature *string `json:"feature,omitempty"`
+	Feature *string `json:"feature,omitzero"`
 	// Default: `WORK`.
-	Kind *CardKind `json:"kind,omitempty"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The trade that it calls for.
-	Work *WorkType `json:"work,omitempty"`
+	Work *WorkType `json:"work,omitzero"`
 	// A capability that the assignee must have.
-	Needs *string `json:"needs,omitempty"`
+	Needs *string `json:"needs,omitzero"`
 	// The repository that the work is in.
-	Repo *string `json:"repo,omitempty"`
+	Repo *string `json:"repo,omitzero"`
 	// The model that a coding agent is to use for it, in place of its lane's.
-	Model *string `json:"model,omitempty"`
+	Model *string `json:"model,omitzero"`
 	// From 1, which runs first, to 5. Default: 3.
-	Priority *int `json:"priority,omitempty"`
+	Priority *int `json:"priority,omitzero"`
 	// The cards that it waits for.
-	Deps []string `json:"deps,omitempty"`
+	Deps []string `json:"deps,omitzero"`
 	// `TRIAGE`, `BLOCKED` to hold it for a person's approval, or `SCHEDULED` to park it. Omitted, the card settles.
-	Status *CardStatus `json:"status,omitempty"`
+	Status *CardStatus `json:"status,omitzero"`
 	// It cannot be claimed before this time.
-	ScheduledFor *time.Time `json:"scheduledFor,omitempty"`
+	ScheduledFor *time.Time `json:"scheduled_for,omitzero"`
 	// The result may ship without waiting. Only a person may say so.
-	ShipNow *bool `json:"shipNow,omitempty"`
+	ShipNow *bool `json:"ship_now,omitzero"`
 	// Blocks the card after this many failures. Default: the board's limit.
-	FailureLimit *int `json:"failureLimit,omitempty"`
+	FailureLimit *int `json:"failure_limit,omitzero"`
 	// Whether a claim of the next card may take it. Default: as the board says.
-	AutoDispatch *bool `json:"autoDispatch,omitempty"`
+	AutoDispatch *bool `json:"auto_dispatch,omitzero"`
 	// Names from the board's labels.
-	Labels []string `json:"labels,omitempty"`
+	Labels []string `json:"labels,omitzero"`
 	// The card that it is a part of. It does not wait for that card.
-	Parent *string `json:"parent,omitempty"`
+	Parent *string `json:"parent,omitzero"`
 	// The flow that it follows. Only a person, or the lead of the board's team, may say. Default: the board's.
-	Flow *string `json:"flow,omitempty"`
+	Flow *string `json:"flow,omitzero"`
 	// An object of up to 16 KB, for a client's own data.
-	Ext JSON `json:"ext,omitempty"`
+	Ext JSON `json:"ext"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A change of a client's own data.
@@ -313,37 +313,37 @@ type CardExtSetInput struct {
 	// An object. Each key replaces that key of `ext`, null removes it, and the other keys stay.
 	Ext JSON `json:"ext"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // Narrows a list of cards. All the fields given must match.
 type CardFilter struct {
 	// A board's slug. The cards that are placed on it count too.
-	Board *string `json:"board,omitempty"`
+	Board *string `json:"board,omitzero"`
 	// The name of one of that board's columns. A placed card is in the entry column of its status.
-	Column *string `json:"column,omitempty"`
+	Column *string `json:"column,omitzero"`
 	// True for the cards that are placed on that board, false for its own.
-	Placed *bool `json:"placed,omitempty"`
+	Placed *bool `json:"placed,omitzero"`
 	// A label's name.
-	Label *string `json:"label,omitempty"`
+	Label *string `json:"label,omitzero"`
 	// Any of these. Archived cards are left out unless this names them.
-	Status []CardStatus `json:"status,omitempty"`
+	Status []CardStatus `json:"status,omitzero"`
 	// A member's name.
-	Assignee *string `json:"assignee,omitempty"`
+	Assignee *string `json:"assignee,omitzero"`
 	// True for the cards that have no assignee, false for the others.
-	Unassigned *bool `json:"unassigned,omitempty"`
+	Unassigned *bool `json:"unassigned,omitzero"`
 	// The team of the card's assignee or of its board.
-	Team *string `json:"team,omitempty"`
+	Team *string `json:"team,omitzero"`
 	// A project's slug.
-	Project *string `json:"project,omitempty"`
+	Project *string `json:"project,omitzero"`
 	// A feature's slug.
-	Feature *string `json:"feature,omitempty"`
+	Feature *string `json:"feature,omitzero"`
 	// Only this kind.
-	Kind *CardKind `json:"kind,omitempty"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The name of the graph that created the cards.
-	Graph *string `json:"graph,omitempty"`
+	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
-	Q *string `json:"q,omitempty"`
+	Q *string `json:"q,omitzero"`
 }
 
 // A run's final report.
@@ -351,31 +351,31 @@ type CardFinishInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The run from the claim. A run token implies it; otherwise it is required once a run was taken away.
-	Run *string `json:"run,omitempty"`
+	Run *string `json:"run,omitzero"`
 	// Any but `LOST` and `CANCELLED`.
 	Outcome RunOutcome `json:"outcome"`
 	// The result, the reason of a block, or the error of a failure. Past 20,000 characters the middle is cut.
-	Result *string `json:"result,omitempty"`
+	Result *string `json:"result,omitzero"`
 	// For the outcome `BLOCKED`. Default: `OTHER`.
-	BlockKind *BlockKind `json:"blockKind,omitempty"`
+	BlockKind *BlockKind `json:"block_kind,omitzero"`
 	// For a `VERIFY` card, where done without one is a pass, and for a card whose contract has a verification.
-	Verification *VerificationInput `json:"verification,omitempty"`
+	Verification *VerificationInput `json:"verification,omitzero"`
 	// An object, of up to 16 KB, for later runs and dependent cards.
-	Metadata JSON `json:"metadata,omitempty"`
+	Metadata JSON `json:"metadata"`
 	// For the outcome `DONE`: creates a review card for this member.
-	Reviewer *string `json:"reviewer,omitempty"`
+	Reviewer *string `json:"reviewer,omitzero"`
 	// For the outcome `FAILED`: a retry cannot help, so block the card at once.
-	Fatal *bool `json:"fatal,omitempty"`
+	Fatal *bool `json:"fatal,omitzero"`
 	// The run's total of model tokens so far.
-	Tokens *int64 `json:"tokens,omitempty"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns so far.
-	Turns *int `json:"turns,omitempty"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost so far, in US dollars.
-	CostUsd *float64 `json:"costUsd,omitempty"`
+	CostUsd *float64 `json:"cost_usd,omitzero"`
 	// The lane's own name for this run.
-	LaneRunID *string `json:"laneRunId,omitempty"`
+	LaneRunID *string `json:"lane_run_id,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A change of flags.
@@ -383,11 +383,11 @@ type CardFlagsInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The result may ship without waiting.
-	ShipNow *bool `json:"shipNow,omitempty"`
+	ShipNow *bool `json:"ship_now,omitzero"`
 	// A capability that the assignee must have. Empty: none.
-	Needs *string `json:"needs,omitempty"`
+	Needs *string `json:"needs,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A card's choice of flow.
@@ -395,9 +395,9 @@ type CardFlowSetInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// One of its board's flows. Null or omitted: the board's default.
-	Flow *string `json:"flow,omitempty"`
+	Flow *string `json:"flow,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A sign of life from a run.
@@ -405,17 +405,17 @@ type CardHeartbeatInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The run from the claim. A run token implies it; otherwise it is required once a run was taken away.
-	Run *string `json:"run,omitempty"`
+	Run *string `json:"run,omitzero"`
 	// The run's total of model tokens so far.
-	Tokens *int64 `json:"tokens,omitempty"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns so far.
-	Turns *int `json:"turns,omitempty"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost so far, in US dollars.
-	CostUsd *float64 `json:"costUsd,omitempty"`
+	CostUsd *float64 `json:"cost_usd,omitzero"`
 	// The lane's own name for this run.
-	LaneRunID *string `json:"laneRunId,omitempty"`
+	LaneRunID *string `json:"lane_run_id,omitzero"`
 	// Bring the comments after this one, or with 0 all, so that a lost answer loses none. Default: the run's `lastComment`.
-	CommentsAfter *string `json:"commentsAfter,omitempty"`
+	CommentsAfter *string `json:"comments_after,omitzero"`
 }
 
 // A change of labels. A card has at most 20.
@@ -423,11 +423,11 @@ type CardLabelInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// Names from the board's labels.
-	Add []string `json:"add,omitempty"`
+	Add []string `json:"add,omitzero"`
 	// Names from the board's labels.
-	Remove []string `json:"remove,omitempty"`
+	Remove []string `json:"remove,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A dependency between two cards, which may be on different boards.
@@ -435,9 +435,9 @@ type CardLinkInput struct {
 	// The card that waits.
 	Card string `json:"card"`
 	// The card that it waits for.
-	DependsOn string `json:"dependsOn"`
+	DependsOn string `json:"depends_on"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A change of status or column. Give either, or both.
@@ -445,20 +445,20 @@ type CardMoveInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// `TODO` and `READY` both mean: let the card go, and settle.
-	Status *CardStatus `json:"status,omitempty"`
+	Status *CardStatus `json:"status,omitzero"`
 	// A column's name. Default: the entry column of the status. Within a status, a card keeps its run, block and time.
-	Column *string `json:"column,omitempty"`
+	Column *string `json:"column,omitzero"`
 	// Why. It is the reason of a block, the result of a done card, and the notes of a new review round.
-	Note *string `json:"note,omitempty"`
+	Note *string `json:"note,omitzero"`
 	// For people: passes a flow and a WIP limit, makes a card `READY` by waiving its open dependencies and its time, and
 	// archives a running one. The event has `forced`.
-	Force *bool `json:"force,omitempty"`
+	Force *bool `json:"force,omitzero"`
 	// For a move to `BLOCKED`. Default: `OTHER`.
-	BlockKind *BlockKind `json:"blockKind,omitempty"`
+	BlockKind *BlockKind `json:"block_kind,omitzero"`
 	// For a move to `SCHEDULED`. Omitted, the card is parked until moved.
-	ScheduledFor *time.Time `json:"scheduledFor,omitempty"`
+	ScheduledFor *time.Time `json:"scheduled_for,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a card.
@@ -474,7 +474,7 @@ type CardPlaceInput struct {
 	// The other board's slug.
 	Board string `json:"board"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The card to purge.
@@ -482,7 +482,7 @@ type CardPurgeInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to `cardPurge`.
@@ -496,11 +496,11 @@ type CardRedoInput struct {
 	// The card in review, or the caller's review card for it.
 	Card string `json:"card"`
 	// The reviewer's run.
-	Run *string `json:"run,omitempty"`
+	Run *string `json:"run,omitzero"`
 	// What must change. The next round's context has it.
 	Notes string `json:"notes"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A relation between two cards, which may be on different boards.
@@ -512,7 +512,7 @@ type CardRelateInput struct {
 	// The other card.
 	Other string `json:"other"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A run that is given back.
@@ -520,23 +520,23 @@ type CardReleaseInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The run from the claim. A run token implies it; otherwise it is required once a run was taken away.
-	Run *string `json:"run,omitempty"`
+	Run *string `json:"run,omitzero"`
 	// Why, for the next run.
-	Note *string `json:"note,omitempty"`
+	Note *string `json:"note,omitzero"`
 	// For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead, or with `USAGE_LIMIT` up to 35 days.
-	RetryAt *time.Time `json:"retryAt,omitempty"`
+	RetryAt *time.Time `json:"retry_at,omitzero"`
 	// Why the run's end is not the card's fault. It takes the claimer's own token, and never a run token.
-	Trouble *Trouble `json:"trouble,omitempty"`
+	Trouble *Trouble `json:"trouble,omitzero"`
 	// The run's total of model tokens so far.
-	Tokens *int64 `json:"tokens,omitempty"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns so far.
-	Turns *int `json:"turns,omitempty"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost so far, in US dollars.
-	CostUsd *float64 `json:"costUsd,omitempty"`
+	CostUsd *float64 `json:"cost_usd,omitzero"`
 	// The lane's own name for this run.
-	LaneRunID *string `json:"laneRunId,omitempty"`
+	LaneRunID *string `json:"lane_run_id,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new place in dispatch order. Give one of `before` and `after`.
@@ -544,11 +544,11 @@ type CardReorderInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The card that it goes just ahead of.
-	Before *string `json:"before,omitempty"`
+	Before *string `json:"before,omitzero"`
 	// The card that it goes just behind.
-	After *string `json:"after,omitempty"`
+	After *string `json:"after,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // Changes to a work report. If one is refused, none is made.
@@ -556,9 +556,9 @@ type CardReportInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// From 1 to 200, written in order.
-	Entries []*ReportEntryInput `json:"entries"`
+	Entries []*ReportEntryInput `json:"entries,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // An edit of a card.
@@ -566,39 +566,39 @@ type CardUpdateInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// One line, of up to 200 characters.
-	Title *string `json:"title,omitempty"`
+	Title *string `json:"title,omitzero"`
 	// Markdown, of up to 20,000 characters.
-	Body *string `json:"body,omitempty"`
+	Body *string `json:"body,omitzero"`
 	// From 1, which runs first, to 5.
-	Priority *int `json:"priority,omitempty"`
+	Priority *int `json:"priority,omitzero"`
 	// Replaces the whole contract.
-	Contract *ContractInput `json:"contract,omitempty"`
+	Contract *ContractInput `json:"contract,omitzero"`
 	// Its part in the work.
-	Kind *CardKind `json:"kind,omitempty"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The trade that it calls for.
-	Work *WorkType `json:"work,omitempty"`
+	Work *WorkType `json:"work,omitzero"`
 	// A capability that the assignee must have.
-	Needs *string `json:"needs,omitempty"`
+	Needs *string `json:"needs,omitzero"`
 	// The repository that the work is in.
-	Repo *string `json:"repo,omitempty"`
+	Repo *string `json:"repo,omitzero"`
 	// The model that a coding agent is to use for it, in place of its lane's.
-	Model *string `json:"model,omitempty"`
+	Model *string `json:"model,omitzero"`
 	// A project's slug. A different project drops the feature.
-	Project *string `json:"project,omitempty"`
+	Project *string `json:"project,omitzero"`
 	// The slug of a feature of the card's project.
-	Feature *string `json:"feature,omitempty"`
+	Feature *string `json:"feature,omitzero"`
 	// It cannot be claimed before this time.
-	ScheduledFor *time.Time `json:"scheduledFor,omitempty"`
+	ScheduledFor *time.Time `json:"scheduled_for,omitzero"`
 	// Blocks the card after this many failures.
-	FailureLimit *int `json:"failureLimit,omitempty"`
+	FailureLimit *int `json:"failure_limit,omitzero"`
 	// Whether a claim of the next card may take it.
-	AutoDispatch *bool `json:"autoDispatch,omitempty"`
+	AutoDispatch *bool `json:"auto_dispatch,omitzero"`
 	// Any of `body`, `work`, `needs`, `repo`, `model`, `project`, `feature`, `scheduledFor`, `failureLimit` and `autoDispatch`.
-	Clear []string `json:"clear,omitempty"`
+	Clear []string `json:"clear,omitzero"`
 	// The version that was edited. If the card has changed since, the answer is `CONFLICT`.
-	ExpectedVersion *int `json:"expectedVersion,omitempty"`
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A claim of several cards.
@@ -606,41 +606,41 @@ type CardsClaimInput struct {
 	// The most cards to take, from 1 to 500.
 	First int `json:"first"`
 	// The caller's runtime, as a check that the right credential is in use.
-	Runtime *string `json:"runtime,omitempty"`
+	Runtime *string `json:"runtime,omitzero"`
 	// Only this agent's cards. A `DISPATCH` member may name any agent of its runtime.
-	Agent *string `json:"agent,omitempty"`
+	Agent *string `json:"agent,omitzero"`
 	// Only cards on this board.
-	Board *string `json:"board,omitempty"`
+	Board *string `json:"board,omitzero"`
 	// Only cards in this repository.
-	Repo *string `json:"repo,omitempty"`
+	Repo *string `json:"repo,omitzero"`
 	// Also take cards that have no assignee. The claim assigns them.
-	Unassigned *bool `json:"unassigned,omitempty"`
+	Unassigned *bool `json:"unassigned,omitzero"`
 	// At least 1. Default: the agent's lease, else the board's, else the server's.
-	LeaseSeconds *int `json:"leaseSeconds,omitempty"`
+	LeaseSeconds *int `json:"lease_seconds,omitzero"`
 	// How long to wait for work, up to 300.
-	WaitSeconds *int `json:"waitSeconds,omitempty"`
+	WaitSeconds *int `json:"wait_seconds,omitzero"`
 	// The machine that will do the work, for the record.
-	Host *string `json:"host,omitempty"`
+	Host *string `json:"host,omitzero"`
 	// Stop the agent when three different cards in a row fail within 10 seconds of such a claim.
-	Breaker *bool `json:"breaker,omitempty"`
+	Breaker *bool `json:"breaker,omitzero"`
 	// Refuse `DONE` on a `VERIFY` card unless it comes with a verification.
-	Strict *bool `json:"strict,omitempty"`
+	Strict *bool `json:"strict,omitzero"`
 	// Makes a repeat return the same runs, with further run tokens.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The final reports of several runs.
 type CardsFinishInput struct {
 	// Up to 500.
-	Runs []*CardFinishInput `json:"runs"`
+	Runs []*CardFinishInput `json:"runs,omitzero"`
 	// Makes a repeat of this write harmless. It shows the cards as they then stand.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // Signs of life from several runs.
 type CardsHeartbeatInput struct {
 	// Up to 500.
-	Runs []*CardHeartbeatInput `json:"runs"`
+	Runs []*CardHeartbeatInput `json:"runs,omitzero"`
 }
 
 // A stretch of the feed.
@@ -660,13 +660,13 @@ type ColumnCreateInput struct {
 	// The status of the cards in it.
 	Status CardStatus `json:"status"`
 	// The most cards that claims and moves may put in it, from 1 to 1,000.
-	WipLimit *int `json:"wipLimit,omitempty"`
+	WipLimit *int `json:"wip_limit,omitzero"`
 	// The column that it goes just ahead of.
-	Before *string `json:"before,omitempty"`
+	Before *string `json:"before,omitzero"`
 	// The column that it goes just behind.
-	After *string `json:"after,omitempty"`
+	After *string `json:"after,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The column to delete.
@@ -676,7 +676,7 @@ type ColumnDeleteInput struct {
 	// The column's name.
 	Column string `json:"column"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A column of a new board.
@@ -686,7 +686,7 @@ type ColumnInput struct {
 	// The status of the cards in it.
 	Status CardStatus `json:"status"`
 	// The most cards that claims and moves may put in it, from 1 to 1,000.
-	WipLimit *int `json:"wipLimit,omitempty"`
+	WipLimit *int `json:"wip_limit,omitzero"`
 }
 
 // The answer to a write of a column.
@@ -702,19 +702,19 @@ type ColumnUpdateInput struct {
 	// The column's present name, or a status for its entry column.
 	Column string `json:"column"`
 	// A new name, which carries through to its cards and the flows.
-	Name *string `json:"name,omitempty"`
+	Name *string `json:"name,omitzero"`
 	// The most cards that claims and moves may put in it, from 1 to 1,000.
-	WipLimit *int `json:"wipLimit,omitempty"`
+	WipLimit *int `json:"wip_limit,omitzero"`
 	// True makes it the column where cards enter its status. No card changes column.
-	Entry *bool `json:"entry,omitempty"`
+	Entry *bool `json:"entry,omitzero"`
 	// The column that it goes just ahead of.
-	Before *string `json:"before,omitempty"`
+	Before *string `json:"before,omitzero"`
 	// The column that it goes just behind.
-	After *string `json:"after,omitempty"`
+	After *string `json:"after,omitzero"`
 	// Only `wipLimit`.
-	Clear []string `json:"clear,omitempty"`
+	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The comment to delete.
@@ -722,7 +722,7 @@ type CommentDeleteInput struct {
 	// Its id.
 	ID string `json:"id"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a comment.
@@ -748,15 +748,15 @@ type Contract struct {
 // The terms of a card's work.
 type ContractInput struct {
 	// What must be true at the end.
-	Objective *string `json:"objective,omitempty"`
+	Objective *string `json:"objective,omitzero"`
 	// What to hand back.
-	Returns []string `json:"returns,omitempty"`
+	Returns []string `json:"returns,omitzero"`
 	// What the work may cost.
-	Budget *BudgetInput `json:"budget,omitempty"`
+	Budget *BudgetInput `json:"budget,omitzero"`
 	// What the work may touch.
-	Scope []string `json:"scope,omitempty"`
+	Scope []string `json:"scope,omitzero"`
 	// How to check the result.
-	Verification *string `json:"verification,omitempty"`
+	Verification *string `json:"verification,omitzero"`
 }
 
 // An export that waits to be read.
@@ -770,9 +770,9 @@ type Export struct {
 // What to export.
 type ExportCreateInput struct {
 	// Only this board, with the roster and the projects. Default: every board.
-	Board *string `json:"board,omitempty"`
+	Board *string `json:"board,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new feature.
@@ -784,11 +784,11 @@ type FeatureCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// What it is for, in Markdown.
-	Description *string `json:"description,omitempty"`
+	Description *string `json:"description,omitzero"`
 	// Default: `IDEA`.
-	Stage *FeatureStage `json:"stage,omitempty"`
+	Stage *FeatureStage `json:"stage,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The feature to delete.
@@ -798,7 +798,7 @@ type FeatureDeleteInput struct {
 	// Its slug.
 	Feature string `json:"feature"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a feature.
@@ -814,15 +814,15 @@ type FeatureUpdateInput struct {
 	// The feature's present slug.
 	Feature string `json:"feature"`
 	// A new slug.
-	Slug *string `json:"slug,omitempty"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name,omitempty"`
+	Name *string `json:"name,omitzero"`
 	// What it is for, in Markdown. Empty: none.
-	Description *string `json:"description,omitempty"`
+	Description *string `json:"description,omitzero"`
 	// How far it has come.
-	Stage *FeatureStage `json:"stage,omitempty"`
+	Stage *FeatureStage `json:"stage,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A person's check of a feature.
@@ -834,9 +834,9 @@ type FeatureVerifyInput struct {
 	// Whether it worked.
 	Passed bool `json:"passed"`
 	// What was seen.
-	Evidence *string `json:"evidence,omitempty"`
+	Evidence *string `json:"evidence,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A scheme that narrows the moves by hand between a board's columns. It never stops a claim, a finish or a settling.
@@ -854,11 +854,11 @@ type FlowInput struct {
 	// 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or digit.
 	Name string `json:"name"`
 	// What it is for, in up to 500 characters.
-	Description *string `json:"description,omitempty"`
+	Description *string `json:"description,omitzero"`
 	// The moves that it allows. Any other needs a person's force.
-	Moves []*FlowMoveInput `json:"moves"`
+	Moves []*FlowMoveInput `json:"moves,omitzero"`
 	// Where it stands in its file, for a refusal to begin with.
-	Line *int `json:"line,omitempty"`
+	Line *int `json:"line,omitzero"`
 }
 
 // The moves that a flow allows from one column.
@@ -874,9 +874,9 @@ type FlowMoveInput struct {
 	// A column's name, or `*` for any.
 	From string `json:"from"`
 	// Columns' names, or `*` for any.
-	To []string `json:"to"`
+	To []string `json:"to,omitzero"`
 	// Where it stands in its file, for a refusal to begin with.
-	Line *int `json:"line,omitempty"`
+	Line *int `json:"line,omitzero"`
 }
 
 // All of a board's flows.
@@ -884,13 +884,13 @@ type FlowsLoadInput struct {
 	// The board's slug.
 	Board string `json:"board"`
 	// Up to 50. One that the board or an unfinished card follows cannot be left out.
-	Flows []*FlowInput `json:"flows"`
+	Flows []*FlowInput `json:"flows,omitzero"`
 	// The flow for cards that name none. Omitted, the board keeps its own.
-	DefaultFlow *string `json:"defaultFlow,omitempty"`
+	DefaultFlow *string `json:"default_flow,omitzero"`
 	// Where `defaultFlow` stands in its file, for a refusal to begin with.
-	DefaultLine *int `json:"defaultLine,omitempty"`
+	DefaultLine *int `json:"default_line,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A set of cards and their dependencies.
@@ -898,17 +898,17 @@ type GraphApplyInput struct {
 	// Identifies the graph on its board, so that applying it again adds nothing.
 	Name string `json:"name"`
 	// Default: `main`.
-	Board *string `json:"board,omitempty"`
+	Board *string `json:"board,omitzero"`
 	// For the nodes that name none.
-	Project *string `json:"project,omitempty"`
+	Project *string `json:"project,omitzero"`
 	// For the nodes that name none.
-	Feature *string `json:"feature,omitempty"`
+	Feature *string `json:"feature,omitzero"`
 	// Up to 500, in any order.
-	Nodes []*GraphNodeInput `json:"nodes"`
+	Nodes []*GraphNodeInput `json:"nodes,omitzero"`
 	// Checks everything and writes nothing.
-	DryRun *bool `json:"dryRun,omitempty"`
+	DryRun *bool `json:"dry_run,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // One card of a graph.
@@ -918,39 +918,39 @@ type GraphNodeInput struct {
 	// One line, of up to 200 characters.
 	Title string `json:"title"`
 	// What it waits for: names of other nodes, or ids of cards.
-	After []string `json:"after,omitempty"`
+	After []string `json:"after,omitzero"`
 	// Markdown, of up to 20,000 characters.
-	Body *string `json:"body,omitempty"`
+	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
-	Contract *ContractInput `json:"contract,omitempty"`
+	Contract *ContractInput `json:"contract,omitzero"`
 	// Who is to do it.
-	Assignee *string `json:"assignee,omitempty"`
+	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
-	Project *string `json:"project,omitempty"`
+	Project *string `json:"project,omitzero"`
 	// The slug of a feature of that project.
-	Feature *string `json:"feature,omitempty"`
+	Feature *string `json:"feature,omitzero"`
 	// Default: `WORK`.
-	Kind *CardKind `json:"kind,omitempty"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The trade that it calls for.
-	Work *WorkType `json:"work,omitempty"`
+	Work *WorkType `json:"work,omitzero"`
 	// A capability that the assignee must have.
-	Needs *string `json:"needs,omitempty"`
+	Needs *string `json:"needs,omitzero"`
 	// The repository that the work is in.
-	Repo *string `json:"repo,omitempty"`
+	Repo *string `json:"repo,omitzero"`
 	// The model that a coding agent is to use for it, in place of its lane's.
-	Model *string `json:"model,omitempty"`
+	Model *string `json:"model,omitzero"`
 	// From 1, which runs first, to 5. Default: 3.
-	Priority *int `json:"priority,omitempty"`
+	Priority *int `json:"priority,omitzero"`
 	// `TRIAGE`, `BLOCKED` to hold it for a person's approval, or `SCHEDULED` to park it. Omitted, the card settles.
-	Status *CardStatus `json:"status,omitempty"`
+	Status *CardStatus `json:"status,omitzero"`
 	// It cannot be claimed before this time.
-	ScheduledFor *time.Time `json:"scheduledFor,omitempty"`
+	ScheduledFor *time.Time `json:"scheduled_for,omitzero"`
 	// The result may ship without waiting. Only a person may say so.
-	ShipNow *bool `json:"shipNow,omitempty"`
+	ShipNow *bool `json:"ship_now,omitzero"`
 	// Blocks the card after this many failures. Default: the board's limit.
-	FailureLimit *int `json:"failureLimit,omitempty"`
+	FailureLimit *int `json:"failure_limit,omitzero"`
 	// Whether a claim of the next card may take it. Default: as the board says.
-	AutoDispatch *bool `json:"autoDispatch,omitempty"`
+	AutoDispatch *bool `json:"auto_dispatch,omitzero"`
 }
 
 // The answer to `graphApply`.
@@ -978,11 +978,11 @@ type ImportCommitInput struct {
 	// How many there are.
 	Parts int `json:"parts"`
 	// The board for a file of one board, made if need be. Default: the one that the file names.
-	Board *string `json:"board,omitempty"`
+	Board *string `json:"board,omitzero"`
 	// Report what would happen, and write nothing.
-	DryRun *bool `json:"dryRun,omitempty"`
+	DryRun *bool `json:"dry_run,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // How many records of one type an import wrote.
@@ -1040,9 +1040,9 @@ type LabelCreateInput struct {
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
 	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
-	Color *string `json:"color,omitempty"`
+	Color *string `json:"color,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The label to delete.
@@ -1052,7 +1052,7 @@ type LabelDeleteInput struct {
 	// The label's name.
 	Label string `json:"label"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A label of a new board.
@@ -1060,7 +1060,7 @@ type LabelInput struct {
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
 	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
-	Color *string `json:"color,omitempty"`
+	Color *string `json:"color,omitzero"`
 }
 
 // The answer to a write of a label.
@@ -1076,11 +1076,11 @@ type LabelUpdateInput struct {
 	// The label's present name.
 	Label string `json:"label"`
 	// A new name.
-	Name *string `json:"name,omitempty"`
+	Name *string `json:"name,omitzero"`
 	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`.
-	Color *string `json:"color,omitempty"`
+	Color *string `json:"color,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A stretch of a run's output.
@@ -1096,7 +1096,7 @@ type Log struct {
 // Whom a link is for.
 type LoginLinkCreateInput struct {
 	// A person's name. Default: the caller.
-	Member *string `json:"member,omitempty"`
+	Member *string `json:"member,omitzero"`
 }
 
 // A new member.
@@ -1106,19 +1106,19 @@ type MemberCreateInput struct {
 	// `human`, `session`, or a lane's name such as `claude-code`.
 	Runtime string `json:"runtime"`
 	// At first `MEMBER`.
-	Role *Role `json:"role,omitempty"`
+	Role *Role `json:"role,omitzero"`
 	// The team whose boards it sees.
-	Team *string `json:"team,omitempty"`
+	Team *string `json:"team,omitzero"`
 	// The most runs that it may have open. At first no limit.
-	MaxRuns *int `json:"maxRuns,omitempty"`
+	MaxRuns *int `json:"max_runs,omitzero"`
 	// What it can do, such as `code`, `review`, `merge`, `deploy` or `web`.
-	Capabilities []string `json:"capabilities,omitempty"`
+	Capabilities []string `json:"capabilities,omitzero"`
 	// The repositories that it reaches. Empty: any.
-	Repos []string `json:"repos,omitempty"`
+	Repos []string `json:"repos,omitzero"`
 	// Its lease. At first the board's. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes,omitempty"`
+	LeaseMinutes *int `json:"lease_minutes,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The agent to pause.
@@ -1126,9 +1126,9 @@ type MemberPauseInput struct {
 	// Its name.
 	Member string `json:"member"`
 	// Omitted: until it is resumed.
-	Until *time.Time `json:"until,omitempty"`
+	Until *time.Time `json:"until,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a member.
@@ -1142,7 +1142,7 @@ type MemberResumeInput struct {
 	// Its name.
 	Member string `json:"member"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A change to a member.
@@ -1150,27 +1150,27 @@ type MemberUpdateInput struct {
 	// The member's present name.
 	Member string `json:"member"`
 	// A new name, which carries through to its cards, comments, runs and events.
-	Name *string `json:"name,omitempty"`
+	Name *string `json:"name,omitzero"`
 	// `human`, `session`, or a lane's name.
-	Runtime *string `json:"runtime,omitempty"`
+	Runtime *string `json:"runtime,omitzero"`
 	// At first `MEMBER`.
-	Role *Role `json:"role,omitempty"`
+	Role *Role `json:"role,omitzero"`
 	// The team whose boards it sees.
-	Team *string `json:"team,omitempty"`
+	Team *string `json:"team,omitzero"`
 	// The most runs that it may have open. At first no limit.
-	MaxRuns *int `json:"maxRuns,omitempty"`
+	MaxRuns *int `json:"max_runs,omitzero"`
 	// What it can do, such as `code`, `review`, `merge`, `deploy` or `web`.
-	Capabilities []string `json:"capabilities,omitempty"`
+	Capabilities []string `json:"capabilities,omitzero"`
 	// The repositories that it reaches. Empty: any.
-	Repos []string `json:"repos,omitempty"`
+	Repos []string `json:"repos,omitzero"`
 	// Its lease. At first the board's. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes,omitempty"`
+	LeaseMinutes *int `json:"lease_minutes,omitzero"`
 	// True ends its credentials, streams and runs.
-	Disabled *bool `json:"disabled,omitempty"`
+	Disabled *bool `json:"disabled,omitzero"`
 	// Any of `team`, `maxRuns` and `leaseMinutes`.
-	Clear []string `json:"clear,omitempty"`
+	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a message.
@@ -1182,13 +1182,13 @@ type MessagePayload struct {
 // A new post.
 type MessagePostInput struct {
 	// Default: the caller's team.
-	Team *string `json:"team,omitempty"`
+	Team *string `json:"team,omitzero"`
 	// Markdown, of up to 8,000 characters.
 	Body string `json:"body"`
 	// The card that it is about. Only those who see the card see the post.
-	Card *string `json:"card,omitempty"`
+	Card *string `json:"card,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new password.
@@ -1214,9 +1214,9 @@ type ProjectCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// What it is for, in Markdown.
-	Description *string `json:"description,omitempty"`
+	Description *string `json:"description,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The project to delete.
@@ -1224,7 +1224,7 @@ type ProjectDeleteInput struct {
 	// Its slug.
 	Project string `json:"project"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a project.
@@ -1238,13 +1238,13 @@ type ProjectUpdateInput struct {
 	// The project's present slug.
 	Project string `json:"project"`
 	// A new slug.
-	Slug *string `json:"slug,omitempty"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name,omitempty"`
+	Name *string `json:"name,omitzero"`
 	// What it is for, in Markdown. Empty: none.
-	Description *string `json:"description,omitempty"`
+	Description *string `json:"description,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A single section to replace, or an item to add or change.
@@ -1252,13 +1252,13 @@ type ReportEntryInput struct {
 	// The section to write in.
 	Section ReportSection `json:"section"`
 	// In a list: 1 to 64 of a-z, 0-9, `.`, `-` and `_`. Omitted, a new item gets the next number. A list holds 200.
-	ItemID *string `json:"itemId,omitempty"`
+	ItemID *string `json:"item_id,omitzero"`
 	// Markdown: up to 2,000 characters for an item, and 8,000 for a single section. Omitted, the text stays.
-	Text *string `json:"text,omitempty"`
+	Text *string `json:"text,omitzero"`
 	// Omitted, an item keeps its state, and a single section has none.
-	State *ReportState `json:"state,omitempty"`
+	State *ReportState `json:"state,omitzero"`
 	// Removes the item, or empties the single section.
-	Remove *bool `json:"remove,omitempty"`
+	Remove *bool `json:"remove,omitzero"`
 }
 
 // A stretch of a worker's output.
@@ -1268,19 +1268,19 @@ type RunLogAppendInput struct {
 	// Up to 256 KB. NULs and invalid UTF-8 are replaced.
 	Text string `json:"text"`
 	// Where it starts in the whole output, in UTF-8 bytes: a repeat is ignored, and a gap is marked. Default: the end.
-	Offset *int64 `json:"offset,omitempty"`
+	Offset *int64 `json:"offset,omitzero"`
 	// No more output will follow.
-	Final *bool `json:"final,omitempty"`
+	Final *bool `json:"final,omitzero"`
 	// The run's total of model tokens. A tool may tell its totals only as it exits, after its run has closed.
-	Tokens *int64 `json:"tokens,omitempty"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns.
-	Turns *int `json:"turns,omitempty"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost, in US dollars.
-	CostUsd *float64 `json:"costUsd,omitempty"`
+	CostUsd *float64 `json:"cost_usd,omitzero"`
 	// Up to 200 further steps of the transcript.
-	Steps []*StepInput `json:"steps,omitempty"`
+	Steps []*StepInput `json:"steps,omitzero"`
 	// The model that does the work.
-	Model *string `json:"model,omitempty"`
+	Model *string `json:"model,omitzero"`
 }
 
 // The answer to `runLogAppend`.
@@ -1292,7 +1292,7 @@ type RunLogAppendPayload struct {
 // The output of several runs.
 type RunLogsAppendInput struct {
 	// Up to 500.
-	Runs []*RunLogAppendInput `json:"runs"`
+	Runs []*RunLogAppendInput `json:"runs,omitzero"`
 }
 
 // Facts about the server.
@@ -1322,7 +1322,7 @@ type SignInWithLinkInput struct {
 // The session to end.
 type SignOutInput struct {
 	// Default: the one asking.
-	Device *string `json:"device,omitempty"`
+	Device *string `json:"device,omitzero"`
 }
 
 // How many cards are in a status.
@@ -1342,15 +1342,15 @@ type StepInput struct {
 	// What it is.
 	Kind StepKind `json:"kind"`
 	// Plain words.
-	Text *string `json:"text,omitempty"`
+	Text *string `json:"text,omitzero"`
 	// The tool that was called.
-	Tool *string `json:"tool,omitempty"`
+	Tool *string `json:"tool,omitzero"`
 	// Joins a tool's result to its call.
-	Call *string `json:"call,omitempty"`
+	Call *string `json:"call,omitzero"`
 	// Whether a tool's result is an error.
-	Failed *bool `json:"failed,omitempty"`
+	Failed *bool `json:"failed,omitzero"`
 	// The paths of changed files.
-	Files []string `json:"files,omitempty"`
+	Files []string `json:"files,omitzero"`
 }
 
 // A new team.
@@ -1360,7 +1360,7 @@ type TeamCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The team to delete.
@@ -1368,7 +1368,7 @@ type TeamDeleteInput struct {
 	// Its slug.
 	Team string `json:"team"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a team.
@@ -1382,11 +1382,11 @@ type TeamUpdateInput struct {
 	// The team's present slug.
 	Team string `json:"team"`
 	// A new slug.
-	Slug *string `json:"slug,omitempty"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name,omitempty"`
+	Name *string `json:"name,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new token.
@@ -1394,11 +1394,11 @@ type TokenCreateInput struct {
 	// Who it acts as.
 	Member string `json:"member"`
 	// Where it will be used.
-	Label *string `json:"label,omitempty"`
+	Label *string `json:"label,omitzero"`
 	// Omitted: it never expires.
-	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	ExpiresAt *time.Time `json:"expires_at,omitzero"`
 	// Refuse every write made with it.
-	ReadOnly *bool `json:"readOnly,omitempty"`
+	ReadOnly *bool `json:"read_only,omitzero"`
 }
 
 // The token to end.
@@ -1436,7 +1436,7 @@ type VerificationInput struct {
 	// Whether it worked. A failure blocks the card, so that nothing after it starts.
 	Passed bool `json:"passed"`
 	// What was seen.
-	Evidence *string `json:"evidence,omitempty"`
+	Evidence *string `json:"evidence,omitzero"`
 }
 
 // The wakeup to remove.
@@ -1444,7 +1444,7 @@ type WakeupDismissInput struct {
 	// Its id.
 	ID string `json:"id"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // The answer to a write of a wakeup.

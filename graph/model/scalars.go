@@ -24,6 +24,9 @@ func (j *JSON) UnmarshalGQL(value any) (err error) {
 	return err
 }
 
+// MarshalJSON writes the value as it is.
+func (j JSON) MarshalJSON() ([]byte, error) { return json.RawMessage(j).MarshalJSON() }
+
 // UnmarshalJSON keeps the text of a column.
 func (j *JSON) UnmarshalJSON(text []byte) error { return (*json.RawMessage)(j).UnmarshalJSON(text) }
 

@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/jackc/pgx/v5"
 
 	"agentboard/store/fault"
@@ -28,20 +30,19 @@ func Write(ctx context.Context, dir, path string) error {
 	if _, err := os.Stat(path); err == nil && checkFormat(path) != nil {
 		return fault.New(fault.Conflict, "%s exists and is no backup, so it is not replaced; choose another name", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
 		return fault.New(fault.Invalid, "cannot write %s: %v", path, errors.Unwrap(err))
 	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
+	defer func() { _ = draft.Cleanup() }() // At worst a draft is left.
 
 	err = attach(ctx, dir, func(pg *postgres) error {
-		return pg.run(ctx, "pg_dump", localpg.Database, nil, draft, "--format=custom", "--no-unlogged-table-data")
+		return pg.run(ctx, "pg_dump", localpg.Database, nil, draft.File, "--format=custom", "--no-unlogged-table-data")
 	})
-	if err := errors.Join(err, draft.Sync()); err != nil {
+	if err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return draft.CloseAtomicallyReplace()
 }
 
 func checkFormat(path string) error {

@@ -18,7 +18,8 @@ import (
 
 const clients = 24
 
-// load is 24 clients of one agent that create, claim, comment on and finish cards, and two subscribers on each replica.
+// load is 24 clients of one agent that create, claim, comment on and finish cards, a third of them in sets, and
+// two subscribers on each replica.
 type load struct {
 	t            *testing.T
 	replicas     []*replica
@@ -87,7 +88,11 @@ func (l *load) work(client int) {
 		if !stopping {
 			l.create(client)
 		}
-		if won := l.claim(client); won != nil {
+		if client%3 == 2 {
+			if l.workSet(client) == 0 && stopping {
+				return
+			}
+		} else if won := l.claim(client); won != nil {
 			l.finish(client, won)
 		} else if stopping {
 			return
@@ -120,6 +125,33 @@ func (l *load) finish(client int, won *claim) {
 		l.acknowledge("finish", won.Card.ID, text)
 		l.finishes.Add(1)
 	}
+}
+
+// workSet claims up to four cards at once, renews and finishes them together, and returns how many it got.
+func (l *load) workSet(client int) int {
+	var won []claim
+	if !l.mutate(client, l.agent, `cardsClaim(input: {first: 4, KEY}) { card { id } run { id } }`, &won) || len(won) == 0 {
+		return 0
+	}
+	var beats, reports string
+	text := rand.Text()
+	for _, c := range won {
+		l.acknowledge("run", c.Card.ID, c.Run.ID)
+		beats += fmt.Sprintf("{card: %q, run: %q}", c.Card.ID, c.Run.ID)
+		reports += fmt.Sprintf("{card: %q, run: %q, outcome: DONE, result: %q}", c.Card.ID, c.Run.ID, text+c.Run.ID)
+	}
+	var renewed, finished []struct{ Error *struct{ Message string } }
+	l.mutate(client, l.agent, `cardsHeartbeat(input: {runs: [`+beats+`]}) { error { message } }`, &renewed)
+	l.mutate(client, l.agent, `cardsFinish(input: {runs: [`+reports+`], KEY}) { error { message } }`, &finished)
+	for i, result := range append(finished, renewed...) {
+		if c := won[i%len(won)]; result.Error != nil {
+			l.acknowledge("refusal", c.Card.ID, result.Error.Message)
+		} else if i < len(finished) {
+			l.acknowledge("finish", c.Card.ID, text+c.Run.ID)
+			l.finishes.Add(1)
+		}
+	}
+	return len(won)
 }
 
 func (l *load) acknowledge(kind, card, value string) {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/parse"
 	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
@@ -99,7 +100,7 @@ type action func(ctx context.Context, c *client.Client, args []string) error
 // verb completes a command that talks to the board.
 func (a *App) verb(cmd *cobra.Command, run action) *cobra.Command {
 	return a.localVerb(cmd, func(ctx context.Context, args []string) error {
-		c, err := a.connect(ctx, client.Options{})
+		c, err := a.connect(ctx, connect.Options{})
 		if err != nil {
 			return err
 		}
@@ -116,7 +117,7 @@ func (a *App) localVerb(cmd *cobra.Command, run func(ctx context.Context, args [
 	return cmd
 }
 
-func (a *App) connect(ctx context.Context, options client.Options) (*client.Client, error) {
+func (a *App) connect(ctx context.Context, options connect.Options) (*client.Client, error) {
 	patience := client.DefaultRetry
 	if text := a.env("BOARD_RETRY"); text != "" {
 		var err error
@@ -125,7 +126,7 @@ func (a *App) connect(ctx context.Context, options client.Options) (*client.Clie
 		}
 	}
 	options.LookupEnv = a.LookupEnv
-	c, err := client.Connect(ctx, options)
+	c, err := connect.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}

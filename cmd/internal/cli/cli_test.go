@@ -45,3 +45,21 @@ func TestATableIsAlignedAndCutOnATerminalAndWholeInAPipe(t *testing.T) {
 		t.Errorf("in a pipe: %q, want %q", got, want)
 	}
 }
+
+func TestTheHelpBeginsWithAFewVerbsAndSaysHowToSeeTheRest(t *testing.T) {
+	help := func(args ...string) string {
+		var out strings.Builder
+		app := offline(0)
+		app.Out = &out
+		app.Run(t.Context(), args)
+		return out.String()
+	}
+	if short := help("--help"); strings.Count(short, "\n") > 25 || !strings.Contains(short, "board help --all") || strings.Contains(short, "purge") {
+		t.Errorf("the help is:\n%s", short)
+	}
+	for _, name := range append(firstVerbs, "purge") {
+		if !strings.Contains(help("help", "--all"), "\n  "+name+" ") {
+			t.Errorf("the whole help lacks %s", name)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/parse"
 	"agentboard/cmd/internal/render"
 )
@@ -56,7 +57,7 @@ func (a *App) complete(ctx context.Context, placeholder string) ([]string, cobra
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	c, err := a.connect(ctx, client.Options{})
+	c, err := a.connect(ctx, connect.Options{})
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/decode"
 	"agentboard/cmd/internal/parse"
 	"agentboard/cmd/internal/render"
 )
@@ -47,7 +48,7 @@ func (f *cardFields) readFiles(ctx context.Context, a *App) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Contract, err = parse.Contract(inputName(f.contractFile), content)
+	f.Contract, err = decode.Contract(inputName(f.contractFile), content)
 	return err
 }
 

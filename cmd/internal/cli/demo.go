@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/decode"
 	"agentboard/store/fault"
 )
 
@@ -114,7 +114,7 @@ func addDemoRoster(ctx context.Context, c *client.Client) error {
 }
 
 func playDemo(ctx context.Context, c *client.Client, board string) (cards int, err error) {
-	file, err := parse.Graph("demo.yaml", demoGraph, time.Now())
+	file, err := decode.Graph("demo.yaml", demoGraph, time.Now())
 	if err != nil {
 		return 0, err
 	}

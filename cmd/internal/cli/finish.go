@@ -10,6 +10,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/plain"
 	"agentboard/store/fault"
 )
 
@@ -42,7 +43,7 @@ func (r *report) input(ctx context.Context, a *App, card string) (input client.C
 			return input, err
 		}
 	}
-	if err := json.Unmarshal([]byte(client.CleanText(parse.Text(metadata))), &input.Metadata); err != nil {
+	if err := json.Unmarshal([]byte(plain.Clean(plain.Text(metadata))), &input.Metadata); err != nil {
 		return input, fault.New(fault.Invalid, `--metadata must be JSON, such as {"pr": 41}: %v`, err)
 	}
 	return input, nil
@@ -195,7 +196,7 @@ func redoVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		input.Card, input.Notes = card, client.CleanText(notes)
+		input.Card, input.Notes = card, plain.Clean(notes)
 		answer, err := client.CardRedo(ctx, c, input)
 		return a.printCard(answer.CardRedo.Card, err)
 	})

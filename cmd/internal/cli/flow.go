@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/decode"
 	"agentboard/cmd/internal/parse"
 	"agentboard/cmd/internal/render"
 )
@@ -79,14 +80,14 @@ A move that a card's flow does not list needs a person's force. "*" is any colum
 		if err != nil {
 			return err
 		}
-		input, err := parse.Flows(inputName(args[0]), content)
+		input, err := decode.Flows(inputName(args[0]), content)
 		if err != nil {
 			return err
 		}
 		input.Board = *board
 		answer, err := client.FlowsLoad(ctx, c, input)
 		if err != nil {
-			return parse.LocateFlows(inputName(args[0]), err)
+			return decode.LocateFlows(inputName(args[0]), err)
 		}
 		return a.printFlows(answer.FlowsLoad.Board, nil)
 	})

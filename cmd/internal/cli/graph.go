@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/decode"
 	"agentboard/cmd/internal/parse"
 )
 
@@ -45,7 +46,7 @@ priority, status, at, ship-now, failure-limit and auto-dispatch.`,
 		if err != nil {
 			return err
 		}
-		file, err := parse.Graph(inputName(args[0]), content, time.Now())
+		file, err := decode.Graph(inputName(args[0]), content, time.Now())
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/lane"
 )
 
@@ -62,8 +63,8 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 	cmd.Flags().StringArrayVar(&config.Writable, "writable", nil, "a further `PATH` that workers may write in the sandbox; repeat it for more")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options := client.Options{LookupEnv: a.LookupEnv, Unattended: true}
-		target, err := client.Choose(options)
+		options := connect.Options{LookupEnv: a.LookupEnv, Unattended: true}
+		target, err := connect.Choose(options)
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/plain"
 	"agentboard/store/fault"
 )
 
@@ -26,7 +28,7 @@ func loginVerb(a *App) *cobra.Command {
 terminal and otherwise read from standard input, so that it stays out of the shell's history.`,
 		Example: "  board login https://board.example.com < ada.token",
 	}, func(ctx context.Context, args []string) error {
-		address, err := client.CheckURL(cmp.Or(client.Value(optionalArgument(args, 0)), a.env("BOARD_URL"), client.LocalURL()))
+		address, err := connect.CheckURL(cmp.Or(client.Value(optionalArgument(args, 0)), a.env("BOARD_URL"), connect.LocalURL()))
 		if err != nil {
 			return err
 		}
@@ -40,11 +42,11 @@ terminal and otherwise read from standard input, so that it stays out of the she
 		if err != nil {
 			return err
 		}
-		path, err := client.SaveLogin(address, token)
+		path, err := connect.SaveLogin(address, token)
 		if err != nil {
 			return fmt.Errorf("save the login: %w", err)
 		}
-		if target, err := client.Choose(client.Options{LookupEnv: a.LookupEnv}); err != nil || target.Source != path {
+		if target, err := connect.Choose(connect.Options{LookupEnv: a.LookupEnv}); err != nil || target.Source != path {
 			a.note("BOARD_URL, BOARD_TOKEN and SB_ORG_DB_URL come before a saved login: unset them to use it.")
 		}
 		return a.print(&answer.Me, fmt.Sprintf("Logged in to %s as %s. Saved in %s", address, answer.Me.Name, path))
@@ -57,7 +59,7 @@ func (a *App) readToken(ctx context.Context) (string, error) {
 		read = func() ([]byte, error) { return a.AskSecret("Token: ") }
 	}
 	content, err := read()
-	token := strings.TrimSpace(parse.Text(content))
+	token := strings.TrimSpace(plain.Text(content))
 	if err == nil && token == "" {
 		err = fault.New(fault.Invalid, "no token was given on standard input; the owner makes one with `board token create NAME`")
 	}
@@ -71,7 +73,7 @@ func logoutVerb(a *App) *cobra.Command {
 		Example: "  board logout",
 		Args:    usageArguments,
 		RunE: func(*cobra.Command, []string) error {
-			path, err := client.LoginFile()
+			path, err := connect.LoginFile()
 			if err == nil {
 				err = os.Remove(path)
 			}
@@ -100,7 +102,7 @@ func whoamiVerb(a *App) *cobra.Command {
 		if a.Columns == 0 {
 			return a.print(me, me.Name)
 		}
-		target, err := client.Choose(client.Options{LookupEnv: a.LookupEnv})
+		target, err := connect.Choose(connect.Options{LookupEnv: a.LookupEnv})
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/render"
 )
 
@@ -28,7 +29,7 @@ func loginLinkVerb(a *App) *cobra.Command {
 	address := cmd.Flags().String("url", "", "the `URL` at which the browser reaches the board (default the one that this command uses)")
 	showCode := cmd.Flags().Bool("qr", a.Columns > 0, "draw the link as a QR code")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		base, err := client.CheckURL(cmp.Or(*address, c.URL(), client.LocalURL()))
+		base, err := connect.CheckURL(cmp.Or(*address, c.URL(), connect.LocalURL()))
 		if err != nil {
 			return err
 		}

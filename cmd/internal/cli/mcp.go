@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/keeper"
 	"agentboard/cmd/internal/mcp"
 	"agentboard/store/fault"
@@ -20,7 +20,7 @@ but never with the local server's owner.token: give the agent a token of its own
 		Example: `  claude mcp add board --env BOARD_TOKEN="$(board token create ada)" -- board mcp`,
 		Args:    usageArguments,
 	}
-	config := mcp.Config{Version: a.Version, InRun: a.env(client.LaneVariable) != ""}
+	config := mcp.Config{Version: a.Version, InRun: a.env(connect.LaneVariable) != ""}
 	cmd.Flags().BoolVar(&config.AllTools, "all-tools", false, "add the tools for review, graphs, projects, messages and the roster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// Some agents start their MCP servers with none of their own variables.
@@ -28,7 +28,7 @@ but never with the local server's owner.token: give the agent a token of its own
 			return fault.New(fault.Unauthenticated, "this is a lane's worker, which acts only as its run; "+
 				"have the agent pass BOARD_URL, BOARD_TOKEN, BOARD_CARD and BOARD_RUN on to `board mcp`")
 		}
-		c, err := a.connect(cmd.Context(), client.Options{Unattended: true})
+		c, err := a.connect(cmd.Context(), connect.Options{Unattended: true})
 		if err != nil {
 			return err
 		}

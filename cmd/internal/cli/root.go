@@ -63,7 +63,37 @@ Exit codes: 1 internal, 2 invalid, 3 nothing to claim, 4 not allowed, 5 not foun
 			root.AddCommand(cmd)
 		}
 	}
+	shortenHelp(root)
 	return root
+}
+
+// firstVerbs are those that a newcomer needs, in the order in which they meet them.
+var firstVerbs = []string{"up", "init", "serve", "create", "list", "show", "log", "comment", "inbox", "answer", "move", "doctor", "login"}
+
+// shortenHelp has `board --help` list only the firstVerbs, and `board help --all` the rest.
+func shortenHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	var all bool
+	for _, cmd := range []*cobra.Command{root, help} {
+		cmd.Flags().BoolVar(&all, "all", false, "with the help, list every verb")
+	}
+	help.Example = "  board help create\n  board help --all"
+	whole := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		if cmd != root || all {
+			whole(cmd, args)
+			return
+		}
+		intro, _, _ := strings.Cut(root.Long, "\n")
+		out := root.OutOrStdout()
+		fmt.Fprintf(out, "%s\n\nTo begin:\n%s\n\nVerbs:\n", intro, root.Example)
+		for _, name := range firstVerbs {
+			verb, _, _ := root.Find([]string{name})
+			fmt.Fprintf(out, "  %-9s %s\n", name, verb.Short)
+		}
+		fmt.Fprint(out, "\n`board VERB --help` explains one. `board help --all` lists them all, with how board connects and its exit codes.\n")
+	})
 }
 
 // noun gathers the verbs about one thing, such as `board token create`. If the first is list, the

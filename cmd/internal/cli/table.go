@@ -2,9 +2,8 @@ package cli
 
 import (
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/rivo/uniseg"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/render"
@@ -77,7 +76,7 @@ func (t table[T]) align(rows [][]string, columns int) string {
 	widths := make([]int, last)
 	for i := range widths {
 		for _, row := range rows {
-			widths[i] = max(widths[i], cells(row[i])+columnGap)
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i])+columnGap)
 		}
 		columns -= widths[i]
 	}
@@ -85,7 +84,7 @@ func (t table[T]) align(rows [][]string, columns int) string {
 	for _, row := range rows {
 		var line strings.Builder
 		for i, cell := range row[:last] {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-cells(cell)))
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)))
 		}
 		if t.wraps {
 			line.WriteString(row[last])
@@ -98,28 +97,14 @@ func (t table[T]) align(rows [][]string, columns int) string {
 }
 
 func fit(text string, room int) string {
-	if cells(text) <= room {
+	if uniseg.StringWidth(text) <= room {
 		return text
 	}
-	for i, r := range text {
-		if room -= cells(string(r)); room < 1 {
-			return text[:i] + "…"
+	for letters := uniseg.NewGraphemes(text); letters.Next(); {
+		if room -= letters.Width(); room < 1 {
+			at, _ := letters.Positions()
+			return text[:at] + "…"
 		}
 	}
 	return text
-}
-
-// cells is how wide a terminal draws text.
-func cells(text string) int {
-	n := 0
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }

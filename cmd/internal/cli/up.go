@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/fleet"
 	"agentboard/cmd/internal/server"
 	"agentboard/store/fault"
@@ -57,7 +58,7 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 			return err
 		}
 		var serverFailed <-chan error
-		if client.NeedsLocalServer(cmd.Context(), a.LookupEnv) {
+		if connect.NeedsLocalServer(cmd.Context(), a.LookupEnv) {
 			s, startErr := server.StartWithin(cmd)
 			if startErr != nil {
 				return startErr
@@ -81,9 +82,9 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 
 // connectFleet also takes BOARD_URL alone, for a machine whose agents each have a token of their own.
 func (a *App) connectFleet() (*client.Client, string, error) {
-	target, err := client.Choose(client.Options{LookupEnv: a.LookupEnv})
+	target, err := connect.Choose(connect.Options{LookupEnv: a.LookupEnv})
 	if address := a.env("BOARD_URL"); address != "" && a.env("BOARD_TOKEN") == "" {
-		target.URL, err = client.CheckURL(address)
+		target.URL, err = connect.CheckURL(address)
 	}
 	if err == nil && target.URL == "" {
 		err = fault.New(fault.Invalid, "agents need a server, because they never get a database URL; unset SB_ORG_DB_URL, or set BOARD_URL and BOARD_TOKEN")

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
+	"agentboard/cmd/internal/datadir"
 )
 
 const (
@@ -46,7 +48,7 @@ type cursorFile struct{ path, last string }
 
 // defaultCursorFile names a file for one watch, so that different watches do not share a place.
 func defaultCursorFile(ctx context.Context, c *client.Client, identity []string) (string, error) {
-	login, err := client.LoginFile()
+	login, err := connect.LoginFile()
 	if err != nil {
 		return "", fmt.Errorf("%w; give --cursor-file", err)
 	}
@@ -74,7 +76,7 @@ func (f *cursorFile) write(cursor string) error {
 	if f.path == "" || cursor == f.last {
 		return nil
 	}
-	if err := client.WritePrivate(f.path, []byte(cursor+"\n")); err != nil {
+	if err := datadir.WritePrivate(f.path, []byte(cursor+"\n")); err != nil {
 		return fmt.Errorf("remember the cursor: %w", err)
 	}
 	f.last = cursor

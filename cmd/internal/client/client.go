@@ -6,6 +6,7 @@
 package client
 
 //go:generate go tool genqlient
+//go:generate go run agentboard/graph/retag generated.go
 
 import (
 	"context"
@@ -69,6 +70,13 @@ func (c *Client) WithToken(token string) *Client {
 func (c *Client) WithRetry(patience time.Duration, onRetry func(error)) *Client {
 	other := *c
 	other.retry, other.onRetry = patience, onRetry
+	return &other
+}
+
+// Owning returns a client whose Close also calls release.
+func (c *Client) Owning(release func()) *Client {
+	other := *c
+	other.close = release
 	return &other
 }
 

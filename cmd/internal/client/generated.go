@@ -76,7 +76,7 @@ type AttachmentDeleteInput struct {
 	// Its id.
 	Id string `json:"id"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetId returns AttachmentDeleteInput.Id, and is useful for accessing the field via an interface.
@@ -212,9 +212,9 @@ type AttentionClearInput struct {
 	// What came of it, in one line of up to 500 characters.
 	Resolution string `json:"resolution"`
 	// The call's id. Default: the card's only open one.
-	Attention *string `json:"attention"`
+	Attention *string `json:"attention,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns AttentionClearInput.Card, and is useful for accessing the field via an interface.
@@ -297,9 +297,9 @@ type AttentionRaiseInput struct {
 	// Markdown, of up to 2,000 characters.
 	Reason string `json:"reason"`
 	// Who is called. They must see the card. Default: any person.
-	Member *string `json:"member"`
+	Member *string `json:"member,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns AttentionRaiseInput.Card, and is useful for accessing the field via an interface.
@@ -470,23 +470,23 @@ type BoardCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// The only team that sees it, besides the owner.
-	Team *string `json:"team"`
+	Team *string `json:"team,omitzero"`
 	// The lease for agents that have none of their own. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes"`
+	LeaseMinutes *int `json:"leaseMinutes,omitzero"`
 	// Blocks a card after this many failures. At first 3.
-	FailureLimit *int `json:"failureLimit"`
+	FailureLimit *int `json:"failureLimit,omitzero"`
 	// The wait after a first failure. At first 5.
-	BackoffSeconds *int `json:"backoffSeconds"`
+	BackoffSeconds *int `json:"backoffSeconds,omitzero"`
 	// How many cards bots may create for themselves from one card. At first 10.
-	ChainLimit *int `json:"chainLimit"`
+	ChainLimit *int `json:"chainLimit,omitzero"`
 	// Whether a claim of the next card may take cards that do not say. At first true.
-	AutoDispatch *bool `json:"autoDispatch"`
+	AutoDispatch *bool `json:"autoDispatch,omitzero"`
 	// Its columns, from left to right, in place of the nine. A status that has none gets a hidden one.
-	Columns []ColumnInput `json:"columns"`
+	Columns []ColumnInput `json:"columns,omitzero"`
 	// Its labels.
-	Labels []LabelInput `json:"labels"`
+	Labels []LabelInput `json:"labels,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetSlug returns BoardCreateInput.Slug, and is useful for accessing the field via an interface.
@@ -550,9 +550,9 @@ type BoardDeleteInput struct {
 	// Its slug.
 	Board string `json:"board"`
 	// For the owner: also delete cards that are not archived. Cards elsewhere that waited for them are held for a person.
-	Force *bool `json:"force"`
+	Force *bool `json:"force,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns BoardDeleteInput.Board, and is useful for accessing the field via an interface.
@@ -594,7 +594,7 @@ type BoardFlowSetInput struct {
 	// One of its flows.
 	Flow string `json:"flow"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns BoardFlowSetInput.Board, and is useful for accessing the field via an interface.
@@ -686,7 +686,7 @@ type BoardPauseInput struct {
 	// Its slug.
 	Board string `json:"board"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns BoardPauseInput.Board, and is useful for accessing the field via an interface.
@@ -756,25 +756,25 @@ type BoardUpdateInput struct {
 	// The board's present slug.
 	Board string `json:"board"`
 	// A new slug, which carries through to its cards and events.
-	Slug *string `json:"slug"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name"`
+	Name *string `json:"name,omitzero"`
 	// The only team that sees it, besides the owner.
-	Team *string `json:"team"`
+	Team *string `json:"team,omitzero"`
 	// The lease for agents that have none of their own. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes"`
+	LeaseMinutes *int `json:"leaseMinutes,omitzero"`
 	// Blocks a card after this many failures. At first 3.
-	FailureLimit *int `json:"failureLimit"`
+	FailureLimit *int `json:"failureLimit,omitzero"`
 	// The wait after a first failure. At first 5.
-	BackoffSeconds *int `json:"backoffSeconds"`
+	BackoffSeconds *int `json:"backoffSeconds,omitzero"`
 	// How many cards bots may create for themselves from one card. At first 10.
-	ChainLimit *int `json:"chainLimit"`
+	ChainLimit *int `json:"chainLimit,omitzero"`
 	// Whether a claim of the next card may take cards that do not say. At first true.
-	AutoDispatch *bool `json:"autoDispatch"`
+	AutoDispatch *bool `json:"autoDispatch,omitzero"`
 	// Any of `team` and `leaseMinutes`.
-	Clear []string `json:"clear"`
+	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns BoardUpdateInput.Board, and is useful for accessing the field via an interface.
@@ -851,13 +851,13 @@ func (v *Budget) GetWakes() *int { return v.Wakes }
 // Limits that add up over all runs of a card. Each is at least 1.
 type BudgetInput struct {
 	// Model turns.
-	Turns *int `json:"turns"`
+	Turns *int `json:"turns,omitzero"`
 	// Model tokens.
-	Tokens *int64 `json:"tokens"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// Time spent running.
-	Minutes *int `json:"minutes"`
+	Minutes *int `json:"minutes,omitzero"`
 	// Runs. Default: 20.
-	Wakes *int `json:"wakes"`
+	Wakes *int `json:"wakes,omitzero"`
 }
 
 // GetTurns returns BudgetInput.Turns, and is useful for accessing the field via an interface.
@@ -1178,9 +1178,9 @@ type CardAnswerInput struct {
 	// One of the options, or any Markdown of up to 4,000 characters.
 	Answer string `json:"answer"`
 	// The question's id. Default: the card's only open question.
-	Question *string `json:"question"`
+	Question *string `json:"question,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardAnswerInput.Card, and is useful for accessing the field via an interface.
@@ -1226,15 +1226,15 @@ type CardAskInput struct {
 	// Markdown, of up to 2,000 characters.
 	Question string `json:"question"`
 	// Up to 10 answers to choose from, of up to 200 characters each.
-	Options []string `json:"options"`
+	Options []string `json:"options,omitzero"`
 	// Who is called. They must see the card. Default: any person.
-	Member *string `json:"member"`
+	Member *string `json:"member,omitzero"`
 	// Blocks the card until the answer, which ends its run. For the run's holder, and for managers.
-	Block *bool `json:"block"`
+	Block *bool `json:"block,omitzero"`
 	// With `block`: the run from the claim. A run token implies it.
-	Run *string `json:"run"`
+	Run *string `json:"run,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardAskInput.Card, and is useful for accessing the field via an interface.
@@ -1284,13 +1284,13 @@ type CardAssignInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// Null or omitted: nobody.
-	Assignee *string `json:"assignee"`
+	Assignee *string `json:"assignee,omitzero"`
 	// Also puts the card in this project.
-	Project *string `json:"project"`
+	Project *string `json:"project,omitzero"`
 	// Also puts the card in this feature.
-	Feature *string `json:"feature"`
+	Feature *string `json:"feature,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardAssignInput.Card, and is useful for accessing the field via an interface.
@@ -1320,29 +1320,29 @@ func (v *CardAssignResponse) GetCardAssign() CardAssignCardAssignCardPayload { r
 // What to claim. With no field set: the caller's own next card.
 type CardClaimInput struct {
 	// The caller's runtime, as a check that the right credential is in use.
-	Runtime *string `json:"runtime"`
+	Runtime *string `json:"runtime,omitzero"`
 	// Only this agent's cards. A `DISPATCH` member may name any agent of its runtime.
-	Agent *string `json:"agent"`
+	Agent *string `json:"agent,omitzero"`
 	// This card and no other. Losing a race for it is a `CONFLICT`.
-	Card *string `json:"card"`
+	Card *string `json:"card,omitzero"`
 	// Only cards on this board.
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	// Only cards in this repository.
-	Repo *string `json:"repo"`
+	Repo *string `json:"repo,omitzero"`
 	// Also take cards that have no assignee. The claim assigns them.
-	Unassigned *bool `json:"unassigned"`
+	Unassigned *bool `json:"unassigned,omitzero"`
 	// At least 1. Default: the agent's lease, else the board's, else the server's.
-	LeaseSeconds *int `json:"leaseSeconds"`
+	LeaseSeconds *int `json:"leaseSeconds,omitzero"`
 	// How long to wait for work, up to 300.
-	WaitSeconds *int `json:"waitSeconds"`
+	WaitSeconds *int `json:"waitSeconds,omitzero"`
 	// The machine that will do the work, for the record.
-	Host *string `json:"host"`
+	Host *string `json:"host,omitzero"`
 	// Stop the agent when three different cards in a row fail within 10 seconds of such a claim.
-	Breaker *bool `json:"breaker"`
+	Breaker *bool `json:"breaker,omitzero"`
 	// Refuse `DONE` on a `VERIFY` card unless it comes with a verification.
-	Strict *bool `json:"strict"`
+	Strict *bool `json:"strict,omitzero"`
 	// Makes a repeat return the same run, with a further run token.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetRuntime returns CardClaimInput.Runtime, and is useful for accessing the field via an interface.
@@ -1409,7 +1409,7 @@ type CardCommentInput struct {
 	// Markdown, of up to 8,000 characters.
 	Body string `json:"body"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardCommentInput.Card, and is useful for accessing the field via an interface.
@@ -1473,53 +1473,53 @@ func (v *CardCreateCardCreateCardPayload) GetCard() Card { return v.Card }
 // A new card.
 type CardCreateInput struct {
 	// Default: `main`.
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	// One line, of up to 200 characters.
 	Title string `json:"title"`
 	// Markdown, of up to 20,000 characters.
-	Body *string `json:"body"`
+	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
-	Contract *ContractInput `json:"contract"`
+	Contract *ContractInput `json:"contract,omitzero"`
 	// Who is to do it.
-	Assignee *string `json:"assignee"`
+	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
-	Project *string `json:"project"`
+	Project *string `json:"project,omitzero"`
 	// The slug of a feature of that project.
-	Feature *string `json:"feature"`
+	Feature *string `json:"feature,omitzero"`
 	// Default: `WORK`.
-	Kind *CardKind `json:"kind"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The trade that it calls for.
-	Work *WorkType `json:"work"`
+	Work *WorkType `json:"work,omitzero"`
 	// A capability that the assignee must have.
-	Needs *string `json:"needs"`
+	Needs *string `json:"needs,omitzero"`
 	// The repository that the work is in.
-	Repo *string `json:"repo"`
+	Repo *string `json:"repo,omitzero"`
 	// The model that a coding agent is to use for it, in place of its lane's.
-	Model *string `json:"model"`
+	Model *string `json:"model,omitzero"`
 	// From 1, which runs first, to 5. Default: 3.
-	Priority *int `json:"priority"`
+	Priority *int `json:"priority,omitzero"`
 	// The cards that it waits for.
-	Deps []string `json:"deps"`
+	Deps []string `json:"deps,omitzero"`
 	// `TRIAGE`, `BLOCKED` to hold it for a person's approval, or `SCHEDULED` to park it. Omitted, the card settles.
-	Status *CardStatus `json:"status"`
+	Status *CardStatus `json:"status,omitzero"`
 	// It cannot be claimed before this time.
-	ScheduledFor *time.Time `json:"scheduledFor"`
+	ScheduledFor *time.Time `json:"scheduledFor,omitzero"`
 	// The result may ship without waiting. Only a person may say so.
-	ShipNow *bool `json:"shipNow"`
+	ShipNow *bool `json:"shipNow,omitzero"`
 	// Blocks the card after this many failures. Default: the board's limit.
-	FailureLimit *int `json:"failureLimit"`
+	FailureLimit *int `json:"failureLimit,omitzero"`
 	// Whether a claim of the next card may take it. Default: as the board says.
-	AutoDispatch *bool `json:"autoDispatch"`
+	AutoDispatch *bool `json:"autoDispatch,omitzero"`
 	// Names from the board's labels.
-	Labels []string `json:"labels"`
+	Labels []string `json:"labels,omitzero"`
 	// The card that it is a part of. It does not wait for that card.
-	Parent *string `json:"parent"`
+	Parent *string `json:"parent,omitzero"`
 	// The flow that it follows. Only a person, or the lead of the board's team, may say. Default: the board's.
-	Flow *string `json:"flow"`
+	Flow *string `json:"flow,omitzero"`
 	// An object of up to 16 KB, for a client's own data.
-	Ext *json.RawMessage `json:"ext"`
+	Ext *json.RawMessage `json:"ext,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns CardCreateInput.Board, and is useful for accessing the field via an interface.
@@ -2070,7 +2070,7 @@ type CardExtSetInput struct {
 	// An object. Each key replaces that key of `ext`, null removes it, and the other keys stay.
 	Ext json.RawMessage `json:"ext"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardExtSetInput.Card, and is useful for accessing the field via an interface.
@@ -2094,31 +2094,31 @@ func (v *CardExtSetResponse) GetCardExtSet() CardExtSetCardExtSetCardPayload { r
 // Narrows a list of cards. All the fields given must match.
 type CardFilter struct {
 	// A board's slug. The cards that are placed on it count too.
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	// The name of one of that board's columns. A placed card is in the entry column of its status.
-	Column *string `json:"column"`
+	Column *string `json:"column,omitzero"`
 	// True for the cards that are placed on that board, false for its own.
-	Placed *bool `json:"placed"`
+	Placed *bool `json:"placed,omitzero"`
 	// A label's name.
-	Label *string `json:"label"`
+	Label *string `json:"label,omitzero"`
 	// Any of these. Archived cards are left out unless this names them.
-	Status []CardStatus `json:"status"`
+	Status []CardStatus `json:"status,omitzero"`
 	// A member's name.
-	Assignee *string `json:"assignee"`
+	Assignee *string `json:"assignee,omitzero"`
 	// True for the cards that have no assignee, false for the others.
-	Unassigned *bool `json:"unassigned"`
+	Unassigned *bool `json:"unassigned,omitzero"`
 	// The team of the card's assignee or of its board.
-	Team *string `json:"team"`
+	Team *string `json:"team,omitzero"`
 	// A project's slug.
-	Project *string `json:"project"`
+	Project *string `json:"project,omitzero"`
 	// A feature's slug.
-	Feature *string `json:"feature"`
+	Feature *string `json:"feature,omitzero"`
 	// Only this kind.
-	Kind *CardKind `json:"kind"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The name of the graph that created the cards.
-	Graph *string `json:"graph"`
+	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
-	Q *string `json:"q"`
+	Q *string `json:"q,omitzero"`
 }
 
 // GetBoard returns CardFilter.Board, and is useful for accessing the field via an interface.
@@ -2165,31 +2165,31 @@ type CardFinishInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The run from the claim. A run token implies it; otherwise it is required once a run was taken away.
-	Run *string `json:"run"`
+	Run *string `json:"run,omitzero"`
 	// Any but `LOST` and `CANCELLED`.
 	Outcome RunOutcome `json:"outcome"`
 	// The result, the reason of a block, or the error of a failure. Past 20,000 characters the middle is cut.
-	Result *string `json:"result"`
+	Result *string `json:"result,omitzero"`
 	// For the outcome `BLOCKED`. Default: `OTHER`.
-	BlockKind *BlockKind `json:"blockKind"`
+	BlockKind *BlockKind `json:"blockKind,omitzero"`
 	// For a `VERIFY` card, where done without one is a pass, and for a card whose contract has a verification.
-	Verification *VerificationInput `json:"verification"`
+	Verification *VerificationInput `json:"verification,omitzero"`
 	// An object, of up to 16 KB, for later runs and dependent cards.
-	Metadata *json.RawMessage `json:"metadata"`
+	Metadata *json.RawMessage `json:"metadata,omitzero"`
 	// For the outcome `DONE`: creates a review card for this member.
-	Reviewer *string `json:"reviewer"`
+	Reviewer *string `json:"reviewer,omitzero"`
 	// For the outcome `FAILED`: a retry cannot help, so block the card at once.
-	Fatal *bool `json:"fatal"`
+	Fatal *bool `json:"fatal,omitzero"`
 	// The run's total of model tokens so far.
-	Tokens *int64 `json:"tokens"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns so far.
-	Turns *int `json:"turns"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost so far, in US dollars.
-	CostUsd *float64 `json:"costUsd"`
+	CostUsd *float64 `json:"costUsd,omitzero"`
 	// The lane's own name for this run.
-	LaneRunId *string `json:"laneRunId"`
+	LaneRunId *string `json:"laneRunId,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardFinishInput.Card, and is useful for accessing the field via an interface.
@@ -2251,11 +2251,11 @@ type CardFlagsInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The result may ship without waiting.
-	ShipNow *bool `json:"shipNow"`
+	ShipNow *bool `json:"shipNow,omitzero"`
 	// A capability that the assignee must have. Empty: none.
-	Needs *string `json:"needs"`
+	Needs *string `json:"needs,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardFlagsInput.Card, and is useful for accessing the field via an interface.
@@ -2296,9 +2296,9 @@ type CardFlowSetInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// One of its board's flows. Null or omitted: the board's default.
-	Flow *string `json:"flow"`
+	Flow *string `json:"flow,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardFlowSetInput.Card, and is useful for accessing the field via an interface.
@@ -2335,17 +2335,17 @@ type CardHeartbeatInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The run from the claim. A run token implies it; otherwise it is required once a run was taken away.
-	Run *string `json:"run"`
+	Run *string `json:"run,omitzero"`
 	// The run's total of model tokens so far.
-	Tokens *int64 `json:"tokens"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns so far.
-	Turns *int `json:"turns"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost so far, in US dollars.
-	CostUsd *float64 `json:"costUsd"`
+	CostUsd *float64 `json:"costUsd,omitzero"`
 	// The lane's own name for this run.
-	LaneRunId *string `json:"laneRunId"`
+	LaneRunId *string `json:"laneRunId,omitzero"`
 	// Bring the comments after this one, or with 0 all, so that a lost answer loses none. Default: the run's `lastComment`.
-	CommentsAfter *string `json:"commentsAfter"`
+	CommentsAfter *string `json:"commentsAfter,omitzero"`
 }
 
 // GetCard returns CardHeartbeatInput.Card, and is useful for accessing the field via an interface.
@@ -2431,11 +2431,11 @@ type CardLabelInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// Names from the board's labels.
-	Add []string `json:"add"`
+	Add []string `json:"add,omitzero"`
 	// Names from the board's labels.
-	Remove []string `json:"remove"`
+	Remove []string `json:"remove,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardLabelInput.Card, and is useful for accessing the field via an interface.
@@ -2495,7 +2495,7 @@ type CardLinkInput struct {
 	// The card that it waits for.
 	DependsOn string `json:"dependsOn"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardLinkInput.Card, and is useful for accessing the field via an interface.
@@ -2551,20 +2551,20 @@ type CardMoveInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// `TODO` and `READY` both mean: let the card go, and settle.
-	Status *CardStatus `json:"status"`
+	Status *CardStatus `json:"status,omitzero"`
 	// A column's name. Default: the entry column of the status. Within a status, a card keeps its run, block and time.
-	Column *string `json:"column"`
+	Column *string `json:"column,omitzero"`
 	// Why. It is the reason of a block, the result of a done card, and the notes of a new review round.
-	Note *string `json:"note"`
+	Note *string `json:"note,omitzero"`
 	// For people: passes a flow and a WIP limit, makes a card `READY` by waiving its open dependencies and its time, and
 	// archives a running one. The event has `forced`.
-	Force *bool `json:"force"`
+	Force *bool `json:"force,omitzero"`
 	// For a move to `BLOCKED`. Default: `OTHER`.
-	BlockKind *BlockKind `json:"blockKind"`
+	BlockKind *BlockKind `json:"blockKind,omitzero"`
 	// For a move to `SCHEDULED`. Omitted, the card is parked until moved.
-	ScheduledFor *time.Time `json:"scheduledFor"`
+	ScheduledFor *time.Time `json:"scheduledFor,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardMoveInput.Card, and is useful for accessing the field via an interface.
@@ -2714,7 +2714,7 @@ type CardPlaceInput struct {
 	// The other board's slug.
 	Board string `json:"board"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardPlaceInput.Card, and is useful for accessing the field via an interface.
@@ -2752,7 +2752,7 @@ type CardPurgeInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardPurgeInput.Card, and is useful for accessing the field via an interface.
@@ -2787,11 +2787,11 @@ type CardRedoInput struct {
 	// The card in review, or the caller's review card for it.
 	Card string `json:"card"`
 	// The reviewer's run.
-	Run *string `json:"run"`
+	Run *string `json:"run,omitzero"`
 	// What must change. The next round's context has it.
 	Notes string `json:"notes"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardRedoInput.Card, and is useful for accessing the field via an interface.
@@ -2877,7 +2877,7 @@ type CardRelateInput struct {
 	// The other card.
 	Other string `json:"other"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardRelateInput.Card, and is useful for accessing the field via an interface.
@@ -2906,23 +2906,23 @@ type CardReleaseInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The run from the claim. A run token implies it; otherwise it is required once a run was taken away.
-	Run *string `json:"run"`
+	Run *string `json:"run,omitzero"`
 	// Why, for the next run.
-	Note *string `json:"note"`
+	Note *string `json:"note,omitzero"`
 	// For a rate limit: pauses the agent until then, from 1 second to 24 hours ahead, or with `USAGE_LIMIT` up to 35 days.
-	RetryAt *time.Time `json:"retryAt"`
+	RetryAt *time.Time `json:"retryAt,omitzero"`
 	// Why the run's end is not the card's fault. It takes the claimer's own token, and never a run token.
-	Trouble *Trouble `json:"trouble"`
+	Trouble *Trouble `json:"trouble,omitzero"`
 	// The run's total of model tokens so far.
-	Tokens *int64 `json:"tokens"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns so far.
-	Turns *int `json:"turns"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost so far, in US dollars.
-	CostUsd *float64 `json:"costUsd"`
+	CostUsd *float64 `json:"costUsd,omitzero"`
 	// The lane's own name for this run.
-	LaneRunId *string `json:"laneRunId"`
+	LaneRunId *string `json:"laneRunId,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardReleaseInput.Card, and is useful for accessing the field via an interface.
@@ -2972,11 +2972,11 @@ type CardReorderInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// The card that it goes just ahead of.
-	Before *string `json:"before"`
+	Before *string `json:"before,omitzero"`
 	// The card that it goes just behind.
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardReorderInput.Card, and is useful for accessing the field via an interface.
@@ -3038,9 +3038,9 @@ type CardReportInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// From 1 to 200, written in order.
-	Entries []ReportEntryInput `json:"entries"`
+	Entries []ReportEntryInput `json:"entries,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardReportInput.Card, and is useful for accessing the field via an interface.
@@ -3376,39 +3376,39 @@ type CardUpdateInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// One line, of up to 200 characters.
-	Title *string `json:"title"`
+	Title *string `json:"title,omitzero"`
 	// Markdown, of up to 20,000 characters.
-	Body *string `json:"body"`
+	Body *string `json:"body,omitzero"`
 	// From 1, which runs first, to 5.
-	Priority *int `json:"priority"`
+	Priority *int `json:"priority,omitzero"`
 	// Replaces the whole contract.
-	Contract *ContractInput `json:"contract"`
+	Contract *ContractInput `json:"contract,omitzero"`
 	// Its part in the work.
-	Kind *CardKind `json:"kind"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The trade that it calls for.
-	Work *WorkType `json:"work"`
+	Work *WorkType `json:"work,omitzero"`
 	// A capability that the assignee must have.
-	Needs *string `json:"needs"`
+	Needs *string `json:"needs,omitzero"`
 	// The repository that the work is in.
-	Repo *string `json:"repo"`
+	Repo *string `json:"repo,omitzero"`
 	// The model that a coding agent is to use for it, in place of its lane's.
-	Model *string `json:"model"`
+	Model *string `json:"model,omitzero"`
 	// A project's slug. A different project drops the feature.
-	Project *string `json:"project"`
+	Project *string `json:"project,omitzero"`
 	// The slug of a feature of the card's project.
-	Feature *string `json:"feature"`
+	Feature *string `json:"feature,omitzero"`
 	// It cannot be claimed before this time.
-	ScheduledFor *time.Time `json:"scheduledFor"`
+	ScheduledFor *time.Time `json:"scheduledFor,omitzero"`
 	// Blocks the card after this many failures.
-	FailureLimit *int `json:"failureLimit"`
+	FailureLimit *int `json:"failureLimit,omitzero"`
 	// Whether a claim of the next card may take it.
-	AutoDispatch *bool `json:"autoDispatch"`
+	AutoDispatch *bool `json:"autoDispatch,omitzero"`
 	// Any of `body`, `work`, `needs`, `repo`, `model`, `project`, `feature`, `scheduledFor`, `failureLimit` and `autoDispatch`.
-	Clear []string `json:"clear"`
+	Clear []string `json:"clear,omitzero"`
 	// The version that was edited. If the card has changed since, the answer is `CONFLICT`.
-	ExpectedVersion *int `json:"expectedVersion"`
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetCard returns CardUpdateInput.Card, and is useful for accessing the field via an interface.
@@ -3477,7 +3477,7 @@ func (v *CardUpdateResponse) GetCardUpdate() CardUpdateCardUpdateCardPayload { r
 // Signs of life from several runs.
 type CardsHeartbeatInput struct {
 	// Up to 500.
-	Runs []CardHeartbeatInput `json:"runs"`
+	Runs []CardHeartbeatInput `json:"runs,omitzero"`
 }
 
 // GetRuns returns CardsHeartbeatInput.Runs, and is useful for accessing the field via an interface.
@@ -3708,13 +3708,13 @@ type ColumnCreateInput struct {
 	// The status of the cards in it.
 	Status CardStatus `json:"status"`
 	// The most cards that claims and moves may put in it, from 1 to 1,000.
-	WipLimit *int `json:"wipLimit"`
+	WipLimit *int `json:"wipLimit,omitzero"`
 	// The column that it goes just ahead of.
-	Before *string `json:"before"`
+	Before *string `json:"before,omitzero"`
 	// The column that it goes just behind.
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns ColumnCreateInput.Board, and is useful for accessing the field via an interface.
@@ -3768,7 +3768,7 @@ type ColumnDeleteInput struct {
 	// The column's name.
 	Column string `json:"column"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns ColumnDeleteInput.Board, and is useful for accessing the field via an interface.
@@ -3798,7 +3798,7 @@ type ColumnInput struct {
 	// The status of the cards in it.
 	Status CardStatus `json:"status"`
 	// The most cards that claims and moves may put in it, from 1 to 1,000.
-	WipLimit *int `json:"wipLimit"`
+	WipLimit *int `json:"wipLimit,omitzero"`
 }
 
 // GetName returns ColumnInput.Name, and is useful for accessing the field via an interface.
@@ -3850,19 +3850,19 @@ type ColumnUpdateInput struct {
 	// The column's present name, or a status for its entry column.
 	Column string `json:"column"`
 	// A new name, which carries through to its cards and the flows.
-	Name *string `json:"name"`
+	Name *string `json:"name,omitzero"`
 	// The most cards that claims and moves may put in it, from 1 to 1,000.
-	WipLimit *int `json:"wipLimit"`
+	WipLimit *int `json:"wipLimit,omitzero"`
 	// True makes it the column where cards enter its status. No card changes column.
-	Entry *bool `json:"entry"`
+	Entry *bool `json:"entry,omitzero"`
 	// The column that it goes just ahead of.
-	Before *string `json:"before"`
+	Before *string `json:"before,omitzero"`
 	// The column that it goes just behind.
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 	// Only `wipLimit`.
-	Clear []string `json:"clear"`
+	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns ColumnUpdateInput.Board, and is useful for accessing the field via an interface.
@@ -3952,7 +3952,7 @@ type CommentDeleteInput struct {
 	// Its id.
 	Id string `json:"id"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetId returns CommentDeleteInput.Id, and is useful for accessing the field via an interface.
@@ -4045,15 +4045,15 @@ func (v *Contract) GetBudget() *Budget { return v.Budget }
 // The terms of a card's work.
 type ContractInput struct {
 	// What must be true at the end.
-	Objective *string `json:"objective"`
+	Objective *string `json:"objective,omitzero"`
 	// What to hand back.
-	Returns []string `json:"returns"`
+	Returns []string `json:"returns,omitzero"`
 	// What the work may cost.
-	Budget *BudgetInput `json:"budget"`
+	Budget *BudgetInput `json:"budget,omitzero"`
 	// What the work may touch.
-	Scope []string `json:"scope"`
+	Scope []string `json:"scope,omitzero"`
 	// How to check the result.
-	Verification *string `json:"verification"`
+	Verification *string `json:"verification,omitzero"`
 }
 
 // GetObjective returns ContractInput.Objective, and is useful for accessing the field via an interface.
@@ -4267,9 +4267,9 @@ func (v *Export) GetParts() int { return v.Parts }
 // What to export.
 type ExportCreateInput struct {
 	// Only this board, with the roster and the projects. Default: every board.
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns ExportCreateInput.Board, and is useful for accessing the field via an interface.
@@ -4349,11 +4349,11 @@ type FeatureCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// What it is for, in Markdown.
-	Description *string `json:"description"`
+	Description *string `json:"description,omitzero"`
 	// Default: `IDEA`.
-	Stage *FeatureStage `json:"stage"`
+	Stage *FeatureStage `json:"stage,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetProject returns FeatureCreateInput.Project, and is useful for accessing the field via an interface.
@@ -4404,7 +4404,7 @@ type FeatureDeleteInput struct {
 	// Its slug.
 	Feature string `json:"feature"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetProject returns FeatureDeleteInput.Project, and is useful for accessing the field via an interface.
@@ -4599,15 +4599,15 @@ type FeatureUpdateInput struct {
 	// The feature's present slug.
 	Feature string `json:"feature"`
 	// A new slug.
-	Slug *string `json:"slug"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name"`
+	Name *string `json:"name,omitzero"`
 	// What it is for, in Markdown. Empty: none.
-	Description *string `json:"description"`
+	Description *string `json:"description,omitzero"`
 	// How far it has come.
-	Stage *FeatureStage `json:"stage"`
+	Stage *FeatureStage `json:"stage,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetProject returns FeatureUpdateInput.Project, and is useful for accessing the field via an interface.
@@ -4663,9 +4663,9 @@ type FeatureVerifyInput struct {
 	// Whether it worked.
 	Passed bool `json:"passed"`
 	// What was seen.
-	Evidence *string `json:"evidence"`
+	Evidence *string `json:"evidence,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetProject returns FeatureVerifyInput.Project, and is useful for accessing the field via an interface.
@@ -4721,11 +4721,11 @@ type FlowInput struct {
 	// 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or digit.
 	Name string `json:"name"`
 	// What it is for, in up to 500 characters.
-	Description *string `json:"description"`
+	Description *string `json:"description,omitzero"`
 	// The moves that it allows. Any other needs a person's force.
-	Moves []FlowMoveInput `json:"moves"`
+	Moves []FlowMoveInput `json:"moves,omitzero"`
 	// Where it stands in its file, for a refusal to begin with.
-	Line *int `json:"line"`
+	Line *int `json:"line,omitzero"`
 }
 
 // GetName returns FlowInput.Name, and is useful for accessing the field via an interface.
@@ -4771,9 +4771,9 @@ type FlowMoveInput struct {
 	// A column's name, or `*` for any.
 	From string `json:"from"`
 	// Columns' names, or `*` for any.
-	To []string `json:"to"`
+	To []string `json:"to,omitzero"`
 	// Where it stands in its file, for a refusal to begin with.
-	Line *int `json:"line"`
+	Line *int `json:"line,omitzero"`
 }
 
 // GetFrom returns FlowMoveInput.From, and is useful for accessing the field via an interface.
@@ -4802,13 +4802,13 @@ type FlowsLoadInput struct {
 	// The board's slug.
 	Board string `json:"board"`
 	// Up to 50. One that the board or an unfinished card follows cannot be left out.
-	Flows []FlowInput `json:"flows"`
+	Flows []FlowInput `json:"flows,omitzero"`
 	// The flow for cards that name none. Omitted, the board keeps its own.
-	DefaultFlow *string `json:"defaultFlow"`
+	DefaultFlow *string `json:"defaultFlow,omitzero"`
 	// Where `defaultFlow` stands in its file, for a refusal to begin with.
-	DefaultLine *int `json:"defaultLine"`
+	DefaultLine *int `json:"defaultLine,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns FlowsLoadInput.Board, and is useful for accessing the field via an interface.
@@ -4857,17 +4857,17 @@ type GraphApplyInput struct {
 	// Identifies the graph on its board, so that applying it again adds nothing.
 	Name string `json:"name"`
 	// Default: `main`.
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	// For the nodes that name none.
-	Project *string `json:"project"`
+	Project *string `json:"project,omitzero"`
 	// For the nodes that name none.
-	Feature *string `json:"feature"`
+	Feature *string `json:"feature,omitzero"`
 	// Up to 500, in any order.
-	Nodes []GraphNodeInput `json:"nodes"`
+	Nodes []GraphNodeInput `json:"nodes,omitzero"`
 	// Checks everything and writes nothing.
-	DryRun *bool `json:"dryRun"`
+	DryRun *bool `json:"dryRun,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetName returns GraphApplyInput.Name, and is useful for accessing the field via an interface.
@@ -4934,39 +4934,39 @@ type GraphNodeInput struct {
 	// One line, of up to 200 characters.
 	Title string `json:"title"`
 	// What it waits for: names of other nodes, or ids of cards.
-	After []string `json:"after"`
+	After []string `json:"after,omitzero"`
 	// Markdown, of up to 20,000 characters.
-	Body *string `json:"body"`
+	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
-	Contract *ContractInput `json:"contract"`
+	Contract *ContractInput `json:"contract,omitzero"`
 	// Who is to do it.
-	Assignee *string `json:"assignee"`
+	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
-	Project *string `json:"project"`
+	Project *string `json:"project,omitzero"`
 	// The slug of a feature of that project.
-	Feature *string `json:"feature"`
+	Feature *string `json:"feature,omitzero"`
 	// Default: `WORK`.
-	Kind *CardKind `json:"kind"`
+	Kind *CardKind `json:"kind,omitzero"`
 	// The trade that it calls for.
-	Work *WorkType `json:"work"`
+	Work *WorkType `json:"work,omitzero"`
 	// A capability that the assignee must have.
-	Needs *string `json:"needs"`
+	Needs *string `json:"needs,omitzero"`
 	// The repository that the work is in.
-	Repo *string `json:"repo"`
+	Repo *string `json:"repo,omitzero"`
 	// The model that a coding agent is to use for it, in place of its lane's.
-	Model *string `json:"model"`
+	Model *string `json:"model,omitzero"`
 	// From 1, which runs first, to 5. Default: 3.
-	Priority *int `json:"priority"`
+	Priority *int `json:"priority,omitzero"`
 	// `TRIAGE`, `BLOCKED` to hold it for a person's approval, or `SCHEDULED` to park it. Omitted, the card settles.
-	Status *CardStatus `json:"status"`
+	Status *CardStatus `json:"status,omitzero"`
 	// It cannot be claimed before this time.
-	ScheduledFor *time.Time `json:"scheduledFor"`
+	ScheduledFor *time.Time `json:"scheduledFor,omitzero"`
 	// The result may ship without waiting. Only a person may say so.
-	ShipNow *bool `json:"shipNow"`
+	ShipNow *bool `json:"shipNow,omitzero"`
 	// Blocks the card after this many failures. Default: the board's limit.
-	FailureLimit *int `json:"failureLimit"`
+	FailureLimit *int `json:"failureLimit,omitzero"`
 	// Whether a claim of the next card may take it. Default: as the board says.
-	AutoDispatch *bool `json:"autoDispatch"`
+	AutoDispatch *bool `json:"autoDispatch,omitzero"`
 }
 
 // GetNode returns GraphNodeInput.Node, and is useful for accessing the field via an interface.
@@ -5088,11 +5088,11 @@ type ImportCommitInput struct {
 	// How many there are.
 	Parts int `json:"parts"`
 	// The board for a file of one board, made if need be. Default: the one that the file names.
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	// Report what would happen, and write nothing.
-	DryRun *bool `json:"dryRun"`
+	DryRun *bool `json:"dryRun,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetTransfer returns ImportCommitInput.Transfer, and is useful for accessing the field via an interface.
@@ -5327,9 +5327,9 @@ type LabelCreateInput struct {
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
 	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
-	Color *string `json:"color"`
+	Color *string `json:"color,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns LabelCreateInput.Board, and is useful for accessing the field via an interface.
@@ -5374,7 +5374,7 @@ type LabelDeleteInput struct {
 	// The label's name.
 	Label string `json:"label"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns LabelDeleteInput.Board, and is useful for accessing the field via an interface.
@@ -5414,7 +5414,7 @@ type LabelInput struct {
 	// Up to 50 characters, with no comma.
 	Name string `json:"name"`
 	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`. Default: the next of these.
-	Color *string `json:"color"`
+	Color *string `json:"color,omitzero"`
 }
 
 // GetName returns LabelInput.Name, and is useful for accessing the field via an interface.
@@ -5451,11 +5451,11 @@ type LabelUpdateInput struct {
 	// The label's present name.
 	Label string `json:"label"`
 	// A new name.
-	Name *string `json:"name"`
+	Name *string `json:"name,omitzero"`
 	// `#rrggbb`, or `red`, `orange`, `yellow`, `green`, `teal`, `blue`, `purple`, `pink` or `gray`.
-	Color *string `json:"color"`
+	Color *string `json:"color,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetBoard returns LabelUpdateInput.Board, and is useful for accessing the field via an interface.
@@ -5538,7 +5538,7 @@ func (v *LoginLink) GetExpiresAt() time.Time { return v.ExpiresAt }
 // Whom a link is for.
 type LoginLinkCreateInput struct {
 	// A person's name. Default: the caller.
-	Member *string `json:"member"`
+	Member *string `json:"member,omitzero"`
 }
 
 // GetMember returns LoginLinkCreateInput.Member, and is useful for accessing the field via an interface.
@@ -5641,19 +5641,19 @@ type MemberCreateInput struct {
 	// `human`, `session`, or a lane's name such as `claude-code`.
 	Runtime string `json:"runtime"`
 	// At first `MEMBER`.
-	Role *Role `json:"role"`
+	Role *Role `json:"role,omitzero"`
 	// The team whose boards it sees.
-	Team *string `json:"team"`
+	Team *string `json:"team,omitzero"`
 	// The most runs that it may have open. At first no limit.
-	MaxRuns *int `json:"maxRuns"`
+	MaxRuns *int `json:"maxRuns,omitzero"`
 	// What it can do, such as `code`, `review`, `merge`, `deploy` or `web`.
-	Capabilities []string `json:"capabilities"`
+	Capabilities []string `json:"capabilities,omitzero"`
 	// The repositories that it reaches. Empty: any.
-	Repos []string `json:"repos"`
+	Repos []string `json:"repos,omitzero"`
 	// Its lease. At first the board's. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes"`
+	LeaseMinutes *int `json:"leaseMinutes,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetName returns MemberCreateInput.Name, and is useful for accessing the field via an interface.
@@ -5741,9 +5741,9 @@ type MemberPauseInput struct {
 	// Its name.
 	Member string `json:"member"`
 	// Omitted: until it is resumed.
-	Until *time.Time `json:"until"`
+	Until *time.Time `json:"until,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetMember returns MemberPauseInput.Member, and is useful for accessing the field via an interface.
@@ -5795,7 +5795,7 @@ type MemberResumeInput struct {
 	// Its name.
 	Member string `json:"member"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetMember returns MemberResumeInput.Member, and is useful for accessing the field via an interface.
@@ -5832,27 +5832,27 @@ type MemberUpdateInput struct {
 	// The member's present name.
 	Member string `json:"member"`
 	// A new name, which carries through to its cards, comments, runs and events.
-	Name *string `json:"name"`
+	Name *string `json:"name,omitzero"`
 	// `human`, `session`, or a lane's name.
-	Runtime *string `json:"runtime"`
+	Runtime *string `json:"runtime,omitzero"`
 	// At first `MEMBER`.
-	Role *Role `json:"role"`
+	Role *Role `json:"role,omitzero"`
 	// The team whose boards it sees.
-	Team *string `json:"team"`
+	Team *string `json:"team,omitzero"`
 	// The most runs that it may have open. At first no limit.
-	MaxRuns *int `json:"maxRuns"`
+	MaxRuns *int `json:"maxRuns,omitzero"`
 	// What it can do, such as `code`, `review`, `merge`, `deploy` or `web`.
-	Capabilities []string `json:"capabilities"`
+	Capabilities []string `json:"capabilities,omitzero"`
 	// The repositories that it reaches. Empty: any.
-	Repos []string `json:"repos"`
+	Repos []string `json:"repos,omitzero"`
 	// Its lease. At first the board's. 0: no expiry.
-	LeaseMinutes *int `json:"leaseMinutes"`
+	LeaseMinutes *int `json:"leaseMinutes,omitzero"`
 	// True ends its credentials, streams and runs.
-	Disabled *bool `json:"disabled"`
+	Disabled *bool `json:"disabled,omitzero"`
 	// Any of `team`, `maxRuns` and `leaseMinutes`.
-	Clear []string `json:"clear"`
+	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetMember returns MemberUpdateInput.Member, and is useful for accessing the field via an interface.
@@ -5987,13 +5987,13 @@ func (v *MessagePage) GetPageInfo() PageInfo { return v.PageInfo }
 // A new post.
 type MessagePostInput struct {
 	// Default: the caller's team.
-	Team *string `json:"team"`
+	Team *string `json:"team,omitzero"`
 	// Markdown, of up to 8,000 characters.
 	Body string `json:"body"`
 	// The card that it is about. Only those who see the card see the post.
-	Card *string `json:"card"`
+	Card *string `json:"card,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetTeam returns MessagePostInput.Team, and is useful for accessing the field via an interface.
@@ -6140,9 +6140,9 @@ type ProjectCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// What it is for, in Markdown.
-	Description *string `json:"description"`
+	Description *string `json:"description,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetSlug returns ProjectCreateInput.Slug, and is useful for accessing the field via an interface.
@@ -6185,7 +6185,7 @@ type ProjectDeleteInput struct {
 	// Its slug.
 	Project string `json:"project"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetProject returns ProjectDeleteInput.Project, and is useful for accessing the field via an interface.
@@ -6335,13 +6335,13 @@ type ProjectUpdateInput struct {
 	// The project's present slug.
 	Project string `json:"project"`
 	// A new slug.
-	Slug *string `json:"slug"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name"`
+	Name *string `json:"name,omitzero"`
 	// What it is for, in Markdown. Empty: none.
-	Description *string `json:"description"`
+	Description *string `json:"description,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetProject returns ProjectUpdateInput.Project, and is useful for accessing the field via an interface.
@@ -6465,13 +6465,13 @@ type ReportEntryInput struct {
 	// The section to write in.
 	Section ReportSection `json:"section"`
 	// In a list: 1 to 64 of a-z, 0-9, `.`, `-` and `_`. Omitted, a new item gets the next number. A list holds 200.
-	ItemId *string `json:"itemId"`
+	ItemId *string `json:"itemId,omitzero"`
 	// Markdown: up to 2,000 characters for an item, and 8,000 for a single section. Omitted, the text stays.
-	Text *string `json:"text"`
+	Text *string `json:"text,omitzero"`
 	// Omitted, an item keeps its state, and a single section has none.
-	State *ReportState `json:"state"`
+	State *ReportState `json:"state,omitzero"`
 	// Removes the item, or empties the single section.
-	Remove *bool `json:"remove"`
+	Remove *bool `json:"remove,omitzero"`
 }
 
 // GetSection returns ReportEntryInput.Section, and is useful for accessing the field via an interface.
@@ -6721,19 +6721,19 @@ type RunLogAppendInput struct {
 	// Up to 256 KB. NULs and invalid UTF-8 are replaced.
 	Text string `json:"text"`
 	// Where it starts in the whole output, in UTF-8 bytes: a repeat is ignored, and a gap is marked. Default: the end.
-	Offset *int64 `json:"offset"`
+	Offset *int64 `json:"offset,omitzero"`
 	// No more output will follow.
-	Final *bool `json:"final"`
+	Final *bool `json:"final,omitzero"`
 	// The run's total of model tokens. A tool may tell its totals only as it exits, after its run has closed.
-	Tokens *int64 `json:"tokens"`
+	Tokens *int64 `json:"tokens,omitzero"`
 	// The run's total of model turns.
-	Turns *int `json:"turns"`
+	Turns *int `json:"turns,omitzero"`
 	// The run's total cost, in US dollars.
-	CostUsd *float64 `json:"costUsd"`
+	CostUsd *float64 `json:"costUsd,omitzero"`
 	// Up to 200 further steps of the transcript.
-	Steps []StepInput `json:"steps"`
+	Steps []StepInput `json:"steps,omitzero"`
 	// The model that does the work.
-	Model *string `json:"model"`
+	Model *string `json:"model,omitzero"`
 }
 
 // GetRun returns RunLogAppendInput.Run, and is useful for accessing the field via an interface.
@@ -6810,7 +6810,7 @@ func (v *RunLogRun) GetLog() Log { return v.Log }
 // The output of several runs.
 type RunLogsAppendInput struct {
 	// Up to 500.
-	Runs []RunLogAppendInput `json:"runs"`
+	Runs []RunLogAppendInput `json:"runs,omitzero"`
 }
 
 // GetRuns returns RunLogsAppendInput.Runs, and is useful for accessing the field via an interface.
@@ -6937,7 +6937,7 @@ func (v *RunsReportRunLogsAppendRunLogsAppendResult) GetError() *Refusal { retur
 // The session to end.
 type SignOutInput struct {
 	// Default: the one asking.
-	Device *string `json:"device"`
+	Device *string `json:"device,omitzero"`
 }
 
 // GetDevice returns SignOutInput.Device, and is useful for accessing the field via an interface.
@@ -7153,15 +7153,15 @@ type StepInput struct {
 	// What it is.
 	Kind StepKind `json:"kind"`
 	// Plain words.
-	Text *string `json:"text"`
+	Text *string `json:"text,omitzero"`
 	// The tool that was called.
-	Tool *string `json:"tool"`
+	Tool *string `json:"tool,omitzero"`
 	// Joins a tool's result to its call.
-	Call *string `json:"call"`
+	Call *string `json:"call,omitzero"`
 	// Whether a tool's result is an error.
-	Failed *bool `json:"failed"`
+	Failed *bool `json:"failed,omitzero"`
 	// The paths of changed files.
-	Files []string `json:"files"`
+	Files []string `json:"files,omitzero"`
 }
 
 // GetNumber returns StepInput.Number, and is useful for accessing the field via an interface.
@@ -7277,7 +7277,7 @@ type TeamCreateInput struct {
 	// Its name for people.
 	Name string `json:"name"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetSlug returns TeamCreateInput.Slug, and is useful for accessing the field via an interface.
@@ -7315,7 +7315,7 @@ type TeamDeleteInput struct {
 	// Its slug.
 	Team string `json:"team"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetTeam returns TeamDeleteInput.Team, and is useful for accessing the field via an interface.
@@ -7371,11 +7371,11 @@ type TeamUpdateInput struct {
 	// The team's present slug.
 	Team string `json:"team"`
 	// A new slug.
-	Slug *string `json:"slug"`
+	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
-	Name *string `json:"name"`
+	Name *string `json:"name,omitzero"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetTeam returns TeamUpdateInput.Team, and is useful for accessing the field via an interface.
@@ -7463,11 +7463,11 @@ type TokenCreateInput struct {
 	// Who it acts as.
 	Member string `json:"member"`
 	// Where it will be used.
-	Label *string `json:"label"`
+	Label *string `json:"label,omitzero"`
 	// Omitted: it never expires.
-	ExpiresAt *time.Time `json:"expiresAt"`
+	ExpiresAt *time.Time `json:"expiresAt,omitzero"`
 	// Refuse every write made with it.
-	ReadOnly *bool `json:"readOnly"`
+	ReadOnly *bool `json:"readOnly,omitzero"`
 }
 
 // GetMember returns TokenCreateInput.Member, and is useful for accessing the field via an interface.
@@ -7641,7 +7641,7 @@ type VerificationInput struct {
 	// Whether it worked. A failure blocks the card, so that nothing after it starts.
 	Passed bool `json:"passed"`
 	// What was seen.
-	Evidence *string `json:"evidence"`
+	Evidence *string `json:"evidence,omitzero"`
 }
 
 // GetPassed returns VerificationInput.Passed, and is useful for accessing the field via an interface.
@@ -7721,7 +7721,7 @@ type WakeupDismissInput struct {
 	// Its id.
 	Id string `json:"id"`
 	// Makes a repeat of this write harmless.
-	IdempotencyKey *string `json:"idempotencyKey"`
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
 
 // GetId returns WakeupDismissInput.Id, and is useful for accessing the field via an interface.
@@ -7865,7 +7865,7 @@ func (v *__AttentionClearInput) GetInput() AttentionClearInput { return v.Input 
 type __AttentionListInput struct {
 	Card  string  `json:"card"`
 	First int     `json:"first"`
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 }
 
 // GetCard returns __AttentionListInput.Card, and is useful for accessing the field via an interface.
@@ -8055,10 +8055,10 @@ func (v *__CardLinkInput) GetInput() CardLinkInput { return v.Input }
 
 // __CardListFullInput is used internally by genqlient
 type __CardListFullInput struct {
-	Filter *CardFilter `json:"filter"`
-	Sort   *CardSort   `json:"sort"`
+	Filter *CardFilter `json:"filter,omitzero"`
+	Sort   *CardSort   `json:"sort,omitzero"`
 	First  int         `json:"first"`
-	After  *string     `json:"after"`
+	After  *string     `json:"after,omitzero"`
 }
 
 // GetFilter returns __CardListFullInput.Filter, and is useful for accessing the field via an interface.
@@ -8075,10 +8075,10 @@ func (v *__CardListFullInput) GetAfter() *string { return v.After }
 
 // __CardListInput is used internally by genqlient
 type __CardListInput struct {
-	Filter *CardFilter `json:"filter"`
-	Sort   *CardSort   `json:"sort"`
+	Filter *CardFilter `json:"filter,omitzero"`
+	Sort   *CardSort   `json:"sort,omitzero"`
 	First  int         `json:"first"`
-	After  *string     `json:"after"`
+	After  *string     `json:"after,omitzero"`
 }
 
 // GetFilter returns __CardListInput.Filter, and is useful for accessing the field via an interface.
@@ -8183,8 +8183,8 @@ func (v *__CardUpdateInput) GetInput() CardUpdateInput { return v.Input }
 
 // __ChangesInput is used internally by genqlient
 type __ChangesInput struct {
-	Since       *string `json:"since"`
-	Board       *string `json:"board"`
+	Since       *string `json:"since,omitzero"`
+	Board       *string `json:"board,omitzero"`
 	First       int     `json:"first"`
 	WaitSeconds int     `json:"waitSeconds"`
 }
@@ -8245,7 +8245,7 @@ func (v *__CommentDeleteInput) GetInput() CommentDeleteInput { return v.Input }
 type __CommentListInput struct {
 	Card  string  `json:"card"`
 	First int     `json:"first"`
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 }
 
 // GetCard returns __CommentListInput.Card, and is useful for accessing the field via an interface.
@@ -8261,7 +8261,7 @@ func (v *__CommentListInput) GetAfter() *string { return v.After }
 type __EventListInput struct {
 	Card  string  `json:"card"`
 	First int     `json:"first"`
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 }
 
 // GetCard returns __EventListInput.Card, and is useful for accessing the field via an interface.
@@ -8367,9 +8367,9 @@ func (v *__ImportCommitInput) GetInput() ImportCommitInput { return v.Input }
 
 // __InboxInput is used internally by genqlient
 type __InboxInput struct {
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	First int     `json:"first"`
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 }
 
 // GetBoard returns __InboxInput.Board, and is useful for accessing the field via an interface.
@@ -8465,7 +8465,7 @@ func (v *__MemberUpdateInput) GetInput() MemberUpdateInput { return v.Input }
 type __MessageListInput struct {
 	Team  string  `json:"team"`
 	First int     `json:"first"`
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 }
 
 // GetTeam returns __MessageListInput.Team, and is useful for accessing the field via an interface.
@@ -8495,7 +8495,7 @@ func (v *__MoveListInput) GetId() string { return v.Id }
 
 // __MyWorkInput is used internally by genqlient
 type __MyWorkInput struct {
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	First int     `json:"first"`
 }
 
@@ -8549,7 +8549,7 @@ func (v *__RunGetInput) GetRun() string { return v.Run }
 type __RunListInput struct {
 	Card        string  `json:"card"`
 	First       int     `json:"first"`
-	After       *string `json:"after"`
+	After       *string `json:"after,omitzero"`
 	NewestFirst bool    `json:"newestFirst"`
 }
 
@@ -8576,7 +8576,7 @@ func (v *__RunLogAppendInput) GetInput() RunLogAppendInput { return v.Input }
 // __RunLogInput is used internally by genqlient
 type __RunLogInput struct {
 	Run   string `json:"run"`
-	After *int64 `json:"after"`
+	After *int64 `json:"after,omitzero"`
 }
 
 // GetRun returns __RunLogInput.Run, and is useful for accessing the field via an interface.
@@ -8589,7 +8589,7 @@ func (v *__RunLogInput) GetAfter() *int64 { return v.After }
 type __RunTranscriptInput struct {
 	Run   string  `json:"run"`
 	First int     `json:"first"`
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 }
 
 // GetRun returns __RunTranscriptInput.Run, and is useful for accessing the field via an interface.
@@ -8631,9 +8631,9 @@ func (v *__SignOutInput) GetInput() SignOutInput { return v.Input }
 
 // __StatsInput is used internally by genqlient
 type __StatsInput struct {
-	Board   *string     `json:"board"`
-	Since   *time.Time  `json:"since"`
-	GroupBy *StatsGroup `json:"groupBy"`
+	Board   *string     `json:"board,omitzero"`
+	Since   *time.Time  `json:"since,omitzero"`
+	GroupBy *StatsGroup `json:"groupBy,omitzero"`
 }
 
 // GetBoard returns __StatsInput.Board, and is useful for accessing the field via an interface.
@@ -8647,7 +8647,7 @@ func (v *__StatsInput) GetGroupBy() *StatsGroup { return v.GroupBy }
 
 // __StuckCardsInput is used internally by genqlient
 type __StuckCardsInput struct {
-	Board *string `json:"board"`
+	Board *string `json:"board,omitzero"`
 	First int     `json:"first"`
 }
 
@@ -8691,7 +8691,7 @@ func (v *__TokenCreateInput) GetInput() TokenCreateInput { return v.Input }
 
 // __TokenListInput is used internally by genqlient
 type __TokenListInput struct {
-	Member *string `json:"member"`
+	Member *string `json:"member,omitzero"`
 }
 
 // GetMember returns __TokenListInput.Member, and is useful for accessing the field via an interface.
@@ -8723,9 +8723,9 @@ func (v *__WakeupDismissInput) GetInput() WakeupDismissInput { return v.Input }
 
 // __WakeupListInput is used internally by genqlient
 type __WakeupListInput struct {
-	Agent *string `json:"agent"`
+	Agent *string `json:"agent,omitzero"`
 	First int     `json:"first"`
-	After *string `json:"after"`
+	After *string `json:"after,omitzero"`
 }
 
 // GetAgent returns __WakeupListInput.Agent, and is useful for accessing the field via an interface.

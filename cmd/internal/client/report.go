@@ -2,9 +2,8 @@ package client
 
 import (
 	"context"
-	"fmt"
-	"strings"
-	"unicode/utf8"
+
+	"agentboard/cmd/internal/plain"
 )
 
 const (
@@ -41,45 +40,22 @@ func CardRelease(ctx context.Context, c *Client, input CardReleaseInput) (Card, 
 	return answer.CardRelease.Card, err
 }
 
-func cleanOptional(text *string) *string {
-	if text == nil {
+func cleanOptional(words *string) *string {
+	if words == nil {
 		return nil
 	}
-	return new(CleanReport(*text))
+	return new(CleanReport(*words))
 }
 
 // CleanReport makes any bytes fit to send as a final report, and marks what it changed.
-func CleanReport(text string) string {
-	report := CleanText(text)
+func CleanReport(words string) string {
+	report := plain.Clean(words)
 	mark := ""
-	if report != text {
+	if report != words {
 		mark = "\n[NUL bytes or invalid UTF-8 were replaced with \uFFFD]"
 	}
 	if len(report) > maxReportBytes {
-		report = CutMiddle(report, cutReportChars)
+		report = plain.CutMiddle(report, cutReportChars)
 	}
 	return report + mark
-}
-
-// CleanText replaces NULs and invalid UTF-8, which PostgreSQL cannot store, with U+FFFD.
-func CleanText(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
-}
-
-// CutMiddle keeps the beginning and the end of a text, keep characters in all, and marks the cut.
-func CutMiddle(text string, keep int) string {
-	cut := utf8.RuneCountInString(text) - keep
-	if cut <= 0 {
-		return text
-	}
-	head, tail := 0, len(text)
-	for range keep / 2 {
-		_, size := utf8.DecodeRuneInString(text[head:])
-		head += size
-	}
-	for range keep - keep/2 {
-		_, size := utf8.DecodeLastRuneInString(text[:tail])
-		tail -= size
-	}
-	return fmt.Sprintf("%s\n[… %d characters cut …]\n%s", text[:head], cut, text[tail:])
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/decode"
 	"agentboard/cmd/internal/driver"
 	"agentboard/cmd/internal/lane"
 	"agentboard/cmd/internal/parse"
@@ -127,7 +128,7 @@ func Load(path string) (file File, err error) {
 	var keys struct {
 		Agents map[string]Agent `json:"agents"`
 	}
-	if err := parse.File(path, content, &keys); err != nil {
+	if err := decode.File(path, content, &keys); err != nil {
 		return file, err
 	} else if file.Agents = keys.Agents; len(file.Agents) == 0 {
 		return file, fault.New(fault.Invalid, "%s names no agent; list them under `agents:`", path)

@@ -12,6 +12,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/lane"
+	"agentboard/cmd/internal/plain"
 	"agentboard/store/fault"
 )
 
@@ -181,5 +182,5 @@ func (r roster) newToken(ctx context.Context, member string, known *enrolment, t
 // label tells this user's tokens on this machine from any other's.
 func (r roster) label() string {
 	host, _ := os.Hostname() // The folder alone will do.
-	return client.CutMiddle(fmt.Sprintf("board up on %s, %s", host, filepath.Dir(r.state.path)), 100)
+	return plain.CutMiddle(fmt.Sprintf("board up on %s, %s", host, filepath.Dir(r.state.path)), 100)
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/datadir"
 )
 
@@ -66,7 +65,7 @@ func (s *state) save() error {
 	if err != nil {
 		return err
 	}
-	return client.WritePrivate(s.path, content)
+	return datadir.WritePrivate(s.path, content)
 }
 
 func (s *state) close() error { return s.lock.Close() }

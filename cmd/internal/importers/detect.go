@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"agentboard/cmd/internal/importers/hermes"
+	"agentboard/cmd/internal/plain"
 )
 
 const (
@@ -163,7 +164,7 @@ func (r *reader) readStream(ctx context.Context, name string, source io.Reader) 
 	case begins(in, 0, "PGDMP"):
 		return errors.New("this is a backup; put it back with `board restore`")
 	}
-	text := bufio.NewReaderSize(decoded(in), sniffed)
+	text := bufio.NewReaderSize(plain.Decode(in), sniffed)
 	start, err := text.Peek(sniffed)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err

@@ -81,7 +81,7 @@ func TestEveryFormOfABoardReadsTheSame(t *testing.T) {
 		"an array":        array,
 		"byte order mark": "\ufeff" + strings.Join(shown, "\r\n\ufeff"),
 		"PowerShell":      utf16(t, windows, unicode.LittleEndian, unicode.UseBOM),
-		"bare UTF-16":     utf16(t, windows, unicode.BigEndian, unicode.IgnoreBOM),
+		"big-endian":      utf16(t, windows, unicode.BigEndian, unicode.UseBOM),
 		"warnings":        "[WARN] an update {1.2} is out\n" + strings.Join(shown, "\nWarning: slow disk\n"),
 		"a piped db":      k.whole(),
 		"an archive":      archive(t, "b/manifest.json", manifest, "b/kanban.db", k.whole()),
@@ -99,6 +99,7 @@ func TestWhatIsCutShortOrSomethingElseIsRefusedWithItsPlace(t *testing.T) {
 	packed := archive(t, "b/manifest.json", manifest, "b/kanban.db", db)
 	for _, c := range []struct{ source, want string }{
 		{"", ": this is empty"},
+		{utf16(t, card, unicode.BigEndian, unicode.IgnoreBOM), ": this is not JSON"},
 		{"t_1  todo  A table\n", ":1: this is not JSON"},
 		{"[" + card + ",\n" + card[:20], ":2: the file is cut short"},
 		{"[" + card + ",\n" + card, ":2: the file is cut short"},

@@ -7,9 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -17,22 +14,6 @@ const (
 	// maxValue bounds the memory for one card or record. PostgreSQL takes no JSON value that is much larger.
 	maxValue = 200 << 20
 )
-
-// decoded reads UTF-16, with a byte order mark or without, as UTF-8. Anything else passes as it is.
-func decoded(in *bufio.Reader) io.Reader {
-	start, _ := in.Peek(4) // Fewer bytes are no JSON in any encoding.
-	order := unicode.LittleEndian
-	switch {
-	case len(start) < 4:
-		return in
-	case start[0] == 0xff && start[1] == 0xfe, start[0] != 0 && start[1] == 0 && start[3] == 0:
-	case start[0] == 0xfe && start[1] == 0xff, start[0] == 0 && start[1] != 0 && start[2] == 0:
-		order = unicode.BigEndian
-	default:
-		return in
-	}
-	return transform.NewReader(in, unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder())
-}
 
 // placeError is a mistake on a line of a source.
 type placeError struct {

@@ -11,6 +11,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/driver"
+	"agentboard/cmd/internal/plain"
 )
 
 //go:embed instructions.md
@@ -142,7 +143,7 @@ func (r *run) stillOpen(ctx context.Context) bool {
 // judgeEnding is for a run that the agent did not report. If it did, the board keeps that report.
 func (r *run) judgeEnding(ending driver.Ending) *verdict {
 	program, host := r.program.Executable, client.Value(r.Claim.Host)
-	words := client.CutMiddle(r.output.secrets.maskText(ending.Words), endingBytes)
+	words := plain.CutMiddle(r.output.secrets.maskText(ending.Words), endingBytes)
 	switch ending.Cause {
 	case driver.Finished:
 		return failure("The agent stopped without a report, though it was asked for one. Its last words:", words)

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/plain"
 )
 
 // The dotenv libraries quote a bad line in their errors, which here go on a card, and turn the unknown
@@ -18,7 +18,7 @@ const envName = `[A-Za-z_][A-Za-z0-9_]*`
 
 // readEnvFile adds a file of NAME=VALUE lines to env. A value may use the variables that env has by then.
 func readEnvFile(content []byte, env map[string]string) error {
-	text := parse.Text(content)
+	text := plain.Text(content)
 	if strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
 		return errors.New("it is not text; save it as UTF-8")
 	}

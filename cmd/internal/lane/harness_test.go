@@ -19,6 +19,7 @@ import (
 
 	"agentboard/cmd/internal/cli"
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plain"
 	"agentboard/cmd/internal/server/servertest"
 	"agentboard/store/storetest"
 )
@@ -149,7 +150,7 @@ func (b *rig) wantRuns(card string, want ...client.RunOutcome) client.Run {
 	}
 	if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
 		for _, run := range runs {
-			b.t.Logf("run %s:\n%s", run.Id, client.CutMiddle(b.log(run).Text, 3000))
+			b.t.Logf("run %s:\n%s", run.Id, plain.CutMiddle(b.log(run).Text, 3000))
 		}
 		b.t.Fatalf("the runs ended %q, want %q", got, want)
 	}
@@ -194,7 +195,7 @@ func (b *rig) wantText(what, got string, parts ...string) {
 	b.t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(got, part) {
-			b.t.Errorf("%s lacks %q:\n%s", what, part, client.CutMiddle(got, 1500))
+			b.t.Errorf("%s lacks %q:\n%s", what, part, plain.CutMiddle(got, 1500))
 		}
 	}
 }

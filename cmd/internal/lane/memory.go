@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/datadir"
 )
 
 // memoryAge is as long as Claude Code keeps a conversation.
@@ -31,7 +31,7 @@ func (m memory) recall(value any, key ...string) {
 
 func (m memory) keep(value any, key ...string) {
 	if content, err := json.Marshal(value); err == nil {
-		_ = client.WritePrivate(m.path(key), content)
+		_ = datadir.WritePrivate(m.path(key), content)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plain"
 )
 
 const (
@@ -67,7 +67,7 @@ func (o *output) readDiagnostics(stream io.Reader) {
 
 func (o *output) addToLog(text []byte) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		text = []byte(client.CleanText(string(text)))
+		text = []byte(plain.Clean(string(text)))
 	}
 	o.log.add(text)
 }
@@ -125,7 +125,7 @@ func (o *output) ending() string {
 	if o.meter.understood {
 		text, offset = o.stderr.last()
 	}
-	return strings.TrimSpace(client.CutMiddle(o.meter.message, endingBytes/2) + "\n" + marked(string(text), offset))
+	return strings.TrimSpace(plain.CutMiddle(o.meter.message, endingBytes/2) + "\n" + marked(string(text), offset))
 }
 
 func marked(text string, offset int64) string {

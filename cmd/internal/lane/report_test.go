@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plain"
 )
 
 const (
@@ -119,8 +120,8 @@ func TestAnyBytesCloseARunAndWhatChangedIsMarked(t *testing.T) {
 		b.once(c.script, "--done-on-exit")
 		run := b.wantRuns(card, c.outcome)
 		b.wantText("the report of "+c.script, client.Value(run.Summary)+client.Value(run.Error), " cut", "é \uFFFD \uFFFD `end` 🎉", "were replaced")
-		if log := b.log(run); !strings.HasSuffix(log.Text, client.CleanText(b.read("report"))) || !log.Ended {
-			t.Errorf("the log of %s is not the whole output: %s", c.script, client.CutMiddle(log.Text, 200))
+		if log := b.log(run); !strings.HasSuffix(log.Text, plain.Clean(b.read("report"))) || !log.Ended {
+			t.Errorf("the log of %s is not the whole output: %s", c.script, plain.CutMiddle(log.Text, 200))
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/datadir"
 	"agentboard/cmd/internal/driver"
+	"agentboard/cmd/internal/plain"
 	"agentboard/cmd/internal/sandbox"
 	"agentboard/store/fault"
 )
@@ -140,7 +141,7 @@ func (l *lane) checkProgram(ctx context.Context) error {
 	trial.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // A Ctrl-C is for the lane.
 	if out, err := trial.CombinedOutput(); err != nil {
 		return fault.New(fault.Invalid, "%s does not start (%v); install it again with `%s`\n%s",
-			path, err, l.program.Install, client.CutMiddle(strings.TrimSpace(string(out)), 1000))
+			path, err, l.program.Install, plain.CutMiddle(strings.TrimSpace(string(out)), 1000))
 	}
 	return nil
 }

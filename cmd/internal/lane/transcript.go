@@ -8,6 +8,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/driver"
+	"agentboard/cmd/internal/plain"
 )
 
 const (
@@ -57,7 +58,7 @@ func (t *transcript) batch() []client.StepInput {
 // Step adds a step to the transcript, and in plain words to the log.
 func (o *output) Step(step driver.Step) {
 	fit := func(text string, chars int) string {
-		return client.CutMiddle(client.CleanText(o.secrets.maskText(text)), chars)
+		return plain.CutMiddle(plain.Clean(o.secrets.maskText(text)), chars)
 	}
 	step.Text, step.Tool, step.Call = fit(step.Text, stepChars), fit(step.Tool, nameChars), fit(step.Call, nameChars)
 	step.Files = slices.Clone(step.Files[:min(len(step.Files), stepFiles)])
@@ -88,7 +89,7 @@ func inWords(step driver.Step) string {
 		} else if text == "" {
 			return ""
 		}
-		return "    " + strings.ReplaceAll(client.CutMiddle(text, loggedResultChars), "\n", "\n    ") + "\n"
+		return "    " + strings.ReplaceAll(plain.CutMiddle(text, loggedResultChars), "\n", "\n    ") + "\n"
 	case driver.FilesChanged:
 		return "Changed " + strings.Join(step.Files, ", ") + "\n"
 	case driver.Heard:

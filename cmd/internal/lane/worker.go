@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/datadir"
 	"agentboard/cmd/internal/keeper"
 	"agentboard/cmd/internal/sandbox"
@@ -127,7 +128,7 @@ func (w *worker) Close() {
 func (l launch) box() sandbox.Box {
 	program, _ := l.findProgram(l.env) // If it is missing, the worker's output will say so.
 	hidden := slices.Concat(l.Hidden, datadir.Candidates(), []string{l.state, l.EnvFile})
-	if login, err := client.LoginFile(); err == nil {
+	if login, err := connect.LoginFile(); err == nil {
 		_ = os.MkdirAll(filepath.Dir(login), 0o700) // So that a login saved during the run is hidden too.
 		hidden = append(hidden, filepath.Dir(login))
 	}

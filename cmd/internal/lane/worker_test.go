@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plain"
 )
 
 func TestAWorkerGetsItsBriefAndNoCredentialButItsRunToken(t *testing.T) {
@@ -126,7 +127,7 @@ func TestAGigabyteOfOutputGrowsNeitherTheLaneNorTheLog(t *testing.T) {
 		}
 		if !strings.HasPrefix(log.Text, "first\n") || !strings.HasSuffix(log.Text, "\nlast\n") ||
 			strings.Count(log.Text, "bytes cut") != 1 || client.Value(run.Summary) != "last" {
-			t.Errorf("the result is %q, and the log: %s", client.Value(run.Summary), client.CutMiddle(log.Text, 200))
+			t.Errorf("the result is %q, and the log: %s", client.Value(run.Summary), plain.CutMiddle(log.Text, 200))
 		}
 	}
 }

@@ -22,7 +22,7 @@ func createAttachment(ctx context.Context, c *client.Client, args struct {
 	Card    string `json:"card"`
 	Name    string `json:"name"`
 	Content string `json:"content"`
-	Base64  *bool  `json:"base64" help:"The content is in base 64"`
+	Base64  *bool  `json:"base64" jsonschema:"The content is in base 64"`
 }) (_ string, err error) {
 	content := []byte(args.Content)
 	if client.Value(args.Base64) {
@@ -35,7 +35,7 @@ func createAttachment(ctx context.Context, c *client.Client, args struct {
 
 func readAttachment(ctx context.Context, c *client.Client, args struct {
 	ID     string `json:"id"`
-	Offset *int   `json:"offset" help:"In bytes"`
+	Offset *int   `json:"offset" jsonschema:"In bytes"`
 }) (string, error) {
 	answer, err := client.AttachmentGet(ctx, c, args.ID)
 	if err != nil {

@@ -23,18 +23,18 @@ func written(card client.Card, err error) (string, error) {
 
 type createArgs struct {
 	Title    string                `json:"title"`
-	Body     *string               `json:"body" help:"Markdown"`
+	Body     *string               `json:"body" jsonschema:"Markdown"`
 	Assignee *string               `json:"assignee"`
 	Board    *string               `json:"board"`
 	Project  *string               `json:"project"`
 	Feature  *string               `json:"feature"`
 	Kind     *client.CardKind      `json:"kind"`
 	Work     *client.WorkType      `json:"work"`
-	Needs    *string               `json:"needs" help:"A capability that the assignee must have"`
+	Needs    *string               `json:"needs" jsonschema:"A capability that the assignee must have"`
 	Repo     *string               `json:"repo"`
 	Model    *string               `json:"model"`
-	Priority *int                  `json:"priority" help:"1 (first) to 5"`
-	Deps     []string              `json:"deps" help:"Cards that it waits for"`
+	Priority *int                  `json:"priority" jsonschema:"1 (first) to 5"`
+	Deps     []string              `json:"deps" jsonschema:"Cards that it waits for"`
 	Contract *client.ContractInput `json:"contract"`
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/plain"
 	"agentboard/cmd/internal/render"
 )
 
@@ -96,14 +97,14 @@ func cardContext(ctx context.Context, c *client.Client, args struct {
 
 func cardLog(ctx context.Context, c *client.Client, args struct {
 	Card string `json:"card"`
-	Run  string `json:"run,omitempty" help:"Default: the latest"`
+	Run  string `json:"run,omitempty" jsonschema:"Default: the latest"`
 }) (string, error) {
 	run, err := client.FindRun(ctx, c, args.Card, args.Run)
 	if err != nil || run == "" {
 		return "The card has not run yet.", err
 	}
 	answer, err := client.RunLog(ctx, c, run, nil)
-	return client.CutMiddle(render.Log(client.Value(answer.Run).Log.Text), pageBytes), err
+	return plain.CutMiddle(render.Log(client.Value(answer.Run).Log.Text), pageBytes), err
 }
 
 func jsonLine[Row any](row Row) string {
@@ -140,7 +141,7 @@ func listStuckCards(ctx context.Context, c *client.Client, args struct {
 
 func stats(ctx context.Context, c *client.Client, args struct {
 	Board *string            `json:"board"`
-	Since string             `json:"since,omitempty" help:"A time, or how long ago. Default: 30d"`
+	Since string             `json:"since,omitempty" jsonschema:"A time, or how long ago. Default: 30d"`
 	By    *client.StatsGroup `json:"by"`
 }) (string, error) {
 	var since *time.Time

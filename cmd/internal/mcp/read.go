@@ -31,8 +31,8 @@ type listArgs struct {
 	Status   []client.CardStatus `json:"status"`
 	Assignee *string             `json:"assignee"`
 	Project  *string             `json:"project"`
-	Q        *string             `json:"q" help:"Words to search for"`
-	Limit    int                 `json:"limit,omitempty" help:"Default 30, at most 100"`
+	Q        *string             `json:"q" jsonschema:"Words to search for"`
+	Limit    int                 `json:"limit,omitempty" jsonschema:"Default 30, at most 100"`
 	Cursor   *string             `json:"cursor"`
 }
 
@@ -67,8 +67,8 @@ func page[T any](first int, line func(T) string, read func(first int) ([]T, clie
 }
 
 type showArgs struct {
-	Card   string  `json:"card" help:"Its id. Every tool defaults to the run's card inside a run"`
-	Part   string  `json:"part,omitempty" help:"comments, events or runs: page through those in full instead"`
+	Card   string  `json:"card" jsonschema:"Its id. Every tool defaults to the run's card inside a run"`
+	Part   string  `json:"part,omitempty" jsonschema:"comments, events or runs: page through those in full instead"`
 	Cursor *string `json:"cursor"`
 }
 
@@ -115,9 +115,9 @@ func showPart(ctx context.Context, c *client.Client, args showArgs) (string, err
 }
 
 type changesArgs struct {
-	Since       *string `json:"since" help:"A cursor. Default: now"`
+	Since       *string `json:"since" jsonschema:"A cursor. Default: now"`
 	Board       *string `json:"board"`
-	WaitSeconds *int    `json:"wait_seconds" help:"Default 25"`
+	WaitSeconds *int    `json:"wait_seconds" jsonschema:"Default 25"`
 }
 
 func waitForChanges(ctx context.Context, c *client.Client, args changesArgs) (string, error) {

@@ -22,8 +22,8 @@ type claimArgs struct {
 	Card         *string `json:"card"`
 	Board        *string `json:"board"`
 	Runtime      *string `json:"runtime"`
-	Agent        *string `json:"agent" help:"For a dispatcher: whose card"`
-	Unassigned   *bool   `json:"unassigned" help:"Also take cards with no assignee"`
+	Agent        *string `json:"agent" jsonschema:"For a dispatcher: whose card"`
+	Unassigned   *bool   `json:"unassigned" jsonschema:"Also take cards with no assignee"`
 	LeaseSeconds *int    `json:"lease_seconds"`
 	WaitSeconds  *int    `json:"wait_seconds"`
 }
@@ -48,8 +48,8 @@ func claimCard(ctx context.Context, c *client.Client, args claimArgs) (string, e
 
 type heartbeatArgs struct {
 	Card   string  `json:"card"`
-	Run    *string `json:"run" help:"From card_claim"`
-	Tokens *int64  `json:"tokens" help:"Total so far"`
+	Run    *string `json:"run" jsonschema:"From card_claim"`
+	Tokens *int64  `json:"tokens" jsonschema:"Total so far"`
 	Turns  *int    `json:"turns"`
 }
 
@@ -61,10 +61,10 @@ func heartbeat(ctx context.Context, c *client.Client, args heartbeatArgs) (strin
 type completeArgs struct {
 	Card         string                    `json:"card"`
 	Run          *string                   `json:"run"`
-	Result       string                    `json:"result" help:"What you did, for the cards that wait for this one"`
+	Result       string                    `json:"result" jsonschema:"What you did, for the cards that wait for this one"`
 	Metadata     *json.RawMessage          `json:"metadata"`
-	Reviewer     *string                   `json:"reviewer" help:"A member who must approve it"`
-	Verification *client.VerificationInput `json:"verification" help:"Required on a verify card"`
+	Reviewer     *string                   `json:"reviewer" jsonschema:"A member who must approve it"`
+	Verification *client.VerificationInput `json:"verification" jsonschema:"Required on a verify card"`
 }
 
 func completeCard(ctx context.Context, c *client.Client, args completeArgs) (string, error) {
@@ -90,8 +90,8 @@ func blockCard(ctx context.Context, c *client.Client, args blockArgs) (string, e
 type releaseArgs struct {
 	Card    string     `json:"card"`
 	Run     *string    `json:"run"`
-	Note    *string    `json:"note" help:"For the next run"`
-	RetryAt *time.Time `json:"retry_at" help:"After a rate limit: when to go on, such as 20m"`
+	Note    *string    `json:"note" jsonschema:"For the next run"`
+	RetryAt *time.Time `json:"retry_at" jsonschema:"After a rate limit: when to go on, such as 20m"`
 }
 
 func releaseCard(ctx context.Context, c *client.Client, args releaseArgs) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,7 +14,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/decode"
 	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/plain"
 	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
 )
@@ -41,7 +44,7 @@ type tool struct {
 
 var tools []tool
 
-// register adds a tool. The fields of Args are its arguments: `help` tags describe them, and those
+// register adds a tool. The fields of Args are its arguments: `jsonschema` tags describe them, and those
 // that cannot be nil are required unless omitempty. A string Card and a *string Run default to the caller's.
 func register[Args any](name, description string, t traits, call func(context.Context, *client.Client, Args) (string, error)) {
 	tools = append(tools, tool{
@@ -50,7 +53,7 @@ func register[Args any](name, description string, t traits, call func(context.Co
 			var args Args
 			raw, err := caller.withOwnRun(ctx, raw, reflect.TypeFor[Args]())
 			if err == nil {
-				err = parse.Arguments(raw, &args)
+				err = decode.Arguments(raw, &args)
 			}
 			if err != nil {
 				return "", err
@@ -68,7 +71,7 @@ func (c Caller) withOwnRun(ctx context.Context, raw json.RawMessage, arguments r
 	}
 	// Models often send an empty value for an argument that they mean to leave out.
 	maps.DeleteFunc(given, func(_ string, value json.RawMessage) bool { return string(value) == `""` || string(value) == "null" })
-	if card, ok := arguments.FieldByName("Card"); ok && parse.Required(card) && given["card"] == nil {
+	if card, ok := arguments.FieldByName("Card"); ok && decode.Required(card) && given["card"] == nil {
 		own, err := c.ownCard(ctx)
 		if err != nil {
 			return nil, err
@@ -100,7 +103,7 @@ func result(text string, err error) *sdk.CallToolResult {
 	}
 	return &sdk.CallToolResult{
 		IsError: err != nil,
-		Content: []sdk.Content{&sdk.TextContent{Text: render.Text(client.CutMiddle(text, maxResultChars))}},
+		Content: []sdk.Content{&sdk.TextContent{Text: render.Text(plain.CutMiddle(text, maxResultChars))}},
 	}
 }
 
@@ -112,38 +115,42 @@ func (t tool) definition() *sdk.Tool {
 	return definition
 }
 
-// schemaOf describes a type as parse.Arguments reads it. The SDK's own inference makes each optional
-// field a union with null, which costs tokens and which some models' APIs refuse.
+// schemaOf describes a type as decode.Arguments reads it.
 func schemaOf(t reflect.Type) *jsonschema.Schema {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	schema := &jsonschema.Schema{Type: "string"}
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[time.Time]():
-	case t == reflect.TypeFor[json.RawMessage]():
-		schema.Type = "object"
-	case kind == reflect.Struct:
-		schema.Type, schema.Properties = "object", map[string]*jsonschema.Schema{}
-		for field := range t.Fields() {
-			key, property := parse.Key(field), schemaOf(field.Type)
-			property.Description = field.Tag.Get("help")
-			schema.Properties[key], schema.PropertyOrder = property, append(schema.PropertyOrder, key)
-			if parse.Required(field) && field.Name != "Card" {
-				schema.Required = append(schema.Required, key)
-			}
+	known := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}, reflect.TypeFor[time.Time](): {Type: "string"}}
+	for enum, values := range decode.Enums {
+		known[enum] = &jsonschema.Schema{Type: "string"}
+		for _, value := range values {
+			known[enum].Enum = append(known[enum].Enum, parse.Spell(value))
 		}
-	case kind == reflect.Slice:
-		schema.Type, schema.Items = "array", schemaOf(t.Elem())
-	case kind == reflect.Bool:
-		schema.Type = "boolean"
-	case kind == reflect.Float64:
-		schema.Type = "number"
-	case kind != reflect.String:
-		schema.Type = "integer"
 	}
-	for _, value := range parse.Enums[t] {
-		schema.Enum = append(schema.Enum, parse.Spell(value))
+	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
+	if err != nil {
+		panic(err) // A tool's arguments are ours, and every test lists them.
 	}
+	shorten(schema)
 	return schema
+}
+
+// shorten makes what may be null optional instead: a union costs tokens, and some models' APIs refuse it. The card is
+// optional too, since it defaults to the caller's.
+func shorten(schema *jsonschema.Schema) {
+	if len(schema.Types) > 0 {
+		schema.Type, schema.Types = schema.Types[len(schema.Types)-1], nil
+	}
+	if schema.Items != nil {
+		shorten(schema.Items)
+	}
+	fields, required := schema.Properties, schema.Required
+	schema.Properties, schema.Required, schema.AdditionalProperties = nil, nil, nil
+	for i, name := range schema.PropertyOrder {
+		key := decode.SnakeCase(name)
+		if slices.Contains(required, name) && fields[name].Types == nil && name != "card" {
+			schema.Required = append(schema.Required, key)
+		}
+		if shorten(fields[name]); i == 0 {
+			schema.Properties = map[string]*jsonschema.Schema{}
+		}
+		schema.Properties[key], schema.PropertyOrder[i] = fields[name], key
+	}
 }

@@ -22,7 +22,7 @@ func writeReport(ctx context.Context, c *client.Client, input client.CardReportI
 
 func showReport(ctx context.Context, c *client.Client, args struct {
 	Card    string                `json:"card"`
-	Section *client.ReportSection `json:"section" help:"Default: all"`
+	Section *client.ReportSection `json:"section" jsonschema:"Default: all"`
 }) (string, error) {
 	entries, err := client.WorkReport(ctx, c, args.Card, args.Section)
 	return cmp.Or(render.WorkReport(entries, 0, 0), "Nothing is written there."), err

@@ -40,7 +40,7 @@ func Duration(text string) (time.Duration, error) {
 			return time.Duration(total), nil
 		}
 	}
-	return 0, fault.New(fault.Invalid, "%q is not a duration; write it like 90s, 15m, 1h30m or 2d", clip(text))
+	return 0, fault.New(fault.Invalid, "%q is not a duration; write it like 90s, 15m, 1h30m or 2d", Clip(text))
 }
 
 func unit(name string) time.Duration {
@@ -77,7 +77,7 @@ func instant(text string, now time.Time, direction int) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fault.New(fault.Invalid,
-		`%q is not a time; write it like 2027-01-31T09:00:00+01:00, "2027-01-31 09:00", "tomorrow 9am" or 2h`, clip(text))
+		`%q is not a time; write it like 2027-01-31T09:00:00+01:00, "2027-01-31 09:00", "tomorrow 9am" or 2h`, Clip(text))
 }
 
 func relative(words string, now time.Time, direction int) (time.Time, bool) {

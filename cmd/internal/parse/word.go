@@ -1,5 +1,5 @@
-// Package parse reads what people and agents type: words in any letter case, numbers, times,
-// durations, and contract and graph files. It checks form only; the board checks meaning.
+// Package parse reads single values as people and agents type them: words in any letter case, numbers, times and
+// durations. It checks form only; the board checks meaning.
 package parse
 
 import (
@@ -30,11 +30,11 @@ func SpellAll[T ~string](values []T) []string {
 // field in the error.
 func Word[T ~string](what, text string, choices []T) (T, error) {
 	for _, choice := range choices {
-		if fold(string(choice)) == fold(text) {
+		if Fold(string(choice)) == Fold(text) {
 			return choice, nil
 		}
 	}
-	return "", fault.New(fault.Invalid, "%s %q is not one of: %s", what, clip(text), strings.Join(SpellAll(choices), ", "))
+	return "", fault.New(fault.Invalid, "%s %q is not one of: %s", what, Clip(text), strings.Join(SpellAll(choices), ", "))
 }
 
 // Words reads a comma-separated list of an enum's values. Empty text gives nil.
@@ -52,13 +52,13 @@ func Words[T ~string](what, text string, choices []T) ([]T, error) {
 
 // Bool reads yes or no in their usual spellings.
 func Bool(text string) (bool, error) {
-	switch fold(text) {
+	switch Fold(text) {
 	case "true", "yes", "y", "on", "1":
 		return true, nil
 	case "false", "no", "n", "off", "0":
 		return false, nil
 	}
-	return false, fault.New(fault.Invalid, "%q is neither true nor false", clip(text))
+	return false, fault.New(fault.Invalid, "%q is neither true nor false", Clip(text))
 }
 
 // Patterns are compiled on first use, since every command pays for what a package does at start-up.
@@ -78,20 +78,20 @@ func Number(text string) (int64, error) {
 			return n, nil
 		}
 	}
-	return 0, fault.New(fault.Invalid, "%q is not a whole number; write it like 3 or 200000", clip(text))
+	return 0, fault.New(fault.Invalid, "%q is not a whole number; write it like 3 or 200000", Clip(text))
 }
 
 // Decimal reads a number that may have a fraction, or a dollar sign before it.
 func Decimal(text string) (float64, error) {
 	n, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
 	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
-		return 0, fault.New(fault.Invalid, "%q is not a number; write it like 0.42", clip(text))
+		return 0, fault.New(fault.Invalid, "%q is not a number; write it like 0.42", Clip(text))
 	}
 	return n, nil
 }
 
-// fold drops letter case and separators, so that ship_now, ship-now and shipNow are one word.
-func fold(text string) string {
+// Fold drops letter case and separators, so that ship_now, ship-now and shipNow are one word.
+func Fold(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || r == ' ' {
 			return -1
@@ -100,8 +100,8 @@ func fold(text string) string {
 	}, strings.ToLower(strings.TrimSpace(text)))
 }
 
-// clip keeps a value short enough to quote in an error.
-func clip(text string) string {
+// Clip keeps a value short enough to quote in an error.
+func Clip(text string) string {
 	const most = 60
 	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most]) + "…"

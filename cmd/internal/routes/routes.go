@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/decode"
+	"agentboard/cmd/internal/plain"
 	"agentboard/store/fault"
 )
 
@@ -134,7 +135,7 @@ func read[T any](c call, input *T) error {
 	if err != nil {
 		return err
 	}
-	return parse.Arguments(body, input)
+	return decode.Arguments(body, input)
 }
 
 // readReport is read for a run's last words, which no bytes may get refused.
@@ -143,7 +144,7 @@ func readReport[T any](c call, input *T) error {
 	if err != nil {
 		return err
 	}
-	return parse.Arguments([]byte(client.CleanText(string(body))), input)
+	return decode.Arguments([]byte(plain.Clean(string(body))), input)
 }
 
 // readQuery fills a struct from the query string. A key that is repeated is joined with commas.
@@ -158,7 +159,7 @@ func readQuery[T any](c call, into *T) error {
 	if err != nil {
 		return err
 	}
-	return parse.Arguments(object, into)
+	return decode.Arguments(object, into)
 }
 
 func (c call) card() string { return c.PathValue("id") }

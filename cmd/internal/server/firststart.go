@@ -2,11 +2,12 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"agentboard/cmd/internal/datadir"
 	"agentboard/graph/model"
@@ -32,25 +33,23 @@ func (s *Server) publishURL() error {
 // that produce returns. An empty line leaves the file as it is.
 func (s *Server) writeDataFile(name string, produce func() (string, error)) error {
 	err := os.MkdirAll(s.config.DataDir, 0o700)
-	var draft *os.File
+	var draft *renameio.PendingFile
 	if err == nil {
-		draft, err = os.CreateTemp(s.config.DataDir, name+".*")
+		draft, err = renameio.NewPendingFile(filepath.Join(s.config.DataDir, name), renameio.WithTempDir(s.config.DataDir))
 	}
 	if err != nil {
 		return fmt.Errorf("the data folder is not writable; set %s to one that is: %w", datadir.Variable, err)
 	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
+	defer func() { _ = draft.Cleanup() }() // At worst a draft is left.
 
 	line, err := produce()
 	if err != nil || line == "" {
 		return err
 	}
-	_, err = draft.WriteString(line + "\n")
-	if err := errors.Join(err, draft.Sync()); err != nil {
+	if _, err := draft.WriteString(line + "\n"); err != nil {
 		return fmt.Errorf("write %s: %w", name, err)
 	}
-	return os.Rename(draft.Name(), filepath.Join(s.config.DataDir, name))
+	return draft.CloseAtomicallyReplace()
 }
 
 // ownerLink makes a sign-in link with the token in the data folder.

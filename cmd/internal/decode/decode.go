@@ -1,4 +1,6 @@
-package parse
+// Package decode fills the API's inputs from files in YAML or JSON, and from the arguments of a call, and tells each
+// mistake with its place. It checks form only; the board checks meaning.
+package decode
 
 import (
 	"cmp"
@@ -13,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
 	"agentboard/store/fault"
 )
 
@@ -31,7 +34,7 @@ var synonyms = [][]string{
 
 // fieldFor returns the name under which fields has the key, or "".
 func fieldFor[T any](fields map[string]T, key string) string {
-	candidates := []string{fold(key)}
+	candidates := []string{parse.Fold(key)}
 	for _, set := range synonyms {
 		if slices.Contains(set, candidates[0]) {
 			candidates = append(candidates, set...)
@@ -148,23 +151,23 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 
 func (d *decoder) scalar(text string, into reflect.Value) (err error) {
 	if choices := Enums[into.Type()]; choices != nil {
-		text, err = Word("the value", text, choices)
+		text, err = parse.Word("the value", text, choices)
 	}
 	switch field := into.Addr().Interface().(type) {
 	case *float64:
-		*field, err = Decimal(text)
+		*field, err = parse.Decimal(text)
 	case *time.Time:
-		*field, err = Future(text, d.now)
+		*field, err = parse.Future(text, d.now)
 	case *time.Duration:
 		if _, bare := strconv.Atoi(text); bare == nil {
 			text += "s"
 		}
-		*field, err = Duration(text)
+		*field, err = parse.Duration(text)
 	case *bool:
-		*field, err = Bool(text)
+		*field, err = parse.Bool(text)
 	case *int, *int64:
 		var n int64
-		n, err = Number(text)
+		n, err = parse.Number(text)
 		into.SetInt(n)
 	default:
 		into.SetString(text)
@@ -179,7 +182,7 @@ func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
 		case d.file != "" && (name == "idempotency_key" || name == "dry_run"): // They belong to a call.
 		case d.file == "" && Required(field) && !value.IsZero(): // The door has set it, as from a route's path.
 		default:
-			fields[fold(name)], names = value, append(names, name)
+			fields[parse.Fold(name)], names = value, append(names, name)
 		}
 	}
 	if node.Kind != yaml.MappingNode {
@@ -194,7 +197,7 @@ func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
 		switch {
 		case strings.HasPrefix(e.key.Value, "x-"), repeated && e.merged:
 		case !known:
-			d.mistake(e.key, path, fmt.Sprintf("%q is not one of the keys: %s", clip(e.key.Value), strings.Join(names, ", ")))
+			d.mistake(e.key, path, fmt.Sprintf("%q is not one of the keys: %s", parse.Clip(e.key.Value), strings.Join(names, ", ")))
 		case repeated:
 			d.mistake(e.key, path, fmt.Sprintf("%s repeats %s on line %d", e.key.Value, first.key.Value, first.key.Line))
 		default:
@@ -203,7 +206,7 @@ func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
 		}
 	}
 	for field, value := range into.Fields() {
-		if e, ok := given[fold(Key(field))]; d.file == "" && Required(field) && value.IsZero() && (!ok || isNull(e.value)) {
+		if e, ok := given[parse.Fold(Key(field))]; d.file == "" && Required(field) && value.IsZero() && (!ok || isNull(e.value)) {
 			d.mistake(node, path, Key(field)+" is required")
 		}
 	}

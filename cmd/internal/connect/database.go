@@ -1,4 +1,4 @@
-package client
+package connect
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/files"
 	"agentboard/resolvers"
 	"agentboard/store"
@@ -18,7 +19,7 @@ import (
 )
 
 // openDatabase runs the server's own schema in this process, over the target's database login.
-func (t Target) openDatabase(ctx context.Context) (*Client, error) {
+func (t Target) openDatabase(ctx context.Context) (*client.Client, error) {
 	database, err := store.Open(ctx, store.Config{URL: t.DatabaseURL, Direct: true})
 	if err != nil {
 		return nil, err
@@ -41,12 +42,11 @@ func (t Target) openDatabase(ctx context.Context) (*Client, error) {
 		}
 		return r.Context(), nil
 	}})
-	c := InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	c := client.InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		credential := store.Credential{Token: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), Agent: t.Agent}
 		mux.ServeHTTP(w, r.WithContext(store.WithCredential(r.Context(), credential)))
 	}))
-	c.token, c.retry, c.close = t.Token, DefaultRetry, database.Close
-	return c, nil
+	return c.WithToken(t.Token).WithRetry(client.DefaultRetry, nil).Owning(database.Close), nil
 }
 
 // explainLogin adds what the server keeps from its callers, since here the login is the user's own.

@@ -1,4 +1,4 @@
-package parse
+package decode
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
 	"agentboard/store/fault"
 )
 
@@ -55,7 +56,7 @@ func (d *decoder) flows(mapping *yaml.Node) flowSet {
 			Description *string `json:"description"`
 			Moves       located `json:"moves"`
 		}
-		path, before := fmt.Sprintf("flow %s: ", clip(e.key.Value)), len(d.mistakes)
+		path, before := fmt.Sprintf("flow %s: ", parse.Clip(e.key.Value)), len(d.mistakes)
 		d.value(e.value, path, reflect.ValueOf(&fields).Elem())
 		flow := client.FlowInput{Name: e.key.Value, Description: fields.Description, Line: &e.key.Line}
 		if fields.Moves.node != nil {
@@ -77,7 +78,7 @@ func (d *decoder) flowMoves(mapping *yaml.Node, path string) []client.FlowMoveIn
 		d.value(e.value, path, reflect.ValueOf(&targets).Elem())
 		for _, target := range targets {
 			var names string
-			d.value(target.node, path+clip(e.key.Value)+": ", reflect.ValueOf(&names).Elem())
+			d.value(target.node, path+parse.Clip(e.key.Value)+": ", reflect.ValueOf(&names).Elem())
 			// No column's name has a comma, so a list that lacks its brackets is still plain.
 			for name := range strings.SplitSeq(names, ",") {
 				moves = append(moves, client.FlowMoveInput{From: e.key.Value, To: []string{strings.TrimSpace(name)}, Line: &target.node.Line})
@@ -100,7 +101,7 @@ func (d *decoder) named(mapping *yaml.Node, path, expected string) []entry {
 		case !repeated:
 			lines[e.key.Value], entries = e.key.Line, append(entries, e)
 		case !e.merged:
-			d.mistake(e.key, path, fmt.Sprintf("%s is already on line %d", clip(e.key.Value), line))
+			d.mistake(e.key, path, fmt.Sprintf("%s is already on line %d", parse.Clip(e.key.Value), line))
 		}
 	}
 	return entries

@@ -1,4 +1,4 @@
-package client
+package connect
 
 import (
 	"encoding/json"
@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"agentboard/cmd/internal/datadir"
 	"agentboard/store/fault"
 )
 
@@ -34,24 +35,7 @@ func SaveLogin(address, token string) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return path, WritePrivate(path, append(content, '\n'))
-}
-
-// WritePrivate replaces a file in one step, with mode 0600, making its folder if need be.
-func WritePrivate(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return path, datadir.WritePrivate(path, append(content, '\n'))
 }
 
 // readLogin answers fs.ErrNotExist if nothing was saved.

@@ -1,4 +1,4 @@
-package parse
+package decode
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
 	"agentboard/store/fault"
 )
 
@@ -73,14 +74,14 @@ func (d *decoder) graphNodes(list *yaml.Node) []client.GraphNodeInput {
 }
 
 func (d *decoder) graphNode(start, fields *yaml.Node, name string) client.GraphNodeInput {
-	node, path, before := client.GraphNodeInput{Node: name}, fmt.Sprintf("node %q: ", clip(name)), len(d.mistakes)
+	node, path, before := client.GraphNodeInput{Node: name}, fmt.Sprintf("node %q: ", parse.Clip(name)), len(d.mistakes)
 	d.value(fields, path, reflect.ValueOf(&node).Elem())
 	switch {
 	case len(d.mistakes) > before:
 	case name == "":
 		d.mistake(start, "", "this node has no name; add `node: NAME`")
 	case node.Node != name:
-		d.mistake(start, path, fmt.Sprintf("it is also named %q; keep one name", clip(node.Node)))
+		d.mistake(start, path, fmt.Sprintf("it is also named %q; keep one name", parse.Clip(node.Node)))
 	case node.Title == "":
 		d.mistake(start, path, "it has no title")
 	}

@@ -1,4 +1,4 @@
-package parse
+package decode
 
 import (
 	"encoding/json"
@@ -11,12 +11,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"agentboard/cmd/internal/plain"
 	"agentboard/store/fault"
 )
 
 // document reads one YAML or JSON document into a tree that knows its line numbers.
 func document(file string, content []byte) (*yaml.Node, error) {
-	text := unfence(Text(content))
+	text := unfence(plain.Text(content))
 	for number, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return nil, fault.New(fault.Invalid, "%s:%d: this is not UTF-8 text; save the file as UTF-8", file, number+1)

@@ -1,9 +1,10 @@
-package parse
+package decode
 
 import (
 	"strings"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
 	"agentboard/store/fault"
 )
 
@@ -16,18 +17,18 @@ func Columns(specs []string) ([]client.ColumnInput, error) {
 			rest = spec
 		}
 		word, limit, limited := strings.Cut(rest, ":")
-		status, err := Word("status", word, client.AllCardStatus)
+		status, err := parse.Word("status", word, client.AllCardStatus)
 		column := client.ColumnInput{Name: name, Status: status}
 		if !named {
-			column.Name = Spell(status)
+			column.Name = parse.Spell(status)
 		}
 		if limited && err == nil {
 			var n int64
-			n, err = Number(limit)
+			n, err = parse.Number(limit)
 			column.WipLimit = new(int(n))
 		}
 		if err != nil {
-			return nil, fault.New(fault.Invalid, "the column %q is not like Doing=running:3: %s", clip(spec), fault.From(err).Message)
+			return nil, fault.New(fault.Invalid, "the column %q is not like Doing=running:3: %s", parse.Clip(spec), fault.From(err).Message)
 		}
 		columns = append(columns, column)
 	}

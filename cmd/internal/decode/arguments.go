@@ -1,4 +1,4 @@
-package parse
+package decode
 
 import (
 	"bytes"
@@ -64,6 +64,11 @@ func Arguments[T any](content []byte, into *T) error {
 // Key is a field's JSON name in snake_case.
 func Key(field reflect.StructField) string {
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return SnakeCase(name)
+}
+
+// SnakeCase spells a name that is in camelCase as SQL does.
+func SnakeCase(name string) string {
 	var key strings.Builder
 	for _, r := range name {
 		if unicode.IsUpper(r) {
