@@ -69,11 +69,23 @@ func (e encoder) statement(function string, input any) (string, params, error) {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		value := withoutNUL.Replace(string(fields[name]))
 		if !e.clean && value != string(fields[name]) {
-			return "", nil, fault.New(fault.Invalid, "%s contains a NUL character; remove it", name)
+			return "", nil, fault.New(fault.Invalid, "%s contains a NUL character; remove it", name+pathToNUL(fields[name]))
 		}
 		named = append(named, fmt.Sprintf("%q => %s", name, args.add(argument(value))))
 	}
 	return fmt.Sprintf("SELECT to_json(answer) FROM %s(%s) answer", function, strings.Join(named, ", ")), args, nil
+}
+
+// pathToNUL names the field of an object that holds a NUL, as ".scope".
+func pathToNUL(value json.RawMessage) string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(value, &fields) // What is no object has no fields.
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if field := string(fields[name]); withoutNUL.Replace(field) != field {
+			return "." + name + pathToNUL(fields[name])
+		}
+	}
+	return ""
 }
 
 // argument leaves it to PostgreSQL to parse numbers, times and objects, so that it says when one does not fit.

@@ -301,7 +301,7 @@ type CardCreateInput struct {
 	// The flow that it follows. Only a person, or the lead of the board's team, may say. Default: the board's.
 	Flow *string `json:"flow,omitzero"`
 	// An object of up to 16 KB, for a client's own data.
-	Ext JSON `json:"ext"`
+	Ext JSON `json:"ext,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -311,7 +311,7 @@ type CardExtSetInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
 	// An object. Each key replaces that key of `ext`, null removes it, and the other keys stay.
-	Ext JSON `json:"ext"`
+	Ext JSON `json:"ext,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -361,7 +361,7 @@ type CardFinishInput struct {
 	// For a `VERIFY` card, where done without one is a pass, and for a card whose contract has a verification.
 	Verification *VerificationInput `json:"verification,omitzero"`
 	// An object, of up to 16 KB, for later runs and dependent cards.
-	Metadata JSON `json:"metadata"`
+	Metadata JSON `json:"metadata,omitzero"`
 	// For the outcome `DONE`: creates a review card for this member.
 	Reviewer *string `json:"reviewer,omitzero"`
 	// For the outcome `FAILED`: a retry cannot help, so block the card at once.

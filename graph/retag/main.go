@@ -30,7 +30,7 @@ func main() {
 			if *snake {
 				tag = strings.ToLower(capital.ReplaceAllString(tag, "_$0"))
 			}
-			if strings.HasPrefix(kind, "*") || strings.HasPrefix(kind, "[]") {
+			if strings.HasPrefix(kind, "*") || strings.HasPrefix(kind, "[]") || kind == "JSON" {
 				tag += ",omitzero"
 			}
 			return parts[1] + kind + parts[3] + tag

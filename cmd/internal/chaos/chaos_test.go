@@ -90,7 +90,7 @@ func TestFaultsLoseNothing(t *testing.T) {
 func TestTheCheckerNoticesABrokenRule(t *testing.T) {
 	// Each edits the text of one rule.
 	for _, broken := range []struct{ name, function, old, edited, finding string }{
-		{"claims take no lock", "first_of_queue", "FOR NO KEY UPDATE SKIP LOCKED", "", ranTwice},
+		{"claims take no lock", "lock_queue_heads", "FOR NO KEY UPDATE SKIP LOCKED", "", ranTwice},
 		{"comments are not kept", "add_comment", "RETURN added;", "DELETE FROM card_comments WHERE id = added.id; RETURN added;", lostWrite},
 		{"an event's id is its cursor", "publish", "head + fresh.place", "e.id", wrongEvents},
 	} {

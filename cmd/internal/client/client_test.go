@@ -58,7 +58,7 @@ func TestUnsetInputsAreLeftOutButFalseAndEmptyAreSent(t *testing.T) {
 	if _, err := MemberUpdate(t.Context(), c.WithRetry(0, nil), input); err != nil {
 		t.Fatal(err)
 	}
-	if want := `{"input":{"disabled":false,"member":"ada","repos":[]}}`; sent()[0] != want {
+	if want := `{"input":{"member":"ada","repos":[],"disabled":false}}`; sent()[0] != want {
 		t.Errorf("sent %s, want %s", sent()[0], want)
 	}
 }

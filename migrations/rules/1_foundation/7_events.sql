@@ -41,9 +41,8 @@ BEGIN
         head := (SELECT greatest(max(e.cursor), 0) FROM card_events e);
         WITH numbered AS (
             UPDATE card_events e SET cursor = head + fresh.place
-            FROM (
-                SELECT s.id, row_number() OVER (ORDER BY s.id) AS place FROM card_events s WHERE s.cursor IS NULL) fresh
-            WHERE e.id = fresh.id AND e.cursor IS NULL
+            FROM unnest(ARRAY(SELECT s.id FROM card_events s WHERE s.cursor IS NULL ORDER BY s.id)) WITH ORDINALITY fresh (id, place)
+            WHERE e.id = fresh.id
             RETURNING e.board_slug, e.card_id)
         SELECT array_agg(DISTINCT notify_payload(n.board_slug, n.card_id)) INTO payloads
         FROM (SELECT * FROM numbered LIMIT 100) n;

@@ -28,7 +28,7 @@ END $$;
 -- also has those that another claim was quicker to lock.
 CREATE OR REPLACE FUNCTION lock_queue_heads(
     who caller, agents org_agents[], usable boards[], q claim_request, passed text[], wanted int, OUT heads cards[], OUT seen text[])
-LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 DECLARE
     a org_agents := agents[1];
     slugs record;
