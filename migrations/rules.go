@@ -15,10 +15,11 @@ import (
 )
 
 // The database remembers which objects the rules declared, so an upgrade can
-// remove those that they no longer do and leave a user's own alone. Policies
-// and triggers are dropped and made again. Functions are replaced in place,
-// since a user's view may depend on one: each is first marked with a cost that
-// CREATE OR REPLACE resets, and one that still has it afterwards is obsolete.
+// remove those that they no longer do and leave a user's own alone. Policies,
+// triggers and private functions are dropped and made again, so they may change
+// in any way. Public functions are replaced in place, since a user's view may
+// depend on one: each is first marked with a cost that CREATE OR REPLACE
+// resets, and one that still has it afterwards is obsolete.
 const retiredCost = 987654
 
 // object is a function, policy or trigger.
@@ -51,16 +52,22 @@ func retireRules(ctx context.Context, tx pgx.Tx, declared []string) error {
 		return err
 	}
 	var script strings.Builder
+	var private []string
 	for _, o := range objects {
 		switch {
 		case !slices.Contains(declared, o.Name):
+		case strings.HasPrefix(o.Name, "function board_private."):
+			private = append(private, strings.TrimPrefix(o.Name, "function "))
 		case strings.HasPrefix(o.Name, "function "):
 			fmt.Fprintf(&script, "ALTER %s COST %d;\n", o.Name, retiredCost)
 		default:
 			fmt.Fprintf(&script, "DROP %s;\n", o.Name)
 		}
 	}
-	return runScript(ctx, tx, "retire the old rules", script.String())
+	if err := runScript(ctx, tx, "retire the old rules", script.String()); err != nil {
+		return err
+	}
+	return dropFunctions(ctx, tx, private)
 }
 
 // applyRules runs the rule files, drops the retired functions that they did

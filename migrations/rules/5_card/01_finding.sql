@@ -38,10 +38,10 @@ CREATE OR REPLACE FUNCTION card_ids(who caller, names text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT coalesce(
-            (SELECT s.id FROM cards s JOIN boards b ON b.slug = s.board_slug WHERE s.id = name AND sees_team(who.role, who.team_slug, b.team_slug)),
-            (find_card(who, name)).id)
-        FROM unnest(names) name);
+        SELECT CASE WHEN (
+            SELECT sees_team(who.role, who.team_slug, b.team_slug) FROM boards b
+            WHERE b.slug = (SELECT s.board_slug FROM cards s WHERE s.id = given)) THEN given ELSE (find_card(who, given)).id COLLATE "default" END
+        FROM unnest(names) given);
 END $$;
 
 CREATE OR REPLACE FUNCTION require_found(c cards, name text) RETURNS cards

@@ -32,7 +32,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     subject cards;
 BEGIN
-    IF c.kind <> 'review' THEN
+    IF c.kind IS DISTINCT FROM 'review' THEN
         RETURN false;
     END IF;
     subject := subject_of(c);

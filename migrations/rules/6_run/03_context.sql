@@ -12,6 +12,14 @@ BEGIN
         || section('Verification', clip(c.contract ->> 'verification', 3000));
 END $$;
 
+CREATE OR REPLACE FUNCTION budget_brief(c cards) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT string_agg(format('- %s of %s %s', floor(greatest(l.allowed - l.used, 0)), l.allowed, l.unit), E'\n')
+        FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l);
+END $$;
+
 -- The lines of a run's context that say where the card sits in its team's process.
 CREATE OR REPLACE FUNCTION process_brief(c cards) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
@@ -154,9 +162,7 @@ BEGIN
                 THEN process_brief(c) END)
         || coalesce(E'\n\n' || clip(c.body, 20000), '')
         || contract_brief(c)
-        || section('Budget left', (
-            SELECT string_agg(format('- %s of %s %s', floor(greatest(l.allowed - l.used, 0)), l.allowed, l.unit), E'\n')
-            FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l))
+        || section('Budget left', CASE WHEN c.contract ? 'budget' THEN budget_brief(c) END)
         || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END,
             CASE WHEN EXISTS (SELECT FROM card_deps s WHERE s.card_id = c.id) THEN dependencies_brief(c, who) END)
         || section('Work report',

@@ -13,7 +13,7 @@ BEGIN
         jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host)
             || later_arguments(jsonb_build_object('breaker', breaker, 'strict', "strict"))) c;
 END $$;
-COMMENT ON FUNCTION public.board_card_claim IS
+COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text, boolean, boolean, boolean) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. With brief false, the context is not built.';
 
 CREATE OR REPLACE FUNCTION public.board_card_heartbeat(
@@ -28,7 +28,8 @@ BEGIN
     FROM heartbeat_runs(writer(reporting => true), ARRAY[(card, run, tokens, turns, cost_usd, lane_run_id, comments_after,
         NULL, NULL, NULL, NULL, NULL, NULL, NULL)::run_report]) b;
 END $$;
-COMMENT ON FUNCTION public.board_card_heartbeat IS 'Renews a run''s lease and reports its totals.';
+COMMENT ON FUNCTION public.board_card_heartbeat(text, bigint, int, bigint, double precision, text, bigint) IS
+    'Renews a run''s lease and reports its totals.';
 
 SELECT add_write('card_finish', 'Closes a run with its outcome.',
     reporting => true,
@@ -52,7 +53,8 @@ LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit 
 BEGIN
     RETURN (append_logs(writer(reporting => true), ARRAY[(run, text, "offset", final, tokens, turns, cost_usd, steps, model)::log_report]))[1];
 END $$;
-COMMENT ON FUNCTION public.board_run_log_append IS 'Adds a worker''s output to its run''s log.';
+COMMENT ON FUNCTION public.board_run_log_append(bigint, text, bigint, boolean, bigint, int, double precision, jsonb, text) IS
+    'Adds a worker''s output to its run''s log.';
 
 -- A closed run's lane may still be flushing, so its log ends when the lane says so, or a few seconds later.
 CREATE OR REPLACE FUNCTION public.board_run_log(
