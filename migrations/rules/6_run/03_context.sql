@@ -162,7 +162,7 @@ BEGIN
                 THEN process_brief(c) END)
         || coalesce(E'\n\n' || clip(c.body, 20000), '')
         || contract_brief(c)
-        || section('Budget left', CASE WHEN c.contract ? 'budget' THEN budget_brief(c) END)
+        || section('Budget left', budget_brief(c))
         || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END,
             CASE WHEN EXISTS (SELECT FROM card_deps s WHERE s.card_id = c.id) THEN dependencies_brief(c, who) END)
         || section('Work report',
