@@ -36,6 +36,7 @@ require (
 require (
 	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
 	github.com/ncruces/julianday v1.0.0 // indirect
+	github.com/thlib/go-timezone-local v0.1.0 // indirect
 )
 
 require (

@@ -37,11 +37,13 @@ type ResolverRoot interface {
 	Comment() CommentResolver
 	Event() EventResolver
 	Feature() FeatureResolver
+	FeatureGraph() FeatureGraphResolver
 	GraphNode() GraphNodeResolver
 	InboxItem() InboxItemResolver
 	Member() MemberResolver
 	Message() MessageResolver
 	Mutation() MutationResolver
+	OrgChange() OrgChangeResolver
 	Project() ProjectResolver
 	Query() QueryResolver
 	ReportEntry() ReportEntryResolver
@@ -106,6 +108,7 @@ type CardResolver interface {
 	Moves(ctx context.Context, obj *model.Card) ([]*model.Move, error)
 	Verbs(ctx context.Context, obj *model.Card) ([]string, error)
 	Spent(ctx context.Context, obj *model.Card) (*model.Spent, error)
+	SpentTotal(ctx context.Context, obj *model.Card) (*model.Spent, error)
 	Context(ctx context.Context, obj *model.Card) (string, error)
 	CurrentRun(ctx context.Context, obj *model.Card) (*model.Run, error)
 	DependsOn(ctx context.Context, obj *model.Card, first *int, after *string) (*model.CardConnection, error)
@@ -140,6 +143,12 @@ type FeatureResolver interface {
 	Cards(ctx context.Context, obj *model.Feature, first *int, after *string) (*model.CardConnection, error)
 	Counts(ctx context.Context, obj *model.Feature) ([]*model.StatusCount, error)
 	Verifications(ctx context.Context, obj *model.Feature, first *int, after *string) (*model.VerificationConnection, error)
+
+	Progress(ctx context.Context, obj *model.Feature) (*model.Progress, error)
+	Graph(ctx context.Context, obj *model.Feature) (*model.FeatureGraph, error)
+}
+type FeatureGraphResolver interface {
+	Dependencies(ctx context.Context, obj *model.FeatureGraph) ([]*model.Dependency, error)
 }
 type GraphNodeResolver interface {
 	Card(ctx context.Context, obj *model.GraphNode) (*model.Card, error)
@@ -147,6 +156,8 @@ type GraphNodeResolver interface {
 type InboxItemResolver interface {
 	Card(ctx context.Context, obj *model.InboxItem) (*model.Card, error)
 	Attention(ctx context.Context, obj *model.InboxItem) (*model.Attention, error)
+
+	Actions(ctx context.Context, obj *model.InboxItem) ([]*model.InboxChoice, error)
 }
 type MemberResolver interface {
 	Team(ctx context.Context, obj *model.Member) (*model.Team, error)
@@ -164,6 +175,7 @@ type MutationResolver interface {
 	CardComment(ctx context.Context, input model.CardCommentInput) (*model.CommentPayload, error)
 	CardAssign(ctx context.Context, input model.CardAssignInput) (*model.CardPayload, error)
 	CardMove(ctx context.Context, input model.CardMoveInput) (*model.CardPayload, error)
+	CardsUpdate(ctx context.Context, input model.CardsUpdateInput) (*model.CardsPayload, error)
 	CardReorder(ctx context.Context, input model.CardReorderInput) (*model.CardPayload, error)
 	CardLink(ctx context.Context, input model.CardLinkInput) (*model.CardPayload, error)
 	CardUnlink(ctx context.Context, input model.CardLinkInput) (*model.CardPayload, error)
@@ -191,6 +203,7 @@ type MutationResolver interface {
 	CardAnswer(ctx context.Context, input model.CardAnswerInput) (*model.AttentionPayload, error)
 	AttentionRaise(ctx context.Context, input model.AttentionRaiseInput) (*model.AttentionPayload, error)
 	AttentionClear(ctx context.Context, input model.AttentionClearInput) (*model.AttentionPayload, error)
+	InboxResolve(ctx context.Context, input model.InboxResolveInput) (*model.CardPayload, error)
 	CardReport(ctx context.Context, input model.CardReportInput) (*model.CardPayload, error)
 	AttachmentDelete(ctx context.Context, input model.AttachmentDeleteInput) (*model.AttachmentPayload, error)
 	CommentDelete(ctx context.Context, input model.CommentDeleteInput) (*model.CardPayload, error)
@@ -237,10 +250,20 @@ type MutationResolver interface {
 	ExportCreate(ctx context.Context, input model.ExportCreateInput) (*model.Export, error)
 	TransferDiscard(ctx context.Context, input model.TransferDiscardInput) (bool, error)
 }
+type OrgChangeResolver interface {
+	Member(ctx context.Context, obj *model.OrgChange) (*model.Member, error)
+	Team(ctx context.Context, obj *model.OrgChange) (*model.Team, error)
+	Board(ctx context.Context, obj *model.OrgChange) (*model.Board, error)
+	Project(ctx context.Context, obj *model.OrgChange) (*model.Project, error)
+	Feature(ctx context.Context, obj *model.OrgChange) (*model.Feature, error)
+	Message(ctx context.Context, obj *model.OrgChange) (*model.Message, error)
+}
 type ProjectResolver interface {
 	Features(ctx context.Context, obj *model.Project) ([]*model.Feature, error)
 	Cards(ctx context.Context, obj *model.Project, first *int, after *string) (*model.CardConnection, error)
 	Counts(ctx context.Context, obj *model.Project) ([]*model.StatusCount, error)
+
+	Progress(ctx context.Context, obj *model.Project) (*model.Progress, error)
 }
 type QueryResolver interface {
 	Me(ctx context.Context) (*model.Member, error)
@@ -255,6 +278,8 @@ type QueryResolver interface {
 	Card(ctx context.Context, id string) (*model.Card, error)
 	Cards(ctx context.Context, filter *model.CardFilter, sort *model.CardSort, first *int, after *string) (*model.CardConnection, error)
 	MyWork(ctx context.Context, board *string, first *int) ([]*model.Card, error)
+	MyWorkConnection(ctx context.Context, board *string, first *int, after *string) (*model.MyWorkConnection, error)
+	CardGroups(ctx context.Context, filter *model.CardFilter, by model.CardGrouping) ([]*model.CardGroup, error)
 	Run(ctx context.Context, id string) (*model.Run, error)
 	CurrentRun(ctx context.Context) (*model.Run, error)
 	Attachment(ctx context.Context, id string) (*model.Attachment, error)
@@ -262,10 +287,13 @@ type QueryResolver interface {
 	InboxCount(ctx context.Context, board *string) (int, error)
 	Cursor(ctx context.Context) (string, error)
 	Changes(ctx context.Context, since *string, board *string, first *int, waitSeconds *int) (*model.ChangePage, error)
+	OrgCursor(ctx context.Context) (string, error)
 	Tokens(ctx context.Context, member *string) ([]*model.Token, error)
 	Wakeups(ctx context.Context, agent *string, first *int, after *string) (*model.WakeupConnection, error)
 	StuckCards(ctx context.Context, board *string, first *int) ([]*model.StuckCard, error)
-	Stats(ctx context.Context, board *string, since *time.Time, groupBy *model.StatsGroup) ([]*model.StatsRow, error)
+	StuckCardsConnection(ctx context.Context, board *string, first *int, after *string) (*model.StuckCardConnection, error)
+	Stats(ctx context.Context, board *string, since *time.Time, groupBy *model.StatsGroup, timeZone *string) ([]*model.StatsRow, error)
+	Spend(ctx context.Context, since *time.Time, until *time.Time, board *string, timeZone *string, groupBy *model.SpendGroup) ([]*model.SpendRow, error)
 	Account(ctx context.Context) (*model.Account, error)
 	Server(ctx context.Context) (*model.ServerInfo, error)
 	ExportPart(ctx context.Context, transfer string, part int) (string, error)
@@ -286,6 +314,7 @@ type StuckCardResolver interface {
 }
 type SubscriptionResolver interface {
 	CardChanged(ctx context.Context, board *string, card *string, since *string) (<-chan *model.Event, error)
+	OrgChanged(ctx context.Context, since *string) (<-chan *model.OrgChange, error)
 	RunLog(ctx context.Context, run string, after *int64) (<-chan *model.Log, error)
 	RunTranscript(ctx context.Context, run string, after *int) (<-chan *model.TranscriptUpdate, error)
 }
@@ -366,6 +395,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardsClaimInput", ec.unmarshalInputCardsClaimInput),
 			graphql.NewInputUnmarshaler("CardsFinishInput", ec.unmarshalInputCardsFinishInput),
 			graphql.NewInputUnmarshaler("CardsHeartbeatInput", ec.unmarshalInputCardsHeartbeatInput),
+			graphql.NewInputUnmarshaler("CardsUpdateInput", ec.unmarshalInputCardsUpdateInput),
 			graphql.NewInputUnmarshaler("ColumnCreateInput", ec.unmarshalInputColumnCreateInput),
 			graphql.NewInputUnmarshaler("ColumnDeleteInput", ec.unmarshalInputColumnDeleteInput),
 			graphql.NewInputUnmarshaler("ColumnInput", ec.unmarshalInputColumnInput),
@@ -384,6 +414,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("GraphNodeInput", ec.unmarshalInputGraphNodeInput),
 			graphql.NewInputUnmarshaler("ImportAppendInput", ec.unmarshalInputImportAppendInput),
 			graphql.NewInputUnmarshaler("ImportCommitInput", ec.unmarshalInputImportCommitInput),
+			graphql.NewInputUnmarshaler("InboxResolveInput", ec.unmarshalInputInboxResolveInput),
 			graphql.NewInputUnmarshaler("LabelCreateInput", ec.unmarshalInputLabelCreateInput),
 			graphql.NewInputUnmarshaler("LabelDeleteInput", ec.unmarshalInputLabelDeleteInput),
 			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
@@ -408,6 +439,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("TeamCreateInput", ec.unmarshalInputTeamCreateInput),
 			graphql.NewInputUnmarshaler("TeamDeleteInput", ec.unmarshalInputTeamDeleteInput),
 			graphql.NewInputUnmarshaler("TeamUpdateInput", ec.unmarshalInputTeamUpdateInput),
+			graphql.NewInputUnmarshaler("TimeRange", ec.unmarshalInputTimeRange),
 			graphql.NewInputUnmarshaler("TokenCreateInput", ec.unmarshalInputTokenCreateInput),
 			graphql.NewInputUnmarshaler("TokenRevokeInput", ec.unmarshalInputTokenRevokeInput),
 			graphql.NewInputUnmarshaler("TransferDiscardInput", ec.unmarshalInputTransferDiscardInput),
@@ -550,6 +582,10 @@ type Query {
   unassigned ready ones that it fits.
   """
   myWork(board: String, first: Int = 50): [Card!]!
+  "` + "`" + `myWork` + "`" + `, a page at a time."
+  myWorkConnection(board: String, first: Int = 50, after: String): MyWorkConnection!
+  "The cards that match a filter, in groups. Only groups that have cards are listed: by key, and last the one with none."
+  cardGroups(filter: CardFilter, by: CardGrouping!): [CardGroup!]!
   "One run."
   run(id: ID!): Run
   "The run that the caller's run token belongs to. Null for any other credential."
@@ -567,14 +603,26 @@ type Query {
   (at most 300) the answer waits for the first event. Pass the answer's ` + "`" + `cursor` + "`" + ` as the next ` + "`" + `since` + "`" + `.
   """
   changes(since: String, board: String, first: Int = 100, waitSeconds: Int = 0): ChangePage!
+  "` + "`" + `cursor` + "`" + `, for the feed of ` + "`" + `orgChanged` + "`" + `."
+  orgCursor: String!
   "Bearer tokens, newest first: everyone's for the owner, otherwise the caller's own."
   tokens(member: String): [Token!]!
   "Pending reasons to wake, oldest first, of the agents that the caller claims for or manages."
   wakeups(agent: String, first: Int = 50, after: String): WakeupConnection!
   "Cards that will not move unless someone acts, each with what to do. The worst come first."
   stuckCards(board: String, first: Int = 100): [StuckCard!]!
-  "Figures for the cards completed since ` + "`" + `since` + "`" + ` (default: 30 days ago), a row for each group."
-  stats(board: String, since: Time, groupBy: StatsGroup = TOTAL): [StatsRow!]!
+  "` + "`" + `stuckCards` + "`" + `, a page at a time."
+  stuckCardsConnection(board: String, first: Int = 50, after: String): StuckCardConnection!
+  """
+  Figures for the cards completed since ` + "`" + `since` + "`" + ` (default: 30 days ago), a row for each group. Days are those of
+  ` + "`" + `timeZone` + "`" + `, a name such as ` + "`" + `Pacific/Auckland` + "`" + ` (default: UTC).
+  """
+  stats(board: String, since: Time, groupBy: StatsGroup = TOTAL, timeZone: String): [StatsRow!]!
+  """
+  Adds up the runs that began from ` + "`" + `since` + "`" + ` and before ` + "`" + `until` + "`" + `, whether their cards were finished, archived or purged.
+  The default is the 30 days up to now, or up to ` + "`" + `until` + "`" + `. Days are those of ` + "`" + `timeZone` + "`" + ` (default: UTC).
+  """
+  spend(since: Time, until: Time, board: String, timeZone: String, groupBy: SpendGroup = TOTAL): [SpendRow!]!
   "How the caller signs in to the pages."
   account: Account!
   "Facts about this server."
@@ -604,6 +652,11 @@ type Mutation {
   cardAssign(input: CardAssignInput!): CardPayload!
   "Changes a card's status or column. ` + "`" + `Card.moves` + "`" + ` lists what is open to the caller; a bot ends its run with ` + "`" + `cardFinish` + "`" + `."
   cardMove(input: CardMoveInput!): CardPayload!
+  """
+  Moves, assigns, labels and prioritises up to 500 cards, in the order given, all or none. A refusal lists the cards that
+  stood in the way in ` + "`" + `extensions.cards` + "`" + `.
+  """
+  cardsUpdate(input: CardsUpdateInput!): CardsPayload!
   "Puts a card just before or after another in dispatch order. It takes that card's priority."
   cardReorder(input: CardReorderInput!): CardPayload!
   "Makes a card wait for another. A cycle is refused, with its path."
@@ -662,6 +715,8 @@ type Mutation {
   attentionRaise(input: AttentionRaiseInput!): AttentionPayload!
   "Closes a call for attention, or withdraws a question. For people, the member called, and the one who raised it."
   attentionClear(input: AttentionClearInput!): AttentionPayload!
+  "Deals with an inbox item by one of its ` + "`" + `actions` + "`" + `. If the item has left the inbox, it is a ` + "`" + `CONFLICT` + "`" + ` that says who got there first."
+  inboxResolve(input: InboxResolveInput!): CardPayload!
   "Writes entries of a card's work report, and leaves the others as they are. For anyone who sees the card."
   cardReport(input: CardReportInput!): CardPayload!
   "Deletes a file. For people, and for the bot that attached it unless the card was approved since. To add one, ` + "`" + `POST /api/attachments?card=ID&name=NAME` + "`" + `."
@@ -724,7 +779,7 @@ type Mutation {
   projectDelete(input: ProjectDeleteInput!): ProjectPayload!
   "Adds a feature to a project."
   featureCreate(input: FeatureCreateInput!): FeaturePayload!
-  "Changes a feature. The stage ` + "`" + `LIVE` + "`" + ` requires a recorded pass."
+  "Changes a feature. To go ` + "`" + `LIVE` + "`" + `, its latest recorded check must be a pass."
   featureUpdate(input: FeatureUpdateInput!): FeaturePayload!
   "Deletes a feature and its verifications, and leaves its cards. For people only."
   featureDelete(input: FeatureDeleteInput!): FeaturePayload!
@@ -764,6 +819,11 @@ type Subscription {
   To resume, pass the last event's ` + "`" + `cursor` + "`" + ` as ` + "`" + `since` + "`" + `; omitted starts now, and "0" replays history.
   """
   cardChanged(board: String, card: ID, since: String): Event!
+  """
+  Changes to members, teams, boards, projects, features and channels that the caller may see, and changes to what it may
+  see. To resume, pass the last one's ` + "`" + `cursor` + "`" + `, or ` + "`" + `orgCursor` + "`" + `, as ` + "`" + `since` + "`" + `; omitted starts now.
+  """
+  orgChanged(since: String): OrgChange!
   "A run's log from the offset ` + "`" + `after` + "`" + `, as it grows. It completes when the log has ended."
   runLog(run: ID!, after: Int64): Log!
   """
@@ -979,15 +1039,89 @@ enum FeatureStage {
 enum StatsGroup {
   "One row for everything."
   TOTAL
-  "A row for each day, in UTC, on which a card was completed."
+  "A row for each day on which a card was completed."
   DAY
-  "A row for each assignee."
+  "A row for each member who ran or finished a card. Each has its own runs' tokens and cost."
   AGENT
   "A row for each project."
   PROJECT
 }
 
-"Why an item is in the inbox, and the mutation that deals with it."
+"What a row of ` + "`" + `spend` + "`" + ` covers."
+enum SpendGroup {
+  "One row for everything."
+  TOTAL
+  "A row for each day on which a run began."
+  DAY
+  "A row for each member who ran."
+  AGENT
+  "A row for each project."
+  PROJECT
+  "A row for each model that a run reported."
+  MODEL
+}
+
+"What ` + "`" + `cardGroups` + "`" + ` groups by."
+enum CardGrouping {
+  "The assignee's name."
+  ASSIGNEE
+  "The project's slug."
+  PROJECT
+  "The kind, as ` + "`" + `CardKind` + "`" + ` spells it."
+  KIND
+  "The priority's number."
+  PRIORITY
+  "A label's name. A card is in the group of each of its labels."
+  LABEL
+}
+
+"What changed, in ` + "`" + `orgChanged` + "`" + `."
+enum OrgChangeKind {
+  "A member, but for when it was last seen."
+  MEMBER
+  "A team."
+  TEAM
+  "A board's settings. Its columns, labels and flows are in ` + "`" + `cardChanged` + "`" + `."
+  BOARD
+  "A project."
+  PROJECT
+  "A feature, or a person's check of it."
+  FEATURE
+  "A post in a team's channel."
+  MESSAGE
+  "What the caller may see or do has changed, or ` + "`" + `since` + "`" + ` is more than 7 days old. Drop what you hold, and read it again."
+  ACCESS
+}
+
+"What happened to it."
+enum OrgChangeAction {
+  "It is new."
+  CREATED
+  "It has changed."
+  UPDATED
+  "It is gone."
+  DELETED
+}
+
+"A way to deal with an inbox item."
+enum InboxAction {
+  "Answers a question with the note."
+  ANSWER
+  "Closes a call for attention, or a question with no answer."
+  CLEAR
+  "Lets a stopped agent claim again."
+  RESUME
+  "Says yes: a held card may run, a review passes, or work that waits to be accepted is done."
+  APPROVE
+  "Sends reviewed work into a new round, with the note."
+  REDO
+  "Lets a stopped card run again, with the note in its brief."
+  RETRY
+  "Puts the card away."
+  ARCHIVE
+}
+
+"Why an item is in the inbox. ` + "`" + `inboxResolve` + "`" + ` deals with any of them; so does the mutation named here, but without checking that the item is still there."
 enum InboxKind {
   "An open question: ` + "`" + `cardAnswer` + "`" + `."
   QUESTION
@@ -1001,7 +1135,7 @@ enum InboxKind {
   GAVE_UP
   "A card whose budget is spent: ` + "`" + `cardMove` + "`" + ` to ` + "`" + `READY` + "`" + ` grants it afresh."
   BUDGET
-  "A card that its worker blocked for another reason: ` + "`" + `cardMove` + "`" + ` to ` + "`" + `READY` + "`" + `, with a note for the next run."
+  "A card that a bot blocked for another reason: ` + "`" + `cardMove` + "`" + ` to ` + "`" + `READY` + "`" + `, with a note for the next run."
   BLOCKED
 }
 
@@ -1134,6 +1268,8 @@ type Card {
   verbs: [String!]!
   "What its runs have used of the budget."
   spent: Spent!
+  "What all its runs have used. Unlike ` + "`" + `spent` + "`" + `, it does not start again when the budget is granted afresh."
+  spentTotal: Spent!
   "The Markdown brief that its next run would get."
   context: String!
   "The open run."
@@ -1294,7 +1430,7 @@ type Attention {
 
 "Something that needs the caller now."
 type InboxItem {
-  "Stays the same while the item is in the inbox. A card that comes back is a new item."
+  "Names this one occurrence. It stays the same while the item is in the inbox, and a card that comes back is a new item."
   id: ID!
   "What is needed."
   kind: InboxKind!
@@ -1306,6 +1442,18 @@ type InboxItem {
   text: String
   "When it began to wait."
   since: Time!
+  "What the caller can do about it with ` + "`" + `inboxResolve` + "`" + `, the most usual first."
+  actions: [InboxChoice!]!
+}
+
+"One thing that can be done about an inbox item."
+type InboxChoice {
+  "What to pass to ` + "`" + `inboxResolve` + "`" + `."
+  action: InboxAction!
+  "Words for its button, which say what will happen."
+  label: String!
+  "Whether it is refused without a note."
+  needsNote: Boolean!
 }
 
 "A single section of a card's work report, or an item of one of its lists."
@@ -1497,6 +1645,8 @@ type Board {
   cards(filter: CardFilter, sort: CardSort, first: Int = 50, after: String): CardConnection!
   "How many cards match the filter, for each status that it allows."
   counts(filter: CardFilter): [StatusCount!]!
+  "Goes up with each change to a field that ` + "`" + `boardUpdate` + "`" + ` can set."
+  version: Int!
 }
 
 "A place on a board for cards of one status. The status carries the rules."
@@ -1577,6 +1727,10 @@ type Project {
   cards(first: Int = 50, after: String): CardConnection!
   "How many cards it has in each status but ` + "`" + `ARCHIVED` + "`" + `."
   counts: [StatusCount!]!
+  "Goes up with each change to a field that ` + "`" + `projectUpdate` + "`" + ` can set."
+  version: Int!
+  "How many of its cards were completed, archived since or not. A card that was archived unfinished is not counted."
+  progress: Progress!
 }
 
 "A part of a project that ships as one."
@@ -1599,6 +1753,30 @@ type Feature {
   counts: [StatusCount!]!
   "Its recorded checks, newest first."
   verifications(first: Int = 20, after: String): VerificationConnection!
+  "Goes up with each change to a field that ` + "`" + `featureUpdate` + "`" + ` can set."
+  version: Int!
+  "How many of its cards were completed, archived since or not. A card that was archived unfinished is not counted."
+  progress: Progress!
+  "The cards that ` + "`" + `progress` + "`" + ` counts, with what each waits for."
+  graph: FeatureGraph!
+}
+
+"A feature's cards and their dependencies."
+type FeatureGraph {
+  "Up to 2,000, oldest first unless reordered."
+  cards: [Card!]!
+  "Every dependency of those cards that the caller sees. One may lead to a card outside the feature."
+  dependencies: [Dependency!]!
+  "Whether the feature has more cards than these."
+  more: Boolean!
+}
+
+"One card waits for another."
+type Dependency {
+  "The card that waits."
+  cardId: ID!
+  "The card that it waits for."
+  dependsOnId: ID!
 }
 
 "A recorded check of a feature."
@@ -1649,6 +1827,8 @@ type Member {
   disabled: Boolean!
   "Its open runs on the boards that the caller sees, oldest first."
   openRuns(first: Int = 20, after: String): RunConnection!
+  "Goes up with each change to a field that ` + "`" + `memberUpdate` + "`" + ` can set."
+  version: Int!
 }
 
 "A group of members, with private boards and a channel."
@@ -1663,6 +1843,8 @@ type Team {
   members: [Member!]!
   "Its channel, newest first. Empty for all but its members and the owner."
   messages(first: Int = 50, after: String): MessageConnection!
+  "Goes up with each change to a field that ` + "`" + `teamUpdate` + "`" + ` can set."
+  version: Int!
 }
 
 "A post in a team's channel."
@@ -1733,7 +1915,7 @@ type StuckCard {
 type StatsRow {
   "The day (` + "`" + `2027-01-31` + "`" + `), agent or project. Null for the total, and for cards that have none."
   key: String
-  "How many cards were completed."
+  "How many cards were completed. By agent, a card counts for the one who finished it."
   finished: Int!
   "The median time from first run to completion. Null if none of them ran."
   medianCycleSeconds: Float
@@ -1743,6 +1925,56 @@ type StatsRow {
   tokensPerCard: Float
   "The mean cost in US dollars over all runs of a card. Null if none was reported."
   costUsdPerCard: Float
+}
+
+"What some runs spent."
+type SpendRow {
+  "The day (` + "`" + `2027-01-31` + "`" + `), agent, project or model. Null for the total, and for runs that have none."
+  key: String
+  "How many runs. A person's run that reported no usage is left out."
+  runs: Int!
+  "The tokens that they reported."
+  tokens: Int64!
+  "The cost that they reported, in US dollars."
+  costUsd: Float!
+  "How many of them reported no cost, and so are missing from ` + "`" + `costUsd` + "`" + `."
+  runsWithoutCost: Int!
+}
+
+"The cards that share an assignee, a project, a kind, a priority or a label."
+type CardGroup {
+  "What they share. Null for the cards that have none."
+  key: String
+  "How many there are, exactly."
+  count: Int!
+  "A page of them."
+  cards(sort: CardSort, first: Int = 50, after: String): CardConnection!
+}
+
+"A change to the roster, the boards, the plan or a channel. The field of its kind has the thing as it now stands, or null if it is gone."
+type OrgChange {
+  "Its place in this feed, which is not that of ` + "`" + `cardChanged` + "`" + `."
+  cursor: String!
+  "What changed."
+  kind: OrgChangeKind!
+  "What happened to it."
+  action: OrgChangeAction!
+  "The thing's ` + "`" + `id` + "`" + `. For ` + "`" + `ACCESS` + "`" + `, the caller's."
+  subjectId: ID!
+  "When it happened."
+  at: Time!
+  "Set for ` + "`" + `MEMBER` + "`" + ` and ` + "`" + `ACCESS` + "`" + `."
+  member: Member
+  "Set for ` + "`" + `TEAM` + "`" + `, and for ` + "`" + `MESSAGE` + "`" + ` to the channel's team."
+  team: Team
+  "Set for ` + "`" + `BOARD` + "`" + `."
+  board: Board
+  "Set for ` + "`" + `PROJECT` + "`" + `."
+  project: Project
+  "Set for ` + "`" + `FEATURE` + "`" + `."
+  feature: Feature
+  "Set for ` + "`" + `MESSAGE` + "`" + `."
+  message: Message
 }
 
 "A person's means of signing in."
@@ -1787,6 +2019,26 @@ type PageInfo {
 type CardConnection {
   "The cards on this page."
   nodes: [Card!]!
+  "How to go on."
+  pageInfo: PageInfo!
+  "How many cards there are on all pages. It is exact up to 10,000, where counting stops."
+  totalCount: Int!
+  "False if there are more than ` + "`" + `totalCount` + "`" + `."
+  totalCountIsExact: Boolean!
+}
+
+"A page of the caller's work."
+type MyWorkConnection {
+  "The cards on this page."
+  nodes: [Card!]!
+  "How to go on."
+  pageInfo: PageInfo!
+}
+
+"A page of stuck cards."
+type StuckCardConnection {
+  "The cards on this page."
+  nodes: [StuckCard!]!
   "How to go on."
   pageInfo: PageInfo!
 }
@@ -1989,6 +2241,12 @@ type CardPayload {
   card: Card!
 }
 
+"The answer to a write of many cards."
+type CardsPayload {
+  "The cards as they now stand, in the order given."
+  cards: [Card!]!
+}
+
 "The answer to a write of a comment."
 type CommentPayload {
   "The comment as the write left it."
@@ -2107,6 +2365,36 @@ input CardFilter {
   graph: String
   "Words or word beginnings in the title or body, ignoring case and accents; or a card's id."
   q: String
+  "Any of these members' names."
+  assignees: [String!]
+  "Any of these labels' names."
+  labels: [String!]
+  "Any of these."
+  priorities: [Int!]
+  "The name of the member who gave it."
+  createdBy: String
+  "The repository that the work is in."
+  repo: String
+  "Blocked, with this kind."
+  blockKind: BlockKind
+  "When it was created."
+  created: TimeRange
+  "When it was last changed."
+  updated: TimeRange
+  "When it was completed. To find the cards that were archived since, name ` + "`" + `ARCHIVED` + "`" + ` in ` + "`" + `status` + "`" + `."
+  completed: TimeRange
+  "At least one of these filters matches too. A filter has at most 50 parts in all."
+  or: [CardFilter!]
+  "This filter does not match."
+  not: CardFilter
+}
+
+"A period. Either end may be left open."
+input TimeRange {
+  "At or after this time."
+  since: Time
+  "Before this time."
+  until: Time
 }
 
 "The terms of a card's work."
@@ -2249,12 +2537,14 @@ input CardCommentInput {
 input CardAssignInput {
   "The card's id, or a unique beginning of it."
   card: ID!
-  "Null or omitted: nobody."
+  "Null or omitted: nobody, even if a project is given. To change only the project, use ` + "`" + `cardUpdate` + "`" + `."
   assignee: String
   "Also puts the card in this project."
   project: String
   "Also puts the card in this feature."
   feature: String
+  "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2278,6 +2568,52 @@ input CardMoveInput {
   blockKind: BlockKind
   "For a move to ` + "`" + `SCHEDULED` + "`" + `. Omitted, the card is parked until moved."
   scheduledFor: Time
+  "Also puts it just before this card, as ` + "`" + `cardReorder` + "`" + ` does. Then it may be in the status or column already."
+  before: ID
+  "Likewise, just after this card."
+  after: ID
+  "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"One change to many cards. A card that is already as asked is left alone."
+input CardsUpdateInput {
+  "Up to 500 ids, or unique beginnings of them."
+  cards: [ID!]!
+  "Moves them, as ` + "`" + `cardMove` + "`" + ` does."
+  status: CardStatus
+  "A column's name."
+  column: String
+  "The note of each move."
+  note: String
+  "Forces each move."
+  force: Boolean
+  "Gives them to this member."
+  assignee: String
+  "From 1, which runs first, to 5."
+  priority: Int
+  "Labels to put on."
+  addLabels: [String!]
+  "Labels to take off."
+  removeLabels: [String!]
+  "` + "`" + `assignee` + "`" + `, to give them to nobody."
+  clear: [String!]
+  "Each card's ` + "`" + `version` + "`" + ` as the caller saw it, in the order of ` + "`" + `cards` + "`" + `. One that has changed since stands in the way."
+  expectedVersions: [Int!]
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A decision on one inbox item."
+input InboxResolveInput {
+  "The item's ` + "`" + `id` + "`" + `."
+  item: ID!
+  "One of the item's ` + "`" + `actions` + "`" + `."
+  action: InboxAction!
+  "The answer, the changes to make, or words for the next run."
+  note: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2528,6 +2864,8 @@ input CardRedoInput {
   run: ID
   "What must change. The next round's context has it."
   notes: String!
+  "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2692,6 +3030,8 @@ input GraphNodeInput {
   failureLimit: Int
   "Whether a claim of the next card may take it. Default: as the board says."
   autoDispatch: Boolean
+  "Names from the board's labels."
+  labels: [String!]
 }
 
 "A stretch of a worker's output."
@@ -2782,6 +3122,8 @@ input BoardUpdateInput {
   autoDispatch: Boolean
   "Any of ` + "`" + `team` + "`" + ` and ` + "`" + `leaseMinutes` + "`" + `."
   clear: [String!]
+  "Its ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2972,6 +3314,8 @@ input TeamUpdateInput {
   slug: String
   "Its name for people."
   name: String
+  "Its ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -3030,6 +3374,8 @@ input MemberUpdateInput {
   disabled: Boolean
   "Any of ` + "`" + `team` + "`" + `, ` + "`" + `maxRuns` + "`" + ` and ` + "`" + `leaseMinutes` + "`" + `."
   clear: [String!]
+  "Its ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -3092,6 +3438,8 @@ input ProjectUpdateInput {
   name: String
   "What it is for, in Markdown. Empty: none."
   description: String
+  "Its ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -3134,6 +3482,8 @@ input FeatureUpdateInput {
   description: String
   "How far it has come."
   stage: FeatureStage
+  "Its ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -3453,6 +3803,8 @@ func (ec *executionContext) childFields_Board(ctx context.Context, field graphql
 		return ec.fieldContext_Board_cards(ctx, field)
 	case "counts":
 		return ec.fieldContext_Board_counts(ctx, field)
+	case "version":
+		return ec.fieldContext_Board_version(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Board", field.Name)
 }
@@ -3579,6 +3931,8 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_verbs(ctx, field)
 	case "spent":
 		return ec.fieldContext_Card_spent(ctx, field)
+	case "spentTotal":
+		return ec.fieldContext_Card_spentTotal(ctx, field)
 	case "context":
 		return ec.fieldContext_Card_context(ctx, field)
 	case "currentRun":
@@ -3625,8 +3979,24 @@ func (ec *executionContext) childFields_CardConnection(ctx context.Context, fiel
 		return ec.fieldContext_CardConnection_nodes(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_CardConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_CardConnection_totalCount(ctx, field)
+	case "totalCountIsExact":
+		return ec.fieldContext_CardConnection_totalCountIsExact(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CardConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_CardGroup(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_CardGroup_key(ctx, field)
+	case "count":
+		return ec.fieldContext_CardGroup_count(ctx, field)
+	case "cards":
+		return ec.fieldContext_CardGroup_cards(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CardGroup", field.Name)
 }
 
 func (ec *executionContext) childFields_CardOriginal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3681,6 +4051,14 @@ func (ec *executionContext) childFields_CardsHeartbeatResult(ctx context.Context
 		return ec.fieldContext_CardsHeartbeatResult_error(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CardsHeartbeatResult", field.Name)
+}
+
+func (ec *executionContext) childFields_CardsPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cards":
+		return ec.fieldContext_CardsPayload_cards(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CardsPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_ChangePage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3783,6 +4161,16 @@ func (ec *executionContext) childFields_Contract(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type Contract", field.Name)
 }
 
+func (ec *executionContext) childFields_Dependency(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cardId":
+		return ec.fieldContext_Dependency_cardId(ctx, field)
+	case "dependsOnId":
+		return ec.fieldContext_Dependency_dependsOnId(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Dependency", field.Name)
+}
+
 func (ec *executionContext) childFields_Device(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -3863,8 +4251,26 @@ func (ec *executionContext) childFields_Feature(ctx context.Context, field graph
 		return ec.fieldContext_Feature_counts(ctx, field)
 	case "verifications":
 		return ec.fieldContext_Feature_verifications(ctx, field)
+	case "version":
+		return ec.fieldContext_Feature_version(ctx, field)
+	case "progress":
+		return ec.fieldContext_Feature_progress(ctx, field)
+	case "graph":
+		return ec.fieldContext_Feature_graph(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Feature", field.Name)
+}
+
+func (ec *executionContext) childFields_FeatureGraph(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cards":
+		return ec.fieldContext_FeatureGraph_cards(ctx, field)
+	case "dependencies":
+		return ec.fieldContext_FeatureGraph_dependencies(ctx, field)
+	case "more":
+		return ec.fieldContext_FeatureGraph_more(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FeatureGraph", field.Name)
 }
 
 func (ec *executionContext) childFields_FeaturePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3981,6 +4387,18 @@ func (ec *executionContext) childFields_ImportReport(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type ImportReport", field.Name)
 }
 
+func (ec *executionContext) childFields_InboxChoice(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "action":
+		return ec.fieldContext_InboxChoice_action(ctx, field)
+	case "label":
+		return ec.fieldContext_InboxChoice_label(ctx, field)
+	case "needsNote":
+		return ec.fieldContext_InboxChoice_needsNote(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type InboxChoice", field.Name)
+}
+
 func (ec *executionContext) childFields_InboxConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "nodes":
@@ -4005,6 +4423,8 @@ func (ec *executionContext) childFields_InboxItem(ctx context.Context, field gra
 		return ec.fieldContext_InboxItem_text(ctx, field)
 	case "since":
 		return ec.fieldContext_InboxItem_since(ctx, field)
+	case "actions":
+		return ec.fieldContext_InboxItem_actions(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type InboxItem", field.Name)
 }
@@ -4081,6 +4501,8 @@ func (ec *executionContext) childFields_Member(ctx context.Context, field graphq
 		return ec.fieldContext_Member_disabled(ctx, field)
 	case "openRuns":
 		return ec.fieldContext_Member_openRuns(ctx, field)
+	case "version":
+		return ec.fieldContext_Member_version(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Member", field.Name)
 }
@@ -4141,6 +4563,44 @@ func (ec *executionContext) childFields_Move(ctx context.Context, field graphql.
 	return nil, fmt.Errorf("no field named %q was found under type Move", field.Name)
 }
 
+func (ec *executionContext) childFields_MyWorkConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_MyWorkConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_MyWorkConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MyWorkConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_OrgChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_OrgChange_cursor(ctx, field)
+	case "kind":
+		return ec.fieldContext_OrgChange_kind(ctx, field)
+	case "action":
+		return ec.fieldContext_OrgChange_action(ctx, field)
+	case "subjectId":
+		return ec.fieldContext_OrgChange_subjectId(ctx, field)
+	case "at":
+		return ec.fieldContext_OrgChange_at(ctx, field)
+	case "member":
+		return ec.fieldContext_OrgChange_member(ctx, field)
+	case "team":
+		return ec.fieldContext_OrgChange_team(ctx, field)
+	case "board":
+		return ec.fieldContext_OrgChange_board(ctx, field)
+	case "project":
+		return ec.fieldContext_OrgChange_project(ctx, field)
+	case "feature":
+		return ec.fieldContext_OrgChange_feature(ctx, field)
+	case "message":
+		return ec.fieldContext_OrgChange_message(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OrgChange", field.Name)
+}
+
 func (ec *executionContext) childFields_PageInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "hasNextPage":
@@ -4177,6 +4637,10 @@ func (ec *executionContext) childFields_Project(ctx context.Context, field graph
 		return ec.fieldContext_Project_cards(ctx, field)
 	case "counts":
 		return ec.fieldContext_Project_counts(ctx, field)
+	case "version":
+		return ec.fieldContext_Project_version(ctx, field)
+	case "progress":
+		return ec.fieldContext_Project_progress(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Project", field.Name)
 }
@@ -4311,6 +4775,22 @@ func (ec *executionContext) childFields_ServerInfo(ctx context.Context, field gr
 	return nil, fmt.Errorf("no field named %q was found under type ServerInfo", field.Name)
 }
 
+func (ec *executionContext) childFields_SpendRow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_SpendRow_key(ctx, field)
+	case "runs":
+		return ec.fieldContext_SpendRow_runs(ctx, field)
+	case "tokens":
+		return ec.fieldContext_SpendRow_tokens(ctx, field)
+	case "costUsd":
+		return ec.fieldContext_SpendRow_costUsd(ctx, field)
+	case "runsWithoutCost":
+		return ec.fieldContext_SpendRow_runsWithoutCost(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SpendRow", field.Name)
+}
+
 func (ec *executionContext) childFields_Spent(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "turns":
@@ -4405,6 +4885,16 @@ func (ec *executionContext) childFields_StuckCard(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type StuckCard", field.Name)
 }
 
+func (ec *executionContext) childFields_StuckCardConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_StuckCardConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_StuckCardConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StuckCardConnection", field.Name)
+}
+
 func (ec *executionContext) childFields_Team(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -4417,6 +4907,8 @@ func (ec *executionContext) childFields_Team(ctx context.Context, field graphql.
 		return ec.fieldContext_Team_members(ctx, field)
 	case "messages":
 		return ec.fieldContext_Team_messages(ctx, field)
+	case "version":
+		return ec.fieldContext_Team_version(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Team", field.Name)
 }
@@ -4738,6 +5230,36 @@ func (ec *executionContext) field_Board_counts_args(ctx context.Context, rawArgs
 		return nil, err
 	}
 	args["filter"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_CardGroup_cards_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sort",
+		func(ctx context.Context, v any) (*model.CardSort, error) {
+			return ec.unmarshalOCardSort2ᚖagentboardᚋgraphᚋmodelᚐCardSort(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sort"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
 	return args, nil
 }
 
@@ -5555,6 +6077,20 @@ func (ec *executionContext) field_Mutation_cardsHeartbeat_args(ctx context.Conte
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cardsUpdate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardsUpdateInput, error) {
+			return ec.unmarshalNCardsUpdateInput2agentboardᚋgraphᚋmodelᚐCardsUpdateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_columnCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5729,6 +6265,20 @@ func (ec *executionContext) field_Mutation_importCommit_args(ctx context.Context
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.ImportCommitInput, error) {
 			return ec.unmarshalNImportCommitInput2agentboardᚋgraphᚋmodelᚐImportCommitInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_inboxResolve_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.InboxResolveInput, error) {
+			return ec.unmarshalNInboxResolveInput2agentboardᚋgraphᚋmodelᚐInboxResolveInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6151,6 +6701,28 @@ func (ec *executionContext) field_Query_board_args(ctx context.Context, rawArgs 
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_cardGroups_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (*model.CardFilter, error) {
+			return ec.unmarshalOCardFilter2ᚖagentboardᚋgraphᚋmodelᚐCardFilter(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "by",
+		func(ctx context.Context, v any) (model.CardGrouping, error) {
+			return ec.unmarshalNCardGrouping2agentboardᚋgraphᚋmodelᚐCardGrouping(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["by"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_card_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6321,6 +6893,36 @@ func (ec *executionContext) field_Query_member_args(ctx context.Context, rawArgs
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_myWorkConnection_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "board",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["board"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_myWork_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6371,6 +6973,52 @@ func (ec *executionContext) field_Query_run_args(ctx context.Context, rawArgs ma
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_spend_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "board",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["board"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "timeZone",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["timeZone"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "groupBy",
+		func(ctx context.Context, v any) (*model.SpendGroup, error) {
+			return ec.unmarshalOSpendGroup2ᚖagentboardᚋgraphᚋmodelᚐSpendGroup(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["groupBy"] = arg4
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_stats_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6398,6 +7046,44 @@ func (ec *executionContext) field_Query_stats_args(ctx context.Context, rawArgs 
 		return nil, err
 	}
 	args["groupBy"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "timeZone",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["timeZone"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_stuckCardsConnection_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "board",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["board"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
 	return args, nil
 }
 
@@ -6552,6 +7238,20 @@ func (ec *executionContext) field_Subscription_cardChanged_args(ctx context.Cont
 		return nil, err
 	}
 	args["since"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Subscription_orgChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg0
 	return args, nil
 }
 
@@ -7893,6 +8593,29 @@ func (ec *executionContext) fieldContext_Board_counts(ctx context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Board_version(ctx context.Context, field graphql.CollectedField, obj *model.Board) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Board_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Board_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Board", field, false, false, "Int")
+}
+
 func (ec *executionContext) _BoardDeletePayload_boardSlug(ctx context.Context, field graphql.CollectedField, obj *model.BoardDeletePayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9183,6 +9906,38 @@ func (ec *executionContext) fieldContext_Card_spent(_ context.Context, field gra
 	return fc, nil
 }
 
+func (ec *executionContext) _Card_spentTotal(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_spentTotal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().SpentTotal(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Spent) graphql.Marshaler {
+			return ec.marshalNSpent2ᚖagentboardᚋgraphᚋmodelᚐSpent(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_spentTotal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Spent(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Card_context(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9892,6 +10647,142 @@ func (ec *executionContext) fieldContext_CardConnection_pageInfo(_ context.Conte
 	return fc, nil
 }
 
+func (ec *executionContext) _CardConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.CardConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _CardConnection_totalCountIsExact(ctx context.Context, field graphql.CollectedField, obj *model.CardConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardConnection_totalCountIsExact(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCountIsExact(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardConnection_totalCountIsExact(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardConnection", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _CardGroup_key(ctx context.Context, field graphql.CollectedField, obj *model.CardGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardGroup_key(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Key, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CardGroup_key(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardGroup_count(ctx context.Context, field graphql.CollectedField, obj *model.CardGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardGroup_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardGroup_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CardGroup_cards(ctx context.Context, field graphql.CollectedField, obj *model.CardGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardGroup_cards(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.Cards(ctx, fc.Args["sort"].(*model.CardSort), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardConnection) graphql.Marshaler {
+			return ec.marshalNCardConnection2ᚖagentboardᚋgraphᚋmodelᚐCardConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardGroup_cards(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardGroup",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_CardGroup_cards_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _CardOriginal_source(ctx context.Context, field graphql.CollectedField, obj *model.CardOriginal) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10217,6 +11108,38 @@ func (ec *executionContext) fieldContext_CardsHeartbeatResult_error(_ context.Co
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Refusal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CardsPayload_cards(ctx context.Context, field graphql.CollectedField, obj *model.CardsPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardsPayload_cards(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cards, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardsPayload_cards(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardsPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
 		},
 	}
 	return fc, nil
@@ -10908,6 +11831,52 @@ func (ec *executionContext) _Contract_verification(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_Contract_verification(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Contract", field, false, false, "String")
+}
+
+func (ec *executionContext) _Dependency_cardId(ctx context.Context, field graphql.CollectedField, obj *model.Dependency) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Dependency_cardId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CardID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Dependency_cardId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Dependency", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Dependency_dependsOnId(ctx context.Context, field graphql.CollectedField, obj *model.Dependency) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Dependency_dependsOnId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DependsOnID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Dependency_dependsOnId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Dependency", field, false, false, "ID")
 }
 
 func (ec *executionContext) _Device_id(ctx context.Context, field graphql.CollectedField, obj *model.Device) (ret graphql.Marshaler) {
@@ -11616,6 +12585,180 @@ func (ec *executionContext) fieldContext_Feature_verifications(ctx context.Conte
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Feature_version(ctx context.Context, field graphql.CollectedField, obj *model.Feature) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Feature_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Feature_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Feature", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Feature_progress(ctx context.Context, field graphql.CollectedField, obj *model.Feature) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Feature_progress(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Feature().Progress(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Progress) graphql.Marshaler {
+			return ec.marshalNProgress2ᚖagentboardᚋgraphᚋmodelᚐProgress(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Feature_progress(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Feature",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Progress(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Feature_graph(ctx context.Context, field graphql.CollectedField, obj *model.Feature) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Feature_graph(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Feature().Graph(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.FeatureGraph) graphql.Marshaler {
+			return ec.marshalNFeatureGraph2ᚖagentboardᚋgraphᚋmodelᚐFeatureGraph(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Feature_graph(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Feature",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FeatureGraph(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FeatureGraph_cards(ctx context.Context, field graphql.CollectedField, obj *model.FeatureGraph) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FeatureGraph_cards(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cards, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FeatureGraph_cards(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FeatureGraph",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FeatureGraph_dependencies(ctx context.Context, field graphql.CollectedField, obj *model.FeatureGraph) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FeatureGraph_dependencies(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.FeatureGraph().Dependencies(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Dependency) graphql.Marshaler {
+			return ec.marshalNDependency2ᚕᚖagentboardᚋgraphᚋmodelᚐDependencyᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FeatureGraph_dependencies(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FeatureGraph",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Dependency(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FeatureGraph_more(ctx context.Context, field graphql.CollectedField, obj *model.FeatureGraph) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FeatureGraph_more(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.More, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FeatureGraph_more(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FeatureGraph", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _FeaturePayload_feature(ctx context.Context, field graphql.CollectedField, obj *model.FeaturePayload) (ret graphql.Marshaler) {
@@ -12380,6 +13523,75 @@ func (ec *executionContext) fieldContext_ImportReport_pausedBoards(_ context.Con
 	return graphql.NewScalarFieldContext("ImportReport", field, false, false, "String")
 }
 
+func (ec *executionContext) _InboxChoice_action(ctx context.Context, field graphql.CollectedField, obj *model.InboxChoice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxChoice_action(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Action, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.InboxAction) graphql.Marshaler {
+			return ec.marshalNInboxAction2agentboardᚋgraphᚋmodelᚐInboxAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_InboxChoice_action(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("InboxChoice", field, false, false, "InboxAction")
+}
+
+func (ec *executionContext) _InboxChoice_label(ctx context.Context, field graphql.CollectedField, obj *model.InboxChoice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxChoice_label(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Label, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_InboxChoice_label(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("InboxChoice", field, false, false, "String")
+}
+
+func (ec *executionContext) _InboxChoice_needsNote(ctx context.Context, field graphql.CollectedField, obj *model.InboxChoice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxChoice_needsNote(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NeedsNote, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_InboxChoice_needsNote(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("InboxChoice", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _InboxConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.InboxConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12598,6 +13810,38 @@ func (ec *executionContext) _InboxItem_since(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_InboxItem_since(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("InboxItem", field, false, false, "Time")
+}
+
+func (ec *executionContext) _InboxItem_actions(ctx context.Context, field graphql.CollectedField, obj *model.InboxItem) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxItem_actions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.InboxItem().Actions(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.InboxChoice) graphql.Marshaler {
+			return ec.marshalNInboxChoice2ᚕᚖagentboardᚋgraphᚋmodelᚐInboxChoiceᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_InboxItem_actions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "InboxItem",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_InboxChoice(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Label_name(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
@@ -13168,6 +14412,29 @@ func (ec *executionContext) fieldContext_Member_openRuns(ctx context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _Member_version(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Member_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Member", field, false, false, "Int")
+}
+
 func (ec *executionContext) _MemberPayload_member(ctx context.Context, field graphql.CollectedField, obj *model.MemberPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13735,6 +15002,50 @@ func (ec *executionContext) fieldContext_Mutation_cardMove(ctx context.Context, 
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_cardMove_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardsUpdate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardsUpdate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardsUpdate(ctx, fc.Args["input"].(model.CardsUpdateInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardsPayload) graphql.Marshaler {
+			return ec.marshalNCardsPayload2ᚖagentboardᚋgraphᚋmodelᚐCardsPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardsUpdate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardsPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardsUpdate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -14923,6 +16234,50 @@ func (ec *executionContext) fieldContext_Mutation_attentionClear(ctx context.Con
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_attentionClear_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_inboxResolve(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_inboxResolve(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().InboxResolve(ctx, fc.Args["input"].(model.InboxResolveInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_inboxResolve(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_inboxResolve_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -16897,6 +18252,377 @@ func (ec *executionContext) fieldContext_Mutation_transferDiscard(ctx context.Co
 	return fc, nil
 }
 
+func (ec *executionContext) _MyWorkConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.MyWorkConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MyWorkConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MyWorkConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MyWorkConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MyWorkConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.MyWorkConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MyWorkConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2agentboardᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MyWorkConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MyWorkConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OrgChange_cursor(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OrgChange", field, true, false, "String")
+}
+
+func (ec *executionContext) _OrgChange_kind(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.OrgChangeKind) graphql.Marshaler {
+			return ec.marshalNOrgChangeKind2agentboardᚋgraphᚋmodelᚐOrgChangeKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OrgChange", field, false, false, "OrgChangeKind")
+}
+
+func (ec *executionContext) _OrgChange_action(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_action(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Action, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.OrgChangeAction) graphql.Marshaler {
+			return ec.marshalNOrgChangeAction2agentboardᚋgraphᚋmodelᚐOrgChangeAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_action(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OrgChange", field, false, false, "OrgChangeAction")
+}
+
+func (ec *executionContext) _OrgChange_subjectId(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_subjectId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SubjectID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_subjectId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OrgChange", field, true, false, "ID")
+}
+
+func (ec *executionContext) _OrgChange_at(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OrgChange", field, false, false, "Time")
+}
+
+func (ec *executionContext) _OrgChange_member(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_member(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.OrgChange().Member(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Member) graphql.Marshaler {
+			return ec.marshalOMember2ᚖagentboardᚋgraphᚋmodelᚐMember(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_member(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OrgChange",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Member(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OrgChange_team(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_team(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.OrgChange().Team(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Team) graphql.Marshaler {
+			return ec.marshalOTeam2ᚖagentboardᚋgraphᚋmodelᚐTeam(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_team(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OrgChange",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Team(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OrgChange_board(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_board(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.OrgChange().Board(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Board) graphql.Marshaler {
+			return ec.marshalOBoard2ᚖagentboardᚋgraphᚋmodelᚐBoard(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_board(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OrgChange",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Board(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OrgChange_project(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_project(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.OrgChange().Project(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Project) graphql.Marshaler {
+			return ec.marshalOProject2ᚖagentboardᚋgraphᚋmodelᚐProject(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_project(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OrgChange",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Project(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OrgChange_feature(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_feature(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.OrgChange().Feature(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Feature) graphql.Marshaler {
+			return ec.marshalOFeature2ᚖagentboardᚋgraphᚋmodelᚐFeature(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_feature(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OrgChange",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Feature(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OrgChange_message(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OrgChange_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.OrgChange().Message(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Message) graphql.Marshaler {
+			return ec.marshalOMessage2ᚖagentboardᚋgraphᚋmodelᚐMessage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OrgChange_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OrgChange",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Message(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *model.PageInfo) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17184,6 +18910,61 @@ func (ec *executionContext) fieldContext_Project_counts(_ context.Context, field
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_StatusCount(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Project_version(ctx context.Context, field graphql.CollectedField, obj *model.Project) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Project_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Project_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Project", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Project_progress(ctx context.Context, field graphql.CollectedField, obj *model.Project) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Project_progress(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Project().Progress(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Progress) graphql.Marshaler {
+			return ec.marshalNProgress2ᚖagentboardᚋgraphᚋmodelᚐProgress(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Project_progress(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Project",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Progress(ctx, field)
 		},
 	}
 	return fc, nil
@@ -17689,6 +19470,94 @@ func (ec *executionContext) fieldContext_Query_myWork(ctx context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_myWorkConnection(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_myWorkConnection(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().MyWorkConnection(ctx, fc.Args["board"].(*string), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.MyWorkConnection) graphql.Marshaler {
+			return ec.marshalNMyWorkConnection2ᚖagentboardᚋgraphᚋmodelᚐMyWorkConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_myWorkConnection(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MyWorkConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_myWorkConnection_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_cardGroups(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_cardGroups(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().CardGroups(ctx, fc.Args["filter"].(*model.CardFilter), fc.Args["by"].(model.CardGrouping))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.CardGroup) graphql.Marshaler {
+			return ec.marshalNCardGroup2ᚕᚖagentboardᚋgraphᚋmodelᚐCardGroupᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_cardGroups(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_cardGroups_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_run(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17964,6 +19833,29 @@ func (ec *executionContext) fieldContext_Query_changes(ctx context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_orgCursor(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_orgCursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().OrgCursor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_orgCursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Query", field, true, true, "String")
+}
+
 func (ec *executionContext) _Query_tokens(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18096,6 +19988,50 @@ func (ec *executionContext) fieldContext_Query_stuckCards(ctx context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_stuckCardsConnection(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_stuckCardsConnection(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().StuckCardsConnection(ctx, fc.Args["board"].(*string), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.StuckCardConnection) graphql.Marshaler {
+			return ec.marshalNStuckCardConnection2ᚖagentboardᚋgraphᚋmodelᚐStuckCardConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_stuckCardsConnection(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StuckCardConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_stuckCardsConnection_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_stats(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18106,7 +20042,7 @@ func (ec *executionContext) _Query_stats(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Stats(ctx, fc.Args["board"].(*string), fc.Args["since"].(*time.Time), fc.Args["groupBy"].(*model.StatsGroup))
+			return ec.Resolvers.Query().Stats(ctx, fc.Args["board"].(*string), fc.Args["since"].(*time.Time), fc.Args["groupBy"].(*model.StatsGroup), fc.Args["timeZone"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*model.StatsRow) graphql.Marshaler {
@@ -18134,6 +20070,50 @@ func (ec *executionContext) fieldContext_Query_stats(ctx context.Context, field 
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Query_stats_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_spend(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_spend(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Spend(ctx, fc.Args["since"].(*time.Time), fc.Args["until"].(*time.Time), fc.Args["board"].(*string), fc.Args["timeZone"].(*string), fc.Args["groupBy"].(*model.SpendGroup))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.SpendRow) graphql.Marshaler {
+			return ec.marshalNSpendRow2ᚕᚖagentboardᚋgraphᚋmodelᚐSpendRowᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_spend(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SpendRow(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_spend_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -19349,6 +21329,121 @@ func (ec *executionContext) fieldContext_ServerInfo_notesUrl(_ context.Context, 
 	return graphql.NewScalarFieldContext("ServerInfo", field, false, false, "String")
 }
 
+func (ec *executionContext) _SpendRow_key(ctx context.Context, field graphql.CollectedField, obj *model.SpendRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SpendRow_key(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Key, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SpendRow_key(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SpendRow", field, false, false, "String")
+}
+
+func (ec *executionContext) _SpendRow_runs(ctx context.Context, field graphql.CollectedField, obj *model.SpendRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SpendRow_runs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SpendRow_runs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SpendRow", field, false, false, "Int")
+}
+
+func (ec *executionContext) _SpendRow_tokens(ctx context.Context, field graphql.CollectedField, obj *model.SpendRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SpendRow_tokens(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Tokens, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SpendRow_tokens(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SpendRow", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _SpendRow_costUsd(ctx context.Context, field graphql.CollectedField, obj *model.SpendRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SpendRow_costUsd(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CostUsd, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SpendRow_costUsd(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SpendRow", field, false, false, "Float")
+}
+
+func (ec *executionContext) _SpendRow_runsWithoutCost(ctx context.Context, field graphql.CollectedField, obj *model.SpendRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SpendRow_runsWithoutCost(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RunsWithoutCost, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SpendRow_runsWithoutCost(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SpendRow", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Spent_turns(ctx context.Context, field graphql.CollectedField, obj *model.Spent) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -20043,6 +22138,70 @@ func (ec *executionContext) fieldContext_StuckCard_advice(_ context.Context, fie
 	return graphql.NewScalarFieldContext("StuckCard", field, false, false, "String")
 }
 
+func (ec *executionContext) _StuckCardConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.StuckCardConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StuckCardConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.StuckCard) graphql.Marshaler {
+			return ec.marshalNStuckCard2ᚕᚖagentboardᚋgraphᚋmodelᚐStuckCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StuckCardConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StuckCardConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StuckCard(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StuckCardConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.StuckCardConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StuckCardConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2agentboardᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StuckCardConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StuckCardConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Subscription_cardChanged(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
 	return graphql.ResolveFieldStream(
 		ctx,
@@ -20081,6 +22240,50 @@ func (ec *executionContext) fieldContext_Subscription_cardChanged(ctx context.Co
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Subscription_cardChanged_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subscription_orgChanged(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
+	return graphql.ResolveFieldStream(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subscription_orgChanged(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subscription().OrgChanged(ctx, fc.Args["since"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.OrgChange) graphql.Marshaler {
+			return ec.marshalNOrgChange2ᚖagentboardᚋgraphᚋmodelᚐOrgChange(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subscription_orgChanged(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subscription",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OrgChange(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subscription_orgChanged_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -20318,6 +22521,29 @@ func (ec *executionContext) fieldContext_Team_messages(ctx context.Context, fiel
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Team_version(ctx context.Context, field graphql.CollectedField, obj *model.Team) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Team_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Team_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Team", field, false, false, "Int")
 }
 
 func (ec *executionContext) _TeamPayload_team(ctx context.Context, field graphql.CollectedField, obj *model.TeamPayload) (ret graphql.Marshaler) {
@@ -22898,7 +25124,7 @@ func (ec *executionContext) unmarshalInputBoardUpdateInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "slug", "name", "team", "leaseMinutes", "failureLimit", "backoffSeconds", "chainLimit", "autoDispatch", "clear", "idempotencyKey"}
+	fieldsInOrder := [...]string{"board", "slug", "name", "team", "leaseMinutes", "failureLimit", "backoffSeconds", "chainLimit", "autoDispatch", "clear", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -22975,6 +25201,13 @@ func (ec *executionContext) unmarshalInputBoardUpdateInput(ctx context.Context, 
 				return it, err
 			}
 			it.Clear = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -23220,7 +25453,7 @@ func (ec *executionContext) unmarshalInputCardAssignInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "assignee", "project", "feature", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "assignee", "project", "feature", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -23255,6 +25488,13 @@ func (ec *executionContext) unmarshalInputCardAssignInput(ctx context.Context, o
 				return it, err
 			}
 			it.Feature = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -23724,7 +25964,7 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "column", "placed", "label", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "graph", "q"}
+	fieldsInOrder := [...]string{"board", "column", "placed", "label", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "graph", "q", "assignees", "labels", "priorities", "createdBy", "repo", "blockKind", "created", "updated", "completed", "or", "not"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -23822,6 +26062,83 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 				return it, err
 			}
 			it.Q = data
+		case "assignees":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("assignees"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Assignees = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Labels = data
+		case "priorities":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("priorities"))
+			data, err := ec.unmarshalOInt2ᚕintᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Priorities = data
+		case "createdBy":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("createdBy"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CreatedBy = data
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "blockKind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("blockKind"))
+			data, err := ec.unmarshalOBlockKind2ᚖagentboardᚋgraphᚋmodelᚐBlockKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BlockKind = data
+		case "created":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("created"))
+			data, err := ec.unmarshalOTimeRange2ᚖagentboardᚋgraphᚋmodelᚐTimeRange(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Created = data
+		case "updated":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("updated"))
+			data, err := ec.unmarshalOTimeRange2ᚖagentboardᚋgraphᚋmodelᚐTimeRange(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Updated = data
+		case "completed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("completed"))
+			data, err := ec.unmarshalOTimeRange2ᚖagentboardᚋgraphᚋmodelᚐTimeRange(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Completed = data
+		case "or":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("or"))
+			data, err := ec.unmarshalOCardFilter2ᚕᚖagentboardᚋgraphᚋmodelᚐCardFilterᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Or = data
+		case "not":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("not"))
+			data, err := ec.unmarshalOCardFilter2ᚖagentboardᚋgraphᚋmodelᚐCardFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Not = data
 		}
 	}
 	return it, nil
@@ -24305,7 +26622,7 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "status", "column", "note", "force", "blockKind", "scheduledFor", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "status", "column", "note", "force", "blockKind", "scheduledFor", "before", "after", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -24361,6 +26678,27 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 				return it, err
 			}
 			it.ScheduledFor = data
+		case "before":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("before"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Before = data
+		case "after":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("after"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.After = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -24501,7 +26839,7 @@ func (ec *executionContext) unmarshalInputCardRedoInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "run", "notes", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "run", "notes", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -24529,6 +26867,13 @@ func (ec *executionContext) unmarshalInputCardRedoInput(ctx context.Context, obj
 				return it, err
 			}
 			it.Notes = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -25211,6 +27556,125 @@ func UnmarshalCardsHeartbeatInput(ctx context.Context, raw any) (model.CardsHear
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCardsUpdateInput(ctx context.Context, obj any) (model.CardsUpdateInput, error) {
+	var it model.CardsUpdateInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"cards", "status", "column", "note", "force", "assignee", "priority", "addLabels", "removeLabels", "clear", "expectedVersions", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "cards":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("cards"))
+			data, err := ec.unmarshalNID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Cards = data
+		case "status":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
+			data, err := ec.unmarshalOCardStatus2ᚖagentboardᚋgraphᚋmodelᚐCardStatus(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Status = data
+		case "column":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("column"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Column = data
+		case "note":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("note"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Note = data
+		case "force":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("force"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Force = data
+		case "assignee":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("assignee"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Assignee = data
+		case "priority":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("priority"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Priority = data
+		case "addLabels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("addLabels"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AddLabels = data
+		case "removeLabels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("removeLabels"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RemoveLabels = data
+		case "clear":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("clear"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Clear = data
+		case "expectedVersions":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersions"))
+			data, err := ec.unmarshalOInt2ᚕintᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersions = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardsUpdateInput unmarshals raw into the CardsUpdateInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardsUpdateInput(ctx context.Context, raw any) (model.CardsUpdateInput, error) {
+	var out model.CardsUpdateInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardsUpdateInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputColumnCreateInput(ctx context.Context, obj any) (model.ColumnCreateInput, error) {
 	var it model.ColumnCreateInput
 	if obj == nil {
@@ -25817,7 +28281,7 @@ func (ec *executionContext) unmarshalInputFeatureUpdateInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"project", "feature", "slug", "name", "description", "stage", "idempotencyKey"}
+	fieldsInOrder := [...]string{"project", "feature", "slug", "name", "description", "stage", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25866,6 +28330,13 @@ func (ec *executionContext) unmarshalInputFeatureUpdateInput(ctx context.Context
 				return it, err
 			}
 			it.Stage = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -26244,7 +28715,7 @@ func (ec *executionContext) unmarshalInputGraphNodeInput(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"node", "title", "after", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "model", "priority", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch"}
+	fieldsInOrder := [...]string{"node", "title", "after", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "model", "priority", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch", "labels"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26384,6 +28855,13 @@ func (ec *executionContext) unmarshalInputGraphNodeInput(ctx context.Context, ob
 				return it, err
 			}
 			it.AutoDispatch = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Labels = data
 		}
 	}
 	return it, nil
@@ -26524,6 +29002,69 @@ func (ec *executionContext) unmarshalInputImportCommitInput(ctx context.Context,
 func UnmarshalImportCommitInput(ctx context.Context, raw any) (model.ImportCommitInput, error) {
 	var out model.ImportCommitInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportCommitInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputInboxResolveInput(ctx context.Context, obj any) (model.InboxResolveInput, error) {
+	var it model.InboxResolveInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"item", "action", "note", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "item":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Item = data
+		case "action":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("action"))
+			data, err := ec.unmarshalNInboxAction2agentboardᚋgraphᚋmodelᚐInboxAction(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Action = data
+		case "note":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("note"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Note = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalInboxResolveInput unmarshals raw into the InboxResolveInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalInboxResolveInput(ctx context.Context, raw any) (model.InboxResolveInput, error) {
+	var out model.InboxResolveInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "InboxResolveInput", raw, &out)
 	return out, err
 }
 
@@ -27021,7 +29562,7 @@ func (ec *executionContext) unmarshalInputMemberUpdateInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"member", "name", "runtime", "role", "team", "maxRuns", "capabilities", "repos", "leaseMinutes", "disabled", "clear", "idempotencyKey"}
+	fieldsInOrder := [...]string{"member", "name", "runtime", "role", "team", "maxRuns", "capabilities", "repos", "leaseMinutes", "disabled", "clear", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -27105,6 +29646,13 @@ func (ec *executionContext) unmarshalInputMemberUpdateInput(ctx context.Context,
 				return it, err
 			}
 			it.Clear = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -27364,7 +29912,7 @@ func (ec *executionContext) unmarshalInputProjectUpdateInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"project", "slug", "name", "description", "idempotencyKey"}
+	fieldsInOrder := [...]string{"project", "slug", "name", "description", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -27399,6 +29947,13 @@ func (ec *executionContext) unmarshalInputProjectUpdateInput(ctx context.Context
 				return it, err
 			}
 			it.Description = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -27973,7 +30528,7 @@ func (ec *executionContext) unmarshalInputTeamUpdateInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"team", "slug", "name", "idempotencyKey"}
+	fieldsInOrder := [...]string{"team", "slug", "name", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -28001,6 +30556,13 @@ func (ec *executionContext) unmarshalInputTeamUpdateInput(ctx context.Context, o
 				return it, err
 			}
 			it.Name = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -28022,6 +30584,55 @@ func (ec *executionContext) unmarshalInputTeamUpdateInput(ctx context.Context, o
 func UnmarshalTeamUpdateInput(ctx context.Context, raw any) (model.TeamUpdateInput, error) {
 	var out model.TeamUpdateInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "TeamUpdateInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputTimeRange(ctx context.Context, obj any) (model.TimeRange, error) {
+	var it model.TimeRange
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"since", "until"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "since":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("since"))
+			data, err := ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Since = data
+		case "until":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("until"))
+			data, err := ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Until = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalTimeRange unmarshals raw into the TimeRange input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalTimeRange(ctx context.Context, raw any) (model.TimeRange, error) {
+	var out model.TimeRange
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "TimeRange", raw, &out)
 	return out, err
 }
 
@@ -28718,6 +31329,11 @@ func (ec *executionContext) _Board(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Board_counts(ctx, field, obj)
 				})
+		case "version":
+			out.Values[i] = ec._Board_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -29098,6 +31714,12 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_spent(ctx, field, obj)
 				})
+		case "spentTotal":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_spentTotal(ctx, field, obj)
+				})
 		case "context":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -29237,13 +31859,69 @@ func (ec *executionContext) _CardConnection(ctx context.Context, sel ast.Selecti
 		case "nodes":
 			out.Values[i] = ec._CardConnection_nodes(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "pageInfo":
 			out.Values[i] = ec._CardConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "totalCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CardConnection_totalCount(ctx, field, obj)
+				})
+		case "totalCountIsExact":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CardConnection_totalCountIsExact(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var cardGroupImplementors = []string{"CardGroup"}
+
+func (ec *executionContext) _CardGroup(ctx context.Context, sel ast.SelectionSet, obj *model.CardGroup) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, cardGroupImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CardGroup")
+		case "key":
+			out.Values[i] = ec._CardGroup_key(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "count":
+			out.Values[i] = ec._CardGroup_count(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cards":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CardGroup_cards(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -29442,6 +32120,39 @@ func (ec *executionContext) _CardsHeartbeatResult(ctx context.Context, sel ast.S
 		case "error":
 			out.Values[i] = ec._CardsHeartbeatResult_error(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var cardsPayloadImplementors = []string{"CardsPayload"}
+
+func (ec *executionContext) _CardsPayload(ctx context.Context, sel ast.SelectionSet, obj *model.CardsPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, cardsPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CardsPayload")
+		case "cards":
+			out.Values[i] = ec._CardsPayload_cards(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -29818,6 +32529,44 @@ func (ec *executionContext) _Contract(ctx context.Context, sel ast.SelectionSet,
 	return out
 }
 
+var dependencyImplementors = []string{"Dependency"}
+
+func (ec *executionContext) _Dependency(ctx context.Context, sel ast.SelectionSet, obj *model.Dependency) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, dependencyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Dependency")
+		case "cardId":
+			out.Values[i] = ec._Dependency_cardId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "dependsOnId":
+			out.Values[i] = ec._Dependency_dependsOnId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var deviceImplementors = []string{"Device"}
 
 func (ec *executionContext) _Device(ctx context.Context, sel ast.SelectionSet, obj *model.Device) graphql.Marshaler {
@@ -30081,6 +32830,67 @@ func (ec *executionContext) _Feature(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Feature_verifications(ctx, field, obj)
 				})
+		case "version":
+			out.Values[i] = ec._Feature_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "progress":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Feature_progress(ctx, field, obj)
+				})
+		case "graph":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Feature_graph(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var featureGraphImplementors = []string{"FeatureGraph"}
+
+func (ec *executionContext) _FeatureGraph(ctx context.Context, sel ast.SelectionSet, obj *model.FeatureGraph) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, featureGraphImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FeatureGraph")
+		case "cards":
+			out.Values[i] = ec._FeatureGraph_cards(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "dependencies":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._FeatureGraph_dependencies(ctx, field, obj)
+				})
+		case "more":
+			out.Values[i] = ec._FeatureGraph_more(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -30501,6 +33311,49 @@ func (ec *executionContext) _ImportReport(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var inboxChoiceImplementors = []string{"InboxChoice"}
+
+func (ec *executionContext) _InboxChoice(ctx context.Context, sel ast.SelectionSet, obj *model.InboxChoice) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, inboxChoiceImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("InboxChoice")
+		case "action":
+			out.Values[i] = ec._InboxChoice_action(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "label":
+			out.Values[i] = ec._InboxChoice_label(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "needsNote":
+			out.Values[i] = ec._InboxChoice_needsNote(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var inboxConnectionImplementors = []string{"InboxConnection"}
 
 func (ec *executionContext) _InboxConnection(ctx context.Context, sel ast.SelectionSet, obj *model.InboxConnection) graphql.Marshaler {
@@ -30582,6 +33435,12 @@ func (ec *executionContext) _InboxItem(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "actions":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._InboxItem_actions(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -30839,6 +33698,11 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Member_openRuns(ctx, field, obj)
 				})
+		case "version":
+			out.Values[i] = ec._Member_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -31117,6 +33981,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "cardsUpdate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardsUpdate(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "cardReorder":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_cardReorder(ctx, field)
@@ -31302,6 +34173,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "attentionClear":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_attentionClear(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "inboxResolve":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_inboxResolve(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -31638,6 +34516,133 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 	return out
 }
 
+var myWorkConnectionImplementors = []string{"MyWorkConnection"}
+
+func (ec *executionContext) _MyWorkConnection(ctx context.Context, sel ast.SelectionSet, obj *model.MyWorkConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, myWorkConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MyWorkConnection")
+		case "nodes":
+			out.Values[i] = ec._MyWorkConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._MyWorkConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var orgChangeImplementors = []string{"OrgChange"}
+
+func (ec *executionContext) _OrgChange(ctx context.Context, sel ast.SelectionSet, obj *model.OrgChange) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, orgChangeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("OrgChange")
+		case "cursor":
+			out.Values[i] = ec._OrgChange_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "kind":
+			out.Values[i] = ec._OrgChange_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "action":
+			out.Values[i] = ec._OrgChange_action(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subjectId":
+			out.Values[i] = ec._OrgChange_subjectId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._OrgChange_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "member":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._OrgChange_member(ctx, field, obj)
+				})
+		case "team":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._OrgChange_team(ctx, field, obj)
+				})
+		case "board":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._OrgChange_board(ctx, field, obj)
+				})
+		case "project":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._OrgChange_project(ctx, field, obj)
+				})
+		case "feature":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._OrgChange_feature(ctx, field, obj)
+				})
+		case "message":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._OrgChange_message(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var pageInfoImplementors = []string{"PageInfo"}
 
 func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet, obj *model.PageInfo) graphql.Marshaler {
@@ -31762,6 +34767,17 @@ func (ec *executionContext) _Project(ctx context.Context, sel ast.SelectionSet, 
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Project_counts(ctx, field, obj)
+				})
+		case "version":
+			out.Values[i] = ec._Project_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "progress":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Project_progress(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -31904,6 +34920,18 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_myWork(ctx, field)
 				})
+		case "myWorkConnection":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_myWorkConnection(ctx, field)
+				})
+		case "cardGroups":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_cardGroups(ctx, field)
+				})
 		case "run":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
@@ -31946,6 +34974,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_changes(ctx, field)
 				})
+		case "orgCursor":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_orgCursor(ctx, field)
+				})
 		case "tokens":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -31964,11 +34998,23 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_stuckCards(ctx, field)
 				})
+		case "stuckCardsConnection":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_stuckCardsConnection(ctx, field)
+				})
 		case "stats":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_stats(ctx, field)
+				})
+		case "spend":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_spend(ctx, field)
 				})
 		case "account":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -32421,6 +35467,59 @@ func (ec *executionContext) _ServerInfo(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var spendRowImplementors = []string{"SpendRow"}
+
+func (ec *executionContext) _SpendRow(ctx context.Context, sel ast.SelectionSet, obj *model.SpendRow) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, spendRowImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SpendRow")
+		case "key":
+			out.Values[i] = ec._SpendRow_key(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "runs":
+			out.Values[i] = ec._SpendRow_runs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tokens":
+			out.Values[i] = ec._SpendRow_tokens(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "costUsd":
+			out.Values[i] = ec._SpendRow_costUsd(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "runsWithoutCost":
+			out.Values[i] = ec._SpendRow_runsWithoutCost(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var spentImplementors = []string{"Spent"}
 
 func (ec *executionContext) _Spent(ctx context.Context, sel ast.SelectionSet, obj *model.Spent) graphql.Marshaler {
@@ -32735,6 +35834,44 @@ func (ec *executionContext) _StuckCard(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var stuckCardConnectionImplementors = []string{"StuckCardConnection"}
+
+func (ec *executionContext) _StuckCardConnection(ctx context.Context, sel ast.SelectionSet, obj *model.StuckCardConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, stuckCardConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StuckCardConnection")
+		case "nodes":
+			out.Values[i] = ec._StuckCardConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._StuckCardConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var subscriptionImplementors = []string{"Subscription"}
 
 func (ec *executionContext) _Subscription(ctx context.Context, sel ast.SelectionSet) func(ctx context.Context) graphql.Marshaler {
@@ -32750,6 +35887,8 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 	switch fields[0].Name {
 	case "cardChanged":
 		return ec._Subscription_cardChanged(ctx, fields[0])
+	case "orgChanged":
+		return ec._Subscription_orgChanged(ctx, fields[0])
 	case "runLog":
 		return ec._Subscription_runLog(ctx, fields[0])
 	case "runTranscript":
@@ -32797,6 +35936,11 @@ func (ec *executionContext) _Team(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Team_messages(ctx, field, obj)
 				})
+		case "version":
+			out.Values[i] = ec._Team_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -33967,6 +37111,11 @@ func (ec *executionContext) unmarshalNCardExtSetInput2agentboardᚋgraphᚋmodel
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCardFilter2ᚖagentboardᚋgraphᚋmodelᚐCardFilter(ctx context.Context, v any) (*model.CardFilter, error) {
+	res, err := ec.unmarshalInputCardFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCardFinishInput2agentboardᚋgraphᚋmodelᚐCardFinishInput(ctx context.Context, v any) (model.CardFinishInput, error) {
 	res, err := ec.unmarshalInputCardFinishInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -33999,6 +37148,40 @@ func (ec *executionContext) unmarshalNCardFlagsInput2agentboardᚋgraphᚋmodel�
 func (ec *executionContext) unmarshalNCardFlowSetInput2agentboardᚋgraphᚋmodelᚐCardFlowSetInput(ctx context.Context, v any) (model.CardFlowSetInput, error) {
 	res, err := ec.unmarshalInputCardFlowSetInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCardGroup2ᚕᚖagentboardᚋgraphᚋmodelᚐCardGroupᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.CardGroup) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCardGroup2ᚖagentboardᚋgraphᚋmodelᚐCardGroup(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCardGroup2ᚖagentboardᚋgraphᚋmodelᚐCardGroup(ctx context.Context, sel ast.SelectionSet, v *model.CardGroup) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CardGroup!")
+		return graphql.Null
+	}
+	return ec._CardGroup(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCardGrouping2agentboardᚋgraphᚋmodelᚐCardGrouping(ctx context.Context, v any) (model.CardGrouping, error) {
+	var res model.CardGrouping
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCardGrouping2agentboardᚋgraphᚋmodelᚐCardGrouping(ctx context.Context, sel ast.SelectionSet, v model.CardGrouping) graphql.Marshaler {
+	return v
 }
 
 func (ec *executionContext) unmarshalNCardHeartbeatInput2agentboardᚋgraphᚋmodelᚐCardHeartbeatInput(ctx context.Context, v any) (model.CardHeartbeatInput, error) {
@@ -34179,6 +37362,19 @@ func (ec *executionContext) marshalNCardsHeartbeatResult2ᚖagentboardᚋgraph�
 	return ec._CardsHeartbeatResult(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNCardsPayload2ᚖagentboardᚋgraphᚋmodelᚐCardsPayload(ctx context.Context, sel ast.SelectionSet, v *model.CardsPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CardsPayload!")
+		return graphql.Null
+	}
+	return ec._CardsPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCardsUpdateInput2agentboardᚋgraphᚋmodelᚐCardsUpdateInput(ctx context.Context, v any) (model.CardsUpdateInput, error) {
+	res, err := ec.unmarshalInputCardsUpdateInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNChangePage2ᚖagentboardᚋgraphᚋmodelᚐChangePage(ctx context.Context, sel ast.SelectionSet, v *model.ChangePage) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ChangePage!")
@@ -34312,6 +37508,30 @@ func (ec *executionContext) marshalNContract2agentboardᚋgraphᚋmodelᚐContra
 	return ec._Contract(ctx, sel, &v)
 }
 
+func (ec *executionContext) marshalNDependency2ᚕᚖagentboardᚋgraphᚋmodelᚐDependencyᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Dependency) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNDependency2ᚖagentboardᚋgraphᚋmodelᚐDependency(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNDependency2ᚖagentboardᚋgraphᚋmodelᚐDependency(ctx context.Context, sel ast.SelectionSet, v *model.Dependency) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Dependency!")
+		return graphql.Null
+	}
+	return ec._Dependency(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNDevice2ᚕᚖagentboardᚋgraphᚋmodelᚐDeviceᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Device) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -34413,6 +37633,14 @@ func (ec *executionContext) unmarshalNFeatureCreateInput2agentboardᚋgraphᚋmo
 func (ec *executionContext) unmarshalNFeatureDeleteInput2agentboardᚋgraphᚋmodelᚐFeatureDeleteInput(ctx context.Context, v any) (model.FeatureDeleteInput, error) {
 	res, err := ec.unmarshalInputFeatureDeleteInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFeatureGraph2ᚖagentboardᚋgraphᚋmodelᚐFeatureGraph(ctx context.Context, sel ast.SelectionSet, v *model.FeatureGraph) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FeatureGraph!")
+		return graphql.Null
+	}
+	return ec._FeatureGraph(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNFeaturePayload2ᚖagentboardᚋgraphᚋmodelᚐFeaturePayload(ctx context.Context, sel ast.SelectionSet, v *model.FeaturePayload) graphql.Marshaler {
@@ -34640,6 +37868,35 @@ func (ec *executionContext) marshalNID2string(ctx context.Context, sel ast.Selec
 	return res
 }
 
+func (ec *executionContext) unmarshalNID2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNID2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNID2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNID2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalNImportAppendInput2agentboardᚋgraphᚋmodelᚐImportAppendInput(ctx context.Context, v any) (model.ImportAppendInput, error) {
 	res, err := ec.unmarshalInputImportAppendInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -34706,6 +37963,40 @@ func (ec *executionContext) marshalNImportReport2ᚖagentboardᚋgraphᚋmodel�
 	return ec._ImportReport(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNInboxAction2agentboardᚋgraphᚋmodelᚐInboxAction(ctx context.Context, v any) (model.InboxAction, error) {
+	var res model.InboxAction
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNInboxAction2agentboardᚋgraphᚋmodelᚐInboxAction(ctx context.Context, sel ast.SelectionSet, v model.InboxAction) graphql.Marshaler {
+	return v
+}
+
+func (ec *executionContext) marshalNInboxChoice2ᚕᚖagentboardᚋgraphᚋmodelᚐInboxChoiceᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.InboxChoice) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNInboxChoice2ᚖagentboardᚋgraphᚋmodelᚐInboxChoice(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNInboxChoice2ᚖagentboardᚋgraphᚋmodelᚐInboxChoice(ctx context.Context, sel ast.SelectionSet, v *model.InboxChoice) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "InboxChoice!")
+		return graphql.Null
+	}
+	return ec._InboxChoice(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNInboxConnection2ᚖagentboardᚋgraphᚋmodelᚐInboxConnection(ctx context.Context, sel ast.SelectionSet, v *model.InboxConnection) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InboxConnection!")
@@ -34746,6 +38037,11 @@ func (ec *executionContext) unmarshalNInboxKind2agentboardᚋgraphᚋmodelᚐInb
 
 func (ec *executionContext) marshalNInboxKind2agentboardᚋgraphᚋmodelᚐInboxKind(ctx context.Context, sel ast.SelectionSet, v model.InboxKind) graphql.Marshaler {
 	return v
+}
+
+func (ec *executionContext) unmarshalNInboxResolveInput2agentboardᚋgraphᚋmodelᚐInboxResolveInput(ctx context.Context, v any) (model.InboxResolveInput, error) {
+	res, err := ec.unmarshalInputInboxResolveInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNInt2int(ctx context.Context, v any) (int, error) {
@@ -34984,6 +38280,42 @@ func (ec *executionContext) marshalNMove2ᚖagentboardᚋgraphᚋmodelᚐMove(ct
 	return ec._Move(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNMyWorkConnection2ᚖagentboardᚋgraphᚋmodelᚐMyWorkConnection(ctx context.Context, sel ast.SelectionSet, v *model.MyWorkConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "MyWorkConnection!")
+		return graphql.Null
+	}
+	return ec._MyWorkConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNOrgChange2ᚖagentboardᚋgraphᚋmodelᚐOrgChange(ctx context.Context, sel ast.SelectionSet, v *model.OrgChange) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "OrgChange!")
+		return graphql.Null
+	}
+	return ec._OrgChange(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNOrgChangeAction2agentboardᚋgraphᚋmodelᚐOrgChangeAction(ctx context.Context, v any) (model.OrgChangeAction, error) {
+	var res model.OrgChangeAction
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNOrgChangeAction2agentboardᚋgraphᚋmodelᚐOrgChangeAction(ctx context.Context, sel ast.SelectionSet, v model.OrgChangeAction) graphql.Marshaler {
+	return v
+}
+
+func (ec *executionContext) unmarshalNOrgChangeKind2agentboardᚋgraphᚋmodelᚐOrgChangeKind(ctx context.Context, v any) (model.OrgChangeKind, error) {
+	var res model.OrgChangeKind
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNOrgChangeKind2agentboardᚋgraphᚋmodelᚐOrgChangeKind(ctx context.Context, sel ast.SelectionSet, v model.OrgChangeKind) graphql.Marshaler {
+	return v
+}
+
 func (ec *executionContext) marshalNPageInfo2agentboardᚋgraphᚋmodelᚐPageInfo(ctx context.Context, sel ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
 	return ec._PageInfo(ctx, sel, &v)
 }
@@ -34991,6 +38323,14 @@ func (ec *executionContext) marshalNPageInfo2agentboardᚋgraphᚋmodelᚐPageIn
 func (ec *executionContext) unmarshalNPasswordSetInput2agentboardᚋgraphᚋmodelᚐPasswordSetInput(ctx context.Context, v any) (model.PasswordSetInput, error) {
 	res, err := ec.unmarshalInputPasswordSetInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNProgress2ᚖagentboardᚋgraphᚋmodelᚐProgress(ctx context.Context, sel ast.SelectionSet, v *model.Progress) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Progress!")
+		return graphql.Null
+	}
+	return ec._Progress(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNProject2ᚕᚖagentboardᚋgraphᚋmodelᚐProjectᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Project) graphql.Marshaler {
@@ -35239,6 +38579,30 @@ func (ec *executionContext) unmarshalNSignOutInput2agentboardᚋgraphᚋmodelᚐ
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNSpendRow2ᚕᚖagentboardᚋgraphᚋmodelᚐSpendRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.SpendRow) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNSpendRow2ᚖagentboardᚋgraphᚋmodelᚐSpendRow(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNSpendRow2ᚖagentboardᚋgraphᚋmodelᚐSpendRow(ctx context.Context, sel ast.SelectionSet, v *model.SpendRow) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "SpendRow!")
+		return graphql.Null
+	}
+	return ec._SpendRow(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNSpent2ᚖagentboardᚋgraphᚋmodelᚐSpent(ctx context.Context, sel ast.SelectionSet, v *model.Spent) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Spent!")
@@ -35407,6 +38771,14 @@ func (ec *executionContext) marshalNStuckCard2ᚖagentboardᚋgraphᚋmodelᚐSt
 		return graphql.Null
 	}
 	return ec._StuckCard(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNStuckCardConnection2ᚖagentboardᚋgraphᚋmodelᚐStuckCardConnection(ctx context.Context, sel ast.SelectionSet, v *model.StuckCardConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "StuckCardConnection!")
+		return graphql.Null
+	}
+	return ec._StuckCardConnection(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNTeam2ᚕᚖagentboardᚋgraphᚋmodelᚐTeamᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Team) graphql.Marshaler {
@@ -35865,6 +39237,23 @@ func (ec *executionContext) marshalOCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ct
 	return ec._Card(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOCardFilter2ᚕᚖagentboardᚋgraphᚋmodelᚐCardFilterᚄ(ctx context.Context, v any) ([]*model.CardFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.CardFilter, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNCardFilter2ᚖagentboardᚋgraphᚋmodelᚐCardFilter(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOCardFilter2ᚖagentboardᚋgraphᚋmodelᚐCardFilter(ctx context.Context, v any) (*model.CardFilter, error) {
 	if v == nil {
 		return nil, nil
@@ -36107,6 +39496,41 @@ func (ec *executionContext) marshalOID2ᚖstring(ctx context.Context, sel ast.Se
 	return res
 }
 
+func (ec *executionContext) unmarshalOInt2ᚕintᚄ(ctx context.Context, v any) ([]int, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]int, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNInt2int(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOInt2ᚕintᚄ(ctx context.Context, sel ast.SelectionSet, v []int) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNInt2int(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalOInt2ᚖint(ctx context.Context, v any) (*int, error) {
 	if v == nil {
 		return nil, nil
@@ -36282,6 +39706,22 @@ func (ec *executionContext) marshalORunOutcome2ᚖagentboardᚋgraphᚋmodelᚐR
 	return v
 }
 
+func (ec *executionContext) unmarshalOSpendGroup2ᚖagentboardᚋgraphᚋmodelᚐSpendGroup(ctx context.Context, v any) (*model.SpendGroup, error) {
+	if v == nil {
+		return nil, nil
+	}
+	var res = new(model.SpendGroup)
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOSpendGroup2ᚖagentboardᚋgraphᚋmodelᚐSpendGroup(ctx context.Context, sel ast.SelectionSet, v *model.SpendGroup) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return v
+}
+
 func (ec *executionContext) unmarshalOStatsGroup2ᚖagentboardᚋgraphᚋmodelᚐStatsGroup(ctx context.Context, v any) (*model.StatsGroup, error) {
 	if v == nil {
 		return nil, nil
@@ -36391,6 +39831,14 @@ func (ec *executionContext) marshalOTime2ᚖtimeᚐTime(ctx context.Context, sel
 	_ = ctx
 	res := model.MarshalTime(*v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOTimeRange2ᚖagentboardᚋgraphᚋmodelᚐTimeRange(ctx context.Context, v any) (*model.TimeRange, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputTimeRange(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalOTrouble2ᚖagentboardᚋgraphᚋmodelᚐTrouble(ctx context.Context, v any) (*model.Trouble, error) {

@@ -18,6 +18,20 @@ func (r query) Cards(
 	return (*model.CardConnection)(page), err
 }
 
+func (r query) CardGroups(ctx context.Context, filter *model.CardFilter, by model.CardGrouping) ([]*model.CardGroup, error) {
+	return r.store.CardGroups(ctx, filter, by)
+}
+
+func (r query) MyWorkConnection(ctx context.Context, board *string, first *int, after *string) (*model.MyWorkConnection, error) {
+	page, err := r.store.MyWorkPage(ctx, board, store.Paging{First: first, After: after})
+	return (*model.MyWorkConnection)(page), err
+}
+
+func (r mutation) CardsUpdate(ctx context.Context, in model.CardsUpdateInput) (*model.CardsPayload, error) {
+	cards, err := r.store.CardsUpdate(ctx, in)
+	return &model.CardsPayload{Cards: cards}, err
+}
+
 func cardPayload(c *model.Card, err error) (*model.CardPayload, error) {
 	return &model.CardPayload{Card: c}, err
 }

@@ -107,3 +107,7 @@ func (r card) Runs(
 	page, err := r.store.CardRuns(ctx, c, store.Paging{First: first, After: after}, newestFirst)
 	return (*model.RunConnection)(page), err
 }
+
+func (r card) SpentTotal(ctx context.Context, c *model.Card) (*model.Spent, error) {
+	return r.store.CardSpentTotal(ctx, c)
+}

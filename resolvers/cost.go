@@ -24,10 +24,13 @@ const (
 )
 
 // assumedSizes are the lists for which listSize is a poor guess.
-var assumedSizes = map[string]float64{"projects": 3, "features": 3, "labels": 3, "placements": 3, "members": 100, "tokens": 100}
+var assumedSizes = map[string]float64{
+	"projects": 3, "features": 3, "labels": 3, "placements": 3, "members": 100, "tokens": 100,
+	"cards": 200, "dependencies": 200, "actions": 3,
+}
 
 // heavyFields cost as much as this many rows each.
-var heavyFields = map[string]float64{"context": 50, "report": 20, "inboxCount": 500, "log": 250}
+var heavyFields = map[string]float64{"context": 50, "report": 20, "inboxCount": 500, "log": 250, "totalCount": 100, "totalCountIsExact": 100}
 
 type costLimit struct{}
 

@@ -48,6 +48,22 @@ func (r feature) Verifications(
 	return (*model.VerificationConnection)(page), err
 }
 
+func (r feature) Progress(ctx context.Context, f *model.Feature) (*model.Progress, error) {
+	return r.store.FeatureProgress(ctx, f)
+}
+
+func (r feature) Graph(ctx context.Context, f *model.Feature) (*model.FeatureGraph, error) {
+	return r.store.FeatureGraph(ctx, f)
+}
+
+type featureGraph struct{ *root }
+
+func (r *root) FeatureGraph() graph.FeatureGraphResolver { return featureGraph{r} }
+
+func (r featureGraph) Dependencies(ctx context.Context, g *model.FeatureGraph) ([]*model.Dependency, error) {
+	return r.store.GraphDependencies(ctx, g)
+}
+
 type verification struct{ *root }
 
 func (r *root) Verification() graph.VerificationResolver { return verification{r} }

@@ -146,7 +146,10 @@ type answer struct {
 	Data   any
 	Errors []struct {
 		Message    string
-		Extensions struct{ Code string }
+		Extensions struct {
+			Code, Field string
+			Cards       []string
+		}
 	}
 }
 
@@ -182,6 +185,27 @@ func (a answer) all(path string) []string {
 	}
 	walk(a.Data, strings.Split(path, "."))
 	return found
+}
+
+// list returns each object at a dotted path as an answer of its own.
+func (a answer) list(path string) []answer {
+	found := []any{a.Data}
+	for step := range strings.SplitSeq(path, ".") {
+		var next []any
+		for _, object := range found {
+			if items, ok := object.(map[string]any)[step].([]any); ok {
+				next = append(next, items...)
+			} else if value := object.(map[string]any)[step]; value != nil {
+				next = append(next, value)
+			}
+		}
+		found = next
+	}
+	parts := make([]answer, len(found))
+	for i, object := range found {
+		parts[i].Data = object
+	}
+	return parts
 }
 
 func (a answer) at(path string) string { return strings.Join(a.all(path), ",") }

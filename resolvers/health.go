@@ -13,8 +13,17 @@ func (r query) StuckCards(ctx context.Context, board *string, first *int) ([]*mo
 	return r.store.StuckCards(ctx, board, first)
 }
 
-func (r query) Stats(ctx context.Context, board *string, since *time.Time, groupBy *model.StatsGroup) ([]*model.StatsRow, error) {
-	return r.store.Stats(ctx, board, since, groupBy)
+func (r query) StuckCardsConnection(ctx context.Context, board *string, first *int, after *string) (*model.StuckCardConnection, error) {
+	page, err := r.store.StuckPage(ctx, board, store.Paging{First: first, After: after})
+	return (*model.StuckCardConnection)(page), err
+}
+
+func (r query) Stats(ctx context.Context, board *string, since *time.Time, by *model.StatsGroup, zone *string) ([]*model.StatsRow, error) {
+	return r.store.Stats(ctx, board, since, by, zone)
+}
+
+func (r query) Spend(ctx context.Context, since, until *time.Time, board, zone *string, by *model.SpendGroup) ([]*model.SpendRow, error) {
+	return r.store.Spend(ctx, since, until, board, zone, by)
 }
 
 type stuckCard struct{ *root }

@@ -28,3 +28,11 @@ func (r inboxItem) Card(ctx context.Context, item *model.InboxItem) (*model.Card
 func (r inboxItem) Attention(ctx context.Context, item *model.InboxItem) (*model.Attention, error) {
 	return r.store.InboxAttention(ctx, item)
 }
+
+func (r inboxItem) Actions(ctx context.Context, item *model.InboxItem) ([]*model.InboxChoice, error) {
+	return r.store.InboxActions(ctx, item)
+}
+
+func (r mutation) InboxResolve(ctx context.Context, in model.InboxResolveInput) (*model.CardPayload, error) {
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_inbox_resolve", in))
+}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -91,6 +92,10 @@ func TestPlansReadFewRowsOfALargeBoard(t *testing.T) {
 		{"rare label", `{ cards` + with(`filter: {board: "main", label: "rare"}`) + ` }`, owner, 300},
 		{"common label", `{ cards` + with(`filter: {board: "main", label: "common"}`) + ` }`, owner, 1500},
 		{"my work", `{ myWork { moves { column } } }`, last, 100},
+		{"my work, paged", `{ myWorkConnection { nodes { id } } }`, last, 100},
+		{"inbox", `{ inboxCount inbox { nodes { actions { label } } } }`, owner, 400},
+		{"a day's spend", `{ spend(since: "` + time.Now().Add(-27*time.Hour).Format(time.RFC3339) + `", groupBy: AGENT) { costUsd } }`, owner, 100},
+		{"branches", `{ cards` + with(`filter: {or: [{priorities: [1]}, {label: "common"}], not: {assignee: "agent1"}}`) + ` }`, owner, 1500},
 		{"limits", `{ board(slug: "main") { columns { wip { count } } } }`, owner, 100},
 		{"changes", `{ changes(since: "5", first: 20) { events { card { id } } } }`, owner, 100},
 	} {

@@ -48,3 +48,7 @@ func (r project) Cards(ctx context.Context, p *model.Project, first *int, after 
 func (r project) Counts(ctx context.Context, p *model.Project) ([]*model.StatusCount, error) {
 	return r.store.ProjectCounts(ctx, p)
 }
+
+func (r project) Progress(ctx context.Context, p *model.Project) (*model.Progress, error) {
+	return r.store.ProjectProgress(ctx, p)
+}

@@ -15,8 +15,6 @@ import (
 	"agentboard/store"
 )
 
-const cachedQueries = 256
-
 // Config is what the resolvers need.
 type Config struct {
 	Store *store.Store
@@ -34,11 +32,12 @@ func NewServer(config Config) *handler.Server {
 	}
 	r := &root{store: config.Store, config: config}
 	server := handler.New(graph.NewExecutableSchema(graph.Config{Resolvers: r}))
-	server.SetQueryCache(lru.New[*ast.QueryDocument](cachedQueries))
+	server.SetQueryCache(undeferred{lru.New[*ast.QueryDocument](cachedQueries)})
 	server.SetParserTokenLimit(maxTokens)
 	server.SetErrorPresenter(r.present)
 	server.SetRecoverFunc(r.recovered)
 	server.Use(extension.Introspection{})
+	server.Use(extension.AutomaticPersistedQuery{Cache: persisted{lru.New[string](persistedQueries)}})
 	server.Use(costLimit{})
 	server.AroundOperations(r.deliver)
 	return server

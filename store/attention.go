@@ -40,3 +40,9 @@ func (s *Store) InboxAttention(ctx context.Context, item *model.InboxItem) (*mod
 	return loadOne[model.Attention](ctx, s, item, "", func(item *model.InboxItem) int64 { return item.AttentionID },
 		selecting("r.id", "r", "card_attention r WHERE r.id = ANY ($1)"))
 }
+
+// InboxActions returns what the caller can do about an item.
+func (s *Store) InboxActions(ctx context.Context, item *model.InboxItem) ([]*model.InboxChoice, error) {
+	return loadMany[model.InboxChoice](ctx, s, item, func(item *model.InboxItem) string { return item.ID },
+		selecting("r.item", "r", "board_inbox_actions($1) r"))
+}

@@ -69,7 +69,7 @@ func (e encoder) statement(function string, input any) (string, params, error) {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		value := withoutNUL.Replace(string(fields[name]))
 		if !e.clean && value != string(fields[name]) {
-			return "", nil, fault.New(fault.Invalid, "%s contains a NUL character; remove it", name+pathToNUL(fields[name]))
+			return "", nil, fault.About(name+pathToNUL(fields[name]), "contains a NUL character; remove it")
 		}
 		named = append(named, fmt.Sprintf("%q => %s", name, args.add(argument(value))))
 	}
@@ -92,11 +92,14 @@ func pathToNUL(value json.RawMessage) string {
 func argument(value string) any {
 	var text string
 	var texts []string
+	var numbers []int64
 	switch {
 	case value[0] == '"' && json.Unmarshal([]byte(value), &text) == nil:
 		return text
 	case (value == "[]" || strings.HasPrefix(value, `["`)) && json.Unmarshal([]byte(value), &texts) == nil:
 		return texts
+	case value[0] == '[' && json.Unmarshal([]byte(value), &numbers) == nil:
+		return numbers
 	}
 	return value
 }

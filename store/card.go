@@ -24,3 +24,8 @@ func (s *Store) CardCreate(ctx context.Context, in model.CardCreateInput) (*mode
 func (s *Store) GraphApply(ctx context.Context, in model.GraphApplyInput) ([]*model.GraphNode, error) {
 	return callRows[model.GraphNode](ctx, s, "board_graph_apply", encoder{}, in)
 }
+
+// CardsUpdate calls board_cards_update.
+func (s *Store) CardsUpdate(ctx context.Context, in model.CardsUpdateInput) ([]*model.Card, error) {
+	return callRows[model.Card](ctx, s, "board_cards_update", encoder{}, in)
+}

@@ -1,11 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"agentboard/graph/model"
 )
@@ -72,62 +72,8 @@ func projectCards(where string) cardSet {
 	return cardSet{statuses: liveStatuses, where: []string{where}, args: params{nil}, inProject: true}
 }
 
-func (c *cardSet) match(condition string, value *string) {
-	if value != nil {
-		c.where = append(c.where, strings.ReplaceAll(condition, "?", "lower("+c.args.add(*value)+")"))
-	}
-}
-
-func (s *Store) narrow(ctx context.Context, c cardSet, f *model.CardFilter) (cardSet, error) {
-	if f == nil {
-		return c, nil
-	}
-	if _, _, err := (encoder{}).statement("", f); err != nil {
-		return c, err
-	}
-	if len(f.Status) > 0 {
-		c.statuses = slices.DeleteFunc(slices.Clone(allStatuses), func(s model.CardStatus) bool { return !slices.Contains(f.Status, s) })
-	}
-	c.few, c.inProject = f.Assignee != nil, c.inProject || f.Project != nil
-	c.match("r.assignee = ?", f.Assignee)
-	c.match("r.project_slug = ?", f.Project)
-	c.match("r.feature_slug = ?", f.Feature)
-	c.match("r.kind = ?", (*string)(f.Kind))
-	c.match("lower(r.graph) = ?", f.Graph)
-	c.match(`(r.assignee IN (SELECT a.name FROM org_agents a WHERE a.team_slug = ?)
-		OR r.board_slug IN (SELECT b.slug FROM boards b WHERE b.team_slug = ?))`, f.Team)
-	if f.Unassigned != nil {
-		c.where = append(c.where, fmt.Sprintf("(r.assignee IS NULL) = %t", *f.Unassigned))
-	}
-	c, err := s.onBoard(ctx, c, f)
-	if err == nil && f.Label != nil {
-		c, err = s.labeled(ctx, c, *f.Label)
-	}
-	if err != nil {
-		return c, err
-	}
-	if q := strings.TrimSpace(orZero(f.Q)); q != "" {
-		return s.search(ctx, c, q)
-	}
-	return c, nil
-}
-
-// search collects the matches of a rare word from its index. For a common word that would read most of the board,
-// so it walks the cards in order and tests each, which fills a page almost at once.
-func (s *Store) search(ctx context.Context, c cardSet, q string) (cardSet, error) {
-	common, err := queryValue[bool](ctx, s, asNested, `SELECT to_json(board_search_is_common($1))`, q)
-	if common {
-		c.where = append(c.where,
-			"(SELECT w.words @@ (SELECT board_search_query("+c.args.add(q)+")) FROM card_words w WHERE w.card_id = r.id)")
-	} else {
-		c.where = append(c.where, "r.id = ANY (ARRAY(SELECT board_search("+c.args.add(q)+")))")
-		c.few = true
-	}
-	return c, err
-}
-
 func (c cardSet) listing(sort *model.CardSort) listing {
-	l := listing{from: "cards r", order: dispatchOrder, args: c.args, sources: c.sources}
+	l := listing{from: "cards r", order: dispatchOrder, args: slices.Clone(c.args), sources: c.sources}
 	onlyDone := slices.Equal(c.statuses, []model.CardStatus{"done"})
 	if onlyDone && (sort == nil || *sort == "completed-desc") {
 		l.order = doneOrder
@@ -177,18 +123,21 @@ func (s *Store) Cards(ctx context.Context, f *model.CardFilter, sort *model.Card
 	}
 	page, err := queryPage[model.Card](ctx, s, set.listing(sort), p)
 	if err == nil && len(page.Nodes) == 0 && f != nil {
-		_, err = queryValue[bool](ctx, s, asNested, `SELECT to_json(board_names_check($1, $2, $3, $4))`,
-			f.Board, f.Assignee, f.Team, f.Project)
+		err = s.checkNames(ctx, f)
 	}
 	return page, err
 }
 
-// StuckCards returns the cards that need someone to act.
-func (s *Store) StuckCards(ctx context.Context, board *string, first *int) ([]*model.StuckCard, error) {
-	return query[model.StuckCard](ctx, s, asNested, `SELECT to_json(r) FROM board_stuck_cards($1, $2::bigint::int) r`, board, first)
-}
+var myWorkOrder = order{name: "my-work", keys: append([]orderKey{
+	{"CASE WHEN r.status = 'running' THEN 0 WHEN r.assignee IS NOT NULL THEN 1 ELSE 2 END", "int"}}, dispatchKeys...)}
 
-// Stats returns figures for completed cards.
-func (s *Store) Stats(ctx context.Context, board *string, since *time.Time, by *model.StatsGroup) ([]*model.StatsRow, error) {
-	return query[model.StatsRow](ctx, s, asNested, `SELECT to_json(r) FROM board_stats($1, $2, $3) r`, board, since, (*string)(by))
+// MyWorkPage returns a page of what the caller can continue or take.
+func (s *Store) MyWorkPage(ctx context.Context, board *string, p Paging) (*model.Page[model.Card], error) {
+	size, sizeErr := pageSize(p.First)
+	place, err := myWorkOrder.place(p.After)
+	if err := cmp.Or(sizeErr, err); err != nil {
+		return nil, err
+	}
+	return queryPage[model.Card](ctx, s,
+		listing{from: "board_my_work_after($1, $2, $3) r", where: "true", order: myWorkOrder, args: params{place, board, size + 1}}, p)
 }

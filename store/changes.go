@@ -74,8 +74,8 @@ func (s *Store) newFollower(ctx context.Context, what Following) (f *follower, h
 	if what.Since != nil {
 		f.cursor, err = strconv.ParseInt(*what.Since, 10, 64)
 		if err != nil || f.cursor < 0 || f.cursor > head {
-			return nil, 0, fault.New(fault.Invalid,
-				`since is %.40q, which is no cursor of this feed; pass an event's cursor, or "0" for all history`, *what.Since)
+			return nil, 0, fault.About("since",
+				`is %.40q, which is no cursor of this feed; pass an event's cursor, or "0" for all history`, *what.Since)
 		}
 	}
 	return f, head, nil
@@ -274,7 +274,7 @@ func waitTime(seconds *int) (time.Duration, error) {
 		return 0, nil
 	}
 	if *seconds < 0 || *seconds > MaxWaitSeconds {
-		return 0, fault.New(fault.Invalid, "waitSeconds is %d; it must be from 0 to %d", *seconds, MaxWaitSeconds)
+		return 0, fault.About("waitSeconds", "is %d; it must be from 0 to %d", *seconds, MaxWaitSeconds)
 	}
 	return time.Duration(*seconds) * time.Second, nil
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"agentboard/graph/model"
 )
@@ -37,4 +38,29 @@ func (s *Store) FeatureCounts(ctx context.Context, f *model.Feature) ([]*model.S
 // FeatureVerifications returns a page of a feature's recorded checks, newest first.
 func (s *Store) FeatureVerifications(ctx context.Context, f *model.Feature, p Paging) (*model.Page[model.Verification], error) {
 	return loadPage[model.Verification](ctx, s, f, featureKey, childListing("verifications r", ofFeature, byID(true)), p)
+}
+
+// maxGraphCards is far more than anyone can take in from a drawing.
+const maxGraphCards = 2000
+
+// FeatureGraph returns the cards that count towards a feature.
+func (s *Store) FeatureGraph(ctx context.Context, f *model.Feature) (*model.FeatureGraph, error) {
+	cards, err := loadMany[model.Card](ctx, s, f, featureKey, selecting("key", "r", fmt.Sprintf(
+		"unnest($1::text[]) key, board_feature_cards(split_part(key, '/', 1), split_part(key, '/', 2), %d) r", maxGraphCards+1)))
+	return &model.FeatureGraph{Cards: cards[:min(len(cards), maxGraphCards)], More: len(cards) > maxGraphCards}, err
+}
+
+// GraphDependencies returns what the cards of a graph wait for.
+func (s *Store) GraphDependencies(ctx context.Context, g *model.FeatureGraph) ([]*model.Dependency, error) {
+	all := []*model.Dependency{}
+	for _, card := range g.Cards {
+		// The first card loads them for all.
+		own, err := loadMany[model.Dependency](ctx, s, card, cardID,
+			selecting("r.card_id", "r", "card_deps r WHERE r.card_id = ANY ($1) ORDER BY r.depends_on"))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, own...)
+	}
+	return all, nil
 }

@@ -117,10 +117,12 @@ func (s *Store) publish(ctx context.Context) {
 }
 
 func (s *Store) publishOnce(ctx context.Context) error {
-	newest, err := queryValue[int64](ctx, s, asServer, `SELECT to_json(board_private.publish())`)
+	heads, err := queryValue[[2]int64](ctx, s, asServer, `SELECT json_build_array(board_private.publish(), board_private.publish_org())`)
 	if err != nil {
 		return err
 	}
+	newest := heads[0]
+	s.orgFeed.advance(nil, heads[1])
 	_, head, _, _ := s.feed.after(newest)
 	for head >= 0 && head < newest && s.feed.followers.Load() > 0 {
 		entries, err := s.readFeed(ctx, head)

@@ -18,13 +18,15 @@ func (s *Store) CardLabels(ctx context.Context, c *model.Card) ([]*model.Label, 
 		JOIN board_labels r ON r.board_slug = l.board_slug AND r.name = l.label WHERE l.card_id = ANY ($1) ORDER BY lower(r.name)`))
 }
 
-// labeled narrows a set to a label, in the two ways in which search does for a word.
-func (s *Store) labeled(ctx context.Context, c cardSet, label string) (cardSet, error) {
-	common, err := queryValue[bool](ctx, s, asNested, `SELECT to_json(board_label_is_common($1))`, label)
+// labeled narrows a set to the cards that have any of some labels, in the two ways in which search does for a word.
+func (s *Store) labeled(ctx context.Context, c cardSet, labels ...string) (cardSet, error) {
+	common, err := queryValue[bool](ctx, s, asNested, `SELECT to_json(bool_or(board_label_is_common(l))) FROM unnest($1::text[]) l`, labels)
+	names := c.args.add(labels) + "::text[]"
 	if common {
-		c.match("(SELECT bool_or(lower(l.label) = ?) FROM card_labels l WHERE l.card_id = r.id)", &label)
+		c.where = append(c.where,
+			"(SELECT bool_or(l.label = ANY ((SELECT board_label_names("+names+"))::text[])) FROM card_labels l WHERE l.card_id = r.id)")
 	} else {
-		c.where = append(c.where, "r.id = ANY (ARRAY(SELECT board_labeled("+c.args.add(label)+")))")
+		c.where = append(c.where, "r.id = ANY (ARRAY(SELECT board_labeled(l) FROM unnest("+names+") l))")
 		c.few = true
 	}
 	return c, err

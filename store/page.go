@@ -5,7 +5,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"agentboard/graph/model"
 	"agentboard/store/batch"
@@ -29,7 +31,7 @@ func pageSize(first *int) (int, error) {
 		return DefaultPage, nil
 	}
 	if *first < 0 || *first > MaxPage {
-		return 0, fault.New(fault.Invalid, "first is %d; it must be from 0 to %d, and after gets the next page", *first, MaxPage)
+		return 0, fault.About("first", "is %d; it must be from 0 to %d, and after gets the next page", *first, MaxPage)
 	}
 	return *first, nil
 }
@@ -68,19 +70,28 @@ func (o order) cursor(place []string) *string {
 	return new(base64.RawURLEncoding.EncodeToString(text))
 }
 
-// after is the condition for the rows that follow a cursor.
-func (o order) after(cursor *string, args *params) (string, error) {
+// place is a cursor's value for each key, or nil for no cursor.
+func (o order) place(cursor *string) ([]string, error) {
 	if cursor == nil || *cursor == "" {
-		return "true", nil
+		return nil, nil
 	}
 	var place []string
 	text, err := base64.RawURLEncoding.DecodeString(*cursor)
 	if err != nil || json.Unmarshal(text, &place) != nil || len(place) != len(o.keys)+1 || place[0] != o.name {
-		return "", fault.New(fault.Invalid, "after is not a cursor of this list in this order; pass the endCursor of the page before")
+		return nil, fault.About("after", "is not a cursor of this list in this order; pass the endCursor of the page before")
+	}
+	return place[1:], nil
+}
+
+// after is the condition for the rows that follow a cursor.
+func (o order) after(cursor *string, args *params) (string, error) {
+	place, err := o.place(cursor)
+	if place == nil {
+		return "true", err
 	}
 	values := make([]string, len(o.keys))
 	for i, key := range o.keys {
-		values[i] = args.add(place[i+1]) + "::" + key.sqlType
+		values[i] = args.add(place[i]) + "::" + key.sqlType
 	}
 	comparison := ">"
 	if o.descending {
@@ -126,6 +137,23 @@ func (l *listing) rows(p Paging) (sql string, size int, err error) {
 	return sql, size, err
 }
 
+// count is the subquery that counts the rows of all pages, up to one more than model.MaxTotal.
+func (l *listing) count() string {
+	from := strings.Join(append(slices.Clone(l.each), l.from), ", ")
+	var parts []string
+	for _, source := range l.sourcesOrAll() {
+		parts = append(parts, fmt.Sprintf("SELECT FROM %s WHERE %s AND %s", from, source, l.where))
+	}
+	return fmt.Sprintf("(SELECT count(*) FROM (%s LIMIT %d) head)", strings.Join(parts, " UNION ALL "), model.MaxTotal+1)
+}
+
+func (l *listing) sourcesOrAll() []string {
+	if len(l.sources) == 0 {
+		return []string{"true"}
+	}
+	return l.sources
+}
+
 func (l *listing) selecting(key string) string {
 	return fmt.Sprintf("SELECT json_build_object('key', %s, 'row', r, 'place', ARRAY[%s])", key, l.order.list("(%s)::text"))
 }
@@ -142,6 +170,8 @@ func pageOf[V any](found []*keyed[string, V], size int, o order) *model.Page[V] 
 
 // loadPage returns one parent's page. Every parent of its group gets its own, from one statement.
 func loadPage[V, P any](ctx context.Context, s *Store, parent *P, key func(*P) string, l listing, p Paging) (*model.Page[V], error) {
+	counting := selecting("parent.key", l.count(), "unnest($1::text[]) parent (key)")
+	counting.args = slices.Clone(l.args[1:])
 	rows, size, err := l.rows(p)
 	if err != nil {
 		return nil, err
@@ -150,11 +180,14 @@ func loadPage[V, P any](ctx context.Context, s *Store, parent *P, key func(*P) s
 		sql:  l.selecting("parent.key") + " FROM unnest($1::text[]) parent (key), LATERAL (" + rows + ") r",
 		args: l.args[1:],
 	})
-	return pageOf(found, size, l.order), err
+	page := pageOf(found, size, l.order)
+	page.Count = func(ctx context.Context) (int, error) { return loadValue[int](ctx, s, parent, key, counting) }
+	return page, err
 }
 
 // queryPage returns a page of a list that has no parent.
 func queryPage[V any](ctx context.Context, s *Store, l listing, p Paging) (*model.Page[V], error) {
+	countArgs := slices.Clone(l.args)
 	rows, size, err := l.rows(p)
 	if err != nil {
 		return nil, err
@@ -162,5 +195,9 @@ func queryPage[V any](ctx context.Context, s *Store, l listing, p Paging) (*mode
 	found, err := query[keyed[string, V]](ctx, s, asReader, l.selecting("''")+" FROM ("+rows+") r", l.args...)
 	page := pageOf(found, size, l.order)
 	batch.Join(page.Nodes)
+	count := sync.OnceValues(func() (int, error) {
+		return queryValue[int](ctx, s, asNested, "SELECT to_json("+l.count()+")", countArgs...)
+	})
+	page.Count = func(context.Context) (int, error) { return count() }
 	return page, err
 }

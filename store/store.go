@@ -48,6 +48,7 @@ type Store struct {
 	callers callers
 	guards  guards
 	feed    *feed
+	orgFeed *feed // only its head
 	waiters *waiters
 }
 
@@ -68,7 +69,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	}
 	pool.ConnConfig.Tracer = config.Tracer
 
-	s := &Store{config: config, log: config.Logger, feed: newFeed(), waiters: newWaiters()}
+	s := &Store{config: config, log: config.Logger, feed: newFeed(), orgFeed: newFeed(), waiters: newWaiters()}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}

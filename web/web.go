@@ -80,7 +80,7 @@ func fileFor(urlPath string) string {
 	switch {
 	case name == "graphiql":
 		return graphiqlPage
-	case first == "assets", first == "api", path.Ext(name) != "":
+	case first == "assets", first == "api", first == ".well-known", path.Ext(name) != "":
 		return name
 	default:
 		return appPage

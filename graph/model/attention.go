@@ -35,3 +35,10 @@ type InboxItem struct {
 	Text        *string   `json:"text"`
 	Since       time.Time `json:"since"`
 }
+
+// InboxChoice is a row of board_inbox_actions.
+type InboxChoice struct {
+	Action    InboxAction `json:"action"`
+	Label     string      `json:"label"`
+	NeedsNote bool        `json:"needs_note"`
+}

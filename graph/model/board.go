@@ -9,6 +9,7 @@ type Board struct {
 	batch.Row[Board]
 
 	Serial         int64  `json:"id"`
+	Version        int    `json:"version"`
 	Slug           string `json:"slug"`
 	Name           string `json:"name"`
 	TeamSlug       string `json:"team_slug"`

@@ -40,6 +40,16 @@ type (
 	ReportSection string
 	// ReportState is described in the schema, as are its values.
 	ReportState string
+	// SpendGroup is described in the schema, as are its values.
+	SpendGroup string
+	// CardGrouping is described in the schema, as are its values.
+	CardGrouping string
+	// OrgChangeKind is described in the schema, as are its values.
+	OrgChangeKind string
+	// OrgChangeAction is described in the schema, as are its values.
+	OrgChangeAction string
+	// InboxAction is described in the schema, as are its values.
+	InboxAction string
 )
 
 func marshalWord[W ~string](w io.Writer, word W) {
@@ -144,3 +154,33 @@ func (e StepKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *StepKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e SpendGroup) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *SpendGroup) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e CardGrouping) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *CardGrouping) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e OrgChangeKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *OrgChangeKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e OrgChangeAction) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *OrgChangeAction) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e InboxAction) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *InboxAction) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }

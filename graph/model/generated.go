@@ -144,6 +144,8 @@ type BoardUpdateInput struct {
 	AutoDispatch *bool `json:"auto_dispatch,omitzero"`
 	// Any of `team` and `leaseMinutes`.
 	Clear []string `json:"clear,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -206,12 +208,14 @@ type CardAskInput struct {
 type CardAssignInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
-	// Null or omitted: nobody.
+	// Null or omitted: nobody, even if a project is given. To change only the project, use `cardUpdate`.
 	Assignee *string `json:"assignee,omitzero"`
 	// Also puts the card in this project.
 	Project *string `json:"project,omitzero"`
 	// Also puts the card in this feature.
 	Feature *string `json:"feature,omitzero"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -344,6 +348,28 @@ type CardFilter struct {
 	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
 	Q *string `json:"q,omitzero"`
+	// Any of these members' names.
+	Assignees []string `json:"assignees,omitzero"`
+	// Any of these labels' names.
+	Labels []string `json:"labels,omitzero"`
+	// Any of these.
+	Priorities []int `json:"priorities,omitzero"`
+	// The name of the member who gave it.
+	CreatedBy *string `json:"created_by,omitzero"`
+	// The repository that the work is in.
+	Repo *string `json:"repo,omitzero"`
+	// Blocked, with this kind.
+	BlockKind *BlockKind `json:"block_kind,omitzero"`
+	// When it was created.
+	Created *TimeRange `json:"created,omitzero"`
+	// When it was last changed.
+	Updated *TimeRange `json:"updated,omitzero"`
+	// When it was completed. To find the cards that were archived since, name `ARCHIVED` in `status`.
+	Completed *TimeRange `json:"completed,omitzero"`
+	// At least one of these filters matches too. A filter has at most 50 parts in all.
+	Or []*CardFilter `json:"or,omitzero"`
+	// This filter does not match.
+	Not *CardFilter `json:"not,omitzero"`
 }
 
 // A run's final report.
@@ -457,6 +483,12 @@ type CardMoveInput struct {
 	BlockKind *BlockKind `json:"block_kind,omitzero"`
 	// For a move to `SCHEDULED`. Omitted, the card is parked until moved.
 	ScheduledFor *time.Time `json:"scheduled_for,omitzero"`
+	// Also puts it just before this card, as `cardReorder` does. Then it may be in the status or column already.
+	Before *string `json:"before,omitzero"`
+	// Likewise, just after this card.
+	After *string `json:"after,omitzero"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -499,6 +531,8 @@ type CardRedoInput struct {
 	Run *string `json:"run,omitzero"`
 	// What must change. The next round's context has it.
 	Notes string `json:"notes"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -641,6 +675,40 @@ type CardsFinishInput struct {
 type CardsHeartbeatInput struct {
 	// Up to 500.
 	Runs []*CardHeartbeatInput `json:"runs,omitzero"`
+}
+
+// The answer to a write of many cards.
+type CardsPayload struct {
+	// The cards as they now stand, in the order given.
+	Cards []*Card `json:"cards"`
+}
+
+// One change to many cards. A card that is already as asked is left alone.
+type CardsUpdateInput struct {
+	// Up to 500 ids, or unique beginnings of them.
+	Cards []string `json:"cards,omitzero"`
+	// Moves them, as `cardMove` does.
+	Status *CardStatus `json:"status,omitzero"`
+	// A column's name.
+	Column *string `json:"column,omitzero"`
+	// The note of each move.
+	Note *string `json:"note,omitzero"`
+	// Forces each move.
+	Force *bool `json:"force,omitzero"`
+	// Gives them to this member.
+	Assignee *string `json:"assignee,omitzero"`
+	// From 1, which runs first, to 5.
+	Priority *int `json:"priority,omitzero"`
+	// Labels to put on.
+	AddLabels []string `json:"add_labels,omitzero"`
+	// Labels to take off.
+	RemoveLabels []string `json:"remove_labels,omitzero"`
+	// `assignee`, to give them to nobody.
+	Clear []string `json:"clear,omitzero"`
+	// Each card's `version` as the caller saw it, in the order of `cards`. One that has changed since stands in the way.
+	ExpectedVersions []int `json:"expected_versions,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A stretch of the feed.
@@ -821,6 +889,8 @@ type FeatureUpdateInput struct {
 	Description *string `json:"description,omitzero"`
 	// How far it has come.
 	Stage *FeatureStage `json:"stage,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -951,6 +1021,8 @@ type GraphNodeInput struct {
 	FailureLimit *int `json:"failure_limit,omitzero"`
 	// Whether a claim of the next card may take it. Default: as the board says.
 	AutoDispatch *bool `json:"auto_dispatch,omitzero"`
+	// Names from the board's labels.
+	Labels []string `json:"labels,omitzero"`
 }
 
 // The answer to `graphApply`.
@@ -1023,6 +1095,18 @@ type ImportReport struct {
 	Notes []*ImportNote `json:"notes"`
 	// The slugs of the boards that took cards and are now paused.
 	PausedBoards []string `json:"pausedBoards"`
+}
+
+// A decision on one inbox item.
+type InboxResolveInput struct {
+	// The item's `id`.
+	Item string `json:"item"`
+	// One of the item's `actions`.
+	Action InboxAction `json:"action"`
+	// The answer, the changes to make, or words for the next run.
+	Note *string `json:"note,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A tag from a board's registry.
@@ -1169,6 +1253,8 @@ type MemberUpdateInput struct {
 	Disabled *bool `json:"disabled,omitzero"`
 	// Any of `team`, `maxRuns` and `leaseMinutes`.
 	Clear []string `json:"clear,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -1243,6 +1329,8 @@ type ProjectUpdateInput struct {
 	Name *string `json:"name,omitzero"`
 	// What it is for, in Markdown. Empty: none.
 	Description *string `json:"description,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -1385,8 +1473,18 @@ type TeamUpdateInput struct {
 	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
 	Name *string `json:"name,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// A period. Either end may be left open.
+type TimeRange struct {
+	// At or after this time.
+	Since *time.Time `json:"since,omitzero"`
+	// Before this time.
+	Until *time.Time `json:"until,omitzero"`
 }
 
 // A new token.

@@ -11,6 +11,7 @@ type Project struct {
 	batch.Row[Project]
 
 	Serial      int64   `json:"id"`
+	Version     int     `json:"version"`
 	Slug        string  `json:"slug"`
 	Name        string  `json:"name"`
 	Description *string `json:"description"`
@@ -21,6 +22,7 @@ type Feature struct {
 	batch.Row[Feature]
 
 	Serial      int64        `json:"id"`
+	Version     int          `json:"version"`
 	ProjectSlug string       `json:"project_slug"`
 	Slug        string       `json:"slug"`
 	Name        string       `json:"name"`
@@ -38,4 +40,16 @@ type Verification struct {
 	CardID       *string   `json:"card_id"`
 	VerifierName string    `json:"verified_by"`
 	CreatedAt    time.Time `json:"created_at"`
+}
+
+// FeatureGraph is a feature's cards.
+type FeatureGraph struct {
+	Cards []*Card
+	More  bool
+}
+
+// Dependency is a row of card_deps.
+type Dependency struct {
+	CardID      string `json:"card_id"`
+	DependsOnID string `json:"depends_on"`
 }

@@ -11,6 +11,7 @@ type Member struct {
 	batch.Row[Member]
 
 	Serial       int64      `json:"id"`
+	Version      int        `json:"version"`
 	Name         string     `json:"name"`
 	Runtime      string     `json:"runtime"`
 	Role         Role       `json:"role"`
@@ -49,9 +50,10 @@ func (m *Member) PauseReason() *string {
 type Team struct {
 	batch.Row[Team]
 
-	Serial int64  `json:"id"`
-	Slug   string `json:"slug"`
-	Name   string `json:"name"`
+	Serial  int64  `json:"id"`
+	Version int    `json:"version"`
+	Slug    string `json:"slug"`
+	Name    string `json:"name"`
 }
 
 // Token is a row of board_tokens, less its hash.

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	input   = regexp.MustCompile(`(?ms)^type \w+(Input|Filter) struct \{.*?^\}`)
+	input   = regexp.MustCompile(`(?ms)^type \w+(Input|Filter|Range) struct \{.*?^\}`)
 	field   = regexp.MustCompile("(?m)^(\t\\w+ +)(\\S+)( +`json:\")(\\w+)[^\"]*")
 	capital = regexp.MustCompile(`[A-Z]`)
 )

@@ -28,6 +28,9 @@ func (w *world) stage() scene {
 	w.lead.do(`board_flows_load('red', '[{"name": "classified", "moves": [{"from": "*", "to": ["*"]}]}]')`)
 	verify := w.ann.do("board_card_create('red', 'classified', kind => 'verify', feature => 'cart')")["id"]
 	w.ada.claim(verify).finish("'done', 'classified'")
+	purged := w.ann.do("board_card_create('red', 'classified')")["id"]
+	w.ada.claim(purged).finish("'done', 'classified'")
+	w.owner.do("board_card_move($1, 'archived') a, board_card_purge(a.id) p", purged)
 	card := w.ann.do("board_card_create('red', 'classified', assignee => 'ada', deps => ARRAY[$1], labels => '{classified}')", verify)["id"]
 	w.ann.do("board_card_create('red', 'classified', status => 'blocked', assignee => 'bob', parent => $1)", card)
 	w.ann.do("board_card_place($1, 'main')", card)
@@ -77,6 +80,8 @@ func (w *world) probes(things map[string]string) []string {
 		"run": things["run"], "id": things["id"], "q": things["q"], "label": things["q"], "boards": "{" + things["board"] + "}",
 		"ids text[]": "{" + things["card"] + "}", "ids bigint[]": "{" + things["id"] + "}",
 		"wakeup": "(1,ada,task," + things["card"] + ",,)", "outcome": "done", "status": "ready", "kind": "relates",
+		"place": "{0,1,0,t_}", "time_zone": "UTC", "cards": "{" + things["card"] + "}", "labels text[]": "{" + things["q"] + "}",
+		"item": "blocked:" + things["card"] + ":1", "items": "{blocked:" + things["card"] + ":1}",
 		"title": "x", "nodes": `[{"node": "a", "title": "A"}]`,
 	}
 	filler := map[string]string{"text": "x", "bytea": "x", "jsonb": "[]", "bigint": "0", "integer": "1", "boolean": "true"}

@@ -30,6 +30,7 @@ var picks = map[string]string{
 	"comment":    "id FROM card_comments ORDER BY id",
 	"attachment": "id FROM card_attachments ORDER BY id",
 	"token":      "id FROM board_tokens WHERE label = 'spare' ORDER BY id",
+	"item":       "n.id FROM org_agents a, board_private.inbox_items((a.name, a.runtime, a.role, NULL, true, false, NULL, NULL, NULL, false, a.id), '{main,red}') n WHERE a.name = 'owner' ORDER BY n.since",
 	"status":     "unnest(board_private.statuses())",
 	"column":     "name FROM board_columns WHERE board_slug = 'main' ORDER BY position",
 }
@@ -75,6 +76,8 @@ var verbs = []verb{
 	{3, ready, assignee, `board_cards_claim(<1|3>, unassigned => <true|false>)`},
 	{3, running, assignee, `board_cards_finish(jsonb_build_array(jsonb_build_object('card', $card, 'outcome', '<done|failed|partial>'),
 		jsonb_build_object('card', '<other>', 'outcome', '<done|blocked>')))`},
+	{2, anyCard, owner, `board_cards_update(ARRAY[$card, '<other>'], <status => '<status>'|assignee => '<bot>'|priority => 2|clear => '{assignee}'>)`},
+	{4, anyCard, owner, `board_inbox_resolve('<item>', '<approve|approve|retry|redo|archive|answer|clear>', 'A note')`},
 	{2, anyCard, owner, `board_card_conclude($card, '<done|blocked>', 'A note')`},
 	{3, ready, assignee, `board_card_finish($card, '<done|done|partial|failed>', run => <NULL|NULL|<run>>)`},
 	{2, running, runToken, `board_card_release($card, retry_at => <NULL|NULL|now() + '1 hour'>)`},

@@ -3,6 +3,7 @@ package fault
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -68,12 +69,21 @@ func (c Code) known() Code {
 type Error struct {
 	Code    Code
 	Message string
-	cause   error
+	// Field is the input at fault, if one is: a path such as contract.budget, in snake_case or camelCase.
+	Field string
+	// Cards are those that stood in the way of a change to many.
+	Cards []string
+	cause error
 }
 
 // New makes an error with a formatted message.
 func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// About refuses the value of an input. The message is its name, and then the problem.
+func About(field, problem string, args ...any) *Error {
+	return &Error{Code: Invalid, Message: field + " " + fmt.Sprintf(problem, args...), Field: field}
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -93,7 +103,12 @@ func From(err error) *Error {
 		return known
 	}
 	code, message := translate(err)
-	return &Error{Code: code, Message: message, cause: err}
+	translated := &Error{Code: code, Message: message, cause: err}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(refusal.Code, "KB") {
+		translated.Field = refusal.ColumnName
+		_ = json.Unmarshal([]byte(refusal.Hint), &translated.Cards) // Most have no hint.
+	}
+	return translated
 }
 
 const (

@@ -82,6 +82,12 @@ func Empty(t testing.TB) string {
 	return create(t, "template0")
 }
 
+// EmptyWithLocale is Empty in another locale than the cluster's.
+func EmptyWithLocale(t testing.TB, locale string) string {
+	t.Helper()
+	return create(t, fmt.Sprintf("template0 LOCALE '%s'", locale))
+}
+
 // Login returns databaseURL for a new login that is a member of role, such as
 // board_agent or sb_org; of none, if role is empty.
 func Login(t testing.TB, databaseURL, role string) string {

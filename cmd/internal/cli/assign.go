@@ -20,6 +20,7 @@ func assignVerb(a *App) *cobra.Command {
 	var input client.CardAssignInput
 	textFlag(cmd, &input.Project, "project", "also put it in this `PROJECT`")
 	textFlag(cmd, &input.Feature, "feature", "also put it in this `FEATURE`")
+	versionFlag(cmd, &input.ExpectedVersion)
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) error {
 		input.Card, input.Assignee = card, &args[0]

@@ -88,6 +88,7 @@ func boardEditVerb(a *App) *cobra.Command {
 	input := boardFlags(cmd)
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
 	clearFlag(cmd, &input.Clear, map[string]string{"team": "team", "lease": "leaseMinutes"})
+	versionFlag(cmd, &input.ExpectedVersion)
 	needsAChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Board = args[0]

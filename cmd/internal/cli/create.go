@@ -113,7 +113,7 @@ func editVerb(a *App) *cobra.Command {
 	}
 	f := cardFieldFlags(cmd)
 	textFlag(cmd, &f.Title, "title", "a new `TITLE`")
-	numberFlag(cmd, &f.ExpectedVersion, "if-version", "refuse if the card is no longer at version `N`")
+	versionFlag(cmd, &f.ExpectedVersion)
 	clearFlag(cmd, &f.Clear, map[string]string{
 		"body": "body", "type": "work", "needs": "needs", "repo": "repo", "project": "project", "feature": "feature",
 		"at": "scheduledFor", "failure-limit": "failureLimit", "auto-dispatch": "autoDispatch", "model": "model",

@@ -23,14 +23,14 @@ var featureTable = table[client.Feature]{
 }
 
 var featureProgressTable = table[client.FeatureDetail]{
-	columns: []string{"FEATURE", "STAGE", "LAST CHECK", "CARDS", "NAME"},
+	columns: []string{"FEATURE", "STAGE", "LAST CHECK", "CARDS", "NAME", "DONE"},
 	empty:   "The project has no features. Add one with: board feature create PROJECT SLUG",
 	row: func(f client.FeatureDetail) []string {
 		check := ""
 		if checks := f.Verifications.Nodes; len(checks) > 0 {
 			check = cmp.Or(yes(checks[0].Passed, "pass"), "fail")
 		}
-		return []string{f.Slug, parse.Spell(f.Stage), check, countsInWords(f.Counts), f.Name}
+		return []string{f.Slug, parse.Spell(f.Stage), check, countsInWords(f.Counts), f.Name, progressInWords(f.Progress)}
 	},
 }
 
@@ -71,13 +71,14 @@ func featureCreateVerb(a *App) *cobra.Command {
 func featureEditVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "edit PROJECT FEATURE",
-		Short:   "Change a feature; the stage live requires a recorded pass",
+		Short:   "Change a feature; to go live, its latest check must be a pass",
 		Example: "  board feature edit shop refunds --stage live",
 	}
 	var input client.FeatureUpdateInput
 	n := namingFlags(cmd)
 	wordFlag(cmd, &input.Stage, "stage", "its `STAGE`", client.AllFeatureStage)
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
+	versionFlag(cmd, &input.ExpectedVersion)
 	needsAChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		input.Project, input.Feature, input.Name = args[0], args[1], n.name

@@ -118,6 +118,10 @@ func keyFlag(cmd *cobra.Command, field **string) {
 	textFlag(cmd, field, "idempotency-key", "for 24 hours, a repeat with this `KEY` gets the first answer and does nothing more")
 }
 
+func versionFlag(cmd *cobra.Command, field **int) {
+	numberFlag(cmd, field, "if-version", "refuse if it is no longer at version `N`")
+}
+
 // synonyms lets flags be typed under other names, which the help does not list.
 func synonyms(cmd *cobra.Command, names map[string]string) {
 	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -129,8 +133,10 @@ func synonyms(cmd *cobra.Command, names map[string]string) {
 func needsAChange(cmd *cobra.Command) {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		changes := cmd.Flags().NFlag()
-		if cmd.Flags().Changed("json") {
-			changes--
+		for _, name := range []string{"json", "if-version"} {
+			if cmd.Flags().Changed(name) {
+				changes--
+			}
 		}
 		if changes == 0 {
 			return fault.New(fault.Invalid, "say what to change; `%s --help` lists the flags", cmd.CommandPath())

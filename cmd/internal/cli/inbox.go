@@ -11,7 +11,7 @@ import (
 	"agentboard/cmd/internal/render"
 )
 
-func init() { register(groupFollow, inboxVerb) }
+func init() { register(groupFollow, inboxVerb, resolveVerb) }
 
 var inboxTable = table[client.InboxItem]{
 	columns: []string{"KIND", "CARD", "ID", "TITLE", "TEXT"},
@@ -21,7 +21,7 @@ var inboxTable = table[client.InboxItem]{
 	},
 }
 
-// printInbox gives a terminal each item with its command, and a pipe a line for each.
+// printInbox gives a terminal each item with its commands, and a pipe a line for each.
 func printInbox(a *App, items []client.InboxItem) error {
 	if a.Columns == 0 || len(items) == 0 {
 		return inboxTable.list(a, items)
@@ -46,5 +46,28 @@ func inboxVerb(a *App) *cobra.Command {
 			answer, err := client.Inbox(ctx, c, client.Optional(*board), first, after)
 			return answer.Inbox.Nodes, answer.Inbox.PageInfo, err
 		})
+	})
+}
+
+func resolveVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "resolve ITEM ACTION [NOTE]",
+		Short: "Deal with an inbox item, unless someone else got there first",
+		Long:  `Deal with an inbox item, unless someone else got there first. "board inbox" shows each item's id and actions.`,
+		Example: `  board resolve approval:t_3f9a07c1d2e4:42 approve
+  board resolve review:t_77c0e1a9b3d5:57 redo "The rounding test is missing"`,
+	}
+	var input client.InboxResolveInput
+	keyFlag(cmd, &input.IdempotencyKey)
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+		input.Item = args[0]
+		if input.Action, err = parse.Word("action", args[1], client.AllInboxAction); err != nil {
+			return err
+		}
+		if input.Note, err = a.longText(ctx, optionalArgument(args, 2), ""); err != nil {
+			return err
+		}
+		answer, err := client.InboxResolve(ctx, c, input)
+		return a.printCard(answer.InboxResolve.Card, err)
 	})
 }

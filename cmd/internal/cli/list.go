@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/parse"
+	"agentboard/store/fault"
 )
 
 func init() { register(groupCards, listVerb, searchVerb) }
@@ -32,23 +35,41 @@ func searchVerb(a *App) *cobra.Command {
 	})
 }
 
+// periodFlags adds --EVENT-since and --EVENT-until. The period stays nil unless one is given.
+func periodFlags(cmd *cobra.Command, period **client.TimeRange, event string) {
+	var ends client.TimeRange
+	read := func(text string, now time.Time) (time.Time, error) {
+		*period = &ends
+		return parse.Past(text, now)
+	}
+	timeFlag(cmd, &ends.Since, event+"-since", "only cards "+event+" since this `TIME`, such as 7d", read)
+	timeFlag(cmd, &ends.Until, event+"-until", "only cards "+event+" before this `TIME`", read)
+}
+
 func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
 	var (
-		filter   client.CardFilter
-		statuses []string
-		sort     *client.CardSort
+		filter               client.CardFilter
+		statuses, priorities []string
+		sort                 *client.CardSort
 	)
 	textFlag(cmd, &filter.Board, "board", "only this `BOARD`")
 	textFlag(cmd, &filter.Column, "column", "only this `COLUMN` of the board (default main)")
-	textFlag(cmd, &filter.Label, "label", "only cards with this `LABEL`")
+	listFlag(cmd, &filter.Labels, "label", "only cards with this `LABEL`, or any of several with commas")
 	listFlag(cmd, &statuses, "status", "only this `STATUS`, or several with commas; archived cards are left out unless named")
-	textFlag(cmd, &filter.Assignee, "assignee", "only this `AGENT`'s cards")
+	listFlag(cmd, &filter.Assignees, "assignee", "only this `AGENT`'s cards, or several with commas")
 	boolFlag(cmd, &filter.Unassigned, "unassigned", "only cards that have no assignee")
 	textFlag(cmd, &filter.Team, "team", "only this `TEAM`'s cards")
 	textFlag(cmd, &filter.Project, "project", "only this `PROJECT`")
 	textFlag(cmd, &filter.Feature, "feature", "only this `FEATURE`")
 	wordFlag(cmd, &filter.Kind, "kind", "only this `KIND`", client.AllCardKind)
 	textFlag(cmd, &filter.Graph, "graph", "only the cards of the graph with this `NAME`")
+	listFlag(cmd, &priorities, "priority", "only this priority `N`, or several with commas")
+	textFlag(cmd, &filter.CreatedBy, "created-by", "only the cards that this `MEMBER` gave")
+	textFlag(cmd, &filter.Repo, "repo", "only this `REPO`")
+	wordFlag(cmd, &filter.BlockKind, "blocked", "only cards with this `KIND` of block", client.AllBlockKind)
+	periodFlags(cmd, &filter.Created, "created")
+	periodFlags(cmd, &filter.Updated, "updated")
+	periodFlags(cmd, &filter.Completed, "completed")
 	wordFlag(cmd, &sort, "sort", "order by `KEY`", client.AllCardSort)
 	mine := cmd.Flags().Bool("mine", false, "only your own cards")
 	full := cmd.Flags().Bool("full", false, "with --json, add each card's body, contract and result")
@@ -61,6 +82,13 @@ func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, words []string) (err error) {
 		if filter.Status, err = parse.Words("status", strings.Join(statuses, ","), client.AllCardStatus); err != nil {
 			return err
+		}
+		for _, word := range priorities {
+			priority, err := strconv.Atoi(word)
+			if err != nil || priority < 1 || priority > 5 {
+				return fault.New(fault.Invalid, "priority %q is not a number from 1 to 5", word)
+			}
+			filter.Priorities = append(filter.Priorities, priority)
 		}
 		if filter.Column != nil {
 			filter.Board = cmp.Or(filter.Board, new(defaultBoard))

@@ -88,6 +88,7 @@ func memberEditVerb(a *App) *cobra.Command {
 	textFlag(cmd, &input.Name, "name", "a new `NAME`")
 	boolFlag(cmd, &input.Disabled, "disabled", "end its credentials and runs; =false lets it back in")
 	clearFlag(cmd, &input.Clear, map[string]string{"team": "team", "max-runs": "maxRuns", "lease": "leaseMinutes"})
+	versionFlag(cmd, &input.ExpectedVersion)
 	needsAChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Member = args[0]

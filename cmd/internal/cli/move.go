@@ -29,6 +29,9 @@ Where a board has columns of its own, STATUS may be the name of one. "board move
 	boolFlag(cmd, &input.Force, "force", "pass a flow or a WIP limit; to ready, waive its dependencies and its time; or archive it while it runs")
 	wordFlag(cmd, &input.BlockKind, "kind", "the `KIND` of block", client.AllBlockKind)
 	timeFlag(cmd, &input.ScheduledFor, "at", "the `TIME` to schedule it for; without one it is parked", parse.Future)
+	textFlag(cmd, &input.Before, "before", "also put it just ahead of this `CARD`")
+	textFlag(cmd, &input.After, "after", "also put it just behind this `CARD`")
+	versionFlag(cmd, &input.ExpectedVersion)
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
 		input.Column = &args[0]

@@ -51,7 +51,8 @@ func projectShowVerb(a *App) *cobra.Command {
 			return err
 		}
 		project := answer.Project
-		text := fmt.Sprintf("%s  %s\nCards: %s\n", project.Slug, render.Line(project.Name), cmp.Or(countsInWords(project.Counts), "none"))
+		text := fmt.Sprintf("%s  %s\nCards: %s\nDone: %s\n",
+			project.Slug, render.Line(project.Name), cmp.Or(countsInWords(project.Counts), "none"), progressInWords(project.Progress))
 		if project.Description != nil {
 			text += "\n" + *project.Description + "\n"
 		}
@@ -61,6 +62,8 @@ func projectShowVerb(a *App) *cobra.Command {
 		return a.print(project, text)
 	})
 }
+
+func progressInWords(p client.PlanProgress) string { return fmt.Sprintf("%d of %d", p.Done, p.Total) }
 
 func countsInWords(counts []client.StatusCount) string {
 	var parts []string
@@ -109,6 +112,7 @@ func projectEditVerb(a *App) *cobra.Command {
 	var input client.ProjectUpdateInput
 	n := namingFlags(cmd)
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
+	versionFlag(cmd, &input.ExpectedVersion)
 	needsAChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		input.Project, input.Name = args[0], n.name

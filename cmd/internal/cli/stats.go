@@ -8,13 +8,30 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/thlib/go-timezone-local/tzlocal"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/parse"
 	"agentboard/cmd/internal/render"
 )
 
-func init() { register(groupFollow, statsVerb) }
+func init() { register(groupFollow, statsVerb, spendVerb) }
+
+// zoneFlag returns what gives the zone of a table's days: the flag, or else this machine's. It says which on a terminal.
+func (a *App) zoneFlag(cmd *cobra.Command) func(byDay bool) *string {
+	chosen := cmd.Flags().String("zone", "", "the time `ZONE` of the days, such as Europe/Berlin (default: this machine's)")
+	return func(byDay bool) *string {
+		if !byDay {
+			return client.Optional(*chosen)
+		}
+		local, _ := tzlocal.RuntimeTZ() // A zone with no name leaves the days in UTC.
+		zone := cmp.Or(*chosen, local, "UTC")
+		if a.Columns > 0 && !a.json {
+			a.note("Days are in %s.", zone)
+		}
+		return &zone
+	}
+}
 
 func statsVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
@@ -27,8 +44,9 @@ func statsVerb(a *App) *cobra.Command {
 	board := cmd.Flags().String("board", "", "only this `BOARD`")
 	timeFlag(cmd, &since, "since", "cards completed since this `TIME` (default 30d)", parse.Past)
 	wordFlag(cmd, &group, "by", "a row for each `GROUP`", client.AllStatsGroup)
+	zone := a.zoneFlag(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		answer, err := client.Stats(ctx, c, client.Optional(*board), since, group)
+		answer, err := client.Stats(ctx, c, client.Optional(*board), since, group, zone(client.Value(group) == client.StatsGroupDay))
 		if err != nil {
 			return err
 		}
@@ -57,4 +75,36 @@ func statsTable(group client.StatsGroup) table[client.StatsRow] {
 			}
 		},
 	}
+}
+
+func spendVerb(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "spend",
+		Short:   "Add up what runs have cost, whatever became of their cards",
+		Example: "  board spend --by agent --since 7d\n  board spend --by day --zone Pacific/Auckland",
+	}
+	var since, until *time.Time
+	var group *client.SpendGroup
+	board := cmd.Flags().String("board", "", "only this `BOARD`")
+	timeFlag(cmd, &since, "since", "runs that began since this `TIME` (default 30d)", parse.Past)
+	timeFlag(cmd, &until, "until", "and before this `TIME`", parse.Past)
+	wordFlag(cmd, &group, "by", "a row for each `GROUP`", client.AllSpendGroup)
+	zone := a.zoneFlag(cmd)
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		by := cmp.Or(client.Value(group), client.SpendGroupTotal)
+		answer, err := client.Spend(ctx, c, since, until, client.Optional(*board), zone(by == client.SpendGroupDay), &by)
+		if err != nil {
+			return err
+		}
+		return table[client.SpendRow]{
+			columns: []string{string(by), "RUNS", "TOKENS", "COST", "RUNS WITHOUT COST"},
+			empty:   "Nothing ran in that time.",
+			row: func(row client.SpendRow) []string {
+				return []string{
+					cmp.Or(client.Value(row.Key), yes(by == client.SpendGroupTotal, "all"), "(none)"), strconv.Itoa(row.Runs), fmt.Sprint(row.Tokens),
+					yes(row.Runs > row.RunsWithoutCost, render.Dollars(&row.CostUsd)), strconv.Itoa(row.RunsWithoutCost),
+				}
+			},
+		}.list(a, answer.Spend)
+	})
 }

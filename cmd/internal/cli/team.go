@@ -65,6 +65,7 @@ func teamEditVerb(a *App) *cobra.Command {
 	var input client.TeamUpdateInput
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
 	textFlag(cmd, &input.Name, "name", "its `NAME` for people")
+	versionFlag(cmd, &input.ExpectedVersion)
 	needsAChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Team = args[0]

@@ -420,6 +420,8 @@ type Board struct {
 	AutoDispatch bool `json:"autoDispatch"`
 	// Whether lanes are stopped from claiming here.
 	Paused bool `json:"paused"`
+	// Goes up with each change to a field that `boardUpdate` can set.
+	Version int `json:"version"`
 	// The only team that sees it, besides the owner. Null: everyone.
 	Team *TeamRef `json:"team"`
 }
@@ -447,6 +449,9 @@ func (v *Board) GetAutoDispatch() bool { return v.AutoDispatch }
 
 // GetPaused returns Board.Paused, and is useful for accessing the field via an interface.
 func (v *Board) GetPaused() bool { return v.Paused }
+
+// GetVersion returns Board.Version, and is useful for accessing the field via an interface.
+func (v *Board) GetVersion() int { return v.Version }
 
 // GetTeam returns Board.Team, and is useful for accessing the field via an interface.
 func (v *Board) GetTeam() *TeamRef { return v.Team }
@@ -773,6 +778,8 @@ type BoardUpdateInput struct {
 	AutoDispatch *bool `json:"autoDispatch,omitzero"`
 	// Any of `team` and `leaseMinutes`.
 	Clear []string `json:"clear,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -806,6 +813,9 @@ func (v *BoardUpdateInput) GetAutoDispatch() *bool { return v.AutoDispatch }
 
 // GetClear returns BoardUpdateInput.Clear, and is useful for accessing the field via an interface.
 func (v *BoardUpdateInput) GetClear() []string { return v.Clear }
+
+// GetExpectedVersion returns BoardUpdateInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *BoardUpdateInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns BoardUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *BoardUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -1283,12 +1293,14 @@ func (v *CardAssignCardAssignCardPayload) GetCard() Card { return v.Card }
 type CardAssignInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
-	// Null or omitted: nobody.
+	// Null or omitted: nobody, even if a project is given. To change only the project, use `cardUpdate`.
 	Assignee *string `json:"assignee,omitzero"`
 	// Also puts the card in this project.
 	Project *string `json:"project,omitzero"`
 	// Also puts the card in this feature.
 	Feature *string `json:"feature,omitzero"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -1304,6 +1316,9 @@ func (v *CardAssignInput) GetProject() *string { return v.Project }
 
 // GetFeature returns CardAssignInput.Feature, and is useful for accessing the field via an interface.
 func (v *CardAssignInput) GetFeature() *string { return v.Feature }
+
+// GetExpectedVersion returns CardAssignInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *CardAssignInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns CardAssignInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardAssignInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -1626,6 +1641,8 @@ type CardDetail struct {
 	WaitingOn []Wait `json:"waitingOn"`
 	// What its runs have used of the budget.
 	Spent Spent `json:"spent"`
+	// What all its runs have used. Unlike `spent`, it does not start again when the budget is granted afresh.
+	SpentTotal SpentTotal `json:"spentTotal"`
 	// The open run.
 	CurrentRun *Run `json:"currentRun"`
 	// Its open questions and calls for attention, oldest first. There are at most 20.
@@ -1685,6 +1702,9 @@ func (v *CardDetail) GetWaitingOn() []Wait { return v.WaitingOn }
 
 // GetSpent returns CardDetail.Spent, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetSpent() Spent { return v.Spent }
+
+// GetSpentTotal returns CardDetail.SpentTotal, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetSpentTotal() SpentTotal { return v.SpentTotal }
 
 // GetCurrentRun returns CardDetail.CurrentRun, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetCurrentRun() *Run { return v.CurrentRun }
@@ -1878,6 +1898,8 @@ type __premarshalCardDetail struct {
 
 	Spent Spent `json:"spent"`
 
+	SpentTotal SpentTotal `json:"spentTotal"`
+
 	CurrentRun *Run `json:"currentRun"`
 
 	OpenAttention []Attention `json:"openAttention"`
@@ -1998,6 +2020,7 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.HiddenDependencyCount = v.HiddenDependencyCount
 	retval.WaitingOn = v.WaitingOn
 	retval.Spent = v.Spent
+	retval.SpentTotal = v.SpentTotal
 	retval.CurrentRun = v.CurrentRun
 	retval.OpenAttention = v.OpenAttention
 	retval.Report = v.Report
@@ -2119,6 +2142,28 @@ type CardFilter struct {
 	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
 	Q *string `json:"q,omitzero"`
+	// Any of these members' names.
+	Assignees []string `json:"assignees,omitzero"`
+	// Any of these labels' names.
+	Labels []string `json:"labels,omitzero"`
+	// Any of these.
+	Priorities []int `json:"priorities,omitzero"`
+	// The name of the member who gave it.
+	CreatedBy *string `json:"createdBy,omitzero"`
+	// The repository that the work is in.
+	Repo *string `json:"repo,omitzero"`
+	// Blocked, with this kind.
+	BlockKind *BlockKind `json:"blockKind,omitzero"`
+	// When it was created.
+	Created *TimeRange `json:"created,omitzero"`
+	// When it was last changed.
+	Updated *TimeRange `json:"updated,omitzero"`
+	// When it was completed. To find the cards that were archived since, name `ARCHIVED` in `status`.
+	Completed *TimeRange `json:"completed,omitzero"`
+	// At least one of these filters matches too. A filter has at most 50 parts in all.
+	Or []CardFilter `json:"or,omitzero"`
+	// This filter does not match.
+	Not *CardFilter `json:"not,omitzero"`
 }
 
 // GetBoard returns CardFilter.Board, and is useful for accessing the field via an interface.
@@ -2159,6 +2204,39 @@ func (v *CardFilter) GetGraph() *string { return v.Graph }
 
 // GetQ returns CardFilter.Q, and is useful for accessing the field via an interface.
 func (v *CardFilter) GetQ() *string { return v.Q }
+
+// GetAssignees returns CardFilter.Assignees, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetAssignees() []string { return v.Assignees }
+
+// GetLabels returns CardFilter.Labels, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetLabels() []string { return v.Labels }
+
+// GetPriorities returns CardFilter.Priorities, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetPriorities() []int { return v.Priorities }
+
+// GetCreatedBy returns CardFilter.CreatedBy, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetCreatedBy() *string { return v.CreatedBy }
+
+// GetRepo returns CardFilter.Repo, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetRepo() *string { return v.Repo }
+
+// GetBlockKind returns CardFilter.BlockKind, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetBlockKind() *BlockKind { return v.BlockKind }
+
+// GetCreated returns CardFilter.Created, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetCreated() *TimeRange { return v.Created }
+
+// GetUpdated returns CardFilter.Updated, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetUpdated() *TimeRange { return v.Updated }
+
+// GetCompleted returns CardFilter.Completed, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetCompleted() *TimeRange { return v.Completed }
+
+// GetOr returns CardFilter.Or, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetOr() []CardFilter { return v.Or }
+
+// GetNot returns CardFilter.Not, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetNot() *CardFilter { return v.Not }
 
 // A run's final report.
 type CardFinishInput struct {
@@ -2563,6 +2641,12 @@ type CardMoveInput struct {
 	BlockKind *BlockKind `json:"blockKind,omitzero"`
 	// For a move to `SCHEDULED`. Omitted, the card is parked until moved.
 	ScheduledFor *time.Time `json:"scheduledFor,omitzero"`
+	// Also puts it just before this card, as `cardReorder` does. Then it may be in the status or column already.
+	Before *string `json:"before,omitzero"`
+	// Likewise, just after this card.
+	After *string `json:"after,omitzero"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -2587,6 +2671,15 @@ func (v *CardMoveInput) GetBlockKind() *BlockKind { return v.BlockKind }
 
 // GetScheduledFor returns CardMoveInput.ScheduledFor, and is useful for accessing the field via an interface.
 func (v *CardMoveInput) GetScheduledFor() *time.Time { return v.ScheduledFor }
+
+// GetBefore returns CardMoveInput.Before, and is useful for accessing the field via an interface.
+func (v *CardMoveInput) GetBefore() *string { return v.Before }
+
+// GetAfter returns CardMoveInput.After, and is useful for accessing the field via an interface.
+func (v *CardMoveInput) GetAfter() *string { return v.After }
+
+// GetExpectedVersion returns CardMoveInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *CardMoveInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns CardMoveInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardMoveInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -2790,6 +2883,8 @@ type CardRedoInput struct {
 	Run *string `json:"run,omitzero"`
 	// What must change. The next round's context has it.
 	Notes string `json:"notes"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -2802,6 +2897,9 @@ func (v *CardRedoInput) GetRun() *string { return v.Run }
 
 // GetNotes returns CardRedoInput.Notes, and is useful for accessing the field via an interface.
 func (v *CardRedoInput) GetNotes() string { return v.Notes }
+
+// GetExpectedVersion returns CardRedoInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *CardRedoInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns CardRedoInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardRedoInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -3482,6 +3580,94 @@ type CardsHeartbeatInput struct {
 
 // GetRuns returns CardsHeartbeatInput.Runs, and is useful for accessing the field via an interface.
 func (v *CardsHeartbeatInput) GetRuns() []CardHeartbeatInput { return v.Runs }
+
+// CardsUpdateCardsUpdateCardsPayload includes the requested fields of the GraphQL type CardsPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of many cards.
+type CardsUpdateCardsUpdateCardsPayload struct {
+	// The cards as they now stand, in the order given.
+	Cards []CardSummary `json:"cards"`
+}
+
+// GetCards returns CardsUpdateCardsUpdateCardsPayload.Cards, and is useful for accessing the field via an interface.
+func (v *CardsUpdateCardsUpdateCardsPayload) GetCards() []CardSummary { return v.Cards }
+
+// One change to many cards. A card that is already as asked is left alone.
+type CardsUpdateInput struct {
+	// Up to 500 ids, or unique beginnings of them.
+	Cards []string `json:"cards,omitzero"`
+	// Moves them, as `cardMove` does.
+	Status *CardStatus `json:"status,omitzero"`
+	// A column's name.
+	Column *string `json:"column,omitzero"`
+	// The note of each move.
+	Note *string `json:"note,omitzero"`
+	// Forces each move.
+	Force *bool `json:"force,omitzero"`
+	// Gives them to this member.
+	Assignee *string `json:"assignee,omitzero"`
+	// From 1, which runs first, to 5.
+	Priority *int `json:"priority,omitzero"`
+	// Labels to put on.
+	AddLabels []string `json:"addLabels,omitzero"`
+	// Labels to take off.
+	RemoveLabels []string `json:"removeLabels,omitzero"`
+	// `assignee`, to give them to nobody.
+	Clear []string `json:"clear,omitzero"`
+	// Each card's `version` as the caller saw it, in the order of `cards`. One that has changed since stands in the way.
+	ExpectedVersions []int `json:"expectedVersions,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCards returns CardsUpdateInput.Cards, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetCards() []string { return v.Cards }
+
+// GetStatus returns CardsUpdateInput.Status, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetStatus() *CardStatus { return v.Status }
+
+// GetColumn returns CardsUpdateInput.Column, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetColumn() *string { return v.Column }
+
+// GetNote returns CardsUpdateInput.Note, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetNote() *string { return v.Note }
+
+// GetForce returns CardsUpdateInput.Force, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetForce() *bool { return v.Force }
+
+// GetAssignee returns CardsUpdateInput.Assignee, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetAssignee() *string { return v.Assignee }
+
+// GetPriority returns CardsUpdateInput.Priority, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetPriority() *int { return v.Priority }
+
+// GetAddLabels returns CardsUpdateInput.AddLabels, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetAddLabels() []string { return v.AddLabels }
+
+// GetRemoveLabels returns CardsUpdateInput.RemoveLabels, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetRemoveLabels() []string { return v.RemoveLabels }
+
+// GetClear returns CardsUpdateInput.Clear, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetClear() []string { return v.Clear }
+
+// GetExpectedVersions returns CardsUpdateInput.ExpectedVersions, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetExpectedVersions() []int { return v.ExpectedVersions }
+
+// GetIdempotencyKey returns CardsUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardsUpdateResponse is returned by CardsUpdate on success.
+type CardsUpdateResponse struct {
+	// Moves, assigns, labels and prioritises up to 500 cards, in the order given, all or none. A refusal lists the cards that
+	// stood in the way in `extensions.cards`.
+	CardsUpdate CardsUpdateCardsUpdateCardsPayload `json:"cardsUpdate"`
+}
+
+// GetCardsUpdate returns CardsUpdateResponse.CardsUpdate, and is useful for accessing the field via an interface.
+func (v *CardsUpdateResponse) GetCardsUpdate() CardsUpdateCardsUpdateCardsPayload {
+	return v.CardsUpdate
+}
 
 // An event of the feed.
 type Change struct {
@@ -4606,6 +4792,8 @@ type FeatureUpdateInput struct {
 	Description *string `json:"description,omitzero"`
 	// How far it has come.
 	Stage *FeatureStage `json:"stage,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -4628,12 +4816,15 @@ func (v *FeatureUpdateInput) GetDescription() *string { return v.Description }
 // GetStage returns FeatureUpdateInput.Stage, and is useful for accessing the field via an interface.
 func (v *FeatureUpdateInput) GetStage() *FeatureStage { return v.Stage }
 
+// GetExpectedVersion returns FeatureUpdateInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *FeatureUpdateInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
 // GetIdempotencyKey returns FeatureUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *FeatureUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // FeatureUpdateResponse is returned by FeatureUpdate on success.
 type FeatureUpdateResponse struct {
-	// Changes a feature. The stage `LIVE` requires a recorded pass.
+	// Changes a feature. To go `LIVE`, its latest recorded check must be a pass.
 	FeatureUpdate FeatureUpdateFeatureUpdateFeaturePayload `json:"featureUpdate"`
 }
 
@@ -4967,6 +5158,8 @@ type GraphNodeInput struct {
 	FailureLimit *int `json:"failureLimit,omitzero"`
 	// Whether a claim of the next card may take it. Default: as the board says.
 	AutoDispatch *bool `json:"autoDispatch,omitzero"`
+	// Names from the board's labels.
+	Labels []string `json:"labels,omitzero"`
 }
 
 // GetNode returns GraphNodeInput.Node, and is useful for accessing the field via an interface.
@@ -5025,6 +5218,9 @@ func (v *GraphNodeInput) GetFailureLimit() *int { return v.FailureLimit }
 
 // GetAutoDispatch returns GraphNodeInput.AutoDispatch, and is useful for accessing the field via an interface.
 func (v *GraphNodeInput) GetAutoDispatch() *bool { return v.AutoDispatch }
+
+// GetLabels returns GraphNodeInput.Labels, and is useful for accessing the field via an interface.
+func (v *GraphNodeInput) GetLabels() []string { return v.Labels }
 
 // Heartbeat includes the requested fields of the GraphQL type HeartbeatPayload.
 // The GraphQL type's documentation follows.
@@ -5210,12 +5406,64 @@ func (v *ImportReport) GetWritten() []ImportCount { return v.Written }
 // GetNotes returns ImportReport.Notes, and is useful for accessing the field via an interface.
 func (v *ImportReport) GetNotes() []ImportNote { return v.Notes }
 
+// A way to deal with an inbox item.
+type InboxAction string
+
+const (
+	// Answers a question with the note.
+	InboxActionAnswer InboxAction = "ANSWER"
+	// Closes a call for attention, or a question with no answer.
+	InboxActionClear InboxAction = "CLEAR"
+	// Lets a stopped agent claim again.
+	InboxActionResume InboxAction = "RESUME"
+	// Says yes: a held card may run, a review passes, or work that waits to be accepted is done.
+	InboxActionApprove InboxAction = "APPROVE"
+	// Sends reviewed work into a new round, with the note.
+	InboxActionRedo InboxAction = "REDO"
+	// Lets a stopped card run again, with the note in its brief.
+	InboxActionRetry InboxAction = "RETRY"
+	// Puts the card away.
+	InboxActionArchive InboxAction = "ARCHIVE"
+)
+
+var AllInboxAction = []InboxAction{
+	InboxActionAnswer,
+	InboxActionClear,
+	InboxActionResume,
+	InboxActionApprove,
+	InboxActionRedo,
+	InboxActionRetry,
+	InboxActionArchive,
+}
+
+// InboxChoice includes the requested fields of the GraphQL type InboxChoice.
+// The GraphQL type's documentation follows.
+//
+// One thing that can be done about an inbox item.
+type InboxChoice struct {
+	// What to pass to `inboxResolve`.
+	Action InboxAction `json:"action"`
+	// Words for its button, which say what will happen.
+	Label string `json:"label"`
+	// Whether it is refused without a note.
+	NeedsNote bool `json:"needsNote"`
+}
+
+// GetAction returns InboxChoice.Action, and is useful for accessing the field via an interface.
+func (v *InboxChoice) GetAction() InboxAction { return v.Action }
+
+// GetLabel returns InboxChoice.Label, and is useful for accessing the field via an interface.
+func (v *InboxChoice) GetLabel() string { return v.Label }
+
+// GetNeedsNote returns InboxChoice.NeedsNote, and is useful for accessing the field via an interface.
+func (v *InboxChoice) GetNeedsNote() bool { return v.NeedsNote }
+
 // InboxItem includes the GraphQL fields of InboxItem requested by the fragment InboxItem.
 // The GraphQL type's documentation follows.
 //
 // Something that needs the caller now.
 type InboxItem struct {
-	// Stays the same while the item is in the inbox. A card that comes back is a new item.
+	// Names this one occurrence. It stays the same while the item is in the inbox, and a card that comes back is a new item.
 	Id string `json:"id"`
 	// What is needed.
 	Kind InboxKind `json:"kind"`
@@ -5223,6 +5471,8 @@ type InboxItem struct {
 	Text *string `json:"text"`
 	// When it began to wait.
 	Since time.Time `json:"since"`
+	// What the caller can do about it with `inboxResolve`, the most usual first.
+	Actions []InboxChoice `json:"actions"`
 	// The card to act on.
 	Card CardRef `json:"card"`
 	// Set for `QUESTION` and `ATTENTION`.
@@ -5241,13 +5491,16 @@ func (v *InboxItem) GetText() *string { return v.Text }
 // GetSince returns InboxItem.Since, and is useful for accessing the field via an interface.
 func (v *InboxItem) GetSince() time.Time { return v.Since }
 
+// GetActions returns InboxItem.Actions, and is useful for accessing the field via an interface.
+func (v *InboxItem) GetActions() []InboxChoice { return v.Actions }
+
 // GetCard returns InboxItem.Card, and is useful for accessing the field via an interface.
 func (v *InboxItem) GetCard() CardRef { return v.Card }
 
 // GetAttention returns InboxItem.Attention, and is useful for accessing the field via an interface.
 func (v *InboxItem) GetAttention() *Attention { return v.Attention }
 
-// Why an item is in the inbox, and the mutation that deals with it.
+// Why an item is in the inbox. `inboxResolve` deals with any of them; so does the mutation named here, but without checking that the item is still there.
 type InboxKind string
 
 const (
@@ -5263,7 +5516,7 @@ const (
 	InboxKindGaveUp InboxKind = "GAVE_UP"
 	// A card whose budget is spent: `cardMove` to `READY` grants it afresh.
 	InboxKindBudget InboxKind = "BUDGET"
-	// A card that its worker blocked for another reason: `cardMove` to `READY`, with a note for the next run.
+	// A card that a bot blocked for another reason: `cardMove` to `READY`, with a note for the next run.
 	InboxKindBlocked InboxKind = "BLOCKED"
 )
 
@@ -5293,6 +5546,53 @@ func (v *InboxPage) GetNodes() []InboxItem { return v.Nodes }
 
 // GetPageInfo returns InboxPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *InboxPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// InboxResolveInboxResolveCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type InboxResolveInboxResolveCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns InboxResolveInboxResolveCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *InboxResolveInboxResolveCardPayload) GetCard() Card { return v.Card }
+
+// A decision on one inbox item.
+type InboxResolveInput struct {
+	// The item's `id`.
+	Item string `json:"item"`
+	// One of the item's `actions`.
+	Action InboxAction `json:"action"`
+	// The answer, the changes to make, or words for the next run.
+	Note *string `json:"note,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetItem returns InboxResolveInput.Item, and is useful for accessing the field via an interface.
+func (v *InboxResolveInput) GetItem() string { return v.Item }
+
+// GetAction returns InboxResolveInput.Action, and is useful for accessing the field via an interface.
+func (v *InboxResolveInput) GetAction() InboxAction { return v.Action }
+
+// GetNote returns InboxResolveInput.Note, and is useful for accessing the field via an interface.
+func (v *InboxResolveInput) GetNote() *string { return v.Note }
+
+// GetIdempotencyKey returns InboxResolveInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *InboxResolveInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// InboxResolveResponse is returned by InboxResolve on success.
+type InboxResolveResponse struct {
+	// Deals with an inbox item by one of its `actions`. If the item has left the inbox, it is a `CONFLICT` that says who got there first.
+	InboxResolve InboxResolveInboxResolveCardPayload `json:"inboxResolve"`
+}
+
+// GetInboxResolve returns InboxResolveResponse.InboxResolve, and is useful for accessing the field via an interface.
+func (v *InboxResolveResponse) GetInboxResolve() InboxResolveInboxResolveCardPayload {
+	return v.InboxResolve
+}
 
 // InboxResponse is returned by Inbox on success.
 type InboxResponse struct {
@@ -5591,6 +5891,8 @@ type Member struct {
 	LastSeenAt *time.Time `json:"lastSeenAt"`
 	// A disabled member's credentials are refused, and it gets no work.
 	Disabled bool `json:"disabled"`
+	// Goes up with each change to a field that `memberUpdate` can set.
+	Version int `json:"version"`
 	// The team whose boards it sees.
 	Team *TeamRef `json:"team"`
 }
@@ -5630,6 +5932,9 @@ func (v *Member) GetLastSeenAt() *time.Time { return v.LastSeenAt }
 
 // GetDisabled returns Member.Disabled, and is useful for accessing the field via an interface.
 func (v *Member) GetDisabled() bool { return v.Disabled }
+
+// GetVersion returns Member.Version, and is useful for accessing the field via an interface.
+func (v *Member) GetVersion() int { return v.Version }
 
 // GetTeam returns Member.Team, and is useful for accessing the field via an interface.
 func (v *Member) GetTeam() *TeamRef { return v.Team }
@@ -5851,6 +6156,8 @@ type MemberUpdateInput struct {
 	Disabled *bool `json:"disabled,omitzero"`
 	// Any of `team`, `maxRuns` and `leaseMinutes`.
 	Clear []string `json:"clear,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -5887,6 +6194,9 @@ func (v *MemberUpdateInput) GetDisabled() *bool { return v.Disabled }
 
 // GetClear returns MemberUpdateInput.Clear, and is useful for accessing the field via an interface.
 func (v *MemberUpdateInput) GetClear() []string { return v.Clear }
+
+// GetExpectedVersion returns MemberUpdateInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *MemberUpdateInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns MemberUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *MemberUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -6340,6 +6650,8 @@ type ProjectUpdateInput struct {
 	Name *string `json:"name,omitzero"`
 	// What it is for, in Markdown. Empty: none.
 	Description *string `json:"description,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -6355,6 +6667,9 @@ func (v *ProjectUpdateInput) GetName() *string { return v.Name }
 
 // GetDescription returns ProjectUpdateInput.Description, and is useful for accessing the field via an interface.
 func (v *ProjectUpdateInput) GetDescription() *string { return v.Description }
+
+// GetExpectedVersion returns ProjectUpdateInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *ProjectUpdateInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns ProjectUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *ProjectUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -6978,6 +7293,72 @@ type SignOutSignOutAccountPayloadAccount struct {
 // GetDevices returns SignOutSignOutAccountPayloadAccount.Devices, and is useful for accessing the field via an interface.
 func (v *SignOutSignOutAccountPayloadAccount) GetDevices() []Device { return v.Devices }
 
+// What a row of `spend` covers.
+type SpendGroup string
+
+const (
+	// One row for everything.
+	SpendGroupTotal SpendGroup = "TOTAL"
+	// A row for each day on which a run began.
+	SpendGroupDay SpendGroup = "DAY"
+	// A row for each member who ran.
+	SpendGroupAgent SpendGroup = "AGENT"
+	// A row for each project.
+	SpendGroupProject SpendGroup = "PROJECT"
+	// A row for each model that a run reported.
+	SpendGroupModel SpendGroup = "MODEL"
+)
+
+var AllSpendGroup = []SpendGroup{
+	SpendGroupTotal,
+	SpendGroupDay,
+	SpendGroupAgent,
+	SpendGroupProject,
+	SpendGroupModel,
+}
+
+// SpendResponse is returned by Spend on success.
+type SpendResponse struct {
+	// Adds up the runs that began from `since` and before `until`, whether their cards were finished, archived or purged.
+	// The default is the 30 days up to now, or up to `until`. Days are those of `timeZone` (default: UTC).
+	Spend []SpendRow `json:"spend"`
+}
+
+// GetSpend returns SpendResponse.Spend, and is useful for accessing the field via an interface.
+func (v *SpendResponse) GetSpend() []SpendRow { return v.Spend }
+
+// SpendRow includes the requested fields of the GraphQL type SpendRow.
+// The GraphQL type's documentation follows.
+//
+// What some runs spent.
+type SpendRow struct {
+	// The day (`2027-01-31`), agent, project or model. Null for the total, and for runs that have none.
+	Key *string `json:"key"`
+	// How many runs. A person's run that reported no usage is left out.
+	Runs int `json:"runs"`
+	// The tokens that they reported.
+	Tokens int64 `json:"tokens"`
+	// The cost that they reported, in US dollars.
+	CostUsd float64 `json:"costUsd"`
+	// How many of them reported no cost, and so are missing from `costUsd`.
+	RunsWithoutCost int `json:"runsWithoutCost"`
+}
+
+// GetKey returns SpendRow.Key, and is useful for accessing the field via an interface.
+func (v *SpendRow) GetKey() *string { return v.Key }
+
+// GetRuns returns SpendRow.Runs, and is useful for accessing the field via an interface.
+func (v *SpendRow) GetRuns() int { return v.Runs }
+
+// GetTokens returns SpendRow.Tokens, and is useful for accessing the field via an interface.
+func (v *SpendRow) GetTokens() int64 { return v.Tokens }
+
+// GetCostUsd returns SpendRow.CostUsd, and is useful for accessing the field via an interface.
+func (v *SpendRow) GetCostUsd() float64 { return v.CostUsd }
+
+// GetRunsWithoutCost returns SpendRow.RunsWithoutCost, and is useful for accessing the field via an interface.
+func (v *SpendRow) GetRunsWithoutCost() int { return v.RunsWithoutCost }
+
 // Spent includes the requested fields of the GraphQL type Spent.
 // The GraphQL type's documentation follows.
 //
@@ -7010,15 +7391,37 @@ func (v *Spent) GetWakes() int { return v.Wakes }
 // GetCostUsd returns Spent.CostUsd, and is useful for accessing the field via an interface.
 func (v *Spent) GetCostUsd() float64 { return v.CostUsd }
 
+// SpentTotal includes the requested fields of the GraphQL type Spent.
+// The GraphQL type's documentation follows.
+//
+// What a card's runs have used since its budget was last granted.
+type SpentTotal struct {
+	// Model turns.
+	Turns int64 `json:"turns"`
+	// Model tokens.
+	Tokens int64 `json:"tokens"`
+	// Cost in US dollars, as the workers reported it. 0 if none did.
+	CostUsd float64 `json:"costUsd"`
+}
+
+// GetTurns returns SpentTotal.Turns, and is useful for accessing the field via an interface.
+func (v *SpentTotal) GetTurns() int64 { return v.Turns }
+
+// GetTokens returns SpentTotal.Tokens, and is useful for accessing the field via an interface.
+func (v *SpentTotal) GetTokens() int64 { return v.Tokens }
+
+// GetCostUsd returns SpentTotal.CostUsd, and is useful for accessing the field via an interface.
+func (v *SpentTotal) GetCostUsd() float64 { return v.CostUsd }
+
 // What a row of `stats` covers.
 type StatsGroup string
 
 const (
 	// One row for everything.
 	StatsGroupTotal StatsGroup = "TOTAL"
-	// A row for each day, in UTC, on which a card was completed.
+	// A row for each day on which a card was completed.
 	StatsGroupDay StatsGroup = "DAY"
-	// A row for each assignee.
+	// A row for each member who ran or finished a card. Each has its own runs' tokens and cost.
 	StatsGroupAgent StatsGroup = "AGENT"
 	// A row for each project.
 	StatsGroupProject StatsGroup = "PROJECT"
@@ -7033,7 +7436,8 @@ var AllStatsGroup = []StatsGroup{
 
 // StatsResponse is returned by Stats on success.
 type StatsResponse struct {
-	// Figures for the cards completed since `since` (default: 30 days ago), a row for each group.
+	// Figures for the cards completed since `since` (default: 30 days ago), a row for each group. Days are those of
+	// `timeZone`, a name such as `Pacific/Auckland` (default: UTC).
 	Stats []StatsRow `json:"stats"`
 }
 
@@ -7047,7 +7451,7 @@ func (v *StatsResponse) GetStats() []StatsRow { return v.Stats }
 type StatsRow struct {
 	// The day (`2027-01-31`), agent or project. Null for the total, and for cards that have none.
 	Key *string `json:"key"`
-	// How many cards were completed.
+	// How many cards were completed. By agent, a card counts for the one who finished it.
 	Finished int `json:"finished"`
 	// The median time from first run to completion. Null if none of them ran.
 	MedianCycleSeconds *float64 `json:"medianCycleSeconds"`
@@ -7257,6 +7661,8 @@ type Team struct {
 	Slug string `json:"slug"`
 	// Its name for people.
 	Name string `json:"name"`
+	// Goes up with each change to a field that `teamUpdate` can set.
+	Version int `json:"version"`
 	// Its members, by name.
 	Members []MemberRef `json:"members"`
 }
@@ -7266,6 +7672,9 @@ func (v *Team) GetSlug() string { return v.Slug }
 
 // GetName returns Team.Name, and is useful for accessing the field via an interface.
 func (v *Team) GetName() string { return v.Name }
+
+// GetVersion returns Team.Version, and is useful for accessing the field via an interface.
+func (v *Team) GetVersion() int { return v.Version }
 
 // GetMembers returns Team.Members, and is useful for accessing the field via an interface.
 func (v *Team) GetMembers() []MemberRef { return v.Members }
@@ -7374,6 +7783,8 @@ type TeamUpdateInput struct {
 	Slug *string `json:"slug,omitzero"`
 	// Its name for people.
 	Name *string `json:"name,omitzero"`
+	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -7386,6 +7797,9 @@ func (v *TeamUpdateInput) GetSlug() *string { return v.Slug }
 
 // GetName returns TeamUpdateInput.Name, and is useful for accessing the field via an interface.
 func (v *TeamUpdateInput) GetName() *string { return v.Name }
+
+// GetExpectedVersion returns TeamUpdateInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *TeamUpdateInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns TeamUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *TeamUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -7410,6 +7824,20 @@ type TeamUpdateTeamUpdateTeamPayload struct {
 
 // GetTeam returns TeamUpdateTeamUpdateTeamPayload.Team, and is useful for accessing the field via an interface.
 func (v *TeamUpdateTeamUpdateTeamPayload) GetTeam() Team { return v.Team }
+
+// A period. Either end may be left open.
+type TimeRange struct {
+	// At or after this time.
+	Since *time.Time `json:"since,omitzero"`
+	// Before this time.
+	Until *time.Time `json:"until,omitzero"`
+}
+
+// GetSince returns TimeRange.Since, and is useful for accessing the field via an interface.
+func (v *TimeRange) GetSince() *time.Time { return v.Since }
+
+// GetUntil returns TimeRange.Until, and is useful for accessing the field via an interface.
+func (v *TimeRange) GetUntil() *time.Time { return v.Until }
 
 // Token includes the GraphQL fields of Token requested by the fragment Token.
 // The GraphQL type's documentation follows.
@@ -8181,6 +8609,14 @@ type __CardUpdateInput struct {
 // GetInput returns __CardUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardUpdateInput) GetInput() CardUpdateInput { return v.Input }
 
+// __CardsUpdateInput is used internally by genqlient
+type __CardsUpdateInput struct {
+	Input CardsUpdateInput `json:"input"`
+}
+
+// GetInput returns __CardsUpdateInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardsUpdateInput) GetInput() CardsUpdateInput { return v.Input }
+
 // __ChangesInput is used internally by genqlient
 type __ChangesInput struct {
 	Since       *string `json:"since,omitzero"`
@@ -8380,6 +8816,14 @@ func (v *__InboxInput) GetFirst() int { return v.First }
 
 // GetAfter returns __InboxInput.After, and is useful for accessing the field via an interface.
 func (v *__InboxInput) GetAfter() *string { return v.After }
+
+// __InboxResolveInput is used internally by genqlient
+type __InboxResolveInput struct {
+	Input InboxResolveInput `json:"input"`
+}
+
+// GetInput returns __InboxResolveInput.Input, and is useful for accessing the field via an interface.
+func (v *__InboxResolveInput) GetInput() InboxResolveInput { return v.Input }
 
 // __LabelCreateInput is used internally by genqlient
 type __LabelCreateInput struct {
@@ -8629,11 +9073,36 @@ type __SignOutInput struct {
 // GetInput returns __SignOutInput.Input, and is useful for accessing the field via an interface.
 func (v *__SignOutInput) GetInput() SignOutInput { return v.Input }
 
+// __SpendInput is used internally by genqlient
+type __SpendInput struct {
+	Since    *time.Time  `json:"since,omitzero"`
+	Until    *time.Time  `json:"until,omitzero"`
+	Board    *string     `json:"board,omitzero"`
+	TimeZone *string     `json:"timeZone,omitzero"`
+	GroupBy  *SpendGroup `json:"groupBy,omitzero"`
+}
+
+// GetSince returns __SpendInput.Since, and is useful for accessing the field via an interface.
+func (v *__SpendInput) GetSince() *time.Time { return v.Since }
+
+// GetUntil returns __SpendInput.Until, and is useful for accessing the field via an interface.
+func (v *__SpendInput) GetUntil() *time.Time { return v.Until }
+
+// GetBoard returns __SpendInput.Board, and is useful for accessing the field via an interface.
+func (v *__SpendInput) GetBoard() *string { return v.Board }
+
+// GetTimeZone returns __SpendInput.TimeZone, and is useful for accessing the field via an interface.
+func (v *__SpendInput) GetTimeZone() *string { return v.TimeZone }
+
+// GetGroupBy returns __SpendInput.GroupBy, and is useful for accessing the field via an interface.
+func (v *__SpendInput) GetGroupBy() *SpendGroup { return v.GroupBy }
+
 // __StatsInput is used internally by genqlient
 type __StatsInput struct {
-	Board   *string     `json:"board,omitzero"`
-	Since   *time.Time  `json:"since,omitzero"`
-	GroupBy *StatsGroup `json:"groupBy,omitzero"`
+	Board    *string     `json:"board,omitzero"`
+	Since    *time.Time  `json:"since,omitzero"`
+	GroupBy  *StatsGroup `json:"groupBy,omitzero"`
+	TimeZone *string     `json:"timeZone,omitzero"`
 }
 
 // GetBoard returns __StatsInput.Board, and is useful for accessing the field via an interface.
@@ -8644,6 +9113,9 @@ func (v *__StatsInput) GetSince() *time.Time { return v.Since }
 
 // GetGroupBy returns __StatsInput.GroupBy, and is useful for accessing the field via an interface.
 func (v *__StatsInput) GetGroupBy() *StatsGroup { return v.GroupBy }
+
+// GetTimeZone returns __StatsInput.TimeZone, and is useful for accessing the field via an interface.
+func (v *__StatsInput) GetTimeZone() *string { return v.TimeZone }
 
 // __StuckCardsInput is used internally by genqlient
 type __StuckCardsInput struct {
@@ -9344,6 +9816,7 @@ fragment Board on Board {
 	chainLimit
 	autoDispatch
 	paused
+	version
 	team {
 		... TeamRef
 	}
@@ -9510,6 +9983,7 @@ fragment Board on Board {
 	chainLimit
 	autoDispatch
 	paused
+	version
 	team {
 		... TeamRef
 	}
@@ -9558,6 +10032,7 @@ fragment Board on Board {
 	chainLimit
 	autoDispatch
 	paused
+	version
 	team {
 		... TeamRef
 	}
@@ -9610,6 +10085,7 @@ fragment Board on Board {
 	chainLimit
 	autoDispatch
 	paused
+	version
 	team {
 		... TeamRef
 	}
@@ -9662,6 +10138,7 @@ fragment Board on Board {
 	chainLimit
 	autoDispatch
 	paused
+	version
 	team {
 		... TeamRef
 	}
@@ -12368,6 +12845,93 @@ func CardUpdate(
 	return data_, err_
 }
 
+// The mutation executed by CardsUpdate.
+const CardsUpdate_Operation = `
+mutation CardsUpdate ($input: CardsUpdateInput!) {
+	cardsUpdate(input: $input) {
+		cards {
+			... CardSummary
+		}
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardsUpdate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardsUpdateInput,
+) (data_ *CardsUpdateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardsUpdate",
+		Query:  CardsUpdate_Operation,
+		Variables: &__CardsUpdateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardsUpdateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by Changes.
 const Changes_Operation = `
 query Changes ($since: String, $board: String, $first: Int!, $waitSeconds: Int!) {
@@ -13398,6 +13962,11 @@ fragment InboxItem on InboxItem {
 	kind
 	text
 	since
+	actions {
+		action
+		label
+		needsNote
+	}
 	card {
 		... CardRef
 	}
@@ -13462,6 +14031,122 @@ func Inbox(
 	}
 
 	data_ = &InboxResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by InboxResolve.
+const InboxResolve_Operation = `
+mutation InboxResolve ($input: InboxResolveInput!) {
+	inboxResolve(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func InboxResolve(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input InboxResolveInput,
+) (data_ *InboxResolveResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "InboxResolve",
+		Query:  InboxResolve_Operation,
+		Variables: &__InboxResolveInput{
+			Input: input,
+		},
+	}
+
+	data_ = &InboxResolveResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13688,6 +14373,7 @@ fragment Member on Member {
 	pauseReason
 	lastSeenAt
 	disabled
+	version
 	team {
 		... TeamRef
 	}
@@ -13740,6 +14426,7 @@ fragment Member on Member {
 	pauseReason
 	lastSeenAt
 	disabled
+	version
 	team {
 		... TeamRef
 	}
@@ -13828,6 +14515,7 @@ fragment Member on Member {
 	pauseReason
 	lastSeenAt
 	disabled
+	version
 	team {
 		... TeamRef
 	}
@@ -13880,6 +14568,7 @@ fragment Member on Member {
 	pauseReason
 	lastSeenAt
 	disabled
+	version
 	team {
 		... TeamRef
 	}
@@ -13936,6 +14625,7 @@ fragment Member on Member {
 	pauseReason
 	lastSeenAt
 	disabled
+	version
 	team {
 		... TeamRef
 	}
@@ -13992,6 +14682,7 @@ fragment Member on Member {
 	pauseReason
 	lastSeenAt
 	disabled
+	version
 	team {
 		... TeamRef
 	}
@@ -14924,10 +15615,56 @@ func SignOut(
 	return data_, err_
 }
 
+// The query executed by Spend.
+const Spend_Operation = `
+query Spend ($since: Time, $until: Time, $board: String, $timeZone: String, $groupBy: SpendGroup) {
+	spend(since: $since, until: $until, board: $board, timeZone: $timeZone, groupBy: $groupBy) {
+		key
+		runs
+		tokens
+		costUsd
+		runsWithoutCost
+	}
+}
+`
+
+func Spend(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	since *time.Time,
+	until *time.Time,
+	board *string,
+	timeZone *string,
+	groupBy *SpendGroup,
+) (data_ *SpendResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Spend",
+		Query:  Spend_Operation,
+		Variables: &__SpendInput{
+			Since:    since,
+			Until:    until,
+			Board:    board,
+			TimeZone: timeZone,
+			GroupBy:  groupBy,
+		},
+	}
+
+	data_ = &SpendResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by Stats.
 const Stats_Operation = `
-query Stats ($board: String, $since: Time, $groupBy: StatsGroup) {
-	stats(board: $board, since: $since, groupBy: $groupBy) {
+query Stats ($board: String, $since: Time, $groupBy: StatsGroup, $timeZone: String) {
+	stats(board: $board, since: $since, groupBy: $groupBy, timeZone: $timeZone) {
 		key
 		finished
 		medianCycleSeconds
@@ -14944,14 +15681,16 @@ func Stats(
 	board *string,
 	since *time.Time,
 	groupBy *StatsGroup,
+	timeZone *string,
 ) (data_ *StatsResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "Stats",
 		Query:  Stats_Operation,
 		Variables: &__StatsInput{
-			Board:   board,
-			Since:   since,
-			GroupBy: groupBy,
+			Board:    board,
+			Since:    since,
+			GroupBy:  groupBy,
+			TimeZone: timeZone,
 		},
 	}
 
@@ -15031,6 +15770,7 @@ mutation TeamCreate ($input: TeamCreateInput!) {
 fragment Team on Team {
 	slug
 	name
+	version
 	members {
 		... MemberRef
 	}
@@ -15077,6 +15817,7 @@ mutation TeamDelete ($input: TeamDeleteInput!) {
 fragment Team on Team {
 	slug
 	name
+	version
 	members {
 		... MemberRef
 	}
@@ -15121,6 +15862,7 @@ query TeamList {
 fragment Team on Team {
 	slug
 	name
+	version
 	members {
 		... MemberRef
 	}
@@ -15163,6 +15905,7 @@ mutation TeamUpdate ($input: TeamUpdateInput!) {
 fragment Team on Team {
 	slug
 	name
+	version
 	members {
 		... MemberRef
 	}
@@ -15914,6 +16657,11 @@ fragment CardDetail on Card {
 		tokens
 		minutes
 		wakes
+		costUsd
+	}
+	spentTotal {
+		turns
+		tokens
 		costUsd
 	}
 	currentRun {

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/parse"
 	"agentboard/store/fault"
 )
 
@@ -20,6 +21,8 @@ var Enums = map[reflect.Type][]string{
 	reflect.TypeFor[client.CardSort]():      values(client.AllCardSort),
 	reflect.TypeFor[client.CardStatus]():    values(client.AllCardStatus),
 	reflect.TypeFor[client.FeatureStage]():  values(client.AllFeatureStage),
+	reflect.TypeFor[client.InboxAction]():   values(client.AllInboxAction),
+	reflect.TypeFor[client.SpendGroup]():    values(client.AllSpendGroup),
 	reflect.TypeFor[client.ReportSection](): values(client.AllReportSection),
 	reflect.TypeFor[client.ReportState]():   values(client.AllReportState),
 	reflect.TypeFor[client.RelationKind]():  values(client.AllRelationKind),
@@ -83,4 +86,18 @@ func SnakeCase(name string) string {
 func Required(field reflect.StructField) bool {
 	kind := field.Type.Kind()
 	return kind != reflect.Pointer && kind != reflect.Slice && !strings.HasSuffix(field.Tag.Get("json"), ",omitempty")
+}
+
+// Gives reports whether a call has a field of a struct, under any of the names that Arguments takes for it.
+func Gives(arguments reflect.Type, call map[string]json.RawMessage, name string) bool {
+	fields := map[string]bool{}
+	for _, field := range reflect.VisibleFields(arguments) {
+		fields[parse.Fold(Key(field))] = true
+	}
+	for key := range call {
+		if fieldFor(fields, key) == name {
+			return true
+		}
+	}
+	return false
 }

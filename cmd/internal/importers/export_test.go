@@ -26,6 +26,7 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'board_tokens', 'sessions', 'run_tokens', 'accounts', 'login_links', 'sign_in_failures', -- secrets
 				'card_words',                                                                            -- made again from the cards
 				'idempotency', 'locks', 'settings', 'schema_state', 'import_marks', 'transfer_parts',    -- of this database alone
+				'org_events',                                                                            -- a feed of the last days
 				'write_gate',                                                                            -- always empty
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")

@@ -12,6 +12,7 @@ func init() {
 	mutation("card_answer", "Answer a question that you were asked, and let its card go.", client.CardAnswer)
 	mutation("attention_raise", "Put a card in a member's inbox, or any person's, with a reason.", client.AttentionRaise)
 	mutation("attention_clear", "Close a call for attention, or withdraw your question, with a one-line resolution.", client.AttentionClear)
+	mutation("inbox_resolve", "Deal with an inbox item by one of its actions. It is refused if someone got there first.", client.InboxResolve)
 	register("inbox_list", "List what needs you now: questions, approvals, reviews and stopped cards.", reads|extra, listInbox)
 }
 

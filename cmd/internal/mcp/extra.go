@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 // secrets do not belong in a model's transcript.
 func init() {
 	mutation("card_update", "Change the given fields of a card. clear empties fields by name.", client.CardUpdate)
+	mutation("cards_update", "Move, assign, label or prioritise many cards, all or none.", client.CardsUpdate)
 	mutation("card_unlink", "Stop a card waiting for another.", client.CardUnlink)
 	mutation("card_flags", "Set whether a card may ship now, and the capability that it needs.", client.CardFlags)
 	mutation("card_reorder", "Put a card just before or after another in the queue.", client.CardReorder)
@@ -27,7 +29,7 @@ func init() {
 	mutation("project_update", "Rename or describe a project.", client.ProjectUpdate)
 	mutation("project_delete", "Delete a project and its features, leaving its cards.", client.ProjectDelete)
 	mutation("feature_create", "Add a feature to a project.", client.FeatureCreate)
-	mutation("feature_update", "Change a feature. The stage live requires a recorded pass.", client.FeatureUpdate)
+	mutation("feature_update", "Change a feature. To go live, its latest check must be a pass.", client.FeatureUpdate)
 	mutation("feature_delete", "Delete a feature, leaving its cards.", client.FeatureDelete)
 	mutation("feature_verify", "Record a person's own check of a feature.", client.FeatureVerify)
 	mutation("board_create", "Create a board.", client.BoardCreate)
@@ -58,6 +60,7 @@ func init() {
 	register("wakeup_list", "List pending reasons to wake.", reads|extra, listWakeups)
 	register("board_doctor", "List the cards that will not move by themselves, and what to do.", reads|extra, listStuckCards)
 	register("board_stats", "Get figures for completed cards.", reads|extra, stats)
+	register("board_spend", "Add up the tokens and cost of runs.", reads|extra, spend)
 }
 
 // mutation offers an operation as it is: its input as the arguments, and its answer as JSON.
@@ -139,18 +142,39 @@ func listStuckCards(ctx context.Context, c *client.Client, args struct {
 	return asJSON(client.StuckCards(ctx, c, args.Board, defaultRows))
 }
 
-func stats(ctx context.Context, c *client.Client, args struct {
-	Board *string            `json:"board"`
-	Since string             `json:"since,omitempty" jsonschema:"A time, or how long ago. Default: 30d"`
-	By    *client.StatsGroup `json:"by"`
-}) (string, error) {
-	var since *time.Time
-	if args.Since != "" {
-		at, err := parse.Past(args.Since, time.Now())
-		if err != nil {
-			return "", err
-		}
-		since = &at
+// past reads a time that may be left out.
+func past(text string) (*time.Time, error) {
+	if text == "" {
+		return nil, nil //nolint:nilnil // It was left out.
 	}
-	return asJSON(client.Stats(ctx, c, args.Board, since, args.By))
+	at, err := parse.Past(text, time.Now())
+	return &at, err
+}
+
+func stats(ctx context.Context, c *client.Client, args struct {
+	Board    *string            `json:"board"`
+	Since    string             `json:"since,omitempty" jsonschema:"A time, or how long ago. Default: 30d"`
+	By       *client.StatsGroup `json:"by"`
+	TimeZone *string            `json:"time_zone" jsonschema:"For days. Default: UTC"`
+}) (string, error) {
+	since, err := past(args.Since)
+	if err != nil {
+		return "", err
+	}
+	return asJSON(client.Stats(ctx, c, args.Board, since, args.By, args.TimeZone))
+}
+
+func spend(ctx context.Context, c *client.Client, args struct {
+	Board    *string            `json:"board"`
+	Since    string             `json:"since,omitempty" jsonschema:"A time, or how long ago. Default: 30d"`
+	Until    string             `json:"until,omitempty"`
+	By       *client.SpendGroup `json:"by"`
+	TimeZone *string            `json:"time_zone" jsonschema:"For days. Default: UTC"`
+}) (string, error) {
+	since, sinceErr := past(args.Since)
+	until, err := past(args.Until)
+	if err := cmp.Or(sinceErr, err); err != nil {
+		return "", err
+	}
+	return asJSON(client.Spend(ctx, c, since, until, args.Board, args.TimeZone, args.By))
 }

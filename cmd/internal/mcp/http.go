@@ -13,7 +13,7 @@ import (
 
 // sender is what a tool needs of the HTTP request that called it.
 type sender struct {
-	// request ends when the sender hangs up, which must end a waiting claim: nobody would get the card.
+	// request ends when the sender hangs up or cancels, which must end a waiting claim: nobody would get the card.
 	request context.Context
 	caller  Caller
 }
@@ -43,12 +43,15 @@ func Handler(api http.Handler, version string) http.Handler {
 		// reaches them; this one takes only a bearer token, which a hostile page does not have.
 		DisableLocalhostProtection: true,
 	})
+	var waiting waits
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller := Caller{Client: client.OnBehalfOf(api, r)}
 		if _, err := client.Me(r.Context(), caller.Client); err != nil {
 			routes.Refuse(w, err)
 			return
 		}
-		streamable.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), senderKey{}, sender{request: r.Context(), caller: caller})))
+		request, done := waiting.watch(r)
+		defer done()
+		streamable.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), senderKey{}, sender{request: request, caller: caller})))
 	})
 }

@@ -53,3 +53,21 @@ func TestNoTwoToolsShareAName(t *testing.T) {
 		t.Errorf("%d tools are registered, and %d offered", len(tools), len(offered))
 	}
 }
+
+func TestEveryToolSaysWhetherItDestroys(t *testing.T) {
+	var destructive []string
+	for _, tool := range listTools(t, Config{AllTools: true}) {
+		if *tool.Annotations.OpenWorldHint {
+			t.Errorf("%s reaches outside the board", tool.Name)
+		}
+		if *tool.Annotations.DestructiveHint {
+			destructive = append(destructive, tool.Name)
+		}
+	}
+	want := []string{
+		"attachment_delete", "board_delete", "card_purge", "column_delete", "comment_delete", "feature_delete", "label_delete", "project_delete", "team_delete",
+	}
+	if !slices.Equal(destructive, want) {
+		t.Errorf("these destroy: %v", destructive)
+	}
+}

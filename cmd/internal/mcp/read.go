@@ -16,8 +16,8 @@ const (
 	maxRows     = 100
 	// pageBytes is the size at which a page of long rows is made shorter.
 	pageBytes = 40_000
-	// defaultWaitSeconds is well within the minute after which MCP clients give up on a call.
-	defaultWaitSeconds = 25
+	// Most MCP clients give up on a call after a minute. What a longer wait found would reach nobody.
+	defaultWaitSeconds, maxWaitSeconds = 25, 45
 )
 
 func init() {
@@ -117,11 +117,11 @@ func showPart(ctx context.Context, c *client.Client, args showArgs) (string, err
 type changesArgs struct {
 	Since       *string `json:"since" jsonschema:"A cursor. Default: now"`
 	Board       *string `json:"board"`
-	WaitSeconds *int    `json:"wait_seconds" jsonschema:"Default 25"`
+	WaitSeconds *int    `json:"wait_seconds" jsonschema:"Default 25, at most 45"`
 }
 
 func waitForChanges(ctx context.Context, c *client.Client, args changesArgs) (string, error) {
-	answer, err := client.Changes(ctx, c, args.Since, args.Board, maxRows, *cmp.Or(args.WaitSeconds, new(defaultWaitSeconds)))
+	answer, err := client.Changes(ctx, c, args.Since, args.Board, maxRows, min(*cmp.Or(args.WaitSeconds, new(defaultWaitSeconds)), maxWaitSeconds))
 	if err != nil {
 		return "", err
 	}

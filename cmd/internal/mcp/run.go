@@ -25,14 +25,14 @@ type claimArgs struct {
 	Agent        *string `json:"agent" jsonschema:"For a dispatcher: whose card"`
 	Unassigned   *bool   `json:"unassigned" jsonschema:"Also take cards with no assignee"`
 	LeaseSeconds *int    `json:"lease_seconds"`
-	WaitSeconds  *int    `json:"wait_seconds"`
+	WaitSeconds  *int    `json:"wait_seconds" jsonschema:"At most 45"`
 }
 
 // claimCard keeps the run token from the model: its own credential does all that it needs.
 func claimCard(ctx context.Context, c *client.Client, args claimArgs) (string, error) {
 	answer, err := client.CardClaim(ctx, c, client.CardClaimInput{
 		Card: args.Card, Board: args.Board, Runtime: args.Runtime, Agent: args.Agent, Unassigned: args.Unassigned,
-		LeaseSeconds: args.LeaseSeconds, WaitSeconds: args.WaitSeconds,
+		LeaseSeconds: args.LeaseSeconds, WaitSeconds: new(min(client.Value(args.WaitSeconds), maxWaitSeconds)),
 	})
 	claim := answer.CardClaim
 	if err != nil || claim == nil {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -71,7 +72,7 @@ func (c Caller) withOwnRun(ctx context.Context, raw json.RawMessage, arguments r
 	}
 	// Models often send an empty value for an argument that they mean to leave out.
 	maps.DeleteFunc(given, func(_ string, value json.RawMessage) bool { return string(value) == `""` || string(value) == "null" })
-	if card, ok := arguments.FieldByName("Card"); ok && decode.Required(card) && given["card"] == nil {
+	if card, ok := arguments.FieldByName("Card"); ok && decode.Required(card) && !decode.Gives(arguments, given, "card") {
 		own, err := c.ownCard(ctx)
 		if err != nil {
 			return nil, err
@@ -80,7 +81,7 @@ func (c Caller) withOwnRun(ctx context.Context, raw json.RawMessage, arguments r
 			given["card"] = json.RawMessage(strconv.Quote(own))
 		}
 	}
-	if run, ok := arguments.FieldByName("Run"); ok && run.Type.Kind() == reflect.Pointer && given["run"] == nil && c.Run != "" {
+	if run, ok := arguments.FieldByName("Run"); ok && run.Type.Kind() == reflect.Pointer && !decode.Gives(arguments, given, "run") && c.Run != "" {
 		given["run"] = json.RawMessage(strconv.Quote(c.Run))
 	}
 	return json.Marshal(given)
@@ -108,16 +109,20 @@ func result(text string, err error) *sdk.CallToolResult {
 }
 
 func (t tool) definition() *sdk.Tool {
-	definition := &sdk.Tool{Name: t.name, Description: t.description, InputSchema: schemaOf(t.arguments)}
-	if t.traits&reads != 0 {
-		definition.Annotations = &sdk.ToolAnnotations{ReadOnlyHint: true}
-	}
-	return definition
+	// A tool that does not say is taken to destroy things and to reach outside, and Codex then wants a person's approval.
+	return &sdk.Tool{Name: t.name, Description: t.description, InputSchema: schemaOf(t.arguments), Annotations: &sdk.ToolAnnotations{
+		ReadOnlyHint:    t.traits&reads != 0,
+		DestructiveHint: new(strings.HasSuffix(t.name, "_delete") || t.name == "card_purge"),
+		OpenWorldHint:   new(false),
+	}}
 }
 
 // schemaOf describes a type as decode.Arguments reads it.
 func schemaOf(t reflect.Type) *jsonschema.Schema {
 	known := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}, reflect.TypeFor[time.Time](): {Type: "string"}}
+	// A filter holds filters.
+	known[reflect.TypeFor[*client.CardFilter]()] = &jsonschema.Schema{Types: []string{"null", "object"}, Description: "A filter"}
+	known[reflect.TypeFor[[]client.CardFilter]()] = &jsonschema.Schema{Types: []string{"null", "array"}, Items: &jsonschema.Schema{Type: "object"}}
 	for enum, values := range decode.Enums {
 		known[enum] = &jsonschema.Schema{Type: "string"}
 		for _, value := range values {

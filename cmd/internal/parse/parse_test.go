@@ -54,3 +54,22 @@ func TestNumbersWithOneReadingAreAccepted(t *testing.T) {
 		}
 	}
 }
+
+func TestATimeThatDaylightSavingSkipsIsNeverEarly(t *testing.T) {
+	for name, day := range map[string]time.Time{
+		"America/New_York": time.Date(2027, 3, 14, 0, 0, 0, 0, time.UTC),
+		"Europe/Berlin":    time.Date(2027, 3, 28, 0, 0, 0, 0, time.UTC),
+		"Pacific/Auckland": time.Date(2027, 9, 26, 0, 0, 0, 0, time.UTC),
+	} {
+		zone, err := time.LoadLocation(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		eve := time.Date(2027, day.Month(), day.Day()-1, 20, 0, 0, 0, zone)
+		for _, text := range []string{"tomorrow 2:30am", "2:30", day.Format(time.DateOnly) + " 02:30"} {
+			if got, err := Future(text, eve); err != nil || got.Format("2006-01-02 15:04") != day.Format(time.DateOnly)+" 03:30" {
+				t.Errorf("in %s, %q is %v, %v", name, text, got, err)
+			}
+		}
+	}
+}

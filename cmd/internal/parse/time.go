@@ -95,7 +95,9 @@ func dated(words string, now time.Time, _ int) (time.Time, bool) {
 	words = strings.NewReplacer(" UTC", "Z", "/", "-").Replace(strings.ToUpper(words))
 	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04PM", " 3:04 PM", " 3PM", " 3 PM", ""} {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", ""} {
-			if at, err := time.ParseInLocation("2006-1-2"+clock+zone, words, now.Location()); err == nil {
+			if at, err := time.Parse("2006-1-2"+clock+zone, words); err == nil && zone == "" {
+				return onTheClock(at, now.Location()), true
+			} else if err == nil {
 				return at, true
 			}
 		}
@@ -114,11 +116,19 @@ func named(words string, now time.Time, direction int) (time.Time, bool) {
 	if !ok && (!isDay || clockText != "") {
 		return time.Time{}, false
 	}
-	at := time.Date(now.Year(), now.Month(), now.Day()+days, clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
-	if !isDay && at.Compare(now) == -direction {
-		at = at.AddDate(0, 0, direction)
+	reading := time.Date(now.Year(), now.Month(), now.Day()+days, clock.Hour(), clock.Minute(), clock.Second(), 0, time.UTC)
+	if !isDay && onTheClock(reading, now.Location()).Compare(now) == -direction {
+		reading = reading.AddDate(0, 0, direction)
 	}
-	return at, true
+	return onTheClock(reading, now.Location()), true
+}
+
+// onTheClock is when a zone's clocks show a reading, which is given in UTC. One that daylight saving skips comes as much
+// later as the clocks jumped, and never earlier.
+func onTheClock(reading time.Time, zone *time.Location) time.Time {
+	at := time.Date(reading.Year(), reading.Month(), reading.Day(), reading.Hour(), reading.Minute(), reading.Second(), reading.Nanosecond(), zone)
+	_, offset := at.Zone()
+	return at.Add(max(0, reading.Sub(at.Add(time.Duration(offset)*time.Second))))
 }
 
 func daysTo(name string, now time.Time, direction int) (int, bool) {

@@ -40,21 +40,14 @@ func InboxItem(item client.InboxItem) string {
 	} else if item.Text != nil {
 		text += indent(Cut(*item.Text, most)) + "\n"
 	}
-	return text + "  → " + remedy(item) + "\n"
-}
-
-func remedy(item client.InboxItem) string {
-	card := item.Card.Id
-	switch item.Kind {
-	case client.InboxKindQuestion:
-		return fmt.Sprintf(`board answer %s --id %s "ANSWER"`, card, item.Attention.Id)
-	case client.InboxKindAttention:
-		return fmt.Sprintf(`board attention clear %s --id %s "WHAT CAME OF IT"`, card, item.Attention.Id)
-	case client.InboxKindReview:
-		return fmt.Sprintf(`board complete %s, or board redo %[1]s "WHAT MUST CHANGE"`, card)
-	default:
-		return "board unblock " + card
+	for _, choice := range item.Actions {
+		text += fmt.Sprintf("  → %s: board resolve %s %s", Line(choice.Label), item.Id, parse.Spell(choice.Action))
+		if choice.NeedsNote {
+			text += ` "TEXT"`
+		}
+		text += "\n"
 	}
+	return text
 }
 
 func (p *page) attention(calls []client.Attention) {

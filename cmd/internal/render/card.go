@@ -78,8 +78,9 @@ func (p *page) facts(card *client.CardDetail) {
 	if run := card.CurrentRun; run != nil {
 		p.fact("Run", run.Id+around(", lease until ", Time(run.LeaseUntil), ""))
 	}
-	p.fact("Spent", join(", ", around("", Number(client.Optional(card.Spent.Tokens)), " tokens"),
-		around("", Number(client.Optional(card.Spent.Turns)), " turns"), Dollars(client.Optional(card.Spent.CostUsd))))
+	total := card.SpentTotal
+	p.fact("Spent", join(", ", around("", Number(client.Optional(total.Tokens)), " tokens"),
+		around("", Number(client.Optional(total.Turns)), " turns"), Dollars(client.Optional(total.CostUsd))))
 	p.fact("Created", Time(&card.CreatedAt)+" by "+card.CreatedBy.Name)
 	p.fact("Completed", Time(card.CompletedAt))
 	p.fact("Version", strconv.Itoa(card.Version))

@@ -2,7 +2,9 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -17,15 +19,11 @@ import (
 	"agentboard/store/fault"
 )
 
-const (
-	// closeForbidden is graphql-transport-ws's code for a refused credential.
-	closeForbidden = 4403
-	// maxCloseReasonBytes is what fits in a close frame.
-	maxCloseReasonBytes = 123
-)
+// maxCloseReasonBytes is what fits in a close frame.
+const maxCloseReasonBytes = 123
 
 var upgrader = websocket.Upgrader{
-	Subprotocols:     []string{"graphql-transport-ws", "graphql-ws"},
+	Subprotocols:     []string{transportWS, "graphql-ws"},
 	HandshakeTimeout: writeTimeout,
 	WriteBufferPool:  new(sync.Pool),
 	CheckOrigin:      func(*http.Request) bool { return true }, // websocketTransport has
@@ -36,6 +34,9 @@ type gorillaConn struct {
 	*websocket.Conn
 	// closeReason says why the server is ending the connection, if it is.
 	closeReason func() error
+	// protocol is nil for the older subprotocol, which has no close codes.
+	protocol *protocol
+	writing  sync.Mutex
 }
 
 var (
@@ -48,7 +49,11 @@ func upgrade(w http.ResponseWriter, r *http.Request) (*gorillaConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &gorillaConn{Conn: conn, closeReason: func() error { return nil }}, nil
+	c := &gorillaConn{Conn: conn, closeReason: func() error { return nil }}
+	if conn.Subprotocol() == transportWS {
+		c.protocol = &protocol{running: map[string]bool{}}
+	}
+	return c, nil
 }
 
 // Accept hands gqlgen the connection, which is already open.
@@ -56,7 +61,18 @@ func (c *gorillaConn) Accept(http.ResponseWriter, *http.Request, transport.Webso
 	return c, nil
 }
 
+// errSkipped is for a message that gqlgen must not see: it would refuse a ping that comes before connection_init.
+var errSkipped = errors.New("the message is dealt with")
+
 func (c *gorillaConn) NextReader() (int, io.Reader, error) {
+	for {
+		if kind, message, err := c.read(); !errors.Is(err, errSkipped) {
+			return kind, message, err
+		}
+	}
+}
+
+func (c *gorillaConn) read() (int, io.Reader, error) {
 	kind, message, err := c.ReadMessage()
 	switch {
 	case websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway, websocket.CloseNoStatusReceived):
@@ -65,6 +81,17 @@ func (c *gorillaConn) NextReader() (int, io.Reader, error) {
 		return kind, nil, err
 	case !utf8.Valid(message):
 		return kind, nil, errors.Join(errNotUTF8, c.sendClose(websocket.CloseInvalidFramePayloadData, describe(errNotUTF8)))
+	case c.protocol == nil:
+		return kind, bytes.NewReader(message), nil
+	}
+	early, violation := c.protocol.received(message)
+	switch {
+	case violation != nil:
+		return kind, nil, errors.Join(violation, c.sendClose(violation.Code, violation.Text))
+	case early == "ping":
+		return kind, nil, cmp.Or(c.WriteJSON(frame{Type: "pong"}), errSkipped)
+	case early == "pong":
+		return kind, nil, errSkipped
 	}
 	return kind, bytes.NewReader(message), nil
 }
@@ -72,9 +99,14 @@ func (c *gorillaConn) NextReader() (int, io.Reader, error) {
 // WriteJSON closes the connection when a write fails: to carry on would skip
 // an event.
 func (c *gorillaConn) WriteJSON(message any) error {
-	err := c.SetWriteDeadline(time.Now().Add(writeTimeout))
-	if err == nil {
-		err = c.Conn.WriteJSON(message)
+	text, err := json.Marshal(message)
+	if err == nil && c.protocol != nil && !c.protocol.maySend(text) {
+		return nil
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if err = cmp.Or(err, c.SetWriteDeadline(time.Now().Add(writeTimeout))); err == nil {
+		err = c.WriteMessage(websocket.TextMessage, text)
 	}
 	if err != nil {
 		return errors.Join(err, c.Close())
@@ -85,6 +117,9 @@ func (c *gorillaConn) WriteJSON(message any) error {
 // WriteClose replaces gqlgen's "normal closure" with a code that tells the
 // client whether to come back.
 func (c *gorillaConn) WriteClose(code int, reason string) error {
+	if c.protocol != nil && !c.protocol.hasBegun() {
+		return c.sendClose(closeInitTimeout, "Connection initialisation timeout")
+	}
 	cause := c.closeReason()
 	if cause == nil || errors.Is(cause, context.Canceled) {
 		return c.sendClose(code, reason)

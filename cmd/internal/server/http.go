@@ -20,7 +20,7 @@ var (
 	signInFields = []string{"signIn", "signInWithLink"}
 	// reportFields take a worker's raw output, which is cleaned and not refused,
 	// so that a run can always close.
-	reportFields = []string{"cardFinish", "cardRelease", "runLogAppend"}
+	reportFields = []string{"cardFinish", "cardRelease", "runLogAppend", "cardConclude", "cardsFinish", "runLogsAppend", "cardsHeartbeat"}
 )
 
 // httpTransport is GraphQL over HTTP, answered whole or as server-sent events.
@@ -52,6 +52,10 @@ func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.G
 		} else {
 			answer(w, r, body)
 		}
+		return
+	}
+	if member == "" && !onlyCalls(operation, signInFields) { // It has become known since isSignIn looked.
+		refuse(w, r, errNoCredential)
 		return
 	}
 	noteOf(ctx).operation = operation.Operation.Name
@@ -102,7 +106,8 @@ func isSignIn(ctx context.Context, exec graphql.GraphExecutor, req *request) boo
 		return false
 	}
 	operation, _ := exec.CreateOperationContext(ctx, &req.params) // bad variables are reported later
-	return operation.Operation != nil && onlyCalls(operation, signInFields)
+	// A persisted query that is not known yet may be a sign-in. All that its sender gets is a request for its text.
+	return req.params.Query == "" || operation.Operation != nil && onlyCalls(operation, signInFields)
 }
 
 // onlyCalls reports whether the operation is a mutation of these fields alone.

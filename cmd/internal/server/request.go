@@ -58,7 +58,7 @@ func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
 		w.Header().Set("Allow", "GET, POST")
 		err = statusError{http.StatusMethodNotAllowed, fault.New(fault.Invalid, "use POST, or GET for a query")}
 	}
-	if err == nil && strings.TrimSpace(req.params.Query) == "" {
+	if err == nil && strings.TrimSpace(req.params.Query) == "" && req.params.Extensions["persistedQuery"] == nil {
 		err = fault.New(fault.Invalid, `the request has no query: POST {"query": "{ me { name } }"}, or explore the API at /graphiql`)
 	}
 	return req, err

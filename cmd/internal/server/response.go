@@ -11,6 +11,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"agentboard/resolvers"
 	"agentboard/store/fault"
 )
 
@@ -81,10 +82,11 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 // answer sends what GraphQL made of a request. A document that could not run
-// is a 400 only under the media type that allows it.
+// is a 400 only under the media type that allows it. A persisted query that is
+// not known is none: Apollo would stop sending hashes.
 func answer(w http.ResponseWriter, r *http.Request, body result) {
 	status := http.StatusOK
-	if body.Data == nil && negotiate(r) == mediaGraphQL {
+	if body.Data == nil && negotiate(r) == mediaGraphQL && (len(body.Errors) == 0 || body.Errors[0].Extensions["code"] != resolvers.QueryNotPersisted) {
 		status = http.StatusBadRequest
 	}
 	respond(w, r, status, body)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/rs/cors"
@@ -12,6 +13,7 @@ import (
 	"agentboard/cmd/internal/mcp"
 	"agentboard/cmd/internal/routes"
 	"agentboard/resolvers"
+	"agentboard/store/fault"
 	"agentboard/web"
 )
 
@@ -29,7 +31,7 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/graphql", api)
 	files.Mount(mux, files.Config{Store: s.store, Logger: s.config.Logger, Admit: s.admitTransfer})
-	mux.Handle("/mcp", mcp.Handler(mux, s.config.Version))
+	mux.Handle("/mcp", s.knownOrigins(mcp.Handler(mux, s.config.Version)))
 	plain := routes.Handler(api)
 	mux.Handle(routes.Prefix, plain)
 	mux.Handle("GET "+routes.Prefix+"events", s.asStream(plain))
@@ -92,6 +94,22 @@ func (s *Server) allowOrigins(next http.Handler) http.Handler {
 		AllowedOrigins: s.config.CORSOrigins,
 		AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete},
 		AllowedHeaders: []string{"*"},
+		ExposedHeaders: []string{"Retry-After", "WWW-Authenticate", "Content-Disposition", "ETag", "Location", "Mcp-Session-Id"},
 		MaxAge:         int(time.Hour.Seconds()),
 	}).Handler(next)
+}
+
+// isForeign reports whether a page of an origin that is neither ours nor listed made the request.
+func (s *Server) isForeign(r *http.Request) bool {
+	return s.door.crossOrigin(r) && !slices.Contains(s.config.CORSOrigins, r.Header.Get("Origin"))
+}
+
+func (s *Server) knownOrigins(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if s.isForeign(r) {
+			routes.Refuse(w, fault.New(fault.Forbidden, "this origin may not call the server: see --cors-origins and --public-url"))
+			return
+		}
+		next.ServeHTTP(w, r)
+	}
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -26,7 +25,7 @@ func (websocketTransport) Supports(r *http.Request) bool { return websocket.IsWe
 
 func (t websocketTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.GraphExecutor) {
 	// CORS does not apply to websockets, so its list is applied here.
-	if t.door.crossOrigin(r) && !slices.Contains(t.config.CORSOrigins, r.Header.Get("Origin")) {
+	if t.isForeign(r) {
 		refuse(w, r, fault.New(fault.Forbidden, "this origin may not open a websocket: see --cors-origins and --public-url"))
 		return
 	}
@@ -36,6 +35,10 @@ func (t websocketTransport) Do(w http.ResponseWriter, r *http.Request, exec grap
 	}
 	defer conn.Close()
 	noteOf(r.Context()).stream = true
+	if conn.Subprotocol() == "" && len(websocket.Subprotocols(r)) > 0 {
+		_ = conn.sendClose(closeBadSubprotocol, "Subprotocol not acceptable") // The connection ends either way.
+		return
+	}
 
 	release := func() {}
 	defer func() { release() }()

@@ -5,10 +5,11 @@
 -- is an argument or a variable, and a column always has its table's alias. A function over a set finds each row by
 -- its key, and says so with its settings: else the planner would plan afresh for every array, and scan small tables.
 
-CREATE OR REPLACE FUNCTION refuse(code text, message text) RETURNS void
+-- The field is the argument at fault, if one is. It goes out as the error's column name.
+CREATE OR REPLACE FUNCTION refuse(code text, message text, field text DEFAULT '') RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RAISE EXCEPTION USING MESSAGE = message, DETAIL = code, ERRCODE = CASE code
+    RAISE EXCEPTION USING MESSAGE = message, DETAIL = code, COLUMN = field, ERRCODE = CASE code
         WHEN 'INVALID'         THEN 'KB400'
         WHEN 'UNAUTHENTICATED' THEN 'KB401'
         WHEN 'FORBIDDEN'       THEN 'KB403'
@@ -22,6 +23,13 @@ BEGIN
         WHEN 'UNAVAILABLE'     THEN 'KB503'
     END;
 END $$;
+
+-- Refuses a value. The field is an argument's name, with spaces for underscores if that reads better, or the name and
+-- the words for it: 'lease_minutes: the lease in minutes'. The message is those words, and then the problem.
+CREATE OR REPLACE FUNCTION refuse_value(field text, problem text, code text DEFAULT 'INVALID') RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse(code, regexp_replace(field, '^\w+: ', '') || ' ' || problem, replace(split_part(field, ': ', 1), ' ', '_'))
+$$;
 
 -- What a caller typed, short enough to repeat in a message.
 CREATE OR REPLACE FUNCTION quoted(value text) RETURNS text
@@ -37,11 +45,14 @@ $$;
 
 CREATE OR REPLACE FUNCTION require_unused(what text, name text, taken boolean) RETURNS void
 LANGUAGE sql STABLE AS $$
-    SELECT refuse('CONFLICT', format('there is already a %s %s; choose another name', what, quoted(name))) WHERE taken
+    SELECT refuse('CONFLICT', format('there is already a %s %s; choose another name', what, quoted(name)),
+        CASE WHEN what IN ('member', 'column', 'label') THEN 'name' ELSE 'slug' END)
+    WHERE taken
 $$;
 
 CREATE OR REPLACE FUNCTION require_version(what text, version int, expected int) RETURNS void
 LANGUAGE sql STABLE AS $$
-    SELECT refuse('CONFLICT', format('%s is at version %s, not %s: it changed while you edited; read it again', what, version, expected))
+    SELECT refuse('CONFLICT', format('%s is at version %s, not %s: it changed while you edited; read it again', what, version, expected),
+        'expected_version')
     WHERE expected <> version
 $$;

@@ -50,6 +50,18 @@ BEGIN
     RETURN '';
 END $$;
 
+-- lower() knows only ASCII in a database whose locale is C, so folded() then borrows a collation that knows more.
+DO $make$
+BEGIN
+    EXECUTE format($f$
+CREATE OR REPLACE FUNCTION folded(value text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT lower(value COLLATE %I) COLLATE "default"
+$$ $f$, coalesce((
+        SELECT name FROM unnest('{pg_c_utf8,und-x-icu,C.utf8,en_US.utf8,en_US.UTF-8}'::text[]) WITH ORDINALITY known (name, place)
+        WHERE lower('Я') = 'Я' AND EXISTS (SELECT FROM pg_collation c WHERE c.collname = known.name) ORDER BY place LIMIT 1), 'default'));
+END $make$;
+
 -- PostgreSQL's parser keeps a path or a Japanese sentence as one word, so the text is split here.
 -- The words of a text, without case or accents. Scripts written without spaces become overlapping pairs, and in a
 -- document also their last character, so that a search for one character finds it anywhere.
@@ -65,7 +77,7 @@ BEGIN
     IF octet_length(content) = length(content) THEN
         content := lower(content COLLATE "C");
     ELSE
-        content := lower(normalize(regexp_replace(normalize(content, NFKD), '[\u0300-\u036f]', '', 'g'), NFC) COLLATE "default");
+        content := folded(normalize(regexp_replace(normalize(content, NFKD), '[\u0300-\u036f]', '', 'g'), NFC));
         content := replace(replace(replace(translate(content, 'øłđıς', 'oldiσ'), 'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe');
         words := ARRAY(
             SELECT c.letter || coalesce(c.following, '')

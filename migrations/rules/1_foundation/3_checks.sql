@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION optional_text(field text, value text, max int) RETURN
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF length(value) > max THEN
-        PERFORM refuse('INVALID', format('%s is %s characters long; shorten it to %s', field, length(value), max));
+        PERFORM refuse_value(field, format('is %s characters long; shorten it to %s', length(value), max));
     END IF;
     RETURN CASE WHEN value ~ '[^\s\u00a0\u200b\u3000]' THEN value END;
 END $$;
@@ -14,7 +14,7 @@ CREATE OR REPLACE FUNCTION required_text(field text, value text, max int) RETURN
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF optional_text(field, value, max) IS NULL THEN
-        PERFORM refuse('INVALID', format('%s must not be blank', field));
+        PERFORM refuse_value(field, 'must not be blank');
     END IF;
     RETURN value;
 END $$;
@@ -26,7 +26,7 @@ DECLARE
     word text := replace(lower(btrim(value)), '_', '-');
 BEGIN
     IF word <> ALL (choices) THEN
-        PERFORM refuse('INVALID', format('%s %s is not one of: %s', field, quoted(value), listed(choices)));
+        PERFORM refuse_value(field, format('%s is not one of: %s', quoted(value), listed(choices)));
     END IF;
     RETURN word;
 END $$;
@@ -35,8 +35,8 @@ CREATE OR REPLACE FUNCTION checked_slug(field text, value text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF value IS NULL OR value !~ '^[a-z0-9][a-z0-9_-]*$' OR length(value) > 64 THEN
-        PERFORM refuse('INVALID', format('%s %s must be 1 to 64 of a-z, 0-9, - and _, starting with a letter or digit',
-            field, quoted(value)));
+        PERFORM refuse_value(field, format('%s must be 1 to 64 of a-z, 0-9, - and _, starting with a letter or digit',
+            quoted(value)));
     END IF;
     RETURN value;
 END $$;
@@ -46,8 +46,8 @@ CREATE OR REPLACE FUNCTION checked_name(field text, value text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF value IS NULL OR value !~ '^[A-Za-z0-9][A-Za-z0-9._-]*$' OR length(value) > 64 THEN
-        PERFORM refuse('INVALID', format('%s %s must be 1 to 64 of a-z, 0-9, ., - and _, starting with a letter or digit',
-            field, quoted(value)));
+        PERFORM refuse_value(field, format('%s must be 1 to 64 of a-z, 0-9, ., - and _, starting with a letter or digit',
+            quoted(value)));
     END IF;
     RETURN lower(value COLLATE "C");
 END $$;
@@ -58,7 +58,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     value := required_text(field, btrim(value), 50);
     IF value ~ '[\u0001-\u001f\u007f-\u009f,]' OR value = '*' THEN
-        PERFORM refuse('INVALID', format('%s %s must be one line with no comma, and not just *', field, quoted(value)));
+        PERFORM refuse_value(field, format('%s must be one line with no comma, and not just *', quoted(value)));
     END IF;
     RETURN normalize(value, NFC);
 END $$;
@@ -67,7 +67,7 @@ CREATE OR REPLACE FUNCTION checked_range(field text, value anyelement, low numer
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF value::numeric NOT BETWEEN low AND high THEN
-        PERFORM refuse('INVALID', format('%s is %s; it must be from %s to %s', field, value, low, high));
+        PERFORM refuse_value(field, format('is %s; it must be from %s to %s', value, low, high));
     END IF;
     RETURN value;
 END $$;
@@ -76,9 +76,24 @@ CREATE OR REPLACE FUNCTION checked_time(field text, value timestamptz) RETURNS t
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF value NOT BETWEEN '1970-01-01Z' AND '9000-01-01Z' THEN
-        PERFORM refuse('INVALID', format('%s must be a time between the years 1970 and 9000', field));
+        PERFORM refuse_value(field, 'must be a time between the years 1970 and 9000');
     END IF;
     RETURN value;
+END $$;
+
+-- Only a place's name will do: PostgreSQL reads "+02:00" as two hours west, and "IST" has three meanings.
+CREATE OR REPLACE FUNCTION checked_zone(zone text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF zone !~* '^(UTC|GMT|[a-z]+(/[a-z_-]+)+|Etc/GMT[+-]\d+)$'
+        AND NOT (length(zone) > 3 AND zone IN (SELECT z.name FROM pg_timezone_names z))
+    THEN
+        RAISE invalid_parameter_value;
+    END IF;
+    PERFORM now() AT TIME ZONE zone;
+    RETURN coalesce(zone, 'UTC');
+EXCEPTION WHEN invalid_parameter_value THEN
+    PERFORM refuse_value('time zone', format('%s is unknown; give a name such as Europe/Berlin, or UTC', quoted(zone)));
 END $$;
 
 -- The fields that an update is to empty, named in snake_case or camelCase.
@@ -89,7 +104,7 @@ DECLARE
 BEGIN
     IF NOT fields <@ choices THEN
         PERFORM refuse('INVALID', format('clear has %s, but may name only: %s',
-            quoted(array_to_string(clear, ', ')), listed(choices)));
+            quoted(array_to_string(clear, ', ')), listed(choices)), 'clear');
     END IF;
     RETURN fields;
 END $$;
@@ -99,11 +114,11 @@ CREATE OR REPLACE FUNCTION checked_object(field text, value jsonb, keys text[]) 
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF jsonb_typeof(value) <> 'object' THEN
-        PERFORM refuse('INVALID', format('%s must be an object with any of: %s', field, listed(keys)));
+        PERFORM refuse_value(field, format('must be an object with any of: %s', listed(keys)));
     END IF;
     IF value - keys <> '{}' THEN
-        PERFORM refuse('INVALID', format('%s has the unknown key %s; it may have: %s',
-            field, quoted((SELECT min(k) FROM jsonb_object_keys(value - keys) k)), listed(keys)));
+        PERFORM refuse_value(field, format('has the unknown key %s; it may have: %s',
+            quoted((SELECT min(k) FROM jsonb_object_keys(value - keys) k)), listed(keys)));
     END IF;
     RETURN jsonb_strip_nulls(value);
 END $$;
@@ -113,7 +128,7 @@ CREATE OR REPLACE FUNCTION checked_list(field text, value jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF jsonb_typeof(value) NOT IN ('array', 'null') THEN
-        PERFORM refuse('INVALID', format('%s must be a list', field));
+        PERFORM refuse_value(field, 'must be a list');
     END IF;
     RETURN coalesce(nullif(value, 'null'), '[]');
 END $$;

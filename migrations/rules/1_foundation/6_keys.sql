@@ -20,7 +20,7 @@ BEGIN
     SELECT * INTO earlier FROM idempotency i WHERE i.member_id = who.id AND i.key = idempotency_key;
     IF earlier.fingerprint <> hashed(request::text) THEN
         PERFORM refuse('CONFLICT', format('the idempotency key %s was used for a different request; use a new key',
-            quoted(idempotency_key)));
+            quoted(idempotency_key)), 'idempotency_key');
     ELSIF earlier.answer = '{"erased": true}' THEN
         PERFORM refuse('CONFLICT', 'this request was carried out, but its answer was erased with something that was removed');
     END IF;

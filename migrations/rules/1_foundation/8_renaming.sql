@@ -71,16 +71,17 @@ BEGIN
     END LOOP;
 END $$;
 
--- Renames a thing in its own table, whose foreign keys do the rest. That it is free is checked again at the end, since
--- the history may take long.
-CREATE OR REPLACE FUNCTION rename_thing(what text, source regclass, key text, id bigint, was text, becomes text, project text DEFAULT NULL) RETURNS void
+-- Renames a thing in its own table, whose foreign keys do the rest, and returns whether it did. That the name is free
+-- is checked again at the end, since the history may take long.
+CREATE OR REPLACE FUNCTION rename_thing(what text, source regclass, key text, id bigint, was text, becomes text, project text DEFAULT NULL)
+RETURNS boolean
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     taken boolean;
     still text;
 BEGIN
     IF was = becomes THEN
-        RETURN;
+        RETURN false;
     END IF;
     EXECUTE format('SELECT EXISTS (SELECT FROM %s t WHERE t.%I = $1 AND %s)', source, key,
         CASE WHEN project IS NULL THEN 'true' ELSE 't.project_slug = $2' END) INTO taken USING becomes, project;
@@ -88,6 +89,7 @@ BEGIN
     PERFORM carry_rename(what, was, becomes, project);
     EXECUTE format('UPDATE %s t SET %I = $1 WHERE t.id = $2 AND t.%2$I = $3 RETURNING t.%2$I', source, key) INTO still USING becomes, id, was;
     PERFORM refuse('CONFLICT', format('the %s %s was renamed or deleted just now; look again', what, quoted(was))) WHERE still IS NULL;
+    RETURN true;
 EXCEPTION WHEN unique_violation THEN
     PERFORM require_unused(what, becomes, true);
 END $$;

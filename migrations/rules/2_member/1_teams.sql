@@ -8,7 +8,7 @@ BEGIN
     SELECT * INTO t FROM teams s WHERE s.slug = lower(team) OR s.id = id_in('team', team);
     IF NOT FOUND THEN
         PERFORM refuse(code, format('there is no team %s; the teams are: %s', quoted(team),
-            listed(ARRAY(SELECT s.slug FROM teams s ORDER BY s.slug))));
+            listed(ARRAY(SELECT s.slug FROM teams s ORDER BY s.slug))), 'team');
     END IF;
     RETURN t;
 END $$;
@@ -26,7 +26,8 @@ BEGIN
     RETURN t;
 END $$;
 
-CREATE OR REPLACE FUNCTION team_update(who caller, team text, slug text DEFAULT NULL, name text DEFAULT NULL) RETURNS teams
+CREATE OR REPLACE FUNCTION team_update(who caller, team text, slug text DEFAULT NULL, name text DEFAULT NULL, expected_version int DEFAULT NULL)
+RETURNS teams
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
@@ -35,7 +36,8 @@ BEGIN
     PERFORM require_owner(who, 'change a team');
     t := find_team(team, 'NOT_FOUND');
     PERFORM required_text('name', coalesce(name, t.name), 200);
-    PERFORM rename_thing('team', 'teams', 'slug', t.id, t.slug, checked_slug('slug', coalesce(slug, t.slug)));
+    PERFORM lock_version('the team ' || t.slug, 'teams', t.id, expected_version,
+        rename_thing('team', 'teams', 'slug', t.id, t.slug, checked_slug('slug', coalesce(slug, t.slug))));
     UPDATE teams s SET name = coalesce(name, s.name) WHERE s.id = t.id RETURNING * INTO t;
     RETURN t;
 END $$;

@@ -11,8 +11,8 @@ BEGIN
         SELECT * INTO a FROM org_agents s WHERE s.id = id_in('member', member);
     END IF;
     IF NOT FOUND THEN
-        PERFORM refuse(code, format('%s %s is not on the roster; the members are: %s', field, quoted(member),
-            listed(ARRAY(SELECT s.name FROM org_agents s WHERE NOT s.disabled ORDER BY s.name))));
+        PERFORM refuse_value(field, format('%s is not on the roster; the members are: %s', quoted(member),
+            listed(ARRAY(SELECT s.name FROM org_agents s WHERE NOT s.disabled ORDER BY s.name))), code);
     END IF;
     RETURN a;
 END $$;
@@ -43,7 +43,7 @@ BEGIN
         PERFORM refuse('FORBIDDEN', format('%s may not give work to %s: %s', who.name, a.name, CASE who.role
             WHEN 'dispatch' THEN 'dispatch gives only to bots'
             WHEN 'lead' THEN 'a lead gives only to its own team'
-            ELSE 'a member gives only to itself' END || '; leave the card unassigned, or ask a person'));
+            ELSE 'a member gives only to itself' END || '; leave the card unassigned, or ask a person'), 'assignee');
     END IF;
 END $$;
 
@@ -85,14 +85,14 @@ BEGIN
     a.runtime := checked_name('runtime', a.runtime);
     a.role := checked_word('role', coalesce(a.role, 'member'), '{owner,dispatch,lead,member}');
     a.team_slug := CASE WHEN a.team_slug IS NOT NULL THEN (find_team(a.team_slug)).slug END;
-    a.capabilities := ARRAY(SELECT DISTINCT checked_name('a capability', s) FROM unnest(a.capabilities) s ORDER BY 1);
-    a.repos := ARRAY(SELECT DISTINCT required_text('a repo', s, 200) FROM unnest(a.repos) s ORDER BY 1);
-    PERFORM checked_range('the most runs at once', a.max_runs, 1, 100000),
-        checked_range('the lease in minutes', a.lease_minutes, 0, 525600);
+    a.capabilities := ARRAY(SELECT DISTINCT checked_name('capabilities: a capability', s) FROM unnest(a.capabilities) s ORDER BY 1);
+    a.repos := ARRAY(SELECT DISTINCT required_text('repos: a repo', s, 200) FROM unnest(a.repos) s ORDER BY 1);
+    PERFORM checked_range('max_runs: the most runs at once', a.max_runs, 1, 100000),
+        checked_range('lease_minutes: the lease in minutes', a.lease_minutes, 0, 525600);
     IF a.role = 'owner' AND a.runtime <> 'human' THEN
-        PERFORM refuse('INVALID', 'an owner is a person: its runtime must be human');
+        PERFORM refuse('INVALID', 'an owner is a person: its runtime must be human', 'runtime');
     ELSIF a.role = 'dispatch' AND a.runtime = 'human' THEN
-        PERFORM refuse('INVALID', 'dispatch is a role for bots: its runtime cannot be human');
+        PERFORM refuse('INVALID', 'dispatch is a role for bots: its runtime cannot be human', 'runtime');
     END IF;
     RETURN a;
 END $$;

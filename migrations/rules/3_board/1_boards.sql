@@ -8,9 +8,16 @@ BEGIN
     SELECT * INTO b FROM boards s WHERE (s.slug = lower(board) OR s.id = id_in('board', board)) AND sees_team(who.role, who.team_slug, s.team_slug);
     IF NOT FOUND THEN
         PERFORM refuse('NOT_FOUND', format('there is no board %s; the boards are: %s',
-            quoted(board), listed(boards_seen(who.role, who.team_slug))));
+            quoted(board), listed(boards_seen(who.role, who.team_slug))), 'board');
     END IF;
     RETURN b;
+END $$;
+
+-- The slug of the board that a read names, or with none, of all that the caller sees.
+CREATE OR REPLACE FUNCTION boards_asked_for(who caller, board text) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE WHEN board IS NULL THEN boards_seen(who.role, who.team_slug) ELSE ARRAY[(find_board(who, board)).slug] END;
 END $$;
 
 CREATE OR REPLACE FUNCTION board_of(c cards) RETURNS boards

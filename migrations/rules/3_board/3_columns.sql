@@ -13,7 +13,7 @@ END $$;
 -- "In progress", "in-progress" and "IN_PROGRESS" name one column.
 CREATE OR REPLACE FUNCTION column_key(name text) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT lower(regexp_replace(normalize(btrim(name), NFC) COLLATE "default", '[\s_-]+', '-', 'g'))
+    SELECT folded(regexp_replace(normalize(btrim(name), NFC) COLLATE "default", '[\s_-]+', '-', 'g'))
 $$;
 
 CREATE OR REPLACE FUNCTION entry_column(board text, status text) RETURNS board_columns
@@ -43,7 +43,7 @@ BEGIN
     ORDER BY column_key(k.name) = column_key(wanted) DESC LIMIT 1;
     IF NOT FOUND THEN
         PERFORM refuse(code, format('the board %s has no column %s; its columns are: %s', board, quoted(wanted),
-            listed(ARRAY(SELECT k.name FROM board_columns k WHERE k.board_slug = board AND NOT k.hidden ORDER BY k.position))));
+            listed(ARRAY(SELECT k.name FROM board_columns k WHERE k.board_slug = board AND NOT k.hidden ORDER BY k.position))), 'column');
     END IF;
     RETURN col;
 END $$;
@@ -69,10 +69,11 @@ $$;
 CREATE OR REPLACE FUNCTION checked_column(col board_columns, name_was text) RETURNS board_columns
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    col.name := checked_caption('the column''s name', col.name);
-    PERFORM checked_range('the WIP limit', col.wip_limit, 1, 1000);
+    col.name := checked_caption('name: the column''s name', col.name);
+    PERFORM checked_range('wip_limit: the WIP limit', col.wip_limit, 1, 1000);
     IF column_key(col.name) = ANY (statuses()) AND column_key(col.name) <> col.status THEN
-        PERFORM refuse('INVALID', format('%s is the name of a status, so only a column of that status may have it', quoted(col.name)));
+        PERFORM refuse('INVALID', format('%s is the name of a status, so only a column of that status may have it', quoted(col.name)),
+            'name');
     END IF;
     PERFORM refuse('CONFLICT', format('the board %s already has a column %s', col.board_slug, quoted(k.name)))
     FROM board_columns k
@@ -87,7 +88,7 @@ DECLARE
     place numeric := col.position;
 BEGIN
     IF before IS NOT NULL AND after IS NOT NULL THEN
-        PERFORM refuse('INVALID', 'give only one of before and after');
+        PERFORM refuse('INVALID', 'give only one of before and after', 'before');
     ELSIF coalesce(before, after) IS NOT NULL THEN
         place := (find_column(col.board_slug, coalesce(before, after))).position + CASE WHEN before IS NULL THEN 0.5 ELSE -0.5 END;
     END IF;
@@ -107,7 +108,7 @@ DECLARE
     col board_columns := entry_column(board, checked_word('status', coalesce(status, ''), statuses()));
     replaced text := CASE WHEN col.hidden THEN col.name END;
 BEGIN
-    PERFORM checked_range('the number of columns', count(*) + 1, 1, 40) FROM board_columns k WHERE k.board_slug = board;
+    PERFORM checked_range('columns: the number of columns', count(*) + 1, 1, 40) FROM board_columns k WHERE k.board_slug = board;
     col.name := name;
     col.wip_limit := wip_limit;
     col := checked_column(col, replaced);
@@ -131,7 +132,7 @@ BEGIN
         RETURN;
     END IF;
     UPDATE board_columns k SET hidden = true WHERE k.board_slug = board;
-    FOR spec IN SELECT checked_object('a column', e, '{name,status,wip_limit}') FROM jsonb_array_elements(columns) e LOOP
+    FOR spec IN SELECT checked_object('columns: a column', e, '{name,status,wip_limit}') FROM jsonb_array_elements(columns) e LOOP
         PERFORM refuse('INVALID', 'a WIP limit must be a whole number') WHERE spec ->> 'wip_limit' !~ '^-?\d{1,9}$';
         col := add_column(board, spec ->> 'name', spec ->> 'status', (spec ->> 'wip_limit')::int);
         previous := (place_column(col, NULL, previous)).name;
@@ -186,7 +187,7 @@ BEGIN
     IF entry AND NOT was.entry THEN
         PERFORM make_entry(col);
     ELSIF was.entry AND NOT entry THEN
-        PERFORM refuse('INVALID', format('cards enter %s somewhere; make another of its columns the entry instead', was.status));
+        PERFORM refuse('INVALID', format('cards enter %s somewhere; make another of its columns the entry instead', was.status), 'entry');
     END IF;
     col := place_column(col, before, after);
     IF changed_fields(was, col) <> '{}' THEN

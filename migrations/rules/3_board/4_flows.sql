@@ -28,7 +28,7 @@ BEGIN
     PERFORM FROM board_flows f WHERE f.board_slug = board AND f.name = lower(flow) FOR KEY SHARE;
     IF NOT FOUND AND lower(flow) IS DISTINCT FROM 'free-roam' THEN
         PERFORM refuse('INVALID', format('the board %s has no flow %s; its flows are: %s', board, quoted(flow),
-            listed('free-roam'::text || ARRAY(SELECT f.name FROM board_flows f WHERE f.board_slug = board ORDER BY f.name))));
+            listed('free-roam'::text || ARRAY(SELECT f.name FROM board_flows f WHERE f.board_slug = board ORDER BY f.name))), 'flow');
     END IF;
     RETURN lower(flow);
 END $$;
@@ -61,12 +61,12 @@ DECLARE
     names text[] := '{}';
     detail text;
 BEGIN
-    PERFORM checked_range('the number of flows', jsonb_array_length(checked_list('flows', flows)), 0, 50);
+    PERFORM checked_range('flows: the number of flows', jsonb_array_length(checked_list('flows', flows)), 0, 50);
     DELETE FROM board_flow_moves m WHERE m.board_slug = board;
     FOR spec IN SELECT * FROM jsonb_array_elements(checked_list('flows', flows)) LOOP
         line := spec ->> 'line';
         flow := NULL;
-        spec := checked_object('a flow', spec, '{name,description,moves,line}');
+        spec := checked_object('flows: a flow', spec, '{name,description,moves,line}');
         flow := checked_slug('the flow''s name', spec ->> 'name');
         PERFORM refuse('INVALID', 'it is built in, and allows every move; choose another name') WHERE flow = 'free-roam';
         PERFORM refuse('INVALID', 'it appears twice') WHERE flow = ANY (names);
@@ -75,7 +75,7 @@ BEGIN
         ON CONFLICT ON CONSTRAINT board_flows_pkey DO UPDATE SET description = excluded.description;
         FOR step IN SELECT * FROM jsonb_array_elements(checked_list('moves', spec -> 'moves')) LOOP
             line := coalesce(step ->> 'line', spec ->> 'line');
-            step := checked_object('a move', step, '{from,to,line}');
+            step := checked_object('flows: a move', step, '{from,to,line}');
             source := flow_end(board, step ->> 'from');
             INSERT INTO board_flow_moves
             SELECT board, flow, source, flow_end(board, t) FROM jsonb_array_elements_text(checked_list('to', step -> 'to')) t

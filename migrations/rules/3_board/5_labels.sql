@@ -13,22 +13,22 @@ BEGIN
     ELSIF word = ANY (names) THEN
         RETURN codes[array_position(names, word)];
     ELSIF word !~ '^#?([0-9a-f]{3}){1,2}$' THEN
-        PERFORM refuse('INVALID', format('color %s is neither like #3e63dd nor one of: %s', quoted(color), listed(names)));
+        PERFORM refuse('INVALID', format('color %s is neither like #3e63dd nor one of: %s', quoted(color), listed(names)), 'color');
     END IF;
     RETURN '#' || regexp_replace(ltrim(word, '#'), '^(.)(.)(.)$', '\1\1\2\2\3\3');
 END $$;
 
 -- By its name in any letter case. It cannot be renamed or deleted before the caller commits.
-CREATE OR REPLACE FUNCTION find_label(board text, label text, code text DEFAULT 'INVALID') RETURNS board_labels
+CREATE OR REPLACE FUNCTION find_label(board text, label text, code text DEFAULT 'INVALID', field text DEFAULT 'label') RETURNS board_labels
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     l board_labels;
 BEGIN
     SELECT * INTO l FROM board_labels s
-    WHERE s.board_slug = board AND lower(s.name) = lower(normalize(btrim(label), NFC) COLLATE "default") FOR KEY SHARE;
+    WHERE s.board_slug = board AND folded(s.name) = folded(normalize(btrim(label), NFC)) FOR KEY SHARE;
     IF NOT FOUND THEN
         PERFORM refuse(code, format('the board %s has no label %s; create it first, or use one of: %s', board, quoted(label),
-            listed(ARRAY(SELECT s.name FROM board_labels s WHERE s.board_slug = board ORDER BY s.name))));
+            listed(ARRAY(SELECT s.name FROM board_labels s WHERE s.board_slug = board ORDER BY s.name))), field);
     END IF;
     RETURN l;
 END $$;
@@ -40,10 +40,10 @@ LANGUAGE plpgsql STABLE ROWS 1 AS $$
 DECLARE
     seen text[] := boards_seen(who.role, who.team_slug);
 BEGIN
-    RETURN QUERY SELECT * FROM board_labels s WHERE s.board_slug = ANY (seen) AND lower(s.name) = lower(label COLLATE "default");
+    RETURN QUERY SELECT * FROM board_labels s WHERE s.board_slug = ANY (seen) AND folded(s.name) = folded(label);
     IF NOT FOUND THEN
         PERFORM refuse('NOT_FOUND', format('there is no label %s; the labels are: %s', quoted(label),
-            listed(ARRAY(SELECT DISTINCT s.name FROM board_labels s WHERE s.board_slug = ANY (seen) ORDER BY 1))));
+            listed(ARRAY(SELECT DISTINCT s.name FROM board_labels s WHERE s.board_slug = ANY (seen) ORDER BY 1))), 'label');
     END IF;
 END $$;
 
@@ -63,10 +63,10 @@ END $$;
 CREATE OR REPLACE FUNCTION checked_label_name(board text, wanted text, name_was text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    wanted := checked_caption('the label''s name', wanted);
+    wanted := checked_caption('name: the label''s name', wanted);
     PERFORM refuse('CONFLICT', format('the board %s already has a label %s', board, quoted(s.name)))
     FROM board_labels s
-    WHERE s.board_slug = board AND lower(s.name) = lower(wanted COLLATE "default") AND s.name IS DISTINCT FROM name_was;
+    WHERE s.board_slug = board AND folded(s.name) = folded(wanted) AND s.name IS DISTINCT FROM name_was;
     RETURN wanted;
 END $$;
 
@@ -76,7 +76,7 @@ DECLARE
     l board_labels;
     known int := (SELECT count(*) FROM board_labels s WHERE s.board_slug = board);
 BEGIN
-    PERFORM checked_range('the number of labels', known + 1, 1, 500);
+    PERFORM checked_range('labels: the number of labels', known + 1, 1, 500);
     wanted := checked_label_name(board, wanted, NULL);
     INSERT INTO board_labels VALUES (board, wanted, checked_color(colour, known)) RETURNING * INTO l;
     RETURN l;
@@ -86,7 +86,7 @@ CREATE OR REPLACE FUNCTION set_up_labels(board text, labels jsonb) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     PERFORM add_label(board, spec ->> 'name', spec ->> 'color')
-    FROM jsonb_array_elements(checked_list('labels', labels)) e, checked_object('a label', e, '{name,color}') spec;
+    FROM jsonb_array_elements(checked_list('labels', labels)) e, checked_object('labels: a label', e, '{name,color}') spec;
 END $$;
 
 CREATE OR REPLACE FUNCTION label_create(

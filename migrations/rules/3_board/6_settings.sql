@@ -6,19 +6,19 @@ BEGIN
     b.team_slug := CASE WHEN b.team_slug IS NOT NULL THEN (find_team(b.team_slug)).slug END;
     PERFORM require_board_manager(who, b);
     PERFORM checked_slug('slug', b.slug), required_text('name', b.name, 200),
-        checked_range('the lease in minutes', b.lease_minutes, 0, 525600),
+        checked_range('lease_minutes: the lease in minutes', b.lease_minutes, 0, 525600),
         checked_range('failure limit', b.failure_limit, 1, 1000),
-        checked_range('the back-off in seconds', b.backoff_seconds, 0, 3600),
+        checked_range('backoff_seconds: the back-off in seconds', b.backoff_seconds, 0, 3600),
         checked_range('chain limit', b.chain_limit, 0, 1000);
     RETURN b;
 END $$;
 
-CREATE OR REPLACE FUNCTION save_board(b boards) RETURNS void
+CREATE OR REPLACE FUNCTION save_board(b boards) RETURNS boards
 LANGUAGE sql VOLATILE AS $$
     UPDATE boards s SET name = b.name, team_slug = b.team_slug, lease_minutes = b.lease_minutes,
         failure_limit = b.failure_limit, backoff_seconds = b.backoff_seconds, chain_limit = b.chain_limit,
         auto_dispatch = b.auto_dispatch, paused = b.paused
-    WHERE s.id = b.id
+    WHERE s.id = b.id RETURNING *
 $$;
 
 CREATE OR REPLACE FUNCTION board_create(
@@ -35,7 +35,7 @@ BEGIN
     INSERT INTO boards (slug, name, team_slug) VALUES (b.slug, b.name, b.team_slug) ON CONFLICT DO NOTHING RETURNING * INTO b;
     PERFORM require_unused('board', slug, NOT FOUND);
     b := jsonb_populate_record(b, jsonb_strip_nulls(fields) - 'team_slug');
-    PERFORM save_board(b);
+    b := save_board(b);
     PERFORM set_up_columns(slug, columns), set_up_labels(slug, labels);
     PERFORM emit(b.slug, NULL, 'board_created', who.name, jsonb_build_object('name', b.name));
     RETURN b;
@@ -59,28 +59,30 @@ LANGUAGE sql VOLATILE AS $$
 $$;
 
 -- Lays fields over a board, for an update, a pause or a resume.
-CREATE OR REPLACE FUNCTION change_board(who caller, board text, fields jsonb, event text) RETURNS boards
+CREATE OR REPLACE FUNCTION change_board(who caller, board text, fields jsonb, event text, expected_version int DEFAULT NULL) RETURNS boards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     was boards := find_board(who, board);
     slug_was text := was.slug;
+    renamed boolean;
     b boards;
 BEGIN
     PERFORM require_board_manager(who, was);
     b := checked_board(who, jsonb_populate_record(was, fields));
-    PERFORM rename_thing('board', 'boards', 'slug', was.id, was.slug, b.slug);
+    renamed := rename_thing('board', 'boards', 'slug', was.id, was.slug, b.slug);
     IF b.team_slug IS DISTINCT FROM was.team_slug THEN
         PERFORM hide_chain_roots(cards_that_reveal_roots(b.slug, b.team_slug));
     END IF;
 
-    SELECT * INTO was FROM boards s WHERE s.id = b.id FOR NO KEY UPDATE;
-    PERFORM find_board(who, b.slug), require_board_manager(who, was);
+    PERFORM lock_version('the board ' || slug_was, 'boards', b.id, expected_version, renamed);
+    was := find_board(who, 'board:' || b.id);
+    PERFORM require_board_manager(who, was);
     was.slug := slug_was;
     b := checked_board(who, jsonb_populate_record(was, fields));
     IF changed_fields(was, b) <> '{}' THEN
-        PERFORM save_board(b);
         PERFORM emit(b.slug, NULL, event, who.name,
             jsonb_build_object('fields', changed_fields(was, b), 'previous_slug', nullif(was.slug, b.slug)));
+        b := save_board(b);
     END IF;
     RETURN b;
 END $$;
@@ -88,10 +90,10 @@ END $$;
 CREATE OR REPLACE FUNCTION board_update(
     who caller, fields jsonb, board text, slug text DEFAULT NULL, name text DEFAULT NULL, team text DEFAULT NULL,
     lease_minutes int DEFAULT NULL, failure_limit int DEFAULT NULL, backoff_seconds int DEFAULT NULL,
-    chain_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL, clear text[] DEFAULT NULL
+    chain_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL, clear text[] DEFAULT NULL, expected_version int DEFAULT NULL
 ) RETURNS boards
 LANGUAGE sql VOLATILE AS $$
-    SELECT change_board(who, board, cleared_fields(clear, '{team,lease_minutes}') || jsonb_strip_nulls(fields), 'board_updated')
+    SELECT change_board(who, board, cleared_fields(clear, '{team,lease_minutes}') || jsonb_strip_nulls(fields), 'board_updated', expected_version)
 $$;
 
 CREATE OR REPLACE FUNCTION board_pause(who caller, board text) RETURNS boards

@@ -14,7 +14,7 @@ BEGIN
     SELECT * INTO p FROM projects s WHERE s.slug = lower(project) OR s.id = id_in('project', project);
     IF NOT FOUND THEN
         PERFORM refuse(code, format('there is no project %s; the projects are: %s', quoted(project),
-            listed(ARRAY(SELECT s.slug FROM projects s ORDER BY s.slug))));
+            listed(ARRAY(SELECT s.slug FROM projects s ORDER BY s.slug))), 'project');
     END IF;
     RETURN p;
 END $$;
@@ -35,8 +35,9 @@ BEGIN
     RETURN p;
 END $$;
 
-CREATE OR REPLACE FUNCTION project_update(who caller, project text, slug text DEFAULT NULL, name text DEFAULT NULL, description text DEFAULT NULL)
-RETURNS projects
+CREATE OR REPLACE FUNCTION project_update(
+    who caller, project text, slug text DEFAULT NULL, name text DEFAULT NULL, description text DEFAULT NULL, expected_version int DEFAULT NULL
+) RETURNS projects
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
@@ -44,7 +45,8 @@ DECLARE
 BEGIN
     PERFORM require_planner(who);
     p := find_project(project, 'NOT_FOUND');
-    PERFORM rename_thing('project', 'projects', 'slug', p.id, p.slug, checked_slug('slug', coalesce(slug, p.slug)));
+    PERFORM lock_version('the project ' || p.slug, 'projects', p.id, expected_version,
+        rename_thing('project', 'projects', 'slug', p.id, p.slug, checked_slug('slug', coalesce(slug, p.slug))));
     UPDATE projects s SET name = required_text('name', coalesce(name, s.name), 200),
         description = optional_text('description', coalesce(description, s.description), 20000)
     WHERE s.id = p.id RETURNING * INTO p;

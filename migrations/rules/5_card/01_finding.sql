@@ -12,7 +12,7 @@ BEGIN
 END $$;
 
 -- By its id, or by a unique beginning of at least three digits.
-CREATE OR REPLACE FUNCTION find_card(who caller, card text) RETURNS cards
+CREATE OR REPLACE FUNCTION find_card(who caller, card text, field text DEFAULT 'card') RETURNS cards
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     c cards;
@@ -25,22 +25,22 @@ BEGIN
     END IF;
     matches := ARRAY(SELECT cards_beginning(who, card));
     IF cardinality(matches) = 0 THEN
-        PERFORM refuse('NOT_FOUND', format('there is no card %s', quoted(card)));
+        PERFORM refuse('NOT_FOUND', format('there is no card %s', quoted(card)), field);
     ELSIF cardinality(matches) > 1 AND lower(btrim(card)) NOT IN (matches[1], substr(matches[1], 3)) THEN
-        PERFORM refuse('INVALID', format('%s begins several cards: %s', quoted(card), listed(matches)));
+        PERFORM refuse('INVALID', format('%s begins several cards: %s', quoted(card), listed(matches)), field);
     END IF;
     SELECT * INTO c FROM cards s WHERE s.id = matches[1];
     RETURN c;
 END $$;
 
 -- The whole ids of cards that the caller names.
-CREATE OR REPLACE FUNCTION card_ids(who caller, names text[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION card_ids(who caller, names text[], field text DEFAULT 'card') RETURNS text[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN ARRAY(
         SELECT CASE WHEN (
             SELECT sees_team(who.role, who.team_slug, b.team_slug) FROM boards b
-            WHERE b.slug = (SELECT s.board_slug FROM cards s WHERE s.id = given)) THEN given ELSE (find_card(who, given)).id COLLATE "default" END
+            WHERE b.slug = (SELECT s.board_slug FROM cards s WHERE s.id = given)) THEN given ELSE (find_card(who, given, field)).id COLLATE "default" END
         FROM unnest(names) given);
 END $$;
 

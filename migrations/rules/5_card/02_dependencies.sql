@@ -83,7 +83,7 @@ CREATE OR REPLACE FUNCTION add_dependency(c cards, dependency text) RETURNS bool
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     IF c.kind = 'review' AND (subject_of(c)).id <> dependency THEN
-        PERFORM refuse('INVALID', 'a review card has only one dependency, the card that it reviews');
+        PERFORM refuse('INVALID', 'a review card has only one dependency, the card that it reviews', 'depends_on');
     END IF;
     INSERT INTO card_deps AS d (card_id, depends_on) VALUES (c.id, dependency)
     ON CONFLICT (card_id, depends_on) DO UPDATE SET waived = false WHERE d.waived;

@@ -55,12 +55,12 @@ $$;
 
 CREATE OR REPLACE FUNCTION require_person_to_force(who caller, force boolean) RETURNS void
 LANGUAGE sql STABLE AS $$
-    SELECT refuse('FORBIDDEN', 'only a person may force a move') WHERE force AND NOT who.is_person
+    SELECT refuse('FORBIDDEN', 'only a person may force a move', 'force') WHERE force AND NOT who.is_person
 $$;
 
 CREATE OR REPLACE FUNCTION require_person_to_ship(who caller) RETURNS void
 LANGUAGE sql STABLE AS $$
-    SELECT refuse('FORBIDDEN', 'only a person sets ship-now') WHERE NOT who.is_person
+    SELECT refuse('FORBIDDEN', 'only a person sets ship-now', 'ship_now') WHERE NOT who.is_person
 $$;
 
 -- Why this member cannot do this card on this board, or null if it can. A board or a card that is null is not looked at.
@@ -89,12 +89,12 @@ DECLARE
     reason text;
 BEGIN
     IF c.work_type = 'coding' AND c.repo IS NULL THEN
-        PERFORM refuse('INVALID', 'coding work requires a repo');
+        PERFORM refuse('INVALID', 'coding work requires a repo', 'repo');
     END IF;
     IF c.assignee IS NOT NULL THEN
         a := find_member('assignee', c.assignee);
         c.assignee := NULL;
         reason := unfit_reason(a, board_of(c), c);
-        PERFORM refuse('INVALID', 'assignee ' || reason) WHERE reason IS NOT NULL;
+        PERFORM refuse('INVALID', 'assignee ' || reason, 'assignee') WHERE reason IS NOT NULL;
     END IF;
 END $$;

@@ -70,7 +70,7 @@ CREATE OR REPLACE FUNCTION card_comment(who caller, card text, body text)
 RETURNS card_comments
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    RETURN add_comment(who, lock_card(find_card(who, card)), required_text('the comment''s body', body, 8000));
+    RETURN add_comment(who, lock_card(find_card(who, card)), required_text('body: the comment''s body', body, 8000));
 END $$;
 
 CREATE OR REPLACE FUNCTION message_post(
@@ -83,7 +83,7 @@ DECLARE
     message org_messages;
 BEGIN
     team := coalesce(team, who.team_slug);
-    PERFORM refuse('INVALID', format('%s is in no team; name the team to post to', who.name)) WHERE team IS NULL;
+    PERFORM refuse('INVALID', format('%s is in no team; name the team to post to', who.name), 'team') WHERE team IS NULL;
     team := (find_team(team)).slug;
     IF NOT sees_team(who.role, who.team_slug, team) THEN
         PERFORM refuse('FORBIDDEN', format('only the members of %s and the owner post in its channel', team));
@@ -92,7 +92,7 @@ BEGIN
         c := find_card(who, card);
     END IF;
     INSERT INTO org_messages (team_slug, author, body, card_id)
-    VALUES (team, who.name, required_text('the message''s body', body, 8000), c.id) RETURNING * INTO message;
+    VALUES (team, who.name, required_text('body: the message''s body', body, 8000), c.id) RETURNING * INTO message;
     PERFORM wake(a.name, 'mention', c.id, message.id) FROM mentioned(body) a
     WHERE a.name <> who.name AND a.team_slug = team AND (c.id IS NULL OR among(c.board_slug, boards_seen(a.role, a.team_slug)));
     RETURN message;

@@ -9,11 +9,13 @@ $$;
 --   person, manager  a person by any means; a bot, by a move
 --   worker           a bot, by its run's report
 --   question         the questions that are marked as blocking
+--   unreviewed       the work is made, and its last review card has gone
+--   rejected         the work is made, and two rounds of review did not pass
 --   failures, board  the failure limit; any other rule of the board's
 --   import           it came in this block, which only a person lifts
 CREATE OR REPLACE FUNCTION block_causes() RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT '{person,manager,worker,question,failures,board,import}'::text[]
+    SELECT '{person,manager,worker,question,unreviewed,rejected,failures,board,import}'::text[]
 $$;
 
 CREATE OR REPLACE FUNCTION reporter_cause(who caller) RETURNS text
@@ -37,7 +39,7 @@ BEGIN
     IF is_blocked_on_dependencies(c) AND NOT is_waiting(c) THEN
         PERFORM refuse('INVALID', format(
             'a block of kind %s needs an open dependency, and %s has none; link one first, or use another kind',
-            c.block_kind, c.id));
+            c.block_kind, c.id), 'block_kind');
     END IF;
     RETURN c;
 END $$;

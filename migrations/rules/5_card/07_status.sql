@@ -17,6 +17,13 @@ BEGIN
     RETURN is_blocked_on_dependencies(c) AND NOT is_waiting(c);
 END $$;
 
+-- The event by which a card last came into a status.
+CREATE OR REPLACE FUNCTION last_move(card text, status text) RETURNS card_events
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT e FROM card_events e WHERE e.card_id BETWEEN card AND card AND e.payload ->> 'to' = status ORDER BY e.card_id DESC, e.id DESC LIMIT 1);
+END $$;
+
 -- Writes cards in their new statuses with their events, and returns them in the same order.
 CREATE OR REPLACE FUNCTION write_statuses(changes status_change[]) RETURNS cards[]
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
@@ -133,10 +140,10 @@ BEGIN
     PERFORM set_statuses(changes) WHERE changes <> '{}';
 END $$;
 
-CREATE OR REPLACE FUNCTION hold_for_person(c cards, reason text) RETURNS cards
+CREATE OR REPLACE FUNCTION hold_for_person(c cards, reason text, cause text DEFAULT 'board') RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    c := set_status(with_block(c, 'needs-owner', reason, 'board'), 'blocked', NULL, 'blocked');
+    c := set_status(with_block(c, 'needs-owner', reason, cause), 'blocked', NULL, 'blocked');
     PERFORM tell_leaders(c, reason);
     RETURN c;
 END $$;
@@ -155,6 +162,6 @@ BEGIN
     IF approved THEN
         PERFORM set_status(subject, 'done', NULL, 'moved', '{"note": "Every review passed."}');
     ELSIF approved IS NULL THEN
-        PERFORM hold_for_person(subject, 'Its last review card is gone. A person must accept it or send it back.');
+        PERFORM hold_for_person(subject, 'Its last review card is gone. A person must accept it or send it back.', 'unreviewed');
     END IF;
 END $$;

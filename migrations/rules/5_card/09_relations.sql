@@ -10,9 +10,9 @@ $$;
 CREATE OR REPLACE FUNCTION relation_row(card text, kind text, other text) RETURNS card_relations
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    kind := checked_word('the relation', coalesce(kind, ''), '{parent,child,relates,duplicates,duplicated-by}');
+    kind := checked_word('kind: the relation', coalesce(kind, ''), '{parent,child,relates,duplicates,duplicated-by}');
     IF card = other THEN
-        PERFORM refuse('INVALID', 'a card cannot be related to itself');
+        PERFORM refuse('INVALID', 'a card cannot be related to itself', 'other');
     ELSIF kind IN ('child', 'duplicated-by') OR kind = 'relates' AND other < card COLLATE "C" THEN
         RETURN (other, reverse_relation(kind), card)::card_relations;
     END IF;
@@ -56,7 +56,7 @@ CREATE OR REPLACE FUNCTION named_relation(who caller, card text, kind text, othe
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     c cards := find_card(who, card);
-    r card_relations := relation_row(c.id, kind, (find_card(who, other)).id);
+    r card_relations := relation_row(c.id, kind, (find_card(who, other, 'other')).id);
 BEGIN
     -- One at a time: two opposite relations would each pass the cycle check.
     PERFORM take_contended_lock('links', '30s');
@@ -114,7 +114,7 @@ BEGIN
         PERFORM require_assignee_or_editor(who, c, 'place');
     END IF;
     IF b.slug = c.board_slug THEN
-        PERFORM refuse('INVALID', format('%s is the home board of %s; a placement is on another', b.slug, c.id));
+        PERFORM refuse('INVALID', format('%s is the home board of %s; a placement is on another', b.slug, c.id), 'board');
     ELSIF event = 'placed' THEN
         INSERT INTO card_placements VALUES (c.id, b.slug) ON CONFLICT DO NOTHING;
     ELSE

@@ -1,16 +1,16 @@
 -- The labels on a card.
 
 -- Takes labels off a locked card and puts others on. A call that changes nothing records nothing.
-CREATE OR REPLACE FUNCTION relabel(who caller, c cards, adding text[], removing text[]) RETURNS void
+CREATE OR REPLACE FUNCTION relabel(who caller, c cards, adding text[], removing text[], field text DEFAULT 'add') RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    adding := ARRAY(SELECT (find_label(c.board_slug, l)).name FROM unnest(adding) l);
-    removing := ARRAY(SELECT (find_label(c.board_slug, l)).name FROM unnest(removing) l);
-    PERFORM refuse('INVALID', 'a label cannot be both added and removed') WHERE adding && removing;
+    adding := ARRAY(SELECT (find_label(c.board_slug, l, field => field)).name FROM unnest(adding) l);
+    removing := ARRAY(SELECT (find_label(c.board_slug, l, field => 'remove')).name FROM unnest(removing) l);
+    PERFORM refuse('INVALID', 'a label cannot be both added and removed', 'remove') WHERE adding && removing;
     WITH gone AS (DELETE FROM card_labels s WHERE s.card_id = c.id AND s.label = ANY (removing) RETURNING s.label),
         fresh AS (INSERT INTO card_labels SELECT c.id, c.board_slug, l FROM unnest(adding) l ON CONFLICT DO NOTHING RETURNING label)
     SELECT (SELECT array_agg(f.label) FROM fresh f), (SELECT array_agg(g.label) FROM gone g) INTO adding, removing;
-    PERFORM checked_range('the number of labels on a card', count(*), 0, 20) FROM card_labels s WHERE s.card_id = c.id;
+    PERFORM checked_range(field || ': the number of labels on a card', count(*), 0, 20) FROM card_labels s WHERE s.card_id = c.id;
     IF coalesce(adding, removing) IS NOT NULL THEN
         PERFORM emit(c.board_slug, c.id, 'labeled', who.name, jsonb_build_object('added', adding, 'removed', removing));
     END IF;

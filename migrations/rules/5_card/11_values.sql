@@ -13,17 +13,18 @@ BEGIN
     PERFORM optional_text('contract', contract::text, 20000);
     FOR key, value IN SELECT * FROM jsonb_each(contract - 'budget') LOOP
         IF key IN ('objective', 'verification') AND jsonb_typeof(value) <> 'string' THEN
-            PERFORM refuse('INVALID', format('contract.%s must be text', key));
+            PERFORM refuse('INVALID', format('contract.%s must be text', key), 'contract.' || key);
         ELSIF key IN ('returns', 'scope')
             AND (jsonb_typeof(value) <> 'array' OR value @? 'strict $[*] ? (@.type() != "string")') THEN
-            PERFORM refuse('INVALID', format('contract.%s must be a list of texts', key));
+            PERFORM refuse('INVALID', format('contract.%s must be a list of texts', key), 'contract.' || key);
         END IF;
     END LOOP;
     FOR key, value IN
         SELECT * FROM jsonb_each(checked_object('contract.budget', contract -> 'budget', '{turns,tokens,minutes,wakes}'))
     LOOP
         IF value::text !~ '^-?\d+$' THEN
-            PERFORM refuse('INVALID', format('contract.budget.%s is %s; it must be a whole number', key, value));
+            PERFORM refuse('INVALID', format('contract.budget.%s is %s; it must be a whole number', key, value),
+                'contract.budget.' || key);
         END IF;
         PERFORM checked_range('contract.budget.' || key, value::numeric, 1, CASE key WHEN 'tokens' THEN 1e15 ELSE 1e9 END);
     END LOOP;
@@ -35,7 +36,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF value !~ '^[A-Za-z0-9][][A-Za-z0-9._:/@-]*$' OR length(value) > 200 THEN
         PERFORM refuse('INVALID', format('model %s must be up to 200 letters, digits and . _ : / @ [ ] -, '
-            'starting with a letter or digit', quoted(value)));
+            'starting with a letter or digit', quoted(value)), 'model');
     END IF;
     RETURN value;
 END $$;
@@ -45,11 +46,11 @@ CREATE OR REPLACE FUNCTION patched_ext(ext jsonb, patch jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF jsonb_typeof(patch) IS DISTINCT FROM 'object' THEN
-        PERFORM refuse('INVALID', 'ext must be a JSON object');
+        PERFORM refuse('INVALID', 'ext must be a JSON object', 'ext');
     END IF;
     ext := (coalesce(ext, '{}') || patch) - ARRAY(SELECT p.key FROM jsonb_each(patch) p WHERE p.value = 'null');
     IF octet_length(ext::text) > 16384 THEN
-        PERFORM refuse('INVALID', format('ext would be %s bytes; it may be at most 16 KB', octet_length(ext::text)));
+        PERFORM refuse('INVALID', format('ext would be %s bytes; it may be at most 16 KB', octet_length(ext::text)), 'ext');
     END IF;
     RETURN nullif(ext, '{}');
 END $$;

@@ -23,7 +23,7 @@ BEGIN
     c.model := checked_model(nullif(btrim(c.model), ''));
     c.priority := checked_range('priority', coalesce(c.priority, 3), 1, 5);
     c.failure_limit := checked_range('failure limit', c.failure_limit, 1, 1000);
-    c.scheduled_for := checked_time('the scheduled time', c.scheduled_for);
+    c.scheduled_for := checked_time('scheduled_for: the scheduled time', c.scheduled_for);
     IF c.feature_slug IS NOT NULL THEN
         f := find_feature(c.project_slug, c.feature_slug);
         c.project_slug := f.project_slug;
@@ -105,11 +105,11 @@ DECLARE
 BEGIN
     c.board_slug := (find_board(who, coalesce(c.board_slug, 'main'))).slug;
     c := checked_card(c, NULL);
-    c.status := checked_word('a new card''s status', c.status, '{triage,todo,scheduled,ready,blocked}');
+    c.status := checked_word('status: a new card''s status', c.status, '{triage,todo,scheduled,ready,blocked}');
     IF c.status IN ('todo', 'ready') OR c.status = 'scheduled' AND c.scheduled_for IS NOT NULL THEN
         c.status := NULL;
     END IF;
-    PERFORM checked_range('the number of dependencies', cardinality(deps), 0, 500);
+    PERFORM checked_range('deps: the number of dependencies', cardinality(deps), 0, 500);
     IF c.ship_now THEN
         PERFORM require_person_to_ship(who);
     END IF;
@@ -124,7 +124,7 @@ BEGIN
         PERFORM require_giving(who, a);
         c.assignee := a.name;
     END IF;
-    deps := CASE WHEN deps <> '{}' THEN ARRAY(SELECT DISTINCT unnest(card_ids(who, deps)) ORDER BY 1) ELSE '{}' END;
+    deps := CASE WHEN deps <> '{}' THEN ARRAY(SELECT DISTINCT unnest(card_ids(who, deps, 'deps')) ORDER BY 1) ELSE '{}' END;
     -- Locked, so that none finishes unaware of this card.
     PERFORM lock_cards(deps) WHERE deps <> '{}';
     IF is_lane(who.runtime) THEN
@@ -152,10 +152,10 @@ DECLARE
     c cards := create_card(who, jsonb_populate_record(NULL::cards, fields), deps);
 BEGIN
     IF labels <> '{}' THEN
-        PERFORM relabel(who, c, labels, NULL);
+        PERFORM relabel(who, c, labels, NULL, 'labels');
     END IF;
     IF parent IS NOT NULL THEN
-        PERFORM add_relation(who, relation_row(c.id, 'parent', (find_card(who, parent)).id));
+        PERFORM add_relation(who, relation_row(c.id, 'parent', (find_card(who, parent, 'parent')).id));
     END IF;
     RETURN c;
 END $$;

@@ -1,7 +1,8 @@
 -- Smaller edits: who has a card, its flags, its flow and a client's own data.
 
 CREATE OR REPLACE FUNCTION card_assign(
-    who caller, card text, assignee text DEFAULT NULL, project text DEFAULT NULL, feature text DEFAULT NULL
+    who caller, card text, assignee text DEFAULT NULL, project text DEFAULT NULL, feature text DEFAULT NULL,
+    expected_version int DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -11,7 +12,7 @@ DECLARE
     a org_agents;
 BEGIN
     was := lock_card(find_card(who, card));
-    PERFORM require_editor(who, was, 'assign');
+    PERFORM require_editor(who, was, 'assign'), require_version(was.id, was.version, expected_version);
     IF was.status = 'running' THEN
         PERFORM refuse('CONFLICT', format('%s is running; move it to ready first, which ends the run', was.id));
     END IF;

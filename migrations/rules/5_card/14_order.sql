@@ -52,12 +52,13 @@ DECLARE
     mark cards;
 BEGIN
     IF num_nonnulls(before, after) <> 1 THEN
-        PERFORM refuse('INVALID', 'give exactly one of before and after');
+        PERFORM refuse('INVALID', 'give exactly one of before and after', 'before');
     END IF;
     was := find_card(who, card);
-    mark := find_card(who, coalesce(before, after));
+    mark := find_card(who, coalesce(before, after), CASE side WHEN 1 THEN 'after' ELSE 'before' END);
     IF mark.id = was.id OR mark.status = 'archived' THEN
-        PERFORM refuse('INVALID', 'a card goes before or after another card that is not archived');
+        PERFORM refuse('INVALID', 'a card goes before or after another card that is not archived',
+            CASE side WHEN 1 THEN 'after' ELSE 'before' END);
     END IF;
     PERFORM make_room_beside(mark, side, was.id);
     was := lock_card(was);

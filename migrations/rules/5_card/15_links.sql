@@ -14,7 +14,7 @@ DECLARE
     dependency cards;
 BEGIN
     c := find_card(who, card);
-    dependency := find_card(who, depends_on);
+    dependency := find_card(who, depends_on, 'depends_on');
     -- One at a time: two opposite links would each pass the cycle check.
     PERFORM take_contended_lock('links', '30s');
     -- Before the cards are locked: a link that closes a cycle would lock them against the order.
@@ -47,7 +47,7 @@ BEGIN
     SELECT s.* INTO dependency FROM card_deps d JOIN cards s ON s.id = d.depends_on
     WHERE d.card_id = c.id AND d.depends_on = depends_on;
     IF NOT FOUND THEN
-        dependency := find_card(who, depends_on);
+        dependency := find_card(who, depends_on, 'depends_on');
     END IF;
     DELETE FROM card_deps d WHERE d.card_id = c.id AND d.depends_on = dependency.id;
     IF FOUND THEN

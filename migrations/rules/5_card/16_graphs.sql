@@ -3,21 +3,21 @@
 CREATE OR REPLACE FUNCTION checked_nodes(nodes jsonb) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    keys CONSTANT text[] := '{node,after}' || card_arguments();
+    keys CONSTANT text[] := '{node,after,labels}' || card_arguments();
     node jsonb;
     name text;
     names text[] := '{}';
     checked jsonb[];
 BEGIN
     IF jsonb_typeof(nodes) IS DISTINCT FROM 'array' THEN
-        PERFORM refuse('INVALID', 'nodes must be a list');
+        PERFORM refuse('INVALID', 'nodes must be a list', 'nodes');
     END IF;
-    PERFORM checked_range('the number of nodes', jsonb_array_length(nodes), 1, 500);
+    PERFORM checked_range('nodes: the number of nodes', jsonb_array_length(nodes), 1, 500);
     FOR node IN SELECT * FROM jsonb_array_elements(nodes) LOOP
         name := required_text(format('the name of node %s', cardinality(names) + 1), node ->> 'node', 64);
-        PERFORM refuse('INVALID', format('node %s appears twice', quoted(name))) WHERE name = ANY (names);
+        PERFORM refuse('INVALID', format('node %s appears twice', quoted(name)), 'nodes') WHERE name = ANY (names);
         checked := checked || checked_object(format('node %s', quoted(name)), node, keys);
-        PERFORM refuse('INVALID', format('node %s: after must be a list', quoted(name)))
+        PERFORM refuse('INVALID', format('node %s: after must be a list', quoted(name)), 'nodes')
         WHERE jsonb_typeof(node -> 'after') NOT IN ('array', 'null');
         names := names || name;
     END LOOP;
@@ -70,7 +70,9 @@ DECLARE
 BEGIN
     PERFORM refuse('INVALID', format('it comes after %s, which is neither a node nor a card''s id', quoted(d)))
     FROM unnest(deps) d WHERE NOT starts_with(d, 't_');
-    RETURN create_card(who, with_project(c, node ->> 'project', node ->> 'feature'), deps);
+    c := create_card(who, with_project(c, node ->> 'project', node ->> 'feature'), deps);
+    PERFORM relabel(who, c, ARRAY(SELECT jsonb_array_elements_text(checked_list('labels', node -> 'labels'))), NULL) WHERE node ? 'labels';
+    RETURN c;
 END $$;
 
 CREATE OR REPLACE FUNCTION create_nodes(who caller, defaults cards, nodes jsonb[]) RETURNS jsonb
@@ -97,7 +99,7 @@ BEGIN
 EXCEPTION WHEN SQLSTATE 'KB000' OR data_exception THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
     PERFORM refuse(CASE WHEN starts_with(SQLSTATE, 'KB') THEN detail ELSE 'INVALID' END,
-        format('node %s: %s', quoted(spec ->> 'node'), SQLERRM));
+        format('node %s: %s', quoted(spec ->> 'node'), SQLERRM), 'nodes');
 END $$;
 
 -- Returns each node's name, card and status, and whether it is new.
@@ -109,7 +111,7 @@ DECLARE
     outcome jsonb;
 BEGIN
     defaults.board_slug := (find_board(who, coalesce(board, 'main'))).slug;
-    defaults.graph := required_text('the graph''s name', name, 200);
+    defaults.graph := required_text('name: the graph''s name', name, 200);
     defaults := with_project(defaults, project, feature);
     ordered := ordered_nodes(checked_nodes(nodes));
     PERFORM take_contended_lock('links', '30s');

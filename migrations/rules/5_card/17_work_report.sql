@@ -16,18 +16,18 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     e card_report_entries;
 BEGIN
-    entry := checked_object('an entry', entry, '{section,item_id,text,state,remove}');
-    e.section := checked_word('section', coalesce(entry ->> 'section', ''), report_sections());
-    e.state := checked_word('state', entry ->> 'state', '{open,active,done,failed}');
-    e.item_id := CASE WHEN entry ? 'item_id' THEN checked_name('item id', entry ->> 'item_id') END;
+    entry := checked_object('entries: an entry', entry, '{section,item_id,text,state,remove}');
+    e.section := checked_word('entries: section', coalesce(entry ->> 'section', ''), report_sections());
+    e.state := checked_word('entries: state', entry ->> 'state', '{open,active,done,failed}');
+    e.item_id := CASE WHEN entry ? 'item_id' THEN checked_name('entries: item id', entry ->> 'item_id') END;
     e.text := CASE WHEN entry ? 'text'
-        THEN required_text('the text of ' || e.section, entry ->> 'text', CASE WHEN is_list(e.section) THEN 2000 ELSE 8000 END) END;
+        THEN required_text('entries: the text of ' || e.section, entry ->> 'text', CASE WHEN is_list(e.section) THEN 2000 ELSE 8000 END) END;
     IF NOT is_list(e.section) AND e.item_id IS NOT NULL THEN
-        PERFORM refuse('INVALID', format('%s is a single section, so it takes no item id', e.section));
+        PERFORM refuse('INVALID', format('%s is a single section, so it takes no item id', e.section), 'entries');
     ELSIF jsonb_typeof(entry -> 'remove') <> 'boolean' THEN
-        PERFORM refuse('INVALID', 'remove must be true or false');
+        PERFORM refuse('INVALID', 'remove must be true or false', 'entries');
     ELSIF entry -> 'remove' = 'true' AND (num_nonnulls(e.text, e.state) > 0 OR is_list(e.section) AND e.item_id IS NULL) THEN
-        PERFORM refuse('INVALID', 'remove goes with no text and no state, and in a list it needs the item id');
+        PERFORM refuse('INVALID', 'remove goes with no text and no state, and in a list it needs the item id', 'entries');
     END IF;
     RETURN e;
 END $$;
@@ -53,7 +53,7 @@ BEGIN
         UPDATE card_report_entries s SET text = e.text, state = e.state, author = who.name, updated_at = now()
         WHERE s.id = was.id AND (s.text, s.state) IS DISTINCT FROM (e.text, e.state);
     ELSIF e.text IS NULL THEN
-        PERFORM refuse('INVALID', format('%s is new, so it needs a text', concat(e.section, ' item ' || e.item_id)));
+        PERFORM refuse('INVALID', format('%s is new, so it needs a text', concat(e.section, ' item ' || e.item_id)), 'entries');
     ELSIF most_items <= (SELECT count(*) FROM card_report_entries s WHERE s.card_id = c.id AND s.section = e.section) THEN
         PERFORM refuse('CONFLICT', format('%s has %s items, which is the most; remove or rewrite one', e.section, most_items));
     ELSE
@@ -74,9 +74,9 @@ DECLARE
     changed text[] := '{}';
 BEGIN
     IF jsonb_typeof(entries) IS DISTINCT FROM 'array' THEN
-        PERFORM refuse('INVALID', 'entries must be a list');
+        PERFORM refuse('INVALID', 'entries must be a list', 'entries');
     END IF;
-    PERFORM checked_range('the number of entries', jsonb_array_length(entries), 1, 200);
+    PERFORM checked_range('entries: the number of entries', jsonb_array_length(entries), 1, 200);
     c := lock_card(find_card(who, card));
     IF is_held_for_approval(c) THEN
         PERFORM require_editor(who, c, 'write the report of');

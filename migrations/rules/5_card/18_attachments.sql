@@ -3,8 +3,8 @@
 CREATE OR REPLACE FUNCTION checked_file_name(name text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF required_text('the file''s name', name, 200) ~ '[/\\\x01-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]' OR name IN ('.', '..') THEN
-        PERFORM refuse('INVALID', format('the file''s name %s must have no folder and no control character', quoted(name)));
+    IF required_text('name: the file''s name', name, 200) ~ '[/\\\x01-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]' OR name IN ('.', '..') THEN
+        PERFORM refuse('INVALID', format('the file''s name %s must have no folder and no control character', quoted(name)), 'name');
     END IF;
     RETURN name;
 END $$;

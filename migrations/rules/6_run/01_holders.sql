@@ -22,7 +22,7 @@ BEGIN
             SELECT * INTO r FROM card_runs s WHERE s.id = coalesce(run, who.run_id) AND s.card_id = c.id;
         END IF;
         IF r.id IS NULL AND who.run_id IS NULL THEN
-            PERFORM refuse('NOT_FOUND', format('%s has no run %s', c.id, run));
+            PERFORM refuse('NOT_FOUND', format('%s has no run %s', c.id, run), 'run');
         ELSIF NOT holds_run(who, r) THEN
             PERFORM refuse('FORBIDDEN', format('%s may report only on its own run', who.name));
         END IF;
@@ -81,10 +81,10 @@ BEGIN
         r.turns := greatest(r.turns, checked_range('turns', turns, 0, 1e9));
     END IF;
     IF cost_usd IS NOT NULL THEN
-        r.cost_usd := greatest(r.cost_usd, checked_range('cost', cost_usd, 0, 1e9));
+        r.cost_usd := greatest(r.cost_usd, checked_range('cost_usd: cost', cost_usd, 0, 1e9));
     END IF;
     IF lane_run_id IS NOT NULL THEN
-        r.run_id := coalesce(optional_text('the lane''s run id', lane_run_id, 200), r.run_id);
+        r.run_id := coalesce(optional_text('lane_run_id: the lane''s run id', lane_run_id, 200), r.run_id);
     END IF;
     RETURN r;
 END $$;
@@ -99,7 +99,7 @@ BEGIN
         RETURN card_ids(who, ARRAY[(reports[1]).card]);
     END IF;
     ids := card_ids(who, ARRAY(SELECT q.card FROM unnest(reports) q));
-    PERFORM refuse('INVALID', format('%s comes twice', id)) FROM unnest(ids) id GROUP BY id HAVING count(*) > 1;
+    PERFORM refuse('INVALID', format('%s comes twice', id), 'runs') FROM unnest(ids) id GROUP BY id HAVING count(*) > 1;
     RETURN ids;
 END $$;
 

@@ -1,12 +1,18 @@
 -- What a card may spend, and how often it may fail.
 
-CREATE OR REPLACE FUNCTION spent_since(card text, after_run bigint)
+CREATE OR REPLACE FUNCTION spent_since(card text, after_run bigint, with_imported boolean DEFAULT false)
 RETURNS TABLE (turns bigint, tokens bigint, minutes double precision, wakes int, cost_usd double precision)
 LANGUAGE sql STABLE AS $$
     SELECT coalesce(sum(r.turns), 0), coalesce(sum(r.tokens), 0)::bigint,
         coalesce(extract(epoch FROM sum(coalesce(r.finished_at, now()) - r.claimed_at))::double precision / 60, 0),
         (count(*) FILTER (WHERE r.costs_wake))::int, sum(r.cost_usd)
-    FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND NOT r.imported
+    FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND (with_imported OR NOT r.imported)
+$$;
+
+-- A person's run by hand has no cost to be missing.
+CREATE OR REPLACE FUNCTION counts_as_spending(r card_runs) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT r.runtime IS DISTINCT FROM 'human' OR r.tokens IS NOT NULL OR r.cost_usd IS NOT NULL
 $$;
 
 -- Each limit of a card's budget, with what was used of it.

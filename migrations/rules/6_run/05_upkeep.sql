@@ -88,6 +88,9 @@ BEGIN
     DELETE FROM transfer_parts p WHERE p.created_at < now() - interval '24 hours';
     DELETE FROM org_wakeups w WHERE w.id IN (
         SELECT s.id FROM org_wakeups s WHERE s.created_at < now() - interval '7 days' FOR UPDATE SKIP LOCKED);
+    -- The newest stays, since the next cursor follows from it.
+    DELETE FROM org_events e WHERE e.cursor < (
+        SELECT coalesce((SELECT s.cursor FROM org_events s WHERE s.at > now() - interval '7 days' ORDER BY s.cursor LIMIT 1), max(l.cursor)) FROM org_events l);
     DELETE FROM sessions s WHERE s.expires_at < now();
     -- The token's own age spares a look at the run of each recent one.
     DELETE FROM run_tokens k WHERE k.created_at < now() - interval '1 hour'

@@ -63,13 +63,13 @@ BEGIN
         PERFORM refuse('FORBIDDEN', 'a run token cannot claim');
     ELSIF lower(runtime) <> who.runtime THEN
         PERFORM refuse('FORBIDDEN', format('the runtime of %s is %s, not %s; use a token of a member of that runtime',
-            who.name, who.runtime, quoted(runtime)));
+            who.name, who.runtime, quoted(runtime)), 'runtime');
     END IF;
     answer := saved_answer(who, idempotency_key, request);
     IF answer IS NOT NULL THEN
         won := claimed_before(who, answer);
     ELSE
-        q.lease_seconds := checked_range('the lease in seconds', q.lease_seconds, 1, 31536000);
+        q.lease_seconds := checked_range('lease_seconds: the lease in seconds', q.lease_seconds, 1, 31536000);
         q.host := optional_text('host', q.host, 200);
         q.board := CASE WHEN q.board IS NOT NULL THEN (find_board(who, q.board)).slug END;
         chosen := cards_to_claim(who, q, most);

@@ -4,10 +4,10 @@
 CREATE OR REPLACE FUNCTION add_steps(run bigint, steps jsonb) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    PERFORM checked_range('the number of steps', jsonb_array_length(checked_list('steps', steps)), 0, 200);
+    PERFORM checked_range('steps: the number of steps', jsonb_array_length(checked_list('steps', steps)), 0, 200);
     INSERT INTO card_steps (run_id, number, kind, text, tool, call, failed, files)
-    SELECT run, checked_range('a step''s number', coalesce(s.number, 0), 1, 1e9),
-        checked_word('a step''s kind', coalesce(s.kind, ''), '{said,tool-call,tool-result,files-changed,heard,note}'),
+    SELECT run, checked_range('steps: a step''s number', coalesce(s.number, 0), 1, 1e9),
+        checked_word('steps: a step''s kind', coalesce(s.kind, ''), '{said,tool-call,tool-result,files-changed,heard,note}'),
         coalesce(clip(s.text, 8000), ''), left(s.tool, 200), left(s.call, 200), coalesce(s.failed, false),
         ARRAY(SELECT clip(f, 400) FROM unnest(s.files[1:200]) f WHERE f IS NOT NULL)
     FROM jsonb_to_recordset(checked_list('steps', steps)) s (number int, kind text, text text, tool text, call text, failed boolean, files text[])
@@ -59,7 +59,7 @@ BEGIN
         IF r.id IS NULL THEN
             PERFORM find_run(who, q.run), refuse('FORBIDDEN', format('%s may write only its own run''s log', who.name));
         ELSIF array_position(ids, r.id) < x.place THEN
-            PERFORM refuse('INVALID', format('run %s comes twice', r.id));
+            PERFORM refuse('INVALID', format('run %s comes twice', r.id), 'runs');
         ELSIF octet_length(q.text) > 256 * 1024 THEN
             PERFORM refuse('TOO_LARGE', format('the text is %s bytes; send at most 256 KiB at a time', octet_length(q.text)));
         END IF;

@@ -39,7 +39,7 @@ BEGIN
         RETURN settle(subject, who.name, 'redo', payload);
     END IF;
     PERFORM emit(subject.board_slug, subject.id, 'redo', who.name, payload);
-    RETURN hold_for_person(subject, 'Two rounds of review did not pass. The last notes: ' || clip(payload ->> 'note', 1000));
+    RETURN hold_for_person(subject, 'Two rounds of review did not pass. The last notes: ' || clip(payload ->> 'note', 1000), 'rejected');
 END $$;
 
 -- The review card through which this caller judges a subject.
@@ -54,7 +54,7 @@ $$;
 
 -- Takes the subject or the review card, and returns the subject. A person needs no review card.
 CREATE OR REPLACE FUNCTION card_redo(
-    who caller, card text, notes text, run bigint DEFAULT NULL
+    who caller, card text, notes text, run bigint DEFAULT NULL, expected_version int DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -65,6 +65,7 @@ BEGIN
     PERFORM reader();
     notes := required_text('notes', notes, 8000);
     subject := lock_card_to_move(find_card(who, card));
+    PERFORM require_version(subject.id, subject.version, expected_version);
     IF subject.kind = 'review' AND subject.status <> 'review' THEN
         review := subject;
         subject := subject_of(review);
@@ -95,3 +96,25 @@ BEGIN
     END IF;
     RETURN new_round(who, subject, jsonb_build_object('note', notes));
 END $$;
+
+-- Archives the unfinished review cards of a locked card that a person has closed, and the reviews of those.
+CREATE OR REPLACE FUNCTION close_reviews(who caller, subject cards) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    why text := format('%s moved the card that it reviews to %s.', who.name, subject.status);
+    review cards;
+BEGIN
+    FOR review IN SELECT * FROM reviews_of(subject.id) s WHERE s.status <> 'done' ORDER BY s.id LOOP
+        PERFORM cancel_run(review, why);
+        PERFORM close_reviews(who, set_status(review, 'archived', NULL, 'moved',
+            jsonb_build_object('note', why, 'with_subject', nullif(subject.status = 'archived', false))));
+    END LOOP;
+END $$;
+
+-- A card that comes back from the archive must not escape the reviews that went there with it.
+CREATE OR REPLACE FUNCTION reopen_reviews(subject cards) RETURNS void
+LANGUAGE sql VOLATILE AS $$
+    SELECT reopen_reviews(settle(s, NULL, 'moved', '{"note": "The card that it reviews came back."}'))
+    FROM card_deps d JOIN cards s ON s.id = d.card_id
+    WHERE d.depends_on = subject.id AND s.kind = 'review' AND s.status = 'archived' AND (last_move(s.id, 'archived')).payload ? 'with_subject'
+$$;

@@ -13,9 +13,10 @@ BEGIN
     q.outcome := checked_word('outcome', coalesce(q.outcome, ''), '{done,blocked,budget,partial,failed,released}');
     IF q.block_kind IS NOT NULL AND q.outcome NOT IN ('blocked', 'budget') OR q.reviewer IS NOT NULL AND q.outcome <> 'done'
         OR q.fatal AND q.outcome <> 'failed' THEN
-        PERFORM refuse('INVALID', 'a block kind goes only with the outcome blocked, a reviewer with done, and fatal with failed');
+        PERFORM refuse('INVALID', 'a block kind goes only with the outcome blocked, a reviewer with done, and fatal with failed',
+            'outcome');
     ELSIF jsonb_typeof(q.metadata) NOT IN ('object', 'null') OR octet_length(q.metadata::text) > 16384 THEN
-        PERFORM refuse('INVALID', 'metadata must be a JSON object of at most 16 KB');
+        PERFORM refuse('INVALID', 'metadata must be a JSON object of at most 16 KB', 'metadata');
     END IF;
     -- Cut and not refused, so that a run can always close.
     q.result := coalesce(clip(nullif(q.result, ''), 20000), CASE q.outcome WHEN 'failed' THEN 'The run failed and gave no reason.' END);
@@ -28,15 +29,16 @@ CREATE OR REPLACE FUNCTION checked_verification(c cards, r card_runs, outcome te
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF nullif(verification, 'null') IS NULL THEN
-        PERFORM refuse('INVALID', 'say whether the verification passed: give a verification, or --verified pass or fail')
+        PERFORM refuse('INVALID', 'say whether the verification passed: give a verification, or --verified pass or fail', 'verification')
         WHERE r.is_strict AND c.kind = 'verify' AND outcome = 'done';
         RETURN CASE WHEN c.kind = 'verify' AND outcome = 'done' THEN jsonb_build_object('passed', true, 'evidence', result) END;
     END IF;
     verification := checked_object('verification', verification, '{passed,evidence}');
     IF outcome <> 'done' OR c.kind <> 'verify' AND NOT c.contract ? 'verification' THEN
-        PERFORM refuse('INVALID', 'a verification goes only with the outcome done, on a verify card or one whose contract has a verification');
+        PERFORM refuse('INVALID', 'a verification goes only with the outcome done, on a verify card or one whose contract has a verification',
+            'verification');
     ELSIF jsonb_typeof(verification -> 'passed') IS DISTINCT FROM 'boolean' THEN
-        PERFORM refuse('INVALID', 'verification.passed must be true or false');
+        PERFORM refuse('INVALID', 'verification.passed must be true or false', 'verification.passed');
     END IF;
     RETURN verification || jsonb_build_object('evidence', clip(coalesce(verification ->> 'evidence', result), 8000));
 END $$;

@@ -11,7 +11,7 @@ BEGIN
     IF who.run_id IS NOT NULL THEN
         PERFORM refuse('FORBIDDEN', 'only its lane reports trouble for a run; release with a retry time instead');
     ELSIF retry_at IS NOT NULL AND trouble <> 'usage-limit' OR retry_at > now() + interval '35 days' THEN
-        PERFORM refuse('INVALID', 'with trouble, a retry time goes only with a usage limit, and is at most 35 days ahead');
+        PERFORM refuse('INVALID', 'with trouble, a retry time goes only with a usage limit, and is at most 35 days ahead', 'retry_at');
     END IF;
     r := named_run(who, c, run);
     IF trouble = 'asleep' AND r.finished_at IS NULL AND r.lease_until < now() THEN
@@ -55,7 +55,7 @@ BEGIN
     r := with_usage(held_run(who, c, run), tokens, turns, cost_usd, lane_run_id);
     IF retry_at IS NOT NULL THEN
         IF retry_at <= now() OR retry_at > now() + interval '24 hours' THEN
-            PERFORM refuse('INVALID', format('the retry time must be from 1 second to 24 hours after now, %s', utc(now())));
+            PERFORM refuse('INVALID', format('the retry time must be from 1 second to 24 hours after now, %s', utc(now())), 'retry_at');
         END IF;
         retry_at := greatest(retry_at, now() + interval '1 second');
         PERFORM pause_for_trouble(r.agent, 'usage-limit', retry_at);

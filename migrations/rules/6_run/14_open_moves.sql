@@ -99,7 +99,7 @@ BEGIN
         col := find_column(c.board_slug, wanted);
     END IF;
     IF col.status <> status THEN
-        PERFORM refuse('INVALID', format('the column %s has the status %s, not %s', quoted(col.name), col.status, status));
+        PERFORM refuse('INVALID', format('the column %s has the status %s, not %s', quoted(col.name), col.status, status), 'column');
     END IF;
     RETURN col;
 END $$;

@@ -67,20 +67,30 @@ DECLARE
     target board_columns;
     payload jsonb := jsonb_build_object('note', note, 'forced', nullif(force, false));
     no_lease claim_request;
+    review cards;
+    was cards := c;
 BEGIN
     IF "column" IS NOT NULL THEN
         target := named_column(c, "column", status);
         status := target.status;
     END IF;
     IF block_kind IS NOT NULL AND status <> 'blocked' OR scheduled_for IS NOT NULL AND status <> 'scheduled' THEN
-        PERFORM refuse('INVALID', 'a block kind goes only with a move to blocked, and a time only with one to scheduled');
+        PERFORM refuse('INVALID', 'a block kind goes only with a move to blocked, and a time only with one to scheduled',
+            CASE WHEN block_kind IS NULL THEN 'scheduled_for' ELSE 'block_kind' END);
     END IF;
     IF target.status = c.status AND target.name <> (column_of(c)).name AND num_nonnulls(block_kind, scheduled_for) = 0 THEN
         RETURN shift_column(who, c, target, force, payload);
     END IF;
 
     PERFORM require_move(who, c, status, force);
-    IF status = 'running' THEN
+    -- A reviewer's approval is one voice among the reviews. Only force overrules the others.
+    IF c.status = 'review' AND status = 'done' AND NOT force THEN
+        review := own_review(who, c);
+        IF review.id IS NOT NULL THEN
+            PERFORM move_card(who, lock_card(review), 'done', note, false, NULL, NULL, NULL, cause);
+            RETURN lock_card(c);
+        END IF;
+    ELSIF status = 'running' THEN
         PERFORM require_claimable(who, c, find_member('agent', who.name), NULL);
     END IF;
     target := landing_column(c, target, status, force);
@@ -103,24 +113,45 @@ BEGIN
         WHEN 'blocked' THEN
             RETURN set_status(with_block(c, block_kind, note, cause), status, who.name, 'blocked', payload);
         WHEN 'scheduled' THEN
-            c.scheduled_for := checked_time('the scheduled time', scheduled_for);
+            c.scheduled_for := checked_time('scheduled_for: the scheduled time', scheduled_for);
             RETURN resettle(set_status(c, status, who.name, 'moved', payload || jsonb_build_object('scheduled_for', scheduled_for)));
         ELSE
             c.result := CASE WHEN status = 'done' AND c.completed_at IS NULL THEN coalesce(note, c.result) ELSE c.result END;
-            RETURN set_status(c, status, who.name, 'moved', payload);
+            c := set_status(c, status, who.name, 'moved', payload);
+            IF status = 'archived' AND c.completed_at IS NULL OR was.status = 'review' OR was.block_cause IN ('unreviewed', 'rejected') THEN
+                PERFORM close_reviews(who, c);
+            ELSIF was.status = 'archived' THEN
+                PERFORM reopen_reviews(c);
+            END IF;
+            RETURN c;
     END CASE;
 END $$;
 
+-- Whether a card is already where a move would take it.
+CREATE OR REPLACE FUNCTION is_placed(c cards, status text, "column" text) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(c.status = status, true) AND ("column" IS NULL OR column_key("column") = column_key((column_of(c)).name))
+$$;
+
 CREATE OR REPLACE FUNCTION card_move(
     who caller, card text, status text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL,
-    block_kind text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL, "column" text DEFAULT NULL
+    block_kind text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL, "column" text DEFAULT NULL,
+    expected_version int DEFAULT NULL, before text DEFAULT NULL, after text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    ordering boolean := num_nonnulls(before, after) > 0;
+    c cards;
 BEGIN
-    status := checked_word('status', coalesce(status, CASE WHEN "column" IS NULL THEN '' END), statuses());
+    status := checked_word('status', coalesce(status, CASE WHEN "column" IS NULL AND NOT ordering THEN '' END), statuses());
     note := optional_text('note', note, 8000);
-    RETURN move_card(who, lock_card_to_move(find_card(who, card)), status, note, coalesce(force, false), block_kind, scheduled_for,
-        "column", CASE WHEN who.is_person THEN 'person' ELSE 'manager' END);
+    c := lock_card_to_move(find_card(who, card));
+    PERFORM require_version(c.id, c.version, expected_version);
+    IF NOT (ordering AND is_placed(c, status, "column")) THEN
+        c := move_card(who, c, status, note, coalesce(force, false), block_kind, scheduled_for, "column",
+            CASE WHEN who.is_person THEN 'person' ELSE 'manager' END);
+    END IF;
+    RETURN CASE WHEN ordering THEN card_reorder(who, c.id, before, after) ELSE c END;
 END $$;
 
 -- Completes or blocks a card for a caller who need not know which verb applies: a finish if it holds the run, or gives

@@ -22,19 +22,20 @@ END $$;
 CREATE OR REPLACE FUNCTION member_update(
     who caller, fields jsonb, member text, name text DEFAULT NULL, runtime text DEFAULT NULL, role text DEFAULT NULL,
     team text DEFAULT NULL, max_runs int DEFAULT NULL, capabilities text[] DEFAULT NULL, repos text[] DEFAULT NULL,
-    lease_minutes int DEFAULT NULL, disabled boolean DEFAULT NULL, clear text[] DEFAULT NULL
+    lease_minutes int DEFAULT NULL, disabled boolean DEFAULT NULL, clear text[] DEFAULT NULL, expected_version int DEFAULT NULL
 ) RETURNS org_agents
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
     was org_agents;
     a org_agents;
+    renamed boolean;
 BEGIN
     PERFORM require_owner(who, 'change a member');
     was := find_member('member', member, 'NOT_FOUND');
     fields := cleared_fields(clear, '{team,max_runs,lease_minutes}') || jsonb_strip_nulls(fields);
     a := checked_member(jsonb_populate_record(was, fields));
-    PERFORM rename_thing('member', 'org_agents', 'name', was.id, was.name, a.name);
+    renamed := rename_thing('member', 'org_agents', 'name', was.id, was.name, a.name);
     IF who.id = was.id THEN
         who.name := a.name;
     END IF;
@@ -45,6 +46,7 @@ BEGIN
         PERFORM revoke_runs(who, ARRAY(SELECT r.id FROM card_runs r WHERE r.finished_at IS NULL AND a.name IN (r.agent, r.claimed_by)),
             format('%s was disabled', a.name));
     END IF;
+    PERFORM lock_version('the member ' || was.name, 'org_agents', a.id, expected_version, renamed);
     UPDATE org_agents s SET runtime = a.runtime, role = a.role, team_slug = a.team_slug, max_runs = a.max_runs,
         capabilities = a.capabilities, repos = a.repos, lease_minutes = a.lease_minutes, disabled = a.disabled
     WHERE s.id = a.id RETURNING * INTO a;
@@ -64,7 +66,7 @@ BEGIN
     IF NOT manages_member(who, a.name) THEN
         PERFORM refuse('FORBIDDEN', format('only a person, dispatch or its team''s lead may pause or resume %s', a.name));
     ELSIF checked_time('until', until) <= now() THEN
-        PERFORM refuse('INVALID', format('until must be after now, %s', utc(now())));
+        PERFORM refuse('INVALID', format('until must be after now, %s', utc(now())), 'until');
     END IF;
     UPDATE org_agents s SET paused = pause AND until IS NULL, paused_until = until, pause_reason = NULL
     WHERE s.name = a.name RETURNING * INTO a;

@@ -15,7 +15,8 @@ BEGIN
     IF a.member IS NOT NULL THEN
         called := find_member('member', a.member);
         IF NOT can_answer_on(called, c) THEN
-            PERFORM refuse('INVALID', format('member %s; name another, or none for any person', unfit_reason(called, board_of(c), NULL)));
+            PERFORM refuse('INVALID', format('member %s; name another, or none for any person', unfit_reason(called, board_of(c), NULL)),
+                'member');
         END IF;
     END IF;
     IF c.status = 'archived' THEN
@@ -81,10 +82,10 @@ DECLARE
     c cards;
     a card_attention;
 BEGIN
-    PERFORM reader(), checked_range('the number of options', cardinality(options), 0, 10);
+    PERFORM reader(), checked_range('options: the number of options', cardinality(options), 0, 10);
     a.reason := required_text('question', question, 2000);
     a.options := ARRAY(
-        SELECT required_text('an option', o.choice, 200) FROM unnest(options) WITH ORDINALITY o (choice, place)
+        SELECT required_text('options: an option', o.choice, 200) FROM unnest(options) WITH ORDINALITY o (choice, place)
         GROUP BY o.choice ORDER BY min(o.place));
     a.member := member;
     a.is_question := true;
@@ -181,7 +182,7 @@ BEGIN
     END IF;
     a.resolution := required_text('resolution', btrim(resolution, E' \r\n'), 500);
     IF a.resolution ~ '[\r\n]' THEN
-        PERFORM refuse('INVALID', 'resolution must be one line; say more in a comment');
+        PERFORM refuse('INVALID', 'resolution must be one line; say more in a comment', 'resolution');
     END IF;
     RETURN close_attention(who, c, a, 'attention_cleared', jsonb_build_object('resolution', a.resolution));
 END $$;

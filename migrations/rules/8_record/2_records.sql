@@ -29,6 +29,7 @@ LANGUAGE sql STABLE AS $$
             'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
         ('step', 'card_steps', NULL, NULL, NULL,
             'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
+        ('purged_run', 'purged_runs', NULL, '{board_slug,agent,claimed_at}', NULL, 'r.board_slug = $1'),
         ('attention', 'card_attention', 'card_id', '{card_id,created_at,reason}', NULL, NULL),
         ('report_entry', 'card_report_entries', 'card_id', '{card_id,section,item_id}', NULL, NULL),
         ('attachment', 'card_attachments', 'card_id', '{card_id,created_at,name,sha256}', NULL, NULL),
@@ -132,6 +133,8 @@ BEGIN
         AND c.block_kind = 'missing-input' AND a.cleared_at IS NULL AND a.blocked_at = c.status_at;
     UPDATE cards c SET block_cause = CASE
         WHEN EXISTS (SELECT FROM blocking_questions(c)) THEN 'question'
+        WHEN c.block_kind = 'needs-owner' AND starts_with(c.block_reason, 'Its last review card is gone.') THEN 'unreviewed'
+        WHEN c.block_kind = 'needs-owner' AND starts_with(c.block_reason, 'Two rounds of review did not pass.') THEN 'rejected'
         WHEN c.block_kind = 'tool-error' AND c.failures > 0 THEN 'failures'
         WHEN c.block_kind NOT IN ('dependency', 'review-changes') AND (
             SELECT r.runtime <> 'human' AND r.outcome <> 'cancelled' AND r.finished_at = c.status_at

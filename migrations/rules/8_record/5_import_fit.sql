@@ -42,7 +42,7 @@ BEGIN
     UPDATE incoming i SET data = i.data || jsonb_build_object(CASE i.type WHEN 'label' THEN 'name' ELSE 'label' END, l.name)
     FROM board_labels l
     WHERE i.type IN ('label', 'card_label') AND l.board_slug = i.data ->> 'board_slug'
-        AND lower(l.name) = lower(coalesce(i.data ->> 'label', i.data ->> 'name'));
+        AND folded(l.name) = folded(coalesce(i.data ->> 'label', i.data ->> 'name'));
 
     WITH astray AS (
         DELETE FROM incoming i

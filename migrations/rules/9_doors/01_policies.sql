@@ -56,6 +56,8 @@ CREATE POLICY board_read ON board_flows FOR SELECT USING ((SELECT 1 FROM boards 
 CREATE POLICY board_read ON board_flow_moves FOR SELECT USING ((SELECT 1 FROM boards b WHERE b.slug = board_slug) IS NOT NULL);
 CREATE POLICY board_read ON board_labels FOR SELECT USING ((SELECT 1 FROM boards b WHERE b.slug = board_slug) IS NOT NULL);
 
+CREATE POLICY board_read ON purged_runs FOR SELECT USING (array_position((SELECT policy_boards()), board_slug) IS NOT NULL);
+
 CREATE POLICY board_read ON card_events FOR SELECT USING (CASE
     WHEN NOT board_gone THEN array_position((SELECT policy_boards()), board_slug) IS NOT NULL
     WHEN team_slug IS NULL THEN (SELECT NOT (policy_caller()).run_closed)

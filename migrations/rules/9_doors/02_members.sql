@@ -49,7 +49,8 @@ COMMENT ON FUNCTION public.board_names_check IS
 
 SELECT add_write('team_create', 'Creates a team, with its channel.');
 
-SELECT add_write('team_update', 'Renames a team.');
+SELECT add_write('team_update', 'Renames a team.',
+    key_after => 'name');
 
 SELECT add_write('team_delete', 'Deletes a team that has no members and no boards, with its channel.');
 
@@ -57,6 +58,7 @@ SELECT add_write('member_create', 'Adds a person or a bot to the roster.',
     request => $$jsonb_build_array('member_create', jsonb_strip_nulls(fields))$$);
 
 SELECT add_write('member_update', 'Changes, renames or disables a member.',
+    key_after => 'clear',
     request => $$jsonb_build_array('member_update', member, jsonb_strip_nulls(fields - '{member,clear}'::text[]), clear)$$);
 
 SELECT add_write('member_pause', 'Stops cards being claimed for an agent.',
@@ -72,8 +74,8 @@ LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 BEGIN
     PERFORM owner_writer('create a token');
-    IF checked_time('the expiry', expires_at) <= now() THEN
-        PERFORM refuse('INVALID', format('the expiry must be after now, %s', utc(now())));
+    IF checked_time('expires_at: the expiry', expires_at) <= now() THEN
+        PERFORM refuse('INVALID', format('the expiry must be after now, %s', utc(now())), 'expires_at');
     END IF;
     secret := new_secret('bt_');
     INSERT INTO board_tokens AS t (member, label, secret_hash, expires_at, read_only)

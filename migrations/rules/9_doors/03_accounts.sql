@@ -12,7 +12,8 @@ BEGIN
         PERFORM owner_writer('make a sign-in link for someone else');
     END IF;
     IF NOT may_sign_in(member) THEN
-        PERFORM refuse('INVALID', format('only a person who is not disabled can sign in, and %s is not one; an agent uses a token', member));
+        PERFORM refuse('INVALID', format('only a person who is not disabled can sign in, and %s is not one; an agent uses a token', member),
+            'member');
     END IF;
     DELETE FROM login_links l WHERE l.member = member AND l.expires_at < now();
     path := '/login#' || secret;

@@ -4,6 +4,7 @@ SELECT add_write('board_create', 'Creates a board.',
     request => $$jsonb_build_array('board_create', jsonb_strip_nulls(fields - '{columns,labels}'::text[]), columns, labels)$$);
 
 SELECT add_write('board_update', 'Changes a board''s name, team or defaults.',
+    key_after => 'clear',
     request => $$jsonb_build_array('board_updated', board,
         cleared_fields(clear, '{team,lease_minutes}') || jsonb_strip_nulls(fields - '{board_slug,clear}'::text[]))$$);
 
@@ -72,13 +73,15 @@ SELECT add_write('label_delete', 'Deletes a label, and takes it off every card.'
 
 SELECT add_write('project_create', 'Creates a project.');
 
-SELECT add_write('project_update', 'Changes a project.');
+SELECT add_write('project_update', 'Changes a project.',
+    key_after => 'description');
 
 SELECT add_write('project_delete', 'Deletes a project and its features, and leaves its cards.');
 
 SELECT add_write('feature_create', 'Adds a feature to a project.');
 
-SELECT add_write('feature_update', 'Changes a feature.');
+SELECT add_write('feature_update', 'Changes a feature.',
+    key_after => 'stage');
 
 SELECT add_write('feature_delete', 'Deletes a feature and its verifications, and leaves its cards.');
 

@@ -9,13 +9,15 @@ SELECT add_write('card_update', 'Edits a card.',
     request => $$jsonb_build_array('card_update', card,
         jsonb_strip_nulls(fields - '{card,project_slug,feature_slug,clear,expected_version}'::text[]), project, feature, clear, expected_version)$$);
 
-SELECT add_write('card_assign', 'Gives a card that is not running to another member, or to nobody.');
+SELECT add_write('card_assign', 'Gives a card that is not running to another member, or to nobody.',
+    key_after => 'feature');
 
 SELECT add_write('card_flags', 'Sets ship_now, which only a person may, and the capability that the card needs.');
 
 SELECT add_write('card_reorder', 'Puts a card just before or after another in dispatch order.');
 
-SELECT add_write('card_move', 'Changes a card''s status or column.');
+SELECT add_write('card_move', 'Changes a card''s status or column.',
+    key_after => 'column');
 
 SELECT add_write('card_conclude', 'Completes or blocks a card: by a finish if the caller holds its run, and otherwise by a move.',
     reporting => true);
@@ -81,3 +83,25 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION public.board_graph_apply IS
     'Creates cards and their dependencies at once. Each node is an object of the arguments of board_card_create, with "node" for its name and "after" for deps.';
+
+CREATE OR REPLACE FUNCTION public.board_cards_update(
+    cards text[], status text DEFAULT NULL, "column" text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL,
+    assignee text DEFAULT NULL, priority int DEFAULT NULL, add_labels text[] DEFAULT NULL, remove_labels text[] DEFAULT NULL,
+    clear text[] DEFAULT NULL, expected_versions int[] DEFAULT NULL, idempotency_key text DEFAULT NULL
+) RETURNS SETOF cards
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    who caller := writer();
+    change jsonb := jsonb_strip_nulls(jsonb_build_object('status', status, 'column', "column", 'note', note, 'force', force,
+        'assignee', assignee, 'priority', priority, 'add_labels', add_labels, 'remove_labels', remove_labels));
+    -- Only ids are saved, so a repeat shows the cards as they now stand.
+    ids jsonb := saved_answer(who, idempotency_key, jsonb_build_array('cards_update', cards, change, clear, expected_versions));
+BEGIN
+    IF ids IS NULL THEN
+        ids := to_jsonb(cards_update(who, cards, expected_versions, change, clear));
+        PERFORM save_answer(who, idempotency_key, ids);
+    END IF;
+    RETURN QUERY SELECT c.* FROM jsonb_array_elements_text(ids) given (name), find_card(who, given.name) c;
+END $$;
+COMMENT ON FUNCTION public.board_cards_update IS
+    'Moves, assigns, labels and prioritises up to 500 cards, all or none. The hint of a refusal lists the cards that stood in the way, as JSON.';

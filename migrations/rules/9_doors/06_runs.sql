@@ -42,6 +42,7 @@ SELECT add_write('card_release', 'Gives a running card back without counting a f
     request => $$jsonb_build_array('card_release', card, note, retry_at, run, jsonb_build_array(tokens, turns, cost_usd, lane_run_id))$$);
 
 SELECT add_write('card_redo', 'Sends a card that is in review into a new round, with notes, and returns it.',
+    key_after => 'run',
     reporting => true);
 
 CREATE OR REPLACE FUNCTION public.board_run_log_append(

@@ -23,7 +23,7 @@ DECLARE
     seen text[] := boards_seen(who.role, who.team_slug);
     ids text[];
 BEGIN
-    PERFORM checked_range('the number of runs', jsonb_array_length(checked_list('runs', items)), 0, 500);
+    PERFORM checked_range('runs: the number of runs', jsonb_array_length(checked_list('runs', items)), 0, 500);
     IF verb = 'log' THEN
         ids := ARRAY(
             SELECT r.card_id FROM jsonb_array_elements(items) item

@@ -54,6 +54,14 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 $$;
 COMMENT ON FUNCTION public.board_card_costs IS 'The cost in board_card_spent, but null where no run reported one.';
 
+CREATE OR REPLACE FUNCTION public.board_card_spent_total(ids text[])
+RETURNS TABLE (card_id text, turns bigint, tokens bigint, minutes double precision, wakes int, cost_usd double precision, known_cost_usd double precision)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT c.id, s.turns, s.tokens, s.minutes, s.wakes, coalesce(s.cost_usd, 0), s.cost_usd
+    FROM visible_cards(current_caller(), ids) c, spent_since(c.id, 0, with_imported => true) s
+$$;
+COMMENT ON FUNCTION public.board_card_spent_total IS 'What all the runs of each of these cards have spent.';
+
 CREATE OR REPLACE FUNCTION public.board_card_hidden_dependencies(ids text[]) RETURNS TABLE (card_id text, count int)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT c.id, (

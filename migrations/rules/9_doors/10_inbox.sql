@@ -1,39 +1,21 @@
--- The inbox. It is worked out from the cards at each read, so an item leaves it however it was dealt with.
+-- The doors to the inbox.
 
 CREATE OR REPLACE FUNCTION public.board_inbox(board text DEFAULT NULL)
 RETURNS TABLE (id text, kind text, rank int, since timestamptz, text text, card_id text, attention_id bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-#variable_conflict use_variable
-DECLARE
-    who caller := reader();
-    seen text[] := boards_seen(who.role, who.team_slug);
-    looked_at text[] := CASE WHEN board IS NULL THEN seen ELSE ARRAY[(find_board(who, board)).slug] END;
-BEGIN
-    RETURN QUERY
-    SELECT concat_ws(':', n.kind, n.card, coalesce(n.call, (extract(epoch FROM n.since) * 1000)::bigint)) COLLATE "default",
-        n.kind, array_position('{question,attention,approval,review,gave-up,budget,blocked}', n.kind), n.since,
-        clip(n.words, 2000), n.card COLLATE "default", n.call
-    FROM (
-        SELECT CASE WHEN a.is_question THEN 'question' ELSE 'attention' END, a.created_at, a.reason, a.card_id, a.id
-        FROM card_attention a JOIN cards c ON c.id = a.card_id LEFT JOIN org_agents m ON m.name = a.member
-        WHERE a.cleared_at IS NULL AND c.status <> 'archived' AND among(c.board_slug, looked_at)
-            -- A call for a member who can no longer answer it falls to every person.
-            AND (a.member = who.name OR who.is_person AND (a.member IS NULL OR NOT can_answer_on(m, c)))
-        UNION ALL
-        SELECT need_of_block(c), c.status_at, c.block_reason, c.id, NULL
-        FROM cards c WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'blocked'
-        UNION ALL
-        SELECT 'review', c.status_at, c.result, c.id, NULL
-        FROM cards c
-        WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'review'
-            AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done')
-        UNION ALL
-        SELECT 'review', c.status_at, CASE WHEN among(s.board_slug, seen) THEN s.result END, c.id, NULL
-        FROM cards s, reviews_of(s.id) c
-        WHERE s.board_slug = ANY (ARRAY(SELECT b.slug FROM boards b)) AND s.status = 'review'
-            AND among(c.board_slug, looked_at) AND c.status IN ('ready', 'running')
-            AND coalesce(c.assignee = who.name, who.is_person AND NOT reviews_work_of(c, who.name))
-    ) n (kind, since, words, card, call)
-    WHERE n.kind IS NOT NULL;
-END $$;
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT n.id, n.kind, array_position('{question,attention,approval,review,gave-up,budget,blocked}', n.kind), n.since,
+        clip(n.words, 2000), n.card_id, n.attention_id
+    FROM reader() who, inbox_items(who, boards_asked_for(who, board)) n
+$$;
 COMMENT ON FUNCTION public.board_inbox IS 'What needs the caller now. Read it by rank, then since. A bot gets only what names it.';
+
+CREATE OR REPLACE FUNCTION public.board_inbox_actions(items text[]) RETURNS TABLE (item text, action text, label text, needs_note boolean)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT n.id, o.action, o.label, o.needs_note
+    FROM reader() who, inbox_items(who, boards_asked_for(who, NULL)) n,
+        item_actions(who, n.kind, (SELECT c FROM cards c WHERE c.id = n.card_id), (SELECT a FROM card_attention a WHERE a.id = n.attention_id)) o
+    WHERE n.id = ANY (items)
+$$;
+COMMENT ON FUNCTION public.board_inbox_actions IS 'What the caller can do about each of these items, the most usual first.';
+
+SELECT add_write('inbox_resolve', 'Deals with an inbox item by one of its actions, unless someone else got there first.');

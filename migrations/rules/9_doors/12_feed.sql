@@ -17,3 +17,39 @@ LANGUAGE sql VOLATILE SET search_path = public, pg_temp AS $$
     ORDER BY e.cursor LIMIT greatest(first, 0)
 $$;
 COMMENT ON FUNCTION public.board_changes IS 'The caller''s next events after a cursor, in the feed''s order.';
+
+CREATE OR REPLACE FUNCTION public.board_org_cursor() RETURNS bigint
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM reader();
+    RETURN publish_org();
+END $$;
+COMMENT ON FUNCTION public.board_org_cursor IS 'board_cursor, for the feed of board_org_changes.';
+
+CREATE OR REPLACE FUNCTION public.board_org_changes(since bigint, first int DEFAULT 100)
+RETURNS TABLE (cursor bigint, kind text, action text, subject_id bigint, at timestamptz)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := reader();
+    seen text[] := boards_seen(who.role, who.team_slug);
+    head bigint := (SELECT coalesce(max(e.cursor), 0) FROM org_events e);
+BEGIN
+    -- What followed this cursor was swept away, or a restore went back before it. So the caller must read all again.
+    IF since > head OR since + 1 < (SELECT min(e.cursor) FROM org_events e) THEN
+        RETURN QUERY SELECT head, 'access', 'updated', who.id, now();
+        RETURN;
+    END IF;
+    RETURN QUERY
+        SELECT e.cursor, e.kind, e.action, e.subject_id, e.at FROM org_events e
+        WHERE e.cursor > since
+            AND (e.team_id IS NULL OR sees_team(who.role, who.team_slug, coalesce((SELECT t.slug FROM teams t WHERE t.id = e.team_id), '')))
+            AND CASE e.kind
+                WHEN 'access' THEN e.subject_id = who.id
+                WHEN 'board' THEN coalesce((SELECT among(b.slug, seen) FROM boards b WHERE b.id = e.subject_id), true)
+                WHEN 'message' THEN coalesce((
+                    SELECT among(c.board_slug, seen) FROM org_messages m JOIN cards c ON c.id = m.card_id WHERE m.id = e.subject_id), true)
+                ELSE true END
+        ORDER BY e.cursor LIMIT greatest(first, 0);
+END $$;
+COMMENT ON FUNCTION public.board_org_changes IS
+    'The caller''s next changes to members, teams, boards, projects, features and channels. Call board_org_cursor first, to publish them.';

@@ -29,3 +29,4 @@ COMMENT ON TABLE card_labels IS 'The labels on cards.';
 COMMENT ON TABLE card_relations IS 'Parents, duplicates and related cards.';
 COMMENT ON TABLE card_placements IS 'The other boards on which a card also shows.';
 COMMENT ON TABLE card_originals IS 'What an imported card was in its source.';
+COMMENT ON TABLE purged_runs IS 'What the runs of purged cards had spent.';

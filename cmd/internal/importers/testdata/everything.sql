@@ -37,6 +37,7 @@ BEGIN
     PERFORM board_flows_load('maps', '[{"name": "strict", "moves": [{"from": "*", "to": ["done"]}]}]');
     PERFORM board_card_flow_set(build, 'strict');
     gone := (board_card_create('main', 'Gone')).id;
+    PERFORM board_card_claim(card => gone), board_card_finish(gone, 'done', cost_usd => 2);
     PERFORM board_card_move(gone, 'archived');
     PERFORM board_card_purge(gone);
 

@@ -1,0 +1,135 @@
+-- The inbox. It is worked out from the cards at each read, so an item leaves it however it was dealt with.
+
+-- An item's id is its kind, its card, and what began this one occurrence: a call's id, or else the id of the event
+-- that brought the card here. So a card that leaves and comes back is another item.
+CREATE OR REPLACE FUNCTION inbox_items(who caller, looked_at text[])
+RETURNS TABLE (id text, kind text, since timestamptz, words text, card_id text, attention_id bigint)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    seen text[] := boards_seen(who.role, who.team_slug);
+    every_board text[] := ARRAY(SELECT b.slug FROM boards b); -- named so that cards_column serves
+BEGIN
+    RETURN QUERY
+    SELECT concat_ws(':', n.kind, n.card, coalesce(n.call, n.began, 0)) COLLATE "default", n.kind, n.since, n.words, n.card COLLATE "default", n.call
+    FROM (
+        SELECT CASE WHEN a.is_question THEN 'question' ELSE 'attention' END, a.created_at, a.reason, a.card_id, a.id, NULL::bigint
+        FROM card_attention a, LATERAL (SELECT * FROM cards s WHERE s.id = a.card_id OFFSET 0) c
+        WHERE a.cleared_at IS NULL AND c.status <> 'archived' AND among(c.board_slug, looked_at)
+            -- A call for a member who can no longer answer it falls to every person.
+            AND (a.member = who.name OR who.is_person AND NOT EXISTS (SELECT FROM org_agents m WHERE m.name = a.member AND can_answer_on(m, c)))
+        UNION ALL
+        SELECT need_of_block(c), c.status_at, c.block_reason, c.id, NULL, (last_move(c.id, 'blocked')).id
+        FROM cards c WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'blocked' AND need_of_block(c) IS NOT NULL
+        UNION ALL
+        SELECT 'review', c.status_at, c.result, c.id, NULL, (last_move(c.id, 'review')).id
+        FROM cards c
+        WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'review'
+            AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done' OFFSET 0)
+        UNION ALL
+        SELECT 'review', c.status_at, CASE WHEN among(s.board_slug, seen) THEN s.result END, c.id, NULL,
+            greatest((last_move(s.id, 'review')).id, (last_move(c.id, 'ready')).id)
+        FROM cards s, LATERAL (SELECT * FROM reviews_of(s.id) OFFSET 0) c
+        WHERE s.board_slug = ANY (every_board) AND s.status = 'review'
+            AND among(c.board_slug, looked_at) AND c.status IN ('ready', 'running')
+            AND coalesce(c.assignee = who.name, who.is_person AND NOT reviews_work_of(c, who.name))
+    ) n (kind, since, words, card, call, began);
+END $$;
+
+-- What can be done about an item, the most usual first. "does" is the step that inbox_resolve takes.
+CREATE OR REPLACE FUNCTION item_actions(who caller, kind text, c cards, a card_attention)
+RETURNS TABLE (action text, label text, needs_note boolean, does text)
+LANGUAGE sql STABLE AS $$
+    SELECT o.action, o.label, o.does IN ('answer', 'redo'), o.does
+    FROM (
+        SELECT CASE
+            WHEN a.stopped_agent IS NOT NULL AND manages_member(who, a.stopped_agent) THEN 'stopped'
+            WHEN kind = 'approval' AND c.block_cause IN ('unreviewed', 'rejected') THEN c.block_cause
+            WHEN kind = 'review' AND c.status <> 'review'
+                AND EXISTS (SELECT FROM reviews_of((subject_of(c)).id) s WHERE s.id <> c.id AND s.status <> 'done') THEN 'shared review'
+            ELSE kind END) item (situation)
+        JOIN (VALUES
+            (1, 'question',      'answer',  'answer',  'Answer'),
+            (2, 'question',      'clear',   'clear',   'Close with no answer'),
+            (1, 'attention',     'clear',   'clear',   'Clear'),
+            (1, 'stopped',       'resume',  'resume',  'Resume ' || a.stopped_agent),
+            (2, 'stopped',       'clear',   'clear',   'Leave it stopped'),
+            (1, 'approval',      'approve', 'release', 'Approve and let it run'),
+            (2, 'approval',      'archive', 'archive', 'Archive'),
+            (1, 'unreviewed',    'approve', 'accept',  'Accept as done'),
+            (2, 'unreviewed',    'retry',   'release', 'Run it again'),
+            (3, 'unreviewed',    'archive', 'archive', 'Archive'),
+            (1, 'rejected',      'retry',   'release', 'Run it again'),
+            (2, 'rejected',      'approve', 'accept',  'Accept as done'),
+            (3, 'rejected',      'archive', 'archive', 'Archive'),
+            (1, 'review',        'approve', 'accept',  'Approve as done'),
+            (2, 'review',        'redo',    'redo',    'Request changes'),
+            (1, 'shared review', 'approve', 'accept',  'Approve my part'),
+            (2, 'shared review', 'redo',    'redo',    'Request changes'),
+            (1, 'gave-up',       'retry',   'release', 'Try again'),
+            (2, 'gave-up',       'archive', 'archive', 'Archive'),
+            (1, 'budget',        'retry',   'release', 'Grant its budget again'),
+            (2, 'budget',        'archive', 'archive', 'Archive'),
+            (1, 'blocked',       'retry',   'release', 'Unblock'),
+            (2, 'blocked',       'archive', 'archive', 'Archive')
+        ) o (place, situation, action, does, label) USING (situation)
+    WHERE NOT who.read_only ORDER BY o.place
+$$;
+
+-- Who dealt with an item that has left the inbox, and how.
+CREATE OR REPLACE FUNCTION dealt_with_by(who caller, c cards, need text, began bigint) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('%s got there first: %s', a.cleared_by, coalesce(quoted(a.resolution), 'it is closed'))
+    FROM card_attention a WHERE need IN ('question', 'attention') AND a.id = began AND a.card_id = c.id AND a.cleared_at IS NOT NULL
+    UNION ALL (
+        SELECT format('%s got there first, and %s; it is now %s', coalesce(e.actor, 'the board'),
+            CASE e.kind WHEN 'assigned' THEN 'assigned ' || e.card_id WHEN 'redo' THEN 'asked for changes to ' || e.card_id
+                ELSE format('moved %s to %s', e.card_id, e.payload ->> 'to') END, s.status)
+        FROM visible_cards(who, ARRAY[c.id, CASE c.kind WHEN 'review' THEN (subject_of(c)).id END]) s JOIN card_events e ON e.card_id = s.id
+        WHERE CASE WHEN need IN ('question', 'attention') THEN e.payload ->> 'to' = 'archived' AND c.status = 'archived'
+            ELSE e.id > began AND (e.payload ? 'to' AND e.payload ->> 'to' <> 'running' OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name) END
+        ORDER BY e.actor IS NULL, e.id LIMIT 1)
+$$;
+
+-- Deals with one occurrence of an item, if it is still in the caller's inbox, and returns its card.
+CREATE OR REPLACE FUNCTION inbox_resolve(who caller, item text, action text, note text DEFAULT NULL) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    parts text[] := regexp_match(item, '^([a-z-]+):(t_[0-9a-f]+):(\d{1,18})$');
+    c cards;
+    a card_attention;
+    found_item record;
+    chosen record;
+BEGIN
+    PERFORM refuse_value('item', format('%s is not the id of an inbox item', quoted(item))) WHERE parts IS NULL;
+    c := lock_card_to_move(find_card(who, parts[2], 'item'));
+    SELECT * INTO found_item FROM inbox_items(who, ARRAY[c.board_slug]) n WHERE n.id = item;
+    IF NOT FOUND THEN
+        PERFORM refuse('CONFLICT', coalesce(dealt_with_by(who, c, parts[1], parts[3]::bigint), format('that item is not in the inbox of %s now', who.name)));
+    END IF;
+    a := (SELECT s FROM card_attention s WHERE s.id = found_item.attention_id);
+    action := checked_word('action', coalesce(action, ''), ARRAY(SELECT o.action FROM item_actions(who, found_item.kind, c, a) o));
+    SELECT * INTO chosen FROM item_actions(who, found_item.kind, c, a) o WHERE o.action = action;
+    note := optional_text('note', note, CASE chosen.does WHEN 'answer' THEN 4000 WHEN 'clear' THEN 500 ELSE 8000 END);
+    PERFORM refuse_value('note', format('must not be blank, to %s', lower(chosen.label))) WHERE chosen.needs_note AND note IS NULL;
+
+    CASE chosen.does
+        WHEN 'answer' THEN PERFORM card_answer(who, c.id, note, a.id);
+        WHEN 'clear' THEN PERFORM attention_clear(who, c.id, coalesce(regexp_replace(note, '\s*[\r\n]\s*', ' ', 'g'), 'Seen.'), a.id);
+        WHEN 'resume' THEN PERFORM member_resume(who, a.stopped_agent);
+        WHEN 'redo' THEN PERFORM card_redo(who, c.id, note, (SELECT r.id FROM open_run(c.id) r WHERE holds_run(who, r)));
+        WHEN 'release' THEN PERFORM card_move(who, c.id, 'ready', note);
+        WHEN 'archive' THEN PERFORM card_move(who, c.id, 'archived', note);
+        WHEN 'accept' THEN
+            IF who.is_person AND c.status <> 'running' AND c.assignee IS DISTINCT FROM who.name OR c.status IN ('review', 'blocked') THEN
+                -- The note is the reviewer's, and must not replace the result that it accepts.
+                PERFORM card_move(who, c.id, 'done', CASE WHEN c.status = 'ready' THEN note END);
+                PERFORM add_comment(who, c, note) WHERE note IS NOT NULL AND c.status <> 'ready';
+            ELSE
+                PERFORM finish_runs(who, ARRAY[jsonb_populate_record(NULL::run_report,
+                    jsonb_build_object('card', c.id, 'run', (open_run(c.id)).id, 'outcome', 'done', 'result', note))]);
+            END IF;
+    END CASE;
+    RETURN lock_card(c);
+END $$;
