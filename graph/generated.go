@@ -260,6 +260,7 @@ type OrgChangeResolver interface {
 }
 type ProjectResolver interface {
 	Features(ctx context.Context, obj *model.Project) ([]*model.Feature, error)
+	Feature(ctx context.Context, obj *model.Project, slug string) (*model.Feature, error)
 	Cards(ctx context.Context, obj *model.Project, first *int, after *string) (*model.CardConnection, error)
 	Counts(ctx context.Context, obj *model.Project) ([]*model.StatusCount, error)
 
@@ -1723,6 +1724,8 @@ type Project {
   description: String
   "Its features, oldest first."
   features: [Feature!]!
+  "One of them, or null."
+  feature(slug: String!): Feature
   "Its cards that are not archived, in dispatch order."
   cards(first: Int = 50, after: String): CardConnection!
   "How many cards it has in each status but ` + "`" + `ARCHIVED` + "`" + `."
@@ -4633,6 +4636,8 @@ func (ec *executionContext) childFields_Project(ctx context.Context, field graph
 		return ec.fieldContext_Project_description(ctx, field)
 	case "features":
 		return ec.fieldContext_Project_features(ctx, field)
+	case "feature":
+		return ec.fieldContext_Project_feature(ctx, field)
 	case "cards":
 		return ec.fieldContext_Project_cards(ctx, field)
 	case "counts":
@@ -6656,6 +6661,20 @@ func (ec *executionContext) field_Project_cards_args(ctx context.Context, rawArg
 		return nil, err
 	}
 	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Project_feature_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "slug",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["slug"] = arg0
 	return args, nil
 }
 
@@ -18835,6 +18854,50 @@ func (ec *executionContext) fieldContext_Project_features(_ context.Context, fie
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Feature(ctx, field)
 		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Project_feature(ctx context.Context, field graphql.CollectedField, obj *model.Project) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Project_feature(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Project().Feature(ctx, obj, fc.Args["slug"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Feature) graphql.Marshaler {
+			return ec.marshalOFeature2ᚖagentboardᚋgraphᚋmodelᚐFeature(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Project_feature(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Project",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Feature(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Project_feature_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
 	}
 	return fc, nil
 }
@@ -34755,6 +34818,12 @@ func (ec *executionContext) _Project(ctx context.Context, sel ast.SelectionSet, 
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Project_features(ctx, field, obj)
+				})
+		case "feature":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Project_feature(ctx, field, obj)
 				})
 		case "cards":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,

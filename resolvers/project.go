@@ -2,6 +2,8 @@ package resolvers
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"agentboard/graph"
 	"agentboard/graph/model"
@@ -38,6 +40,14 @@ func (r *root) Project() graph.ProjectResolver { return project{r} }
 
 func (r project) Features(ctx context.Context, p *model.Project) ([]*model.Feature, error) {
 	return r.store.ProjectFeatures(ctx, p)
+}
+
+func (r project) Feature(ctx context.Context, p *model.Project, slug string) (*model.Feature, error) {
+	features, err := r.store.ProjectFeatures(ctx, p)
+	if i := slices.IndexFunc(features, func(f *model.Feature) bool { return strings.EqualFold(f.Slug, slug) }); i >= 0 {
+		return features[i], nil
+	}
+	return nil, err
 }
 
 func (r project) Cards(ctx context.Context, p *model.Project, first *int, after *string) (*model.CardConnection, error) {

@@ -26,7 +26,7 @@ func TestTheGraphQLExamplesRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.board(t, "feature", "create", "shop", "cart")
-			w.board(t, "label", "create", "bug")
+			w.board(t, "label", "create", "main", "bug")
 			create := func(args ...string) string {
 				return strings.TrimSpace(w.board(t, append([]string{"create", "A card", "--feature", "cart"}, args...)...))
 			}

@@ -88,7 +88,9 @@ func (g *game) pick(query string) string {
 	return draw(g.t, values)
 }
 
-func (g *game) withCard(sql string) string { return strings.ReplaceAll(sql, "$card", "'"+g.card+"'") }
+func (g *game) withCard(sql string) string {
+	return strings.NewReplacer("$card", "'"+g.card+"'", "$owner", "'"+g.members["owner"]+"'").Replace(sql)
+}
 
 // placeholder matches an innermost one, once => is out of the way.
 var placeholder = regexp.MustCompile(`<[^<>]*>`)

@@ -30,7 +30,7 @@ var picks = map[string]string{
 	"comment":    "id FROM card_comments ORDER BY id",
 	"attachment": "id FROM card_attachments ORDER BY id",
 	"token":      "id FROM board_tokens WHERE label = 'spare' ORDER BY id",
-	"item":       "n.id FROM org_agents a, board_private.inbox_items((a.name, a.runtime, a.role, NULL, true, false, NULL, NULL, NULL, false, a.id), '{main,red}') n WHERE a.name = 'owner' ORDER BY n.since",
+	"item":       "n.id FROM set_config('org.token', $owner, true) token, board_inbox(nullif(token, token)) n ORDER BY n.since, n.kind",
 	"status":     "unnest(board_private.statuses())",
 	"column":     "name FROM board_columns WHERE board_slug = 'main' ORDER BY position",
 }

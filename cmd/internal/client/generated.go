@@ -4497,6 +4497,8 @@ type Feature struct {
 	Description *string `json:"description"`
 	// How far it has come.
 	Stage FeatureStage `json:"stage"`
+	// Goes up with each change to a field that `featureUpdate` can set.
+	Version int `json:"version"`
 }
 
 // GetSlug returns Feature.Slug, and is useful for accessing the field via an interface.
@@ -4513,6 +4515,9 @@ func (v *Feature) GetDescription() *string { return v.Description }
 
 // GetStage returns Feature.Stage, and is useful for accessing the field via an interface.
 func (v *Feature) GetStage() FeatureStage { return v.Stage }
+
+// GetVersion returns Feature.Version, and is useful for accessing the field via an interface.
+func (v *Feature) GetVersion() int { return v.Version }
 
 // FeatureCreateFeatureCreateFeaturePayload includes the requested fields of the GraphQL type FeaturePayload.
 // The GraphQL type's documentation follows.
@@ -4619,11 +4624,16 @@ func (v *FeatureDeleteResponse) GetFeatureDelete() FeatureDeleteFeatureDeleteFea
 // A part of a project that ships as one.
 type FeatureDetail struct {
 	Feature `json:"-"`
+	// How many of its cards were completed, archived since or not. A card that was archived unfinished is not counted.
+	Progress PlanProgress `json:"progress"`
 	// How many cards it has in each status but `ARCHIVED`.
 	Counts []StatusCount `json:"counts"`
 	// Its recorded checks, newest first.
 	Verifications FeatureDetailVerificationsVerificationConnection `json:"verifications"`
 }
+
+// GetProgress returns FeatureDetail.Progress, and is useful for accessing the field via an interface.
+func (v *FeatureDetail) GetProgress() PlanProgress { return v.Progress }
 
 // GetCounts returns FeatureDetail.Counts, and is useful for accessing the field via an interface.
 func (v *FeatureDetail) GetCounts() []StatusCount { return v.Counts }
@@ -4647,6 +4657,9 @@ func (v *FeatureDetail) GetDescription() *string { return v.Feature.Description 
 
 // GetStage returns FeatureDetail.Stage, and is useful for accessing the field via an interface.
 func (v *FeatureDetail) GetStage() FeatureStage { return v.Feature.Stage }
+
+// GetVersion returns FeatureDetail.Version, and is useful for accessing the field via an interface.
+func (v *FeatureDetail) GetVersion() int { return v.Feature.Version }
 
 func (v *FeatureDetail) UnmarshalJSON(b []byte) error {
 
@@ -4674,6 +4687,8 @@ func (v *FeatureDetail) UnmarshalJSON(b []byte) error {
 }
 
 type __premarshalFeatureDetail struct {
+	Progress PlanProgress `json:"progress"`
+
 	Counts []StatusCount `json:"counts"`
 
 	Verifications FeatureDetailVerificationsVerificationConnection `json:"verifications"`
@@ -4687,6 +4702,8 @@ type __premarshalFeatureDetail struct {
 	Description *string `json:"description"`
 
 	Stage FeatureStage `json:"stage"`
+
+	Version int `json:"version"`
 }
 
 func (v *FeatureDetail) MarshalJSON() ([]byte, error) {
@@ -4700,6 +4717,7 @@ func (v *FeatureDetail) MarshalJSON() ([]byte, error) {
 func (v *FeatureDetail) __premarshalJSON() (*__premarshalFeatureDetail, error) {
 	var retval __premarshalFeatureDetail
 
+	retval.Progress = v.Progress
 	retval.Counts = v.Counts
 	retval.Verifications = v.Verifications
 	retval.Slug = v.Feature.Slug
@@ -4707,6 +4725,7 @@ func (v *FeatureDetail) __premarshalJSON() (*__premarshalFeatureDetail, error) {
 	retval.Name = v.Feature.Name
 	retval.Description = v.Feature.Description
 	retval.Stage = v.Feature.Stage
+	retval.Version = v.Feature.Version
 	return &retval, nil
 }
 
@@ -6404,6 +6423,23 @@ func (v *PageInfo) GetHasNextPage() bool { return v.HasNextPage }
 // GetEndCursor returns PageInfo.EndCursor, and is useful for accessing the field via an interface.
 func (v *PageInfo) GetEndCursor() *string { return v.EndCursor }
 
+// PlanProgress includes the GraphQL fields of Progress requested by the fragment PlanProgress.
+// The GraphQL type's documentation follows.
+//
+// How far a card's children have come. One that was archived unfinished does not count.
+type PlanProgress struct {
+	// How many were completed.
+	Done int `json:"done"`
+	// How many there are.
+	Total int `json:"total"`
+}
+
+// GetDone returns PlanProgress.Done, and is useful for accessing the field via an interface.
+func (v *PlanProgress) GetDone() int { return v.Done }
+
+// GetTotal returns PlanProgress.Total, and is useful for accessing the field via an interface.
+func (v *PlanProgress) GetTotal() int { return v.Total }
+
 // Progress includes the requested fields of the GraphQL type Progress.
 // The GraphQL type's documentation follows.
 //
@@ -6432,6 +6468,8 @@ type Project struct {
 	Name string `json:"name"`
 	// What it is for, in Markdown.
 	Description *string `json:"description"`
+	// Goes up with each change to a field that `projectUpdate` can set.
+	Version int `json:"version"`
 }
 
 // GetSlug returns Project.Slug, and is useful for accessing the field via an interface.
@@ -6442,6 +6480,9 @@ func (v *Project) GetName() string { return v.Name }
 
 // GetDescription returns Project.Description, and is useful for accessing the field via an interface.
 func (v *Project) GetDescription() *string { return v.Description }
+
+// GetVersion returns Project.Version, and is useful for accessing the field via an interface.
+func (v *Project) GetVersion() int { return v.Version }
 
 // A new project.
 type ProjectCreateInput struct {
@@ -6533,11 +6574,16 @@ func (v *ProjectDeleteResponse) GetProjectDelete() ProjectDeleteProjectDeletePro
 // A product or an effort, made of features. Everyone sees every project.
 type ProjectDetail struct {
 	Project `json:"-"`
+	// How many of its cards were completed, archived since or not. A card that was archived unfinished is not counted.
+	Progress PlanProgress `json:"progress"`
 	// How many cards it has in each status but `ARCHIVED`.
 	Counts []StatusCount `json:"counts"`
 	// Its features, oldest first.
 	Features []FeatureDetail `json:"features"`
 }
+
+// GetProgress returns ProjectDetail.Progress, and is useful for accessing the field via an interface.
+func (v *ProjectDetail) GetProgress() PlanProgress { return v.Progress }
 
 // GetCounts returns ProjectDetail.Counts, and is useful for accessing the field via an interface.
 func (v *ProjectDetail) GetCounts() []StatusCount { return v.Counts }
@@ -6553,6 +6599,9 @@ func (v *ProjectDetail) GetName() string { return v.Project.Name }
 
 // GetDescription returns ProjectDetail.Description, and is useful for accessing the field via an interface.
 func (v *ProjectDetail) GetDescription() *string { return v.Project.Description }
+
+// GetVersion returns ProjectDetail.Version, and is useful for accessing the field via an interface.
+func (v *ProjectDetail) GetVersion() int { return v.Project.Version }
 
 func (v *ProjectDetail) UnmarshalJSON(b []byte) error {
 
@@ -6580,6 +6629,8 @@ func (v *ProjectDetail) UnmarshalJSON(b []byte) error {
 }
 
 type __premarshalProjectDetail struct {
+	Progress PlanProgress `json:"progress"`
+
 	Counts []StatusCount `json:"counts"`
 
 	Features []FeatureDetail `json:"features"`
@@ -6589,6 +6640,8 @@ type __premarshalProjectDetail struct {
 	Name string `json:"name"`
 
 	Description *string `json:"description"`
+
+	Version int `json:"version"`
 }
 
 func (v *ProjectDetail) MarshalJSON() ([]byte, error) {
@@ -6602,11 +6655,13 @@ func (v *ProjectDetail) MarshalJSON() ([]byte, error) {
 func (v *ProjectDetail) __premarshalJSON() (*__premarshalProjectDetail, error) {
 	var retval __premarshalProjectDetail
 
+	retval.Progress = v.Progress
 	retval.Counts = v.Counts
 	retval.Features = v.Features
 	retval.Slug = v.Project.Slug
 	retval.Name = v.Project.Name
 	retval.Description = v.Project.Description
+	retval.Version = v.Project.Version
 	return &retval, nil
 }
 
@@ -13557,6 +13612,7 @@ fragment Feature on Feature {
 	name
 	description
 	stage
+	version
 }
 `
 
@@ -13600,6 +13656,7 @@ fragment Feature on Feature {
 	name
 	description
 	stage
+	version
 }
 `
 
@@ -13643,6 +13700,7 @@ fragment Feature on Feature {
 	name
 	description
 	stage
+	version
 }
 `
 
@@ -13686,6 +13744,7 @@ fragment Feature on Feature {
 	name
 	description
 	stage
+	version
 }
 `
 
@@ -14984,6 +15043,7 @@ fragment Project on Project {
 	slug
 	name
 	description
+	version
 }
 `
 
@@ -15025,6 +15085,7 @@ fragment Project on Project {
 	slug
 	name
 	description
+	version
 }
 `
 
@@ -15064,6 +15125,7 @@ fragment Project on Project {
 	slug
 	name
 	description
+	version
 }
 `
 
@@ -15093,11 +15155,17 @@ const ProjectShow_Operation = `
 query ProjectShow ($slug: String!) {
 	project(slug: $slug) {
 		... Project
+		progress {
+			... PlanProgress
+		}
 		counts {
 			... StatusCount
 		}
 		features {
 			... Feature
+			progress {
+				... PlanProgress
+			}
 			counts {
 				... StatusCount
 			}
@@ -15116,6 +15184,11 @@ fragment Project on Project {
 	slug
 	name
 	description
+	version
+}
+fragment PlanProgress on Progress {
+	done
+	total
 }
 fragment StatusCount on StatusCount {
 	status
@@ -15128,6 +15201,7 @@ fragment Feature on Feature {
 	name
 	description
 	stage
+	version
 }
 fragment Verification on Verification {
 	id
@@ -15186,6 +15260,7 @@ fragment Project on Project {
 	slug
 	name
 	description
+	version
 }
 `
 

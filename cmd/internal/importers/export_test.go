@@ -31,7 +31,8 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")
 	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`, 
-		"team.id; member.id; member.last_seen_at; member.asked_at; project.id; feature.id; board.id; event.cursor")
+		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; project.id; project.version; "+
+			"feature.id; feature.version; board.id; board.version; event.cursor")
 	s.is(`SELECT name FROM record_types() t, pg_attribute a
 		WHERE a.attrelid = t.source AND a.attidentity <> '' AND a.attname <> ALL (t.left_out) AND t.natural_key IS NULL`, "")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"agentboard/cmd/internal/client"
 	"agentboard/store/storetest"
 )
 
@@ -19,7 +20,7 @@ func TestALaneGoesOnThroughTheRenamingOfItsAgentAndItsBoard(t *testing.T) {
 	second := b.board("create", "After", "--to", "grace", "--board", "shop")
 	b.untilStatus(second, "DONE")
 	b.wantRuns(first, done)
-	b.wantText("the second run's log", b.log(b.wantRuns(second, done)).Text, "grace")
+	b.wantText("the second run's summary", client.Value(b.wantRuns(second, done).Summary), "grace")
 }
 
 func TestALaneSendsItsRunsHeartbeatsAndOutputTogether(t *testing.T) {
@@ -33,7 +34,9 @@ func TestALaneSendsItsRunsHeartbeatsAndOutputTogether(t *testing.T) {
 		for i in $(seq %d); do echo "line $i"; sleep 0.2; done`, runs, lines), "--concurrency", fmt.Sprint(runs), "--done-on-exit", "--lease", "8s")
 	for _, card := range cards {
 		b.untilStatus(card, "DONE")
-		b.wantText("the log", b.log(b.wantRuns(card, done)).Text, fmt.Sprint("line ", lines))
+		run := b.wantRuns(card, done)
+		b.until("the log has ended", func() bool { return b.log(run).Ended })
+		b.wantText("the log", b.log(run).Text, fmt.Sprint("line ", lines))
 	}
 	// Rows that one transaction wrote have the same xmin.
 	var most int

@@ -120,21 +120,31 @@ func (t tool) definition() *sdk.Tool {
 // schemaOf describes a type as decode.Arguments reads it.
 func schemaOf(t reflect.Type) *jsonschema.Schema {
 	known := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}, reflect.TypeFor[time.Time](): {Type: "string"}}
-	// A filter holds filters.
-	known[reflect.TypeFor[*client.CardFilter]()] = &jsonschema.Schema{Types: []string{"null", "object"}, Description: "A filter"}
-	known[reflect.TypeFor[[]client.CardFilter]()] = &jsonschema.Schema{Types: []string{"null", "array"}, Items: &jsonschema.Schema{Type: "object"}}
 	for enum, values := range decode.Enums {
 		known[enum] = &jsonschema.Schema{Type: "string"}
 		for _, value := range values {
 			known[enum].Enum = append(known[enum].Enum, parse.Spell(value))
 		}
 	}
-	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
-	if err != nil {
-		panic(err) // A tool's arguments are ours, and every test lists them.
+	describe := func(t reflect.Type) *jsonschema.Schema {
+		schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
+		if err != nil {
+			panic(err) // A tool's arguments are ours, and every test lists them.
+		}
+		return schema
 	}
+	known[reflect.TypeFor[client.CardFilter]()] = describe(reflect.TypeFor[flatFilter]())
+	schema := describe(t)
 	shorten(schema)
 	return schema
+}
+
+// flatFilter stands for a filter, whose own filters no finite schema could spell out.
+type flatFilter struct {
+	client.CardFilter
+
+	Or  []json.RawMessage `json:"or" jsonschema:"Filters, of which one must match"`
+	Not *json.RawMessage  `json:"not" jsonschema:"A filter that must not match"`
 }
 
 // shorten makes what may be null optional instead: a union costs tokens, and some models' APIs refuse it. The card is

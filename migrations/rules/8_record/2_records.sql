@@ -8,11 +8,11 @@
 CREATE OR REPLACE FUNCTION record_types() RETURNS SETOF record_type
 LANGUAGE sql STABLE AS $$
     SELECT name, source::regclass, card_column, natural_key::text[], coalesce(left_out, '{}')::text[], scope FROM (VALUES
-        ('team', 'teams', NULL, NULL, '{id}', NULL),
-        ('member', 'org_agents', NULL, NULL, '{id,last_seen_at,asked_at}', NULL),
-        ('project', 'projects', NULL, NULL, '{id}', NULL),
-        ('feature', 'features', NULL, NULL, '{id}', NULL),
-        ('board', 'boards', NULL, NULL, '{id}', 'r.slug = $1'),
+        ('team', 'teams', NULL, NULL, '{id,version}', NULL),
+        ('member', 'org_agents', NULL, NULL, '{id,version,last_seen_at,asked_at}', NULL),
+        ('project', 'projects', NULL, NULL, '{id,version}', NULL),
+        ('feature', 'features', NULL, NULL, '{id,version}', NULL),
+        ('board', 'boards', NULL, NULL, '{id,version}', 'r.slug = $1'),
         ('column', 'board_columns', NULL, NULL, NULL, 'r.board_slug = $1'),
         ('flow', 'board_flows', NULL, NULL, NULL, 'r.board_slug = $1'),
         ('flow_move', 'board_flow_moves', NULL, NULL, NULL, 'r.board_slug = $1'),

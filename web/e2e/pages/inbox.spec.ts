@@ -75,14 +75,14 @@ test.describe('on a phone', () => {
     await page.getByLabel('What came of it').fill('Not since May');
     await button(page, 'Clear').tap();
     await left(5);
-    await button(item(page, 'Drop the old table'), 'Approve').tap();
+    await button(item(page, 'Drop the old table'), 'Approve and let it run').tap();
     await left(4);
     await item(page, 'No such host').getByRole('textbox').fill('The host is back');
     await button(page, 'Try again').tap();
     await left(3);
     await button(item(page, 'Survey'), 'Archive').tap();
     await left(2);
-    await button(item(page, 'Good work'), 'Approve').tap();
+    await button(item(page, 'Good work'), 'Approve as done').tap();
     await left(1);
     await button(item(page, 'Poor work'), 'Request changes').tap();
     await expect(item(page, 'Poor work').getByRole('alert')).toHaveText('Notes must not be blank');
@@ -142,4 +142,18 @@ test('a question is asked and answered in the panel', async ({ page, scene }) =>
   await page.keyboard.press('Control+Enter');
   await expect(button(panel(page), 'Status: Ready')).toBeVisible();
   await expect(page.getByRole('list', { name: 'Comments' })).toContainText('Sans');
+});
+
+test('a decision that comes second is refused, and says who was first', async ({ page, scene, agent }) => {
+  const card = await scene.card('Drop the table', { assignee: agent.name, status: 'BLOCKED' });
+  await page.routeWebSocket('**/graphql', () => undefined); // The page hears nothing, as on a bad line.
+  await open(page, '/inbox');
+  await expect(item(page, 'Drop the table')).toBeVisible();
+  await scene.write('cardMove', { card, status: 'READY' });
+  await scene.claim(card, agent);
+
+  await button(page, 'Approve and let it run').click();
+  await expect(page.getByRole('alert').first()).toContainText('got there first');
+  await expect(page.getByText('Nothing needs you')).toBeVisible();
+  expect(await scene.read(card, 'status')).toEqual({ status: 'RUNNING' });
 });

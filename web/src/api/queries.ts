@@ -13,7 +13,7 @@ export const queryClient = new QueryClient({
 
 interface Options {
   enabled?: boolean;
-  /** For what the feed does not announce: the roster, channels and projects. */
+  /** For what only time changes, and so no feed announces: who was seen lately, and who has gone quiet. */
   pollMs?: number;
   /** Shows the answer to the previous variables until the new one comes. */
   keepPrevious?: boolean;

@@ -52,9 +52,9 @@ export function Contract({ card }: Props) {
   );
 }
 
-function Spend({ card: { spent, contract } }: Props) {
+function Spend({ card: { spent, spentTotal, contract } }: Props) {
   const { budget } = contract;
-  if (!budget && spent.wakes === 0) return null;
+  if (!budget && spent.wakes === 0 && spentTotal.knownCostUsd === null) return null;
   const measures = [
     { name: 'Tokens', used: spent.tokens, limit: budget?.tokens },
     { name: 'Turns', used: spent.turns, limit: budget?.turns },
@@ -79,7 +79,7 @@ function Spend({ card: { spent, contract } }: Props) {
       ))}
       <div>
         <dt>Cost</dt>
-        <dd>{spent.knownCostUsd === null ? 'Unknown' : dollars(spent.knownCostUsd)}</dd>
+        <dd>{spentTotal.knownCostUsd === null ? 'Unknown' : dollars(spentTotal.knownCostUsd)}</dd>
       </div>
     </dl>
   );

@@ -16,7 +16,7 @@ import { Who } from '../ui/marks';
 import { When } from '../ui/time';
 import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
-import { editCard, prioritiseCard } from './edits';
+import { editCard, prioritiseCards } from './edits';
 import { kinds, workTypes } from './enums';
 import { FeatureOptions, PriorityOptions } from './options';
 import { pickAssignee } from './pickers';
@@ -57,7 +57,7 @@ export function Properties({ card }: { card: CardDetailFragment }) {
         name="Priority"
         value={card.priority}
         disabled={locked}
-        onChange={(value) => attempt(prioritiseCard(id, Number(value)))}
+        onChange={(value) => prioritiseCards([id], Number(value))}
       >
         <PriorityOptions />
       </ChoiceProperty>

@@ -1,9 +1,9 @@
-import { CardAssignDocument, CardDocument, CardUpdateDocument, type TileFragment } from '../api/generated';
+import { CardDocument, CardsUpdateDocument, type CardsUpdateInput, type TileFragment } from '../api/generated';
 import { refresh } from '../api/queries';
-import { messageOf, request } from '../api/request';
+import { messageOf, requestOnce } from '../api/request';
 import { Signal } from '../api/signal';
 import { plural } from '../text/format';
-import { toastError } from '../ui/toast';
+import { attempt, toastError } from '../ui/toast';
 
 /** How cards are expected to look once the writes under way have been answered, by id. */
 export const expected = new Signal<ReadonlyMap<string, Partial<TileFragment>>>(new Map());
@@ -49,10 +49,24 @@ export function editEach(ids: string[], edit: (id: string) => Promise<unknown>):
   });
 }
 
-export const assignCard = (card: string, assignee: string | null) =>
-  editCard(card, request(CardAssignDocument, { input: { card, assignee } }), {
+/** Makes one change to several cards, all or none. A refusal names those that stood in the way. */
+export function editTogether(
+  ids: string[],
+  change: Omit<CardsUpdateInput, 'cards'>,
+  look: Partial<TileFragment>,
+): void {
+  const write = requestOnce(CardsUpdateDocument, { ...change, cards: ids });
+  const answerFor = async (index: number) => {
+    const card = (await write).cardsUpdate.cards[index];
+    if (!card) throw new Error('The answer lacks a card.');
+    return { answer: { card } };
+  };
+  attempt(Promise.all(ids.map((id, index) => editCard(id, answerFor(index), look))));
+}
+
+export const assignCards = (ids: string[], assignee: string | null) =>
+  editTogether(ids, assignee === null ? { clear: ['assignee'] } : { assignee }, {
     assignee: assignee === null ? null : { name: assignee },
   });
 
-export const prioritiseCard = (card: string, priority: number) =>
-  editCard(card, request(CardUpdateDocument, { input: { card, priority } }), { priority });
+export const prioritiseCards = (ids: string[], priority: number) => editTogether(ids, { priority }, { priority });

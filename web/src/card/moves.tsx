@@ -8,22 +8,24 @@ import { FormDialog } from '../ui/Form';
 import { toast } from '../ui/toast';
 import type { Values } from '../ui/values';
 import { CardLink } from './CardLink';
-import { editCard, editEach } from './edits';
+import { editCard, editEach, editTogether } from './edits';
 import { blockKinds } from './enums';
 import { clearSelection } from './targets';
 import { waitText } from './waits';
 
 type Details = Pick<CardMoveInput, 'note' | 'blockKind' | 'scheduledFor'>;
 
-async function moveCard(id: string, { status, column, force, within }: Move, details: Details, announce: boolean) {
+const lookAfter = ({ status, column, within }: Move) => ({
+  status,
+  columnName: column ?? null,
+  ...(!within && { waitingOn: [], blockKind: null }),
+  ...(!within && status === 'DONE' && { completedAt: new Date().toISOString() }),
+});
+
+async function moveCard(id: string, move: Move, details: Details, announce: boolean) {
+  const { status, column, force } = move;
   const input = { card: id, status, column, force, ...details };
-  const look = {
-    status,
-    columnName: column ?? null,
-    ...(!within && { waitingOn: [], blockKind: null }),
-    ...(!within && status === 'DONE' && { completedAt: new Date().toISOString() }),
-  };
-  const card = await editCard(id, request(CardMoveDocument, { input }), look);
+  const card = await editCard(id, request(CardMoveDocument, { input }), lookAfter(move));
   // Say so when the card is not where the eye expects it.
   if (announce && (card.status !== status || status === 'ARCHIVED')) {
     toast(
@@ -37,7 +39,10 @@ async function moveCard(id: string, { status, column, force, within }: Move, det
 
 function moveAll(ids: string[], move: Move, details: Details = {}) {
   clearSelection();
-  editEach(ids, (card) => moveCard(card, move, details, ids.length === 1));
+  const { status, column, force } = move;
+  if (ids.length > 1 && !details.blockKind && !details.scheduledFor)
+    editTogether(ids, { status, column, force, note: details.note }, lookAfter(move));
+  else editEach(ids, (card) => moveCard(card, move, details, ids.length === 1));
 }
 
 const enters = (move: Move, status: Move['status']) => move.status === status && !move.within;

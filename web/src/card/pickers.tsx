@@ -7,7 +7,7 @@ import { openDialog } from '../ui/Dialog';
 import { Avatar, PriorityMark, StatusIcon } from '../ui/marks';
 import { Picker } from '../ui/Picker';
 import { attempt } from '../ui/toast';
-import { assignCard, editEach, prioritiseCard } from './edits';
+import { assignCards, prioritiseCards } from './edits';
 import { priorities, statuses } from './enums';
 import { moveCards } from './moves';
 import { byRuntime } from './options';
@@ -21,7 +21,7 @@ export function pickAmongMoves(ids: string[], moves: Move[]): void {
   openDialog(<Picker title="Move to" choices={choices} empty="No such move is open to you." />);
 }
 
-/** Offers one card its legal moves. Several are offered every status, and the server refuses card by card. */
+/** Offers one card its legal moves. Several are offered every status, and the server names those in the way. */
 export function pickMove(ids: string[]): void {
   const [id] = ids;
   if (id && ids.length === 1) {
@@ -35,7 +35,7 @@ export function pickMove(ids: string[]): void {
 }
 
 function AssigneePicker({ ids }: { ids: string[] }) {
-  const assign = (name: string | null) => () => editEach(ids, (id) => assignCard(id, name));
+  const assign = (name: string | null) => () => assignCards(ids, name);
   const choices = byRuntime(useWorkspace().members).flatMap(({ group, names }) =>
     names.map((name) => ({ name, group, icon: <Avatar name={name} />, run: assign(name) })),
   );
@@ -50,7 +50,7 @@ export function pickPriority(ids: string[]): void {
   const choices = priorities.map(({ priority, name }) => ({
     name: `${priority} ${name}`,
     icon: <PriorityMark priority={priority} />,
-    run: () => editEach(ids, (id) => prioritiseCard(id, priority)),
+    run: () => prioritiseCards(ids, priority),
   }));
   openDialog(<Picker title="Set priority" choices={choices} />);
 }

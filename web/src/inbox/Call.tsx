@@ -4,7 +4,6 @@ import { requestOnce } from '../api/request';
 import { Markdown } from '../text/Markdown';
 import { When } from '../ui/time';
 import { attempt } from '../ui/toast';
-import { kinds } from './kinds';
 import { Reply } from './Reply';
 
 /** An open question or call for attention, with the means to close it. */
@@ -35,11 +34,11 @@ export function Call({ card, call }: { card: string; call: CallFragment }) {
           label={options.length > 0 ? 'Another answer' : 'Your answer'}
           required
           options={options}
-          action={kinds.QUESTION.action}
+          action="Answer"
           onSend={answer}
         />
       ) : (
-        <Reply draft={`clear:${id}`} label="What came of it" required action={kinds.ATTENTION.action} onSend={clear} />
+        <Reply draft={`clear:${id}`} label="What came of it" required action="Clear" onSend={clear} />
       )}
     </>
   );

@@ -1,18 +1,13 @@
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import {
-  CardMoveDocument,
-  CardRedoDocument,
-  InboxDocument,
-  type CardStatus,
-  type InboxEntryFragment,
-} from '../api/generated';
-import { usePages } from '../api/queries';
-import { requestOnce } from '../api/request';
+import { InboxDocument, InboxResolveDocument, type InboxEntryFragment } from '../api/generated';
+import { refresh, usePages } from '../api/queries';
+import { hasCode, requestOnce } from '../api/request';
 import { CardLine } from '../card/CardLink';
 import { Page } from '../shell/Page';
 import { Markdown } from '../text/Markdown';
 import { Empty, Problem, ShowMore } from '../ui/notices';
 import { When } from '../ui/time';
+import { toastError } from '../ui/toast';
 import { Call } from './Call';
 import { kinds } from './kinds';
 import { NotifyButton } from './notifications';
@@ -35,7 +30,7 @@ export default function InboxPage() {
             <div className="row">
               <CardLine card={item.card} />
               <span className="tag" data-need={item.kind}>
-                {kinds[item.kind].name}
+                {kinds[item.kind]}
               </span>
             </div>
             {item.attention ? <Call card={item.card.id} call={item.attention} /> : <Decision item={item} />}
@@ -48,24 +43,33 @@ export default function InboxPage() {
 }
 
 /** A card that goes on, or does not, at a person's word. */
-function Decision({ item: { kind, text, since, card } }: { item: InboxEntryFragment }) {
-  const moveTo = (status: CardStatus) => (note: string) =>
-    requestOnce(CardMoveDocument, { card: card.id, status, note: note || null });
-  const redo = (notes: string) => requestOnce(CardRedoDocument, { card: card.id, notes });
-  const review = kind === 'REVIEW';
+function Decision({ item: { id, kind, text, since, card, actions } }: { item: InboxEntryFragment }) {
+  const [usual, ...others] = actions.map(({ action, label }) => ({
+    action: label,
+    onSend: (note: string) =>
+      requestOnce(InboxResolveDocument, { item: id, action, note: note || null }).catch((error: unknown) => {
+        // The item is about to leave the page, so the word of who was first must not be inside it.
+        if (hasCode(error, 'CONFLICT')) {
+          toastError(error);
+          void refresh();
+        }
+        throw error;
+      }),
+  }));
   return (
     <>
       <small>
         <b>{card.assignee?.name ?? 'Unassigned'}</b> on {card.board.name} · <When time={since} />
       </small>
       {text && <Markdown text={text} />}
-      <Reply
-        draft={`decision:${card.id}`}
-        label={review ? 'Your notes' : 'A note for the next run'}
-        action={kinds[kind].action}
-        onSend={moveTo(review ? 'DONE' : 'READY')}
-        other={review ? { action: 'Request changes', onSend: redo } : { action: 'Archive', onSend: moveTo('ARCHIVED') }}
-      />
+      {usual && (
+        <Reply
+          draft={`decision:${card.id}`}
+          label={kind === 'REVIEW' ? 'Your notes' : 'A note for the next run'}
+          {...usual}
+          others={others}
+        />
+      )}
     </>
   );
 }

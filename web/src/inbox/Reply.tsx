@@ -15,12 +15,12 @@ interface Props {
   onSend: Send;
   /** Texts that one press sends. */
   options?: string[];
-  /** A second thing to do with the text. */
-  other?: { action: string; onSend: Send };
+  /** Other things to do with the text. */
+  others?: { action: string; onSend: Send }[];
 }
 
 /** Deals with something in place: a line of text, and the buttons that send it. */
-export function Reply({ draft, label, required, action, onSend, options = [], other }: Props) {
+export function Reply({ draft, label, required, action, onSend, options = [], others = [] }: Props) {
   const [text, setText] = useDraft(draft);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<unknown>(null);
@@ -66,11 +66,11 @@ export function Reply({ draft, label, required, action, onSend, options = [], ot
         }}
       />
       <div className="row">
-        {other && (
-          <button type="button" className="button" onClick={() => send(other.onSend)}>
+        {others.toReversed().map((other) => (
+          <button key={other.action} type="button" className="button" onClick={() => send(other.onSend)}>
             {other.action}
           </button>
-        )}
+        ))}
         <button className="button primary">{action}</button>
       </div>
       <Problem error={error} />

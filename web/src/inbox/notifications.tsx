@@ -71,6 +71,6 @@ export function useNotifications(): void {
     if (fresh.length > mostAtOnce) notify(`${plural(fresh.length, 'new item')} in your inbox`, '', 'inbox');
     else
       for (const { id, kind, card, attention } of fresh)
-        notify(`${kinds[kind].name}: ${card.title}`, attention?.reason ?? '', id);
+        notify(`${kinds[kind]}: ${card.title}`, attention?.reason ?? '', id);
   }, [items]);
 }

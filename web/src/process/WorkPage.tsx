@@ -1,19 +1,19 @@
 import { ChevronDown } from 'lucide-react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { MyWorkDocument, type MyWorkQuery } from '../api/generated';
-import { useApi } from '../api/queries';
+import { usePages } from '../api/queries';
 import { CardLine } from '../card/CardLink';
 import { moveCards } from '../card/moves';
 import { pickAmongMoves } from '../card/pickers';
 import { Page } from '../shell/Page';
 import { BoardChoice } from '../stats/BoardChoice';
 import { PriorityMark } from '../ui/marks';
-import { Empty, Problem } from '../ui/notices';
+import { Empty, Problem, ShowMore } from '../ui/notices';
 import { useParam } from '../ui/useParam';
 import { columnTitle, movesOf, plainMove } from './names';
 import { LabelTags } from './tags';
 
-type Work = MyWorkQuery['myWork'][number];
+type Work = MyWorkQuery['myWorkConnection']['nodes'][number];
 
 const groups: [string, (card: Work) => boolean][] = [
   ['Continue', ({ status }) => status === 'RUNNING'],
@@ -23,18 +23,18 @@ const groups: [string, (card: Work) => boolean][] = [
 
 export default function WorkPage() {
   const [board] = useParam('board');
-  const { data, error } = useApi(MyWorkDocument, { board }, { keepPrevious: true });
+  const { nodes, more, error } = usePages(MyWorkDocument, { board }, (data) => data.myWorkConnection);
   useRefreshOn(MyWorkDocument, isNotHeartbeat, 500);
   return (
     <Page title="My work" actions={<BoardChoice />}>
       <Problem error={error} />
-      {data?.myWork.length === 0 && (
+      {nodes?.length === 0 && (
         <Empty title="Nothing to take or continue">
           <p>A card shows here when you are running it, or when it is ready and is yours or nobody’s.</p>
         </Empty>
       )}
       {groups.map(([name, belongs]) => {
-        const cards = data?.myWork.filter(belongs) ?? [];
+        const cards = nodes?.filter(belongs) ?? [];
         return (
           cards.length > 0 && (
             <section key={name}>
@@ -50,6 +50,7 @@ export default function WorkPage() {
           )
         );
       })}
+      <ShowMore onClick={more}>Show more</ShowMore>
     </Page>
   );
 }

@@ -1,13 +1,16 @@
 import { ChevronRight, CircleCheck, CircleX } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'wouter';
-import type { FeatureOverviewFragment } from '../api/generated';
+import { isNotHeartbeat, useRefreshOn } from '../api/feed';
+import { FeatureGraphDocument, type FeatureOverviewFragment } from '../api/generated';
+import { useApi } from '../api/queries';
 import { CardLine, CardLink } from '../card/CardLink';
 import { Graph } from '../card/Graph';
 import { label, shortId } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { openDialog } from '../ui/Dialog';
 import { Who } from '../ui/marks';
+import { Problem } from '../ui/notices';
 import { When } from '../ui/time';
 import { FeatureDialog, VerifyDialog } from './dialogs';
 import { Progress } from './Progress';
@@ -37,7 +40,7 @@ export function Feature({ feature }: Props) {
           <span className={feature.stage === 'LIVE' ? 'tag accent' : 'tag'}>{label(feature.stage)}</span>
           {latest && <Verdict passed={latest.passed} />}
         </span>
-        <Progress counts={feature.counts} />
+        <Progress of={feature} />
       </button>
       {unfolded && <FeatureBody feature={feature} />}
     </li>
@@ -46,12 +49,13 @@ export function Feature({ feature }: Props) {
 
 function FeatureBody({ feature }: Props) {
   const { slug, projectSlug, description, verifications } = feature;
-  const cards = feature.cards.nodes;
-  const edges = cards.flatMap((card) =>
-    card.dependsOn.nodes
-      .filter(({ id }) => cards.some((other) => other.id === id))
-      .map(({ id }) => ({ card: card.id, dependsOn: id })),
-  );
+  const { data, error } = useApi(FeatureGraphDocument, { project: projectSlug, feature: slug });
+  useRefreshOn(FeatureGraphDocument, isNotHeartbeat, 2000);
+  const graph = data?.project?.feature?.graph;
+  if (!graph) return <Problem error={error} />;
+  const { cards } = graph;
+  const ids = new Set(cards.map(({ id }) => id));
+  const edges = graph.dependencies.filter(({ dependsOn }) => ids.has(dependsOn));
   const linked = cards.filter(({ id }) => edges.some((edge) => edge.card === id || edge.dependsOn === id));
   const onBoard = new URLSearchParams({ board: cards[0]?.board.slug ?? '', project: projectSlug, feature: slug });
   return (
@@ -66,9 +70,7 @@ function FeatureBody({ feature }: Props) {
           </li>
         ))}
         {cards.length === 0 && <li className="muted">No card belongs to this feature yet.</li>}
-        {feature.cards.pageInfo.hasNextPage && (
-          <li className="muted">These are the first {cards.length}. The board has the rest.</li>
-        )}
+        {graph.more && <li className="muted">These are the first {cards.length}. The board has the rest.</li>}
       </ul>
       {verifications.nodes.length > 0 && (
         <ul className="posts" aria-label="Verifications">

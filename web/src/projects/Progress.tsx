@@ -1,15 +1,20 @@
-import type { CountFragment } from '../api/generated';
+import { PlanProgressDocument, type CountFragment } from '../api/generated';
+import { useApi } from '../api/queries';
 import { statuses } from '../card/enums';
 import { label } from '../text/format';
 
-/** A bar with a stretch for each status, the furthest along first. */
-export function Progress({ counts }: { counts: CountFragment[] }) {
+/** A bar with a stretch for each status, the furthest along first. Done includes the cards that were archived since. */
+export function Progress({ of: { id, counts } }: { of: { id: string; counts: CountFragment[] } }) {
+  const plans = useApi(PlanProgressDocument, {}).data?.projects.flatMap((project) => [project, ...project.features]);
+  const progress = plans?.find((plan) => plan.id === id)?.progress;
+  if (!progress) return <span className="progress" />;
   const parts = statuses
     .toReversed()
-    .flatMap((status) => counts.filter((part) => part.status === status && part.count > 0));
-  const figure = (of: CountFragment[]) =>
-    `${of.reduce((sum, { count }) => sum + count, 0)}${of.some(({ more }) => more) ? '+' : ''}`;
-  const description = parts.map((part) => `${label(part.status)}: ${figure([part])}`).join(', ') || 'No cards';
+    .flatMap((status) => counts.filter((part) => part.status === status))
+    .map((part) => (part.status === 'DONE' ? { ...part, count: progress.done, more: false } : part))
+    .filter(({ count }) => count > 0);
+  const description =
+    parts.map(({ status, count, more }) => `${label(status)}: ${count}${more ? '+' : ''}`).join(', ') || 'No cards';
   return (
     <span className="progress" role="img" aria-label={description} title={description}>
       <span className="progress-bar">
@@ -18,7 +23,7 @@ export function Progress({ counts }: { counts: CountFragment[] }) {
         ))}
       </span>
       <small>
-        {figure(parts.filter(({ status }) => status === 'DONE'))} / {figure(parts)}
+        {progress.done} / {progress.total}
       </small>
     </span>
   );

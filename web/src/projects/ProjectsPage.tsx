@@ -1,7 +1,7 @@
 import './projects.css';
 import { Pencil, Plus } from 'lucide-react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { ProjectsDocument, type ProjectOverviewFragment } from '../api/generated';
+import { PlanProgressDocument, ProjectsDocument, type ProjectOverviewFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { Page } from '../shell/Page';
 import { Markdown } from '../text/Markdown';
@@ -12,8 +12,9 @@ import { Feature } from './Feature';
 import { Progress } from './Progress';
 
 export default function ProjectsPage() {
-  const { data, error } = useApi(ProjectsDocument, {}, { pollMs: 30_000 });
+  const { data, error } = useApi(ProjectsDocument, {});
   useRefreshOn(ProjectsDocument, isNotHeartbeat, 2000);
+  useRefreshOn(PlanProgressDocument, isNotHeartbeat, 2000);
   return (
     <Page
       title="Projects"
@@ -50,7 +51,7 @@ function Project({ project }: { project: ProjectOverviewFragment }) {
           <Pencil />
         </button>
         <span className="grow" />
-        <Progress counts={project.counts} />
+        <Progress of={project} />
       </div>
       {project.description && (
         <div className="muted">

@@ -22,7 +22,7 @@ export function ProjectDialog({ project }: { project?: ProjectOverviewFragment }
   const save = (values: Values) => {
     const input = { ...values.named(), description: values.text('description') };
     return project
-      ? write(ProjectUpdateDocument, { input: { ...input, project: project.slug } })
+      ? write(ProjectUpdateDocument, { input: { ...input, project: project.slug, expectedVersion: project.version } })
       : write(ProjectCreateDocument, { input });
   };
   const remove = project && (
@@ -56,7 +56,7 @@ export function FeatureDialog({ project, feature }: { project: string; feature?:
       stage: values.choice('stage', stages),
     };
     return feature
-      ? write(FeatureUpdateDocument, { input: { ...input, feature: feature.slug } })
+      ? write(FeatureUpdateDocument, { input: { ...input, feature: feature.slug, expectedVersion: feature.version } })
       : write(FeatureCreateDocument, { input });
   };
   const remove = feature && (
@@ -71,7 +71,12 @@ export function FeatureDialog({ project, feature }: { project: string; feature?:
   return (
     <FormDialog title={feature ? 'Edit feature' : 'New feature'} action="Save" onSubmit={save} aside={remove}>
       <NameFields of={feature} />
-      <Select label="Stage" name="stage" defaultValue={feature?.stage} hint="Live needs a check that passed.">
+      <Select
+        label="Stage"
+        name="stage"
+        defaultValue={feature?.stage}
+        hint="To go live, its latest check must have passed."
+      >
         <EnumOptions values={stages} />
       </Select>
       <TextArea

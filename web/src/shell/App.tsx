@@ -14,7 +14,7 @@ export function App() {
 }
 
 function SignedIn() {
-  const { data, error, refetch } = useApi(WorkspaceDocument, {}, { pollMs: 30_000 });
+  const { data, error, refetch } = useApi(WorkspaceDocument, {});
   if (data)
     return (
       <WorkspaceContext value={data}>

@@ -3,6 +3,7 @@ import { lazy, Suspense, useEffect, useState } from 'react';
 import { Link, Route, Switch, useLocation, useRoute, useSearch } from 'wouter';
 import { followFeed, useRefreshOn } from '../api/feed';
 import { WorkspaceDocument } from '../api/generated';
+import { followOrg } from '../api/orgFeed';
 import { refresh } from '../api/queries';
 import { connection } from '../api/stream';
 import { BoardPage } from '../board/BoardPage';
@@ -26,8 +27,9 @@ const StatsPage = lazy(() => import('../stats/StatsPage'));
 const AccountPage = lazy(() => import('../account/AccountPage'));
 
 function useLiveWorkspace() {
-  const [firstCursor] = useState(useWorkspace().cursor);
-  useEffect(() => followFeed(firstCursor), [firstCursor]);
+  const [{ cursor, orgCursor }] = useState(useWorkspace());
+  useEffect(() => followFeed(cursor), [cursor]);
+  useEffect(() => followOrg(orgCursor), [orgCursor]);
   useRefreshOn(WorkspaceDocument, (change) => change.cardId === null);
   useEffect(() => {
     let wasLost = false;

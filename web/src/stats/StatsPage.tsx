@@ -1,14 +1,15 @@
 import './stats.css';
 import { useState } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { StatsDocument, type FiguresFragment } from '../api/generated';
+import { StatsDocument, type FiguresFragment, type SpendGroup } from '../api/generated';
 import { useApi } from '../api/queries';
 import { Page } from '../shell/Page';
 import { useWorkspace } from '../shell/workspace';
 import { Empty, Problem } from '../ui/notices';
 import { useParam } from '../ui/useParam';
 import { BoardChoice } from './BoardChoice';
-import { figure, finished, largest, lastDays, measures, share, type Measure } from './measures';
+import { figure, finished, largest, lastDays, measures, share, timeZone, type Measure } from './measures';
+import { Spend } from './Spend';
 
 const periods = [7, 30, 90];
 
@@ -19,8 +20,9 @@ export default function StatsPage() {
   const [charted, setCharted] = useState(finished);
   const [openedAt] = useState(() => Date.now());
   const period = periods.find((known) => known === Number(periodText)) ?? 30;
-  const days = lastDays(period, openedAt);
-  const { data, error } = useApi(StatsDocument, { board, since: `${days[0] ?? ''}T00:00:00Z` }, { keepPrevious: true });
+  const { days, since } = lastDays(period, openedAt);
+  const [spendBy, setSpendBy] = useState<SpendGroup>('AGENT');
+  const { data, error } = useApi(StatsDocument, { board, since, timeZone, spendBy }, { keepPrevious: true });
   useRefreshOn(StatsDocument, isNotHeartbeat, 10_000);
 
   const periodChoice = (
@@ -66,6 +68,7 @@ export default function StatsPage() {
           />
         </>
       )}
+      {data?.spent[0] && <Spend total={data.spent[0]} rows={data.spend} by={spendBy} onGroup={setSpendBy} />}
     </Page>
   );
 }
@@ -78,6 +81,7 @@ function DayChart({ measure, days, rows }: { measure: Measure; days: string[]; r
     <figure className="day-chart">
       <figcaption>
         <h2>{measure.name}, by day</h2>
+        <small>Days in {timeZone}</small>
       </figcaption>
       <small>{measure.format(largest(measure, rows))}</small>
       <ol>

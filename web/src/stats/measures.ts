@@ -34,9 +34,17 @@ export const largest = ({ field }: Measure, rows: FiguresFragment[]) =>
 export const share = (measure: Measure, row: FiguresFragment | undefined, rows: FiguresFragment[]) =>
   `${(100 * (row?.[measure.field] ?? 0)) / (largest(measure, rows) || 1)}%`;
 
-/** The last `count` days in UTC, as the API names them, oldest first. */
-export function lastDays(count: number, now: number): string[] {
-  return Array.from({ length: count }, (_, index) =>
-    new Date(now - (count - 1 - index) * 86_400_000).toISOString().slice(0, 10),
-  );
+/** The last `count` days where the person is, as the API names them, oldest first, and when the first began. */
+export function lastDays(count: number, now: number): { days: string[]; since: string } {
+  const today = new Date(now);
+  const [year, month, first] = [today.getFullYear(), today.getMonth(), today.getDate() - count + 1];
+  return {
+    days: Array.from({ length: count }, (_, index) =>
+      new Date(Date.UTC(year, month, first + index)).toISOString().slice(0, 10),
+    ),
+    since: new Date(year, month, first).toISOString(),
+  };
 }
+
+/** A zone with no place's name, which a browser may report, leaves the days in UTC. */
+export const timeZone = /^\w+\/(?!Unknown).+/.exec(Intl.DateTimeFormat().resolvedOptions().timeZone)?.[0] ?? 'UTC';

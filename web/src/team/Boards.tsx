@@ -93,7 +93,12 @@ function BoardDialog({ board }: { board?: BoardSettingsFragment }) {
     };
     if (!board) return write(BoardCreateDocument, { input });
     return write(BoardUpdateDocument, {
-      input: { ...input, board: board.slug, clear: values.blank('team', 'leaseMinutes') },
+      input: {
+        ...input,
+        board: board.slug,
+        expectedVersion: board.version,
+        clear: values.blank('team', 'leaseMinutes'),
+      },
     });
   };
   const setting = { type: 'number', placeholder: 'Default' };

@@ -65,7 +65,7 @@ export function Channels() {
 }
 
 function Channel({ team }: { team: string }) {
-  const { nodes, more, error } = usePages(ChannelDocument, { team }, (data) => data.team?.messages, { pollMs: 5000 });
+  const { nodes, more, error } = usePages(ChannelDocument, { team }, (data) => data.team?.messages);
   useRefreshOn(ChannelDocument, isNotHeartbeat, 1000);
   const send = async (body: string) => {
     await requestOnce(MessagePostDocument, { team, body });
@@ -87,10 +87,10 @@ function Channel({ team }: { team: string }) {
   );
 }
 
-function TeamDialog({ team }: { team?: { slug: string; name: string } }) {
+function TeamDialog({ team }: { team?: { slug: string; name: string; version: number } }) {
   const save = (values: Values) =>
     team
-      ? write(TeamUpdateDocument, { input: { ...values.named(), team: team.slug } })
+      ? write(TeamUpdateDocument, { input: { ...values.named(), team: team.slug, expectedVersion: team.version } })
       : write(TeamCreateDocument, { input: values.named() });
   const remove = team && (
     <Confirm

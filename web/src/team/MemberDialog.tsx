@@ -25,7 +25,13 @@ export function MemberDialog({ member, runtime }: { member?: MemberDetailFragmen
     if (!member) return write(MemberCreateDocument, { input });
     const clear = values.blank('team', 'maxRuns', 'leaseMinutes');
     return write(MemberUpdateDocument, {
-      input: { ...input, member: member.name, disabled: values.checked('disabled'), clear },
+      input: {
+        ...input,
+        member: member.name,
+        expectedVersion: member.version,
+        disabled: values.checked('disabled'),
+        clear,
+      },
     });
   };
   return (

@@ -16,7 +16,7 @@ import { TokenDialog } from './Tokens';
 
 export function Roster() {
   const isOwner = useWorkspace().me.role === 'OWNER';
-  const { data, error } = useApi(RosterDocument, {}, { pollMs: 10_000 });
+  const { data, error } = useApi(RosterDocument, {}, { pollMs: 30_000 });
   useRefreshOn(RosterDocument, () => true, 1000);
   if (!data) return <Problem error={error} />;
   const people = data.members.filter(({ runtime }) => runtime === 'human');

@@ -1,0 +1,43 @@
+import { coalesce } from './coalesce';
+import {
+  ChannelDocument,
+  OrgFeedDocument,
+  PlanProgressDocument,
+  ProjectsDocument,
+  RosterDocument,
+  WorkspaceDocument,
+  type OrgChangeKind,
+} from './generated';
+import { refresh } from './queries';
+import { follow } from './stream';
+
+const soon = (...operations: { toString(): string }[]) => coalesce(() => refresh(...operations), 300);
+const people = soon(WorkspaceDocument, RosterDocument);
+const plan = soon(WorkspaceDocument, ProjectsDocument, PlanProgressDocument);
+const everything = soon();
+
+const readAgain: Record<OrgChangeKind, () => void> = {
+  MEMBER: people,
+  TEAM: people,
+  BOARD: soon(WorkspaceDocument),
+  PROJECT: plan,
+  FEATURE: plan,
+  MESSAGE: soon(ChannelDocument),
+  ACCESS: everything,
+};
+
+/** Keeps the roster, the boards, the plan and the channels current. Returns the function that stops it. */
+export function followOrg(cursor: string): () => void {
+  let since: string | null = cursor;
+  return follow(OrgFeedDocument, {
+    variables: () => ({ since }),
+    next: ({ orgChanged }) => {
+      since = orgChanged.cursor;
+      readAgain[orgChanged.kind]();
+    },
+    refused: () => {
+      since = null;
+      everything();
+    },
+  });
+}
