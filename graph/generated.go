@@ -33,6 +33,7 @@ type ResolverRoot interface {
 	Attention() AttentionResolver
 	Board() BoardResolver
 	Card() CardResolver
+	Change() ChangeResolver
 	Column() ColumnResolver
 	Comment() CommentResolver
 	Event() EventResolver
@@ -40,12 +41,14 @@ type ResolverRoot interface {
 	FeatureGraph() FeatureGraphResolver
 	GraphNode() GraphNodeResolver
 	InboxItem() InboxItemResolver
+	Landing() LandingResolver
 	Member() MemberResolver
 	Message() MessageResolver
 	Mutation() MutationResolver
 	OrgChange() OrgChangeResolver
 	Project() ProjectResolver
 	Query() QueryResolver
+	Repo() RepoResolver
 	ReportEntry() ReportEntryResolver
 	Run() RunResolver
 	StuckCard() StuckCardResolver
@@ -127,6 +130,14 @@ type CardResolver interface {
 	Attention(ctx context.Context, obj *model.Card, first *int, after *string, newestFirst *bool) (*model.AttentionConnection, error)
 	Report(ctx context.Context, obj *model.Card) ([]*model.ReportEntry, error)
 	Attachments(ctx context.Context, obj *model.Card) ([]*model.Attachment, error)
+	Change(ctx context.Context, obj *model.Card) (*model.Change, error)
+}
+type ChangeResolver interface {
+	Card(ctx context.Context, obj *model.Change) (*model.Card, error)
+
+	Patch(ctx context.Context, obj *model.Change) (string, error)
+	RoundPatch(ctx context.Context, obj *model.Change) (*string, error)
+	Comments(ctx context.Context, obj *model.Change) ([]*model.Comment, error)
 }
 type ColumnResolver interface {
 	Count(ctx context.Context, obj *model.Column) (int, error)
@@ -158,6 +169,9 @@ type InboxItemResolver interface {
 	Attention(ctx context.Context, obj *model.InboxItem) (*model.Attention, error)
 
 	Actions(ctx context.Context, obj *model.InboxItem) ([]*model.InboxChoice, error)
+}
+type LandingResolver interface {
+	Changes(ctx context.Context, obj *model.Landing) ([]*model.Change, error)
 }
 type MemberResolver interface {
 	Team(ctx context.Context, obj *model.Member) (*model.Team, error)
@@ -199,6 +213,11 @@ type MutationResolver interface {
 	CardRedo(ctx context.Context, input model.CardRedoInput) (*model.CardPayload, error)
 	GraphApply(ctx context.Context, input model.GraphApplyInput) (*model.GraphPayload, error)
 	RunLogAppend(ctx context.Context, input model.RunLogAppendInput) (*model.RunLogAppendPayload, error)
+	RepoSet(ctx context.Context, input model.RepoSetInput) (*model.RepoPayload, error)
+	RepoDelete(ctx context.Context, input model.RepoDeleteInput) (*model.RepoPayload, error)
+	ChangeSubmit(ctx context.Context, input model.ChangeSubmitInput) (*model.CardPayload, error)
+	LandingClaim(ctx context.Context, input model.LandingClaimInput) (*model.Landing, error)
+	LandingReport(ctx context.Context, input model.LandingReportInput) (bool, error)
 	CardAsk(ctx context.Context, input model.CardAskInput) (*model.AttentionPayload, error)
 	CardAnswer(ctx context.Context, input model.CardAnswerInput) (*model.AttentionPayload, error)
 	AttentionRaise(ctx context.Context, input model.AttentionRaiseInput) (*model.AttentionPayload, error)
@@ -276,6 +295,7 @@ type QueryResolver interface {
 	Board(ctx context.Context, slug string) (*model.Board, error)
 	Projects(ctx context.Context) ([]*model.Project, error)
 	Project(ctx context.Context, slug string) (*model.Project, error)
+	Repos(ctx context.Context) ([]*model.Repo, error)
 	Card(ctx context.Context, id string) (*model.Card, error)
 	Cards(ctx context.Context, filter *model.CardFilter, sort *model.CardSort, first *int, after *string) (*model.CardConnection, error)
 	MyWork(ctx context.Context, board *string, first *int) ([]*model.Card, error)
@@ -298,6 +318,12 @@ type QueryResolver interface {
 	Account(ctx context.Context) (*model.Account, error)
 	Server(ctx context.Context) (*model.ServerInfo, error)
 	ExportPart(ctx context.Context, transfer string, part int) (string, error)
+}
+type RepoResolver interface {
+	Reviewer(ctx context.Context, obj *model.Repo) (*model.Member, error)
+
+	Queue(ctx context.Context, obj *model.Repo) ([]*model.Change, error)
+	Landed(ctx context.Context, obj *model.Repo, first *int) ([]*model.Change, error)
 }
 type ReportEntryResolver interface {
 	Author(ctx context.Context, obj *model.ReportEntry) (*model.Member, error)
@@ -397,11 +423,15 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardsFinishInput", ec.unmarshalInputCardsFinishInput),
 			graphql.NewInputUnmarshaler("CardsHeartbeatInput", ec.unmarshalInputCardsHeartbeatInput),
 			graphql.NewInputUnmarshaler("CardsUpdateInput", ec.unmarshalInputCardsUpdateInput),
+			graphql.NewInputUnmarshaler("ChangeSubmitInput", ec.unmarshalInputChangeSubmitInput),
+			graphql.NewInputUnmarshaler("ChangedFileInput", ec.unmarshalInputChangedFileInput),
+			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("ColumnCreateInput", ec.unmarshalInputColumnCreateInput),
 			graphql.NewInputUnmarshaler("ColumnDeleteInput", ec.unmarshalInputColumnDeleteInput),
 			graphql.NewInputUnmarshaler("ColumnInput", ec.unmarshalInputColumnInput),
 			graphql.NewInputUnmarshaler("ColumnUpdateInput", ec.unmarshalInputColumnUpdateInput),
 			graphql.NewInputUnmarshaler("CommentDeleteInput", ec.unmarshalInputCommentDeleteInput),
+			graphql.NewInputUnmarshaler("CommitInput", ec.unmarshalInputCommitInput),
 			graphql.NewInputUnmarshaler("ContractInput", ec.unmarshalInputContractInput),
 			graphql.NewInputUnmarshaler("ExportCreateInput", ec.unmarshalInputExportCreateInput),
 			graphql.NewInputUnmarshaler("FeatureCreateInput", ec.unmarshalInputFeatureCreateInput),
@@ -420,6 +450,9 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("LabelDeleteInput", ec.unmarshalInputLabelDeleteInput),
 			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
 			graphql.NewInputUnmarshaler("LabelUpdateInput", ec.unmarshalInputLabelUpdateInput),
+			graphql.NewInputUnmarshaler("LandingChangeInput", ec.unmarshalInputLandingChangeInput),
+			graphql.NewInputUnmarshaler("LandingClaimInput", ec.unmarshalInputLandingClaimInput),
+			graphql.NewInputUnmarshaler("LandingReportInput", ec.unmarshalInputLandingReportInput),
 			graphql.NewInputUnmarshaler("LoginLinkCreateInput", ec.unmarshalInputLoginLinkCreateInput),
 			graphql.NewInputUnmarshaler("MemberCreateInput", ec.unmarshalInputMemberCreateInput),
 			graphql.NewInputUnmarshaler("MemberPauseInput", ec.unmarshalInputMemberPauseInput),
@@ -430,6 +463,8 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ProjectCreateInput", ec.unmarshalInputProjectCreateInput),
 			graphql.NewInputUnmarshaler("ProjectDeleteInput", ec.unmarshalInputProjectDeleteInput),
 			graphql.NewInputUnmarshaler("ProjectUpdateInput", ec.unmarshalInputProjectUpdateInput),
+			graphql.NewInputUnmarshaler("RepoDeleteInput", ec.unmarshalInputRepoDeleteInput),
+			graphql.NewInputUnmarshaler("RepoSetInput", ec.unmarshalInputRepoSetInput),
 			graphql.NewInputUnmarshaler("ReportEntryInput", ec.unmarshalInputReportEntryInput),
 			graphql.NewInputUnmarshaler("RunLogAppendInput", ec.unmarshalInputRunLogAppendInput),
 			graphql.NewInputUnmarshaler("RunLogsAppendInput", ec.unmarshalInputRunLogsAppendInput),
@@ -574,6 +609,8 @@ type Query {
   projects: [Project!]!
   "One project."
   project(slug: String!): Project
+  "The registered repos, by name."
+  repos: [Repo!]!
   "One card, by its id or by a unique beginning of it."
   card(id: ID!): Card
   "Cards from every board that the caller may see, in dispatch order unless ` + "`" + `sort` + "`" + ` says otherwise."
@@ -684,7 +721,7 @@ type Mutation {
   cardClaim(input: CardClaimInput!): Claim
   "Renews a run's lease and reports its totals. Stop working if the answer says ` + "`" + `stop` + "`" + `, or is ` + "`" + `LEASE_LOST` + "`" + `."
   cardHeartbeat(input: CardHeartbeatInput!): HeartbeatPayload!
-  "Closes a run with its outcome. Repeating the finish that closed a run is harmless."
+  "Closes a run with its outcome. In a gated run, ` + "`" + `DONE` + "`" + ` only hands the work in to its lane. Repeating the finish that closed a run is harmless."
   cardFinish(input: CardFinishInput!): CardPayload!
   "Claims up to 500 cards at once, in dispatch order. Limits on runs, WIP and budgets hold within the set."
   cardsClaim(input: CardsClaimInput!): [Claim!]!
@@ -704,6 +741,20 @@ type Mutation {
   graphApply(input: GraphApplyInput!): GraphPayload!
   "Adds a worker's output to its run's log. Allowed after the run has closed."
   runLogAppend(input: RunLogAppendInput!): RunLogAppendPayload!
+
+  "Registers a repo, or changes what is given of its policy. For people and ` + "`" + `DISPATCH` + "`" + `, as is the next."
+  repoSet(input: RepoSetInput!): RepoPayload!
+  "Forgets a repo that has no change under way. Its cards are then as any other."
+  repoDelete(input: RepoDeleteInput!): RepoPayload!
+  """
+  For a lane, and not its worker: ends a gated run with its commit and the results of the checks on it. If one failed, so
+  has the run. Otherwise the card goes to review or to the queue.
+  """
+  changeSubmit(input: ChangeSubmitInput!): CardPayload!
+  "For a lane: takes the lease on landing a repo's changes. Null: there are none, or another lane has it."
+  landingClaim(input: LandingClaimInput!): Landing
+  "For the holder of that lease: records one step, and renews it."
+  landingReport(input: LandingReportInput!): Boolean!
 
   "Puts a question in a member's inbox, or in every person's, and can block the card until it is answered."
   cardAsk(input: CardAskInput!): AttentionPayload!
@@ -1088,6 +1139,8 @@ enum OrgChangeKind {
   PROJECT
   "A feature, or a person's check of it."
   FEATURE
+  "A repo's policy."
+  REPO
   "A post in a team's channel."
   MESSAGE
   "What the caller may see or do has changed, or ` + "`" + `since` + "`" + ` is more than 7 days old. Drop what you hold, and read it again."
@@ -1307,6 +1360,8 @@ type Card {
   report: [ReportEntry!]!
   "Its files, oldest first. There are at most 100."
   attachments: [Attachment!]!
+  "What it has changed in its repo. Null until a lane has checked some work of its."
+  change: Change
 }
 
 "One reason why a card is not running."
@@ -1314,7 +1369,7 @@ type Wait {
   """
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
   ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `,
-  ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + ` and ` + "`" + `budget` + "`" + `. More may be added.
+  ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `landing` + "`" + ` and ` + "`" + `landing_held` + "`" + `. More may be added.
   """
   kind: String!
   "The reason, for a person to read."
@@ -1397,6 +1452,14 @@ type Comment {
   body: String!
   "When it was written."
   createdAt: Time!
+  "The file of the card's change that it is on, if any."
+  file: String
+  "The line that it is on, if any."
+  line: Int
+  "Whether that is a removed line, numbered as in the old file."
+  removedLine: Boolean!
+  "The commit at which it was made, if it is on a file."
+  head: String
 }
 
 "A call on a card for someone to look, or to answer a question."
@@ -1570,6 +1633,10 @@ type Run {
   transcript(first: Int = 50, after: String, newestFirst: Boolean = false): StepConnection!
   "The worker's output from the offset ` + "`" + `after` + "`" + `. A long log keeps its beginning and its end, and marks the cut."
   log(after: Int64): Log!
+  "Whether its card is in a registered repo, so that its lane must check the work before the run is done."
+  gated: Boolean!
+  "Whether its worker has said done. In a gated run, the checks come next."
+  handedIn: Boolean!
 }
 
 "A stretch of a run's output."
@@ -2532,6 +2599,14 @@ input CardCommentInput {
   card: ID!
   "Markdown, of up to 8,000 characters."
   body: String!
+  "A file of the card's change, for a comment on that file."
+  file: String
+  "A line of that file, as the change leaves it."
+  line: Int
+  "The line is one that the change removes, and is numbered as in the old file."
+  removedLine: Boolean
+  "The change's ` + "`" + `head` + "`" + ` as the caller saw it. If there is a newer one, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  head: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2735,6 +2810,8 @@ input CardClaimInput {
   strict: Boolean
   "Makes a repeat return the same run, with a further run token."
   idempotencyKey: String
+  "The repos that this lane has, and can check and land. A card in any other registered repo is not for it."
+  repos: [String!]
 }
 
 "A claim of several cards."
@@ -2763,6 +2840,8 @@ input CardsClaimInput {
   strict: Boolean
   "Makes a repeat return the same runs, with further run tokens."
   idempotencyKey: String
+  "The repos that this lane has, and can check and land. A card in any other registered repo is not for it."
+  repos: [String!]
 }
 
 "Signs of life from several runs."
@@ -3666,6 +3745,310 @@ input PasswordSetInput {
   "The present code for the secret from ` + "`" + `totpEnrol` + "`" + `."
   code: String!
 }
+
+"How a repo's approved changes reach its base."
+enum Land {
+  "Through a queue, which checks each merge."
+  MERGE
+  "Through a pull request, which the host's own rules guard."
+  PULL_REQUEST
+  "They do not: the card is done, and its branch stays."
+  NONE
+}
+
+"How far a change has come."
+enum ChangeState {
+  "A check failed on its head."
+  FAILED
+  "It passed its checks, and waits for review."
+  REVIEW
+  "Its card left review before it landed: it was sent back, held or archived."
+  RETURNED
+  "It is approved, and waits to land."
+  QUEUED
+  "The base is being moved to it."
+  LANDING
+  "Its pull request is open."
+  PULL_REQUEST
+  "It is in the base."
+  LANDED
+  "Its card is done, and it stays on its branch."
+  KEPT
+}
+
+"One step of a landing."
+enum LandingStep {
+  "Only renews the lease."
+  RENEW
+  "The base is about to move to ` + "`" + `commit` + "`" + `, which passed ` + "`" + `checks` + "`" + `. A ` + "`" + `CONFLICT` + "`" + ` unless every change still waits at that head."
+  PUSHING
+  "The changes are in the base, as of ` + "`" + `commit` + "`" + `."
+  LANDED
+  "They go back to their authors, for the reason in ` + "`" + `text` + "`" + ` and ` + "`" + `checks` + "`" + `."
+  RETURNED
+  "They must wait, for the reason in ` + "`" + `text` + "`" + `."
+  HELD
+  "They must wait, since the base itself fails ` + "`" + `checks` + "`" + `. People are told once."
+  BASE_FAILS
+  "` + "`" + `text` + "`" + ` is the address of their pull request."
+  OPENED
+  "That was closed and not merged, so a person is asked."
+  CLOSED
+  "Ends the lease, and nobody tries again for a few seconds."
+  REST
+  "Ends the lease."
+  END
+}
+
+"A repository whose cards are checked and landed. Its place and its commands are in each machine's board.yaml."
+type Repo {
+  "What a card's ` + "`" + `repo` + "`" + ` calls it."
+  name: String!
+  "The branch that changes start from and land on."
+  base: String!
+  "Whether a change must come with the results of checks."
+  checked: Boolean!
+  "Who reviews each change. Null: nobody has to."
+  reviewer: Member
+  "How approved changes reach the base."
+  land: Land!
+  "The first 200 changes that wait to land, in dispatch order."
+  queue: [Change!]!
+  "What has landed, newest first."
+  landed(first: Int = 20): [Change!]!
+}
+
+"What a card has changed in its repo, as its lane last submitted it."
+type Change {
+  "Its card."
+  card: Card!
+  "The repo's name."
+  repo: String!
+  "` + "`" + `board/` + "`" + ` and the card's id."
+  branch: String!
+  "How far it has come."
+  state: ChangeState!
+  "Why it was sent back, must wait, or did not land."
+  note: String
+  "The commit of the base that it differs from."
+  base: String!
+  "Its newest commit. The checks and any approval are for this one alone."
+  head: String!
+  "The last head that passed its checks."
+  checkedHead: String
+  "The head of the round before, if there was one."
+  previousHead: String
+  "Up to 200, newest first."
+  commits: [Commit!]!
+  "Up to 2,000."
+  files: [ChangedFile!]!
+  "How many files it changes."
+  fileCount: Int!
+  "The checks on its head, or on the merge for which it was sent back. They stop at the first that fails."
+  checks: [Check!]!
+  "A unified diff, less the files that are binary or left out."
+  patch: String!
+  "Likewise from ` + "`" + `previousHead` + "`" + `, for the files of this change."
+  roundPatch: String
+  "The last 200 comments on its files, from every round, oldest first."
+  comments: [Comment!]!
+  "Whether it changes board.yaml, so that a person must review it."
+  needsPerson: Boolean!
+  "The address of its pull request."
+  pullRequest: String
+  "The commit with which it reached the base, or is about to."
+  landedCommit: String
+  "When it did."
+  landedAt: Time
+  "When its state or its head last changed."
+  updatedAt: Time!
+}
+
+"A commit of a change."
+type Commit {
+  "Its hash."
+  id: String!
+  "Its author's name."
+  author: String!
+  "Its message's first line."
+  subject: String!
+}
+
+"A file of a change."
+type ChangedFile {
+  "From the top of the repository."
+  path: String!
+  "Its path before, if it was renamed."
+  oldPath: String
+  "Lines."
+  added: Int!
+  "Lines."
+  removed: Int!
+  "It is not text, and so is not in the patch."
+  binary: Boolean!
+  "Its diff is too large for the patch."
+  leftOut: Boolean!
+}
+
+"The result of one check on one commit."
+type Check {
+  "As board.yaml has it. ` + "`" + `setup` + "`" + ` is first, if there is one."
+  name: String!
+  "Whether it exited with 0 in time."
+  passed: Boolean!
+  "How long it took."
+  seconds: Float!
+  "The last 16,000 characters of what it printed."
+  output: String!
+}
+
+"A lease on landing a repo's changes."
+type Landing {
+  "Names the lease in each report."
+  fence: ID!
+  "Those that wait, in the order in which to land them."
+  changes: [Change!]!
+}
+
+"The answer to a write of a repo."
+type RepoPayload {
+  "The repo."
+  repo: Repo!
+}
+
+"A repo's name, and what to change of its policy."
+input RepoSetInput {
+  "What a card's ` + "`" + `repo` + "`" + ` calls it."
+  name: String!
+  "At first ` + "`" + `main` + "`" + `."
+  base: String
+  "At first false."
+  checked: Boolean
+  "A member's name. ` + "`" + `owner` + "`" + ` is whoever has that role."
+  reviewer: String
+  "At first ` + "`" + `MERGE` + "`" + `."
+  land: Land
+  "` + "`" + `reviewer` + "`" + `, for no review."
+  clear: [String!]
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A repo to forget."
+input RepoDeleteInput {
+  "Its name."
+  repo: String!
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A commit of a change."
+input CommitInput {
+  "Its hash."
+  id: String!
+  "Its author's name."
+  author: String!
+  "Its message's first line."
+  subject: String!
+}
+
+"A file of a change."
+input ChangedFileInput {
+  "From the top of the repository."
+  path: String!
+  "Its path before, if it was renamed."
+  oldPath: String
+  "Lines."
+  added: Int!
+  "Lines."
+  removed: Int!
+  "It is not text."
+  binary: Boolean!
+  "Its diff is too large for the patch."
+  leftOut: Boolean!
+}
+
+"The result of one check."
+input CheckInput {
+  "As board.yaml has it."
+  name: String!
+  "Whether it exited with 0 in time."
+  passed: Boolean!
+  "How long it took."
+  seconds: Float!
+  "The end of what it printed."
+  output: String!
+}
+
+"A gated run's commit. With no files, the card changed nothing and is simply done."
+input ChangeSubmitInput {
+  "The card's id."
+  card: ID!
+  "The run from the claim."
+  run: ID!
+  "The commit of the base that it differs from."
+  base: String!
+  "Its newest commit."
+  head: String!
+  "Newest first."
+  commits: [CommitInput!]
+  "The files that differ."
+  files: [ChangedFileInput!]
+  "How many do, if not all are listed."
+  fileCount: Int
+  "A unified diff."
+  patch: String
+  "Likewise from the change's ` + "`" + `checkedHead` + "`" + `."
+  roundPatch: String
+  "The checks on a clean checkout of ` + "`" + `head` + "`" + `."
+  checks: [CheckInput!]
+  "It changes the lane's own settings."
+  needsPerson: Boolean
+  "The result, if the worker handed in none."
+  result: String
+  "The run's total."
+  tokens: Int64
+  "The run's total."
+  turns: Int
+  "The run's total."
+  costUsd: Float
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"The repo whose changes to land."
+input LandingClaimInput {
+  "Its name."
+  repo: String!
+  "How long the lease lasts after each report. Default: 60."
+  leaseSeconds: Int
+}
+
+"A change at one commit."
+input LandingChangeInput {
+  "Its card's whole id."
+  card: ID!
+  "Its ` + "`" + `head` + "`" + `."
+  head: String!
+}
+
+"One step of a landing."
+input LandingReportInput {
+  "The repo's name."
+  repo: String!
+  "From the claim."
+  fence: ID!
+  "What is about to happen, or has."
+  step: LandingStep!
+  "To which changes."
+  changes: [LandingChangeInput!]
+  "The base's new commit."
+  commit: String
+  "The reason, or the pull request's address."
+  text: String
+  "The checks that decided it."
+  checks: [CheckInput!]
+}
 `, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
@@ -3972,6 +4355,8 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_report(ctx, field)
 	case "attachments":
 		return ec.fieldContext_Card_attachments(ctx, field)
+	case "change":
+		return ec.fieldContext_Card_change(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Card", field.Name)
 }
@@ -4064,6 +4449,54 @@ func (ec *executionContext) childFields_CardsPayload(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type CardsPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Change(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "card":
+		return ec.fieldContext_Change_card(ctx, field)
+	case "repo":
+		return ec.fieldContext_Change_repo(ctx, field)
+	case "branch":
+		return ec.fieldContext_Change_branch(ctx, field)
+	case "state":
+		return ec.fieldContext_Change_state(ctx, field)
+	case "note":
+		return ec.fieldContext_Change_note(ctx, field)
+	case "base":
+		return ec.fieldContext_Change_base(ctx, field)
+	case "head":
+		return ec.fieldContext_Change_head(ctx, field)
+	case "checkedHead":
+		return ec.fieldContext_Change_checkedHead(ctx, field)
+	case "previousHead":
+		return ec.fieldContext_Change_previousHead(ctx, field)
+	case "commits":
+		return ec.fieldContext_Change_commits(ctx, field)
+	case "files":
+		return ec.fieldContext_Change_files(ctx, field)
+	case "fileCount":
+		return ec.fieldContext_Change_fileCount(ctx, field)
+	case "checks":
+		return ec.fieldContext_Change_checks(ctx, field)
+	case "patch":
+		return ec.fieldContext_Change_patch(ctx, field)
+	case "roundPatch":
+		return ec.fieldContext_Change_roundPatch(ctx, field)
+	case "comments":
+		return ec.fieldContext_Change_comments(ctx, field)
+	case "needsPerson":
+		return ec.fieldContext_Change_needsPerson(ctx, field)
+	case "pullRequest":
+		return ec.fieldContext_Change_pullRequest(ctx, field)
+	case "landedCommit":
+		return ec.fieldContext_Change_landedCommit(ctx, field)
+	case "landedAt":
+		return ec.fieldContext_Change_landedAt(ctx, field)
+	case "updatedAt":
+		return ec.fieldContext_Change_updatedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Change", field.Name)
+}
+
 func (ec *executionContext) childFields_ChangePage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "events":
@@ -4072,6 +4505,38 @@ func (ec *executionContext) childFields_ChangePage(ctx context.Context, field gr
 		return ec.fieldContext_ChangePage_cursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ChangePage", field.Name)
+}
+
+func (ec *executionContext) childFields_ChangedFile(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "path":
+		return ec.fieldContext_ChangedFile_path(ctx, field)
+	case "oldPath":
+		return ec.fieldContext_ChangedFile_oldPath(ctx, field)
+	case "added":
+		return ec.fieldContext_ChangedFile_added(ctx, field)
+	case "removed":
+		return ec.fieldContext_ChangedFile_removed(ctx, field)
+	case "binary":
+		return ec.fieldContext_ChangedFile_binary(ctx, field)
+	case "leftOut":
+		return ec.fieldContext_ChangedFile_leftOut(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ChangedFile", field.Name)
+}
+
+func (ec *executionContext) childFields_Check(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Check_name(ctx, field)
+	case "passed":
+		return ec.fieldContext_Check_passed(ctx, field)
+	case "seconds":
+		return ec.fieldContext_Check_seconds(ctx, field)
+	case "output":
+		return ec.fieldContext_Check_output(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Check", field.Name)
 }
 
 func (ec *executionContext) childFields_Claim(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4126,6 +4591,14 @@ func (ec *executionContext) childFields_Comment(ctx context.Context, field graph
 		return ec.fieldContext_Comment_body(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_Comment_createdAt(ctx, field)
+	case "file":
+		return ec.fieldContext_Comment_file(ctx, field)
+	case "line":
+		return ec.fieldContext_Comment_line(ctx, field)
+	case "removedLine":
+		return ec.fieldContext_Comment_removedLine(ctx, field)
+	case "head":
+		return ec.fieldContext_Comment_head(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Comment", field.Name)
 }
@@ -4146,6 +4619,18 @@ func (ec *executionContext) childFields_CommentPayload(ctx context.Context, fiel
 		return ec.fieldContext_CommentPayload_comment(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CommentPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Commit(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Commit_id(ctx, field)
+	case "author":
+		return ec.fieldContext_Commit_author(ctx, field)
+	case "subject":
+		return ec.fieldContext_Commit_subject(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Commit", field.Name)
 }
 
 func (ec *executionContext) childFields_Contract(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4450,6 +4935,16 @@ func (ec *executionContext) childFields_LabelPayload(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type LabelPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Landing(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "fence":
+		return ec.fieldContext_Landing_fence(ctx, field)
+	case "changes":
+		return ec.fieldContext_Landing_changes(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Landing", field.Name)
+}
+
 func (ec *executionContext) childFields_Log(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "text":
@@ -4668,6 +5163,34 @@ func (ec *executionContext) childFields_Refusal(ctx context.Context, field graph
 	return nil, fmt.Errorf("no field named %q was found under type Refusal", field.Name)
 }
 
+func (ec *executionContext) childFields_Repo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Repo_name(ctx, field)
+	case "base":
+		return ec.fieldContext_Repo_base(ctx, field)
+	case "checked":
+		return ec.fieldContext_Repo_checked(ctx, field)
+	case "reviewer":
+		return ec.fieldContext_Repo_reviewer(ctx, field)
+	case "land":
+		return ec.fieldContext_Repo_land(ctx, field)
+	case "queue":
+		return ec.fieldContext_Repo_queue(ctx, field)
+	case "landed":
+		return ec.fieldContext_Repo_landed(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Repo", field.Name)
+}
+
+func (ec *executionContext) childFields_RepoPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "repo":
+		return ec.fieldContext_RepoPayload_repo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RepoPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_ReportEntry(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "section":
@@ -4738,6 +5261,10 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_transcript(ctx, field)
 	case "log":
 		return ec.fieldContext_Run_log(ctx, field)
+	case "gated":
+		return ec.fieldContext_Run_gated(ctx, field)
+	case "handedIn":
+		return ec.fieldContext_Run_handedIn(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Run", field.Name)
 }
@@ -6096,6 +6623,20 @@ func (ec *executionContext) field_Mutation_cardsUpdate_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_changeSubmit_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ChangeSubmitInput, error) {
+			return ec.unmarshalNChangeSubmitInput2agentboardᚋgraphᚋmodelᚐChangeSubmitInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_columnCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6334,6 +6875,34 @@ func (ec *executionContext) field_Mutation_labelUpdate_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_landingClaim_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.LandingClaimInput, error) {
+			return ec.unmarshalNLandingClaimInput2agentboardᚋgraphᚋmodelᚐLandingClaimInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_landingReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.LandingReportInput, error) {
+			return ec.unmarshalNLandingReportInput2agentboardᚋgraphᚋmodelᚐLandingReportInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_loginLinkCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6466,6 +7035,34 @@ func (ec *executionContext) field_Mutation_projectUpdate_args(ctx context.Contex
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.ProjectUpdateInput, error) {
 			return ec.unmarshalNProjectUpdateInput2agentboardᚋgraphᚋmodelᚐProjectUpdateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_repoDelete_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RepoDeleteInput, error) {
+			return ec.unmarshalNRepoDeleteInput2agentboardᚋgraphᚋmodelᚐRepoDeleteInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_repoSet_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RepoSetInput, error) {
+			return ec.unmarshalNRepoSetInput2agentboardᚋgraphᚋmodelᚐRepoSetInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7183,6 +7780,20 @@ func (ec *executionContext) field_Query_wakeups_args(ctx context.Context, rawArg
 		return nil, err
 	}
 	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Repo_landed_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
 	return args, nil
 }
 
@@ -10602,6 +11213,38 @@ func (ec *executionContext) fieldContext_Card_attachments(_ context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Card_change(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_change(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Change(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Change) graphql.Marshaler {
+			return ec.marshalOChange2ᚖagentboardᚋgraphᚋmodelᚐChange(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_change(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Change(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _CardConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.CardConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11164,6 +11807,534 @@ func (ec *executionContext) fieldContext_CardsPayload_cards(_ context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Change_card(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_card(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().Card(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_card(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Change_repo(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_repo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Repo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_repo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_branch(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_branch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Branch(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_branch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, false, "String")
+}
+
+func (ec *executionContext) _Change_state(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.ChangeState) graphql.Marshaler {
+			return ec.marshalNChangeState2agentboardᚋgraphᚋmodelᚐChangeState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "ChangeState")
+}
+
+func (ec *executionContext) _Change_note(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_note(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Note, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_note(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_base(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_base(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Base, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_base(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_head(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_head(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Head, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_head(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_checkedHead(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_checkedHead(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CheckedHead, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_checkedHead(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_previousHead(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_previousHead(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PreviousHead, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_previousHead(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_commits(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_commits(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commits, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Commit) graphql.Marshaler {
+			return ec.marshalNCommit2ᚕᚖagentboardᚋgraphᚋmodelᚐCommitᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_commits(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Commit(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Change_files(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_files(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Files, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.ChangedFile) graphql.Marshaler {
+			return ec.marshalNChangedFile2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_files(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ChangedFile(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Change_fileCount(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_fileCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FileCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_fileCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Change_checks(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Check) graphql.Marshaler {
+			return ec.marshalNCheck2ᚕᚖagentboardᚋgraphᚋmodelᚐCheckᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Check(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Change_patch(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_patch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().Patch(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_patch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, true, "String")
+}
+
+func (ec *executionContext) _Change_roundPatch(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_roundPatch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().RoundPatch(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_roundPatch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, true, "String")
+}
+
+func (ec *executionContext) _Change_comments(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_comments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().Comments(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Comment) graphql.Marshaler {
+			return ec.marshalNComment2ᚕᚖagentboardᚋgraphᚋmodelᚐCommentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_comments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Comment(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Change_needsPerson(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_needsPerson(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NeedsPerson, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_needsPerson(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Change_pullRequest(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_pullRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PullRequest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_pullRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_landedCommit(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_landedCommit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LandedCommit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_landedCommit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_landedAt(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_landedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LandedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_landedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Change_updatedAt(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_updatedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UpdatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "Time")
+}
+
 func (ec *executionContext) _ChangePage_events(ctx context.Context, field graphql.CollectedField, obj *model.ChangePage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11217,6 +12388,236 @@ func (ec *executionContext) _ChangePage_cursor(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_ChangePage_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ChangePage", field, false, false, "String")
+}
+
+func (ec *executionContext) _ChangedFile_path(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_path(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Path, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_path(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "String")
+}
+
+func (ec *executionContext) _ChangedFile_oldPath(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_oldPath(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OldPath, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_oldPath(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "String")
+}
+
+func (ec *executionContext) _ChangedFile_added(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_added(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Added, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_added(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ChangedFile_removed(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_removed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Removed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_removed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ChangedFile_binary(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_binary(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Binary, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_binary(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ChangedFile_leftOut(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_leftOut(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LeftOut, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_leftOut(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Check_name(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
+}
+
+func (ec *executionContext) _Check_passed(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_passed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Passed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_passed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Check_seconds(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_seconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Seconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_seconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Check_output(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_output(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Output, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_output(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
 }
 
 func (ec *executionContext) _Claim_card(ctx context.Context, field graphql.CollectedField, obj *model.Claim) (ret graphql.Marshaler) {
@@ -11632,6 +13033,98 @@ func (ec *executionContext) fieldContext_Comment_createdAt(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Comment", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Comment_file(ctx context.Context, field graphql.CollectedField, obj *model.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_file(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.File, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_file(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_line(ctx context.Context, field graphql.CollectedField, obj *model.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_line(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Line, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_line(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Comment_removedLine(ctx context.Context, field graphql.CollectedField, obj *model.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_removedLine(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RemovedLine, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_removedLine(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Comment_head(ctx context.Context, field graphql.CollectedField, obj *model.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_head(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Head, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_head(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
 func (ec *executionContext) _CommentConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.CommentConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11726,6 +13219,75 @@ func (ec *executionContext) fieldContext_CommentPayload_comment(_ context.Contex
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Commit_id(ctx context.Context, field graphql.CollectedField, obj *model.Commit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Commit_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Commit_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Commit", field, false, false, "String")
+}
+
+func (ec *executionContext) _Commit_author(ctx context.Context, field graphql.CollectedField, obj *model.Commit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Commit_author(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Author, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Commit_author(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Commit", field, false, false, "String")
+}
+
+func (ec *executionContext) _Commit_subject(ctx context.Context, field graphql.CollectedField, obj *model.Commit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Commit_subject(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Subject, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Commit_subject(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Commit", field, false, false, "String")
 }
 
 func (ec *executionContext) _Contract_objective(ctx context.Context, field graphql.CollectedField, obj *model.Contract) (ret graphql.Marshaler) {
@@ -13941,6 +15503,61 @@ func (ec *executionContext) fieldContext_LabelPayload_label(_ context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Landing_fence(ctx context.Context, field graphql.CollectedField, obj *model.Landing) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Landing_fence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Fence, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Landing_fence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Landing", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Landing_changes(ctx context.Context, field graphql.CollectedField, obj *model.Landing) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Landing_changes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Landing().Changes(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Change) graphql.Marshaler {
+			return ec.marshalNChange2ᚕᚖagentboardᚋgraphᚋmodelᚐChangeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Landing_changes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Landing",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Change(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Log_text(ctx context.Context, field graphql.CollectedField, obj *model.Log) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16077,6 +17694,226 @@ func (ec *executionContext) fieldContext_Mutation_runLogAppend(ctx context.Conte
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_runLogAppend_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_repoSet(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_repoSet(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RepoSet(ctx, fc.Args["input"].(model.RepoSetInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RepoPayload) graphql.Marshaler {
+			return ec.marshalNRepoPayload2ᚖagentboardᚋgraphᚋmodelᚐRepoPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_repoSet(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RepoPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_repoSet_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_repoDelete(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_repoDelete(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RepoDelete(ctx, fc.Args["input"].(model.RepoDeleteInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RepoPayload) graphql.Marshaler {
+			return ec.marshalNRepoPayload2ᚖagentboardᚋgraphᚋmodelᚐRepoPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_repoDelete(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RepoPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_repoDelete_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_changeSubmit(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_changeSubmit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ChangeSubmit(ctx, fc.Args["input"].(model.ChangeSubmitInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_changeSubmit(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_changeSubmit_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_landingClaim(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_landingClaim(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().LandingClaim(ctx, fc.Args["input"].(model.LandingClaimInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Landing) graphql.Marshaler {
+			return ec.marshalOLanding2ᚖagentboardᚋgraphᚋmodelᚐLanding(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_landingClaim(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Landing(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_landingClaim_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_landingReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_landingReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().LandingReport(ctx, fc.Args["input"].(model.LandingReportInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_landingReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type Boolean does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_landingReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -19401,6 +21238,38 @@ func (ec *executionContext) fieldContext_Query_project(ctx context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_repos(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_repos(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().Repos(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Repo) graphql.Marshaler {
+			return ec.marshalNRepo2ᚕᚖagentboardᚋgraphᚋmodelᚐRepoᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_repos(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Repo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_card(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -20413,6 +22282,238 @@ func (ec *executionContext) fieldContext_Refusal_message(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Refusal", field, false, false, "String")
 }
 
+func (ec *executionContext) _Repo_name(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "String")
+}
+
+func (ec *executionContext) _Repo_base(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_base(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Base, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_base(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "String")
+}
+
+func (ec *executionContext) _Repo_checked(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_checked(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checked, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_checked(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Repo_reviewer(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_reviewer(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Repo().Reviewer(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Member) graphql.Marshaler {
+			return ec.marshalOMember2ᚖagentboardᚋgraphᚋmodelᚐMember(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_reviewer(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Repo",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Member(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Repo_land(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_land(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Land, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Land) graphql.Marshaler {
+			return ec.marshalNLand2agentboardᚋgraphᚋmodelᚐLand(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_land(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "Land")
+}
+
+func (ec *executionContext) _Repo_queue(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_queue(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Repo().Queue(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Change) graphql.Marshaler {
+			return ec.marshalNChange2ᚕᚖagentboardᚋgraphᚋmodelᚐChangeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_queue(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Repo",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Change(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Repo_landed(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_landed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Repo().Landed(ctx, obj, fc.Args["first"].(*int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Change) graphql.Marshaler {
+			return ec.marshalNChange2ᚕᚖagentboardᚋgraphᚋmodelᚐChangeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_landed(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Repo",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Change(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Repo_landed_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RepoPayload_repo(ctx context.Context, field graphql.CollectedField, obj *model.RepoPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RepoPayload_repo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Repo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Repo) graphql.Marshaler {
+			return ec.marshalNRepo2ᚖagentboardᚋgraphᚋmodelᚐRepo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RepoPayload_repo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RepoPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Repo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ReportEntry_section(ctx context.Context, field graphql.CollectedField, obj *model.ReportEntry) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21202,6 +23303,52 @@ func (ec *executionContext) fieldContext_Run_log(ctx context.Context, field grap
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Run_gated(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_gated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Gated, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Run_gated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Run", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Run_handedIn(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_handedIn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HandedIn(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Run_handedIn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Run", field, true, false, "Boolean")
 }
 
 func (ec *executionContext) _RunConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.RunConnection) (ret graphql.Marshaler) {
@@ -25593,7 +27740,7 @@ func (ec *executionContext) unmarshalInputCardClaimInput(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"runtime", "agent", "card", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey"}
+	fieldsInOrder := [...]string{"runtime", "agent", "card", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey", "repos"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25684,6 +27831,13 @@ func (ec *executionContext) unmarshalInputCardClaimInput(ctx context.Context, ob
 				return it, err
 			}
 			it.IdempotencyKey = data
+		case "repos":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repos"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repos = data
 		}
 	}
 	return it, nil
@@ -25712,7 +27866,7 @@ func (ec *executionContext) unmarshalInputCardCommentInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "body", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "body", "file", "line", "removedLine", "head", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25733,6 +27887,34 @@ func (ec *executionContext) unmarshalInputCardCommentInput(ctx context.Context, 
 				return it, err
 			}
 			it.Body = data
+		case "file":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("file"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.File = data
+		case "line":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("line"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Line = data
+		case "removedLine":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("removedLine"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RemovedLine = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -27420,7 +29602,7 @@ func (ec *executionContext) unmarshalInputCardsClaimInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"first", "runtime", "agent", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey"}
+	fieldsInOrder := [...]string{"first", "runtime", "agent", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey", "repos"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -27511,6 +29693,13 @@ func (ec *executionContext) unmarshalInputCardsClaimInput(ctx context.Context, o
 				return it, err
 			}
 			it.IdempotencyKey = data
+		case "repos":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repos"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repos = data
 		}
 	}
 	return it, nil
@@ -27735,6 +29924,293 @@ func (ec *executionContext) unmarshalInputCardsUpdateInput(ctx context.Context, 
 func UnmarshalCardsUpdateInput(ctx context.Context, raw any) (model.CardsUpdateInput, error) {
 	var out model.CardsUpdateInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardsUpdateInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputChangeSubmitInput(ctx context.Context, obj any) (model.ChangeSubmitInput, error) {
+	var it model.ChangeSubmitInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "run", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "checks", "needsPerson", "result", "tokens", "turns", "costUsd", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "run":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("run"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Run = data
+		case "base":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("base"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Base = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		case "commits":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commits"))
+			data, err := ec.unmarshalOCommitInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCommitInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Commits = data
+		case "files":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("files"))
+			data, err := ec.unmarshalOChangedFileInput2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Files = data
+		case "fileCount":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fileCount"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FileCount = data
+		case "patch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("patch"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Patch = data
+		case "roundPatch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("roundPatch"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RoundPatch = data
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalOCheckInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCheckInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = data
+		case "needsPerson":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("needsPerson"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NeedsPerson = data
+		case "result":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("result"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Result = data
+		case "tokens":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tokens"))
+			data, err := ec.unmarshalOInt642ᚖint64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tokens = data
+		case "turns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("turns"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Turns = data
+		case "costUsd":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("costUsd"))
+			data, err := ec.unmarshalOFloat2ᚖfloat64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CostUsd = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalChangeSubmitInput unmarshals raw into the ChangeSubmitInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalChangeSubmitInput(ctx context.Context, raw any) (model.ChangeSubmitInput, error) {
+	var out model.ChangeSubmitInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ChangeSubmitInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputChangedFileInput(ctx context.Context, obj any) (model.ChangedFileInput, error) {
+	var it model.ChangedFileInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"path", "oldPath", "added", "removed", "binary", "leftOut"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "oldPath":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("oldPath"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OldPath = data
+		case "added":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("added"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Added = data
+		case "removed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("removed"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Removed = data
+		case "binary":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("binary"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Binary = data
+		case "leftOut":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leftOut"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.LeftOut = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalChangedFileInput unmarshals raw into the ChangedFileInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalChangedFileInput(ctx context.Context, raw any) (model.ChangedFileInput, error) {
+	var out model.ChangedFileInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ChangedFileInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCheckInput(ctx context.Context, obj any) (model.CheckInput, error) {
+	var it model.CheckInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "passed", "seconds", "output"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "passed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("passed"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Passed = data
+		case "seconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("seconds"))
+			data, err := ec.unmarshalNFloat2float64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Seconds = data
+		case "output":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("output"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Output = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCheckInput unmarshals raw into the CheckInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCheckInput(ctx context.Context, raw any) (model.CheckInput, error) {
+	var out model.CheckInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CheckInput", raw, &out)
 	return out, err
 }
 
@@ -28078,6 +30554,62 @@ func (ec *executionContext) unmarshalInputCommentDeleteInput(ctx context.Context
 func UnmarshalCommentDeleteInput(ctx context.Context, raw any) (model.CommentDeleteInput, error) {
 	var out model.CommentDeleteInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CommentDeleteInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCommitInput(ctx context.Context, obj any) (model.CommitInput, error) {
+	var it model.CommitInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"id", "author", "subject"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "id":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("id"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ID = data
+		case "author":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("author"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Author = data
+		case "subject":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subject"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Subject = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCommitInput unmarshals raw into the CommitInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCommitInput(ctx context.Context, raw any) (model.CommitInput, error) {
+	var out model.CommitInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CommitInput", raw, &out)
 	return out, err
 }
 
@@ -29369,6 +31901,188 @@ func UnmarshalLabelUpdateInput(ctx context.Context, raw any) (model.LabelUpdateI
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputLandingChangeInput(ctx context.Context, obj any) (model.LandingChangeInput, error) {
+	var it model.LandingChangeInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "head"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLandingChangeInput unmarshals raw into the LandingChangeInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLandingChangeInput(ctx context.Context, raw any) (model.LandingChangeInput, error) {
+	var out model.LandingChangeInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LandingChangeInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputLandingClaimInput(ctx context.Context, obj any) (model.LandingClaimInput, error) {
+	var it model.LandingClaimInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"repo", "leaseSeconds"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "leaseSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leaseSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.LeaseSeconds = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLandingClaimInput unmarshals raw into the LandingClaimInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLandingClaimInput(ctx context.Context, raw any) (model.LandingClaimInput, error) {
+	var out model.LandingClaimInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LandingClaimInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputLandingReportInput(ctx context.Context, obj any) (model.LandingReportInput, error) {
+	var it model.LandingReportInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"repo", "fence", "step", "changes", "commit", "text", "checks"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "fence":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fence"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Fence = data
+		case "step":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("step"))
+			data, err := ec.unmarshalNLandingStep2agentboardᚋgraphᚋmodelᚐLandingStep(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Step = data
+		case "changes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("changes"))
+			data, err := ec.unmarshalOLandingChangeInput2ᚕᚖagentboardᚋgraphᚋmodelᚐLandingChangeInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Changes = data
+		case "commit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commit"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Commit = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalOCheckInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCheckInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLandingReportInput unmarshals raw into the LandingReportInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLandingReportInput(ctx context.Context, raw any) (model.LandingReportInput, error) {
+	var out model.LandingReportInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LandingReportInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputLoginLinkCreateInput(ctx context.Context, obj any) (model.LoginLinkCreateInput, error) {
 	var it model.LoginLinkCreateInput
 	if obj == nil {
@@ -30038,6 +32752,139 @@ func (ec *executionContext) unmarshalInputProjectUpdateInput(ctx context.Context
 func UnmarshalProjectUpdateInput(ctx context.Context, raw any) (model.ProjectUpdateInput, error) {
 	var out model.ProjectUpdateInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ProjectUpdateInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRepoDeleteInput(ctx context.Context, obj any) (model.RepoDeleteInput, error) {
+	var it model.RepoDeleteInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"repo", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRepoDeleteInput unmarshals raw into the RepoDeleteInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRepoDeleteInput(ctx context.Context, raw any) (model.RepoDeleteInput, error) {
+	var out model.RepoDeleteInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RepoDeleteInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRepoSetInput(ctx context.Context, obj any) (model.RepoSetInput, error) {
+	var it model.RepoSetInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "base", "checked", "reviewer", "land", "clear", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "base":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("base"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Base = data
+		case "checked":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checked"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checked = data
+		case "reviewer":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reviewer"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reviewer = data
+		case "land":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("land"))
+			data, err := ec.unmarshalOLand2ᚖagentboardᚋgraphᚋmodelᚐLand(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Land = data
+		case "clear":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("clear"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Clear = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRepoSetInput unmarshals raw into the RepoSetInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRepoSetInput(ctx context.Context, raw any) (model.RepoSetInput, error) {
+	var out model.RepoSetInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RepoSetInput", raw, &out)
 	return out, err
 }
 
@@ -31891,6 +34738,12 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_attachments(ctx, field, obj)
 				})
+		case "change":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_change(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -32235,6 +35088,143 @@ func (ec *executionContext) _CardsPayload(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var changeImplementors = []string{"Change"}
+
+func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, obj *model.Change) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, changeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Change")
+		case "card":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_card(ctx, field, obj)
+				})
+		case "repo":
+			out.Values[i] = ec._Change_repo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "branch":
+			out.Values[i] = ec._Change_branch(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "state":
+			out.Values[i] = ec._Change_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "note":
+			out.Values[i] = ec._Change_note(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "base":
+			out.Values[i] = ec._Change_base(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "head":
+			out.Values[i] = ec._Change_head(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "checkedHead":
+			out.Values[i] = ec._Change_checkedHead(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "previousHead":
+			out.Values[i] = ec._Change_previousHead(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "commits":
+			out.Values[i] = ec._Change_commits(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "files":
+			out.Values[i] = ec._Change_files(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "fileCount":
+			out.Values[i] = ec._Change_fileCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "checks":
+			out.Values[i] = ec._Change_checks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "patch":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_patch(ctx, field, obj)
+				})
+		case "roundPatch":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_roundPatch(ctx, field, obj)
+				})
+		case "comments":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_comments(ctx, field, obj)
+				})
+		case "needsPerson":
+			out.Values[i] = ec._Change_needsPerson(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pullRequest":
+			out.Values[i] = ec._Change_pullRequest(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "landedCommit":
+			out.Values[i] = ec._Change_landedCommit(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "landedAt":
+			out.Values[i] = ec._Change_landedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "updatedAt":
+			out.Values[i] = ec._Change_updatedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var changePageImplementors = []string{"ChangePage"}
 
 func (ec *executionContext) _ChangePage(ctx context.Context, sel ast.SelectionSet, obj *model.ChangePage) graphql.Marshaler {
@@ -32253,6 +35243,112 @@ func (ec *executionContext) _ChangePage(ctx context.Context, sel ast.SelectionSe
 			}
 		case "cursor":
 			out.Values[i] = ec._ChangePage_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var changedFileImplementors = []string{"ChangedFile"}
+
+func (ec *executionContext) _ChangedFile(ctx context.Context, sel ast.SelectionSet, obj *model.ChangedFile) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, changedFileImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ChangedFile")
+		case "path":
+			out.Values[i] = ec._ChangedFile_path(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "oldPath":
+			out.Values[i] = ec._ChangedFile_oldPath(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "added":
+			out.Values[i] = ec._ChangedFile_added(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "removed":
+			out.Values[i] = ec._ChangedFile_removed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "binary":
+			out.Values[i] = ec._ChangedFile_binary(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "leftOut":
+			out.Values[i] = ec._ChangedFile_leftOut(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkImplementors = []string{"Check"}
+
+func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, obj *model.Check) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Check")
+		case "name":
+			out.Values[i] = ec._Check_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "passed":
+			out.Values[i] = ec._Check_passed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "seconds":
+			out.Values[i] = ec._Check_seconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "output":
+			out.Values[i] = ec._Check_output(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -32451,6 +35547,26 @@ func (ec *executionContext) _Comment(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "file":
+			out.Values[i] = ec._Comment_file(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "line":
+			out.Values[i] = ec._Comment_line(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "removedLine":
+			out.Values[i] = ec._Comment_removedLine(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "head":
+			out.Values[i] = ec._Comment_head(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -32519,6 +35635,49 @@ func (ec *executionContext) _CommentPayload(ctx context.Context, sel ast.Selecti
 			out.Values[i] = graphql.MarshalString("CommentPayload")
 		case "comment":
 			out.Values[i] = ec._CommentPayload_comment(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var commitImplementors = []string{"Commit"}
+
+func (ec *executionContext) _Commit(ctx context.Context, sel ast.SelectionSet, obj *model.Commit) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, commitImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Commit")
+		case "id":
+			out.Values[i] = ec._Commit_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "author":
+			out.Values[i] = ec._Commit_author(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "subject":
+			out.Values[i] = ec._Commit_subject(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -33592,6 +36751,45 @@ func (ec *executionContext) _LabelPayload(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var landingImplementors = []string{"Landing"}
+
+func (ec *executionContext) _Landing(ctx context.Context, sel ast.SelectionSet, obj *model.Landing) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, landingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Landing")
+		case "fence":
+			out.Values[i] = ec._Landing_fence(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "changes":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Landing_changes(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var logImplementors = []string{"Log"}
 
 func (ec *executionContext) _Log(ctx context.Context, sel ast.SelectionSet, obj *model.Log) graphql.Marshaler {
@@ -34208,6 +37406,41 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "runLogAppend":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_runLogAppend(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "repoSet":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_repoSet(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "repoDelete":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_repoDelete(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changeSubmit":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_changeSubmit(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "landingClaim":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_landingClaim(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "landingReport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_landingReport(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -34971,6 +38204,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_project(ctx, field)
 				})
+		case "repos":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_repos(ctx, field)
+				})
 		case "card":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
@@ -35152,6 +38391,105 @@ func (ec *executionContext) _Refusal(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "message":
 			out.Values[i] = ec._Refusal_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var repoImplementors = []string{"Repo"}
+
+func (ec *executionContext) _Repo(ctx context.Context, sel ast.SelectionSet, obj *model.Repo) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, repoImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Repo")
+		case "name":
+			out.Values[i] = ec._Repo_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "base":
+			out.Values[i] = ec._Repo_base(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "checked":
+			out.Values[i] = ec._Repo_checked(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reviewer":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Repo_reviewer(ctx, field, obj)
+				})
+		case "land":
+			out.Values[i] = ec._Repo_land(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "queue":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Repo_queue(ctx, field, obj)
+				})
+		case "landed":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Repo_landed(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var repoPayloadImplementors = []string{"RepoPayload"}
+
+func (ec *executionContext) _RepoPayload(ctx context.Context, sel ast.SelectionSet, obj *model.RepoPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, repoPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RepoPayload")
+		case "repo":
+			out.Values[i] = ec._RepoPayload_repo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -35372,6 +38710,16 @@ func (ec *executionContext) _Run(ctx context.Context, sel ast.SelectionSet, obj 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Run_log(ctx, field, obj)
 				})
+		case "gated":
+			out.Values[i] = ec._Run_gated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "handedIn":
+			out.Values[i] = ec._Run_handedIn(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -37444,12 +40792,109 @@ func (ec *executionContext) unmarshalNCardsUpdateInput2agentboardᚋgraphᚋmode
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNChange2ᚕᚖagentboardᚋgraphᚋmodelᚐChangeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Change) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNChange2ᚖagentboardᚋgraphᚋmodelᚐChange(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNChange2ᚖagentboardᚋgraphᚋmodelᚐChange(ctx context.Context, sel ast.SelectionSet, v *model.Change) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Change!")
+		return graphql.Null
+	}
+	return ec._Change(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNChangePage2ᚖagentboardᚋgraphᚋmodelᚐChangePage(ctx context.Context, sel ast.SelectionSet, v *model.ChangePage) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ChangePage!")
 		return graphql.Null
 	}
 	return ec._ChangePage(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNChangeState2agentboardᚋgraphᚋmodelᚐChangeState(ctx context.Context, v any) (model.ChangeState, error) {
+	var res model.ChangeState
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNChangeState2agentboardᚋgraphᚋmodelᚐChangeState(ctx context.Context, sel ast.SelectionSet, v model.ChangeState) graphql.Marshaler {
+	return v
+}
+
+func (ec *executionContext) unmarshalNChangeSubmitInput2agentboardᚋgraphᚋmodelᚐChangeSubmitInput(ctx context.Context, v any) (model.ChangeSubmitInput, error) {
+	res, err := ec.unmarshalInputChangeSubmitInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNChangedFile2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ChangedFile) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNChangedFile2ᚖagentboardᚋgraphᚋmodelᚐChangedFile(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNChangedFile2ᚖagentboardᚋgraphᚋmodelᚐChangedFile(ctx context.Context, sel ast.SelectionSet, v *model.ChangedFile) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ChangedFile!")
+		return graphql.Null
+	}
+	return ec._ChangedFile(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNChangedFileInput2ᚖagentboardᚋgraphᚋmodelᚐChangedFileInput(ctx context.Context, v any) (*model.ChangedFileInput, error) {
+	res, err := ec.unmarshalInputChangedFileInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCheck2ᚕᚖagentboardᚋgraphᚋmodelᚐCheckᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Check) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheck2ᚖagentboardᚋgraphᚋmodelᚐCheck(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCheck2ᚖagentboardᚋgraphᚋmodelᚐCheck(ctx context.Context, sel ast.SelectionSet, v *model.Check) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Check!")
+		return graphql.Null
+	}
+	return ec._Check(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCheckInput2ᚖagentboardᚋgraphᚋmodelᚐCheckInput(ctx context.Context, v any) (*model.CheckInput, error) {
+	res, err := ec.unmarshalInputCheckInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNClaim2ᚕᚖagentboardᚋgraphᚋmodelᚐClaimᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Claim) graphql.Marshaler {
@@ -37571,6 +41016,35 @@ func (ec *executionContext) marshalNCommentPayload2ᚖagentboardᚋgraphᚋmodel
 		return graphql.Null
 	}
 	return ec._CommentPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCommit2ᚕᚖagentboardᚋgraphᚋmodelᚐCommitᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Commit) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCommit2ᚖagentboardᚋgraphᚋmodelᚐCommit(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCommit2ᚖagentboardᚋgraphᚋmodelᚐCommit(ctx context.Context, sel ast.SelectionSet, v *model.Commit) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Commit!")
+		return graphql.Null
+	}
+	return ec._Commit(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCommitInput2ᚖagentboardᚋgraphᚋmodelᚐCommitInput(ctx context.Context, v any) (*model.CommitInput, error) {
+	res, err := ec.unmarshalInputCommitInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNContract2agentboardᚋgraphᚋmodelᚐContract(ctx context.Context, sel ast.SelectionSet, v model.Contract) graphql.Marshaler {
@@ -38207,6 +41681,41 @@ func (ec *executionContext) unmarshalNLabelUpdateInput2agentboardᚋgraphᚋmode
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNLand2agentboardᚋgraphᚋmodelᚐLand(ctx context.Context, v any) (model.Land, error) {
+	var res model.Land
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNLand2agentboardᚋgraphᚋmodelᚐLand(ctx context.Context, sel ast.SelectionSet, v model.Land) graphql.Marshaler {
+	return v
+}
+
+func (ec *executionContext) unmarshalNLandingChangeInput2ᚖagentboardᚋgraphᚋmodelᚐLandingChangeInput(ctx context.Context, v any) (*model.LandingChangeInput, error) {
+	res, err := ec.unmarshalInputLandingChangeInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNLandingClaimInput2agentboardᚋgraphᚋmodelᚐLandingClaimInput(ctx context.Context, v any) (model.LandingClaimInput, error) {
+	res, err := ec.unmarshalInputLandingClaimInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNLandingReportInput2agentboardᚋgraphᚋmodelᚐLandingReportInput(ctx context.Context, v any) (model.LandingReportInput, error) {
+	res, err := ec.unmarshalInputLandingReportInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNLandingStep2agentboardᚋgraphᚋmodelᚐLandingStep(ctx context.Context, v any) (model.LandingStep, error) {
+	var res model.LandingStep
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNLandingStep2agentboardᚋgraphᚋmodelᚐLandingStep(ctx context.Context, sel ast.SelectionSet, v model.LandingStep) graphql.Marshaler {
+	return v
+}
+
 func (ec *executionContext) marshalNLog2ᚖagentboardᚋgraphᚋmodelᚐLog(ctx context.Context, sel ast.SelectionSet, v *model.Log) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Log!")
@@ -38457,6 +41966,48 @@ func (ec *executionContext) unmarshalNRelationKind2agentboardᚋgraphᚋmodelᚐ
 
 func (ec *executionContext) marshalNRelationKind2agentboardᚋgraphᚋmodelᚐRelationKind(ctx context.Context, sel ast.SelectionSet, v model.RelationKind) graphql.Marshaler {
 	return v
+}
+
+func (ec *executionContext) marshalNRepo2ᚕᚖagentboardᚋgraphᚋmodelᚐRepoᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Repo) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRepo2ᚖagentboardᚋgraphᚋmodelᚐRepo(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRepo2ᚖagentboardᚋgraphᚋmodelᚐRepo(ctx context.Context, sel ast.SelectionSet, v *model.Repo) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Repo!")
+		return graphql.Null
+	}
+	return ec._Repo(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRepoDeleteInput2agentboardᚋgraphᚋmodelᚐRepoDeleteInput(ctx context.Context, v any) (model.RepoDeleteInput, error) {
+	res, err := ec.unmarshalInputRepoDeleteInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRepoPayload2ᚖagentboardᚋgraphᚋmodelᚐRepoPayload(ctx context.Context, sel ast.SelectionSet, v *model.RepoPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RepoPayload!")
+		return graphql.Null
+	}
+	return ec._RepoPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRepoSetInput2agentboardᚋgraphᚋmodelᚐRepoSetInput(ctx context.Context, v any) (model.RepoSetInput, error) {
+	res, err := ec.unmarshalInputRepoSetInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNReportEntry2ᚕᚖagentboardᚋgraphᚋmodelᚐReportEntryᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ReportEntry) graphql.Marshaler {
@@ -39422,6 +42973,47 @@ func (ec *executionContext) marshalOCardStatus2ᚖagentboardᚋgraphᚋmodelᚐC
 	return v
 }
 
+func (ec *executionContext) marshalOChange2ᚖagentboardᚋgraphᚋmodelᚐChange(ctx context.Context, sel ast.SelectionSet, v *model.Change) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Change(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOChangedFileInput2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileInputᚄ(ctx context.Context, v any) ([]*model.ChangedFileInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.ChangedFileInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNChangedFileInput2ᚖagentboardᚋgraphᚋmodelᚐChangedFileInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOCheckInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCheckInputᚄ(ctx context.Context, v any) ([]*model.CheckInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.CheckInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNCheckInput2ᚖagentboardᚋgraphᚋmodelᚐCheckInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) marshalOClaim2ᚖagentboardᚋgraphᚋmodelᚐClaim(ctx context.Context, sel ast.SelectionSet, v *model.Claim) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -39439,6 +43031,23 @@ func (ec *executionContext) unmarshalOColumnInput2ᚕᚖagentboardᚋgraphᚋmod
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
 		res[i], err = ec.unmarshalNColumnInput2ᚖagentboardᚋgraphᚋmodelᚐColumnInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOCommitInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCommitInputᚄ(ctx context.Context, v any) ([]*model.CommitInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.CommitInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNCommitInput2ᚖagentboardᚋgraphᚋmodelᚐCommitInput(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -39678,6 +43287,46 @@ func (ec *executionContext) unmarshalOLabelInput2ᚕᚖagentboardᚋgraphᚋmode
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
 		res[i], err = ec.unmarshalNLabelInput2ᚖagentboardᚋgraphᚋmodelᚐLabelInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOLand2ᚖagentboardᚋgraphᚋmodelᚐLand(ctx context.Context, v any) (*model.Land, error) {
+	if v == nil {
+		return nil, nil
+	}
+	var res = new(model.Land)
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOLand2ᚖagentboardᚋgraphᚋmodelᚐLand(ctx context.Context, sel ast.SelectionSet, v *model.Land) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return v
+}
+
+func (ec *executionContext) marshalOLanding2ᚖagentboardᚋgraphᚋmodelᚐLanding(ctx context.Context, sel ast.SelectionSet, v *model.Landing) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Landing(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOLandingChangeInput2ᚕᚖagentboardᚋgraphᚋmodelᚐLandingChangeInputᚄ(ctx context.Context, v any) ([]*model.LandingChangeInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.LandingChangeInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNLandingChangeInput2ᚖagentboardᚋgraphᚋmodelᚐLandingChangeInput(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}

@@ -30,7 +30,7 @@ var assumedSizes = map[string]float64{
 }
 
 // heavyFields cost as much as this many rows each.
-var heavyFields = map[string]float64{"context": 50, "report": 20, "inboxCount": 500, "log": 250, "totalCount": 100, "totalCountIsExact": 100}
+var heavyFields = map[string]float64{"context": 50, "report": 20, "inboxCount": 500, "log": 250, "patch": 250, "roundPatch": 250, "totalCount": 100, "totalCountIsExact": 100}
 
 type costLimit struct{}
 

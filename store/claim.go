@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"agentboard/graph/model"
@@ -15,7 +16,8 @@ func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, brief bo
 	return s.claim(ctx, "board_card_claim", struct {
 		model.CardClaimInput
 		Brief bool `json:"brief"`
-	}{in, brief}, wait, in.Agent, claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned)})
+	}{in, brief}, wait, in.Agent,
+		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), atHand: fmt.Sprintf("%q", in.Repos)})
 }
 
 // CardsClaim is CardClaim for a set. It waits only while there is nothing at all.
@@ -25,7 +27,8 @@ func (s *Store) CardsClaim(ctx context.Context, in model.CardsClaimInput, brief 
 	return s.claim(ctx, "board_cards_claim", struct {
 		model.CardsClaimInput
 		Brief bool `json:"brief"`
-	}{in, brief}, wait, in.Agent, claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned)})
+	}{in, brief}, wait, in.Agent,
+		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), atHand: fmt.Sprintf("%q", in.Repos)})
 }
 
 func (s *Store) claim(ctx context.Context, function string, input any, waitSeconds *int, agent *string, filter claimFilter) (claims []*model.Claim, err error) {

@@ -70,11 +70,15 @@ type Move struct {
 type Comment struct {
 	batch.Row[Comment]
 
-	ID         int64     `json:"id"`
-	CardID     string    `json:"card_id"`
-	AuthorName string    `json:"author"`
-	Body       string    `json:"body"`
-	CreatedAt  time.Time `json:"created_at"`
+	ID          int64     `json:"id"`
+	CardID      string    `json:"card_id"`
+	AuthorName  string    `json:"author"`
+	Body        string    `json:"body"`
+	CreatedAt   time.Time `json:"created_at"`
+	File        *string   `json:"file"`
+	Line        *int      `json:"line"`
+	RemovedLine bool      `json:"removed_line"`
+	Head        *string   `json:"head"`
 }
 
 // Event is a row of card_events.

@@ -40,6 +40,12 @@ type (
 	ReportSection string
 	// ReportState is described in the schema, as are its values.
 	ReportState string
+	// Land is described in the schema, as are its values.
+	Land string
+	// ChangeState is described in the schema, as are its values.
+	ChangeState string
+	// LandingStep is described in the schema, as are its values.
+	LandingStep string
 	// SpendGroup is described in the schema, as are its values.
 	SpendGroup string
 	// CardGrouping is described in the schema, as are its values.
@@ -184,3 +190,21 @@ func (e InboxAction) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *InboxAction) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e Land) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *Land) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e ChangeState) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *ChangeState) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e LandingStep) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *LandingStep) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }

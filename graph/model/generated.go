@@ -246,6 +246,8 @@ type CardClaimInput struct {
 	Strict *bool `json:"strict,omitzero"`
 	// Makes a repeat return the same run, with a further run token.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+	// The repos that this lane has, and can check and land. A card in any other registered repo is not for it.
+	Repos []string `json:"repos,omitzero"`
 }
 
 // A new comment.
@@ -254,6 +256,14 @@ type CardCommentInput struct {
 	Card string `json:"card"`
 	// Markdown, of up to 8,000 characters.
 	Body string `json:"body"`
+	// A file of the card's change, for a comment on that file.
+	File *string `json:"file,omitzero"`
+	// A line of that file, as the change leaves it.
+	Line *int `json:"line,omitzero"`
+	// The line is one that the change removes, and is numbered as in the old file.
+	RemovedLine *bool `json:"removed_line,omitzero"`
+	// The change's `head` as the caller saw it. If there is a newer one, the write is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -661,6 +671,8 @@ type CardsClaimInput struct {
 	Strict *bool `json:"strict,omitzero"`
 	// Makes a repeat return the same runs, with further run tokens.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+	// The repos that this lane has, and can check and land. A card in any other registered repo is not for it.
+	Repos []string `json:"repos,omitzero"`
 }
 
 // The final reports of several runs.
@@ -717,6 +729,82 @@ type ChangePage struct {
 	Events []*Event `json:"events"`
 	// Pass it as the next `since`. It may advance even when there are no events to see.
 	Cursor string `json:"cursor"`
+}
+
+// A gated run's commit. With no files, the card changed nothing and is simply done.
+type ChangeSubmitInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// The run from the claim.
+	Run string `json:"run"`
+	// The commit of the base that it differs from.
+	Base string `json:"base"`
+	// Its newest commit.
+	Head string `json:"head"`
+	// Newest first.
+	Commits []*CommitInput `json:"commits,omitzero"`
+	// The files that differ.
+	Files []*ChangedFileInput `json:"files,omitzero"`
+	// How many do, if not all are listed.
+	FileCount *int `json:"file_count,omitzero"`
+	// A unified diff.
+	Patch *string `json:"patch,omitzero"`
+	// Likewise from the change's `checkedHead`.
+	RoundPatch *string `json:"round_patch,omitzero"`
+	// The checks on a clean checkout of `head`.
+	Checks []*CheckInput `json:"checks,omitzero"`
+	// It changes the lane's own settings.
+	NeedsPerson *bool `json:"needs_person,omitzero"`
+	// The result, if the worker handed in none.
+	Result *string `json:"result,omitzero"`
+	// The run's total.
+	Tokens *int64 `json:"tokens,omitzero"`
+	// The run's total.
+	Turns *int `json:"turns,omitzero"`
+	// The run's total.
+	CostUsd *float64 `json:"cost_usd,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// A file of a change.
+type ChangedFileInput struct {
+	// From the top of the repository.
+	Path string `json:"path"`
+	// Its path before, if it was renamed.
+	OldPath *string `json:"old_path,omitzero"`
+	// Lines.
+	Added int `json:"added"`
+	// Lines.
+	Removed int `json:"removed"`
+	// It is not text.
+	Binary bool `json:"binary"`
+	// Its diff is too large for the patch.
+	LeftOut bool `json:"left_out"`
+}
+
+// The result of one check on one commit.
+type Check struct {
+	// As board.yaml has it. `setup` is first, if there is one.
+	Name string `json:"name"`
+	// Whether it exited with 0 in time.
+	Passed bool `json:"passed"`
+	// How long it took.
+	Seconds float64 `json:"seconds"`
+	// The last 16,000 characters of what it printed.
+	Output string `json:"output"`
+}
+
+// The result of one check.
+type CheckInput struct {
+	// As board.yaml has it.
+	Name string `json:"name"`
+	// Whether it exited with 0 in time.
+	Passed bool `json:"passed"`
+	// How long it took.
+	Seconds float64 `json:"seconds"`
+	// The end of what it printed.
+	Output string `json:"output"`
 }
 
 // A new column. Unless told where, it follows the last one of its status.
@@ -797,6 +885,26 @@ type CommentDeleteInput struct {
 type CommentPayload struct {
 	// The comment as the write left it.
 	Comment *Comment `json:"comment"`
+}
+
+// A commit of a change.
+type Commit struct {
+	// Its hash.
+	ID string `json:"id"`
+	// Its author's name.
+	Author string `json:"author"`
+	// Its message's first line.
+	Subject string `json:"subject"`
+}
+
+// A commit of a change.
+type CommitInput struct {
+	// Its hash.
+	ID string `json:"id"`
+	// Its author's name.
+	Author string `json:"author"`
+	// Its message's first line.
+	Subject string `json:"subject"`
 }
 
 // The terms of a card's work.
@@ -1167,6 +1275,40 @@ type LabelUpdateInput struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
+// A change at one commit.
+type LandingChangeInput struct {
+	// Its card's whole id.
+	Card string `json:"card"`
+	// Its `head`.
+	Head string `json:"head"`
+}
+
+// The repo whose changes to land.
+type LandingClaimInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// How long the lease lasts after each report. Default: 60.
+	LeaseSeconds *int `json:"lease_seconds,omitzero"`
+}
+
+// One step of a landing.
+type LandingReportInput struct {
+	// The repo's name.
+	Repo string `json:"repo"`
+	// From the claim.
+	Fence string `json:"fence"`
+	// What is about to happen, or has.
+	Step LandingStep `json:"step"`
+	// To which changes.
+	Changes []*LandingChangeInput `json:"changes,omitzero"`
+	// The base's new commit.
+	Commit *string `json:"commit,omitzero"`
+	// The reason, or the pull request's address.
+	Text *string `json:"text,omitzero"`
+	// The checks that decided it.
+	Checks []*CheckInput `json:"checks,omitzero"`
+}
+
 // A stretch of a run's output.
 type Log struct {
 	// The output. It may hold terminal escapes, so show it as text.
@@ -1331,6 +1473,38 @@ type ProjectUpdateInput struct {
 	Description *string `json:"description,omitzero"`
 	// Its `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expected_version,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// A repo to forget.
+type RepoDeleteInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// The answer to a write of a repo.
+type RepoPayload struct {
+	// The repo.
+	Repo *Repo `json:"repo"`
+}
+
+// A repo's name, and what to change of its policy.
+type RepoSetInput struct {
+	// What a card's `repo` calls it.
+	Name string `json:"name"`
+	// At first `main`.
+	Base *string `json:"base,omitzero"`
+	// At first false.
+	Checked *bool `json:"checked,omitzero"`
+	// A member's name. `owner` is whoever has that role.
+	Reviewer *string `json:"reviewer,omitzero"`
+	// At first `MERGE`.
+	Land *Land `json:"land,omitzero"`
+	// `reviewer`, for no review.
+	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }

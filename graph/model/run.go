@@ -33,7 +33,12 @@ type Run struct {
 	Model        *string     `json:"model"`
 	Trouble      *Trouble    `json:"trouble"`
 	LastGiven    int64       `json:"last_comment_id"`
+	Gated        bool        `json:"gated"`
+	HeldReport   *struct{}   `json:"held_report"`
 }
+
+// HandedIn reports whether the worker of a gated run has said done.
+func (r *Run) HandedIn() bool { return r.HeldReport != nil }
 
 // LastComment is nil if the worker was given none.
 func (r *Run) LastComment() *int64 {

@@ -30,9 +30,10 @@ var faults = map[string]string{
 	"reviews more than one card":          `c.kind = 'review' AND (SELECT count(*) FROM card_deps d WHERE d.card_id = c.id) > 1`,
 	"reviews its assignee's own work": `c.kind = 'review' AND c.status NOT IN ('done', 'archived') AND EXISTS (
 		SELECT FROM card_deps d JOIN cards u ON u.id = d.depends_on WHERE d.card_id = c.id AND u.assignee = c.assignee)`,
-	"is in review with no review to wait for": `c.status = 'review' AND NOT EXISTS (
+	"is in review with no review to wait for": `c.status = 'review' AND NOT ` + waitsToLand + ` AND NOT EXISTS (
 		SELECT FROM card_deps d JOIN cards r ON r.id = d.card_id
 		WHERE d.depends_on = c.id AND r.kind = 'review' AND r.status NOT IN ('done', 'archived'))`,
+	"waits to land outside review": `c.status <> 'review' AND ` + waitsToLand,
 	"is not in exactly one column of its status": `1 <> (
 		SELECT count(*) FROM board_columns k
 		WHERE k.board_slug = c.board_slug AND k.status = c.status AND CASE WHEN k.entry THEN c.column_name IS NULL ELSE k.name = c.column_name END)`,
@@ -71,3 +72,5 @@ func checkInvariants(db actor) {
 		db.t.Errorf("%s (%s) %s", found["id"], found["status"], found["fault"])
 	}
 }
+
+const waitsToLand = `EXISTS (SELECT FROM card_changes h WHERE h.card_id = c.id AND h.state IN ('queued', 'landing', 'pull-request'))`

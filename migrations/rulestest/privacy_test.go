@@ -9,7 +9,7 @@ import (
 )
 
 // sharedTables are read by every member. Each other table must get a row in stage.
-var sharedTables = []string{"teams", "org_agents", "projects", "features"}
+var sharedTables = []string{"teams", "org_agents", "projects", "features", "repos"}
 
 // scene names things by the parameter that takes them.
 type scene struct{ hidden, missing map[string]string }
@@ -28,6 +28,10 @@ func (w *world) stage() scene {
 	w.lead.do(`board_flows_load('red', '[{"name": "classified", "moves": [{"from": "*", "to": ["*"]}]}]')`)
 	verify := w.ann.do("board_card_create('red', 'classified', kind => 'verify', feature => 'cart')")["id"]
 	w.ada.claim(verify).finish("'done', 'classified'")
+	w.ann.do("board_repo_set('shop')")
+	changed := w.ann.do("board_card_create('red', 'classified', assignee => 'ada', repo => 'shop')")["id"]
+	w.ada.do(`board_card_claim(card => $1, repos => '{shop}') c,
+		board_change_submit(c.card_id, c.run_id, repeat('a', 40), repeat('b', 40), files => '[{"path": "classified"}]', patch => 'classified') s`, changed)
 	purged := w.ann.do("board_card_create('red', 'classified')")["id"]
 	w.ada.claim(purged).finish("'done', 'classified'")
 	w.owner.do("board_card_move($1, 'archived') a, board_card_purge(a.id) p", purged)

@@ -22,6 +22,8 @@ func commentVerb(a *App) *cobra.Command {
 	var input client.CardCommentInput
 	file := cmd.Flags().StringP("file", "F", "", "read the comment from `FILE`")
 	keyFlag(cmd, &input.IdempotencyKey)
+	textFlag(cmd, &input.File, "path", "put it on this `FILE` of the card's change")
+	numberFlag(cmd, &input.Line, "line", "and on this line `N` of it")
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
 		input.Card = card
 		if input.Body, err = a.requiredText(ctx, "the card and then the comment", optionalArgument(args, 0), *file); err != nil {

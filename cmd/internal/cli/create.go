@@ -56,7 +56,7 @@ func createVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create TITLE",
 		Short: "Add a card",
-		Long:  "Add a card. In a pipe this prints only the new card's id.",
+		Long:  "Add a card. In a pipe this prints only the new card's id.\n\nRun inside a registered repo, it names that repo; --repo \"\" gives the card none.",
 		Example: `  board create "Fix the cart total" --to ada --project shop --priority 2
   spec=$(board create "Specify refunds" --to ada --body-file refunds.md)
   board create "Build refunds" --to ada --after "$spec" --contract contract.yaml`,
@@ -83,6 +83,12 @@ func createVerb(a *App) *cobra.Command {
 		input.Project, input.Feature, input.Kind, input.Work = f.Project, f.Feature, f.Kind, f.Work
 		input.Needs, input.Repo, input.Priority, input.ScheduledFor = f.Needs, f.Repo, f.Priority, f.ScheduledFor
 		input.FailureLimit, input.AutoDispatch, input.IdempotencyKey = f.FailureLimit, f.AutoDispatch, f.IdempotencyKey
+		if input.Repo == nil {
+			var err error
+			if input.Repo, err = markedRepo(ctx, c); err != nil {
+				return err
+			}
+		}
 		switch {
 		case *triage:
 			input.Status = new(client.CardStatusTriage)

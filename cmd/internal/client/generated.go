@@ -364,10 +364,15 @@ func (v *BeatResult) GetError() *Refusal { return v.Error }
 type BeatResultRun struct {
 	// Its last heartbeat.
 	HeartbeatAt *time.Time `json:"heartbeatAt"`
+	// Whether its worker has said done. In a gated run, the checks come next.
+	HandedIn bool `json:"handedIn"`
 }
 
 // GetHeartbeatAt returns BeatResultRun.HeartbeatAt, and is useful for accessing the field via an interface.
 func (v *BeatResultRun) GetHeartbeatAt() *time.Time { return v.HeartbeatAt }
+
+// GetHandedIn returns BeatResultRun.HandedIn, and is useful for accessing the field via an interface.
+func (v *BeatResultRun) GetHandedIn() bool { return v.HandedIn }
 
 // Why a card is blocked. The board lifts `DEPENDENCY` and `REVIEW_CHANGES`; only a person lifts the others.
 type BlockKind string
@@ -1332,6 +1337,228 @@ type CardAssignResponse struct {
 // GetCardAssign returns CardAssignResponse.CardAssign, and is useful for accessing the field via an interface.
 func (v *CardAssignResponse) GetCardAssign() CardAssignCardAssignCardPayload { return v.CardAssign }
 
+// CardChange includes the GraphQL fields of Change requested by the fragment CardChange.
+// The GraphQL type's documentation follows.
+//
+// What a card has changed in its repo, as its lane last submitted it.
+type CardChange struct {
+	ChangeRef `json:"-"`
+	// The commit of the base that it differs from.
+	Base string `json:"base"`
+	// The head of the round before, if there was one.
+	PreviousHead *string `json:"previousHead"`
+	// How many files it changes.
+	FileCount int `json:"fileCount"`
+	// Whether it changes board.yaml, so that a person must review it.
+	NeedsPerson bool `json:"needsPerson"`
+	// Up to 200, newest first.
+	Commits []Commit `json:"commits"`
+	// Up to 2,000.
+	Files []ChangedFile `json:"files"`
+	// The checks on its head, or on the merge for which it was sent back. They stop at the first that fails.
+	Checks []Check `json:"checks"`
+}
+
+// GetBase returns CardChange.Base, and is useful for accessing the field via an interface.
+func (v *CardChange) GetBase() string { return v.Base }
+
+// GetPreviousHead returns CardChange.PreviousHead, and is useful for accessing the field via an interface.
+func (v *CardChange) GetPreviousHead() *string { return v.PreviousHead }
+
+// GetFileCount returns CardChange.FileCount, and is useful for accessing the field via an interface.
+func (v *CardChange) GetFileCount() int { return v.FileCount }
+
+// GetNeedsPerson returns CardChange.NeedsPerson, and is useful for accessing the field via an interface.
+func (v *CardChange) GetNeedsPerson() bool { return v.NeedsPerson }
+
+// GetCommits returns CardChange.Commits, and is useful for accessing the field via an interface.
+func (v *CardChange) GetCommits() []Commit { return v.Commits }
+
+// GetFiles returns CardChange.Files, and is useful for accessing the field via an interface.
+func (v *CardChange) GetFiles() []ChangedFile { return v.Files }
+
+// GetChecks returns CardChange.Checks, and is useful for accessing the field via an interface.
+func (v *CardChange) GetChecks() []Check { return v.Checks }
+
+// GetRepo returns CardChange.Repo, and is useful for accessing the field via an interface.
+func (v *CardChange) GetRepo() string { return v.ChangeRef.Repo }
+
+// GetBranch returns CardChange.Branch, and is useful for accessing the field via an interface.
+func (v *CardChange) GetBranch() string { return v.ChangeRef.Branch }
+
+// GetState returns CardChange.State, and is useful for accessing the field via an interface.
+func (v *CardChange) GetState() ChangeState { return v.ChangeRef.State }
+
+// GetNote returns CardChange.Note, and is useful for accessing the field via an interface.
+func (v *CardChange) GetNote() *string { return v.ChangeRef.Note }
+
+// GetHead returns CardChange.Head, and is useful for accessing the field via an interface.
+func (v *CardChange) GetHead() string { return v.ChangeRef.Head }
+
+// GetCheckedHead returns CardChange.CheckedHead, and is useful for accessing the field via an interface.
+func (v *CardChange) GetCheckedHead() *string { return v.ChangeRef.CheckedHead }
+
+// GetPullRequest returns CardChange.PullRequest, and is useful for accessing the field via an interface.
+func (v *CardChange) GetPullRequest() *string { return v.ChangeRef.PullRequest }
+
+// GetLandedCommit returns CardChange.LandedCommit, and is useful for accessing the field via an interface.
+func (v *CardChange) GetLandedCommit() *string { return v.ChangeRef.LandedCommit }
+
+// GetLandedAt returns CardChange.LandedAt, and is useful for accessing the field via an interface.
+func (v *CardChange) GetLandedAt() *time.Time { return v.ChangeRef.LandedAt }
+
+// GetCard returns CardChange.Card, and is useful for accessing the field via an interface.
+func (v *CardChange) GetCard() CardRef { return v.ChangeRef.Card }
+
+func (v *CardChange) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*CardChange
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.CardChange = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.ChangeRef)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalCardChange struct {
+	Base string `json:"base"`
+
+	PreviousHead *string `json:"previousHead"`
+
+	FileCount int `json:"fileCount"`
+
+	NeedsPerson bool `json:"needsPerson"`
+
+	Commits []Commit `json:"commits"`
+
+	Files []ChangedFile `json:"files"`
+
+	Checks []Check `json:"checks"`
+
+	Repo string `json:"repo"`
+
+	Branch string `json:"branch"`
+
+	State ChangeState `json:"state"`
+
+	Note *string `json:"note"`
+
+	Head string `json:"head"`
+
+	CheckedHead *string `json:"checkedHead"`
+
+	PullRequest *string `json:"pullRequest"`
+
+	LandedCommit *string `json:"landedCommit"`
+
+	LandedAt *time.Time `json:"landedAt"`
+
+	Card CardRef `json:"card"`
+}
+
+func (v *CardChange) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *CardChange) __premarshalJSON() (*__premarshalCardChange, error) {
+	var retval __premarshalCardChange
+
+	retval.Base = v.Base
+	retval.PreviousHead = v.PreviousHead
+	retval.FileCount = v.FileCount
+	retval.NeedsPerson = v.NeedsPerson
+	retval.Commits = v.Commits
+	retval.Files = v.Files
+	retval.Checks = v.Checks
+	retval.Repo = v.ChangeRef.Repo
+	retval.Branch = v.ChangeRef.Branch
+	retval.State = v.ChangeRef.State
+	retval.Note = v.ChangeRef.Note
+	retval.Head = v.ChangeRef.Head
+	retval.CheckedHead = v.ChangeRef.CheckedHead
+	retval.PullRequest = v.ChangeRef.PullRequest
+	retval.LandedCommit = v.ChangeRef.LandedCommit
+	retval.LandedAt = v.ChangeRef.LandedAt
+	retval.Card = v.ChangeRef.Card
+	return &retval, nil
+}
+
+// CardChangesCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardChangesCard struct {
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeRef `json:"change"`
+	// The cards that it waits for, finished or not.
+	DependsOn CardChangesCardDependsOnCardConnection `json:"dependsOn"`
+}
+
+// GetStatus returns CardChangesCard.Status, and is useful for accessing the field via an interface.
+func (v *CardChangesCard) GetStatus() CardStatus { return v.Status }
+
+// GetChange returns CardChangesCard.Change, and is useful for accessing the field via an interface.
+func (v *CardChangesCard) GetChange() *ChangeRef { return v.Change }
+
+// GetDependsOn returns CardChangesCard.DependsOn, and is useful for accessing the field via an interface.
+func (v *CardChangesCard) GetDependsOn() CardChangesCardDependsOnCardConnection { return v.DependsOn }
+
+// CardChangesCardDependsOnCardConnection includes the requested fields of the GraphQL type CardConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of cards.
+type CardChangesCardDependsOnCardConnection struct {
+	// The cards on this page.
+	Nodes []CardChangesCardDependsOnCardConnectionNodesCard `json:"nodes"`
+}
+
+// GetNodes returns CardChangesCardDependsOnCardConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *CardChangesCardDependsOnCardConnection) GetNodes() []CardChangesCardDependsOnCardConnectionNodesCard {
+	return v.Nodes
+}
+
+// CardChangesCardDependsOnCardConnectionNodesCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardChangesCardDependsOnCardConnectionNodesCard struct {
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeRef `json:"change"`
+}
+
+// GetChange returns CardChangesCardDependsOnCardConnectionNodesCard.Change, and is useful for accessing the field via an interface.
+func (v *CardChangesCardDependsOnCardConnectionNodesCard) GetChange() *ChangeRef { return v.Change }
+
+// CardChangesResponse is returned by CardChanges on success.
+type CardChangesResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *CardChangesCard `json:"card"`
+}
+
+// GetCard returns CardChangesResponse.Card, and is useful for accessing the field via an interface.
+func (v *CardChangesResponse) GetCard() *CardChangesCard { return v.Card }
+
 // What to claim. With no field set: the caller's own next card.
 type CardClaimInput struct {
 	// The caller's runtime, as a check that the right credential is in use.
@@ -1358,6 +1585,8 @@ type CardClaimInput struct {
 	Strict *bool `json:"strict,omitzero"`
 	// Makes a repeat return the same run, with a further run token.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+	// The repos that this lane has, and can check and land. A card in any other registered repo is not for it.
+	Repos []string `json:"repos,omitzero"`
 }
 
 // GetRuntime returns CardClaimInput.Runtime, and is useful for accessing the field via an interface.
@@ -1396,6 +1625,9 @@ func (v *CardClaimInput) GetStrict() *bool { return v.Strict }
 // GetIdempotencyKey returns CardClaimInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardClaimInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
+// GetRepos returns CardClaimInput.Repos, and is useful for accessing the field via an interface.
+func (v *CardClaimInput) GetRepos() []string { return v.Repos }
+
 // CardClaimResponse is returned by CardClaim on success.
 type CardClaimResponse struct {
 	// Takes the next ready card, or the one named, and opens a run with a lease. Null: nothing to claim.
@@ -1423,6 +1655,14 @@ type CardCommentInput struct {
 	Card string `json:"card"`
 	// Markdown, of up to 8,000 characters.
 	Body string `json:"body"`
+	// A file of the card's change, for a comment on that file.
+	File *string `json:"file,omitzero"`
+	// A line of that file, as the change leaves it.
+	Line *int `json:"line,omitzero"`
+	// The line is one that the change removes, and is numbered as in the old file.
+	RemovedLine *bool `json:"removedLine,omitzero"`
+	// The change's `head` as the caller saw it. If there is a newer one, the write is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -1432,6 +1672,18 @@ func (v *CardCommentInput) GetCard() string { return v.Card }
 
 // GetBody returns CardCommentInput.Body, and is useful for accessing the field via an interface.
 func (v *CardCommentInput) GetBody() string { return v.Body }
+
+// GetFile returns CardCommentInput.File, and is useful for accessing the field via an interface.
+func (v *CardCommentInput) GetFile() *string { return v.File }
+
+// GetLine returns CardCommentInput.Line, and is useful for accessing the field via an interface.
+func (v *CardCommentInput) GetLine() *int { return v.Line }
+
+// GetRemovedLine returns CardCommentInput.RemovedLine, and is useful for accessing the field via an interface.
+func (v *CardCommentInput) GetRemovedLine() *bool { return v.RemovedLine }
+
+// GetHead returns CardCommentInput.Head, and is useful for accessing the field via an interface.
+func (v *CardCommentInput) GetHead() *string { return v.Head }
 
 // GetIdempotencyKey returns CardCommentInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardCommentInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -1631,6 +1883,8 @@ type CardDetail struct {
 	// Where the card stands.
 	Status CardStatus `json:"status"`
 	Card   `json:"-"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *CardChange `json:"change"`
 	// The last run's summary, else the assignee's last comment.
 	LatestSummary *string `json:"latestSummary"`
 	// How many comments it has.
@@ -1687,6 +1941,9 @@ func (v *CardDetail) GetTitle() string { return v.Title }
 
 // GetStatus returns CardDetail.Status, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetStatus() CardStatus { return v.Status }
+
+// GetChange returns CardDetail.Change, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetChange() *CardChange { return v.Change }
 
 // GetLatestSummary returns CardDetail.LatestSummary, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetLatestSummary() *string { return v.LatestSummary }
@@ -1888,6 +2145,8 @@ type __premarshalCardDetail struct {
 
 	Status CardStatus `json:"status"`
 
+	Change *CardChange `json:"change"`
+
 	LatestSummary *string `json:"latestSummary"`
 
 	CommentCount int `json:"commentCount"`
@@ -2015,6 +2274,7 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.Id = v.Id
 	retval.Title = v.Title
 	retval.Status = v.Status
+	retval.Change = v.Change
 	retval.LatestSummary = v.LatestSummary
 	retval.CommentCount = v.CommentCount
 	retval.HiddenDependencyCount = v.HiddenDependencyCount
@@ -3782,6 +4042,173 @@ func (v *Change) __premarshalJSON() (*__premarshalChange, error) {
 	return &retval, nil
 }
 
+// ChangeDetail includes the requested fields of the GraphQL type Change.
+// The GraphQL type's documentation follows.
+//
+// What a card has changed in its repo, as its lane last submitted it.
+type ChangeDetail struct {
+	CardChange `json:"-"`
+	// A unified diff, less the files that are binary or left out.
+	Patch string `json:"patch"`
+	// Likewise from `previousHead`, for the files of this change.
+	RoundPatch *string `json:"roundPatch"`
+}
+
+// GetPatch returns ChangeDetail.Patch, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetPatch() string { return v.Patch }
+
+// GetRoundPatch returns ChangeDetail.RoundPatch, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetRoundPatch() *string { return v.RoundPatch }
+
+// GetBase returns ChangeDetail.Base, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetBase() string { return v.CardChange.Base }
+
+// GetPreviousHead returns ChangeDetail.PreviousHead, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetPreviousHead() *string { return v.CardChange.PreviousHead }
+
+// GetFileCount returns ChangeDetail.FileCount, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetFileCount() int { return v.CardChange.FileCount }
+
+// GetNeedsPerson returns ChangeDetail.NeedsPerson, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetNeedsPerson() bool { return v.CardChange.NeedsPerson }
+
+// GetCommits returns ChangeDetail.Commits, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetCommits() []Commit { return v.CardChange.Commits }
+
+// GetFiles returns ChangeDetail.Files, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetFiles() []ChangedFile { return v.CardChange.Files }
+
+// GetChecks returns ChangeDetail.Checks, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetChecks() []Check { return v.CardChange.Checks }
+
+// GetRepo returns ChangeDetail.Repo, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetRepo() string { return v.CardChange.ChangeRef.Repo }
+
+// GetBranch returns ChangeDetail.Branch, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetBranch() string { return v.CardChange.ChangeRef.Branch }
+
+// GetState returns ChangeDetail.State, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetState() ChangeState { return v.CardChange.ChangeRef.State }
+
+// GetNote returns ChangeDetail.Note, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetNote() *string { return v.CardChange.ChangeRef.Note }
+
+// GetHead returns ChangeDetail.Head, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetHead() string { return v.CardChange.ChangeRef.Head }
+
+// GetCheckedHead returns ChangeDetail.CheckedHead, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetCheckedHead() *string { return v.CardChange.ChangeRef.CheckedHead }
+
+// GetPullRequest returns ChangeDetail.PullRequest, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetPullRequest() *string { return v.CardChange.ChangeRef.PullRequest }
+
+// GetLandedCommit returns ChangeDetail.LandedCommit, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetLandedCommit() *string { return v.CardChange.ChangeRef.LandedCommit }
+
+// GetLandedAt returns ChangeDetail.LandedAt, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetLandedAt() *time.Time { return v.CardChange.ChangeRef.LandedAt }
+
+// GetCard returns ChangeDetail.Card, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetCard() CardRef { return v.CardChange.ChangeRef.Card }
+
+func (v *ChangeDetail) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*ChangeDetail
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.ChangeDetail = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.CardChange)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalChangeDetail struct {
+	Patch string `json:"patch"`
+
+	RoundPatch *string `json:"roundPatch"`
+
+	Base string `json:"base"`
+
+	PreviousHead *string `json:"previousHead"`
+
+	FileCount int `json:"fileCount"`
+
+	NeedsPerson bool `json:"needsPerson"`
+
+	Commits []Commit `json:"commits"`
+
+	Files []ChangedFile `json:"files"`
+
+	Checks []Check `json:"checks"`
+
+	Repo string `json:"repo"`
+
+	Branch string `json:"branch"`
+
+	State ChangeState `json:"state"`
+
+	Note *string `json:"note"`
+
+	Head string `json:"head"`
+
+	CheckedHead *string `json:"checkedHead"`
+
+	PullRequest *string `json:"pullRequest"`
+
+	LandedCommit *string `json:"landedCommit"`
+
+	LandedAt *time.Time `json:"landedAt"`
+
+	Card CardRef `json:"card"`
+}
+
+func (v *ChangeDetail) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *ChangeDetail) __premarshalJSON() (*__premarshalChangeDetail, error) {
+	var retval __premarshalChangeDetail
+
+	retval.Patch = v.Patch
+	retval.RoundPatch = v.RoundPatch
+	retval.Base = v.CardChange.Base
+	retval.PreviousHead = v.CardChange.PreviousHead
+	retval.FileCount = v.CardChange.FileCount
+	retval.NeedsPerson = v.CardChange.NeedsPerson
+	retval.Commits = v.CardChange.Commits
+	retval.Files = v.CardChange.Files
+	retval.Checks = v.CardChange.Checks
+	retval.Repo = v.CardChange.ChangeRef.Repo
+	retval.Branch = v.CardChange.ChangeRef.Branch
+	retval.State = v.CardChange.ChangeRef.State
+	retval.Note = v.CardChange.ChangeRef.Note
+	retval.Head = v.CardChange.ChangeRef.Head
+	retval.CheckedHead = v.CardChange.ChangeRef.CheckedHead
+	retval.PullRequest = v.CardChange.ChangeRef.PullRequest
+	retval.LandedCommit = v.CardChange.ChangeRef.LandedCommit
+	retval.LandedAt = v.CardChange.ChangeRef.LandedAt
+	retval.Card = v.CardChange.ChangeRef.Card
+	return &retval, nil
+}
+
 // ChangePage includes the requested fields of the GraphQL type ChangePage.
 // The GraphQL type's documentation follows.
 //
@@ -3799,6 +4226,346 @@ func (v *ChangePage) GetEvents() []Change { return v.Events }
 // GetCursor returns ChangePage.Cursor, and is useful for accessing the field via an interface.
 func (v *ChangePage) GetCursor() string { return v.Cursor }
 
+// ChangeRef includes the GraphQL fields of Change requested by the fragment ChangeRef.
+// The GraphQL type's documentation follows.
+//
+// What a card has changed in its repo, as its lane last submitted it.
+type ChangeRef struct {
+	// The repo's name.
+	Repo string `json:"repo"`
+	// `board/` and the card's id.
+	Branch string `json:"branch"`
+	// How far it has come.
+	State ChangeState `json:"state"`
+	// Why it was sent back, must wait, or did not land.
+	Note *string `json:"note"`
+	// Its newest commit. The checks and any approval are for this one alone.
+	Head string `json:"head"`
+	// The last head that passed its checks.
+	CheckedHead *string `json:"checkedHead"`
+	// The address of its pull request.
+	PullRequest *string `json:"pullRequest"`
+	// The commit with which it reached the base, or is about to.
+	LandedCommit *string `json:"landedCommit"`
+	// When it did.
+	LandedAt *time.Time `json:"landedAt"`
+	// Its card.
+	Card CardRef `json:"card"`
+}
+
+// GetRepo returns ChangeRef.Repo, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetRepo() string { return v.Repo }
+
+// GetBranch returns ChangeRef.Branch, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetBranch() string { return v.Branch }
+
+// GetState returns ChangeRef.State, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetState() ChangeState { return v.State }
+
+// GetNote returns ChangeRef.Note, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetNote() *string { return v.Note }
+
+// GetHead returns ChangeRef.Head, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetHead() string { return v.Head }
+
+// GetCheckedHead returns ChangeRef.CheckedHead, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetCheckedHead() *string { return v.CheckedHead }
+
+// GetPullRequest returns ChangeRef.PullRequest, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetPullRequest() *string { return v.PullRequest }
+
+// GetLandedCommit returns ChangeRef.LandedCommit, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetLandedCommit() *string { return v.LandedCommit }
+
+// GetLandedAt returns ChangeRef.LandedAt, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetLandedAt() *time.Time { return v.LandedAt }
+
+// GetCard returns ChangeRef.Card, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetCard() CardRef { return v.Card }
+
+// ChangeShowCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type ChangeShowCard struct {
+	// Its part in the work.
+	Kind CardKind `json:"kind"`
+	// The cards that it waits for, finished or not.
+	DependsOn ChangeShowCardDependsOnCardConnection `json:"dependsOn"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeDetail `json:"change"`
+}
+
+// GetKind returns ChangeShowCard.Kind, and is useful for accessing the field via an interface.
+func (v *ChangeShowCard) GetKind() CardKind { return v.Kind }
+
+// GetDependsOn returns ChangeShowCard.DependsOn, and is useful for accessing the field via an interface.
+func (v *ChangeShowCard) GetDependsOn() ChangeShowCardDependsOnCardConnection { return v.DependsOn }
+
+// GetChange returns ChangeShowCard.Change, and is useful for accessing the field via an interface.
+func (v *ChangeShowCard) GetChange() *ChangeDetail { return v.Change }
+
+// ChangeShowCardDependsOnCardConnection includes the requested fields of the GraphQL type CardConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of cards.
+type ChangeShowCardDependsOnCardConnection struct {
+	// The cards on this page.
+	Nodes []ChangeShowCardDependsOnCardConnectionNodesCard `json:"nodes"`
+}
+
+// GetNodes returns ChangeShowCardDependsOnCardConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ChangeShowCardDependsOnCardConnection) GetNodes() []ChangeShowCardDependsOnCardConnectionNodesCard {
+	return v.Nodes
+}
+
+// ChangeShowCardDependsOnCardConnectionNodesCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type ChangeShowCardDependsOnCardConnectionNodesCard struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+}
+
+// GetId returns ChangeShowCardDependsOnCardConnectionNodesCard.Id, and is useful for accessing the field via an interface.
+func (v *ChangeShowCardDependsOnCardConnectionNodesCard) GetId() string { return v.Id }
+
+// ChangeShowResponse is returned by ChangeShow on success.
+type ChangeShowResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *ChangeShowCard `json:"card"`
+}
+
+// GetCard returns ChangeShowResponse.Card, and is useful for accessing the field via an interface.
+func (v *ChangeShowResponse) GetCard() *ChangeShowCard { return v.Card }
+
+// How far a change has come.
+type ChangeState string
+
+const (
+	// A check failed on its head.
+	ChangeStateFailed ChangeState = "FAILED"
+	// It passed its checks, and waits for review.
+	ChangeStateReview ChangeState = "REVIEW"
+	// Its card left review before it landed: it was sent back, held or archived.
+	ChangeStateReturned ChangeState = "RETURNED"
+	// It is approved, and waits to land.
+	ChangeStateQueued ChangeState = "QUEUED"
+	// The base is being moved to it.
+	ChangeStateLanding ChangeState = "LANDING"
+	// Its pull request is open.
+	ChangeStatePullRequest ChangeState = "PULL_REQUEST"
+	// It is in the base.
+	ChangeStateLanded ChangeState = "LANDED"
+	// Its card is done, and it stays on its branch.
+	ChangeStateKept ChangeState = "KEPT"
+)
+
+var AllChangeState = []ChangeState{
+	ChangeStateFailed,
+	ChangeStateReview,
+	ChangeStateReturned,
+	ChangeStateQueued,
+	ChangeStateLanding,
+	ChangeStatePullRequest,
+	ChangeStateLanded,
+	ChangeStateKept,
+}
+
+// ChangeSubmitChangeSubmitCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type ChangeSubmitChangeSubmitCardPayload struct {
+	// The card as the write left it.
+	Card ChangeSubmitChangeSubmitCardPayloadCard `json:"card"`
+}
+
+// GetCard returns ChangeSubmitChangeSubmitCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitChangeSubmitCardPayload) GetCard() ChangeSubmitChangeSubmitCardPayloadCard {
+	return v.Card
+}
+
+// ChangeSubmitChangeSubmitCardPayloadCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type ChangeSubmitChangeSubmitCardPayloadCard struct {
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+}
+
+// GetStatus returns ChangeSubmitChangeSubmitCardPayloadCard.Status, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitChangeSubmitCardPayloadCard) GetStatus() CardStatus { return v.Status }
+
+// A gated run's commit. With no files, the card changed nothing and is simply done.
+type ChangeSubmitInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// The run from the claim.
+	Run string `json:"run"`
+	// The commit of the base that it differs from.
+	Base string `json:"base"`
+	// Its newest commit.
+	Head string `json:"head"`
+	// Newest first.
+	Commits []CommitInput `json:"commits,omitzero"`
+	// The files that differ.
+	Files []ChangedFileInput `json:"files,omitzero"`
+	// How many do, if not all are listed.
+	FileCount *int `json:"fileCount,omitzero"`
+	// A unified diff.
+	Patch *string `json:"patch,omitzero"`
+	// Likewise from the change's `checkedHead`.
+	RoundPatch *string `json:"roundPatch,omitzero"`
+	// The checks on a clean checkout of `head`.
+	Checks []CheckInput `json:"checks,omitzero"`
+	// It changes the lane's own settings.
+	NeedsPerson *bool `json:"needsPerson,omitzero"`
+	// The result, if the worker handed in none.
+	Result *string `json:"result,omitzero"`
+	// The run's total.
+	Tokens *int64 `json:"tokens,omitzero"`
+	// The run's total.
+	Turns *int `json:"turns,omitzero"`
+	// The run's total.
+	CostUsd *float64 `json:"costUsd,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns ChangeSubmitInput.Card, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetCard() string { return v.Card }
+
+// GetRun returns ChangeSubmitInput.Run, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetRun() string { return v.Run }
+
+// GetBase returns ChangeSubmitInput.Base, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetBase() string { return v.Base }
+
+// GetHead returns ChangeSubmitInput.Head, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetHead() string { return v.Head }
+
+// GetCommits returns ChangeSubmitInput.Commits, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetCommits() []CommitInput { return v.Commits }
+
+// GetFiles returns ChangeSubmitInput.Files, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetFiles() []ChangedFileInput { return v.Files }
+
+// GetFileCount returns ChangeSubmitInput.FileCount, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetFileCount() *int { return v.FileCount }
+
+// GetPatch returns ChangeSubmitInput.Patch, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetPatch() *string { return v.Patch }
+
+// GetRoundPatch returns ChangeSubmitInput.RoundPatch, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetRoundPatch() *string { return v.RoundPatch }
+
+// GetChecks returns ChangeSubmitInput.Checks, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetChecks() []CheckInput { return v.Checks }
+
+// GetNeedsPerson returns ChangeSubmitInput.NeedsPerson, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetNeedsPerson() *bool { return v.NeedsPerson }
+
+// GetResult returns ChangeSubmitInput.Result, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetResult() *string { return v.Result }
+
+// GetTokens returns ChangeSubmitInput.Tokens, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetTokens() *int64 { return v.Tokens }
+
+// GetTurns returns ChangeSubmitInput.Turns, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetTurns() *int { return v.Turns }
+
+// GetCostUsd returns ChangeSubmitInput.CostUsd, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetCostUsd() *float64 { return v.CostUsd }
+
+// GetIdempotencyKey returns ChangeSubmitInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ChangeSubmitResponse is returned by ChangeSubmit on success.
+type ChangeSubmitResponse struct {
+	// For a lane, and not its worker: ends a gated run with its commit and the results of the checks on it. If one failed, so
+	// has the run. Otherwise the card goes to review or to the queue.
+	ChangeSubmit ChangeSubmitChangeSubmitCardPayload `json:"changeSubmit"`
+}
+
+// GetChangeSubmit returns ChangeSubmitResponse.ChangeSubmit, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitResponse) GetChangeSubmit() ChangeSubmitChangeSubmitCardPayload {
+	return v.ChangeSubmit
+}
+
+// ChangedFile includes the requested fields of the GraphQL type ChangedFile.
+// The GraphQL type's documentation follows.
+//
+// A file of a change.
+type ChangedFile struct {
+	// From the top of the repository.
+	Path string `json:"path"`
+	// Its path before, if it was renamed.
+	OldPath *string `json:"oldPath"`
+	// Lines.
+	Added int `json:"added"`
+	// Lines.
+	Removed int `json:"removed"`
+	// It is not text, and so is not in the patch.
+	Binary bool `json:"binary"`
+	// Its diff is too large for the patch.
+	LeftOut bool `json:"leftOut"`
+}
+
+// GetPath returns ChangedFile.Path, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetPath() string { return v.Path }
+
+// GetOldPath returns ChangedFile.OldPath, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetOldPath() *string { return v.OldPath }
+
+// GetAdded returns ChangedFile.Added, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetAdded() int { return v.Added }
+
+// GetRemoved returns ChangedFile.Removed, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetRemoved() int { return v.Removed }
+
+// GetBinary returns ChangedFile.Binary, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetBinary() bool { return v.Binary }
+
+// GetLeftOut returns ChangedFile.LeftOut, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetLeftOut() bool { return v.LeftOut }
+
+// A file of a change.
+type ChangedFileInput struct {
+	// From the top of the repository.
+	Path string `json:"path"`
+	// Its path before, if it was renamed.
+	OldPath *string `json:"oldPath,omitzero"`
+	// Lines.
+	Added int `json:"added"`
+	// Lines.
+	Removed int `json:"removed"`
+	// It is not text.
+	Binary bool `json:"binary"`
+	// Its diff is too large for the patch.
+	LeftOut bool `json:"leftOut"`
+}
+
+// GetPath returns ChangedFileInput.Path, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetPath() string { return v.Path }
+
+// GetOldPath returns ChangedFileInput.OldPath, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetOldPath() *string { return v.OldPath }
+
+// GetAdded returns ChangedFileInput.Added, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetAdded() int { return v.Added }
+
+// GetRemoved returns ChangedFileInput.Removed, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetRemoved() int { return v.Removed }
+
+// GetBinary returns ChangedFileInput.Binary, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetBinary() bool { return v.Binary }
+
+// GetLeftOut returns ChangedFileInput.LeftOut, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetLeftOut() bool { return v.LeftOut }
+
 // ChangesResponse is returned by Changes on success.
 type ChangesResponse struct {
 	// The events after the cursor `since`: omitted starts now, and "0" replays history. With `waitSeconds`
@@ -3808,6 +4575,57 @@ type ChangesResponse struct {
 
 // GetChanges returns ChangesResponse.Changes, and is useful for accessing the field via an interface.
 func (v *ChangesResponse) GetChanges() ChangePage { return v.Changes }
+
+// Check includes the GraphQL fields of Check requested by the fragment Check.
+// The GraphQL type's documentation follows.
+//
+// The result of one check on one commit.
+type Check struct {
+	// As board.yaml has it. `setup` is first, if there is one.
+	Name string `json:"name"`
+	// Whether it exited with 0 in time.
+	Passed bool `json:"passed"`
+	// How long it took.
+	Seconds float64 `json:"seconds"`
+	// The last 16,000 characters of what it printed.
+	Output string `json:"output"`
+}
+
+// GetName returns Check.Name, and is useful for accessing the field via an interface.
+func (v *Check) GetName() string { return v.Name }
+
+// GetPassed returns Check.Passed, and is useful for accessing the field via an interface.
+func (v *Check) GetPassed() bool { return v.Passed }
+
+// GetSeconds returns Check.Seconds, and is useful for accessing the field via an interface.
+func (v *Check) GetSeconds() float64 { return v.Seconds }
+
+// GetOutput returns Check.Output, and is useful for accessing the field via an interface.
+func (v *Check) GetOutput() string { return v.Output }
+
+// The result of one check.
+type CheckInput struct {
+	// As board.yaml has it.
+	Name string `json:"name"`
+	// Whether it exited with 0 in time.
+	Passed bool `json:"passed"`
+	// How long it took.
+	Seconds float64 `json:"seconds"`
+	// The end of what it printed.
+	Output string `json:"output"`
+}
+
+// GetName returns CheckInput.Name, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetName() string { return v.Name }
+
+// GetPassed returns CheckInput.Passed, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetPassed() bool { return v.Passed }
+
+// GetSeconds returns CheckInput.Seconds, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetSeconds() float64 { return v.Seconds }
+
+// GetOutput returns CheckInput.Output, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetOutput() string { return v.Output }
 
 // Claim includes the requested fields of the GraphQL type Claim.
 // The GraphQL type's documentation follows.
@@ -4102,6 +4920,12 @@ type Comment struct {
 	Body string `json:"body"`
 	// When it was written.
 	CreatedAt time.Time `json:"createdAt"`
+	// The file of the card's change that it is on, if any.
+	File *string `json:"file"`
+	// The line that it is on, if any.
+	Line *int `json:"line"`
+	// Whether that is a removed line, numbered as in the old file.
+	RemovedLine bool `json:"removedLine"`
 	// The member whose credential wrote it.
 	Author MemberRef `json:"author"`
 }
@@ -4117,6 +4941,15 @@ func (v *Comment) GetBody() string { return v.Body }
 
 // GetCreatedAt returns Comment.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Comment) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetFile returns Comment.File, and is useful for accessing the field via an interface.
+func (v *Comment) GetFile() *string { return v.File }
+
+// GetLine returns Comment.Line, and is useful for accessing the field via an interface.
+func (v *Comment) GetLine() *int { return v.Line }
+
+// GetRemovedLine returns Comment.RemovedLine, and is useful for accessing the field via an interface.
+func (v *Comment) GetRemovedLine() bool { return v.RemovedLine }
 
 // GetAuthor returns Comment.Author, and is useful for accessing the field via an interface.
 func (v *Comment) GetAuthor() MemberRef { return v.Author }
@@ -4195,6 +5028,47 @@ func (v *CommentPage) GetNodes() []Comment { return v.Nodes }
 
 // GetPageInfo returns CommentPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *CommentPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// Commit includes the requested fields of the GraphQL type Commit.
+// The GraphQL type's documentation follows.
+//
+// A commit of a change.
+type Commit struct {
+	// Its hash.
+	Id string `json:"id"`
+	// Its author's name.
+	Author string `json:"author"`
+	// Its message's first line.
+	Subject string `json:"subject"`
+}
+
+// GetId returns Commit.Id, and is useful for accessing the field via an interface.
+func (v *Commit) GetId() string { return v.Id }
+
+// GetAuthor returns Commit.Author, and is useful for accessing the field via an interface.
+func (v *Commit) GetAuthor() string { return v.Author }
+
+// GetSubject returns Commit.Subject, and is useful for accessing the field via an interface.
+func (v *Commit) GetSubject() string { return v.Subject }
+
+// A commit of a change.
+type CommitInput struct {
+	// Its hash.
+	Id string `json:"id"`
+	// Its author's name.
+	Author string `json:"author"`
+	// Its message's first line.
+	Subject string `json:"subject"`
+}
+
+// GetId returns CommitInput.Id, and is useful for accessing the field via an interface.
+func (v *CommitInput) GetId() string { return v.Id }
+
+// GetAuthor returns CommitInput.Author, and is useful for accessing the field via an interface.
+func (v *CommitInput) GetAuthor() string { return v.Author }
+
+// GetSubject returns CommitInput.Subject, and is useful for accessing the field via an interface.
+func (v *CommitInput) GetSubject() string { return v.Subject }
 
 // Contract includes the GraphQL fields of Contract requested by the fragment Contract.
 // The GraphQL type's documentation follows.
@@ -5815,6 +6689,165 @@ func (v *LabelUpdateResponse) GetLabelUpdate() LabelUpdateLabelUpdateLabelPayloa
 	return v.LabelUpdate
 }
 
+// How a repo's approved changes reach its base.
+type Land string
+
+const (
+	// Through a queue, which checks each merge.
+	LandMerge Land = "MERGE"
+	// Through a pull request, which the host's own rules guard.
+	LandPullRequest Land = "PULL_REQUEST"
+	// They do not: the card is done, and its branch stays.
+	LandNone Land = "NONE"
+)
+
+var AllLand = []Land{
+	LandMerge,
+	LandPullRequest,
+	LandNone,
+}
+
+// Landing includes the requested fields of the GraphQL type Landing.
+// The GraphQL type's documentation follows.
+//
+// A lease on landing a repo's changes.
+type Landing struct {
+	// Names the lease in each report.
+	Fence string `json:"fence"`
+	// Those that wait, in the order in which to land them.
+	Changes []ChangeRef `json:"changes"`
+}
+
+// GetFence returns Landing.Fence, and is useful for accessing the field via an interface.
+func (v *Landing) GetFence() string { return v.Fence }
+
+// GetChanges returns Landing.Changes, and is useful for accessing the field via an interface.
+func (v *Landing) GetChanges() []ChangeRef { return v.Changes }
+
+// A change at one commit.
+type LandingChangeInput struct {
+	// Its card's whole id.
+	Card string `json:"card"`
+	// Its `head`.
+	Head string `json:"head"`
+}
+
+// GetCard returns LandingChangeInput.Card, and is useful for accessing the field via an interface.
+func (v *LandingChangeInput) GetCard() string { return v.Card }
+
+// GetHead returns LandingChangeInput.Head, and is useful for accessing the field via an interface.
+func (v *LandingChangeInput) GetHead() string { return v.Head }
+
+// The repo whose changes to land.
+type LandingClaimInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// How long the lease lasts after each report. Default: 60.
+	LeaseSeconds *int `json:"leaseSeconds,omitzero"`
+}
+
+// GetRepo returns LandingClaimInput.Repo, and is useful for accessing the field via an interface.
+func (v *LandingClaimInput) GetRepo() string { return v.Repo }
+
+// GetLeaseSeconds returns LandingClaimInput.LeaseSeconds, and is useful for accessing the field via an interface.
+func (v *LandingClaimInput) GetLeaseSeconds() *int { return v.LeaseSeconds }
+
+// LandingClaimResponse is returned by LandingClaim on success.
+type LandingClaimResponse struct {
+	// For a lane: takes the lease on landing a repo's changes. Null: there are none, or another lane has it.
+	LandingClaim *Landing `json:"landingClaim"`
+}
+
+// GetLandingClaim returns LandingClaimResponse.LandingClaim, and is useful for accessing the field via an interface.
+func (v *LandingClaimResponse) GetLandingClaim() *Landing { return v.LandingClaim }
+
+// One step of a landing.
+type LandingReportInput struct {
+	// The repo's name.
+	Repo string `json:"repo"`
+	// From the claim.
+	Fence string `json:"fence"`
+	// What is about to happen, or has.
+	Step LandingStep `json:"step"`
+	// To which changes.
+	Changes []LandingChangeInput `json:"changes,omitzero"`
+	// The base's new commit.
+	Commit *string `json:"commit,omitzero"`
+	// The reason, or the pull request's address.
+	Text *string `json:"text,omitzero"`
+	// The checks that decided it.
+	Checks []CheckInput `json:"checks,omitzero"`
+}
+
+// GetRepo returns LandingReportInput.Repo, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetRepo() string { return v.Repo }
+
+// GetFence returns LandingReportInput.Fence, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetFence() string { return v.Fence }
+
+// GetStep returns LandingReportInput.Step, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetStep() LandingStep { return v.Step }
+
+// GetChanges returns LandingReportInput.Changes, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetChanges() []LandingChangeInput { return v.Changes }
+
+// GetCommit returns LandingReportInput.Commit, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetCommit() *string { return v.Commit }
+
+// GetText returns LandingReportInput.Text, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetText() *string { return v.Text }
+
+// GetChecks returns LandingReportInput.Checks, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetChecks() []CheckInput { return v.Checks }
+
+// LandingReportResponse is returned by LandingReport on success.
+type LandingReportResponse struct {
+	// For the holder of that lease: records one step, and renews it.
+	LandingReport bool `json:"landingReport"`
+}
+
+// GetLandingReport returns LandingReportResponse.LandingReport, and is useful for accessing the field via an interface.
+func (v *LandingReportResponse) GetLandingReport() bool { return v.LandingReport }
+
+// One step of a landing.
+type LandingStep string
+
+const (
+	// Only renews the lease.
+	LandingStepRenew LandingStep = "RENEW"
+	// The base is about to move to `commit`, which passed `checks`. A `CONFLICT` unless every change still waits at that head.
+	LandingStepPushing LandingStep = "PUSHING"
+	// The changes are in the base, as of `commit`.
+	LandingStepLanded LandingStep = "LANDED"
+	// They go back to their authors, for the reason in `text` and `checks`.
+	LandingStepReturned LandingStep = "RETURNED"
+	// They must wait, for the reason in `text`.
+	LandingStepHeld LandingStep = "HELD"
+	// They must wait, since the base itself fails `checks`. People are told once.
+	LandingStepBaseFails LandingStep = "BASE_FAILS"
+	// `text` is the address of their pull request.
+	LandingStepOpened LandingStep = "OPENED"
+	// That was closed and not merged, so a person is asked.
+	LandingStepClosed LandingStep = "CLOSED"
+	// Ends the lease, and nobody tries again for a few seconds.
+	LandingStepRest LandingStep = "REST"
+	// Ends the lease.
+	LandingStepEnd LandingStep = "END"
+)
+
+var AllLandingStep = []LandingStep{
+	LandingStepRenew,
+	LandingStepPushing,
+	LandingStepLanded,
+	LandingStepReturned,
+	LandingStepHeld,
+	LandingStepBaseFails,
+	LandingStepOpened,
+	LandingStepClosed,
+	LandingStepRest,
+	LandingStepEnd,
+}
+
 // Log includes the GraphQL fields of Log requested by the fragment Log.
 // The GraphQL type's documentation follows.
 //
@@ -6793,6 +7826,173 @@ var AllRelationKind = []RelationKind{
 	RelationKindDuplicatedBy,
 }
 
+// Repo includes the GraphQL fields of Repo requested by the fragment Repo.
+// The GraphQL type's documentation follows.
+//
+// A repository whose cards are checked and landed. Its place and its commands are in each machine's board.yaml.
+type Repo struct {
+	// What a card's `repo` calls it.
+	Name string `json:"name"`
+	// The branch that changes start from and land on.
+	Base string `json:"base"`
+	// Whether a change must come with the results of checks.
+	Checked bool `json:"checked"`
+	// How approved changes reach the base.
+	Land Land `json:"land"`
+	// Who reviews each change. Null: nobody has to.
+	Reviewer *MemberRef `json:"reviewer"`
+}
+
+// GetName returns Repo.Name, and is useful for accessing the field via an interface.
+func (v *Repo) GetName() string { return v.Name }
+
+// GetBase returns Repo.Base, and is useful for accessing the field via an interface.
+func (v *Repo) GetBase() string { return v.Base }
+
+// GetChecked returns Repo.Checked, and is useful for accessing the field via an interface.
+func (v *Repo) GetChecked() bool { return v.Checked }
+
+// GetLand returns Repo.Land, and is useful for accessing the field via an interface.
+func (v *Repo) GetLand() Land { return v.Land }
+
+// GetReviewer returns Repo.Reviewer, and is useful for accessing the field via an interface.
+func (v *Repo) GetReviewer() *MemberRef { return v.Reviewer }
+
+// A repo to forget.
+type RepoDeleteInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetRepo returns RepoDeleteInput.Repo, and is useful for accessing the field via an interface.
+func (v *RepoDeleteInput) GetRepo() string { return v.Repo }
+
+// GetIdempotencyKey returns RepoDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *RepoDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// RepoDeleteRepoDeleteRepoPayload includes the requested fields of the GraphQL type RepoPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a repo.
+type RepoDeleteRepoDeleteRepoPayload struct {
+	// The repo.
+	Repo Repo `json:"repo"`
+}
+
+// GetRepo returns RepoDeleteRepoDeleteRepoPayload.Repo, and is useful for accessing the field via an interface.
+func (v *RepoDeleteRepoDeleteRepoPayload) GetRepo() Repo { return v.Repo }
+
+// RepoDeleteResponse is returned by RepoDelete on success.
+type RepoDeleteResponse struct {
+	// Forgets a repo that has no change under way. Its cards are then as any other.
+	RepoDelete RepoDeleteRepoDeleteRepoPayload `json:"repoDelete"`
+}
+
+// GetRepoDelete returns RepoDeleteResponse.RepoDelete, and is useful for accessing the field via an interface.
+func (v *RepoDeleteResponse) GetRepoDelete() RepoDeleteRepoDeleteRepoPayload { return v.RepoDelete }
+
+// RepoListResponse is returned by RepoList on success.
+type RepoListResponse struct {
+	// The registered repos, by name.
+	Repos []Repo `json:"repos"`
+}
+
+// GetRepos returns RepoListResponse.Repos, and is useful for accessing the field via an interface.
+func (v *RepoListResponse) GetRepos() []Repo { return v.Repos }
+
+// RepoQueue includes the requested fields of the GraphQL type Repo.
+// The GraphQL type's documentation follows.
+//
+// A repository whose cards are checked and landed. Its place and its commands are in each machine's board.yaml.
+type RepoQueue struct {
+	// What a card's `repo` calls it.
+	Name string `json:"name"`
+	// The first 200 changes that wait to land, in dispatch order.
+	Queue []ChangeRef `json:"queue"`
+	// What has landed, newest first.
+	Landed []ChangeRef `json:"landed"`
+}
+
+// GetName returns RepoQueue.Name, and is useful for accessing the field via an interface.
+func (v *RepoQueue) GetName() string { return v.Name }
+
+// GetQueue returns RepoQueue.Queue, and is useful for accessing the field via an interface.
+func (v *RepoQueue) GetQueue() []ChangeRef { return v.Queue }
+
+// GetLanded returns RepoQueue.Landed, and is useful for accessing the field via an interface.
+func (v *RepoQueue) GetLanded() []ChangeRef { return v.Landed }
+
+// RepoQueuesResponse is returned by RepoQueues on success.
+type RepoQueuesResponse struct {
+	// The registered repos, by name.
+	Repos []RepoQueue `json:"repos"`
+}
+
+// GetRepos returns RepoQueuesResponse.Repos, and is useful for accessing the field via an interface.
+func (v *RepoQueuesResponse) GetRepos() []RepoQueue { return v.Repos }
+
+// A repo's name, and what to change of its policy.
+type RepoSetInput struct {
+	// What a card's `repo` calls it.
+	Name string `json:"name"`
+	// At first `main`.
+	Base *string `json:"base,omitzero"`
+	// At first false.
+	Checked *bool `json:"checked,omitzero"`
+	// A member's name. `owner` is whoever has that role.
+	Reviewer *string `json:"reviewer,omitzero"`
+	// At first `MERGE`.
+	Land *Land `json:"land,omitzero"`
+	// `reviewer`, for no review.
+	Clear []string `json:"clear,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetName returns RepoSetInput.Name, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetName() string { return v.Name }
+
+// GetBase returns RepoSetInput.Base, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetBase() *string { return v.Base }
+
+// GetChecked returns RepoSetInput.Checked, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetChecked() *bool { return v.Checked }
+
+// GetReviewer returns RepoSetInput.Reviewer, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetReviewer() *string { return v.Reviewer }
+
+// GetLand returns RepoSetInput.Land, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetLand() *Land { return v.Land }
+
+// GetClear returns RepoSetInput.Clear, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetClear() []string { return v.Clear }
+
+// GetIdempotencyKey returns RepoSetInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// RepoSetRepoSetRepoPayload includes the requested fields of the GraphQL type RepoPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a repo.
+type RepoSetRepoSetRepoPayload struct {
+	// The repo.
+	Repo Repo `json:"repo"`
+}
+
+// GetRepo returns RepoSetRepoSetRepoPayload.Repo, and is useful for accessing the field via an interface.
+func (v *RepoSetRepoSetRepoPayload) GetRepo() Repo { return v.Repo }
+
+// RepoSetResponse is returned by RepoSet on success.
+type RepoSetResponse struct {
+	// Registers a repo, or changes what is given of its policy. For people and `DISPATCH`, as is the next.
+	RepoSet RepoSetRepoSetRepoPayload `json:"repoSet"`
+}
+
+// GetRepoSet returns RepoSetResponse.RepoSet, and is useful for accessing the field via an interface.
+func (v *RepoSetResponse) GetRepoSet() RepoSetRepoSetRepoPayload { return v.RepoSet }
+
 // ReportEntry includes the GraphQL fields of ReportEntry requested by the fragment ReportEntry.
 // The GraphQL type's documentation follows.
 //
@@ -6982,6 +8182,10 @@ type Run struct {
 	Trouble *Trouble `json:"trouble"`
 	// The newest comment that its worker has been given: at first, the newest in the claim's context.
 	LastComment *string `json:"lastComment"`
+	// Whether its card is in a registered repo, so that its lane must check the work before the run is done.
+	Gated bool `json:"gated"`
+	// Whether its worker has said done. In a gated run, the checks come next.
+	HandedIn bool `json:"handedIn"`
 	// Whose work it is.
 	Agent MemberRef `json:"agent"`
 	// Who made the claim: the agent, or a `DISPATCH` member.
@@ -7047,6 +8251,12 @@ func (v *Run) GetTrouble() *Trouble { return v.Trouble }
 
 // GetLastComment returns Run.LastComment, and is useful for accessing the field via an interface.
 func (v *Run) GetLastComment() *string { return v.LastComment }
+
+// GetGated returns Run.Gated, and is useful for accessing the field via an interface.
+func (v *Run) GetGated() bool { return v.Gated }
+
+// GetHandedIn returns Run.HandedIn, and is useful for accessing the field via an interface.
+func (v *Run) GetHandedIn() bool { return v.HandedIn }
 
 // GetAgent returns Run.Agent, and is useful for accessing the field via an interface.
 func (v *Run) GetAgent() MemberRef { return v.Agent }
@@ -8140,7 +9350,7 @@ func (v *VerificationInput) GetEvidence() *string { return v.Evidence }
 type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`,
-	// `board_paused`, `column_limit`, `manual` and `budget`. More may be added.
+	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `landing` and `landing_held`. More may be added.
 	Kind string `json:"kind"`
 	// The reason, for a person to read.
 	Text string `json:"text"`
@@ -8448,6 +9658,14 @@ type __CardAssignInput struct {
 // GetInput returns __CardAssignInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardAssignInput) GetInput() CardAssignInput { return v.Input }
 
+// __CardChangesInput is used internally by genqlient
+type __CardChangesInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __CardChangesInput.Card, and is useful for accessing the field via an interface.
+func (v *__CardChangesInput) GetCard() string { return v.Card }
+
 // __CardClaimInput is used internally by genqlient
 type __CardClaimInput struct {
 	Input CardClaimInput `json:"input"`
@@ -8671,6 +9889,22 @@ type __CardsUpdateInput struct {
 
 // GetInput returns __CardsUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardsUpdateInput) GetInput() CardsUpdateInput { return v.Input }
+
+// __ChangeShowInput is used internally by genqlient
+type __ChangeShowInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __ChangeShowInput.Card, and is useful for accessing the field via an interface.
+func (v *__ChangeShowInput) GetCard() string { return v.Card }
+
+// __ChangeSubmitInput is used internally by genqlient
+type __ChangeSubmitInput struct {
+	Input ChangeSubmitInput `json:"input"`
+}
+
+// GetInput returns __ChangeSubmitInput.Input, and is useful for accessing the field via an interface.
+func (v *__ChangeSubmitInput) GetInput() ChangeSubmitInput { return v.Input }
 
 // __ChangesInput is used internally by genqlient
 type __ChangesInput struct {
@@ -8912,6 +10146,22 @@ type __LabelUpdateInput struct {
 // GetInput returns __LabelUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__LabelUpdateInput) GetInput() LabelUpdateInput { return v.Input }
 
+// __LandingClaimInput is used internally by genqlient
+type __LandingClaimInput struct {
+	Input LandingClaimInput `json:"input"`
+}
+
+// GetInput returns __LandingClaimInput.Input, and is useful for accessing the field via an interface.
+func (v *__LandingClaimInput) GetInput() LandingClaimInput { return v.Input }
+
+// __LandingReportInput is used internally by genqlient
+type __LandingReportInput struct {
+	Input LandingReportInput `json:"input"`
+}
+
+// GetInput returns __LandingReportInput.Input, and is useful for accessing the field via an interface.
+func (v *__LandingReportInput) GetInput() LandingReportInput { return v.Input }
+
 // __LoginLinkCreateInput is used internally by genqlient
 type __LoginLinkCreateInput struct {
 	Input LoginLinkCreateInput `json:"input"`
@@ -9035,6 +10285,22 @@ type __ProjectUpdateInput struct {
 
 // GetInput returns __ProjectUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__ProjectUpdateInput) GetInput() ProjectUpdateInput { return v.Input }
+
+// __RepoDeleteInput is used internally by genqlient
+type __RepoDeleteInput struct {
+	Input RepoDeleteInput `json:"input"`
+}
+
+// GetInput returns __RepoDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__RepoDeleteInput) GetInput() RepoDeleteInput { return v.Input }
+
+// __RepoSetInput is used internally by genqlient
+type __RepoSetInput struct {
+	Input RepoSetInput `json:"input"`
+}
+
+// GetInput returns __RepoSetInput.Input, and is useful for accessing the field via an interface.
+func (v *__RepoSetInput) GetInput() RepoSetInput { return v.Input }
 
 // __RunGetInput is used internally by genqlient
 type __RunGetInput struct {
@@ -9369,7 +10635,7 @@ func (v *cardFinishCardFinishCardPayload) GetCard() Card { return v.Card }
 
 // cardFinishResponse is returned by cardFinish on success.
 type cardFinishResponse struct {
-	// Closes a run with its outcome. Repeating the finish that closed a run is harmless.
+	// Closes a run with its outcome. In a gated run, `DONE` only hands the work in to its lane. Repeating the finish that closed a run is harmless.
 	CardFinish cardFinishCardFinishCardPayload `json:"cardFinish"`
 }
 
@@ -10482,6 +11748,76 @@ func CardAssign(
 	return data_, err_
 }
 
+// The query executed by CardChanges.
+const CardChanges_Operation = `
+query CardChanges ($card: ID!) {
+	card(id: $card) {
+		status
+		change {
+			... ChangeRef
+		}
+		dependsOn(first: 500) {
+			nodes {
+				change {
+					... ChangeRef
+				}
+			}
+		}
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	card {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+// What a lane must know of a card to make its checkout.
+func CardChanges(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *CardChangesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardChanges",
+		Query:  CardChanges_Operation,
+		Variables: &__CardChangesInput{
+			Card: card,
+		},
+	}
+
+	data_ = &CardChangesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CardClaim.
 const CardClaim_Operation = `
 mutation CardClaim ($input: CardClaimInput!) {
@@ -10534,6 +11870,8 @@ fragment Run on Run {
 	model
 	trouble
 	lastComment
+	gated
+	handedIn
 	agent {
 		... MemberRef
 	}
@@ -10645,6 +11983,9 @@ fragment Comment on Comment {
 	cardId
 	body
 	createdAt
+	file
+	line
+	removedLine
 	author {
 		... MemberRef
 	}
@@ -11327,6 +12668,8 @@ fragment Run on Run {
 	model
 	trouble
 	lastComment
+	gated
+	handedIn
 	agent {
 		... MemberRef
 	}
@@ -11339,6 +12682,9 @@ fragment Comment on Comment {
 	cardId
 	body
 	createdAt
+	file
+	line
+	removedLine
 	author {
 		... MemberRef
 	}
@@ -12987,6 +14333,140 @@ func CardsUpdate(
 	return data_, err_
 }
 
+// The query executed by ChangeShow.
+const ChangeShow_Operation = `
+query ChangeShow ($card: ID!) {
+	card(id: $card) {
+		kind
+		dependsOn(first: 1) {
+			nodes {
+				id
+			}
+		}
+		change {
+			... CardChange
+			patch
+			roundPatch
+		}
+	}
+}
+fragment CardChange on Change {
+	... ChangeRef
+	base
+	previousHead
+	fileCount
+	needsPerson
+	commits {
+		id
+		author
+		subject
+	}
+	files {
+		path
+		oldPath
+		added
+		removed
+		binary
+		leftOut
+	}
+	checks {
+		... Check
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	card {
+		... CardRef
+	}
+}
+fragment Check on Check {
+	name
+	passed
+	seconds
+	output
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func ChangeShow(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *ChangeShowResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ChangeShow",
+		Query:  ChangeShow_Operation,
+		Variables: &__ChangeShowInput{
+			Card: card,
+		},
+	}
+
+	data_ = &ChangeShowResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ChangeSubmit.
+const ChangeSubmit_Operation = `
+mutation ChangeSubmit ($input: ChangeSubmitInput!) {
+	changeSubmit(input: $input) {
+		card {
+			status
+		}
+	}
+}
+`
+
+func ChangeSubmit(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ChangeSubmitInput,
+) (data_ *ChangeSubmitResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ChangeSubmit",
+		Query:  ChangeSubmit_Operation,
+		Variables: &__ChangeSubmitInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ChangeSubmitResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by Changes.
 const Changes_Operation = `
 query Changes ($since: String, $board: String, $first: Int!, $waitSeconds: Int!) {
@@ -13321,6 +14801,9 @@ fragment Comment on Comment {
 	cardId
 	body
 	createdAt
+	file
+	line
+	removedLine
 	author {
 		... MemberRef
 	}
@@ -14377,6 +15860,100 @@ func LabelUpdate(
 	return data_, err_
 }
 
+// The mutation executed by LandingClaim.
+const LandingClaim_Operation = `
+mutation LandingClaim ($input: LandingClaimInput!) {
+	landingClaim(input: $input) {
+		fence
+		changes {
+			... ChangeRef
+		}
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	card {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func LandingClaim(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input LandingClaimInput,
+) (data_ *LandingClaimResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LandingClaim",
+		Query:  LandingClaim_Operation,
+		Variables: &__LandingClaimInput{
+			Input: input,
+		},
+	}
+
+	data_ = &LandingClaimResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by LandingReport.
+const LandingReport_Operation = `
+mutation LandingReport ($input: LandingReportInput!) {
+	landingReport(input: $input)
+}
+`
+
+func LandingReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input LandingReportInput,
+) (data_ *LandingReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LandingReport",
+		Query:  LandingReport_Operation,
+		Variables: &__LandingReportInput{
+			Input: input,
+		},
+	}
+
+	data_ = &LandingReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by LoginLinkCreate.
 const LoginLinkCreate_Operation = `
 mutation LoginLinkCreate ($input: LoginLinkCreateInput!) {
@@ -15289,6 +16866,205 @@ func ProjectUpdate(
 	return data_, err_
 }
 
+// The mutation executed by RepoDelete.
+const RepoDelete_Operation = `
+mutation RepoDelete ($input: RepoDeleteInput!) {
+	repoDelete(input: $input) {
+		repo {
+			... Repo
+		}
+	}
+}
+fragment Repo on Repo {
+	name
+	base
+	checked
+	land
+	reviewer {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RepoDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RepoDeleteInput,
+) (data_ *RepoDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoDelete",
+		Query:  RepoDelete_Operation,
+		Variables: &__RepoDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &RepoDeleteResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by RepoList.
+const RepoList_Operation = `
+query RepoList {
+	repos {
+		... Repo
+	}
+}
+fragment Repo on Repo {
+	name
+	base
+	checked
+	land
+	reviewer {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RepoList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *RepoListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoList",
+		Query:  RepoList_Operation,
+	}
+
+	data_ = &RepoListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by RepoQueues.
+const RepoQueues_Operation = `
+query RepoQueues {
+	repos {
+		name
+		queue {
+			... ChangeRef
+		}
+		landed(first: 10) {
+			... ChangeRef
+		}
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	card {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RepoQueues(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *RepoQueuesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoQueues",
+		Query:  RepoQueues_Operation,
+	}
+
+	data_ = &RepoQueuesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by RepoSet.
+const RepoSet_Operation = `
+mutation RepoSet ($input: RepoSetInput!) {
+	repoSet(input: $input) {
+		repo {
+			... Repo
+		}
+	}
+}
+fragment Repo on Repo {
+	name
+	base
+	checked
+	land
+	reviewer {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RepoSet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RepoSetInput,
+) (data_ *RepoSetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoSet",
+		Query:  RepoSet_Operation,
+		Variables: &__RepoSetInput{
+			Input: input,
+		},
+	}
+
+	data_ = &RepoSetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by RunGet.
 const RunGet_Operation = `
 query RunGet ($run: ID!) {
@@ -15317,6 +17093,8 @@ fragment Run on Run {
 	model
 	trouble
 	lastComment
+	gated
+	handedIn
 	agent {
 		... MemberRef
 	}
@@ -15392,6 +17170,8 @@ fragment Run on Run {
 	model
 	trouble
 	lastComment
+	gated
+	handedIn
 	agent {
 		... MemberRef
 	}
@@ -15581,6 +17361,7 @@ mutation RunsReport ($beats: CardsHeartbeatInput!, $logs: RunLogsAppendInput!, $
 	cardsHeartbeat(input: $beats) @include(if: $anyBeats) {
 		run {
 			heartbeatAt
+			handedIn
 		}
 		stop
 		reason
@@ -15602,6 +17383,9 @@ fragment Comment on Comment {
 	cardId
 	body
 	createdAt
+	file
+	line
+	removedLine
 	author {
 		... MemberRef
 	}
@@ -16719,6 +18503,9 @@ fragment CardDetail on Card {
 	title
 	status
 	... Card
+	change {
+		... CardChange
+	}
 	latestSummary
 	commentCount
 	hiddenDependencyCount
@@ -16809,6 +18596,29 @@ fragment Card on Card {
 		... Contract
 	}
 }
+fragment CardChange on Change {
+	... ChangeRef
+	base
+	previousHead
+	fileCount
+	needsPerson
+	commits {
+		id
+		author
+		subject
+	}
+	files {
+		path
+		oldPath
+		added
+		removed
+		binary
+		leftOut
+	}
+	checks {
+		... Check
+	}
+}
 fragment Run on Run {
 	id
 	runtime
@@ -16830,6 +18640,8 @@ fragment Run on Run {
 	model
 	trouble
 	lastComment
+	gated
+	handedIn
 	agent {
 		... MemberRef
 	}
@@ -16979,6 +18791,26 @@ fragment Contract on Contract {
 		wakes
 	}
 }
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	card {
+		... CardRef
+	}
+}
+fragment Check on Check {
+	name
+	passed
+	seconds
+	output
+}
 fragment MemberRef on Member {
 	name
 }
@@ -16991,6 +18823,9 @@ fragment Comment on Comment {
 	cardId
 	body
 	createdAt
+	file
+	line
+	removedLine
 	author {
 		... MemberRef
 	}

@@ -29,7 +29,7 @@ const (
 // that an input has under another.
 var synonyms = [][]string{
 	{"assignee", "to", "agent"}, {"work", "type", "worktype"}, {"scheduledfor", "at"}, {"after", "deps", "dependson"},
-	{"node", "id", "name"}, {"card", "id", "cardid"}, {"result", "summary"}, {"lanerunid", "runid"}, {"args", "arg"},
+	{"node", "id", "name"}, {"card", "id", "cardid"}, {"result", "summary"}, {"lanerunid", "runid"}, {"args", "arg"}, {"check", "checks"},
 }
 
 // fieldFor returns the name under which fields has the key, or "".
@@ -115,7 +115,10 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 	}
 	nodes, isNodes := reflect.TypeAssert[*[]client.GraphNodeInput](into.Addr())
 	flows, isFlows := reflect.TypeAssert[*flowSet](into.Addr())
+	commands, isCommands := reflect.TypeAssert[*Commands](into.Addr())
 	switch {
+	case isCommands:
+		*commands = d.commands(node, path)
 	case isNodes:
 		*nodes = d.graphNodes(node)
 	case isFlows:

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 
 	"agentboard/cmd/internal/driver"
 	"agentboard/cmd/internal/sandbox"
@@ -22,8 +23,8 @@ const draftTail = `    # model: NAME          # for cards that name none
     # writable: [~/.cache] # what it may change beside this folder
 `
 
-// Draft is a file with an agent for each supported program on the PATH.
-func Draft() ([]byte, error) {
+// Draft is a file for a folder, with an agent for each supported program on the PATH, and the repository that it is in.
+func Draft(dir string) ([]byte, error) {
 	var agents, install string
 	for _, program := range driver.Programs {
 		install += "\n  " + program.Install
@@ -35,12 +36,12 @@ func Draft() ([]byte, error) {
 		return nil, fault.New(fault.Invalid, "no coding agent is on the PATH. Install one of these, and sign it in:%s\n"+
 			"Or name another program in %s. For a board with no agents, run `board serve`.", install, DefaultFile)
 	}
-	return []byte(draftHead + agents + draftTail), nil
+	return []byte(draftHead + agents + draftTail + draftRepo(dir)), nil
 }
 
 // Init writes the Draft to a new file.
 func Init(path string) error {
-	content, err := Draft()
+	content, err := Draft(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

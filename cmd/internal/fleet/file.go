@@ -34,6 +34,7 @@ type File struct {
 	// Path is absolute. The file's own paths are relative to its folder.
 	Path   string
 	Agents map[string]Agent
+	Repos  map[string]Repo
 	// Guessed says that there is no such file, and that the agents are those that `board init` would write.
 	Guessed bool
 }
@@ -118,7 +119,7 @@ func Load(path string) (file File, err error) {
 		content, err = readBounded(path)
 	}
 	if file.Guessed = !named && errors.Is(err, fs.ErrNotExist); file.Guessed {
-		content, err = Draft()
+		content, err = Draft(".")
 	} else if err != nil {
 		err = fault.New(fault.Invalid, "%v", err)
 	}
@@ -127,10 +128,11 @@ func Load(path string) (file File, err error) {
 	}
 	var keys struct {
 		Agents map[string]Agent `json:"agents"`
+		Repos  map[string]Repo  `json:"repos"`
 	}
 	if err := decode.File(path, content, &keys); err != nil {
 		return file, err
-	} else if file.Agents = keys.Agents; len(file.Agents) == 0 {
+	} else if file.Agents, file.Repos = keys.Agents, keys.Repos; len(file.Agents) == 0 {
 		return file, fault.New(fault.Invalid, "%s names no agent; list them under `agents:`", path)
 	}
 	return file, nil

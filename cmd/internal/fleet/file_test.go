@@ -84,7 +84,7 @@ func TestInitWritesWhatUpWouldGuessAndOverwritesNothing(t *testing.T) {
 	if err := Init(DefaultFile); err == nil || !strings.Contains(err.Error(), "already there") {
 		t.Errorf("a second time gives %v", err)
 	}
-	draft, _ := Draft()
+	draft, _ := Draft(t.TempDir())
 	if _, err := load(t, strings.ReplaceAll(string(draft), "\n    # ", "\n    ")); err != nil {
 		t.Errorf("with its comments put to use: %v", err)
 	}

@@ -73,6 +73,12 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 	for _, trouble := range troubles {
 		f.Say("%s", trouble)
 	}
+	if len(r.File.Repos) > 0 {
+		repos := r.openRepos(ctx, lanes[0].board)
+		for i := range lanes {
+			lanes[i].config.Repos = repos
+		}
+	}
 	return lanes, nil
 }
 
@@ -81,13 +87,18 @@ func (r roster) prepare(ctx context.Context, name string) (Lane, error) {
 	config.Say = func(format string, args ...any) {
 		r.Say("%s: %s", name, strings.Replace(fmt.Sprintf(format, args...), ": "+name+" started:", ": started:", 1))
 	}
-	config.Environ = slices.DeleteFunc(slices.Clone(r.Environ), func(entry string) bool { return r.Token != "" && strings.Contains(entry, r.Token) })
+	config.Environ = r.environ()
 	if err := config.Check(ctx, r.Board); err != nil {
 		return Lane{}, err
 	}
 	hired, err := r.enrol(ctx, name)
 	config.Token = hired.token
 	return Lane{Member: hired.member, board: r.Board.WithToken(hired.token), config: config}, err
+}
+
+// environ is the process's environment, less its own credential.
+func (f Fleet) environ() []string {
+	return slices.DeleteFunc(slices.Clone(f.Environ), func(entry string) bool { return f.Token != "" && strings.Contains(entry, f.Token) })
 }
 
 // Run runs the lanes until all have ended. Once drain is closed they claim no more, and end with their runs. The end

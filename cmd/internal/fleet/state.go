@@ -16,8 +16,10 @@ import (
 // state is what this user's `board up` remembers of one board, by each agent's name in the file.
 type state struct {
 	Agents map[string]*enrolment `json:"agents"`
-	path   string
-	lock   *os.File
+	// Repos has, for each repo of each file, its policy as it stood there the last time.
+	Repos map[string]policy `json:"repos"`
+	path  string
+	lock  *os.File
 }
 
 type enrolment struct {
@@ -33,7 +35,7 @@ func openState(url string) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &state{Agents: map[string]*enrolment{}, path: filepath.Join(dir, fmt.Sprintf("fleet-%.8x.json", sha256.Sum256([]byte(url))))}
+	s := &state{Agents: map[string]*enrolment{}, Repos: map[string]policy{}, path: filepath.Join(dir, fmt.Sprintf("fleet-%.8x.json", sha256.Sum256([]byte(url))))}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

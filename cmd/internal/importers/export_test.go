@@ -26,13 +26,14 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'board_tokens', 'sessions', 'run_tokens', 'accounts', 'login_links', 'sign_in_failures', -- secrets
 				'card_words',                                                                            -- made again from the cards
 				'idempotency', 'locks', 'settings', 'schema_state', 'import_marks', 'transfer_parts',    -- of this database alone
+				'repo_lanes', 'landings',                                                                -- of its lanes' last minutes
 				'org_events',                                                                            -- a feed of the last days
 				'write_gate',                                                                            -- always empty
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")
 	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`, 
 		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; project.id; project.version; "+
-			"feature.id; feature.version; board.id; board.version; event.cursor")
+			"feature.id; feature.version; repo.id; board.id; board.version; event.cursor")
 	s.is(`SELECT name FROM record_types() t, pg_attribute a
 		WHERE a.attrelid = t.source AND a.attidentity <> '' AND a.attname <> ALL (t.left_out) AND t.natural_key IS NULL`, "")
 }

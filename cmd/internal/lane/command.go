@@ -24,7 +24,7 @@ func (l launch) runCommand(ctx context.Context) *verdict {
 	defer w.Close()
 	var copying sync.WaitGroup
 	copying.Go(func() {
-		_, _ = io.WriteString(w.Stdin, l.won.Context) // A worker need not read it.
+		_, _ = io.WriteString(w.Stdin, l.brief) // A worker need not read it.
 		_ = w.Stdin.Close()
 	})
 	copying.Go(func() { l.output.read(w.Stdout, true) })

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/repo"
 	"agentboard/store/fault"
 )
 
@@ -32,6 +33,8 @@ type Config struct {
 	Args  []string
 	// Dir is the workers' working folder. Default: the lane's own.
 	Dir string
+	// Repos are those whose cards it can take, each in a checkout of its own, and whose changes it lands.
+	Repos []*repo.Repo
 	// Claim holds the filters of each claim.
 	Claim client.CardClaimInput
 	// Concurrency is the most workers at once.

@@ -35,7 +35,7 @@ func (l launch) converse(ctx context.Context) *verdict {
 		l.env["BOARD_RETRY"] = min(l.Lease, mostToolRetry).String()
 	}
 	options := driver.Options{
-		Dir: l.Dir, Model: cmp.Or(client.Value(l.won.Card.Model), l.Model), Instructions: instructions, Args: l.Args,
+		Dir: l.dir, Model: cmp.Or(client.Value(l.won.Card.Model), l.Model), Instructions: instructions, Args: l.Args,
 		Tools: []string{l.self, "mcp"}, ToolVariables: l.variables(),
 	}
 	options.ToolVariables["BOARD_RETRY"] = l.env["BOARD_RETRY"]
@@ -117,7 +117,7 @@ func (l launch) dismiss(ctx context.Context, w *worker, talked <-chan struct{}) 
 func (l launch) takeTurns(ctx context.Context, conversation driver.Conversation, resumed bool) driver.Ending {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	messages, prompt := l.mail.deliver(ctx, l.output.Step), l.won.Context
+	messages, prompt := l.mail.deliver(ctx, l.output.Step), l.brief
 	if resumed {
 		l.output.Step(driver.Step{Kind: driver.Note, Text: "Resuming the earlier conversation."})
 		prompt = resumePrompt + prompt
@@ -137,7 +137,7 @@ func (l launch) takeTurns(ctx context.Context, conversation driver.Conversation,
 // stillOpen waits for the board's word on whether the run still needs a report.
 func (r *run) stillOpen(ctx context.Context) bool {
 	answer, err := client.RunGet(ctx, r.own.WithToken(r.Token), r.won.Run.Id)
-	return err == nil && answer.Run.Outcome == nil
+	return err == nil && answer.Run.Outcome == nil && !answer.Run.HandedIn
 }
 
 // judgeEnding is for a run that the agent did not report. If it did, the board keeps that report.

@@ -33,6 +33,7 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 		return err
 	}
 	defer l.moveIn()()
+	defer l.tendRepos(ctx)()
 	claiming, stopClaiming := context.WithCancel(ctx)
 	defer stopClaiming()
 	go func() {

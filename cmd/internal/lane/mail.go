@@ -8,6 +8,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/driver"
+	"agentboard/cmd/internal/render"
 )
 
 // mailboxSize is the most heartbeats' comments that wait for an agent. Later ones stay on the board until there is room.
@@ -42,7 +43,7 @@ func (m *mail) deliver(ctx context.Context, heard func(driver.Step)) <-chan stri
 	offer := func(comment client.Comment) {
 		quoted := "> " + strings.ReplaceAll(comment.Body, "\n", "\n> ")
 		select {
-		case messages <- fmt.Sprintf("%s commented on your card:\n\n%s", comment.Author.Name, quoted):
+		case messages <- fmt.Sprintf("%s commented on your card%s:\n\n%s", comment.Author.Name, strings.Replace(render.Place(comment), " on", ", at", 1), quoted):
 			heard(driver.Step{Kind: driver.Heard, Text: comment.Author.Name + ": " + comment.Body})
 		case <-ctx.Done():
 		}

@@ -79,6 +79,13 @@ func (o *output) Alive() {
 	o.lastLife = time.Now()
 }
 
+// Rest says that the worker has gone, and that what the lane does next has limits of its own.
+func (o *output) Rest() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.lastLife = time.Time{}
+}
+
 // quiet is the time since the last sign of life, and 0 before the worker has started.
 func (o *output) quiet() time.Duration {
 	o.mu.Lock()

@@ -49,3 +49,9 @@ func git(ctx context.Context, dir string, env []string, args ...string) (string,
 	out, err := cmd.Output()
 	return strings.TrimSpace(string(out)), err
 }
+
+// identity makes each commit in a card's own checkout the agent's.
+func identity(agent string) map[string]string {
+	email := agent + "@board.invalid"
+	return map[string]string{"GIT_AUTHOR_NAME": agent, "GIT_AUTHOR_EMAIL": email, "GIT_COMMITTER_NAME": agent, "GIT_COMMITTER_EMAIL": email}
+}

@@ -27,11 +27,14 @@ type run struct {
 	mail   *mail
 	// reported is set once the worker has closed the run, whose lease then no longer matters.
 	reported atomic.Bool
+	// handedIn gets a value once the worker of a gated run has said done.
+	handedIn chan struct{}
 }
 
 // work sees a claim through. When ctx ends, it stops the worker and releases the card.
 func (l *lane) work(ctx context.Context, won *claim) {
 	r := &run{lane: l, won: won, output: newOutput(l.Usage, l.memory), lease: newLease(won, l.Lease), mail: newMail(won.Run)}
+	r.handedIn = make(chan struct{}, 1)
 	r.own = l.board.WithToken(won.RunToken).WithRetry(client.RetryForever, nil)
 	r.say("%s started: %s", won.Run.Agent.Name, render.Line(won.Card.Title))
 
@@ -186,6 +189,9 @@ func (r *run) heartbeat(ctx context.Context, used totals) (answer client.BeatRes
 		answer, err = c.heartbeat(ctx, input)
 		return err
 	})
+	if client.Value(answer.Run).HandedIn && len(r.handedIn) == 0 {
+		r.handedIn <- struct{}{}
+	}
 	if err == nil && r.driver != nil {
 		r.mail.post(answer.Comments)
 	}

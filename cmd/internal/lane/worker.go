@@ -16,6 +16,7 @@ import (
 	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/datadir"
 	"agentboard/cmd/internal/keeper"
+	"agentboard/cmd/internal/repo"
 	"agentboard/cmd/internal/sandbox"
 )
 
@@ -26,6 +27,9 @@ const lockPoll = 100 * time.Millisecond
 type launch struct {
 	*run
 	env map[string]string
+	// dir is the working folder, and repo is set if that is the card's own checkout.
+	dir, brief string
+	repo       *repo.Repo
 	// cardLock keeps a second worker off the card on this machine.
 	cardLock *os.File
 }
@@ -55,12 +59,20 @@ func (r *run) perform(ctx context.Context) *verdict {
 	}
 	defer func() { _ = errors.Join(os.Remove(lock.Name()), lock.Close()) }() // A lock that is left is taken over.
 
-	l := launch{run: r, env: env, cardLock: lock}
+	l := launch{run: r, env: env, dir: r.Dir, brief: r.won.Context, cardLock: lock}
 	if r.driver != nil || r.sandboxed {
 		ensureIdentity(ctx, r.Dir, r.won.Run.Agent.Name, env)
 		env["PATH"] += string(filepath.ListSeparator) + filepath.Dir(r.self)
 	}
-	if r.driver != nil {
+	onlyLooks := r.won.Card.Kind == client.CardKindReview || r.won.Card.Kind == client.CardKindVerify
+	if own := r.repoNamed(r.won.Card.Repo); own != nil && (r.won.Run.Gated || onlyLooks) {
+		return l.inRepo(ctx, own)
+	}
+	return l.doWork(ctx)
+}
+
+func (l launch) doWork(ctx context.Context) *verdict {
+	if l.driver != nil {
 		return l.converse(ctx)
 	}
 	return l.runCommand(ctx)
@@ -77,17 +89,8 @@ func (r *run) cannotStart(cause error) *verdict {
 // lockCard waits until the card's last worker on this machine has gone, whichever lane started it.
 func (r *run) lockCard(ctx context.Context) (*os.File, error) {
 	for said := false; ; said = true {
-		lock, err := os.OpenFile(filepath.Join(r.state, filepath.Base(r.won.Card.Id)+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
-		if err != nil {
-			return nil, err
-		}
-		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil && sandbox.StillAtItsPath(lock) {
-			return lock, nil
-		}
-		_ = lock.Close() // Nothing was written.
-		if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, fmt.Errorf("lock %s: %w", lock.Name(), err)
+		if lock, err := r.tryCardLock(r.won.Card.Id); lock != nil || err != nil {
+			return lock, err
 		}
 		if !said {
 			r.say("Waiting for the card's last worker to end.")
@@ -98,13 +101,35 @@ func (r *run) lockCard(ctx context.Context) (*os.File, error) {
 	}
 }
 
+// tryCardLock returns nil if another has the lock.
+func (l *lane) tryCardLock(card string) (*os.File, error) {
+	lock, err := os.OpenFile(filepath.Join(l.state, filepath.Base(card)+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil && sandbox.StillAtItsPath(lock) {
+		return lock, nil
+	}
+	_ = lock.Close() // Nothing was written.
+	if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, fmt.Errorf("lock %s: %w", lock.Name(), err)
+	}
+	return nil, nil //nolint:nilnil // It is taken.
+}
+
 // start starts a command with the worker's environment and these further variables.
 func (l launch) start(args []string, variables map[string]string) (*worker, error) {
 	env, w := maps.Clone(l.env), &worker{}
 	maps.Copy(env, variables)
-	command := keeper.Command{Args: args, Dir: l.Dir}
+	command, box := keeper.Command{Args: args, Dir: l.dir}, l.box()
+	if l.repo != nil {
+		box.Dir, box.Writable, box.ReadOnly = l.dir, absolute(l.Writable), absolute(l.ReadOnly)
+		l.repo.Bound(&box, env)
+		maps.Copy(env, identity(l.won.Run.Agent.Name))
+	}
 	if l.sandboxed {
-		confined, err := l.box().Confine(args, env)
+		confined, err := box.Confine(args, env)
 		if err != nil {
 			return nil, err
 		}
@@ -125,27 +150,33 @@ func (w *worker) Close() {
 	w.confined.Release()
 }
 
-func (l launch) box() sandbox.Box {
-	program, _ := l.findProgram(l.env) // If it is missing, the worker's output will say so.
-	hidden := slices.Concat(l.Hidden, datadir.Candidates(), []string{l.state, l.EnvFile})
+// ownSecrets are the files through which a process could act as the lane, its operator or another agent.
+func (l *lane) ownSecrets() []string {
+	hidden := slices.Concat(l.Hidden, datadir.Candidates(), []string{l.state, l.EnvFile, l.EnvDir})
 	if login, err := connect.LoginFile(); err == nil {
 		_ = os.MkdirAll(filepath.Dir(login), 0o700) // So that a login saved during the run is hidden too.
 		hidden = append(hidden, filepath.Dir(login))
 	}
-	if l.EnvDir != "" {
-		hidden = append(hidden, l.EnvDir)
+	return l.lessWorkingFolder(absolute(hidden))
+}
+
+func (l launch) box() sandbox.Box {
+	if !l.sandboxed {
+		return sandbox.Box{}
 	}
+	program, _ := l.findProgram(l.env) // If it is missing, the worker's output will say so.
+	programs := filepath.Join(l.state, "programs")
 	return sandbox.Box{
-		Dir: l.Dir, State: filepath.Join(l.state, "programs", filepath.Base(l.won.Run.Agent.Name)),
+		Dir: l.Dir, State: filepath.Join(programs, filepath.Base(l.won.Run.Agent.Name)), Scratch: programs,
 		Writable: absolute(slices.Concat(l.Writable, l.repository.folders)),
 		ReadOnly: absolute(slices.Concat(l.ReadOnly, l.repository.settings, []string{l.self, filepath.Join(l.Dir, "board.yaml")})),
-		Hidden:   l.lessWorkingFolder(absolute(hidden)),
-		Needed:   append(filepath.SplitList(l.env["PATH"]), program, l.self),
+		Hidden:   l.ownSecrets(),
+		Needed:   append(filepath.SplitList(l.env["PATH"]), program, l.self, l.Dir),
 	}
 }
 
 // lessWorkingFolder hides only the env files of a working folder that is also where they are kept.
-func (l launch) lessWorkingFolder(hidden []string) []string {
+func (l *lane) lessWorkingFolder(hidden []string) []string {
 	if slices.Contains(hidden, l.Dir) && !slices.Contains(datadir.Candidates(), l.Dir) {
 		hidden = slices.DeleteFunc(hidden, func(path string) bool { return path == l.Dir })
 		files, _ := fs.Glob(os.DirFS(l.Dir), "*.env") // The pattern is well formed.

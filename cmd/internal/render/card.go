@@ -26,6 +26,7 @@ func Card(card *client.CardDetail, more More) string {
 	p.contract(card.Contract)
 	p.prose("Blocked because", card.BlockReason)
 	p.prose("Result", card.Result)
+	p.change(card.Change, 20)
 	p.attention(card.OpenAttention)
 	p.workReport(card.Report, more.Report)
 	p.attachments(card.Attachments)

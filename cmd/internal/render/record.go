@@ -40,7 +40,8 @@ func project(card client.CardSummary) string {
 
 // Comment is a comment under a line that says who wrote it, cut to most characters (0: whole).
 func Comment(comment client.Comment, most int) string {
-	return fmt.Sprintf("  %s, %s (comment %s)\n%s\n", Line(comment.Author.Name), Time(&comment.CreatedAt), comment.Id, indent(Cut(comment.Body, most)))
+	return fmt.Sprintf("  %s%s, %s (comment %s)\n%s\n",
+		Line(comment.Author.Name), Place(comment), Time(&comment.CreatedAt), comment.Id, indent(Cut(comment.Body, most)))
 }
 
 // Details is an event's payload in one short line, with a change of status first.

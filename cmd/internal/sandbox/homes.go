@@ -69,7 +69,9 @@ func (h home) stand(b Box, p plan, env map[string]string) (guarded []string, err
 	p.add(writable, own)
 	env[h.variable] = own
 	for _, name := range h.project {
-		guarded = append(guarded, filepath.Join(b.Dir, name))
+		if !b.Own {
+			guarded = append(guarded, filepath.Join(b.Dir, name))
+		}
 	}
 	return append(guarded, persons), err
 }

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,8 +61,14 @@ type Box struct {
 	Hidden []string
 	// Needed paths stay readable even if they are in the temporary folder.
 	Needed []string
-	// State is where the agent's programs keep their own state, from run to run.
+	// Visible paths can be read even in a hidden folder.
+	Visible []string
+	// State is where the agent's programs keep their own state, from run to run. With none, their homes are hidden.
 	State string
+	// Scratch is a hidden folder for the sandbox's own use.
+	Scratch string
+	// Own says that Dir is the worker's own, and that no program of the person's will read its settings there.
+	Own bool
 }
 
 // Confined is a command line that runs a command in a box.
@@ -90,8 +97,15 @@ func (b Box) Confine(command []string, env map[string]string) (_ *Confined, err 
 	for _, path := range append(b.Writable, b.Dir) {
 		p.add(writable, path)
 	}
+	for _, path := range b.Visible {
+		p.add(visible, path)
+	}
 	guarded := slices.Clone(b.ReadOnly)
 	for _, h := range homes {
+		if b.State == "" {
+			p.add(hidden, cmp.Or(env[h.variable], filepath.Join(env["HOME"], h.folder)))
+			continue
+		}
 		settings, err := h.stand(b, p, env)
 		if err != nil {
 			return nil, fmt.Errorf("prepare the folder for %s: %w", h.folder, err)
@@ -107,7 +121,7 @@ func (b Box) Confine(command []string, env map[string]string) (_ *Confined, err 
 	if p.accessTo(resolved(b.Dir)) != writable {
 		return nil, fmt.Errorf("the working folder %s is one that workers must not touch; run them in another", b.Dir)
 	}
-	mounts, err := p.arguments(filepath.Dir(b.State))
+	mounts, err := p.arguments(b.Scratch)
 	confined.Args = slices.Concat([]string{program}, base, []string{"--tmpfs", temporary}, mounts, []string{"--chdir", b.Dir, "--"}, command)
 	return confined, err
 }

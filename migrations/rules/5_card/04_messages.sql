@@ -53,12 +53,13 @@ BEGIN
 END $$;
 
 -- Comments on a locked card. The lock makes ids commit in order, which heartbeats rely on.
-CREATE OR REPLACE FUNCTION add_comment(who caller, c cards, text text) RETURNS card_comments
+CREATE OR REPLACE FUNCTION add_comment(who caller, c cards, text text, place card_comments DEFAULT NULL) RETURNS card_comments
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     added card_comments;
 BEGIN
-    INSERT INTO card_comments (card_id, author, body) VALUES (c.id, who.name, text) RETURNING * INTO added;
+    INSERT INTO card_comments (card_id, author, body, file, line, removed_line, head)
+    VALUES (c.id, who.name, text, place.file, place.line, place.removed_line, place.head) RETURNING * INTO added;
     PERFORM emit(c.board_slug, c.id, 'commented', who.name,
         jsonb_build_object('comment_id', added.id, 'excerpt', clip(text, 500)));
     PERFORM wake(a.name, 'mention', c.id, NULL) FROM mentioned(text) a
@@ -66,11 +67,27 @@ BEGIN
     RETURN added;
 END $$;
 
-CREATE OR REPLACE FUNCTION card_comment(who caller, card text, body text)
-RETURNS card_comments
+-- A comment with a file is on that file of the card's change, as it stands at one head.
+CREATE OR REPLACE FUNCTION card_comment(
+    who caller, card text, body text, file text DEFAULT NULL, line int DEFAULT NULL, removed_line boolean DEFAULT NULL, head text DEFAULT NULL
+) RETURNS card_comments
 LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    c cards := lock_card(find_card(who, card));
+    change card_changes;
+    place card_comments;
 BEGIN
-    RETURN add_comment(who, lock_card(find_card(who, card)), required_text('body: the comment''s body', body, 8000));
+    IF num_nonnulls(file, line, removed_line, head) > 0 THEN
+        change := change_of(c.id);
+        PERFORM refuse_value('file', format('%s is not among those that %s changes', quoted(file), c.id))
+        WHERE NOT coalesce(change.files @> jsonb_build_array(jsonb_build_object('path', file)), false);
+        PERFORM refuse('CONFLICT', 'the change has a new commit since you read it; look again', 'head') WHERE head <> change.head;
+        place.file := file;
+        place.line := checked_range('line', line, 1, 1e9);
+        place.removed_line := removed_line;
+        place.head := change.head;
+    END IF;
+    RETURN add_comment(who, c, required_text('body: the comment''s body', body, 8000), place);
 END $$;
 
 CREATE OR REPLACE FUNCTION message_post(

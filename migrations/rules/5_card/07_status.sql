@@ -87,6 +87,9 @@ BEGIN
         IF (was.completed_at IS NULL) <> (c.completed_at IS NULL) OR 'review' IN (c.status, was.status) THEN
             awaited := awaited || c.id;
         END IF;
+        IF was.status = 'review' AND c.status <> 'review' THEN
+            UPDATE card_changes h SET state = 'returned', updated_at = now() WHERE h.card_id = c.id AND (h.state = 'review' OR waits_to_land(h.state));
+        END IF;
         IF was.block_cause = 'question' AND c.status <> 'blocked' THEN
             UPDATE card_attention a SET blocking = false WHERE a.card_id = c.id AND a.blocking;
         END IF;
@@ -148,19 +151,44 @@ BEGIN
     RETURN c;
 END $$;
 
--- After one of its review cards was done, archived or unlinked: the subject is done when all that remain are.
+-- Approves a locked card's work. The card is done, unless it has a change to land: then it stays in review, in the queue.
+CREATE OR REPLACE FUNCTION accept(c cards, actor text, payload jsonb) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    outcome text;
+BEGIN
+    UPDATE card_changes h SET state = CASE p.land WHEN 'none' THEN 'kept' ELSE 'queued' END, note = NULL, updated_at = now()
+    FROM repos p WHERE p.name = h.repo AND h.card_id = c.id AND h.state IN ('review', 'returned') RETURNING h.state INTO outcome;
+    IF outcome IS DISTINCT FROM 'queued' THEN
+        RETURN set_status(c, 'done', actor, 'moved', payload);
+    ELSIF c.status <> 'review' THEN
+        RETURN set_status(c, 'review', actor, 'queued', payload);
+    END IF;
+    -- Not set_status, for which review would begin again.
+    UPDATE cards s SET version = s.version + 1, updated_at = now() WHERE s.id = c.id RETURNING * INTO c;
+    PERFORM emit(c.board_slug, c.id, 'queued', actor, payload);
+    RETURN c;
+END $$;
+
+-- After one of its review cards was done, archived or unlinked: the subject is accepted when all that remain are done.
 CREATE OR REPLACE FUNCTION conclude_review(subject cards) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+    change card_changes;
     approved boolean;
+    by_person boolean;
 BEGIN
     SELECT * INTO subject FROM cards s WHERE s.id = subject.id AND s.status = 'review' FOR NO KEY UPDATE;
-    IF NOT FOUND THEN
+    change := change_of(subject.id);
+    IF subject.id IS NULL OR waits_to_land(change.state) THEN
         RETURN;
     END IF;
-    SELECT bool_and(s.status = 'done') INTO approved FROM reviews_of(subject.id) s;
-    IF approved THEN
-        PERFORM set_status(subject, 'done', NULL, 'moved', '{"note": "Every review passed."}');
+    SELECT bool_and(s.status = 'done'), bool_or(a.runtime = 'human') INTO approved, by_person
+    FROM reviews_of(subject.id) s LEFT JOIN org_agents a ON a.name = s.assignee;
+    IF approved AND change.needs_person AND change.state = 'review' AND by_person IS NOT TRUE THEN
+        PERFORM hold_for_person(subject, 'It changes board.yaml, and only bots have reviewed it. A person must accept it or send it back.', 'unreviewed');
+    ELSIF approved THEN
+        PERFORM accept(subject, NULL, '{"note": "Every review passed."}');
     ELSIF approved IS NULL THEN
         PERFORM hold_for_person(subject, 'Its last review card is gone. A person must accept it or send it back.', 'unreviewed');
     END IF;

@@ -20,6 +20,10 @@ BEGIN
     c.work_type := checked_word('work', c.work_type, '{research,coding,design,media,writing,sales,education,ops}');
     c.needs := CASE WHEN c.needs <> '' THEN checked_name('needs', c.needs) END;
     c.repo := optional_text('repo', c.repo, 200);
+    -- A slip of case must not let a card past its repo's gate.
+    IF c.repo IS DISTINCT FROM was.repo THEN
+        c.repo := coalesce((SELECT p.name FROM repos p WHERE folded(p.name) = folded(btrim(c.repo)) ORDER BY p.name <> c.repo LIMIT 1), c.repo);
+    END IF;
     c.model := checked_model(nullif(btrim(c.model), ''));
     c.priority := checked_range('priority', coalesce(c.priority, 3), 1, 5);
     c.failure_limit := checked_range('failure limit', c.failure_limit, 1, 1000);

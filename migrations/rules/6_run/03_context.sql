@@ -99,10 +99,10 @@ BEGIN
     RETURN (
         SELECT concat_ws(E'\n\n', left_out(max(r.total), count(*), 'earlier attempts'), string_agg(concat(
             format('### Run %s by %s: %s, %s', r.id, r.agent, r.outcome, utc(r.finished_at)),
-            blockquote(concat_ws(E'\n', r.summary, r.error), 1500),
+            blockquote(concat_ws(E'\n', r.summary, r.error), CASE WHEN r.gated AND r.id = r.latest THEN 8000 ELSE 1500 END),
             E'\n\nMetadata: ' || clip(r.metadata::text, 1000)), E'\n\n' ORDER BY r.id))
         FROM (
-            SELECT s.*, count(*) OVER () AS total FROM card_runs s
+            SELECT s.*, count(*) OVER () AS total, max(s.id) OVER () AS latest FROM card_runs s
             WHERE s.card_id = c.id AND s.finished_at IS NOT NULL AND s.trouble IS NULL
             ORDER BY s.id DESC LIMIT 5) r);
 END $$;
@@ -146,7 +146,27 @@ BEGIN
     RETURN (
         SELECT concat_ws(E'\n\n', left_out(max(m.total), count(*), 'earlier comments'),
             string_agg(format('%s (%s):%s', m.author, utc(m.created_at), blockquote(m.body, 1200)), E'\n\n' ORDER BY m.id))
-        FROM (SELECT s.*, count(*) OVER () AS total FROM card_comments s WHERE s.card_id = c.id ORDER BY s.id DESC LIMIT 10) m);
+        FROM (SELECT s.*, count(*) OVER () AS total FROM card_comments s WHERE s.card_id = c.id AND s.file IS NULL ORDER BY s.id DESC LIMIT 10) m);
+END $$;
+
+-- What the card has changed so far, and what stands against it. A review card gets its subject's, with the patch.
+CREATE OR REPLACE FUNCTION change_brief(c cards, who caller) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    subject cards := CASE c.kind WHEN 'review' THEN subject_of(c) ELSE c END;
+    h card_changes := change_of(subject.id);
+BEGIN
+    IF h.card_id IS NULL OR NOT shares_audience(c.board_slug, subject.board_slug) THEN
+        RETURN NULL;
+    END IF;
+    RETURN concat_ws(E'\n\n',
+        format('The branch board/%s, at %s, changes %s files since %s.', h.card_id, h.head, h.file_count, h.base),
+        'It came back because:' || blockquote(CASE WHEN h.state = 'returned' THEN h.note END, 6000),
+        (SELECT 'Comments on its lines:' || string_agg(format(E'\n\n%s%s%s, by %s%s:%s', to_json(m.file), ', line ' || m.line,
+                CASE WHEN m.removed_line THEN ' of the old file' END, m.author,
+                CASE WHEN m.head <> h.head THEN ', on the earlier commit ' || left(m.head, 12) END, blockquote(m.body, 1200)), '' ORDER BY m.id)
+            FROM (SELECT * FROM card_comments s WHERE s.card_id = h.card_id AND s.file IS NOT NULL ORDER BY s.id DESC LIMIT 50) m),
+        (SELECT 'The diff:' || blockquote(d.patch, 30000) FROM card_patches d WHERE d.card_id = h.card_id AND c.kind = 'review'));
 END $$;
 
 -- Every claim builds one, and most of its parts are empty: a look at an index is far cheaper than an empty part.
@@ -165,6 +185,7 @@ BEGIN
         || section('Budget left', budget_brief(c))
         || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END,
             CASE WHEN EXISTS (SELECT FROM card_deps s WHERE s.card_id = c.id) THEN dependencies_brief(c, who) END)
+        || section('The change', CASE WHEN c.repo IS NOT NULL OR c.kind = 'review' THEN change_brief(c, who) END)
         || section('Work report',
             CASE WHEN EXISTS (SELECT FROM card_report_entries s WHERE s.card_id = c.id) THEN report_brief(c) END)
         || section('Attachments',

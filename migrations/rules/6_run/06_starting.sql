@@ -9,9 +9,10 @@ $$;
 -- claim by id, the next card, a move to running, waitingOn, the doctor and wakeups.
 --
 -- An agent, board or card that is null is not looked at, so the same question rules out a whole queue or board at once.
--- The counts are of the runs that the caller is about to open for the agent and on the board.
+-- The counts are of the runs that the caller is about to open for the agent and on the board, and at_hand are the
+-- repos that it has.
 CREATE OR REPLACE FUNCTION start_obstacles(
-    a org_agents, b boards, running board_columns, c cards, agent_starts int DEFAULT 0, board_starts int DEFAULT 0
+    a org_agents, b boards, running board_columns, c cards, agent_starts int DEFAULT 0, board_starts int DEFAULT 0, at_hand text[] DEFAULT NULL
 ) RETURNS obstacle[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -27,6 +28,10 @@ BEGIN
     END IF;
     IF reason IS NOT NULL THEN
         obstacles := obstacles || (CASE WHEN a.disabled THEN 'agent_disabled' ELSE 'agent_unfit' END, reason || '.')::obstacle;
+    END IF;
+    IF c.repo IS NOT NULL AND c.repo <> ALL (coalesce(at_hand, '{}')) AND is_gated(c) THEN
+        obstacles := obstacles || ('repo_absent', format('Only a lane that has the repo %s can run it, and %s has none that does.',
+            c.repo, coalesce(a.name, 'the board')))::obstacle;
     END IF;
     IF lane AND b.paused THEN
         obstacles := obstacles || ('board_paused', format('The board %s is paused.', b.slug))::obstacle;
@@ -52,7 +57,8 @@ END $$;
 
 CREATE OR REPLACE FUNCTION card_obstacles(a org_agents, c cards) RETURNS SETOF obstacle
 LANGUAGE sql STABLE AS $$
-    SELECT * FROM unnest(start_obstacles(a, board_of(c), entry_column(c.board_slug, 'running'), c))
+    SELECT * FROM unnest(start_obstacles(a, board_of(c), entry_column(c.board_slug, 'running'), c,
+        at_hand => CASE WHEN c.repo IS NOT NULL THEN repos_at_hand(a) END))
 $$;
 
 -- SKIP LOCKED alone enforces no limit. So those who start a run for a limited agent, or in a limited column, go in
@@ -77,7 +83,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The checks of a claim by id, on a locked card. A move by hand names no column here, since a person may force that.
-CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns) RETURNS void
+CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns, at_hand text[] DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     o obstacle;
@@ -91,8 +97,12 @@ BEGIN
         PERFORM refuse('FORBIDDEN', format('%s is assigned to %s, not to %s', c.id, c.assignee, a.name));
     END IF;
     PERFORM lock_limits(ARRAY[a], ARRAY[running]);
-    FOREACH o IN ARRAY start_obstacles(a, board_of(c), running, c) LOOP
+    FOREACH o IN ARRAY start_obstacles(a, board_of(c), running, c, at_hand => at_hand) LOOP
         CONTINUE WHEN o.kind = 'manual';
+        IF o.kind = 'repo_absent' THEN
+            o.text := format('Its work is checked and landed in the repo %s, so only a claim that has that repo takes it. '
+                'Run its agent with `board up`, and list the repo in board.yaml.', c.repo);
+        END IF;
         PERFORM refuse(CASE WHEN o.kind IN ('agent_disabled', 'agent_unfit') THEN 'FORBIDDEN' ELSE 'CONFLICT' END,
             format('%s cannot be claimed now. %s', c.id, o.text));
     END LOOP;
@@ -108,9 +118,10 @@ BEGIN
     WITH woken AS (
         DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND w.agent = c.assignee RETURNING w.card_id, w.reason
     ), opened AS (
-        INSERT INTO card_runs AS r (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, last_comment_id)
+        INSERT INTO card_runs AS r (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, gated, last_comment_id)
         SELECT c.id, a.name, a.runtime, who.name, q.host, (SELECT w.reason FROM woken w WHERE w.card_id = c.id),
             lease.seconds, now() + make_interval(secs => lease.seconds), coalesce(q.breaker, false), coalesce(q.is_strict, false),
+            c.repo IS NOT NULL AND is_gated(c),
             coalesce((SELECT m.id FROM card_comments m WHERE m.card_id = c.id ORDER BY m.id DESC LIMIT 1), 0)
         FROM unnest(starting) c, LATERAL (SELECT * FROM org_agents s WHERE s.name = c.assignee OFFSET 0) a, LATERAL (
             SELECT nullif(coalesce(q.lease_seconds, 60 * coalesce(a.lease_minutes,

@@ -11,7 +11,7 @@ BEGIN
         PERFORM refuse('CONFLICT', format('%s is not on the board, or in the repo, that the claim names', c.id));
     END IF;
     a := find_member('agent', coalesce(q.agent, c.assignee, who.name));
-    PERFORM require_claimable(who, c, a, entry_column(c.board_slug, 'running'));
+    PERFORM require_claimable(who, c, a, entry_column(c.board_slug, 'running'), q.repos);
     c.assignee := a.name;
     RETURN c;
 END $$;
@@ -74,6 +74,9 @@ BEGIN
         q.board := CASE WHEN q.board IS NOT NULL THEN (find_board(who, q.board)).slug END;
         chosen := cards_to_claim(who, q, most);
         PERFORM note_presence(who.name, true);
+        IF q.repos <> '{}' THEN
+            PERFORM note_repos(who, q.repos);
+        END IF;
         IF cardinality(chosen) = 0 THEN
             PERFORM save_answer(who, idempotency_key, NULL);
             RETURN;

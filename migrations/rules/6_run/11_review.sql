@@ -29,6 +29,26 @@ BEGIN
     PERFORM report_chain(c) WHERE is_held_for_approval(c);
 END $$;
 
+-- Between a lander's word that it pushes and its word that it has, the change may or may not be in the base.
+CREATE OR REPLACE FUNCTION require_not_landing(c cards) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('CONFLICT', format('%s is being landed right now; try again in a moment', c.id))
+    WHERE c.status = 'review' AND (change_of(c.id)).state = 'landing'
+$$;
+
+-- Whether a person's yes is all that a card's checked change lacks.
+CREATE OR REPLACE FUNCTION awaits_approval(c cards) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(h.state = 'review' OR h.state = 'returned' AND c.block_cause IN ('unreviewed', 'rejected'), false) FROM change_of(c.id) h
+$$;
+
+-- Why a move to done needs force: it would leave work behind. Null if it would not.
+CREATE OR REPLACE FUNCTION unlanded_reason(c cards) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('its work has not landed, and if it is forced to done it will not land; its branch board/%s is kept', c.id)
+    WHERE c.completed_at IS NULL AND ((change_of(c.id)).state NOT IN ('landed', 'kept') OR (open_run(c.id)).gated) AND NOT awaits_approval(c)
+$$;
+
 -- Sends a subject back, with the notes in the payload. When a bot rejects its second round, a person takes over.
 CREATE OR REPLACE FUNCTION new_round(who caller, subject cards, payload jsonb) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
@@ -77,6 +97,7 @@ BEGIN
     IF subject.status <> 'review' THEN
         PERFORM refuse('CONFLICT', format('%s is %s; only a card in review can be sent back', subject.id, subject.status));
     END IF;
+    PERFORM require_not_landing(subject);
     IF review.id IS NULL OR who.is_person AND review.assignee IS DISTINCT FROM who.name THEN
         review := own_review(who, subject);
     END IF;
@@ -101,7 +122,7 @@ END $$;
 CREATE OR REPLACE FUNCTION close_reviews(who caller, subject cards) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    why text := format('%s moved the card that it reviews to %s.', who.name, subject.status);
+    why text := format('%s %s the card that it reviews.', who.name, CASE subject.status WHEN 'archived' THEN 'archived' ELSE 'accepted' END);
     review cards;
 BEGIN
     FOR review IN SELECT * FROM reviews_of(subject.id) s WHERE s.status <> 'done' ORDER BY s.id LOOP

@@ -89,6 +89,22 @@ BEGIN
     RETURN (c, 'blocked', who.name, 'blocked', payload)::status_change;
 END $$;
 
+-- In a gated run, done is only the worker's word. It is kept, and the run stays open until its lane submits the change.
+CREATE OR REPLACE FUNCTION hold_report(who caller, c cards, r card_runs, q run_report) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM checked_verification(c, r, q.outcome, q.verification, q.result);
+    IF q.reviewer IS NOT NULL THEN
+        PERFORM refuse('INVALID', format('%s would review its own work', r.agent), 'reviewer') WHERE (find_member('reviewer', q.reviewer)).name = r.agent;
+    END IF;
+    UPDATE card_runs s SET tokens = r.tokens, turns = r.turns, cost_usd = r.cost_usd, run_id = r.run_id,
+        held_report = jsonb_strip_nulls(jsonb_build_object('result', q.result, 'verification', q.verification, 'reviewer', q.reviewer))
+            || jsonb_build_object('metadata', q.metadata)
+    WHERE s.id = r.id;
+    PERFORM emit(c.board_slug, c.id, 'handed_in', who.name, jsonb_build_object('run', r.id, 'summary', clip(q.result, 500)))
+    WHERE r.held_report IS NULL;
+END $$;
+
 -- Closes the caller's runs, and returns their cards in the order given. A report that closed its run already does nothing.
 CREATE OR REPLACE FUNCTION finish_runs(who caller, reports run_report[]) RETURNS cards[]
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
@@ -115,6 +131,12 @@ BEGIN
         CONTINUE WHEN r.report_hash = hash AND NOT (who.is_person AND c.status = 'ready' AND q.run IS NULL);
 
         r := with_usage(require_open(who, c, q.run, r, true), q.tokens, q.turns, q.cost_usd, q.lane_run_id);
+        IF r.gated AND q.outcome = 'done' THEN
+            PERFORM hold_report(who, c, r, q);
+            CONTINUE;
+        ELSIF q.outcome = 'done' AND c.status = 'ready' AND is_gated(c) AND (NOT who.is_person OR (change_of(c.id)).card_id IS NOT NULL) THEN
+            PERFORM refuse('CONFLICT', format('%s is in the repo %s, so it is done only when a lane has checked and landed its work', c.id, c.repo));
+        END IF;
         r.metadata := nullif(q.metadata, 'null');
         places := places || x.place;
         changes := changes || finish_change(who, c, r, q, x.has_reviews);

@@ -83,6 +83,7 @@ BEGIN
     END IF;
 
     PERFORM require_move(who, c, status, force);
+    PERFORM require_not_landing(c) WHERE NOT force;
     -- A reviewer's approval is one voice among the reviews. Only force overrules the others.
     IF c.status = 'review' AND status = 'done' AND NOT force THEN
         review := own_review(who, c);
@@ -92,6 +93,17 @@ BEGIN
         END IF;
     ELSIF status = 'running' THEN
         PERFORM require_claimable(who, c, find_member('agent', who.name), NULL);
+    END IF;
+    IF status = 'done' AND NOT force THEN
+        PERFORM refuse('CONFLICT', format('%s cannot be done: %s', c.id, unlanded_reason(c)), 'force') WHERE unlanded_reason(c) IS NOT NULL;
+        IF awaits_approval(c) THEN
+            c := accept(c, who.name, payload);
+            PERFORM close_reviews(who, c);
+            RETURN c;
+        END IF;
+    ELSIF status = 'done' AND c.completed_at IS NULL THEN
+        UPDATE card_changes h SET state = 'kept', note = format('%s forced the card to done, so this did not land.', who.name), updated_at = now()
+        WHERE h.card_id = c.id AND h.state NOT IN ('landed', 'kept');
     END IF;
     target := landing_column(c, target, status, force);
     payload := payload || require_flow_and_room(who, c, target, force);

@@ -13,6 +13,19 @@ BEGIN
     END IF;
 END $$;
 
+-- What a card in review waits for, once no review card holds it.
+CREATE OR REPLACE FUNCTION landing_wait(c cards) RETURNS obstacle
+LANGUAGE sql STABLE AS $$
+    SELECT CASE
+        WHEN waits_to_land(h.state) IS NOT TRUE THEN ('review', 'Waits for a person''s review.')::obstacle
+        WHEN (board_of(c)).paused THEN ('board_paused', format('The board %s is paused.', c.board_slug))::obstacle
+        WHEN h.repo <> ALL (repos_at_hand(NULL)) THEN ('repo_absent', format('Waits to land, and no lane has the repo %s.', h.repo))::obstacle
+        WHEN h.state = 'pull-request' THEN ('landing', concat('Waits for its pull request, ', h.pull_request, '.', ' ' || clip(h.note, 500)))::obstacle
+        WHEN h.note IS NOT NULL THEN ('landing_held', 'It cannot land yet. ' || clip(h.note, 500))::obstacle
+        ELSE ('landing', 'Waits to land.')::obstacle END
+    FROM change_of(c.id) h
+$$;
+
 CREATE OR REPLACE FUNCTION wait_reasons(c cards, seen text[]) RETURNS TABLE (kind text, text text, other_id text)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
@@ -30,7 +43,7 @@ BEGIN
                 CASE WHEN among(s.board_slug, seen) THEN s.id COLLATE "default" END
             FROM reviews_of(c.id) s WHERE s.status <> 'done';
             IF NOT FOUND THEN
-                RETURN QUERY SELECT 'review', 'Waits for a person''s review.', NULL;
+                RETURN QUERY SELECT w.*, NULL FROM landing_wait(c) w;
             END IF;
             RETURN;
         WHEN 'triage' THEN

@@ -25,7 +25,7 @@ BEGIN
         SELECT 'review', c.status_at, c.result, c.id, NULL, (last_move(c.id, 'review')).id
         FROM cards c
         WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'review'
-            AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done' OFFSET 0)
+            AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done' OFFSET 0) AND waits_to_land((change_of(c.id)).state) IS NOT TRUE
         UNION ALL
         SELECT 'review', c.status_at, CASE WHEN among(s.board_slug, seen) THEN s.result END, c.id, NULL,
             greatest((last_move(s.id, 'review')).id, (last_move(c.id, 'ready')).id)
@@ -40,7 +40,8 @@ END $$;
 CREATE OR REPLACE FUNCTION item_actions(who caller, kind text, c cards, a card_attention)
 RETURNS TABLE (action text, label text, needs_note boolean, does text)
 LANGUAGE sql STABLE AS $$
-    SELECT o.action, o.label, o.does IN ('answer', 'redo'), o.does
+    SELECT o.action, CASE WHEN change.lands THEN replace(o.label, 'as done', 'and land it') ELSE o.label END,
+        o.does = 'answer' OR o.does = 'redo' AND NOT change.commented, o.does
     FROM (
         SELECT CASE
             WHEN a.stopped_agent IS NOT NULL AND manages_member(who, a.stopped_agent) THEN 'stopped'
@@ -72,7 +73,12 @@ LANGUAGE sql STABLE AS $$
             (2, 'budget',        'archive', 'archive', 'Archive'),
             (1, 'blocked',       'retry',   'release', 'Unblock'),
             (2, 'blocked',       'archive', 'archive', 'Archive')
-        ) o (place, situation, action, does, label) USING (situation)
+        ) o (place, situation, action, does, label) USING (situation),
+        LATERAL (
+            SELECT (SELECT p.land <> 'none' FROM repos p WHERE p.name = h.repo AND h.state IN ('review', 'returned')),
+                EXISTS (SELECT FROM card_comments m WHERE m.card_id = h.card_id AND m.head = h.head)
+            FROM change_of(CASE WHEN c.kind = 'review' AND c.status <> 'review' THEN (subject_of(c)).id ELSE c.id END) h
+        ) change (lands, commented)
     WHERE NOT who.read_only ORDER BY o.place
 $$;
 
@@ -84,10 +90,10 @@ LANGUAGE sql STABLE AS $$
     UNION ALL (
         SELECT format('%s got there first, and %s; it is now %s', coalesce(e.actor, 'the board'),
             CASE e.kind WHEN 'assigned' THEN 'assigned ' || e.card_id WHEN 'redo' THEN 'asked for changes to ' || e.card_id
-                ELSE format('moved %s to %s', e.card_id, e.payload ->> 'to') END, s.status)
+                WHEN 'queued' THEN 'approved ' || e.card_id ELSE format('moved %s to %s', e.card_id, e.payload ->> 'to') END, s.status)
         FROM visible_cards(who, ARRAY[c.id, CASE c.kind WHEN 'review' THEN (subject_of(c)).id END]) s JOIN card_events e ON e.card_id = s.id
         WHERE CASE WHEN need IN ('question', 'attention') THEN e.payload ->> 'to' = 'archived' AND c.status = 'archived'
-            ELSE e.id > began AND (e.payload ? 'to' AND e.payload ->> 'to' <> 'running' OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name) END
+            ELSE e.id > began AND (e.payload ? 'to' AND e.payload ->> 'to' <> 'running' OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name OR e.kind = 'queued') END
         ORDER BY e.actor IS NULL, e.id LIMIT 1)
 $$;
 
@@ -118,7 +124,8 @@ BEGIN
         WHEN 'answer' THEN PERFORM card_answer(who, c.id, note, a.id);
         WHEN 'clear' THEN PERFORM attention_clear(who, c.id, coalesce(regexp_replace(note, '\s*[\r\n]\s*', ' ', 'g'), 'Seen.'), a.id);
         WHEN 'resume' THEN PERFORM member_resume(who, a.stopped_agent);
-        WHEN 'redo' THEN PERFORM card_redo(who, c.id, note, (SELECT r.id FROM open_run(c.id) r WHERE holds_run(who, r)));
+        WHEN 'redo' THEN PERFORM card_redo(who, c.id, coalesce(note, 'See the comments on its lines.'),
+            (SELECT r.id FROM open_run(c.id) r WHERE holds_run(who, r)));
         WHEN 'release' THEN PERFORM card_move(who, c.id, 'ready', note);
         WHEN 'archive' THEN PERFORM card_move(who, c.id, 'archived', note);
         WHEN 'accept' THEN

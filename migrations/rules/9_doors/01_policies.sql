@@ -38,6 +38,7 @@ $$;
 CREATE POLICY members_read ON teams FOR SELECT USING ((SELECT (policy_caller()).name IS NOT NULL));
 CREATE POLICY members_read ON org_agents FOR SELECT USING ((SELECT (policy_caller()).name IS NOT NULL));
 CREATE POLICY members_read ON projects FOR SELECT USING ((SELECT (policy_caller()).name IS NOT NULL));
+CREATE POLICY members_read ON repos FOR SELECT USING ((SELECT (policy_caller()).name IS NOT NULL));
 CREATE POLICY members_read ON features FOR SELECT USING ((SELECT (policy_caller()).name IS NOT NULL));
 
 CREATE POLICY own_read ON board_tokens FOR SELECT USING (
@@ -69,6 +70,8 @@ CREATE POLICY card_read ON card_words FOR SELECT USING ((SELECT 1 FROM cards c W
 CREATE POLICY card_read ON card_originals FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_comments FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_runs FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_changes FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_patches FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_attention FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_report_entries FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_attachments FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);

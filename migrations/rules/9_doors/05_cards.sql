@@ -22,7 +22,8 @@ SELECT add_write('card_move', 'Changes a card''s status or column.',
 SELECT add_write('card_conclude', 'Completes or blocks a card: by a finish if the caller holds its run, and otherwise by a move.',
     reporting => true);
 
-SELECT add_write('card_comment', 'Comments as the caller.');
+SELECT add_write('card_comment', 'Comments as the caller, on a card or on a line of its change.',
+    key_after => 'body');
 
 SELECT add_write('comment_delete', 'Deletes a comment, erases its text from the history, and returns its card.');
 

@@ -3,17 +3,18 @@
 CREATE OR REPLACE FUNCTION public.board_card_claim(
     runtime text DEFAULT NULL, agent text DEFAULT NULL, card text DEFAULT NULL, board text DEFAULT NULL,
     repo text DEFAULT NULL, unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL,
-    idempotency_key text DEFAULT NULL, breaker boolean DEFAULT NULL, "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL
+    idempotency_key text DEFAULT NULL, breaker boolean DEFAULT NULL, "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL,
+    repos text[] DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row jsonb, run_row jsonb)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
     RETURN QUERY SELECT (c.card).id COLLATE "default", (c.run).id, c.run_token, c.context, to_jsonb(c.card), to_jsonb(c.run)
-    FROM claim(writer(), runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict"),
+    FROM claim(writer(), runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos),
         1, coalesce(brief, true), idempotency_key,
         jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host)
-            || later_arguments(jsonb_build_object('breaker', breaker, 'strict', "strict"))) c;
+            || later_arguments(jsonb_build_object('breaker', breaker, 'strict', "strict", 'repos', repos))) c;
 END $$;
-COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text, boolean, boolean, boolean) IS
+COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text, boolean, boolean, boolean, text[]) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. With brief false, the context is not built.';
 
 CREATE OR REPLACE FUNCTION public.board_card_heartbeat(

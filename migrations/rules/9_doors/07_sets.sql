@@ -3,11 +3,11 @@
 CREATE OR REPLACE FUNCTION public.board_cards_claim(
     first int, runtime text DEFAULT NULL, agent text DEFAULT NULL, board text DEFAULT NULL, repo text DEFAULT NULL,
     unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL, breaker boolean DEFAULT NULL,
-    "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, idempotency_key text DEFAULT NULL
+    "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, repos text[] DEFAULT NULL, idempotency_key text DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict");
+    q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos);
 BEGIN
     RETURN QUERY SELECT (c.card).id COLLATE "default", (c.run).id, c.run_token, c.context, to_json(c.card), to_json(c.run)
     FROM claim(writer(), runtime, q, checked_range('first', coalesce(first, 0), 1, 500), coalesce(brief, true), idempotency_key,

@@ -33,6 +33,8 @@ BEGIN
             (5, 'board_paused',   'Resume the board: board resume --board %4$s'),
             (6, 'agent_paused',   'Wait, or mend the cause and end the pause: board resume --agent %3$s'),
             (7, 'agent_absent',   'Start its lane: board up, or with a token of %3$s, board lane'),
+            (7, 'repo_absent',    'List the repo in board.yaml, and start its lanes: board up'),
+            (7, 'landing_held',   'Mend the cause. It then lands by itself.'),
             (8, 'no_assignee',    'Give it to someone: board assign %1$s MEMBER'),
             (9, 'manual',         'Start it by hand, or let its lane take it: board edit %1$s --auto-dispatch'),
             (10, 'triage',        'Accept it: board move %1$s ready'),

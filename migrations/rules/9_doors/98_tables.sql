@@ -30,3 +30,6 @@ COMMENT ON TABLE card_relations IS 'Parents, duplicates and related cards.';
 COMMENT ON TABLE card_placements IS 'The other boards on which a card also shows.';
 COMMENT ON TABLE card_originals IS 'What an imported card was in its source.';
 COMMENT ON TABLE purged_runs IS 'What the runs of purged cards had spent.';
+COMMENT ON TABLE repos IS 'The repos whose cards are checked and landed, each with its policy.';
+COMMENT ON TABLE card_changes IS 'What each card has changed in its repo, and how far that has come.';
+COMMENT ON TABLE card_patches IS 'The diffs of those changes.';

@@ -85,7 +85,7 @@ test.describe('on a phone', () => {
     await button(item(page, 'Good work'), 'Approve as done').tap();
     await left(1);
     await button(item(page, 'Poor work'), 'Request changes').tap();
-    await expect(item(page, 'Poor work').getByRole('alert')).toHaveText('Notes must not be blank');
+    await expect(item(page, 'Poor work').getByRole('alert')).toHaveText('Note must not be blank, to request changes');
     await item(page, 'Poor work').getByRole('textbox').fill('Add a test');
     await button(item(page, 'Poor work'), 'Request changes').tap();
 
@@ -147,7 +147,7 @@ test('a question is asked and answered in the panel', async ({ page, scene }) =>
 test('a decision that comes second is refused, and says who was first', async ({ page, scene, agent }) => {
   const card = await scene.card('Drop the table', { assignee: agent.name, status: 'BLOCKED' });
   await page.routeWebSocket('**/graphql', () => undefined); // The page hears nothing, as on a bad line.
-  await open(page, '/inbox');
+  await page.goto('/inbox');
   await expect(item(page, 'Drop the table')).toBeVisible();
   await scene.write('cardMove', { card, status: 'READY' });
   await scene.claim(card, agent);

@@ -1,7 +1,7 @@
 import { button, expect, open, operationsOf, panel, submit, test } from './fixtures';
 import { uniqueName } from './scene';
 
-test('a project gets a feature, whose cards, graph and progress come from one query and stay live', async ({
+test('a project gets a feature, whose cards, graph and progress come from one query each, and stay live', async ({
   page,
   scene,
 }) => {
@@ -25,7 +25,7 @@ test('a project gets a feature, whose cards, graph and progress come from one qu
     'Measure',
     'Print',
   ]);
-  expect(sent.toSorted()).toEqual(['InboxCount', 'Projects', 'Workspace']);
+  expect(sent.toSorted()).toEqual(['FeatureGraph', 'InboxCount', 'PlanProgress', 'Projects', 'Workspace']);
 
   await scene.write('cardMove', { card: spec, status: 'DONE' });
   await expect(feature.getByRole('img', { name: 'Done: 1, Ready: 1' })).toBeVisible();
@@ -103,7 +103,7 @@ test('stats add up what was finished, by agent', async ({ page, scene }) => {
     );
   }
   await open(page, `/stats?board=${scene.board}`);
-  await expect(page.getByRole('row', { name: agent.name }).getByRole('cell')).toHaveText([
+  await expect(page.getByRole('region', { name: 'By agent' }).getByRole('row', { name: agent.name }).getByRole('cell')).toHaveText([
     '2',
     /\ds/,
     '100%',

@@ -4,7 +4,7 @@ test('an edit of a board that someone else has changed undoes nothing', async ({
   const team = `team-${scene.board}`;
   await scene.write('teamCreate', { slug: team, name: team });
   await scene.write('boardUpdate', { board: scene.board, name: `Old ${scene.board}` });
-  await open(page, '/team');
+  await open(page, '/team/boards');
   await button(page, `Edit Old ${scene.board}`).click();
   await scene.write('boardUpdate', { board: scene.board, team });
   await expect(page.getByText(`team ${team} only`)).toBeVisible();
@@ -20,7 +20,7 @@ test('an edit of a board that someone else has changed undoes nothing', async ({
 
 test('a new member and a new project show with no polling', async ({ page, scene }) => {
   await open(page, '/team');
-  await expect(page.getByRole('list', { name: 'Boards' })).toBeVisible();
+  await expect(page.getByRole('main').getByText('owner').first()).toBeVisible();
   const agent = await scene.agent();
   await expect(page.getByText(agent.name).first()).toBeVisible({ timeout: 10_000 });
   await open(page, '/projects');

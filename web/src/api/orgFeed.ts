@@ -20,6 +20,7 @@ const readAgain: Record<OrgChangeKind, () => void> = {
   MEMBER: people,
   TEAM: people,
   BOARD: soon(WorkspaceDocument),
+  REPO: soon(WorkspaceDocument),
   PROJECT: plan,
   FEATURE: plan,
   MESSAGE: soon(ChannelDocument),

@@ -4,6 +4,7 @@ DECLARE
     spec text;
     build text;
     gone text;
+    changed text;
     run bigint;
 BEGIN
     PERFORM set_config('org.agent', 'owner', true);
@@ -41,7 +42,14 @@ BEGIN
     PERFORM board_card_move(gone, 'archived');
     PERFORM board_card_purge(gone);
 
+    PERFORM board_repo_set('atlas', checked => true, reviewer => 'owner');
+    changed := (board_card_create('maps', 'Change', assignee => 'ada', repo => 'atlas')).id;
+
     PERFORM set_config('org.agent', 'ada', true);
+    SELECT run_id INTO run FROM board_card_claim(card => changed, repos => '{atlas}');
+    PERFORM board_change_submit(changed, run, repeat('a', 40), repeat('b', 40), files => '[{"path": "a.go"}]', patch => '+a',
+        checks => '[{"name": "test", "passed": true}]');
+    PERFORM board_card_comment(changed, 'Here', file => 'a.go', line => 1);
     SELECT run_id INTO run FROM board_card_claim(card => spec);
     PERFORM board_run_log_append(run, 'Working', steps => '[{"number": 1, "kind": "said", "text": "Working"}]', model => 'sonnet');
     PERFORM board_card_finish(spec, 'done', 'Specified', cost_usd => 0.1234567890123);

@@ -1,0 +1,133 @@
+package lane_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"agentboard/cmd/internal/client"
+)
+
+func TestSixteenWaitingChangesLandWithOneRunOfTheChecks(t *testing.T) {
+	b := newRepoRig(t, "reviewer: owner")
+	b.open()
+	var cards []string
+	for i := range 16 {
+		cards = append(cards, b.give(fmt.Sprint("Add ", i), fmt.Sprint("touch file", i)))
+	}
+	b.queueTogether(cards...)
+	for _, card := range cards {
+		b.untilStatus(card, client.CardStatusDone)
+	}
+	if runs := strings.Fields(b.read("notes/checked")); len(runs) != 1 || runs[0] != b.in(b.home, "rev-parse", "main") {
+		t.Errorf("the checks ran on %q", runs)
+	}
+}
+
+func TestTheQueueFindsTheCulpritAndLandsTheRest(t *testing.T) {
+	b := newRepoRig(t, "reviewer: owner")
+	b.open()
+	const mend = "[ $round = 1 ] || { %s; exit; }; %s"
+	cards := []string{
+		b.give("Left", "touch left"), b.give("One", "echo mine > cart.txt"), b.give("Plain", "touch plain"),
+		b.give("Right", fmt.Sprintf(mend, "mv right centre", "touch right")),
+		b.give("Other", fmt.Sprintf(mend, "echo ours > cart.txt", "echo theirs > cart.txt")),
+	}
+	b.queueTogether(cards...)
+	for _, card := range cards {
+		b.untilStatus(card, client.CardStatusDone)
+	}
+	b.wantText("the culprit's brief", b.brief(cards[3]), "fails them once merged", "Left and right disagree")
+	b.wantText("the conflict's brief", b.brief(cards[4]), "It conflicts with main in:\n> cart.txt")
+	b.wantRuns(cards[0], done)
+	b.wantFiles("board.yaml cart.txt centre check.sh left plain")
+	b.wantText("the cart", b.read("my shop/cart.txt"), "ours")
+}
+
+func TestAChangeThatKeepsFailingToLandGoesToAPerson(t *testing.T) {
+	b := newRepoRig(t, "reviewer: owner")
+	b.open()
+	left, right := b.give("Left", "touch left"), b.give("Right", "touch right", "--failure-limit", "1")
+	b.queueTogether(left, right)
+	b.untilStatus(right, client.CardStatusBlocked)
+	b.wantText("the inbox", b.board("inbox"), "failed to land")
+}
+
+func TestABrokenBaseCostsNoRetryAndCanBeMended(t *testing.T) {
+	b := newRepoRig(t, "reviewer: owner")
+	b.open()
+	one, two := b.give("One", "touch one"), b.give("Two", "touch two")
+	b.untilChange(one, client.ChangeStateReview)
+	b.untilChange(two, client.ChangeStateReview)
+	b.write("my shop/broken", "")
+	b.commit(b.work, "Break it")
+	b.queueTogether(one, two)
+	b.untilNote(one, "fails its own checks")
+	b.untilNote(two, "fails its own checks")
+	if items := b.inbox(); len(items) != 1 {
+		t.Errorf("the inbox has %+v", items)
+	}
+
+	// One that starts from the broken base fails for a reason that is not its own.
+	late := b.give("Late", "touch late", "--failure-limit", "1")
+	b.untilNote(late, "fails its own checks")
+	b.give("Mend it", "rm broken")
+	for _, card := range []string{one, two, late} {
+		b.untilStatus(card, client.CardStatusDone)
+	}
+	b.wantRuns(one, done)
+	if items := b.inbox(); len(items) != 0 {
+		t.Errorf("the inbox still has %+v", items)
+	}
+}
+
+func TestAnEditInTheWayOfTheBaseHoldsTheChangeAndIsNotLost(t *testing.T) {
+	b := newRepoRig(t)
+	b.write("my shop/cart.txt", "my own edit\n")
+	b.open()
+	b.untilStatus(b.give("Elsewhere", "touch other"), client.CardStatusDone)
+	card := b.give("The same file", "echo four >> cart.txt")
+	b.untilNote(card, "cart.txt")
+	b.wantText("the card", b.board("show", card), "It cannot land yet", "main is checked out in")
+	if got := b.read("my shop/cart.txt"); got != "my own edit\n" || len(b.inbox()) > 0 {
+		t.Errorf("the person's file has %q, and the inbox %+v", got, b.inbox())
+	}
+	b.in(b.work, "stash")
+	b.untilStatus(card, client.CardStatusDone)
+}
+
+func (b *repoRig) hook(name, script string) {
+	b.t.Helper()
+	b.check(os.MkdirAll(filepath.Join(b.home, "hooks"), 0o700))
+	b.check(os.WriteFile(filepath.Join(b.home, "hooks", name), []byte("#!/bin/sh\n"+script), 0o700))
+}
+
+func TestARefusedPushSaysWhyAndLandsOnceItIsAllowed(t *testing.T) {
+	b := newRepoRig(t, "remote: origin")
+	b.hook("update", `[ $1 != refs/heads/main ] || { echo "main is protected"; exit 1; }`)
+	b.open()
+	card := b.give("Add it", "touch new")
+	b.untilNote(card, "main is protected")
+	b.hook("update", "")
+	b.untilStatus(card, client.CardStatusDone)
+	b.wantRuns(card, done)
+}
+
+func TestAPushFromOutsideDuringTheChecksIsKeptAndCheckedToo(t *testing.T) {
+	b := newRepoRig(t, "remote: origin", "reviewer: owner")
+	b.open()
+	card := b.give("Add it", `echo '[ ! -e ~/notes/slow ] || { touch ~/notes/checking; until [ -e ~/notes/go ]; do sleep 0.1; done; }' >> check.sh`)
+	b.untilChange(card, client.ChangeStateReview)
+	b.write("notes/slow", "")
+	b.queueTogether(card)
+	b.until("the merge is being checked", func() bool { return b.exists("notes/checking") })
+	b.write("my shop/outside", "")
+	b.commit(b.work, "From outside")
+	b.in(b.work, "push", "-q", "origin", "main")
+	b.write("notes/go", "")
+	b.untilStatus(card, client.CardStatusDone)
+	b.wantFiles("board.yaml cart.txt check.sh outside")
+	b.wantText("the commits that were checked", b.read("notes/checked"), b.in(b.home, "rev-parse", "main"))
+}

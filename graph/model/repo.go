@@ -1,0 +1,60 @@
+package model
+
+import (
+	"time"
+
+	"agentboard/store/batch"
+)
+
+// Repo is a row of repos.
+type Repo struct {
+	batch.Row[Repo]
+
+	Name         string `json:"name"`
+	Base         string `json:"base"`
+	Checked      bool   `json:"checked"`
+	ReviewerName string `json:"reviewer"`
+	Land         Land   `json:"land"`
+}
+
+// Change is a row of card_changes.
+type Change struct {
+	batch.Row[Change]
+
+	CardID       string         `json:"card_id"`
+	Repo         string         `json:"repo"`
+	State        ChangeState    `json:"state"`
+	Note         *string        `json:"note"`
+	Base         string         `json:"base"`
+	Head         string         `json:"head"`
+	CheckedHead  *string        `json:"checked_head"`
+	PreviousHead *string        `json:"previous_head"`
+	Commits      []*Commit      `json:"commits"`
+	Files        []*ChangedFile `json:"files"`
+	FileCount    int            `json:"file_count"`
+	Checks       []*Check       `json:"checks"`
+	NeedsPerson  bool           `json:"needs_person"`
+	PullRequest  *string        `json:"pull_request"`
+	LandedCommit *string        `json:"landed_commit"`
+	LandedAt     *time.Time     `json:"landed_at"`
+	UpdatedAt    time.Time      `json:"updated_at"`
+}
+
+// Branch is where the change is.
+func (c *Change) Branch() string { return "board/" + c.CardID }
+
+// ChangedFile is an item of card_changes.files.
+type ChangedFile struct {
+	Path    string  `json:"path"`
+	OldPath *string `json:"old_path"`
+	Added   int     `json:"added"`
+	Removed int     `json:"removed"`
+	Binary  bool    `json:"binary"`
+	LeftOut bool    `json:"left_out"`
+}
+
+// Landing is a row of board_landing_claim.
+type Landing struct {
+	Fence   string   `json:"fence"`
+	CardIDs []string `json:"cards"`
+}

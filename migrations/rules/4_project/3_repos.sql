@@ -1,0 +1,107 @@
+-- Repos. The board knows a repo's name and policy, and never its place or its commands: those are each lane's own.
+
+CREATE OR REPLACE FUNCTION find_repo(repo text) RETURNS repos
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    p repos := (SELECT s FROM repos s WHERE s.name = repo);
+BEGIN
+    IF p.name IS NULL THEN
+        PERFORM refuse('NOT_FOUND', format('there is no repo %s; the repos are: %s', quoted(repo),
+            listed(ARRAY(SELECT s.name FROM repos s ORDER BY s.name))), 'repo');
+    END IF;
+    RETURN p;
+END $$;
+
+-- Whether a card's work must be checked, and land, before it is done.
+CREATE OR REPLACE FUNCTION is_gated(c cards) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF c.repo IS NULL OR c.kind IN ('review', 'verify') THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM repos p WHERE p.name = c.repo);
+END $$;
+
+CREATE OR REPLACE FUNCTION waits_to_land(state text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT state IN ('queued', 'landing', 'pull-request')
+$$;
+
+CREATE OR REPLACE FUNCTION change_of(card text) RETURNS card_changes
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT h FROM card_changes h WHERE h.card_id = card);
+END $$;
+
+CREATE OR REPLACE FUNCTION note_repos(who caller, names text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    INSERT INTO repo_lanes AS l (repo, member_id)
+    SELECT p.name, who.id FROM repos p
+    WHERE p.name = ANY (names)
+        AND NOT EXISTS (SELECT FROM repo_lanes s WHERE s.repo = p.name AND s.member_id = who.id AND s.seen_at > now() - interval '30 seconds')
+    ORDER BY p.name
+    ON CONFLICT (repo, member_id) DO UPDATE SET seen_at = now();
+END $$;
+
+-- The repos that a lane of this agent has had lately, or with no agent, any lane.
+CREATE OR REPLACE FUNCTION repos_at_hand(a org_agents) RETURNS text[]
+LANGUAGE sql STABLE AS $$
+    SELECT ARRAY(
+        SELECT l.repo FROM repo_lanes l JOIN org_agents m ON m.id = l.member_id
+        WHERE l.seen_at > now() - absence_limit() AND (a.id IS NULL OR m.id = a.id OR m.role = 'dispatch' AND m.runtime = a.runtime))
+$$;
+
+CREATE OR REPLACE FUNCTION require_repo_keeper(who caller) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('FORBIDDEN', 'only people and dispatch change repos') WHERE NOT who.is_person AND who.role <> 'dispatch'
+$$;
+
+-- Registers a repo, or changes what is given of its policy. The reviewer "owner" is whoever has that role.
+CREATE OR REPLACE FUNCTION repo_set(
+    who caller, name text, base text DEFAULT NULL, checked boolean DEFAULT NULL, reviewer text DEFAULT NULL, land text DEFAULT NULL,
+    clear text[] DEFAULT NULL
+) RETURNS repos
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    unreviewed boolean := cleared_fields(clear, '{reviewer}') ? 'reviewer';
+    p repos;
+BEGIN
+    PERFORM require_repo_keeper(who);
+    name := required_text('name', btrim(name), 200);
+    base := optional_text('base', base, 200);
+    land := checked_word('land', land, '{merge,pull-request,none}');
+    IF reviewer IS NOT NULL THEN
+        reviewer := (find_member('reviewer', coalesce((
+            SELECT a.name FROM org_agents a WHERE lower(reviewer) = 'owner' AND a.role = 'owner' AND NOT a.disabled
+            ORDER BY a.name <> 'owner', a.id LIMIT 1), reviewer))).name;
+    END IF;
+    INSERT INTO repos AS s (name, base, checked, reviewer, land)
+    VALUES (name, coalesce(base, 'main'), coalesce(checked, false), reviewer, coalesce(land, 'merge'))
+    ON CONFLICT ON CONSTRAINT repos_pkey DO UPDATE SET base = coalesce(base, s.base), checked = coalesce(checked, s.checked),
+        reviewer = coalesce(reviewer, CASE WHEN NOT unreviewed THEN s.reviewer END), land = coalesce(land, s.land)
+    RETURNING * INTO p;
+    IF p.land = 'none' AND EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND waits_to_land(h.state)) THEN
+        PERFORM refuse('CONFLICT', 'changes are waiting to land; let them, or move their cards, first', 'land');
+    END IF;
+    RETURN p;
+END $$;
+
+CREATE OR REPLACE FUNCTION repo_delete(who caller, repo text) RETURNS repos
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    p repos;
+BEGIN
+    PERFORM require_repo_keeper(who);
+    p := find_repo(repo);
+    DELETE FROM repos s WHERE s.name = p.name;
+    IF EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND (waits_to_land(h.state) OR h.state = 'review'))
+        OR EXISTS (SELECT FROM card_runs r JOIN cards c ON c.id = r.card_id WHERE r.finished_at IS NULL AND r.gated AND c.repo = p.name)
+    THEN
+        PERFORM refuse('CONFLICT', format('changes to %s are under way; let them land, or move their cards, first', p.name));
+    END IF;
+    RETURN p;
+END $$;
+
+CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON repos FOR EACH ROW EXECUTE FUNCTION announce_change('repo');

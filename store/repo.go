@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"agentboard/graph/model"
+)
+
+// Repos returns the registered repos.
+func (s *Store) Repos(ctx context.Context) ([]*model.Repo, error) {
+	return query[model.Repo](ctx, s, asReader, `SELECT to_json(r) FROM repos r ORDER BY r.name`)
+}
+
+func repoName(r *model.Repo) string { return r.Name }
+
+// RepoQueue returns the changes that wait to land.
+func (s *Store) RepoQueue(ctx context.Context, repo *model.Repo) ([]*model.Change, error) {
+	return loadMany[model.Change](ctx, s, repo, repoName, selecting("key", "r", `unnest($1::text[]) key, LATERAL (
+		SELECT h.* FROM card_changes h JOIN cards c ON c.id = h.card_id
+		WHERE h.repo = key AND h.state IN ('queued', 'landing', 'pull-request') ORDER BY c.priority, c.position LIMIT 200) r`))
+}
+
+// RepoLanded returns the changes that landed last.
+func (s *Store) RepoLanded(ctx context.Context, repo *model.Repo, first *int) ([]*model.Change, error) {
+	size, err := pageSize(first)
+	if err != nil {
+		return nil, err
+	}
+	return loadMany[model.Change](ctx, s, repo, repoName, selecting("key", "r", fmt.Sprintf(`unnest($1::text[]) key, LATERAL (
+		SELECT * FROM card_changes h WHERE h.repo = key AND h.landed_at IS NOT NULL ORDER BY h.landed_at DESC LIMIT %d) r`, size)))
+}
+
+// CardChange returns a card's change, if it has one.
+func (s *Store) CardChange(ctx context.Context, c *model.Card) (*model.Change, error) {
+	return loadOne[model.Change](ctx, s, c, "", cardID, selecting("r.card_id", "r", "card_changes r WHERE r.card_id = ANY ($1)"))
+}
+
+func changeCardID(c *model.Change) string { return c.CardID }
+
+// ChangePatch returns a change's diff.
+func (s *Store) ChangePatch(ctx context.Context, c *model.Change) (string, error) {
+	return loadValue[string](ctx, s, c, changeCardID, selecting("r.card_id", "r.patch", "card_patches r WHERE r.card_id = ANY ($1)"))
+}
+
+// ChangeRoundPatch returns its diff from the round before, if there was one.
+func (s *Store) ChangeRoundPatch(ctx context.Context, c *model.Change) (*string, error) {
+	return loadOne[string](ctx, s, c, "", changeCardID, selecting("r.card_id", "r.round_patch", "card_patches r WHERE r.card_id = ANY ($1)"))
+}
+
+// ChangeComments returns the comments on a change's files.
+func (s *Store) ChangeComments(ctx context.Context, c *model.Change) ([]*model.Comment, error) {
+	return loadMany[model.Comment](ctx, s, c, changeCardID, selecting("key", "r", `unnest($1::text[]) key, LATERAL (
+		SELECT * FROM card_comments m WHERE m.card_id = key AND m.file IS NOT NULL ORDER BY m.id DESC LIMIT 200) r ORDER BY r.id`))
+}
+
+// ChangeSubmit calls board_change_submit.
+func (s *Store) ChangeSubmit(ctx context.Context, in model.ChangeSubmitInput) (*model.Card, error) {
+	return callCleaned[model.Card](ctx, s, "board_change_submit", in)
+}
+
+// LandingClaim returns the lease that it won, or nil.
+func (s *Store) LandingClaim(ctx context.Context, in model.LandingClaimInput) (*model.Landing, error) {
+	won, err := callRows[model.Landing](ctx, s, "board_landing_claim", encoder{}, in)
+	return append(won, nil)[0], err
+}
+
+// LandingChanges returns the changes that a lease was given, in its order.
+func (s *Store) LandingChanges(ctx context.Context, l *model.Landing) ([]*model.Change, error) {
+	return query[model.Change](ctx, s, asNested,
+		`SELECT to_json(r) FROM card_changes r WHERE r.card_id = ANY ($1) ORDER BY array_position($1, r.card_id)`, l.CardIDs)
+}
+
+// LandingReport calls board_landing_report.
+func (s *Store) LandingReport(ctx context.Context, in model.LandingReportInput) (bool, error) {
+	_, err := callCleaned[bool](ctx, s, "board_landing_report", in)
+	return err == nil, err
+}
