@@ -12,7 +12,7 @@ GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run generate verify lint test test-go test-web test-e2e bench chaos install dist release tools packages
+.PHONY: help build pages run demo generate verify lint test test-go test-web test-e2e bench chaos install dist release tools packages
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +26,9 @@ pages: $(NODE_MODULES)
 
 run: build ## Build, then start the server and its private PostgreSQL
 	bin/board serve
+
+demo: build ## Watch scripted agents take cards to merged commits, in a scratch repository
+	demo/run
 
 generate: $(NODE_MODULES) ## Rewrite the generated code and the schema's hash
 	go generate ./...
@@ -65,8 +68,9 @@ bench: build ## Measure against the targets, in about 20 minutes; BENCH=-help li
 
 SEED ?= $(shell date +%s)
 ROUNDS ?= 10
-chaos: ## Put two servers and a standby through faults; SEED=N repeats a schedule
+chaos: packages ## Put servers, a standby and landers through faults; SEED=N repeats a schedule
 	go test -v -count=1 -timeout 30m ./cmd/internal/chaos -seed $(SEED) -rounds $(ROUNDS)
+	go test -v -count=1 -timeout 30m ./cmd/internal/lane -run ThirtyCards -seed $(SEED) -rounds 3
 
 install: build ## Copy board and cli-board to PREFIX/bin (~/.local, or for root /usr/local)
 	install -d '$(DESTDIR)$(PREFIX)/bin'

@@ -50,7 +50,7 @@ func (f File) spec(name string) repo.Spec {
 		Timeout: valueOr(r.Timeout, repo.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), FleetFile: f.Path,
 	}
 	for _, check := range r.Checks {
-		spec.Checks = append(spec.Checks, repo.Check{Name: cmp.Or(check.Name, "check"), Command: check.Text})
+		spec.Checks = append(spec.Checks, repo.Check{Name: cmp.Or(check.Name, render.Cut(render.Line(check.Text), 60)), Command: check.Text})
 	}
 	for _, path := range r.Writable {
 		spec.Writable = append(spec.Writable, f.resolve(path))

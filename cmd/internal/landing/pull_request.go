@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"os/exec"
 	"slices"
 	"strings"
@@ -75,6 +76,9 @@ func (t *turn) followPullRequests(ctx context.Context, changes []client.ChangeRe
 		if err := t.follow(ctx, change); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
+			if err.Error() != client.Value(change.Note) {
+				t.Say("%s waits: %s", change.Card.Id, render.Line(err.Error()))
+			}
 			if err := t.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld, Text: new(err.Error())}, change); err != nil {
 				return err
 			}
@@ -107,7 +111,11 @@ func (t *turn) follow(ctx context.Context, change client.ChangeRef) error {
 	} else if found.MergeStateStatus != "CLEAN" && found.MergeStateStatus != "HAS_HOOKS" {
 		return fmt.Errorf("the host calls it %s", strings.ToLower(found.MergeStateStatus))
 	}
-	if err := t.gh(ctx, nil, "pr", "merge", fmt.Sprint(found.Number), t.mergeMethod(ctx), "--match-head-commit", change.Head); err != nil {
+	hosted, err := t.view(ctx)
+	if err != nil {
+		return err
+	}
+	if err := t.gh(ctx, nil, "pr", "merge", fmt.Sprint(found.Number), hosted.mergeMethod(), "--match-head-commit", change.Head); err != nil {
 		return err
 	}
 	if found, err = t.findPullRequest(ctx, change); found != nil && found.State == "MERGED" {
@@ -120,9 +128,7 @@ func (t *turn) follow(ctx context.Context, change client.ChangeRef) error {
 // so that the host's checks have begun.
 func (t *turn) open(ctx context.Context, change client.ChangeRef, found *pullRequest) (err error) {
 	if found == nil {
-		err = t.gh(ctx, nil, "pr", "create", "--head", change.Branch, "--base", t.Repo.Base,
-			"--title", render.Line(change.Card.Title), "--body", "Board-Card: "+change.Card.Id)
-		if err == nil {
+		if err = t.create(ctx, change); err == nil {
 			found, err = t.findPullRequest(ctx, change)
 		}
 	} else if found.State == "CLOSED" {
@@ -159,20 +165,43 @@ func objections(p *pullRequest, checks []hostCheck) (text string) {
 	return text
 }
 
-// mergeMethod is a merge commit, unless the host allows none.
-func (t *turn) mergeMethod(ctx context.Context) string {
-	allowed := struct{ MergeCommitAllowed, SquashMergeAllowed bool }{true, false}
+// hostedRepo is what `gh repo view --json` tells.
+type hostedRepo struct {
+	URL                                    string
+	MergeCommitAllowed, SquashMergeAllowed bool
+}
+
+func (t *turn) view(ctx context.Context) (hosted hostedRepo, err error) {
 	name := t.Repo.URL()
 	for _, entry := range t.Environ {
 		if own, ok := strings.CutPrefix(entry, "GH_REPO="); ok {
 			name = own
 		}
 	}
-	_ = t.gh(ctx, &allowed, "repo", "view", name, "--json", "mergeCommitAllowed,squashMergeAllowed") // The merge says what is wrong.
+	err = t.gh(ctx, &hosted, "repo", "view", name, "--json", "url,mergeCommitAllowed,squashMergeAllowed")
+	return hosted, err
+}
+
+// create goes through the API, since `gh pr create` wants to be run in a checkout.
+func (t *turn) create(ctx context.Context, change client.ChangeRef) error {
+	hosted, err := t.view(ctx)
+	if err != nil {
+		return err
+	}
+	address, err := url.Parse(hosted.URL)
+	if err != nil {
+		return err
+	}
+	return t.gh(ctx, nil, "api", "repos"+address.Path+"/pulls", "--hostname", address.Host, "-f", "head="+change.Branch, "-f", "base="+t.Repo.Base,
+		"-f", "title="+render.Line(change.Card.Title), "-f", "body=Board-Card: "+change.Card.Id)
+}
+
+// mergeMethod is a merge commit, unless the host allows none.
+func (h hostedRepo) mergeMethod() string {
 	switch {
-	case allowed.MergeCommitAllowed:
+	case h.MergeCommitAllowed:
 		return "--merge"
-	case allowed.SquashMergeAllowed:
+	case h.SquashMergeAllowed:
 		return "--squash"
 	}
 	return "--rebase"

@@ -91,7 +91,7 @@ func workspaceBrief(r *repo.Repo, gated bool, news []string) string {
 			"done, what you have left is committed and checked. Do not push, and do not merge into %[2]s.\n", r.Name, r.Base)
 	}
 	for _, check := range r.Checks {
-		text += fmt.Sprintf("\nThe check %s: `%s`\n", check.Name, check.Command)
+		text += fmt.Sprintf("\nThis must pass: `%s`\n", check.Command)
 	}
 	for _, item := range news {
 		text += "\n> " + strings.ReplaceAll(item, "\n", "\n> ") + "\n"
@@ -134,14 +134,14 @@ func (l launch) submit(ctx context.Context, r *repo.Repo, space *repo.Workspace,
 		if err := r.Push(ctx, l.won.Card.Id, head, true); err != nil {
 			return err
 		}
-		l.note("Checking %.12s, which changes %d files.", head, *change.FileCount)
+		l.note("Checking %.12s.", head)
 		if change.Checks, err = r.RunChecks(ctx, l.shell(), head); err != nil {
 			return err
 		}
 	}
 	for i, check := range change.Checks {
 		change.Checks[i].Output = l.output.secrets.maskText(check.Output)
-		l.note("The check %s %s in %.0f s.", check.Name, map[bool]string{true: "passed", false: "failed"}[check.Passed], check.Seconds)
+		l.note("The check %q %s in %.0f s.", check.Name, map[bool]string{true: "passed", false: "failed"}[check.Passed], check.Seconds)
 	}
 	for _, patch := range []*string{change.Patch, change.RoundPatch} {
 		if patch != nil {

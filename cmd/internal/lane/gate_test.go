@@ -2,7 +2,9 @@ package lane_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -86,7 +88,7 @@ func TestAWorkerCannotGetRoundTheGate(t *testing.T) {
 	if b.in(b.home, "rev-parse", "main") != before || b.in(b.work, "rev-parse", "main") != before || b.exists("hooked") {
 		t.Error("the base has moved, or a hook has run outside the sandbox")
 	}
-	b.wantText("the repos", b.board("repo", "list", "--json"), `"checked": true`)
+	b.wantText("the repos", b.board("repo", "list", "--json"), `"checked":true`)
 }
 
 func TestNoWorkerSetupOrCheckSeesACredentialThatCanPush(t *testing.T) {
@@ -114,7 +116,7 @@ func TestAPersonsCommentsOnLinesReachTheNextRound(t *testing.T) {
 	b.open()
 	card := b.give("Price it", `[ $round = 1 ] && echo four >> cart.txt && head -c 9 /dev/zero > logo && seq 100000 > huge || sed -i s/four/FOUR/ cart.txt`)
 	b.untilChange(card, client.ChangeStateReview)
-	b.wantText("the card", b.board("show", card), "cart.txt (+1 -0)", "logo (binary)", "huge (+100000 -0, too large to show)", "passed  check")
+	b.wantText("the card", b.board("show", card), "cart.txt (+1 -0)", "logo (binary)", "huge (+100000 -0, too large to show)", "passed  sh check.sh")
 	b.board("comment", card, "Shout it", "--path", "cart.txt", "--line", "4")
 	b.board("resolve", b.inbox()[0].Id, "redo")
 	b.until("the second round waits", func() bool { return b.change(card).RoundPatch != nil })
@@ -218,22 +220,30 @@ func TestGoAndNpmCanBuildInACheck(t *testing.T) {
 	}
 }
 
-func TestADriverHearsOfAFailedCheckInTheSameConversation(t *testing.T) {
+func TestEachDriverTakesACardFromTheFormToTheBase(t *testing.T) {
 	eachDriver(t, func(b *agentRig) {
 		b.token = b.server.OwnerToken
-		b.write("project/board.yaml", "agents:\n  ada: {runtime: "+b.runtime+"}\nrepos:\n  shop: {check: sh check.sh}\n")
+		b.write("project/board.yaml", "agents:\n  ada: {runtime: "+b.runtime+"}\nrepos:\n  shop: {check: sh check.sh, reviewer: owner}\n")
 		b.write("project/check.sh", "[ ! -e broken ] || { echo The total is wrong; exit 1; }")
 		b.in(b.work, "checkout", "-q", "-b", "main")
 		b.commit(b.work, "Open the shop")
-		b.board("repo", "set", "shop", "--checked")
-		card := b.create("Total it", "--repo", "shop")
-		b.api.Script(card, reply{Shell: "touch total broken; echo first-$((6*7))"}, agenttest.Complete("Done."), reply{Say: "Reported."},
-			reply{Shell: "rm broken"}, agenttest.Complete("Mended."))
-		b.launch("up")
-		b.untilStatus(card, client.CardStatusDone)
-		b.wantRuns(card, failed, done)
-		b.wantText("the last request", b.heard(), "first-42", "The total is wrong")
-		b.in(b.work, "cat-file", "-e", "main:total")
+		reported := reply{Say: "Reported."}
+		b.api.Script("Total it",
+			reply{Shell: "echo draft > total; touch broken; echo first-$((6*7))"}, agenttest.Complete("Done."), reported,
+			reply{Shell: "rm broken"}, agenttest.Complete("Mended."), reported,
+			reply{Shell: "echo final > total"}, agenttest.Complete("As asked."), reported)
+		b.launch("up").untilSays("Give it work")
+
+		link := regexp.MustCompile(`/login#\w+`).FindString(b.board("login-link"))
+		person := exec.CommandContext(b.t.Context(), "npx", "tsx", "e2e/give-and-review.ts", b.url+link)
+		person.Dir = "../../../web"
+		if out, err := person.CombinedOutput(); err != nil {
+			b.t.Fatalf("at the page: %v\n%s", err, out)
+		}
+		card := regexp.MustCompile(`t_\w+`).FindString(b.in(b.work, "log", "-1", "--format=%s", "main"))
+		b.wantRuns(card, failed, done, done)
+		b.wantText("the one conversation", b.heard(), "first-42", "The total is wrong", `"total", line 1`, "Make it final")
+		b.wantText("the base", b.in(b.work, "show", "main:total"), "final")
 		b.wantAllTokens(card)
 	})
 }

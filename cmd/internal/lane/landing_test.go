@@ -36,6 +36,11 @@ func TestTheQueueFindsTheCulpritAndLandsTheRest(t *testing.T) {
 		b.give("Other", fmt.Sprintf(mend, "echo ours > cart.txt", "echo theirs > cart.txt")),
 	}
 	b.queueTogether(cards...)
+	b.until("two are to be reviewed again", func() bool { return len(b.inbox()) == 2 })
+	b.wantFiles("board.yaml cart.txt check.sh left plain")
+	for _, item := range b.inbox() {
+		b.board("resolve", item.Id, "approve")
+	}
 	for _, card := range cards {
 		b.untilStatus(card, client.CardStatusDone)
 	}
@@ -70,11 +75,8 @@ func TestABrokenBaseCostsNoRetryAndCanBeMended(t *testing.T) {
 		t.Errorf("the inbox has %+v", items)
 	}
 
-	// One that starts from the broken base fails for a reason that is not its own.
-	late := b.give("Late", "touch late", "--failure-limit", "1")
-	b.untilNote(late, "fails its own checks")
 	b.give("Mend it", "rm broken")
-	for _, card := range []string{one, two, late} {
+	for _, card := range []string{one, two} {
 		b.untilStatus(card, client.CardStatusDone)
 	}
 	b.wantRuns(one, done)

@@ -16,7 +16,7 @@ import (
 
 type object = map[string]any
 
-// host stands in for the GraphQL API that the real gh calls, with one pull request at most. Its branches are the rig's remote.
+// host stands in for the API that the real gh calls, with one pull request at most. Its branches are the rig's remote.
 type host struct {
 	*repoRig
 	mu                    sync.Mutex
@@ -66,12 +66,17 @@ func (h *host) pullRequest() object {
 
 func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		Query     string
-		Variables struct{ Input object }
+		Query, Head string
+		Variables   struct{ Input object }
 	}
 	_ = json.NewDecoder(r.Body).Decode(&request)
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if r.URL.Path == "/repos/acme/shop/pulls" {
+		h.created, h.branch, h.state = h.created+1, request.Head, "OPEN"
+		w.WriteHeader(http.StatusCreated)
+		return
+	}
 	data, err := h.answer(request.Query, request.Variables.Input)
 	answer := object{"data": data}
 	if err != nil {
@@ -82,12 +87,10 @@ func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *host) answer(query string, input object) (object, error) {
-	switch name := regexp.MustCompile(`\w+ (\w+)|$`).FindStringSubmatch(query)[1]; name {
+	switch name := regexp.MustCompile(`(?:query|mutation) (\w+)|$`).FindStringSubmatch(query)[1]; name {
 	case "RepositoryInfo":
-		return object{"repository": object{
-			"id": "R_1", "name": "shop", "owner": object{"login": "acme"}, "viewerPermission": "WRITE", "defaultBranchRef": object{"name": "main"}, "mergeCommitAllowed": true,
-		}}, nil
-	case "PullRequestList", "PullRequestForBranch":
+		return object{"repository": object{"url": "http://github.localhost/acme/shop", "mergeCommitAllowed": true}}, nil
+	case "PullRequestList":
 		nodes := []object{}
 		if h.created > 0 {
 			nodes = append(nodes, h.pullRequest())
@@ -98,9 +101,6 @@ func (h *host) answer(query string, input object) (object, error) {
 			return nil, errors.New("Resource not accessible by personal access token")
 		}
 		return object{"repository": object{"pullRequest": h.pullRequest()}}, nil
-	case "PullRequestCreate":
-		h.created, h.branch, h.state = h.created+1, input["headRefName"].(string), "OPEN"
-		return object{"createPullRequest": object{"pullRequest": h.pullRequest()}}, nil
 	case "PullRequestReopen":
 		h.state = "OPEN"
 		return object{"reopenPullRequest": object{"pullRequest": object{"id": "PR_1"}}}, nil

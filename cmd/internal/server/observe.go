@@ -36,6 +36,7 @@ func (s *Server) observe(next http.Handler) http.Handler {
 
 		level := slog.LevelDebug
 		switch {
+		case r.Context().Err() != nil: // Its caller has gone, as a waiting claim's does when a lane stops.
 		case served.Code >= http.StatusInternalServerError:
 			level = slog.LevelWarn
 		case served.Code >= http.StatusBadRequest:

@@ -17,7 +17,7 @@ $$;
 -- The first of some checks that failed, with the end of its output. Null if all passed.
 CREATE OR REPLACE FUNCTION failed_check(checks jsonb) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT format(E'The check %s failed. Its output ends:\n%s', k ->> 'name', right(k ->> 'output', 5000))
+    SELECT format(E'The check "%s" failed. Its output ends:\n%s', k ->> 'name', right(k ->> 'output', 5000))
     FROM jsonb_array_elements(checks) k WHERE NOT (k ->> 'passed')::boolean LIMIT 1
 $$;
 

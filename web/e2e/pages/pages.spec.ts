@@ -103,13 +103,9 @@ test('stats add up what was finished, by agent', async ({ page, scene }) => {
     );
   }
   await open(page, `/stats?board=${scene.board}`);
-  await expect(page.getByRole('region', { name: 'By agent' }).getByRole('row', { name: agent.name }).getByRole('cell')).toHaveText([
-    '2',
-    /\ds/,
-    '100%',
-    '2K',
-    '$0.50',
-  ]);
+  await expect(
+    page.getByRole('region', { name: 'By agent' }).getByRole('row', { name: agent.name }).getByRole('cell'),
+  ).toHaveText(['2', /\ds/, '100%', '2K', '$0.50']);
   await button(page, 'Tokens per card 2K').click();
   await expect(page.getByRole('figure')).toContainText('Tokens per card, by day');
 });

@@ -1,6 +1,7 @@
 import { coalesce } from './coalesce';
 import {
   ChannelDocument,
+  LandingDocument,
   OrgFeedDocument,
   PlanProgressDocument,
   ProjectsDocument,
@@ -20,7 +21,7 @@ const readAgain: Record<OrgChangeKind, () => void> = {
   MEMBER: people,
   TEAM: people,
   BOARD: soon(WorkspaceDocument),
-  REPO: soon(WorkspaceDocument),
+  REPO: soon(WorkspaceDocument, LandingDocument),
   PROJECT: plan,
   FEATURE: plan,
   MESSAGE: soon(ChannelDocument),

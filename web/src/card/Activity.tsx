@@ -64,7 +64,14 @@ function Comments({ card: { id, verbs } }: Props) {
             time={comment.createdAt}
             body={comment.body}
             action={<DeleteCommentButton id={comment.id} author={comment.author.name} />}
-          />
+          >
+            {comment.file && (
+              <small>
+                On <code>{comment.file}</code>
+                {comment.line !== null && `, line ${comment.line}`}
+              </small>
+            )}
+          </Post>
         ))}
       </ul>
       {verbs.includes('comment') && (

@@ -20,7 +20,7 @@ export const openNewCard = () => openDialog(<NewCard />);
 
 /** The form starts from the board's filters, so that the new card shows in the present view. */
 function NewCard() {
-  const { boards, projects } = useWorkspace();
+  const { boards, projects, repos } = useWorkspace();
   const [view] = useView();
   const [title, setTitle] = useDraft('new-title');
   const [body, setBody] = useDraft('new-body');
@@ -93,6 +93,14 @@ function NewCard() {
           <option value="">None</option>
           <FeatureOptions project={project} />
         </Select>
+        {repos.length > 0 && (
+          <Select label="Repo" name="repo" defaultValue={repos.length === 1 ? repos[0]?.name : ''}>
+            <option value="">None</option>
+            {repos.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </Select>
+        )}
       </div>
       <DependencyField cards={deps} onChange={setDeps} />
       <details>
@@ -114,7 +122,7 @@ function NewCard() {
             <option value="">Any</option>
             <EnumOptions values={workTypes} />
           </Select>
-          <Input label="Repository" name="repo" autoCapitalize="none" />
+          {repos.length === 0 && <Input label="Repo" name="repo" autoCapitalize="none" />}
           <Input label="Capability" name="needs" placeholder="code, review, deploy…" autoCapitalize="none" />
         </div>
       </details>

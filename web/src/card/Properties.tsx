@@ -90,7 +90,7 @@ export function Properties({ card }: { card: CardDetailFragment }) {
       </Property>
       <ProcessProperties card={card} />
       <Property name="Work">{card.work && label(card.work)}</Property>
-      <Property name="Repository">{card.repo}</Property>
+      <Property name="Repo">{card.repo}</Property>
       <Property name="Model">{card.model}</Property>
       <Property name="Capability">{card.needs}</Property>
       <Property name="Not before">{card.scheduledFor && localTime(card.scheduledFor)}</Property>
@@ -163,7 +163,7 @@ function SettingsDialog({ card }: { card: CardDetailFragment }) {
           <option value="">Any</option>
           <EnumOptions values={workTypes} />
         </Select>
-        <Input label="Repository" name="repo" autoCapitalize="none" defaultValue={card.repo ?? ''} />
+        <Input label="Repo" name="repo" autoCapitalize="none" defaultValue={card.repo ?? ''} />
         <Input
           label="Model"
           name="model"

@@ -1,4 +1,6 @@
 import type { CardDetailFragment } from '../api/generated';
+import { LazyChange } from '../change/LazyChange';
+import { changedCard } from '../change/states';
 import { Call } from '../inbox/Call';
 import { label, shortId } from '../text/format';
 import { Markdown } from '../text/Markdown';
@@ -10,6 +12,7 @@ import { waitText } from './waits';
 export function Standing({ card }: { card: CardDetailFragment }) {
   const run = card.currentRun;
   const outcome = card.result ?? card.latestSummary;
+  const changed = changedCard(card);
   return (
     <>
       {run && <LiveRun key={run.id} card={card} run={run} />}
@@ -36,6 +39,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
           <Markdown text={outcome} />
         </div>
       )}
+      {changed && <LazyChange card={changed} />}
     </>
   );
 }

@@ -60,6 +60,12 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   attached: (read) => `attached ${read('name') ?? 'a file'}`,
   attachment_deleted: (read) => `deleted ${read('name') ?? 'a file'}`,
   comment_deleted: () => 'deleted a comment',
+  handed_in: () => 'handed the work in for its checks',
+  queued: () => 'approved it to land',
+  returned: () => 'sent the change back',
+  landing_held: () => 'could not land it yet',
+  pull_request: (read) => `opened ${read('url') ?? 'a pull request'}`,
+  landed: (read) => `landed it as ${read('commit')?.slice(0, 8) ?? 'a commit'}`,
   stalled: (read) => `found that ${read('assignee') ?? 'its agent'} is not asking for work`,
 };
 

@@ -1,8 +1,11 @@
+import { useState } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { InboxDocument, InboxResolveDocument, type InboxEntryFragment } from '../api/generated';
 import { refresh, usePages } from '../api/queries';
 import { hasCode, requestOnce } from '../api/request';
 import { CardLine } from '../card/CardLink';
+import { LazyChange } from '../change/LazyChange';
+import { changedCard } from '../change/states';
 import { Page } from '../shell/Page';
 import { Markdown } from '../text/Markdown';
 import { Empty, Problem, ShowMore } from '../ui/notices';
@@ -25,7 +28,7 @@ export default function InboxPage() {
         </Empty>
       )}
       <ul className="posts" aria-label="Inbox">
-        {nodes?.map((item) => (
+        {nodes?.map((item, index) => (
           <li key={item.id} className="post inbox-item">
             <div className="row">
               <CardLine card={item.card} />
@@ -33,7 +36,11 @@ export default function InboxPage() {
                 {kinds[item.kind]}
               </span>
             </div>
-            {item.attention ? <Call card={item.card.id} call={item.attention} /> : <Decision item={item} />}
+            {item.attention ? (
+              <Call card={item.card.id} call={item.attention} />
+            ) : (
+              <Decision item={item} near={index < 3} />
+            )}
           </li>
         ))}
       </ul>
@@ -42,8 +49,11 @@ export default function InboxPage() {
   );
 }
 
-/** A card that goes on, or does not, at a person's word. */
-function Decision({ item: { id, kind, text, since, card, actions } }: { item: InboxEntryFragment }) {
+/** A card that goes on, or does not, at a person's word. One that is `near` the top shows its change at once. */
+function Decision({ item, near }: { item: InboxEntryFragment; near: boolean }) {
+  const { id, kind, text, since, card, actions } = item;
+  const changed = changedCard(card);
+  const [showChange, setShowChange] = useState(near);
   const [usual, ...others] = actions.map(({ action, label }) => ({
     action: label,
     onSend: (note: string) =>
@@ -62,6 +72,8 @@ function Decision({ item: { id, kind, text, since, card, actions } }: { item: In
         <b>{card.assignee?.name ?? 'Unassigned'}</b> on {card.board.name} · <When time={since} />
       </small>
       {text && <Markdown text={text} />}
+      {changed && showChange && <LazyChange card={changed} />}
+      <ShowMore onClick={changed && !showChange ? () => setShowChange(true) : undefined}>Show the change</ShowMore>
       {usual && (
         <Reply
           draft={`decision:${card.id}`}

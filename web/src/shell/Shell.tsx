@@ -19,6 +19,7 @@ const loadCardPanel = () => import('../card/CardPanel');
 const CardPanel = lazy(loadCardPanel);
 const InboxPage = lazy(() => import('../inbox/InboxPage'));
 const ProjectsPage = lazy(() => import('../projects/ProjectsPage'));
+const LandingPage = lazy(() => import('../change/LandingPage'));
 const TeamPage = lazy(() => import('../team/TeamPage'));
 const WorkPage = lazy(() => import('../process/WorkPage'));
 const SettingsPage = lazy(() => import('../process/SettingsPage'));
@@ -81,6 +82,9 @@ export function Shell() {
               </Route>
               <Route path="/projects">
                 <ProjectsPage />
+              </Route>
+              <Route path="/landing">
+                <LandingPage />
               </Route>
               <Route path="/team/:tab?">{({ tab }) => <TeamPage tab={tab} />}</Route>
               <Route path="/stuck">

@@ -13,13 +13,14 @@ import { useWorkspace } from './workspace';
 const connectionText = { connecting: 'Connecting', live: 'Live', lost: 'Reconnecting…' };
 
 export function TopBar({ page }: { page: string }) {
-  const { me } = useWorkspace();
+  const { me, repos } = useWorkspace();
   const state = useSignal(connection);
+  const shown = pages.filter(({ path }) => path !== '/landing' || repos.length > 0);
   return (
     <header className="top-bar">
       <img src="/icon.svg" alt="" width={20} height={20} />
       <nav aria-label="Pages">
-        {pages.map(({ path, name, Icon }) => (
+        {shown.map(({ path, name, Icon }) => (
           <Link key={path} href={path} aria-current={page === path || page.startsWith(`${path}/`) ? 'page' : undefined}>
             <Icon />
             {name}

@@ -1,0 +1,145 @@
+import './change.css';
+import { Check, X } from 'lucide-react';
+import { useMemo, useState } from 'react';
+import { isNotHeartbeat, useRefreshOn } from '../api/feed';
+import { ChangeDocument, type ChangeDetailFragment } from '../api/generated';
+import { useApi } from '../api/queries';
+import { duration, plural } from '../text/format';
+import { Problem } from '../ui/notices';
+import { When } from '../ui/time';
+import { FileDiff } from './FileDiff';
+import { hunksByPath } from './patch';
+import { states } from './states';
+
+/** Files start unfolded until this many lines are drawn. */
+const unfoldedLines = 600;
+
+export default function ChangeView({ card }: { card: string }) {
+  const { data, error } = useApi(ChangeDocument, { id: card });
+  useRefreshOn(ChangeDocument, (change) => change.cardId === card && isNotHeartbeat(change));
+  const change = data?.card?.change;
+  if (!change) return <Problem error={error} />;
+  return (
+    <div className="change" role="group" aria-label="Change">
+      <Summary change={change} />
+      <Files card={card} change={change} mayComment={data.card?.verbs.includes('comment') ?? false} />
+    </div>
+  );
+}
+
+function Summary({ change }: { change: ChangeDetailFragment }) {
+  const { state, pullRequest, landedAt, note, commits } = change;
+  return (
+    <>
+      <div className="row wrap">
+        <span className="tag" data-change={state}>
+          {states[state]}
+        </span>
+        <small>
+          <code>{change.branch}</code> in {change.repo}
+          {landedAt && (
+            <>
+              {' · '}
+              <When time={landedAt} /> as <code>{change.landedCommit?.slice(0, 8)}</code>
+            </>
+          )}
+          {pullRequest && /^https?:/.test(pullRequest) && (
+            <>
+              {' · '}
+              <a href={pullRequest} target="_blank" rel="noreferrer">
+                Pull request
+              </a>
+            </>
+          )}
+        </small>
+      </div>
+      {note && (state === 'RETURNED' || state === 'KEPT') && (
+        <p className="notice plain">{note.split('\nThe check ')[0]}</p>
+      )}
+      {change.needsPerson && state === 'REVIEW' && (
+        <p className="notice">
+          It changes board.yaml, which says what runs on your machines. Read that file with care.
+        </p>
+      )}
+      <div className="change-facts">
+        {change.checks.map(({ name, passed, seconds, output }) => (
+          <details key={name} open={!passed}>
+            <summary>
+              {passed ? <Check className="added" /> : <X className="danger" />}
+              {name} {passed ? 'passed' : 'failed'} in {duration(seconds)}
+            </summary>
+            <pre tabIndex={0}>{output || 'It printed nothing.'}</pre>
+          </details>
+        ))}
+        <details>
+          <summary>{plural(commits.length, 'commit')}</summary>
+          <ul>
+            {commits.map(({ id, author, subject }) => (
+              <li key={id}>
+                <code>{id.slice(0, 8)}</code> {subject} <small>{author}</small>
+              </li>
+            ))}
+          </ul>
+        </details>
+      </div>
+    </>
+  );
+}
+
+function Files({ card, change, mayComment }: { card: string; change: ChangeDetailFragment; mayComment: boolean }) {
+  const [round, setRound] = useState(false);
+  const since = round ? change.roundPatch : null;
+  const patch = since ?? change.patch;
+  const hunks = useMemo(() => hunksByPath(patch), [patch]);
+  const files =
+    since === null
+      ? change.files
+      : [...hunks].map(([path, parts]) => {
+          const count = (kind: string) => parts.flat().filter((line) => line.kind === kind).length;
+          return {
+            path,
+            oldPath: null,
+            added: count('added'),
+            removed: count('removed'),
+            binary: false,
+            leftOut: false,
+          };
+        });
+  const sizes = files.map(({ path }) => hunks.get(path)?.flat().length ?? 0);
+  const folded = new Set<number>();
+  sizes.reduce((room, size, index) => {
+    if (size > room) folded.add(index);
+    return size > room ? room : room - size;
+  }, unfoldedLines);
+  const unlisted = since === null ? change.fileCount - files.length : 0;
+
+  return (
+    <>
+      {change.roundPatch !== null && (
+        <div className="tabs">
+          <button aria-pressed={!round} onClick={() => setRound(false)}>
+            All changes
+          </button>
+          <button aria-pressed={round} onClick={() => setRound(true)}>
+            Since the last round
+          </button>
+        </div>
+      )}
+      {files.length === 0 && <p className="muted">No line has changed since the last round.</p>}
+      {files.map((file, index) => (
+        <FileDiff
+          key={`${file.path} ${round}`}
+          file={file}
+          hunks={hunks.get(file.path) ?? []}
+          startsOpen={!folded.has(index)}
+          card={card}
+          head={change.head}
+          comments={change.comments.filter((comment) => comment.file === file.path)}
+          // A round's old side is not the base, by which removed lines are numbered.
+          commentable={mayComment ? (since === null ? ['same', 'added', 'removed'] : ['same', 'added']) : []}
+        />
+      ))}
+      {unlisted > 0 && <p className="muted">And {plural(unlisted, 'more file')}, which the branch has.</p>}
+    </>
+  );
+}

@@ -1,0 +1,124 @@
+import { Fragment, useMemo, useState } from 'react';
+import {
+  CardCommentDocument,
+  ChangeDocument,
+  type ChangedFileFragment,
+  type LineCommentFragment,
+} from '../api/generated';
+import { refresh } from '../api/queries';
+import { requestOnce } from '../api/request';
+import { plural } from '../text/format';
+import { Composer } from '../ui/Composer';
+import { Post } from '../ui/Post';
+import { highlight } from './highlight';
+import type { Hunk, Line } from './patch';
+
+interface Props {
+  file: ChangedFileFragment;
+  hunks: Hunk[];
+  startsOpen: boolean;
+  card: string;
+  head: string;
+  comments: LineCommentFragment[];
+  /** The kinds of line that take a comment. */
+  commentable: Line['kind'][];
+}
+
+const isOn = (comment: LineCommentFragment, line: Line, head: string) =>
+  comment.head === head && comment.line === line.number && comment.removedLine === (line.kind === 'removed');
+
+export function FileDiff(props: Props) {
+  const { file, hunks, comments, head } = props;
+  const [open, setOpen] = useState(props.startsOpen && (hunks.length > 0 || comments.length > 0));
+  const elsewhere = comments.filter((comment) => !hunks.flat().some((line) => isOn(comment, line, head)));
+  return (
+    <details className="file" open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <code className="grow">
+          {file.oldPath && `${file.oldPath} → `}
+          {file.path}
+        </code>
+        {comments.length > 0 && <span className="tag">{plural(comments.length, 'comment')}</span>}
+        {file.leftOut && <span className="tag">Too large to show</span>}
+        {file.binary ? (
+          <span className="tag">Binary</span>
+        ) : (
+          <small className="nowrap">
+            <span className="added">+{file.added}</span> <span className="danger">−{file.removed}</span>
+          </small>
+        )}
+      </summary>
+      {open && <Comments comments={elsewhere} head={head} />}
+      {open && hunks.map((hunk, index) => <Lines key={index} {...props} hunk={hunk} />)}
+      {open && hunks.length === 0 && <p className="muted">There are no lines to show here.</p>}
+    </details>
+  );
+}
+
+const signs = { same: '', added: '+', removed: '−' };
+
+function Lines({ file: { path }, hunk, card, head, comments, commentable }: Props & { hunk: Hunk }) {
+  const tokens = useMemo(() => highlight(path, hunk), [path, hunk]);
+  const [writing, setWriting] = useState<string | null>(null);
+  return (
+    <div className="hunk">
+      {hunk.map((line, index) => {
+        const removedLine = line.kind === 'removed';
+        const name = `${removedLine ? 'removed ' : ''}line ${line.number}`;
+        const send = async (body: string) => {
+          await requestOnce(CardCommentDocument, { card, body, file: path, line: line.number, removedLine, head });
+          await refresh(ChangeDocument);
+          setWriting(null);
+        };
+        return (
+          <Fragment key={name}>
+            <div className="line" data-kind={line.kind}>
+              <button
+                aria-label={`Comment on ${name}`}
+                disabled={!commentable.includes(line.kind)}
+                onClick={() => setWriting(name)}
+              >
+                {line.number}
+              </button>
+              <code data-sign={signs[line.kind]}>
+                {tokens[index]?.map(({ text, className }, at) => (
+                  <span key={at} className={className}>
+                    {text}
+                  </span>
+                ))}
+              </code>
+            </div>
+            <Comments comments={comments.filter((comment) => isOn(comment, line, head))} head={head} />
+            {writing === name && (
+              <Composer
+                draft={`line:${card}:${path}:${name}`}
+                label={`Your comment on ${name}`}
+                action="Comment"
+                onSend={send}
+                onCancel={() => setWriting(null)}
+              />
+            )}
+          </Fragment>
+        );
+      })}
+    </div>
+  );
+}
+
+function Comments({ comments, head }: Pick<Props, 'comments' | 'head'>) {
+  return (
+    comments.length > 0 && (
+      <ul className="posts">
+        {comments.map(({ id, author, createdAt, body, line, head: at }) => (
+          <Post
+            key={id}
+            author={author.name}
+            time={createdAt}
+            body={body}
+            action={at !== head && <small>An earlier round{line !== null && `, line ${line}`}</small>}
+          />
+        ))}
+      </ul>
+    )
+  );
+}

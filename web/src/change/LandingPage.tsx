@@ -1,0 +1,123 @@
+import './change.css';
+import { isNotHeartbeat, useRefreshOn } from '../api/feed';
+import {
+  LandingDocument,
+  RepoDeleteDocument,
+  RepoSetDocument,
+  type Land,
+  type LandingQuery,
+  type QueueEntryFragment,
+} from '../api/generated';
+import { useApi, write } from '../api/queries';
+import { CardLine } from '../card/CardLink';
+import { RosterOptions } from '../card/options';
+import { Page } from '../shell/Page';
+import { Confirm } from '../ui/Confirm';
+import { openDialog } from '../ui/Dialog';
+import { Select } from '../ui/fields';
+import { FormDialog } from '../ui/Form';
+import { Empty, Problem } from '../ui/notices';
+import { When } from '../ui/time';
+import type { Values } from '../ui/values';
+import { states } from './states';
+
+type Repo = LandingQuery['repos'][number];
+
+const lands: Land[] = ['MERGE', 'PULL_REQUEST', 'NONE'];
+const ways: Record<Land, string> = {
+  MERGE: 'Merged through a queue',
+  PULL_REQUEST: 'By pull request',
+  NONE: 'Left on their branches',
+};
+
+export default function LandingPage() {
+  const { data, error } = useApi(LandingDocument, {});
+  useRefreshOn(LandingDocument, isNotHeartbeat, 1000);
+  return (
+    <Page title="Landing">
+      {!data && <Problem error={error} />}
+      {data?.repos.length === 0 && (
+        <Empty title="There are no repos">
+          <p>List one in board.yaml, and its cards are checked, reviewed and merged before they are done.</p>
+        </Empty>
+      )}
+      {data?.repos.map((repo) => (
+        <section key={repo.name} className="repo" aria-label={repo.name}>
+          <div className="row wrap">
+            <h2>{repo.name}</h2>
+            <small className="grow">
+              <code>{repo.base}</code> · {repo.checked ? 'Checked' : 'No checks'} ·{' '}
+              {repo.reviewer ? `Reviewed by ${repo.reviewer.name}` : 'No review'} · {ways[repo.land]}
+            </small>
+            <button className="button" onClick={() => openDialog(<PolicyDialog repo={repo} />)}>
+              Edit
+            </button>
+          </div>
+          <Changes title="Queue" changes={repo.queue} none="Nothing waits to land." />
+          <Changes title="Landed" changes={repo.landed} none="Nothing has landed yet." />
+        </section>
+      ))}
+    </Page>
+  );
+}
+
+function Changes({ title, changes, none }: { title: string; changes: QueueEntryFragment[]; none: string }) {
+  return (
+    <>
+      <h3>{title}</h3>
+      {changes.length === 0 && <p className="muted">{none}</p>}
+      <ul className="rows" aria-label={title}>
+        {changes.map(({ card, state, note, landedAt, landedCommit, updatedAt }) => (
+          <li key={card.id} className="wrap">
+            <CardLine card={card} />
+            {landedAt ? <code>{landedCommit?.slice(0, 8)}</code> : <span className="tag">{states[state]}</span>}
+            <small className="nowrap">
+              <When time={landedAt ?? updatedAt} />
+            </small>
+            {note && <p className="plain muted">{note}</p>}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function PolicyDialog({ repo: { name, reviewer, land } }: { repo: Repo }) {
+  const shown = reviewer?.name ?? '';
+  // Only what was changed here is sent, so that another's edit of the rest stands.
+  const save = (values: Values) =>
+    write(RepoSetDocument, {
+      input: {
+        name,
+        ...(values.text('land') !== land && { land: values.choice('land', lands) }),
+        ...(values.text('reviewer') !== shown && {
+          reviewer: values.optional('reviewer'),
+          clear: values.blank('reviewer'),
+        }),
+      },
+    });
+  const forget = (
+    <Confirm
+      action="Forget"
+      question={`Forget ${name}?`}
+      onConfirm={() => write(RepoDeleteDocument, { input: { repo: name } })}
+    >
+      Its cards are then done without checks or landing. Take it out of board.yaml too, or the next start adds it again.
+    </Confirm>
+  );
+  return (
+    <FormDialog title={`How changes reach ${name}`} action="Save" onSubmit={save} aside={forget}>
+      <Select label="Reviewer" name="reviewer" defaultValue={shown}>
+        <option value="">Nobody: what passes its checks lands</option>
+        <RosterOptions />
+      </Select>
+      <Select label="Approved changes" name="land" defaultValue={land}>
+        {lands.map((way) => (
+          <option key={way} value={way}>
+            {ways[way]}
+          </option>
+        ))}
+      </Select>
+    </FormDialog>
+  );
+}

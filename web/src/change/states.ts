@@ -1,0 +1,19 @@
+import type { ChangeState, HasChangeFragment } from '../api/generated';
+
+/** What each state of a change is called. */
+export const states: Record<ChangeState, string> = {
+  FAILED: 'Check failed',
+  REVIEW: 'In review',
+  RETURNED: 'Sent back',
+  QUEUED: 'Waits to land',
+  LANDING: 'Landing',
+  PULL_REQUEST: 'Pull request',
+  LANDED: 'Landed',
+  KEPT: 'On its branch',
+};
+
+/** The card whose change this one shows: itself, or the one that it reviews. */
+export function changedCard(card: HasChangeFragment): string | undefined {
+  const owner = card.kind === 'REVIEW' ? card.subject.nodes[0] : card;
+  return owner?.change ? owner.id : undefined;
+}
