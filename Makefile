@@ -28,7 +28,7 @@ run: build ## Build, then start the server and its private PostgreSQL
 	bin/board serve
 
 demo: build ## Watch scripted agents take cards to merged commits, in a scratch repository
-	demo/run
+	cmd/demo/run
 
 generate: $(NODE_MODULES) ## Rewrite the generated code and the schema's hash
 	go generate ./...
@@ -54,7 +54,7 @@ lint: $(GOLANGCI) $(NODE_MODULES) ## Run go vet, golangci-lint, ESLint and tsc
 test: test-go test-web test-e2e ## Run every test, after installing what they need
 
 test-go: packages pages ## Run the Go tests
-	go test $(RACE) -timeout 20m ./...
+	go test $(RACE) -timeout 45m ./...
 
 test-web: $(NODE_MODULES) ## Run the pages' unit tests
 	cd web && npm run --silent test

@@ -1111,6 +1111,8 @@ enum SpendGroup {
   PROJECT
   "A row for each model that a run reported."
   MODEL
+  "A row for each feature, named as ` + "`" + `project/feature` + "`" + `. A purged card has none."
+  FEATURE
 }
 
 "What ` + "`" + `cardGroups` + "`" + ` groups by."
@@ -1893,6 +1895,8 @@ type Member {
   pauseReason: String
   "When it last used the board, to within a minute."
   lastSeenAt: Time
+  "Whether a lane has asked for its work in the last 5 minutes, or it has a run open. This lags by a few seconds."
+  hasLane: Boolean!
   "A disabled member's credentials are refused, and it gets no work."
   disabled: Boolean!
   "Its open runs on the boards that the caller sees, oldest first."
@@ -2650,6 +2654,8 @@ input CardMoveInput {
   before: ID
   "Likewise, just after this card."
   after: ID
+  "Up to 3 statuses to pass through first, each by an ordinary move. Nobody sees or claims the card on its way."
+  via: [CardStatus!]
   "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
   expectedVersion: Int
   "Makes a repeat of this write harmless."
@@ -4995,6 +5001,8 @@ func (ec *executionContext) childFields_Member(ctx context.Context, field graphq
 		return ec.fieldContext_Member_pauseReason(ctx, field)
 	case "lastSeenAt":
 		return ec.fieldContext_Member_lastSeenAt(ctx, field)
+	case "hasLane":
+		return ec.fieldContext_Member_hasLane(ctx, field)
 	case "disabled":
 		return ec.fieldContext_Member_disabled(ctx, field)
 	case "openRuns":
@@ -15979,6 +15987,29 @@ func (ec *executionContext) _Member_lastSeenAt(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Member_lastSeenAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Member", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Member_hasLane(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_hasLane(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HasLane, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Member_hasLane(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Member", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Member_disabled(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
@@ -28867,7 +28898,7 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "status", "column", "note", "force", "blockKind", "scheduledFor", "before", "after", "expectedVersion", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "status", "column", "note", "force", "blockKind", "scheduledFor", "before", "after", "via", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -28937,6 +28968,13 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 				return it, err
 			}
 			it.After = data
+		case "via":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("via"))
+			data, err := ec.unmarshalOCardStatus2ᚕagentboardᚋgraphᚋmodelᚐCardStatusᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Via = data
 		case "expectedVersion":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -36946,6 +36984,11 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 		case "lastSeenAt":
 			out.Values[i] = ec._Member_lastSeenAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "hasLane":
+			out.Values[i] = ec._Member_hasLane(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "disabled":

@@ -97,11 +97,23 @@ func upgrade(ctx context.Context, tx pgx.Tx, schema fs.FS, want ledger.Version) 
 	if err != nil {
 		return err
 	}
+	if have.version != want.Number {
+		if _, err := tx.Exec(ctx, endHeldCalls); err != nil {
+			return err
+		}
+	}
 	return saveState(ctx, tx, state{
 		version: want.Number, oldestCompatible: want.OldestCompatible, hash: want.SHA256,
 		migration: last, objects: objects,
 	})
 }
+
+// endHeldCalls ends the other servers' calls that wait for this upgrade. They are half way through rules that are about to
+// be gone, and would fail for good. A lost connection is UNAVAILABLE instead, which their callers repeat.
+const endHeldCalls = `
+	SELECT pg_terminate_backend(a.pid) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
+	WHERE NOT l.granted AND l.relation <> 'board_private.schema_state'::regclass AND a.usename = session_user
+		AND pg_backend_pid() = ANY (pg_blocking_pids(a.pid))`
 
 // lostRace reports whether err came of meeting another transaction: one that
 // made the same role or schema before there was a lock to take, or a request

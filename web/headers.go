@@ -11,7 +11,7 @@ func setSecurityHeaders(header http.Header, file string) {
 		// GraphiQL's editor writes style elements and runs in workers, and its fonts are in its style sheet.
 		header.Set("Content-Security-Policy", policy+"; style-src 'self' 'unsafe-inline'; font-src 'self' data:; worker-src 'self'")
 	} else {
-		header.Set("Content-Security-Policy", policy+"; style-src 'self'; font-src 'self'; worker-src 'none'")
+		header.Set("Content-Security-Policy", policy+"; style-src 'self'; font-src 'self'; manifest-src 'self'; worker-src 'none'")
 	}
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")

@@ -497,6 +497,8 @@ type CardMoveInput struct {
 	Before *string `json:"before,omitzero"`
 	// Likewise, just after this card.
 	After *string `json:"after,omitzero"`
+	// Up to 3 statuses to pass through first, each by an ordinary move. Nobody sees or claims the card on its way.
+	Via []CardStatus `json:"via,omitzero"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.

@@ -24,6 +24,7 @@ type Member struct {
 	PauseEnd     *time.Time `json:"paused_until"`
 	LastPause    *string    `json:"pause_reason"`
 	LastSeenAt   *time.Time `json:"last_seen_at"`
+	HasLane      bool       `json:"has_lane"`
 	Disabled     bool       `json:"disabled"`
 }
 

@@ -248,3 +248,27 @@ func TestOfferedMovesAndVerbsFitTheCaller(t *testing.T) {
 	w.ada.sees("link comment claim finish", verbs, w.cardIn("ready"))
 	w.eve.sees("comment redo", verbs, w.cardIn("review"))
 }
+
+func TestAMoveByWayOfOtherStatusesIsWholeOrNothing(t *testing.T) {
+	w := newWorld(t)
+	card := w.cardIn("ready")
+	w.ann.do("board_card_move($1, 'archived')", card)
+	w.ann.refused(conflict, "board_card_move($1, 'blocked', via => '{triage}')", card)
+	w.is(card, "archived")
+	w.ann.do("board_card_move($1, 'blocked', via => '{triage,ready}')", card)
+	w.is(card, "blocked")
+}
+
+func TestALanesComingAndGoingIsNoted(t *testing.T) {
+	w := newWorld(t)
+	hasLane := func(want string) {
+		t.Helper()
+		w.db.exec("SELECT board_private.note_lanes()")
+		w.db.sees(want, "has_lane::text FROM org_agents WHERE name = 'ada'")
+	}
+	hasLane("false")
+	w.ada.all("board_card_claim()")
+	hasLane("true")
+	w.db.exec("UPDATE org_agents SET asked_at = now() - interval '6 minutes'")
+	hasLane("false")
+}

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { codegen } from '@graphql-codegen/core';
 import * as documents from '@graphql-codegen/typed-document-node';
 import * as operations from '@graphql-codegen/typescript-operations';
-import { buildASTSchema, parse } from 'graphql';
+import { buildASTSchema, Kind, parse } from 'graphql';
 
 const src = join(import.meta.dirname, '../src');
 const filename = join(src, 'api/generated.ts');
@@ -29,4 +29,9 @@ const output = await codegen({
     scalars: { ID: 'string', Time: 'string', Int64: 'number', JSON: 'unknown' },
   },
 });
-writeFileSync(filename, output);
+const keyed = schema.definitions.flatMap((type) =>
+  type.kind === Kind.INPUT_OBJECT_TYPE_DEFINITION && type.fields?.some(({ name }) => name.value === 'idempotencyKey')
+    ? type.name.value
+    : [],
+);
+writeFileSync(filename, `${output}\nexport const keyedInputs = new Set(${JSON.stringify(keyed)});\n`);

@@ -23,6 +23,8 @@ const (
 	demoProject = "demo-shop"
 	// demoRuntime is one that no real lane has, so that none is ever handed a made-up card.
 	demoRuntime = "demo"
+
+	tokensPerTurn, dollarsPerToken = 7000, 6e-6
 )
 
 // demoRun is one made-up run. With no outcome it stays open; a blocked one asks its report as a question.
@@ -74,6 +76,9 @@ named demo-*, whose runs and figures are made up too. Only the owner can run it.
 		if err != nil {
 			return err
 		}
+		if err := importDemoPast(ctx, c, *board); err != nil {
+			return err
+		}
 		count, err := playDemo(ctx, c, *board)
 		if err != nil {
 			return err
@@ -103,6 +108,7 @@ func addDemoRoster(ctx context.Context, c *client.Client) error {
 		Slug: demoProject, Name: "Web shop (demo)", Description: new("A made-up shop, to show how work moves across the board."),
 	}))
 	for _, feature := range []client.FeatureCreateInput{
+		{Slug: demoPastFeature, Name: "Catalogue", Stage: new(client.FeatureStageReview)},
 		{Slug: "cart", Name: "Exact cart totals", Stage: new(client.FeatureStageReview)},
 		{Slug: "refunds", Name: "Partial refunds", Stage: new(client.FeatureStageBuild)},
 		{Slug: "search", Name: "Forgiving search", Stage: new(client.FeatureStageSpec)},
@@ -153,7 +159,6 @@ func (r demoRun) play(ctx context.Context, owner *client.Client, card client.Car
 }
 
 func (r demoRun) work(ctx context.Context, bot *client.Client, card string) error {
-	const tokensPerTurn, dollarsPerToken = 7000, 6e-6
 	claim, err := client.CardClaim(ctx, bot, client.CardClaimInput{Card: &card})
 	if err != nil {
 		return err

@@ -2905,6 +2905,8 @@ type CardMoveInput struct {
 	Before *string `json:"before,omitzero"`
 	// Likewise, just after this card.
 	After *string `json:"after,omitzero"`
+	// Up to 3 statuses to pass through first, each by an ordinary move. Nobody sees or claims the card on its way.
+	Via []CardStatus `json:"via,omitzero"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
@@ -2937,6 +2939,9 @@ func (v *CardMoveInput) GetBefore() *string { return v.Before }
 
 // GetAfter returns CardMoveInput.After, and is useful for accessing the field via an interface.
 func (v *CardMoveInput) GetAfter() *string { return v.After }
+
+// GetVia returns CardMoveInput.Via, and is useful for accessing the field via an interface.
+func (v *CardMoveInput) GetVia() []CardStatus { return v.Via }
 
 // GetExpectedVersion returns CardMoveInput.ExpectedVersion, and is useful for accessing the field via an interface.
 func (v *CardMoveInput) GetExpectedVersion() *int { return v.ExpectedVersion }
@@ -8572,6 +8577,8 @@ const (
 	SpendGroupProject SpendGroup = "PROJECT"
 	// A row for each model that a run reported.
 	SpendGroupModel SpendGroup = "MODEL"
+	// A row for each feature, named as `project/feature`. A purged card has none.
+	SpendGroupFeature SpendGroup = "FEATURE"
 )
 
 var AllSpendGroup = []SpendGroup{
@@ -8580,6 +8587,7 @@ var AllSpendGroup = []SpendGroup{
 	SpendGroupAgent,
 	SpendGroupProject,
 	SpendGroupModel,
+	SpendGroupFeature,
 }
 
 // SpendResponse is returned by Spend on success.

@@ -32,7 +32,7 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")
 	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`, 
-		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; project.id; project.version; "+
+		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; member.has_lane; project.id; project.version; "+
 			"feature.id; feature.version; repo.id; board.id; board.version; event.cursor")
 	s.is(`SELECT name FROM record_types() t, pg_attribute a
 		WHERE a.attrelid = t.source AND a.attidentity <> '' AND a.attname <> ALL (t.left_out) AND t.natural_key IS NULL`, "")
@@ -52,7 +52,7 @@ func TestAnExportComesBackTheSameInAnEmptyDatabase(t *testing.T) {
 	same(t, "notes", len(report.Notes), 0)
 	sameLines(t, second.export(""), exported)
 	for _, s := range []*site{first, second} {
-		same(t, "the same again", tally(s.load(path)), [4]int{0, 0, 12, 0})
+		same(t, "the same again", tally(s.load(path)), [4]int{0, 0, 14, 0})
 		sameLines(t, s.export(""), exported)
 	}
 	second.sql("ada", `SELECT board_card_comment(id, 'On'), board_card_finish(id, 'done', 'Built') FROM cards WHERE title = 'Build'`)
@@ -60,7 +60,7 @@ func TestAnExportComesBackTheSameInAnEmptyDatabase(t *testing.T) {
 	second.is(`SELECT count(*) FROM board_search('specify')`, "1")
 
 	first.sql("owner", `SELECT board_card_update(id, title => title || '!') FROM cards WHERE title IN ('Build', 'Soon')`)
-	same(t, "a newer export", tally(second.load(file(t, first.export("")))), [4]int{0, 1, 10, 1})
+	same(t, "a newer export", tally(second.load(file(t, first.export("")))), [4]int{0, 1, 12, 1})
 }
 
 func sameLines(t *testing.T, got, want string) {
@@ -79,7 +79,7 @@ func TestOneBoardIsCopiedBesideItselfUnderNewIDs(t *testing.T) {
 	s := siteWithEverything(t)
 	report, err := s.try("copy", false, file(t, s.export("maps")))
 	must(t, err)
-	same(t, "the copy", tally(report), [4]int{3, 0, 0, 0})
+	same(t, "the copy", tally(report), [4]int{5, 0, 0, 0})
 	same(t, "paused", strings.Join(report.PausedBoards, " "), "copy")
 	for _, rows := range []string{
 		`card_deps r JOIN cards u ON u.id = r.depends_on JOIN cards c ON c.id = r.card_id AND c.board_slug = u.board_slug`,

@@ -166,7 +166,7 @@ func (b *rig) log(run client.Run) client.Log {
 
 func (b *rig) until(what string, happened func() bool) {
 	b.t.Helper()
-	for start := time.Now(); !happened(); time.Sleep(50 * time.Millisecond) {
+	for start := time.Now(); !happened(); time.Sleep(150 * time.Millisecond) {
 		if time.Since(start) > patience {
 			b.t.Fatalf("gave up waiting until %s", what)
 		}

@@ -71,7 +71,7 @@ CREATE OR REPLACE TRIGGER versions BEFORE UPDATE ON features FOR EACH ROW EXECUT
 
 -- When a member was last seen changes all the time, and is no news.
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE OF
-    name, runtime, role, team_slug, max_runs, capabilities, repos, lease_minutes, disabled, paused, paused_until, pause_reason
+    name, runtime, role, team_slug, max_runs, capabilities, repos, lease_minutes, disabled, paused, paused_until, pause_reason, has_lane
 ON org_agents FOR EACH ROW EXECUTE FUNCTION announce_change('member');
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON teams FOR EACH ROW EXECUTE FUNCTION announce_change('team');
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON boards FOR EACH ROW EXECUTE FUNCTION announce_change('board');

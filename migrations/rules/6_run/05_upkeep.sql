@@ -97,3 +97,10 @@ BEGIN
         AND (SELECT r.finished_at < now() - interval '1 hour' FROM card_runs r WHERE r.id = k.run_id);
     RETURN changed;
 END $$;
+
+CREATE OR REPLACE FUNCTION note_lanes() RETURNS int
+LANGUAGE sql VOLATILE SET search_path FROM CURRENT AS $$
+    UPDATE org_agents a SET has_lane = NOT a.has_lane
+    WHERE a.id IN (SELECT s.id FROM org_agents s WHERE s.has_lane <> (is_lane(s.runtime) AND NOT is_absent(s)) FOR NO KEY UPDATE SKIP LOCKED);
+    SELECT 0
+$$;

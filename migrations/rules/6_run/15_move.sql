@@ -148,20 +148,25 @@ $$;
 CREATE OR REPLACE FUNCTION card_move(
     who caller, card text, status text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL,
     block_kind text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL, "column" text DEFAULT NULL,
-    expected_version int DEFAULT NULL, before text DEFAULT NULL, after text DEFAULT NULL
+    expected_version int DEFAULT NULL, before text DEFAULT NULL, after text DEFAULT NULL, via text[] DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     ordering boolean := num_nonnulls(before, after) > 0;
+    cause text := CASE WHEN who.is_person THEN 'person' ELSE 'manager' END;
     c cards;
+    step text;
 BEGIN
+    PERFORM checked_range('via: the number of statuses', cardinality(via), 0, 3);
     status := checked_word('status', coalesce(status, CASE WHEN "column" IS NULL AND NOT ordering THEN '' END), statuses());
     note := optional_text('note', note, 8000);
     c := lock_card_to_move(find_card(who, card));
     PERFORM require_version(c.id, c.version, expected_version);
+    FOREACH step IN ARRAY coalesce(via, '{}') LOOP
+        c := move_card(who, c, checked_word('via', coalesce(step, ''), statuses()), NULL, false, NULL, NULL, NULL, cause);
+    END LOOP;
     IF NOT (ordering AND is_placed(c, status, "column")) THEN
-        c := move_card(who, c, status, note, coalesce(force, false), block_kind, scheduled_for, "column",
-            CASE WHEN who.is_person THEN 'person' ELSE 'manager' END);
+        c := move_card(who, c, status, note, coalesce(force, false), block_kind, scheduled_for, "column", cause);
     END IF;
     RETURN CASE WHEN ordering THEN card_reorder(who, c.id, before, after) ELSE c END;
 END $$;

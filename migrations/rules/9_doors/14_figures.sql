@@ -65,20 +65,20 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_c
 DECLARE
     looked_at text[] := boards_asked_for(reader(), board);
 BEGIN
-    group_by := checked_word('group_by', coalesce(group_by, 'total'), '{total,day,agent,project,model}');
+    group_by := checked_word('group_by', coalesce(group_by, 'total'), '{total,day,agent,project,model,feature}');
     time_zone := checked_zone(time_zone);
     since := coalesce(since, coalesce(until, now()) - interval '30 days');
     PERFORM refuse_value('until', 'must not be before since') WHERE until < since;
     RETURN QUERY
     SELECT CASE group_by WHEN 'day' THEN day_in(time_zone, r.claimed_at) WHEN 'agent' THEN r.agent WHEN 'project' THEN r.project_slug
-            WHEN 'model' THEN r.model END COLLATE "default",
+            WHEN 'model' THEN r.model WHEN 'feature' THEN r.project_slug || '/' || r.feature_slug END COLLATE "default",
         count(*)::int, least(coalesce(sum(r.tokens), 0), 9e18)::bigint, coalesce(sum(r.cost_usd::numeric), 0)::double precision,
         (count(*) - count(r.cost_usd))::int
     FROM (
-        SELECT c.board_slug, c.project_slug, s.agent, s.model, s.claimed_at, s.tokens, s.cost_usd
+        SELECT c.board_slug, c.project_slug, c.feature_slug, s.agent, s.model, s.claimed_at, s.tokens, s.cost_usd
         FROM card_runs s JOIN cards c ON c.id = s.card_id WHERE counts_as_spending(s)
         UNION ALL
-        SELECT p.board_slug, p.project_slug, p.agent, p.model, p.claimed_at, p.tokens, p.cost_usd FROM purged_runs p) r
+        SELECT p.board_slug, p.project_slug, NULL, p.agent, p.model, p.claimed_at, p.tokens, p.cost_usd FROM purged_runs p) r
     WHERE r.claimed_at >= since AND r.claimed_at < coalesce(until, 'infinity') AND among(r.board_slug, looked_at)
     GROUP BY 1 ORDER BY 1;
     IF NOT FOUND AND group_by = 'total' THEN

@@ -58,7 +58,7 @@ test('filters and swimlanes live in the URL, and hold for cards that arrive late
   await expect(titles(page, 'Ready')).toHaveText(['Tune the kiln', 'Fire the kiln', 'Empty the kiln']);
 
   await button(page, 'Archived').click();
-  await page.getByLabel('Swimlanes').selectOption('kind');
+  await page.getByLabel('Layout').selectOption('kind');
   await page.reload();
   await expect(titles(page, 'Ready, Improve')).toHaveText(['Tune the kiln']);
   await expect(titles(page, 'Archived, Work')).toHaveText(['Old kiln']);

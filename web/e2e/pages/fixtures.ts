@@ -79,3 +79,21 @@ export function operationsOf(page: Page): string[] {
   });
   return names;
 }
+
+/** Gives each of a page's requests 300 ms of latency. */
+export async function slowLine(page: Page): Promise<void> {
+  await page.route('/graphql', async (route) => {
+    await new Promise((resolve) => setTimeout(resolve, 300));
+    await route.continue();
+  });
+}
+
+/** Declares some tests twice: for a desktop, and for a phone. */
+export function atBothWidths(declare: () => void): void {
+  for (const [name, options] of Object.entries({ desk: {}, phone })) {
+    test.describe(`at a ${name}`, () => {
+      test.use(options);
+      declare();
+    });
+  }
+}

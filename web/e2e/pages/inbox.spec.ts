@@ -54,7 +54,7 @@ test.describe('on a phone', () => {
     expect((await claim()).context).toMatch(/owner answered .*\n> Euros/);
 
     await page.getByRole('link', { name: 'Board', exact: true }).tap();
-    await expect(page).toHaveURL('/');
+    await expect(page).toHaveURL(/\/\?board=/);
   });
 
   test('approvals, reviews and stopped cards are dealt with in place', async ({ page, scene, agent }) => {

@@ -25,7 +25,14 @@ test('a project gets a feature, whose cards, graph and progress come from one qu
     'Measure',
     'Print',
   ]);
-  expect(sent.toSorted()).toEqual(['FeatureGraph', 'InboxCount', 'PlanProgress', 'Projects', 'Workspace']);
+  expect(sent.toSorted()).toEqual([
+    'FeatureGraph',
+    'InboxCount',
+    'PlanActivity',
+    'PlanProgress',
+    'Projects',
+    'Workspace',
+  ]);
 
   await scene.write('cardMove', { card: spec, status: 'DONE' });
   await expect(feature.getByRole('img', { name: 'Done: 1, Ready: 1' })).toBeVisible();
@@ -39,7 +46,7 @@ test('a project gets a feature, whose cards, graph and progress come from one qu
   await submit(page, 'Record', { 'What you saw': 'The tide came in' });
   await button(section, 'Edit feature').click();
   await submit(page, 'Save', { Stage: 'LIVE' });
-  await expect(feature).toContainText(/Live.*Passed/);
+  await expect(section.getByRole('list', { name: 'Live' })).toContainText(/Tide Table.*Passed/);
 
   await section.getByRole('list', { name: 'Cards' }).getByRole('link', { name: /Print/ }).click();
   await expect(panel(page).getByLabel('Feature')).toHaveValue('tide-table');
@@ -68,7 +75,7 @@ test('the owner adds a team and an agent, connects it, sees it work, pauses it a
   await button(page, 'Close').click();
 
   await scene.claim(await scene.card('Splice the rope', { assignee: name }), { name, token });
-  await expect(row).toContainText(/Splice the rope.*Seen just now/);
+  await expect(row).toContainText(/Splice the rope.*\ds/);
   await button(row, 'Pause').click();
   await expect(row).toContainText('Paused');
   await button(row, 'Resume').click();
@@ -107,5 +114,5 @@ test('stats add up what was finished, by agent', async ({ page, scene }) => {
     page.getByRole('region', { name: 'By agent' }).getByRole('row', { name: agent.name }).getByRole('cell'),
   ).toHaveText(['2', /\ds/, '100%', '2K', '$0.50']);
   await button(page, 'Tokens per card 2K').click();
-  await expect(page.getByRole('figure')).toContainText('Tokens per card, by day');
+  await expect(page.getByRole('figure').first()).toContainText('Tokens per card, by day');
 });

@@ -69,7 +69,9 @@ test('a label is made, put on a card and filtered by', async ({ page, scene }) =
   await pick(page, 'bug');
   await expect(tile(page, card)).toContainText('bug');
   await button(page, 'Close the card').click();
-  await page.getByLabel('Filter by label').selectOption('bug');
+  await button(page, 'Filter by label').click();
+  await pick(page, 'bug');
+  await page.keyboard.press('Escape');
   await expect(titles(page, 'Ready')).toHaveText(['Crash']);
   await page.reload();
   await expect(titles(page, 'Ready')).toHaveText(['Crash']);

@@ -2,10 +2,10 @@ import { gzipSync } from 'node:zlib';
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
 import { button, expect, open, panel, phone, test } from './fixtures';
-import { uniqueName, type Scene } from './scene';
+import { patchOf, uniqueName, type Scene } from './scene';
 
 /** Puts something on every page, and returns a card that has some of everything. */
-async function furnish(scene: Scene): Promise<string> {
+async function furnish(scene: Scene) {
   const [project, team] = [uniqueName('project'), uniqueName('team')];
   await scene.write('teamCreate', { slug: team, name: team });
   await scene.write('projectCreate', { slug: project, name: project });
@@ -39,7 +39,11 @@ async function furnish(scene: Scene): Promise<string> {
   });
   await scene.write('cardComment', { card, body });
   await scene.claim(card, agent);
-  return card;
+  await scene.write('repoSet', { name: 'shop' });
+  const changed = await scene.card('Changed', { assignee: agent.name, repo: 'shop' });
+  await scene.submit(changed, agent, 'shop', 'b', { patch: patchOf('first') });
+  await scene.write('cardAsk', { card: done, question: 'Which one?', options: ['This', 'That'] }, agent.token);
+  return { card, changed };
 }
 
 async function expectSound(page: Page, view: string) {
@@ -47,10 +51,9 @@ async function expectSound(page: Page, view: string) {
     .setLegacyMode()
     .options({ resultTypes: ['violations'] })
     .analyze();
-  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   expect
     .soft(
-      serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+      violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
       view,
     )
     .toEqual([]);
@@ -62,18 +65,16 @@ async function expectSound(page: Page, view: string) {
 
 for (const [name, options] of [
   ['a desktop in the light', { colorScheme: 'light' }],
+  ['a desktop in the dark', { colorScheme: 'dark' }],
+  ['a phone in the light', { ...phone, colorScheme: 'light' }],
   ['a phone in the dark', { ...phone, colorScheme: 'dark' }],
 ] as const) {
   test.describe(name, () => {
     test.use(options);
 
-    test('axe finds nothing serious on any page, and no page is wider than the screen', async ({
-      page,
-      context,
-      scene,
-    }) => {
+    test('axe finds nothing on any page, and no page is wider than the screen', async ({ page, context, scene }) => {
       test.slow();
-      const card = await furnish(scene);
+      const { card, changed } = await furnish(scene);
       await open(page, scene.path(card));
       await expect(panel(page).getByRole('list', { name: 'Comments' })).toBeVisible();
       await expectSound(page, 'card');
@@ -85,12 +86,36 @@ for (const [name, options] of [
         await page.keyboard.press('Escape');
       }
 
-      for (const link of ['My work', 'Projects', 'Team', 'Channels', 'Tokens', 'Stuck', 'Stats', 'Account of owner']) {
+      for (const link of [
+        'Landing',
+        'My work',
+        'Projects',
+        'Team',
+        'Channels',
+        'Tokens',
+        'Stuck',
+        'Stats',
+        'Account of owner',
+      ]) {
         await page.getByRole('link', { name: link, exact: true }).click();
         await expect(page.getByRole('link', { name: link, exact: true })).toHaveAttribute('aria-current', 'page');
-        await expect(page.locator('.page :is(.rows, form, figure)').first()).toBeVisible();
-        if (link === 'Projects') await page.locator('.feature-head').first().click();
+        await expect(page.locator('.page :is(.rows, .stages, .posts, form, figure)').first()).toBeVisible();
+        if (link === 'Projects') {
+          await page.locator('.feature-head').first().click();
+          await button(page, 'Dependencies').first().click();
+        }
         await expectSound(page, link);
+      }
+
+      for (const [path, shown] of [
+        [scene.path(changed), '.line'],
+        ['/inbox', '.reply'],
+        [`${scene.path()}&layout=list`, '.tile'],
+        [`${scene.path()}&lanes=assignee`, '.tile'],
+      ] as const) {
+        await open(page, path);
+        await expect(page.locator(shown).first()).toBeVisible();
+        await expectSound(page, path);
       }
 
       await open(page, `/settings?board=${scene.board}`);

@@ -38,5 +38,5 @@ test('what went on a card that never finished is in the totals', async ({ page, 
   );
   await open(page, `/stats?board=${scene.board}`);
   await expect(page.getByRole('heading', { name: 'Spent: $40.00' })).toBeVisible();
-  await expect(page.getByRole('row', { name: agent.name })).toContainText('$40.00');
+  await expect(page.getByRole('list', { name: 'Spend by agent' })).toContainText(new RegExp(`${agent.name}.*\\$40.00`));
 });

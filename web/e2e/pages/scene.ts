@@ -5,6 +5,21 @@ import type { BoardServer } from '../server';
 
 export const uniqueName = (prefix: string) => `${prefix}-${randomBytes(3).toString('hex')}`;
 
+export const patchOf = (word: string) => `diff --git a/cart.ts b/cart.ts
+--- a/cart.ts
++++ b/cart.ts
+@@ -1,2 +1,2 @@
+ const total = 1;
+-const old = 2;
++const ${word} = '<b>${'long '.repeat(40)}</b>';
+`;
+const counts = { added: 1, removed: 1, binary: false, leftOut: false };
+const files = [
+  { ...counts, path: 'cart.ts' },
+  { ...counts, path: 'logo.png', binary: true },
+  { ...counts, path: 'data.json', leftOut: true },
+];
+
 export interface Agent {
   name: string;
   token: string;
@@ -41,10 +56,11 @@ export class Scene {
   }
 
   /** Creates the cards "Card 0", "Card 1" and so on. */
-  async cards(count: number): Promise<void> {
+  async cards(count: number, terms: (index: number) => object = () => ({})): Promise<void> {
     const nodes = Array.from({ length: count }, (_, index) => ({
       node: `n${String(index).padStart(3, '0')}`,
       title: `Card ${index}`,
+      ...terms(index),
     }));
     await this.write('graphApply', { board: this.board, name: uniqueName('graph'), nodes });
   }
@@ -65,13 +81,26 @@ export class Scene {
     return (await this.write<{ run: { id: string } }>('cardClaim', { card }, agent.token, 'run { id }')).run.id;
   }
 
+  /** Runs a card as a lane with its repo would, and submits a change that passed its checks. */
+  async submit(card: string, agent: Agent, repo: string, head: string, more: object): Promise<void> {
+    const { run } = await this.write<{ run: { id: string } }>(
+      'cardClaim',
+      { card, repos: [repo] },
+      agent.token,
+      'run { id }',
+    );
+    const checks = [{ name: 'tests', passed: true, seconds: 4, output: 'ok' }];
+    const change = { card, run: run.id, base: 'a'.repeat(40), head: head.repeat(40), files, checks, ...more };
+    await this.write('changeSubmit', change, agent.token);
+  }
+
   async loginPath(member = 'owner'): Promise<string> {
     return (await this.write<{ path: string }>('loginLinkCreate', { member }, undefined, 'path')).path;
   }
 
-  /** Gives a browser the owner's cookie. */
-  async signIn(context: BrowserContext): Promise<void> {
-    const secret = (await this.loginPath()).split('#')[1];
+  /** Gives a browser the cookie of the owner, or of another person. */
+  async signIn(context: BrowserContext, member?: string): Promise<void> {
+    const secret = (await this.loginPath(member)).split('#')[1];
     const response = await context.request.post(`${this.server.url}/graphql`, {
       headers: { Origin: this.server.url },
       data: {

@@ -8,7 +8,7 @@ test('a link signs in once', async ({ page, context, scene }) => {
   await context.clearCookies();
   const link = await scene.loginPath();
   await open(page, link);
-  await expect(page).toHaveURL('/');
+  await expect(page).toHaveURL(/\/\?board=/);
 
   await context.clearCookies();
   await page.goto(link);

@@ -4,16 +4,20 @@ import { navigate } from 'wouter/use-browser-location';
 import { SignInDocument, SignInWithLinkDocument } from '../api/generated';
 import { queryClient } from '../api/queries';
 import { request, signedOut } from '../api/request';
+import { shownCards } from '../card/targets';
 import { useTitle } from '../shell/useTitle';
 import { closeDialog } from '../ui/Dialog';
 import { Input } from '../ui/fields';
 import { Form } from '../ui/Form';
 import { Problem } from '../ui/notices';
+import { forgetUndo } from '../ui/toast';
 import type { Values } from '../ui/values';
 
 /** Goes on to the page that was asked for, with nothing kept of an earlier session. */
 function enter() {
   queryClient.clear();
+  shownCards.clear();
+  forgetUndo();
   closeDialog();
   signedOut.set(false);
   if (location.pathname === '/login') navigate('/', { replace: true });

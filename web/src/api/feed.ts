@@ -45,3 +45,19 @@ export function useRefreshOn(operation: { toString(): string }, matters: (change
     });
   }, [operation, pauseMs]);
 }
+
+/** Reads an operation again at the first of some times that is still to come, such as the end of a pause. */
+export function useRefreshAt(operation: { toString(): string }, times: (string | null)[] = []) {
+  const all = times.join();
+  useEffect(() => {
+    const wait = Math.min(
+      ...all
+        .split(',')
+        .map((time) => Date.parse(time) - Date.now())
+        .filter((ms) => ms > 0),
+    );
+    if (wait > 2 ** 30) return;
+    const timer = setTimeout(() => void refresh(operation), wait + 1000);
+    return () => clearTimeout(timer);
+  }, [operation, all]);
+}

@@ -1,19 +1,23 @@
+import { shownCards } from '../card/targets';
 import { coalesce } from './coalesce';
 import {
+  CardDocument,
   ChannelDocument,
   LandingDocument,
   OrgFeedDocument,
   PlanProgressDocument,
   ProjectsDocument,
   RosterDocument,
+  StuckDocument,
+  TokensDocument,
   WorkspaceDocument,
   type OrgChangeKind,
 } from './generated';
-import { refresh } from './queries';
+import { queryClient, refresh } from './queries';
 import { follow } from './stream';
 
 const soon = (...operations: { toString(): string }[]) => coalesce(() => refresh(...operations), 300);
-const people = soon(WorkspaceDocument, RosterDocument);
+const people = soon(WorkspaceDocument, RosterDocument, TokensDocument, StuckDocument, CardDocument);
 const plan = soon(WorkspaceDocument, ProjectsDocument, PlanProgressDocument);
 const everything = soon();
 
@@ -25,7 +29,11 @@ const readAgain: Record<OrgChangeKind, () => void> = {
   PROJECT: plan,
   FEATURE: plan,
   MESSAGE: soon(ChannelDocument),
-  ACCESS: everything,
+  ACCESS: () => {
+    queryClient.removeQueries({ type: 'inactive' });
+    shownCards.clear();
+    everything();
+  },
 };
 
 /** Keeps the roster, the boards, the plan and the channels current. Returns the function that stops it. */

@@ -13,8 +13,6 @@ export const queryClient = new QueryClient({
 
 interface Options {
   enabled?: boolean;
-  /** For what only time changes, and so no feed announces: who was seen lately, and who has gone quiet. */
-  pollMs?: number;
   /** Shows the answer to the previous variables until the new one comes. */
   keepPrevious?: boolean;
 }
@@ -22,13 +20,12 @@ interface Options {
 export function useApi<Data, Variables>(
   operation: Operation<Data, Variables>,
   variables: NoInfer<Variables>,
-  { enabled, pollMs, keepPrevious }: Options = {},
+  { enabled, keepPrevious }: Options = {},
 ) {
   return useQuery<Data>({
     queryKey: [operation.toString(), variables],
     queryFn: () => request(operation, variables),
     enabled,
-    refetchInterval: pollMs,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
   });
 }
@@ -43,7 +40,6 @@ export function usePages<Data, Variables, Node>(
   operation: Operation<Data, Variables>,
   variables: NoInfer<Variables>,
   connection: (data: Data) => Connection<Node> | undefined,
-  { pollMs }: Options = {},
 ) {
   const query = useInfiniteQuery({
     queryKey: [operation.toString(), variables],
@@ -53,7 +49,6 @@ export function usePages<Data, Variables, Node>(
       const page = connection(last)?.pageInfo;
       return page?.hasNextPage ? page.endCursor : null;
     },
-    refetchInterval: pollMs,
   });
   return {
     nodes: query.data?.pages.flatMap((page) => connection(page)?.nodes ?? []),

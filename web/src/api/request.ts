@@ -1,4 +1,5 @@
 import type { DocumentTypeDecoration } from '@graphql-typed-document-node/core';
+import { keyedInputs } from './generated';
 import { Signal } from './signal';
 import { endpoint } from './socket';
 
@@ -33,17 +34,13 @@ interface Answer<Data> {
 
 const timeoutMs = 30_000;
 
-/** Runs a query or mutation, and throws an `ApiError` if any part of it fails. */
-export async function request<Data, Variables>(
-  operation: Operation<Data, Variables>,
-  variables: NoInfer<Variables>,
-): Promise<Data> {
+async function post<Data>(query: string, variables: unknown): Promise<Data> {
   let answer: Answer<Data>;
   try {
     const response = await fetch(endpoint, {
       method: 'POST',
       headers: { 'Content-Type': 'application/json', Accept: 'application/json' },
-      body: JSON.stringify({ query: operation.toString(), variables }),
+      body: JSON.stringify({ query, variables }),
       signal: AbortSignal.timeout(timeoutMs),
     });
     answer = (await response.json()) as Answer<Data>;
@@ -57,18 +54,30 @@ export async function request<Data, Variables>(
   throw new ApiError(code, error?.message ?? 'The server sent an empty answer.');
 }
 
+/** The write that was begun last. */
+export const lastWrite = new Signal<Promise<unknown> | null>(null);
+
 const unanswered = new Map<string, string>();
 
-/** Runs a write that must not happen twice. Until it succeeds, sending the same input again reuses its key. */
-export async function requestOnce<Data, Input extends { idempotencyKey?: string | null }>(
-  operation: Operation<Data, { input: Input }>,
-  input: NoInfer<Input>,
-): Promise<Data> {
-  const write = operation.toString() + JSON.stringify(input);
+/** Until a write has succeeded, sending the same input again reuses its key, and so has one effect. */
+async function postOnce<Data>(query: string, { input }: { input: object }): Promise<Data> {
+  const write = query + JSON.stringify(input);
   // crypto.randomUUID is missing on plain HTTP, which is how a phone on the same network may connect.
   const idempotencyKey = unanswered.get(write) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
   unanswered.set(write, idempotencyKey);
-  const data = await request(operation, { input: { ...input, idempotencyKey } });
+  const data = await post<Data>(query, { input: { ...input, idempotencyKey } });
   unanswered.delete(write);
   return data;
+}
+
+/** Runs a query or mutation, and throws an `ApiError` if any part of it fails. */
+export function request<Data, Variables>(
+  operation: Operation<Data, Variables>,
+  variables: NoInfer<Variables>,
+): Promise<Data> {
+  const query = operation.toString();
+  const keyed = keyedInputs.has(/\$input: (\w+)/.exec(query)?.[1] ?? '');
+  const answer = keyed ? postOnce<Data>(query, variables as { input: object }) : post<Data>(query, variables);
+  if (/^\s*mutation/.test(query)) lastWrite.set(answer);
+  return answer;
 }

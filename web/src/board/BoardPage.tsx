@@ -1,42 +1,53 @@
 import './board.css';
 import './tile.css';
 import { useEffect, useState } from 'react';
-import { Link } from 'wouter';
+import { Link, useSearchParams } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { hasCode } from '../api/request';
 import { openNewCard } from '../card/NewCard';
 import { clearSelection } from '../card/targets';
 import { useTitle } from '../shell/useTitle';
 import { useWorkspace } from '../shell/workspace';
 import { CopyBox, Empty, Problem } from '../ui/notices';
-import { filterNames, type View } from './filter';
+import { isFiltered, type View } from './filter';
 import { Grid } from './Grid';
 import { SelectionBar } from './SelectionBar';
 import { Toolbar } from './Toolbar';
 import { useColumns } from './useColumns';
-import { noFilters, rememberBoard, useView } from './view';
+import { noFilters, rememberBoard, searchOf, useView } from './view';
 
 export function BoardPage({ openCard }: { openCard?: string }) {
   const [view, setView] = useView();
   const [selecting, setSelecting] = useState(false);
   const board = useWorkspace().boards.find(({ slug }) => slug === view.board);
   useTitle(board?.name);
+  useEffect(() => rememberBoard(view.board), [view.board]);
+  const search = searchOf(view).toString();
+  useEffect(() => clearSelection, [search]);
+  // The address names the board, so that it means the same to whoever it is sent to.
+  const unnamed = !useSearchParams()[0].has('board');
   useEffect(() => {
-    rememberBoard(view.board);
-    return clearSelection;
-  }, [view.board]);
+    if (unnamed && location.pathname === '/') navigate(`/?${search}`, { replace: true });
+  }, [unnamed, search, openCard]);
 
   return (
     <div className="board-page" data-selecting={selecting}>
       <h1 className="unseen">{board?.name ?? 'Board'}</h1>
       <Toolbar board={board} view={view} setView={setView} selecting={selecting} setSelecting={setSelecting} />
-      <Cards key={view.board} view={view} openCard={openCard} clearFilters={() => setView(noFilters)} />
+      {board ? (
+        <Cards key={view.board} view={view} openCard={openCard} clearFilters={() => setView(noFilters)} />
+      ) : (
+        <Empty title="There is no such board">
+          <p>It may be gone, or belong to a team that you are not in.</p>
+        </Empty>
+      )}
       <SelectionBar />
     </div>
   );
 }
 
 function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string; clearFilters: () => void }) {
-  const { columns, error, showMore } = useColumns(view);
+  const { columns, reading, error, showMore } = useColumns(view);
   // An outage shows in the top bar, and what was loaded stays readable.
   if (error && !(columns && hasCode(error, 'UNAVAILABLE')))
     return (
@@ -46,9 +57,9 @@ function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string
     );
   if (!columns) return <p className="empty muted loading">Loading…</p>;
   if (columns.some(({ cards, hasMore }) => cards.length > 0 || hasMore)) {
-    return <Grid board={view.board} columns={columns} lanesBy={view.lanes} openCard={openCard} showMore={showMore} />;
+    return <Grid view={view} columns={columns} reading={reading} openCard={openCard} showMore={showMore} />;
   }
-  if (filterNames.some((name) => name !== 'archived' && view[name])) {
+  if (isFiltered(view)) {
     return (
       <Empty title="No card matches">
         <button className="button" onClick={clearFilters}>

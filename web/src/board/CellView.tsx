@@ -1,9 +1,8 @@
 import { useDroppable } from '@dnd-kit/core';
-import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { useSignal } from '../api/signal';
 import { selection } from '../card/targets';
-import type { Column } from './columns';
-import { accepts, placeAt, type Cell } from './drop';
+import { accepts, isOrdered, placeAt, type Cell } from './drop';
 import { Tile } from './Tile';
 import type { Lift } from './useLift';
 
@@ -12,11 +11,12 @@ interface Props {
   cell: Cell;
   lift: Lift | null;
   openCard?: string;
+  folded: boolean;
   children: ReactNode;
 }
 
-export function CellView({ board, cell, lift, openCard, children }: Props) {
-  const { lane, key, title, cards } = cell;
+export function CellView({ board, cell, lift, openCard, folded, children }: Props) {
+  const { lane, key, label, cards } = cell;
   // A drag changes column or order, never the assignee, project or kind, so a card stays in its lane.
   const inLane = lift?.lane === lane;
   const { setNodeRef, node } = useDroppable({
@@ -29,7 +29,9 @@ export function CellView({ board, cell, lift, openCard, children }: Props) {
   const legal = lift?.powers ? inLane && accepts(lift, lift.powers, cell) : undefined;
   const over = inLane && lift.target?.key === key;
   const place =
-    over && legal && lift.target && lift.home.key === key ? placeAt(lift.card, cards, lift.target.index) : null;
+    over && legal && lift.target && lift.powers && isOrdered(lift.powers, cell)
+      ? placeAt(lift.card, cards, lift.target.index)
+      : null;
 
   const inSight = over && lift.byKeyboard;
   useEffect(() => {
@@ -38,8 +40,15 @@ export function CellView({ board, cell, lift, openCard, children }: Props) {
   }, [inSight, place?.neighbour, node]);
 
   return (
-    <div ref={setNodeRef} className="cell" data-legal={legal} data-over={over}>
-      <ul aria-label={lane ? `${title}, ${lane}` : title}>
+    <div
+      ref={setNodeRef}
+      className="cell"
+      data-folded={folded}
+      data-title={`${cell.title}  ${cell.count}`}
+      data-legal={legal}
+      data-over={over}
+    >
+      <ul aria-label={label}>
         {cards.map((card) => (
           <Tile
             key={card.id}
@@ -54,35 +63,5 @@ export function CellView({ board, cell, lift, openCard, children }: Props) {
       </ul>
       {children}
     </div>
-  );
-}
-
-interface MoreProps {
-  column: Column;
-  /** Also reads on when the button scrolls into view. */
-  whenSeen: boolean;
-  onMore: () => void;
-}
-
-export function MoreCards({ column, whenSeen, onMore }: MoreProps) {
-  const button = useRef<HTMLButtonElement>(null);
-  const onSeen = useEffectEvent(onMore);
-  useEffect(() => {
-    if (!whenSeen || !button.current) return;
-    const observer = new IntersectionObserver((entries) => {
-      if (entries.some((entry) => entry.isIntersecting)) onSeen();
-    });
-    observer.observe(button.current);
-    return () => observer.disconnect();
-  }, [whenSeen]);
-  return (
-    <button
-      ref={button}
-      className="button quiet show-more"
-      aria-label={`Show more in ${column.title}`}
-      onClick={onMore}
-    >
-      Show more
-    </button>
   );
 }

@@ -1,20 +1,24 @@
 import { DndContext, DragOverlay } from '@dnd-kit/core';
-import { useEffect, useLayoutEffect, useRef } from 'react';
+import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import { focusedCard, tileOf } from '../card/targets';
 import { useLimits, WipCount } from '../process/Wip';
 import { StatusIcon } from '../ui/marks';
-import { CellView, MoreCards } from './CellView';
-import { laneKinds, laneOf, lanesOf, type Column } from './columns';
+import { ShowMore } from '../ui/notices';
+import { useStored } from '../ui/stored';
+import { CellView } from './CellView';
+import { sortOf, type Column } from './columns';
 import type { Cell } from './drop';
+import type { View } from './filter';
+import { laneOf, useLanes, type Lane } from './lanes';
 import { cellUnderPointer, targetOf, useDragSensors } from './pointer';
 import { TileFace } from './Tile';
 import { useBoardKeys } from './useBoardKeys';
 import { useLift, type Lift } from './useLift';
 
 interface Props {
-  board: string;
+  view: View;
   columns: Column[];
-  lanesBy: string;
+  reading: string | null;
   openCard?: string;
   showMore: (column: Column) => void;
 }
@@ -27,16 +31,29 @@ const accessibility = {
 };
 const autoScroll = { threshold: { x: 0.1, y: 0.1 } };
 
-export function Grid({ board, columns, lanesBy, openCard, showMore }: Props) {
-  const hasLanes = laneKinds.includes(lanesBy);
-  const lanes = hasLanes ? lanesOf(columns, lanesBy) : [''];
-  const cells = lanes.flatMap((lane) =>
-    columns.map((column): Cell => ({
-      ...column,
-      lane,
-      cards: column.cards.filter((card) => laneOf(card, lanesBy) === lane),
-    })),
-  );
+/** A lane shows so many cards of a column, until it is asked for all. */
+const laneDepth = 10;
+
+export function Grid({ view, columns, reading, openCard, showMore }: Props) {
+  const { board } = view;
+  const lanes = useLanes(view, columns);
+  const list = view.layout === 'list' && !lanes;
+  const [foldedKeys, setFolded] = useStored<string>(`folded:${board}`);
+  const [wholeLanes, setWholeLanes] = useState<string[]>([]);
+  const isEmpty = ({ cards, hasMore }: Column) => cards.length === 0 && !hasMore;
+  // What is searched for is never folded away.
+  const isFolded = (column: Column) => isEmpty(column) || (foldedKeys.includes(column.key) && !view.q);
+  const cardsIn = (column: Column, lane?: Lane) =>
+    lane ? column.cards.filter((card) => laneOf(card, view.lanes) === lane.key) : column.cards;
+  const cellOf = (column: Column, lane?: Lane): Cell => ({
+    ...column,
+    lane: lane?.key ?? '',
+    label: lane ? `${column.title}, ${lane.title}` : column.title,
+    cards: isFolded(column)
+      ? []
+      : cardsIn(column, lane).slice(0, !lane || wholeLanes.includes(lane.key) ? undefined : laneDepth),
+  });
+  const cells = (lanes ?? [undefined]).flatMap((lane) => columns.map((column) => cellOf(column, lane)));
   const lifting = useLift(board, cells);
   const limits = useLimits(board);
   const { lift } = lifting;
@@ -53,11 +70,75 @@ export function Grid({ board, columns, lanesBy, openCard, showMore }: Props) {
     if (openCard) tileOf(openCard)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }, [openCard]);
 
-  const widths = columns.map(({ cards }) => (cards.length > 0 ? 'var(--column)' : 'max-content'));
-  const more = (column: Column, whenSeen: boolean) =>
-    column.hasMore && (
-      <MoreCards key={column.cards.length} column={column} whenSeen={whenSeen} onMore={() => showMore(column)} />
+  const showFirstCards = useEffectEvent(() => {
+    if (!openCard && matchMedia('(width < 720px)').matches) scrollTo(columns.find((column) => !isFolded(column))?.key);
+  });
+  useLayoutEffect(() => {
+    if (reading) showFirstCards();
+  }, [reading]);
+
+  const toggle = ({ key }: Column) =>
+    setFolded(foldedKeys.includes(key) ? foldedKeys.filter((other) => other !== key) : [...foldedKeys, key]);
+  const head = (column: Column) => (
+    <h2 key={`head ${column.key}`} id={`column-${column.key}`} className="column-head" data-folded={isFolded(column)}>
+      <button
+        aria-expanded={!isFolded(column)}
+        disabled={isEmpty(column)}
+        title={column.title}
+        onClick={() => toggle(column)}
+      >
+        <StatusIcon status={column.status} />
+        <span className="clip">{column.title}</span> <WipCount shown={column.count} wip={limits.get(column.name)} />
+      </button>
+    </h2>
+  );
+  const more = (column: Column) =>
+    column.hasMore &&
+    !isFolded(column) && (
+      <ShowMore
+        key={column.cards.length}
+        name={`Show more in ${column.title}`}
+        whenSeen={!lanes && !list}
+        onClick={() => showMore(column)}
+      >
+        Show more
+      </ShowMore>
     );
+  const body = (column: Column, lane?: Lane) => {
+    const cell = cellOf(column, lane);
+    const hidden = isFolded(column) ? 0 : cardsIn(column, lane).length - cell.cards.length;
+    return (
+      <CellView
+        key={`${cell.lane} ${cell.key}`}
+        board={board}
+        cell={cell}
+        lift={lift}
+        openCard={openCard}
+        folded={isFolded(column)}
+      >
+        {!lane && more(column)}
+        {lane && hidden > 0 && (
+          <ShowMore onClick={() => setWholeLanes([...wholeLanes, lane.key])}>{hidden} more</ShowMore>
+        )}
+      </CellView>
+    );
+  };
+  const laneHead = (lane: Lane) => {
+    const read = columns.flatMap((column) => cardsIn(column, lane)).length;
+    const partial = columns.some(({ hasMore }) => hasMore) && lane.count !== undefined && read < lane.count;
+    return (
+      <h3 key={`lane ${lane.key}`} className="lane-head">
+        <span>
+          {lane.title}{' '}
+          <small>
+            {lane.count?.toLocaleString('en')}
+            {partial && `, of which ${read} are read so far`}
+          </small>
+        </span>
+      </h3>
+    );
+  };
+  const widths = columns.map((column) => (isFolded(column) ? 'var(--folded)' : 'var(--column)'));
 
   return (
     <DndContext
@@ -73,42 +154,19 @@ export function Grid({ board, columns, lanesBy, openCard, showMore }: Props) {
       <ColumnJumps columns={columns} />
       <div
         className="grid"
-        data-lanes={hasLanes}
+        data-layout={lanes ? 'lanes' : list ? 'list' : 'columns'}
         data-lifting={lift !== null}
-        style={{ gridTemplateColumns: widths.join(' ') }}
+        style={list ? undefined : { gridTemplateColumns: widths.join(' ') }}
         onFocus={() => (focused.current = focusedCard())}
         onBlur={() => {
           focused.current = undefined;
           if (lift?.byKeyboard) lifting.cancel();
         }}
       >
-        {columns.map(({ key, name, title, status, count }) => (
-          <h2 key={key} id={`column-${key}`} className="column-head">
-            <StatusIcon status={status} />
-            <span className="clip" title={title}>
-              {title}
-            </span>{' '}
-            <WipCount shown={count} wip={limits.get(name)} />
-          </h2>
-        ))}
-        {lanes.map((lane) => [
-          hasLanes && (
-            <h3 key={`lane ${lane}`} className="lane-head">
-              <span>{lane || `No ${lanesBy}`}</span>
-            </h3>
-          ),
-          cells
-            .filter((cell) => cell.lane === lane)
-            .map((cell, index) => {
-              const column = columns[index];
-              return (
-                <CellView key={`${lane} ${cell.key}`} board={board} cell={cell} lift={lift} openCard={openCard}>
-                  {!hasLanes && column && more(column, true)}
-                </CellView>
-              );
-            }),
-        ])}
-        {hasLanes && columns.map((column) => <div key={column.key}>{more(column, false)}</div>)}
+        {list ? columns.flatMap((column) => [head(column), body(column)]) : columns.map(head)}
+        {!list && !lanes && columns.map((column) => body(column))}
+        {lanes?.flatMap((lane) => [laneHead(lane), ...columns.map((column) => body(column, lane))])}
+        {lanes && columns.map((column) => <div key={column.key}>{more(column)}</div>)}
       </div>
       <DragOverlay dropAnimation={null}>
         {lift && !lift.byKeyboard && (
@@ -126,10 +184,13 @@ export function Grid({ board, columns, lanesBy, openCard, showMore }: Props) {
   );
 }
 
-function announcement({ card, home, target }: Lift, columns: Column[]): string {
+const scrollTo = (key = '') =>
+  document.getElementById(`column-${key}`)?.scrollIntoView({ inline: 'start', block: 'nearest' });
+
+function announcement({ card, target }: Lift, columns: Column[]): string {
   const column = columns.find(({ key }) => key === target?.key);
   if (!target || !column) return `${card.title} is over no column.`;
-  const place = target.key === home.key ? `, place ${target.index + 1}` : '';
+  const place = sortOf(column.status) === 'DISPATCH' ? `, place ${target.index + 1}` : '';
   return `${card.title} is over ${column.title}${place}. Arrows move it, Space drops it, Escape cancels.`;
 }
 
@@ -138,13 +199,7 @@ function ColumnJumps({ columns }: { columns: Column[] }) {
   return (
     <nav className="column-jumps" aria-label="Columns">
       {columns.map(({ key, title, status, count }) => (
-        <button
-          key={key}
-          aria-label={`${title} ${count}`}
-          onClick={() =>
-            document.getElementById(`column-${key}`)?.scrollIntoView({ inline: 'start', block: 'nearest' })
-          }
-        >
+        <button key={key} aria-label={`${title} ${count}`} onClick={() => scrollTo(key)}>
           <StatusIcon status={status} />
           <span className="wide-only">{title}</span> {count}
         </button>

@@ -16,13 +16,15 @@ import {
 import { hasCode, request } from '../api/request';
 import { Signal } from '../api/signal';
 import { follow } from '../api/stream';
-import { pageSize, sortOf, type Loaded, type Slot } from './columns';
+import { sortOf, type Loaded, type Slot } from './columns';
 
 /** Past this many missed events, a new snapshot is quicker than the replay. */
 const longestReplay = 300;
 /** Past this many cards to read again, so is one snapshot. */
 const mostSingleReads = 8;
 const largestSnapshotPage = 200;
+/** About what fits on a screen. So many are read and drawn first, and then the rest of the page. */
+const firstScreen = 8;
 const retryMs = 3000;
 
 type Change = BoardChangedSubscription['cardChanged'];
@@ -31,6 +33,8 @@ export interface Scope {
   board: string;
   filter: CardFilter;
   slots: Slot[];
+  /** How many cards of a column to read at a time. */
+  page: number;
 }
 
 const byStatus = (counts: CountFragment[] = []) => Object.fromEntries(counts.map((count) => [count.status, count]));
@@ -73,7 +77,13 @@ export class LiveBoard {
     if (!this.running) return;
     try {
       const { cursor } = await request(CursorDocument, {});
-      const snapshot = await this.readSnapshot();
+      const opening = this.loaded.get() === null;
+      let snapshot = await this.readSnapshot(opening ? firstScreen : undefined);
+      if (opening && Object.values(snapshot.ends).some(Boolean)) {
+        this.loaded.set({ ...snapshot, opening });
+        await new Promise((drawn) => setTimeout(drawn, 100));
+        snapshot = await this.readSnapshot();
+      }
       this.snapshots++;
       this.arrived.clear();
       this.loaded.set(snapshot);
@@ -86,10 +96,10 @@ export class LiveBoard {
     }
   }, 1000);
 
-  private async readSnapshot(): Promise<Loaded> {
-    const { board, filter, slots } = this.scope;
+  private async readSnapshot(most = largestSnapshotPage): Promise<Loaded> {
+    const { board, filter, slots, page } = this.scope;
     const limits = this.loaded.get()?.limits ?? {};
-    const first = Math.min(largestSnapshotPage, Math.max(pageSize, ...Object.values(limits).map(Number)));
+    const first = Math.min(most, Math.max(page, ...Object.values(limits).map(Number)));
     const entries = slots.filter(({ key, status }) => key === status);
     const snapshot = request(SnapshotDocument, {
       board,
@@ -106,9 +116,9 @@ export class LiveBoard {
     const cards = new Map<string, TileFragment>();
     const ends: Loaded['ends'] = {};
     for (const [index, { key }] of slots.entries()) {
-      const page = pages[index];
-      for (const card of page?.nodes ?? []) cards.set(card.id, card);
-      ends[key] = page && endOf(page);
+      const read = pages[index];
+      for (const card of read?.nodes ?? []) cards.set(card.id, card);
+      ends[key] = read && endOf(read);
     }
     return { cards, ends, limits, counts: byStatus((await snapshot).board?.counts) };
   }
@@ -248,7 +258,7 @@ export class LiveBoard {
 
     const snapshot = this.snapshots;
     this.paging.add(key);
-    const page = await this.readPage(slot, 2 * pageSize, after).finally(() => this.paging.delete(key));
+    const page = await this.readPage(slot, 2 * this.scope.page, after).finally(() => this.paging.delete(key));
     if (!page || snapshot !== this.snapshots) return;
     for (const card of page.nodes) this.accept(card);
     this.show({ ends: { ...this.loaded.get()?.ends, [key]: endOf(page) } });

@@ -1,17 +1,17 @@
 import { ListFilter, Pause, Play, Settings2, SquareCheck } from 'lucide-react';
-import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { Link } from 'wouter';
 import { BoardPauseDocument, BoardResumeDocument, type BoardSettingsFragment } from '../api/generated';
 import { write } from '../api/queries';
-import { kinds } from '../card/enums';
-import { FeatureOptions, RosterOptions } from '../card/options';
 import { clearSelection } from '../card/targets';
-import { useWorkspace } from '../shell/workspace';
-import { EnumOptions, SlugOptions } from '../ui/fields';
+import { managesBoard, useWorkspace } from '../shell/workspace';
+import { SlugOptions } from '../ui/fields';
 import { attempt } from '../ui/toast';
 import { useKeys } from '../ui/useKeys';
-import { laneKinds } from './columns';
-import { filterNames, nobody, type View } from './filter';
+import { isFiltered, type View } from './filter';
+import { FilterChips } from './FilterChips';
+import { laneKinds } from './lanes';
+import { ViewsButton } from './savedViews';
 import { noFilters } from './view';
 
 interface Props {
@@ -23,22 +23,10 @@ interface Props {
 }
 
 export function Toolbar({ board, view, setView, selecting, setSelecting }: Props) {
-  const { boards, projects, teams } = useWorkspace();
+  const { me, boards } = useWorkspace();
   const [unfolded, setUnfolded] = useState(false);
-  const filtered = filterNames.some((name) => view[name]);
-
-  const filter = (name: keyof View, title: string, options: ReactNode, resets: Partial<View> = {}) => (
-    <select
-      className="chip"
-      aria-label={name === 'lanes' ? title : `Filter by ${name}`}
-      data-set={view[name] !== ''}
-      value={view[name]}
-      onChange={(event) => setView({ [name]: event.target.value, ...resets })}
-    >
-      <option value="">{title}</option>
-      {options}
-    </select>
-  );
+  const filtered = isFiltered(view) || view.archived !== '';
+  const manages = board !== undefined && managesBoard(me, board);
 
   return (
     <div className="toolbar">
@@ -46,7 +34,7 @@ export function Toolbar({ board, view, setView, selecting, setSelecting }: Props
         className="quiet board-switcher"
         aria-label="Board"
         value={board?.slug ?? ''}
-        onChange={(event) => setView({ board: event.target.value, label: '' })}
+        onChange={(event) => setView({ board: event.target.value, label: [] })}
       >
         {!board && <option value="">Choose a board</option>}
         <SlugOptions items={boards} />
@@ -73,25 +61,7 @@ export function Toolbar({ board, view, setView, selecting, setSelecting }: Props
         <SquareCheck />
       </button>
       <div className="filters" data-unfolded={unfolded}>
-        {filter(
-          'assignee',
-          'Assignee',
-          <>
-            <option value={nobody}>Nobody</option>
-            <RosterOptions />
-          </>,
-        )}
-        {filter('project', 'Project', <SlugOptions items={projects} />, { feature: '' })}
-        {view.project && filter('feature', 'Feature', <FeatureOptions project={view.project} />)}
-        {teams.length > 0 && filter('team', 'Team', <SlugOptions items={teams} />)}
-        {filter('kind', 'Kind', <EnumOptions values={kinds.map((kind) => kind.toLowerCase())} />)}
-        {board &&
-          board.labels.length > 0 &&
-          filter(
-            'label',
-            'Label',
-            board.labels.map(({ name }) => <option key={name}>{name}</option>),
-          )}
+        <FilterChips view={view} />
         <button
           className="button chip"
           aria-pressed={view.archived !== ''}
@@ -105,20 +75,29 @@ export function Toolbar({ board, view, setView, selecting, setSelecting }: Props
           </button>
         )}
         <span className="grow" />
-        {filter(
-          'lanes',
-          'Swimlanes',
-          laneKinds.map((by) => (
+        <ViewsButton view={view} />
+        <select
+          className="chip"
+          aria-label="Layout"
+          data-set={view.lanes !== '' || view.layout !== ''}
+          value={view.layout || view.lanes}
+          onChange={({ target: { value } }) =>
+            setView(value === 'list' ? { layout: value, lanes: '' } : { layout: '', lanes: value })
+          }
+        >
+          <option value="">Columns</option>
+          <option value="list">List</option>
+          {laneKinds.map((by) => (
             <option key={by} value={by}>
-              By {by}
+              Lanes by {by}
             </option>
-          )),
-        )}
-        {board && !board.paused && (
+          ))}
+        </select>
+        {manages && !board.paused && (
           <button
             className="button chip"
             title="Stop agents from claiming cards here"
-            onClick={() => attempt(write(BoardPauseDocument, { board: board.slug }))}
+            onClick={() => attempt(write(BoardPauseDocument, { input: { board: board.slug } }))}
           >
             <Pause />
             Pause
@@ -138,10 +117,15 @@ export function Toolbar({ board, view, setView, selecting, setSelecting }: Props
       {board?.paused && (
         <p className="notice paused row">
           <span className="grow">This board is paused: agents claim nothing here. Open runs go on.</span>
-          <button className="button" onClick={() => attempt(write(BoardResumeDocument, { board: board.slug }))}>
-            <Play />
-            Resume
-          </button>
+          {manages && (
+            <button
+              className="button"
+              onClick={() => attempt(write(BoardResumeDocument, { input: { board: board.slug } }))}
+            >
+              <Play />
+              Resume
+            </button>
+          )}
         </p>
       )}
     </div>

@@ -20,6 +20,7 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
     rounds: 0,
     version: 1,
     completedAt: null,
+    scheduledFor: null,
     updatedAt: '2027-01-31T09:00:00Z',
     commentCount: 0,
     blockKind: null,
@@ -112,14 +113,15 @@ test('a card from the feed is matched to the filter', () => {
   const cards = [tile('hers', { assignee: { name: 'ada' } }), tile('free', { kind: 'DOC' })];
   const filters = [
     {},
-    { assignee: 'ada' },
-    { unassigned: true },
-    { team: 'core' },
-    { kind: 'DOC' as const },
-    { project: 'shop' },
+    { assignee: ['ada'] },
+    { assignee: ['-'] },
+    { team: ['core'] },
+    { kind: ['doc'] },
+    { project: ['shop'] },
+    { assignee: ['Ada', '-'], kind: ['doc', 'spec'] },
   ];
   const found = filters.map((filter) =>
     ids({ cards: cards.filter((card) => matches(card, filter, 'main', { members, boards: [] })) }),
   );
-  expect(found).toEqual([['hers', 'free'], ['hers'], ['free'], ['hers'], ['free'], []]);
+  expect(found).toEqual([['hers', 'free'], ['hers'], ['free'], ['hers'], ['free'], [], ['free']]);
 });

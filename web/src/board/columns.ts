@@ -1,8 +1,9 @@
 import type { CardSort, CardStatus, ColumnEntryFragment, CountFragment, TileFragment } from '../api/generated';
 import { columnTitle } from '../process/names';
-import { label } from '../text/format';
 
 export const pageSize = 20;
+/** Lanes share out a column's cards, so with them it is read in larger pages. */
+export const lanePageSize = 200;
 
 /** One of a board's columns, apart from its cards. */
 export interface Slot {
@@ -40,6 +41,8 @@ export interface Loaded {
   /** How many cards each column shows, where that is more than one page. */
   limits: Partial<Record<string, number>>;
   counts: Partial<Record<string, CountFragment>>;
+  /** Set while only the first screen has been read, and the rest of each page is on its way. */
+  opening?: boolean;
 }
 
 export interface Column extends Slot {
@@ -72,31 +75,16 @@ function compare(sort: CardSort, a: TileFragment, b: TileFragment): number {
  * out of sight until the pages before it have been read, so that a column is always an unbroken
  * beginning of the server's list.
  */
-export function columnOf(loaded: Loaded, slot: Slot, cards: TileFragment[]): Column {
+export function columnOf(loaded: Loaded, slot: Slot, cards: TileFragment[], page = pageSize): Column {
   const sort = sortOf(slot.status);
   const end = loaded.ends[slot.key];
   const known = cards.filter((card) => !end || compare(sort, card, end.last) <= 0).sort((a, b) => compare(sort, a, b));
-  const limit = loaded.limits[slot.key] ?? pageSize;
+  const limit = loaded.limits[slot.key] ?? page;
   const counted = end && loaded.counts[slot.key];
   return {
     ...slot,
     cards: known.slice(0, limit),
     count: (counted?.count ?? known.length).toLocaleString('en') + (counted?.more ? '+' : ''),
-    hasMore: end !== undefined || known.length > limit,
+    hasMore: !loaded.opening && (end !== undefined || known.length > limit),
   };
-}
-
-export const laneKinds = ['assignee', 'project', 'kind'];
-
-/** The name of a card's swimlane. Empty if it has none of what the lanes go by. */
-export function laneOf(card: TileFragment, by: string): string {
-  if (by === 'assignee') return card.assignee?.name ?? '';
-  if (by === 'project') return card.project?.name ?? '';
-  return by === 'kind' ? label(card.kind) : '';
-}
-
-/** The lanes that hold a card, by name, and the nameless one last. */
-export function lanesOf(columns: Column[], by: string): string[] {
-  const names = new Set(columns.flatMap(({ cards }) => cards.map((card) => laneOf(card, by))));
-  return [...names].sort((a, b) => Number(a === '') - Number(b === '') || a.localeCompare(b));
 }

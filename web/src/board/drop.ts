@@ -7,10 +7,13 @@ export type Powers = NonNullable<CardPowersQuery['card']>;
 /** The cards of one column in one lane. */
 export interface Cell extends Slot {
   lane: string;
+  /** What it is called, for a screen reader. */
+  label: string;
+  count: string;
   cards: TileFragment[];
 }
 
-/** Where a card is held: over a column and, in its own, at an index among the other cards. */
+/** Where a card is held: over a column, at an index among its other cards. */
 export interface Target {
   key: string;
   index: number;
@@ -31,11 +34,15 @@ export const moveFor = ({ placed }: Held, powers: Powers, { name, key }: Slot) =
 /** Whether dropping in a column does something, by what the server said this person may do. */
 export function accepts(held: Held, powers: Powers, slot: Slot): boolean {
   if (slot.key !== held.home.key) return moveFor(held, powers, slot) !== undefined;
-  return sortOf(slot.status) === 'DISPATCH' && powers.verbs.includes('update');
+  return isOrdered(powers, slot);
 }
 
+/** Whether a card can be given a place in a column. The others are in order of time. */
+export const isOrdered = (powers: Powers, slot: Slot) =>
+  sortOf(slot.status) === 'DISPATCH' && powers.verbs.includes('update');
+
 /**
- * The neighbour that a card goes beside when it is dropped at `index` in its own cell, and the priority
+ * The neighbour that a card goes beside when it is dropped at `index` in a cell, and the priority
  * and position to show meanwhile. Between two priorities, it keeps its own if it can. Null: it stays put.
  */
 export function placeAt(card: TileFragment, cell: TileFragment[], index: number) {

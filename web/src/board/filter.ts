@@ -1,48 +1,57 @@
 import type { CardFilter, TileFragment, WorkspaceQuery } from '../api/generated';
 import { kinds } from '../card/enums';
 
-export const filterNames = ['q', 'assignee', 'project', 'feature', 'team', 'kind', 'label', 'archived'] as const;
+export const filterNames = ['assignee', 'project', 'feature', 'team', 'kind', 'label', 'priority'] as const;
+export type FilterName = (typeof filterNames)[number];
+
+/** A card must have one of the values of each filter that has any. */
+export type Filters = Record<FilterName, string[]>;
 
 /** The parameters of the Board page's URL. An empty one is not set. */
-export type View = Record<'board' | 'lanes' | (typeof filterNames)[number], string>;
+export type View = Record<'board' | 'lanes' | 'layout' | 'q' | 'archived', string> & Filters;
 
 /** The `assignee` that means none. No member's name can begin with it. */
 export const nobody = '-';
 
-export function filterOf(view: View): CardFilter {
-  return {
-    q: view.q.trim() || undefined,
-    assignee: view.assignee === nobody ? undefined : view.assignee.toLowerCase() || undefined,
-    unassigned: view.assignee === nobody || undefined,
-    project: view.project || undefined,
-    feature: view.feature || undefined,
-    team: view.team || undefined,
-    label: view.label || undefined,
-    kind: kinds.find((kind) => kind === view.kind.toUpperCase()),
-  };
+export const isFiltered = (view: View) => view.q !== '' || filterNames.some((name) => view[name].length > 0);
+
+function partOf(name: FilterName, value: string): CardFilter {
+  if (name === 'assignee' && value === nobody) return { unassigned: true };
+  if (name === 'kind') return { kind: kinds.find((kind) => kind === value.toUpperCase()) };
+  return name === 'priority' ? { priorities: [Number(value)] } : { [name]: value };
+}
+
+export function filterOf(view: Filters & { q: string }): CardFilter {
+  const groups = filterNames.map((name) => view[name].map((value) => partOf(name, value)));
+  const [either, ...others] = groups.filter((parts) => parts.length > 1);
+  return Object.assign(
+    // A filter has one `or`. For more: none of the other groups may fail to match.
+    { q: view.q.trim() || undefined, or: either, not: others[0] && { or: others.map((or) => ({ not: { or } })) } },
+    ...groups.filter((parts) => parts.length === 1).flat(),
+  ) as CardFilter;
 }
 
 /** Whether a card that the feed brought belongs in a view. Text is left out: only the server can match it. */
 export function matches(
   card: TileFragment,
-  filter: CardFilter,
+  filters: Partial<Filters>,
   board: string,
   { members, boards }: Pick<WorkspaceQuery, 'members' | 'boards'>,
 ): boolean {
-  const is = (wanted: string | null | undefined, ...found: (string | undefined)[]) => !wanted || found.includes(wanted);
-  const teamOf = (holder?: { team: { slug: string } | null }) => holder?.team?.slug;
-  return (
-    is(filter.assignee, card.assignee?.name) &&
-    !(filter.unassigned && card.assignee) &&
-    is(filter.project, card.project?.slug) &&
-    is(filter.feature, card.feature?.slug) &&
-    is(filter.kind, card.kind) &&
-    is(filter.label?.toLowerCase(), ...card.labels.map(({ name }) => name.toLowerCase())) &&
-    (!filter.team ||
-      is(
-        filter.team,
-        teamOf(boards.find(({ slug }) => slug === board)),
-        teamOf(members.find(({ name }) => name === card.assignee?.name)),
-      ))
-  );
+  const has: Record<FilterName, () => (string | undefined)[]> = {
+    assignee: () => [card.assignee?.name ?? nobody],
+    project: () => [card.project?.slug],
+    feature: () => [card.feature?.slug],
+    kind: () => [card.kind],
+    label: () => card.labels.map(({ name }) => name),
+    priority: () => [String(card.priority)],
+    team: () => [
+      boards.find(({ slug }) => slug === board)?.team?.slug,
+      members.find(({ name }) => name === card.assignee?.name)?.team?.slug,
+    ],
+  };
+  return filterNames.every((name) => {
+    const wanted = filters[name]?.map((value) => value.toLowerCase()) ?? [];
+    return wanted.length === 0 || has[name]().some((value) => value && wanted.includes(value.toLowerCase()));
+  });
 }

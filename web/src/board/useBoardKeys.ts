@@ -1,6 +1,7 @@
+import { useEffect, useEffectEvent, useState } from 'react';
 import { clearSelection, focusedCard, tileOf, toggleSelected } from '../card/targets';
 import { useKeys } from '../ui/useKeys';
-import { accepts, type Cell } from './drop';
+import { accepts, isOrdered, type Cell } from './drop';
 import type { useLift } from './useLift';
 
 type Step = -1 | 1;
@@ -17,16 +18,18 @@ export function useBoardKeys(cells: Cell[], { lift, pickUp, aim, drop, cancel }:
     const row = cells.filter(
       (cell) => cell.lane === lift.lane && (cell.key === home.key || accepts(lift, powers, cell)),
     );
-    const mates = row.find(({ key }) => key === home.key)?.cards ?? [];
+    const { card } = lift;
+    const last = (cell: Cell) => cell.cards.filter(({ id }) => id !== card.id).length;
+    const over = row.find(({ key }) => key === target.key);
     if (axis === 'x') {
       const [next] = beyond(
         row,
         row.findIndex(({ key }) => key === target.key),
         step,
       );
-      if (next) aim({ ...target, key: next.key });
-    } else if (target.key === home.key && accepts(lift, powers, home)) {
-      aim({ ...target, index: Math.min(mates.length - 1, Math.max(0, target.index + step)) });
+      if (next) aim({ key: next.key, index: Math.min(target.index, last(next)) });
+    } else if (over && isOrdered(powers, over)) {
+      aim({ ...target, index: Math.min(last(over), Math.max(0, target.index + step)) });
     }
   };
 
@@ -59,7 +62,7 @@ export function useBoardKeys(cells: Cell[], { lift, pickUp, aim, drop, cancel }:
   };
   const dropHere = lift?.byKeyboard ? () => drop(lift.target) : undefined;
 
-  useKeys({
+  const bindings: Record<string, (() => unknown) | undefined> = {
     ArrowLeft: go('x', -1),
     h: go('x', -1),
     ArrowRight: go('x', 1),
@@ -72,5 +75,20 @@ export function useBoardKeys(cells: Cell[], { lift, pickUp, aim, drop, cancel }:
     ' ': dropHere ?? withFocused((id) => pickUp(id, true)),
     Enter: dropHere,
     Escape: lift ? cancel : clearSelection,
+  };
+
+  // Until the server has said where a lifted card may go, keys wait. Then they act, one for each render.
+  const [queued, setQueued] = useState<string[]>([]);
+  const waiting = lift?.byKeyboard && lift.powers === undefined;
+  const actOnNext = useEffectEvent(() => {
+    bindings[queued[0] ?? '']?.();
+    setQueued((keys) => keys.slice(1));
   });
+  useEffect(() => {
+    if (waiting || queued.length === 0) return;
+    const timer = setTimeout(() => actOnNext());
+    return () => clearTimeout(timer);
+  }, [waiting, queued]);
+  const queue = (key: string) => [key, () => setQueued((keys) => [...keys, key])] as const;
+  useKeys(waiting || queued.length > 0 ? Object.fromEntries(Object.keys(bindings).map(queue)) : bindings);
 }

@@ -1,9 +1,10 @@
-import { useEffect, useMemo, useState } from 'react';
+import { useEffect, useLayoutEffect, useMemo, useState } from 'react';
 import { useSignal } from '../api/signal';
 import { answered, expected } from '../card/edits';
+import { selection, shownCards } from '../card/targets';
 import { useWorkspace } from '../shell/workspace';
 import { attempt } from '../ui/toast';
-import { columnOf, pageSize, slotKeyOf, slotsOf, type Column } from './columns';
+import { columnOf, lanePageSize, pageSize, slotKeyOf, slotsOf, type Column } from './columns';
 import { filterOf, matches, type View } from './filter';
 import { LiveBoard, type Scope } from './LiveBoard';
 
@@ -13,7 +14,8 @@ export function useColumns(view: View) {
   const slots = slotsOf(boards.find(({ slug }) => slug === view.board)?.columns ?? []).filter(
     ({ status }) => status !== 'ARCHIVED' || view.archived,
   );
-  const scope = JSON.stringify({ board: view.board, filter: filterOf(view), slots } satisfies Scope);
+  const page = view.lanes ? lanePageSize : pageSize;
+  const scope = JSON.stringify({ board: view.board, filter: filterOf(view), slots, page } satisfies Scope);
   const live = useMemo(() => new LiveBoard(JSON.parse(scope) as Scope), [scope]);
   useEffect(() => live.start(), [live]);
   useEffect(
@@ -31,7 +33,7 @@ export function useColumns(view: View) {
     if (!loaded) return null;
     const cards = [...loaded.cards.values()]
       .map((card) => (looks.has(card.id) ? { ...card, ...looks.get(card.id) } : card))
-      .filter((card) => matches(card, live.scope.filter, live.scope.board, { members, boards }));
+      .filter((card) => matches(card, view, live.scope.board, { members, boards }));
     const { board, slots } = live.scope;
     return slots
       .map((slot) =>
@@ -39,18 +41,29 @@ export function useColumns(view: View) {
           loaded,
           slot,
           cards.filter((card) => slotKeyOf(card, board, slots) === slot.key),
+          live.scope.page,
         ),
       )
       .filter(({ hidden, cards }) => !hidden || cards.length > 0);
-  }, [loaded, looks, live, members, boards]);
+  }, [loaded, looks, live, view, members, boards]);
 
   // While a new filter loads, the last columns stay in place of a blank page.
   const [last, setLast] = useState(fresh);
   if (fresh && fresh !== last) setLast(fresh);
 
+  useLayoutEffect(() => {
+    if (!fresh) return;
+    const cards = fresh.flatMap((column) => column.cards);
+    for (const card of cards) shownCards.set(card.id, card);
+    const selected = cards.filter(({ id }) => selection.get().has(id));
+    if (selected.length < selection.get().size) selection.set(new Set(selected.map(({ id }) => id)));
+  }, [fresh]);
+
   return {
     columns: fresh ?? last,
+    /** Changes when the cards of another filter have come. */
+    reading: fresh && scope,
     error: useSignal(live.error),
-    showMore: (column: Column) => attempt(live.extend(column, column.cards.length + 2 * pageSize)),
+    showMore: (column: Column) => attempt(live.extend(column, column.cards.length + 2 * page)),
   };
 }

@@ -1,11 +1,10 @@
 import { useState } from 'react';
-import { CardPowersDocument, CardReorderDocument, type TileFragment } from '../api/generated';
+import { CardPowersDocument, type TileFragment } from '../api/generated';
 import { request } from '../api/request';
-import { editCard } from '../card/edits';
-import { moveCards } from '../card/moves';
+import { moveCards, reorderCard } from '../card/moves';
 import { moveTitle } from '../process/names';
-import { attempt, toastError } from '../ui/toast';
-import { accepts, moveFor, placeAt, type Cell, type Held, type Powers, type Target } from './drop';
+import { toastError } from '../ui/toast';
+import { isOrdered, moveFor, placeAt, type Cell, type Held, type Powers, type Target } from './drop';
 
 /** A card that has been picked up, by pointer or keyboard. */
 export interface Lift extends Held {
@@ -48,18 +47,26 @@ export function useLift(board: string, cells: Cell[]) {
     if (!lift || !target) return;
     const { card, lane, asked } = lift;
     const cell = cells.find((each) => each.lane === lane && each.key === target.key);
-    void asked.then((powers) => {
+    const mates = cells.find((each) => each.lane === lane && each.key === lift.home.key)?.cards ?? [];
+    const land = (powers: Powers | null) => {
       if (!powers || !cell) return;
       const move = moveFor(lift, powers, cell);
-      const place = placeAt(card, cell.cards, target.index);
-      if (cell.key !== lift.home.key) {
-        if (move) moveCards([card.id], move);
-        else toastError(refusal(lift, cell, powers));
-      } else if (place && accepts(lift, powers, cell)) {
-        const input = { card: card.id, [place.side]: place.neighbour };
-        attempt(editCard(card.id, request(CardReorderDocument, { input }), place.look));
-      }
-    });
+      const others = mates.filter(({ id }) => id !== card.id);
+      const from = isOrdered(powers, lift.home)
+        ? placeAt(
+            card,
+            others,
+            mates.findIndex(({ id }) => id === card.id),
+          )
+        : null;
+      const to = isOrdered(powers, cell) ? placeAt(card, cell.cards, target.index) : null;
+      if (cell.key === lift.home.key) {
+        if (to) reorderCard(card, to, from);
+      } else if (move) moveCards([card], move, lift.placed ? {} : { to, from });
+      else toastError(refusal(lift, cell, powers));
+    };
+    if (lift.powers === undefined) void asked.then(land);
+    else land(lift.powers);
   };
 
   return { lift, pickUp, aim, drop, cancel };

@@ -1,11 +1,21 @@
 import { useMemo } from 'react';
 import { useSearchParams } from 'wouter';
 import { useWorkspace } from '../shell/workspace';
-import { filterNames, type View } from './filter';
+import { filterNames, type Filters, type View } from './filter';
 
 const lastBoardKey = 'board';
 
 export const rememberBoard = (slug: string) => localStorage.setItem(lastBoardKey, slug);
+
+export const searchOf = (view: View) =>
+  new URLSearchParams(
+    Object.entries(view).flatMap(([name, values]) =>
+      [values]
+        .flat()
+        .filter(Boolean)
+        .map((value) => [name, value]),
+    ),
+  );
 
 /** The board, filters and lanes that the URL asks for. With no board named, it is the one last used. */
 export function useView(): [View, (change: Partial<View>) => void] {
@@ -16,25 +26,27 @@ export function useView(): [View, (change: Partial<View>) => void] {
 
   const view = useMemo(() => {
     const read = (name: keyof View) => params.get(name) ?? '';
+    const filters = Object.fromEntries(
+      filterNames.map((name) => [name, params.getAll(name).filter(Boolean)]),
+    ) as Filters;
     return {
       board: read('board') || usual,
       lanes: read('lanes'),
+      layout: read('layout'),
       q: read('q'),
-      assignee: read('assignee'),
-      project: read('project'),
-      feature: read('feature'),
-      team: read('team'),
-      kind: read('kind'),
-      label: read('label'),
       archived: read('archived'),
+      ...filters,
     };
   }, [params, usual]);
 
   const setView = (change: Partial<View>) => {
-    const entries = Object.entries({ ...view, ...change }).filter(([, value]) => value !== '');
-    setParams(entries, { replace: !('board' in change) });
+    setParams(searchOf({ ...view, ...change }), { replace: !('board' in change) });
   };
   return [view, setView];
 }
 
-export const noFilters: Partial<View> = Object.fromEntries(filterNames.map((name) => [name, '']));
+export const noFilters: Partial<View> = {
+  q: '',
+  archived: '',
+  ...Object.fromEntries(filterNames.map((name) => [name, []])),
+};

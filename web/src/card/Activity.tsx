@@ -8,7 +8,7 @@ import {
   type CardDetailFragment,
 } from '../api/generated';
 import { refresh, useApi, usePages } from '../api/queries';
-import { requestOnce } from '../api/request';
+import { request } from '../api/request';
 import { Composer } from '../ui/Composer';
 import { CopyBox, Problem, ShowMore } from '../ui/notices';
 import { Post } from '../ui/Post';
@@ -49,7 +49,7 @@ function Comments({ card: { id, verbs } }: Props) {
   const { nodes, more, error } = usePages(CardCommentsDocument, { id }, (data) => data.card?.comments);
   useRefreshOn(CardCommentsDocument, (change) => change.cardId === id && change.kind !== 'heartbeat');
   const send = async (body: string) => {
-    await requestOnce(CardCommentDocument, { card: id, body });
+    await request(CardCommentDocument, { input: { card: id, body } });
     void refresh(CardCommentsDocument);
   };
   return (

@@ -2,13 +2,15 @@ import './panel.css';
 import { X } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { CardDocument, type CardDetailFragment } from '../api/generated';
+import { CardDocument, type CardDetailFragment, type TileFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { hasCode } from '../api/request';
 import { useSignal } from '../api/signal';
 import { relatedCards, Relations } from '../process/Relations';
 import { useTitle } from '../shell/useTitle';
+import { label } from '../text/format';
 import { Markdown } from '../text/Markdown';
+import { StatusIcon, Who } from '../ui/marks';
 import { Problem } from '../ui/notices';
 import { toast } from '../ui/toast';
 import { useKeys } from '../ui/useKeys';
@@ -21,7 +23,7 @@ import { expected } from './edits';
 import { Properties } from './Properties';
 import { Report } from './Report';
 import { Standing } from './Standing';
-import { tileOf } from './targets';
+import { shownCards, tileOf } from './targets';
 import { Verbs } from './Verbs';
 
 export default function CardPanel({ id, onClose }: { id: string; onClose: () => void }) {
@@ -29,7 +31,11 @@ export default function CardPanel({ id, onClose }: { id: string; onClose: () => 
   const stored = hasCode(error, 'NOT_FOUND') ? undefined : data?.card;
   const look = useSignal(expected).get(stored?.id ?? id);
   const card = stored && { ...stored, ...look, board: stored.board };
-  useTitle(card?.title);
+  const tile = card ?? (error ? undefined : shownCards.get(id));
+  useEffect(() => {
+    if (card) shownCards.set(card.id, card);
+  });
+  useTitle(tile?.title);
 
   const linked = stored ? [...stored.dependsOn.nodes, ...stored.dependents.nodes, ...relatedCards(stored)] : [];
   useRefreshOn(
@@ -56,7 +62,7 @@ export default function CardPanel({ id, onClose }: { id: string; onClose: () => 
   };
 
   return (
-    <aside ref={panel} className="panel" aria-label="Card" tabIndex={-1} data-open-card={card?.id}>
+    <aside ref={panel} className="panel" aria-label="Card" tabIndex={-1} data-open-card={tile?.id}>
       <header>
         {card && <span className="muted clip">{card.board.name}</span>}
         {card && (
@@ -75,8 +81,28 @@ export default function CardPanel({ id, onClose }: { id: string; onClose: () => 
           <X />
         </button>
       </header>
-      <div className="panel-body">{card ? <Details card={card} /> : <Problem error={error} />}</div>
+      <div className="panel-body">
+        {card ? <Details card={card} /> : tile ? <Outline card={tile} /> : <Problem error={error} />}
+      </div>
     </aside>
+  );
+}
+
+/** What the board knows of a card, until the rest has come. */
+function Outline({ card }: { card: TileFragment }) {
+  return (
+    <>
+      <div className="editable">
+        <h2>{card.title}</h2>
+      </div>
+      <div className="row" aria-busy>
+        <span className="button">
+          <StatusIcon status={card.status} />
+          {label(card.status)}
+        </span>
+        {card.assignee && <Who name={card.assignee.name} />}
+      </div>
+    </>
   );
 }
 
@@ -88,13 +114,15 @@ function Details({ card }: { card: CardDetailFragment }) {
       </EditableText>
       <Verbs card={card} />
       <Standing card={card} />
-      <Properties card={card} />
       <section>
         <EditableText card={card} field="body">
           {card.body ? <Markdown text={card.body} /> : <p className="muted">No description.</p>}
         </EditableText>
       </section>
       <Report entries={card.report} />
+      <section>
+        <Properties card={card} />
+      </section>
       <Contract card={card} />
       <Dependencies card={card} />
       <Relations card={card} />

@@ -4,7 +4,7 @@ import { compact, dollars } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { openDialog } from '../ui/Dialog';
 import { FormDialog } from '../ui/Form';
-import { ContractFields, readContract } from './ContractFields';
+import { ContractFields, contractOf, termsOf, typedTerms } from './ContractFields';
 import { useSafeUpdate } from './useSafeUpdate';
 
 interface Props {
@@ -86,14 +86,9 @@ function Spend({ card: { spent, spentTotal, contract } }: Props) {
 }
 
 function ContractDialog({ card }: Props) {
-  const { save } = useSafeUpdate(card, ({ contract }) => contract);
+  const { save } = useSafeUpdate(card, termsOf, (terms) => ({ contract: contractOf(terms) }));
   return (
-    <FormDialog
-      title="Contract and budget"
-      action="Save"
-      wide
-      onSubmit={(values) => save({ contract: readContract(values) })}
-    >
+    <FormDialog title="Contract and budget" action="Save" wide onSubmit={(values) => save(typedTerms(values))}>
       <ContractFields contract={card.contract} />
     </FormDialog>
   );

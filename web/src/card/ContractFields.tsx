@@ -43,18 +43,34 @@ export function ContractFields({ contract }: { contract?: CardDetailFragment['co
   );
 }
 
-export function readContract(values: Values): ContractInput {
-  const budget = {
-    tokens: values.number('tokens'),
-    turns: values.number('turns'),
-    minutes: values.number('minutes'),
-    wakes: values.number('wakes'),
-  };
-  return {
-    objective: values.optional('objective'),
-    returns: values.list('returns', '\n'),
-    scope: values.list('scope', '\n'),
-    verification: values.optional('verification'),
-    budget: Object.values(budget).some((limit) => limit !== null) ? budget : null,
-  };
-}
+export const termsOf = ({ contract: { objective, returns, scope, verification, budget } }: CardDetailFragment) => ({
+  objective,
+  returns,
+  scope,
+  verification,
+  tokens: budget?.tokens ?? null,
+  turns: budget?.turns ?? null,
+  minutes: budget?.minutes ?? null,
+  wakes: budget?.wakes ?? null,
+});
+
+type Terms = ReturnType<typeof termsOf>;
+
+export const typedTerms = (values: Values): Terms => ({
+  objective: values.optional('objective'),
+  returns: values.list('returns', '\n'),
+  scope: values.list('scope', '\n'),
+  verification: values.optional('verification'),
+  tokens: values.number('tokens'),
+  turns: values.number('turns'),
+  minutes: values.number('minutes'),
+  wakes: values.number('wakes'),
+});
+
+export const contractOf = ({ objective, returns, scope, verification, ...budget }: Terms): ContractInput => ({
+  objective,
+  returns,
+  scope,
+  verification,
+  budget: Object.values(budget).some((limit) => limit !== null) ? budget : null,
+});

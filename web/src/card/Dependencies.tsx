@@ -79,7 +79,9 @@ export function Dependencies({ card }: { card: CardDetailFragment }) {
           </div>
         );
       })}
-      {edges.length > 0 && edges.length <= drawnLinks && <Graph cards={[card, ...linked]} edges={edges} current={id} />}
+      {edges.length > 0 && edges.length <= drawnLinks && (
+        <Graph cards={[card, ...linked]} edges={edges} marked={[id]} />
+      )}
     </section>
   );
 }

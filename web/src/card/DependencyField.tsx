@@ -21,6 +21,10 @@ export function DependencyField({ cards, onChange }: Props) {
         value={search}
         onChange={(event) => setSearch(event.target.value)}
         onKeyDown={(event) => {
+          if (event.key === 'Escape') {
+            event.preventDefault();
+            setSearch('');
+          }
           if (event.key !== 'Enter' || event.metaKey || event.ctrlKey) return;
           event.preventDefault();
           offered[0]?.run();

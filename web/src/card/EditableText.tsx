@@ -1,6 +1,7 @@
 import { Pencil } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import type { CardDetailFragment } from '../api/generated';
+import { readDraft, useDraft } from '../ui/drafts';
 import { Form } from '../ui/Form';
 import { useSafeUpdate } from './useSafeUpdate';
 
@@ -13,7 +14,9 @@ const names = { title: 'Title', body: 'Description' };
 
 /** Shows a card's title or body, and edits it in place. */
 export function EditableText({ card, field, children }: Props & { children: ReactNode }) {
-  const [editing, setEditing] = useState(false);
+  const name = `${field}:${card.id}`;
+  const [draft] = useDraft(name);
+  const [editing, setEditing] = useState(() => readDraft(name) !== '');
   const frame = useRef<HTMLDivElement>(null);
   const editable = card.verbs.includes('update');
   const stop = () => {
@@ -28,6 +31,11 @@ export function EditableText({ card, field, children }: Props & { children: Reac
         <>
           <div className="grow" onDoubleClick={() => setEditing(editable)}>
             {children}
+            {draft && (
+              <button className="tag accent" onClick={() => setEditing(true)}>
+                You have an unsaved edit
+              </button>
+            )}
           </div>
           {editable && (
             <button
@@ -44,22 +52,39 @@ export function EditableText({ card, field, children }: Props & { children: Reac
   );
 }
 
+/** It keeps what the edit began from, so that a later save still notices another's change. */
+interface Draft {
+  from: { version: number; text: string };
+  text: string;
+}
+
 function Editor({ card, field, onDone }: Props & { onDone: () => void }) {
-  const { save, conflicted } = useSafeUpdate(card, (version) => version[field]);
-  const [text, setText] = useState(card[field] ?? '');
-  const submit = async () => {
-    await save(field === 'body' && !text.trim() ? { clear: ['body'] } : { [field]: text });
+  const [saved, keep] = useDraft(`${field}:${card.id}`);
+  const draft = saved ? (JSON.parse(saved) as Draft) : null;
+  const [from] = useState(draft?.from ?? { version: card.version, text: card[field] ?? '' });
+  const text = draft?.text ?? from.text;
+  const { save, conflicted } = useSafeUpdate(
+    { ...card, version: from.version, [field]: from.text },
+    (version) => ({ [field]: version[field] ?? '' }),
+    (all) => (field === 'body' && !all.body?.trim() ? { clear: ['body'] } : all),
+  );
+  const finish = () => {
+    keep('');
     onDone();
+  };
+  const submit = async () => {
+    await save({ [field]: text });
+    if (readDraft(`${field}:${card.id}`) === saved) finish();
   };
   const Control = field === 'title' ? 'input' : 'textarea';
   return (
-    <Form action="Save" onSubmit={submit} onCancel={onDone}>
+    <Form action="Save" onSubmit={submit} onCancel={finish} onLeave={onDone}>
       <Control
         className={`edit-${field}`}
         aria-label={names[field]}
         autoFocus
         value={text}
-        onChange={(event) => setText(event.target.value)}
+        onChange={(event) => keep(JSON.stringify({ from, text: event.target.value } satisfies Draft))}
       />
       {conflicted && (
         <div className="notice">

@@ -4,17 +4,17 @@ import { StatusIcon } from '../ui/marks';
 import { CardLink } from './CardLink';
 import { layers, type Edge } from './layers';
 
-const node = { width: 164, height: 30 };
-const step = { x: node.width + 36, y: node.height + 10 };
-
 interface Props {
-  cards: CardRefFragment[];
+  cards: (CardRefFragment & { caption?: string })[];
   edges: Edge[];
-  current?: string;
+  /** The ids of a card, or of a chain, to pick out. */
+  marked?: string[];
 }
 
 /** Draws cards from left to right, each after those that it waits for. */
-export function Graph({ cards, edges, current }: Props) {
+export function Graph({ cards, edges, marked = [] }: Props) {
+  const node = { width: 164, height: cards[0]?.caption ? 42 : 30 };
+  const step = { x: node.width + 36, y: node.height + 10 };
   const columns = layers(cards, edges);
   const tallest = Math.max(...columns.map((column) => column.length));
   const placed = columns.flatMap((column, index) =>
@@ -22,29 +22,38 @@ export function Graph({ cards, edges, current }: Props) {
   );
   const size = { width: (columns.length - 1) * step.x + node.width, height: (tallest - 1) * step.y + node.height };
 
-  const lines = edges.flatMap(({ card, dependsOn }) => {
-    const [from, to] = [dependsOn, card].map((id) => placed.find((place) => place.card.id === id));
-    if (!from || !to) return [];
-    const [x1, y1, x2, y2] = [from.x + node.width, from.y + node.height / 2, to.x - 2, to.y + node.height / 2];
-    return `M${x1} ${y1}C${x1 + 18} ${y1} ${x2 - 22} ${y2} ${x2} ${y2}m-4 -3.5l4 3.5l-4 3.5`;
-  });
+  const places = new Map(placed.map((place) => [place.card.id, place]));
+  const lines = (some: Edge[]) =>
+    some.flatMap(({ card, dependsOn }) => {
+      const [from, to] = [dependsOn, card].map((id) => places.get(id));
+      if (!from || !to) return [];
+      const [x1, y1, x2, y2] = [from.x + node.width, from.y + node.height / 2, to.x - 2, to.y + node.height / 2];
+      return `M${x1} ${y1}C${x1 + 18} ${y1} ${x2 - 22} ${y2} ${x2} ${y2}m-4 -3.5l4 3.5l-4 3.5`;
+    });
 
   return (
     <div className="graph" role="group" aria-label="Dependency graph">
       <div style={size}>
         <svg {...size} aria-hidden>
-          <path d={lines.join('')} />
+          <path d={lines(edges).join('')} />
+          <path
+            className="marked"
+            d={lines(marked.slice(1).map((card, index) => ({ card, dependsOn: marked[index] ?? '' }))).join('')}
+          />
         </svg>
         {placed.map(({ card, x, y }) => (
           <CardLink
             key={card.id}
             id={card.id}
             title={card.title}
-            aria-current={card.id === current}
+            aria-current={marked.includes(card.id)}
             style={{ left: x, top: y, ...node }}
           >
             <StatusIcon status={card.status} named />
-            <span className="clip">{card.title}</span>
+            <span className="clip">
+              {card.title}
+              {card.caption && <small className="clip">{card.caption}</small>}
+            </span>
           </CardLink>
         ))}
       </div>

@@ -1,10 +1,10 @@
-import { CardCommentDocument, CardMoveDocument, type CardDetailFragment } from '../api/generated';
-import { request, requestOnce } from '../api/request';
+import { CardCommentDocument, type CardDetailFragment } from '../api/generated';
+import { request } from '../api/request';
 import { Reply } from '../inbox/Reply';
 import { useWorkspace } from '../shell/workspace';
 import { Confirm } from '../ui/Confirm';
 import { Elapsed } from '../ui/time';
-import { editCard } from './edits';
+import { moveCard } from './moves';
 import { RunLog } from './RunLog';
 import { usageFacts } from './Runs';
 import { Steps } from './Steps';
@@ -16,13 +16,13 @@ interface Props {
 }
 
 /** The run that is open: what it is doing and has used, and the means to talk to it or stop it. */
-export function LiveRun({ card: { id, moves, verbs }, run }: Props) {
+export function LiveRun({ card, run }: Props) {
+  const { id, moves, verbs } = card;
   const { me } = useWorkspace();
   const transcript = useTranscript(run.id);
   const agent = run.agent.name;
   const mayStop = agent !== me.name && moves.some(({ status }) => status === 'BLOCKED');
-  const stop = () =>
-    editCard(id, request(CardMoveDocument, { input: { card: id, status: 'BLOCKED', note: `Stopped by ${me.name}.` } }));
+  const stop = () => moveCard(card, { status: 'BLOCKED', note: `Stopped by ${me.name}.` });
   return (
     <div className="live-run" role="region" aria-label="Live run">
       <div className="row notice">
@@ -42,11 +42,12 @@ export function LiveRun({ card: { id, moves, verbs }, run }: Props) {
           <Steps entries={transcript.entries} />
           {verbs.includes('comment') && (
             <Reply
-              draft={`message:${id}`}
+              card={id}
+              to="run"
               label={`Message ${agent}`}
               required
               action="Send"
-              onSend={(body) => requestOnce(CardCommentDocument, { card: id, body })}
+              onSend={(body) => request(CardCommentDocument, { input: { card: id, body } })}
             />
           )}
         </>

@@ -48,7 +48,7 @@ export function Properties({ card }: { card: CardDetailFragment }) {
           className="button quiet"
           aria-label={`Assignee: ${card.assignee?.name ?? 'nobody'}`}
           disabled={!card.verbs.includes('assign')}
-          onClick={() => pickAssignee([id])}
+          onClick={() => pickAssignee([card])}
         >
           {card.assignee ? <Who name={card.assignee.name} /> : 'Nobody'}
         </button>
@@ -57,7 +57,7 @@ export function Properties({ card }: { card: CardDetailFragment }) {
         name="Priority"
         value={card.priority}
         disabled={locked}
-        onChange={(value) => prioritiseCards([id], Number(value))}
+        onChange={(value) => prioritiseCards([card], Number(value))}
       >
         <PriorityOptions />
       </ChoiceProperty>
@@ -117,16 +117,21 @@ export function Properties({ card }: { card: CardDetailFragment }) {
   );
 }
 
+const settingsOf = ({ work, repo, model, needs, scheduledFor, failureLimit, autoDispatch }: CardDetailFragment) => ({
+  work,
+  repo,
+  model,
+  needs,
+  scheduledFor,
+  failureLimit,
+  autoDispatch,
+});
+
 function SettingsDialog({ card }: { card: CardDetailFragment }) {
-  const { save } = useSafeUpdate(card, (c) => [
-    c.work,
-    c.repo,
-    c.model,
-    c.needs,
-    c.scheduledFor,
-    c.failureLimit,
-    c.autoDispatch,
-  ]);
+  const { save } = useSafeUpdate(card, settingsOf, (_, changed) => ({
+    ...changed,
+    clear: Object.entries(changed).flatMap(([name, value]) => (value === null ? name : [])),
+  }));
   const shownTime = card.scheduledFor ? localInput(card.scheduledFor) : '';
   const submit = (values: Values) =>
     save({
@@ -134,11 +139,10 @@ function SettingsDialog({ card }: { card: CardDetailFragment }) {
       repo: values.optional('repo'),
       model: values.optional('model'),
       needs: values.optional('needs'),
-      // The field has no seconds, so an untouched time is not sent back.
-      scheduledFor: values.text('scheduledFor') === shownTime ? null : values.time('scheduledFor'),
+      // The field has no seconds.
+      scheduledFor: values.text('scheduledFor') === shownTime ? card.scheduledFor : values.time('scheduledFor'),
       failureLimit: values.number('failureLimit'),
       autoDispatch: values.text('autoDispatch') ? values.text('autoDispatch') === 'true' : null,
-      clear: values.blank('work', 'repo', 'model', 'needs', 'scheduledFor', 'failureLimit', 'autoDispatch'),
     });
   return (
     <FormDialog title="Schedule and requirements" action="Save" wide onSubmit={submit}>

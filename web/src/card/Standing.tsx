@@ -1,10 +1,11 @@
 import type { CardDetailFragment } from '../api/generated';
 import { LazyChange } from '../change/LazyChange';
-import { changedCard } from '../change/states';
+import { changedCard, subjectOf } from '../change/states';
 import { Call } from '../inbox/Call';
+import { Unsent } from '../inbox/Unsent';
 import { label, shortId } from '../text/format';
 import { Markdown } from '../text/Markdown';
-import { CardLink } from './CardLink';
+import { CardLine, CardLink } from './CardLink';
 import { LiveRun } from './LiveRun';
 import { waitText } from './waits';
 
@@ -12,6 +13,7 @@ import { waitText } from './waits';
 export function Standing({ card }: { card: CardDetailFragment }) {
   const run = card.currentRun;
   const outcome = card.result ?? card.latestSummary;
+  const subject = subjectOf(card);
   const changed = changedCard(card);
   return (
     <>
@@ -21,6 +23,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
           <Call card={card.id} call={call} />
         </div>
       ))}
+      <Unsent card={card.id} />
       {card.waitingOn.length > 0 && !card.openAttention.some(({ blocking }) => blocking) && (
         <div className={card.blockKind ? 'notice failed' : 'notice'}>
           <h3>{card.blockKind ? `Blocked: ${label(card.blockKind).toLowerCase()}` : 'Waiting'}</h3>
@@ -37,6 +40,13 @@ export function Standing({ card }: { card: CardDetailFragment }) {
         <div className="notice">
           <h3>{card.result ? 'Result' : 'Latest summary'}</h3>
           <Markdown text={outcome} />
+        </div>
+      )}
+      {subject && (
+        <div className="notice" role="group" aria-label="To review">
+          <h3>To review</h3>
+          <CardLine card={subject} />
+          {subject.result && <Markdown text={subject.result} />}
         </div>
       )}
       {changed && <LazyChange card={changed} />}

@@ -6,7 +6,9 @@ import {
   type CardDetailFragment,
   type RunOutcome,
 } from '../api/generated';
+import { write } from '../api/queries';
 import { request } from '../api/request';
+import { subjectOf } from '../change/states';
 import { CallDialog } from '../inbox/CallDialog';
 import { columnTitle, movesOf, plainMove } from '../process/names';
 import { label } from '../text/format';
@@ -14,10 +16,9 @@ import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Select, TextArea } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { StatusIcon } from '../ui/marks';
-import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
 import { editCard } from './edits';
-import { moveCards } from './moves';
+import { approveCard, moveCards } from './moves';
 import { RosterOptions } from './options';
 import { pickAmongMoves } from './pickers';
 import { PurgeButton } from './removal';
@@ -39,20 +40,20 @@ export function Verbs({ card }: Props) {
   const title = card.column.status === status ? columnTitle(card.column) : label(status);
   const mover = (...targets: string[]) => {
     const move = plainMove(moves, targets);
-    return move && (() => moveCards([id], move));
+    return move && (() => moveCards([card], move));
   };
   const verb = (name: string, run: () => void) => (verbs.includes(name) ? run : undefined);
-  const release = () =>
-    attempt(editCard(id, request(CardReleaseDocument, { input: { card: id, run: card.currentRun?.id } })));
+  const release = () => openDialog(<ReleaseDialog card={card} />);
   const ask = () =>
     openDialog(<CallDialog card={id} mayBlock={moves.some((move) => move.status === 'BLOCKED' && !move.within)} />);
 
+  const judging = status === 'REVIEW' || (status === 'READY' && subjectOf(card)?.status === 'REVIEW');
   const buttons: [string | undefined, (() => void) | undefined][] = [
     [card.blockKind === 'NEEDS_OWNER' ? 'Approve' : letGoNames[status], mover('READY', 'TODO')],
-    [status === 'REVIEW' ? 'Approve' : undefined, mover('DONE')],
-    ['Start', mover('RUNNING')],
+    [judging ? 'Approve' : undefined, mover('DONE') && (() => approveCard(card))],
+    [judging ? undefined : 'Start', mover('RUNNING')],
     ['Finish…', verb('finish', () => openDialog(<FinishDialog card={card} />))],
-    ['Release', verb('release', release)],
+    ['Release…', verb('release', release)],
     ['Request changes…', verb('redo', () => openDialog(<RedoDialog card={card} />))],
     ['Ask…', status === 'ARCHIVED' ? undefined : ask],
   ];
@@ -62,7 +63,7 @@ export function Verbs({ card }: Props) {
         className="button"
         aria-label={`Status: ${title}`}
         disabled={moves.length === 0}
-        onClick={() => pickAmongMoves([id], moves)}
+        onClick={() => pickAmongMoves([card], moves)}
       >
         <StatusIcon status={status} />
         {title}
@@ -119,11 +120,21 @@ function FinishDialog({ card }: Props) {
 }
 
 function RedoDialog({ card }: Props) {
+  const expectedVersion = (card.status === 'REVIEW' ? card : subjectOf(card))?.version;
   const redo = (values: Values) =>
-    editCard(card.id, request(CardRedoDocument, { input: { card: card.id, notes: values.text('notes') } }));
+    write(CardRedoDocument, { input: { card: card.id, notes: values.text('notes'), expectedVersion } });
   return (
     <FormDialog title="Request changes" action="Send back" onSubmit={redo}>
       <TextArea label="What must change" name="notes" required hint="The next round’s context has these notes." />
+    </FormDialog>
+  );
+}
+
+function ReleaseDialog({ card: { id, currentRun } }: Props) {
+  const release = () => editCard(id, request(CardReleaseDocument, { input: { card: id, run: currentRun?.id } }));
+  return (
+    <FormDialog title="Release the card?" action="Release" danger onSubmit={release}>
+      <p>The run of {currentRun?.agent.name} ends now, and the card goes back to the queue.</p>
     </FormDialog>
   );
 }

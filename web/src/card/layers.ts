@@ -9,8 +9,10 @@ export interface Edge {
  */
 export function layers<Card extends { id: string }>(cards: Card[], edges: Edge[]): Card[][] {
   const known = new Set(cards.map(({ id }) => id));
-  const needs = (id: string) =>
-    edges.filter((edge) => edge.card === id && known.has(edge.dependsOn)).map((edge) => edge.dependsOn);
+  const needed = new Map<string, string[]>();
+  for (const { card, dependsOn } of edges)
+    if (known.has(dependsOn)) needed.set(card, [...(needed.get(card) ?? []), dependsOn]);
+  const needs = (id: string) => needed.get(id) ?? [];
   const rows = new Map<string, number>();
   const pull = (card: Card) => {
     const above = needs(card.id).map((id) => rows.get(id) ?? 0);
@@ -28,4 +30,15 @@ export function layers<Card extends { id: string }>(cards: Card[], edges: Edge[]
     left = left.filter(({ id }) => !rows.has(id));
   }
   return result;
+}
+
+/** The ids on the longest path through a graph, first to last. */
+export function longestChain(cards: { id: string }[], edges: Edge[]): string[] {
+  const chain: string[] = [];
+  for (const layer of layers(cards, edges).reverse()) {
+    const needed = edges.filter(({ card }) => card === chain[0]).map(({ dependsOn }) => dependsOn);
+    const next = layer.find(({ id }) => chain.length === 0 || needed.includes(id));
+    if (next) chain.unshift(next.id);
+  }
+  return chain;
 }

@@ -1,8 +1,8 @@
 import { UserRoundX } from 'lucide-react';
-import { CardPowersDocument } from '../api/generated';
+import { CardPowersDocument, type SeenFragment } from '../api/generated';
 import { request } from '../api/request';
 import { movesOf, moveTitle, type Move } from '../process/names';
-import { useWorkspace } from '../shell/workspace';
+import { useWorkspace, workspaceNow } from '../shell/workspace';
 import { openDialog } from '../ui/Dialog';
 import { Avatar, PriorityMark, StatusIcon } from '../ui/marks';
 import { Picker } from '../ui/Picker';
@@ -12,30 +12,35 @@ import { priorities, statuses } from './enums';
 import { moveCards } from './moves';
 import { byRuntime } from './options';
 
-export function pickAmongMoves(ids: string[], moves: Move[]): void {
+export function pickAmongMoves(cards: SeenFragment[], moves: Move[]): void {
   const choices = moves.map((move) => ({
     name: moveTitle(move) + (move.force ? ' (force)' : ''),
     icon: <StatusIcon status={move.status} />,
-    run: () => moveCards(ids, move),
+    run: () => moveCards(cards, move),
   }));
   openDialog(<Picker title="Move to" choices={choices} empty="No such move is open to you." />);
 }
 
-/** Offers one card its legal moves. Several are offered every status, and the server names those in the way. */
-export function pickMove(ids: string[]): void {
-  const [id] = ids;
-  if (id && ids.length === 1) {
-    attempt(request(CardPowersDocument, { id }).then(({ card }) => pickAmongMoves(ids, card ? movesOf(card) : [])));
-  } else {
-    pickAmongMoves(
-      ids,
-      statuses.map((status) => ({ status, force: false })),
-    );
+/** Offers one card its legal moves. Several are offered their board's columns, and the server names those in the way. */
+export function pickMove(cards: SeenFragment[]): void {
+  const [first] = cards;
+  if (first && cards.length === 1) {
+    const asked = request(CardPowersDocument, { id: first.id });
+    attempt(asked.then(({ card }) => pickAmongMoves(cards, card ? movesOf(card) : [])));
+    return;
   }
+  const home = workspaceNow()?.boards.find(({ slug }) => cards.every(({ board }) => board.slug === slug));
+  const columns =
+    home?.columns.map(({ name, status }) => ({ status, column: name })) ?? statuses.map((status) => ({ status }));
+  const moves = columns.map((column) => ({ ...column, within: cards.every(({ status }) => status === column.status) }));
+  pickAmongMoves(
+    cards,
+    [false, true].flatMap((force) => moves.map((move) => ({ ...move, force }))),
+  );
 }
 
-function AssigneePicker({ ids }: { ids: string[] }) {
-  const assign = (name: string | null) => () => assignCards(ids, name);
+function AssigneePicker({ cards }: { cards: SeenFragment[] }) {
+  const assign = (name: string | null) => () => assignCards(cards, name);
   const choices = byRuntime(useWorkspace().members).flatMap(({ group, names }) =>
     names.map((name) => ({ name, group, icon: <Avatar name={name} />, run: assign(name) })),
   );
@@ -44,13 +49,13 @@ function AssigneePicker({ ids }: { ids: string[] }) {
   );
 }
 
-export const pickAssignee = (ids: string[]) => openDialog(<AssigneePicker ids={ids} />);
+export const pickAssignee = (cards: SeenFragment[]) => openDialog(<AssigneePicker cards={cards} />);
 
-export function pickPriority(ids: string[]): void {
+export function pickPriority(cards: SeenFragment[]): void {
   const choices = priorities.map(({ priority, name }) => ({
     name: `${priority} ${name}`,
     icon: <PriorityMark priority={priority} />,
-    run: () => prioritiseCards(ids, priority),
+    run: () => prioritiseCards(cards, priority),
   }));
   openDialog(<Picker title="Set priority" choices={choices} />);
 }

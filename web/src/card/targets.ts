@@ -1,4 +1,8 @@
+import type { TileFragment } from '../api/generated';
 import { Signal } from '../api/signal';
+
+/** Each card as the board or its panel last drew it. Commands act on these, and a panel opens on one. */
+export const shownCards = new Map<string, TileFragment>();
 
 /** The ids of the cards that are ticked on the board. */
 export const selection = new Signal<ReadonlySet<string>>(new Set());
@@ -16,8 +20,7 @@ export const focusedCard = () => document.activeElement?.closest<HTMLElement>('[
 export const tileOf = (id: string) => document.querySelector<HTMLElement>(`[data-card="${CSS.escape(id)}"] a`);
 
 /** The cards that a command acts on: the selection, else the focused card, else the one whose panel is open. */
-export function targetCards(): string[] {
-  if (selection.get().size > 0) return [...selection.get()];
-  const id = focusedCard() ?? document.querySelector<HTMLElement>('[data-open-card]')?.dataset.openCard;
-  return id ? [id] : [];
+export function targetCards(): TileFragment[] {
+  const id = focusedCard() ?? document.querySelector<HTMLElement>('[data-open-card]')?.dataset.openCard ?? '';
+  return [...(selection.get().size > 0 ? selection.get() : [id])].flatMap((each) => shownCards.get(each) ?? []);
 }

@@ -2,40 +2,53 @@ import { useState } from 'react';
 import { CardDocument, CardUpdateDocument, type CardDetailFragment, type CardUpdateInput } from '../api/generated';
 import { refresh } from '../api/queries';
 import { ApiError, hasCode, request } from '../api/request';
+import { label } from '../text/format';
 import { editCard } from './edits';
 
+const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
 /**
- * Saves an edit of the part of a card that `part` reads, as it stood when the component mounted.
- * A change to another part in the meantime is no conflict. A change to the same part rejects once,
- * with `conflicted` set; saving again then replaces it.
+ * Saves an edit of some fields of a card, begun when the component mounted. Only the fields that this person changed are
+ * written, so another's edit of the rest stands. Another's edit of the same field rejects once, with `conflicted` set;
+ * saving again then replaces it.
  */
-export function useSafeUpdate(card: CardDetailFragment, part: (card: CardDetailFragment) => unknown) {
+export function useSafeUpdate<Fields extends Record<string, unknown>>(
+  card: CardDetailFragment,
+  read: (card: CardDetailFragment) => Fields,
+  inputFor: (all: Fields, changed: Partial<Fields>) => Omit<CardUpdateInput, 'card'>,
+) {
+  const [begun] = useState(card);
   const [base, setBase] = useState(card);
-  const [conflicted, setConflicted] = useState(false);
 
-  const update = (change: Omit<CardUpdateInput, 'card'>, expectedVersion: number) =>
-    editCard(card.id, request(CardUpdateDocument, { input: { card: card.id, ...change, expectedVersion } }));
-
-  const save = async (change: Omit<CardUpdateInput, 'card'>) => {
+  const save = async (typed: Fields) => {
+    const mine = Object.keys(typed).filter((name) => !same(typed[name], read(begun)[name]));
+    const changed = Object.fromEntries(mine.map((name) => [name, typed[name]])) as Partial<Fields>;
+    const update = (onto: CardDetailFragment) => {
+      const input = {
+        ...inputFor({ ...read(onto), ...changed }, changed),
+        card: card.id,
+        expectedVersion: onto.version,
+      };
+      return editCard(card.id, request(CardUpdateDocument, { input }));
+    };
+    if (mine.length === 0) return;
     try {
-      await update(change, base.version);
+      await update(base);
     } catch (error) {
-      const { card: present } = hasCode(error, 'CONFLICT')
-        ? await request(CardDocument, { id: card.id })
-        : { card: null };
-      if (!present) throw error;
-      if (JSON.stringify(part(present)) === JSON.stringify(part(base))) {
-        await update(change, present.version);
-        return;
-      }
+      const now = hasCode(error, 'CONFLICT') && (await request(CardDocument, { id: card.id })).card;
+      if (!now) throw error;
+      const clashes = mine.filter(
+        (name) => ![read(base)[name], typed[name]].some((value) => same(value, read(now)[name])),
+      );
+      if (clashes.length === 0) return void (await update(now));
       await refresh(CardDocument);
-      setBase(present);
-      setConflicted(true);
+      setBase(now);
+      const fields = clashes.map((name) => label(name.replace(/[A-Z]/g, ' $&')).toLowerCase()).join(', ');
       throw new ApiError(
         'CONFLICT',
-        'Someone changed this while you were editing. Save again to replace their version with yours.',
+        `Someone changed this while you were editing (${fields}). Save again to replace their version with yours.`,
       );
     }
   };
-  return { save, conflicted };
+  return { save, conflicted: base !== begun };
 }

@@ -6,7 +6,7 @@ import {
   type LineCommentFragment,
 } from '../api/generated';
 import { refresh } from '../api/queries';
-import { requestOnce } from '../api/request';
+import { request } from '../api/request';
 import { plural } from '../text/format';
 import { Composer } from '../ui/Composer';
 import { Post } from '../ui/Post';
@@ -66,7 +66,9 @@ function Lines({ file: { path }, hunk, card, head, comments, commentable }: Prop
         const removedLine = line.kind === 'removed';
         const name = `${removedLine ? 'removed ' : ''}line ${line.number}`;
         const send = async (body: string) => {
-          await requestOnce(CardCommentDocument, { card, body, file: path, line: line.number, removedLine, head });
+          await request(CardCommentDocument, {
+            input: { card, body, file: path, line: line.number, removedLine, head },
+          });
           await refresh(ChangeDocument);
           setWriting(null);
         };
@@ -96,6 +98,7 @@ function Lines({ file: { path }, hunk, card, head, comments, commentable }: Prop
                 action="Comment"
                 onSend={send}
                 onCancel={() => setWriting(null)}
+                onLeave={() => setWriting(null)}
               />
             )}
           </Fragment>

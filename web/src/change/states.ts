@@ -12,8 +12,12 @@ export const states: Record<ChangeState, string> = {
   KEPT: 'On its branch',
 };
 
+/** The card that a review card judges. */
+export const subjectOf = <Subject>(card: { kind: string; subject: { nodes: Subject[] } }) =>
+  card.kind === 'REVIEW' ? card.subject.nodes[0] : undefined;
+
 /** The card whose change this one shows: itself, or the one that it reviews. */
 export function changedCard(card: HasChangeFragment): string | undefined {
-  const owner = card.kind === 'REVIEW' ? card.subject.nodes[0] : card;
+  const owner = subjectOf(card) ?? card;
   return owner?.change ? owner.id : undefined;
 }

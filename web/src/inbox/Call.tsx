@@ -1,6 +1,6 @@
 import { AttentionClearDocument, CardAnswerDocument, MemberResumeDocument, type CallFragment } from '../api/generated';
 import { write } from '../api/queries';
-import { requestOnce } from '../api/request';
+import { request } from '../api/request';
 import { Markdown } from '../text/Markdown';
 import { When } from '../ui/time';
 import { attempt } from '../ui/toast';
@@ -9,8 +9,8 @@ import { Reply } from './Reply';
 /** An open question or call for attention, with the means to close it. */
 export function Call({ card, call }: { card: string; call: CallFragment }) {
   const { id, isQuestion, options, stoppedAgent } = call;
-  const answer = (text: string) => requestOnce(CardAnswerDocument, { card, question: id, answer: text });
-  const clear = (text: string) => requestOnce(AttentionClearDocument, { card, attention: id, resolution: text });
+  const answer = (text: string) => request(CardAnswerDocument, { input: { card, question: id, answer: text } });
+  const clear = (text: string) => request(AttentionClearDocument, { input: { card, attention: id, resolution: text } });
   return (
     <>
       <small>
@@ -18,7 +18,7 @@ export function Call({ card, call }: { card: string; call: CallFragment }) {
         <When time={call.createdAt} />
         {call.blocking && ' · blocks the card'}
       </small>
-      <Markdown text={call.reason} />
+      <Markdown text={call.reason} breaks />
       {stoppedAgent ? (
         <div className="row">
           <button
@@ -30,15 +30,16 @@ export function Call({ card, call }: { card: string; call: CallFragment }) {
         </div>
       ) : isQuestion ? (
         <Reply
-          draft={`answer:${id}`}
-          label={options.length > 0 ? 'Another answer' : 'Your answer'}
+          card={card}
+          to={id}
+          label={options.length > 0 ? 'Another answer, or a note' : 'Your answer'}
           required
           options={options}
           action="Answer"
           onSend={answer}
         />
       ) : (
-        <Reply draft={`clear:${id}`} label="What came of it" required action="Clear" onSend={clear} />
+        <Reply card={card} to={id} label="What came of it" required action="Clear" onSend={clear} />
       )}
     </>
   );

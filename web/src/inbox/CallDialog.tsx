@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { AttentionRaiseDocument, CardAskDocument } from '../api/generated';
 import { refresh } from '../api/queries';
-import { requestOnce } from '../api/request';
+import { request } from '../api/request';
 import { RosterOptions } from '../card/options';
 import { Checkbox, Select, TextArea } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
@@ -13,8 +13,8 @@ export function CallDialog({ card, mayBlock }: { card: string; mayBlock: boolean
   const send = async (values: Values) => {
     const [text, member] = [values.text('text'), values.optional('member')];
     const question = { question: text, options: values.list('options', '\n'), block: values.checked('block') };
-    if (asking) await requestOnce(CardAskDocument, { card, member, ...question });
-    else await requestOnce(AttentionRaiseDocument, { card, member, reason: text });
+    if (asking) await request(CardAskDocument, { input: { card, member, ...question } });
+    else await request(AttentionRaiseDocument, { input: { card, member, reason: text } });
     await refresh();
   };
   return (

@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { InboxDocument, InboxResolveDocument, type InboxEntryFragment } from '../api/generated';
 import { refresh, usePages } from '../api/queries';
-import { hasCode, requestOnce } from '../api/request';
+import { hasCode, request } from '../api/request';
 import { CardLine } from '../card/CardLink';
 import { LazyChange } from '../change/LazyChange';
 import { changedCard } from '../change/states';
@@ -15,6 +15,7 @@ import { Call } from './Call';
 import { kinds } from './kinds';
 import { NotifyButton } from './notifications';
 import { Reply } from './Reply';
+import { Unsent } from './Unsent';
 
 export default function InboxPage() {
   const { nodes, more, error } = usePages(InboxDocument, {}, (data) => data.inbox);
@@ -22,6 +23,7 @@ export default function InboxPage() {
   return (
     <Page title="Inbox" actions={<NotifyButton />}>
       {!nodes && <Problem error={error} />}
+      {nodes && <Unsent />}
       {nodes?.length === 0 && (
         <Empty title="Nothing needs you">
           <p>Questions, approvals, reviews and cards that have stopped come here.</p>
@@ -44,7 +46,9 @@ export default function InboxPage() {
           </li>
         ))}
       </ul>
-      <ShowMore onClick={more}>Show more</ShowMore>
+      <ShowMore key={nodes?.length} onClick={more} whenSeen>
+        Show more
+      </ShowMore>
     </Page>
   );
 }
@@ -57,7 +61,7 @@ function Decision({ item, near }: { item: InboxEntryFragment; near: boolean }) {
   const [usual, ...others] = actions.map(({ action, label }) => ({
     action: label,
     onSend: (note: string) =>
-      requestOnce(InboxResolveDocument, { item: id, action, note: note || null }).catch((error: unknown) => {
+      request(InboxResolveDocument, { input: { item: id, action, note: note || null } }).catch((error: unknown) => {
         // The item is about to leave the page, so the word of who was first must not be inside it.
         if (hasCode(error, 'CONFLICT')) {
           toastError(error);
@@ -76,7 +80,8 @@ function Decision({ item, near }: { item: InboxEntryFragment; near: boolean }) {
       <ShowMore onClick={changed && !showChange ? () => setShowChange(true) : undefined}>Show the change</ShowMore>
       {usual && (
         <Reply
-          draft={`decision:${card.id}`}
+          card={card.id}
+          to="decision"
           label={kind === 'REVIEW' ? 'Your notes' : 'A note for the next run'}
           {...usual}
           others={others}

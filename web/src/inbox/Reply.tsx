@@ -1,40 +1,48 @@
 import './inbox.css';
-import { useState } from 'react';
+import { useLayoutEffect, useState } from 'react';
 import { refresh } from '../api/queries';
+import { dropSent, useDraft } from '../ui/drafts';
 import { Problem } from '../ui/notices';
-import { useDraft } from '../ui/useDraft';
+import { holdReply, replyDraft } from './Unsent';
 
 type Send = (text: string) => Promise<unknown>;
 
 interface Props {
-  /** Names the draft, which is kept until it has been sent. */
-  draft: string;
+  card: string;
+  /** What on that card it replies to. Each has a draft of its own. */
+  to: string;
   label: string;
   required?: boolean;
   action: string;
   onSend: Send;
-  /** Texts that one press sends. */
+  /** Texts that one press sends, before whatever was typed. */
   options?: string[];
   /** Other things to do with the text. */
   others?: { action: string; onSend: Send }[];
 }
 
 /** Deals with something in place: a line of text, and the buttons that send it. */
-export function Reply({ draft, label, required, action, onSend, options = [], others = [] }: Props) {
+export function Reply({ card, to, label, required, action, onSend, options = [], others = [] }: Props) {
+  const draft = replyDraft(card, to);
+  useLayoutEffect(() => holdReply(draft), [draft]);
   const [text, setText] = useDraft(draft);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<unknown>(null);
-  const send = (write: Send, words = text.trim()) => {
+  const send = (write: Send, option = '') => {
     if (busy) return;
     setBusy(true);
     setError(null);
-    write(words)
+    const release = holdReply(draft);
+    write(`${option}\n\n${text}`.trim())
       .then(() => {
-        setText('');
+        dropSent(draft, text);
         return refresh();
       })
       .catch(setError)
-      .finally(() => setBusy(false));
+      .finally(() => {
+        setBusy(false);
+        release();
+      });
   };
   return (
     <form

@@ -1,7 +1,7 @@
 import { Link } from 'wouter';
 import { useView } from '../board/view';
 import { Page } from '../shell/Page';
-import { useWorkspace } from '../shell/workspace';
+import { managesBoard, useWorkspace } from '../shell/workspace';
 import { SlugOptions } from '../ui/fields';
 import { Empty } from '../ui/notices';
 import { ColumnSettings } from './ColumnSettings';
@@ -13,8 +13,7 @@ export default function SettingsPage() {
   const [view, setView] = useView();
   const board = boards.find(({ slug }) => slug === view.board);
   if (!board) return <Empty title="There is no such board" />;
-  const manages =
-    me.role === 'OWNER' || (me.role === 'LEAD' && board.team?.slug === me.team?.slug && board.team !== null);
+  const manages = managesBoard(me, board);
   const actions = (
     <div className="row">
       <select aria-label="Board" value={board.slug} onChange={(event) => setView({ board: event.target.value })}>

@@ -50,7 +50,9 @@ export default function WorkPage() {
           )
         );
       })}
-      <ShowMore onClick={more}>Show more</ShowMore>
+      <ShowMore key={nodes?.length} onClick={more} whenSeen>
+        Show more
+      </ShowMore>
     </Page>
   );
 }
@@ -70,13 +72,13 @@ function WorkRow({ card }: { card: Work }) {
           className="button"
           aria-label={`Move ${card.title}`}
           disabled={moves.length === 0}
-          onClick={() => pickAmongMoves([card.id], moves)}
+          onClick={() => pickAmongMoves([card], moves)}
         >
           {columnTitle(card.column)}
           <ChevronDown />
         </button>
         {next && (
-          <button className="button" onClick={() => moveCards([card.id], next)}>
+          <button className="button" onClick={() => moveCards([card], next)}>
             {starting ? 'Start' : 'Complete'}
           </button>
         )}

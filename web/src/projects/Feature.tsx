@@ -6,12 +6,13 @@ import { FeatureGraphDocument, type FeatureOverviewFragment } from '../api/gener
 import { useApi } from '../api/queries';
 import { CardLine, CardLink } from '../card/CardLink';
 import { Graph } from '../card/Graph';
-import { label, shortId } from '../text/format';
+import { shortId } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { openDialog } from '../ui/Dialog';
 import { Who } from '../ui/marks';
 import { Problem } from '../ui/notices';
 import { When } from '../ui/time';
+import { Busy, Spent } from './Activity';
 import { FeatureDialog, VerifyDialog } from './dialogs';
 import { Progress } from './Progress';
 
@@ -32,17 +33,29 @@ export function Feature({ feature }: Props) {
   const [unfolded, setUnfolded] = useState(false);
   const [latest] = feature.verifications.nodes;
   return (
-    <li className="feature">
+    <li className="feature" data-unfolded={unfolded}>
       <button className="feature-head" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+        <b className="clip grow">{feature.name}</b>
         <ChevronRight />
-        <b className="clip">{feature.name}</b>
-        <span className="row grow">
-          <span className={feature.stage === 'LIVE' ? 'tag accent' : 'tag'}>{label(feature.stage)}</span>
-          {latest && <Verdict passed={latest.passed} />}
-        </span>
         <Progress of={feature} />
       </button>
-      {unfolded && <FeatureBody feature={feature} />}
+      <div className="row wrap">
+        {latest && (
+          <>
+            <Verdict passed={latest.passed} />
+            <small>
+              <When time={latest.createdAt} />
+            </small>
+          </>
+        )}
+        <span className="grow" />
+        <Spent project={feature.projectSlug} feature={feature.slug} />
+      </div>
+      {unfolded ? (
+        <FeatureBody feature={feature} />
+      ) : (
+        <Busy project={feature.projectSlug} feature={feature.slug} counts={feature.counts} />
+      )}
     </li>
   );
 }

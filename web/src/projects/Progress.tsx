@@ -1,9 +1,9 @@
 import { PlanProgressDocument, type CountFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { statuses } from '../card/enums';
-import { label } from '../text/format';
+import { label, percent } from '../text/format';
 
-/** A bar with a stretch for each status, the furthest along first. Done includes the cards that were archived since. */
+/** A bar that fills as cards are done. That includes the cards that were archived since. */
 export function Progress({ of: { id, counts } }: { of: { id: string; counts: CountFragment[] } }) {
   const plans = useApi(PlanProgressDocument, {}).data?.projects.flatMap((project) => [project, ...project.features]);
   const progress = plans?.find((plan) => plan.id === id)?.progress;
@@ -17,10 +17,8 @@ export function Progress({ of: { id, counts } }: { of: { id: string; counts: Cou
     parts.map(({ status, count, more }) => `${label(status)}: ${count}${more ? '+' : ''}`).join(', ') || 'No cards';
   return (
     <span className="progress" role="img" aria-label={description} title={description}>
-      <span className="progress-bar">
-        {parts.map(({ status, count }) => (
-          <i key={status} data-status={status} style={{ flexGrow: count }} />
-        ))}
+      <span className="meter">
+        <i style={{ width: percent(progress.done / (progress.total || 1)) }} />
       </span>
       <small>
         {progress.done} / {progress.total}

@@ -1,20 +1,30 @@
 import './projects.css';
-import { Pencil, Plus } from 'lucide-react';
+import { Pencil, Plus, Workflow } from 'lucide-react';
+import { useState } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { PlanProgressDocument, ProjectsDocument, type ProjectOverviewFragment } from '../api/generated';
+import {
+  PlanActivityDocument,
+  PlanProgressDocument,
+  ProjectsDocument,
+  type ProjectOverviewFragment,
+} from '../api/generated';
 import { useApi } from '../api/queries';
 import { Page } from '../shell/Page';
+import { label } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { openDialog } from '../ui/Dialog';
 import { Empty, Problem } from '../ui/notices';
-import { FeatureDialog, ProjectDialog } from './dialogs';
+import { Busy, Spent } from './Activity';
+import { FeatureDialog, ProjectDialog, stages } from './dialogs';
 import { Feature } from './Feature';
 import { Progress } from './Progress';
+import { ProjectGraph } from './ProjectGraph';
 
 export default function ProjectsPage() {
   const { data, error } = useApi(ProjectsDocument, {});
   useRefreshOn(ProjectsDocument, isNotHeartbeat, 2000);
   useRefreshOn(PlanProgressDocument, isNotHeartbeat, 2000);
+  useRefreshOn(PlanActivityDocument, isNotHeartbeat, 2000);
   return (
     <Page
       title="Projects"
@@ -39,6 +49,7 @@ export default function ProjectsPage() {
 }
 
 function Project({ project }: { project: ProjectOverviewFragment }) {
+  const [graph, setGraph] = useState(false);
   return (
     <section className="project" aria-label={project.name}>
       <div className="section-head">
@@ -51,6 +62,7 @@ function Project({ project }: { project: ProjectOverviewFragment }) {
           <Pencil />
         </button>
         <span className="grow" />
+        <Spent project={project.slug} />
         <Progress of={project} />
       </div>
       {project.description && (
@@ -58,17 +70,37 @@ function Project({ project }: { project: ProjectOverviewFragment }) {
           <Markdown text={project.description} />
         </div>
       )}
-      <ul className="rows">
-        {project.features.map((feature) => (
-          <Feature key={feature.slug} feature={feature} />
-        ))}
-        <li className="add-feature">
-          <button className="button quiet muted" onClick={() => openDialog(<FeatureDialog project={project.slug} />)}>
-            <Plus />
-            New feature
+      <div className="stages">
+        {stages.map((stage) => {
+          const features = project.features.filter((feature) => feature.stage === stage);
+          return (
+            features.length > 0 && (
+              <div key={stage}>
+                <h3>{label(stage)}</h3>
+                <ul aria-label={label(stage)}>
+                  {features.map((feature) => (
+                    <Feature key={feature.slug} feature={feature} />
+                  ))}
+                </ul>
+              </div>
+            )
+          );
+        })}
+      </div>
+      <Busy project={project.slug} />
+      <div className="row">
+        <button className="button quiet muted" onClick={() => openDialog(<FeatureDialog project={project.slug} />)}>
+          <Plus />
+          New feature
+        </button>
+        {project.features.length > 0 && (
+          <button className="button quiet muted" aria-expanded={graph} onClick={() => setGraph(!graph)}>
+            <Workflow />
+            Dependencies
           </button>
-        </li>
-      </ul>
+        )}
+      </div>
+      {graph && <ProjectGraph project={project.slug} />}
     </section>
   );
 }

@@ -16,11 +16,11 @@ import { EnumOptions, NameFields, Select, TextArea } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import type { Values } from '../ui/values';
 
-const stages: FeatureStage[] = ['IDEA', 'SPEC', 'BUILD', 'REVIEW', 'LIVE', 'DROPPED'];
+export const stages: FeatureStage[] = ['IDEA', 'SPEC', 'BUILD', 'REVIEW', 'LIVE', 'DROPPED'];
 
 export function ProjectDialog({ project }: { project?: ProjectOverviewFragment }) {
   const save = (values: Values) => {
-    const input = { ...values.named(), description: values.text('description') };
+    const input = { ...values.named('project'), description: values.text('description') };
     return project
       ? write(ProjectUpdateDocument, { input: { ...input, project: project.slug, expectedVersion: project.version } })
       : write(ProjectCreateDocument, { input });
@@ -50,7 +50,7 @@ export function ProjectDialog({ project }: { project?: ProjectOverviewFragment }
 export function FeatureDialog({ project, feature }: { project: string; feature?: FeatureOverviewFragment }) {
   const save = (values: Values) => {
     const input = {
-      ...values.named(),
+      ...values.named('feature'),
       project,
       description: values.text('description'),
       stage: values.choice('stage', stages),

@@ -18,7 +18,7 @@ function SignedIn() {
   if (data)
     return (
       <WorkspaceContext value={data}>
-        <Shell />
+        <Shell key={data.me.id} />
       </WorkspaceContext>
     );
   return (

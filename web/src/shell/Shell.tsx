@@ -5,18 +5,21 @@ import { followFeed, useRefreshOn } from '../api/feed';
 import { WorkspaceDocument } from '../api/generated';
 import { followOrg } from '../api/orgFeed';
 import { refresh } from '../api/queries';
+import { Signal } from '../api/signal';
 import { connection } from '../api/stream';
 import { BoardPage } from '../board/BoardPage';
 import { useInbox } from '../inbox/useInbox';
 import { DialogHost } from '../ui/Dialog';
+import { claimDrafts } from '../ui/drafts';
 import { Empty } from '../ui/notices';
 import { Crashed } from './Crashed';
 import { TopBar } from './TopBar';
 import { useCommandKeys } from './commands';
 import { useWorkspace } from './workspace';
 
-const loadCardPanel = () => import('../card/CardPanel');
-const CardPanel = lazy(loadCardPanel);
+const loadedPanel = new Signal<typeof import('../card/CardPanel') | null>(null);
+const loadCardPanel = () => import('../card/CardPanel').then((module) => (loadedPanel.set(module), module));
+const LazyCardPanel = lazy(loadCardPanel);
 const InboxPage = lazy(() => import('../inbox/InboxPage'));
 const ProjectsPage = lazy(() => import('../projects/ProjectsPage'));
 const LandingPage = lazy(() => import('../change/LandingPage'));
@@ -44,7 +47,16 @@ function useLiveWorkspace() {
   }, []);
 }
 
+/** A lazy component waits a while even when its code is here, so a loaded panel is drawn directly. */
+function CardPanel(props: { id: string; onClose: () => void }) {
+  const [loaded] = useState(loadedPanel.get);
+  return loaded ? <loaded.default {...props} /> : <LazyCardPanel {...props} />;
+}
+
 export function Shell() {
+  const { me } = useWorkspace();
+  // Before any field reads its draft.
+  useState(() => claimDrafts(me.id));
   useLiveWorkspace();
   useCommandKeys();
   useInbox();

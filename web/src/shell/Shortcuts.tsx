@@ -8,6 +8,7 @@ const sections: Record<string, [keys: string, effect: string][]> = {
     [`${modifier} K`, 'Search and commands'],
     ['C', 'New card'],
     [`${modifier} Enter`, 'Send a form or comment'],
+    [`${modifier} Z`, 'Undo'],
     ['Esc', 'Close, cancel or deselect'],
     ['?', 'This list'],
   ],

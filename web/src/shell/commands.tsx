@@ -2,16 +2,20 @@ import {
   Archive,
   ArrowRightLeft,
   Braces,
-  CircleUser,
+  Bookmark,
   Columns3,
   Keyboard,
   Plus,
   SignalHigh,
+  Settings2,
   SunMoon,
+  Undo2,
   UserRound,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
+import type { SeenFragment } from '../api/generated';
+import { savedViews } from '../board/savedViews';
 import { cardPath } from '../card/CardLink';
 import { useCardSearch } from '../card/CardPicker';
 import { openNewCard } from '../card/NewCard';
@@ -21,6 +25,7 @@ import { targetCards } from '../card/targets';
 import { plural } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { Picker, type Choice } from '../ui/Picker';
+import { undoLast } from '../ui/toast';
 import { useKeys } from '../ui/useKeys';
 import { pages } from './pages';
 import { Keys, Shortcuts } from './Shortcuts';
@@ -42,6 +47,14 @@ const cardCommands = [
   { name: 'Archive', keys: 'e', icon: <Archive />, run: archiveCards },
 ];
 
+const settings = {
+  'Board settings: columns, labels, flows': '/settings',
+  Channels: '/team/channels',
+  'Boards: new board, leases, failure limits': '/team/boards',
+  Tokens: '/team/tokens',
+  'Account: password, devices, sign out': '/account',
+};
+
 const commands: Command[] = [
   { name: 'New card', group: 'Create', keys: 'c', icon: <Plus />, run: openNewCard },
   ...pages.map(({ name, key, path, Icon }) => ({
@@ -51,7 +64,13 @@ const commands: Command[] = [
     icon: <Icon />,
     run: () => navigate(path),
   })),
-  { name: 'Go to Account', group: 'Pages', icon: <CircleUser />, run: () => navigate('/account') },
+  ...Object.entries(settings).map(([name, path]) => ({
+    name: `Go to ${name}`,
+    group: 'Settings',
+    icon: <Settings2 />,
+    run: () => navigate(path),
+  })),
+  { name: 'Undo', group: 'Edit', icon: <Undo2 />, run: undoLast },
   { name: 'Open GraphiQL', group: 'Pages', icon: <Braces />, run: () => location.assign('/graphiql') },
   ...themes.map((name) => ({
     name: `Use the ${name} theme`,
@@ -68,8 +87,8 @@ const commands: Command[] = [
   },
 ];
 
-function Palette({ cards }: { cards: string[] }) {
-  const { boards } = useWorkspace();
+function Palette({ cards }: { cards: SeenFragment[] }) {
+  const { me, boards } = useWorkspace();
   const { found, setSearch, searching } = useCardSearch((card) => navigate(cardPath(card.id, location.search)));
   const all: Command[] = [
     ...(cards.length === 0 ? [] : cardCommands).map((command) => ({
@@ -78,6 +97,12 @@ function Palette({ cards }: { cards: string[] }) {
       run: () => command.run(cards),
     })),
     ...commands,
+    ...savedViews(me.id).map(({ name, search }) => ({
+      name: `Show ${name}`,
+      group: 'Views',
+      icon: <Bookmark />,
+      run: () => navigate(`/?${search}`),
+    })),
     ...boards.map(({ slug, name }) => ({
       id: `board:${slug}`,
       name: `Switch to ${name}`,
@@ -103,7 +128,7 @@ function Palette({ cards }: { cards: string[] }) {
 export const openPalette = () => openDialog(<Palette cards={targetCards()} />);
 
 export function useCommandKeys() {
-  const bindings: Record<string, () => unknown> = { 'mod+k': openPalette };
+  const bindings: Record<string, () => unknown> = { 'mod+k': openPalette, 'mod+z': undoLast };
   for (const { keys, run } of commands) if (keys) bindings[keys] = run;
   for (const { keys, run } of cardCommands) {
     bindings[keys] = () => {

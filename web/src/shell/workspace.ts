@@ -1,5 +1,6 @@
 import { createContext, use } from 'react';
-import type { WorkspaceQuery } from '../api/generated';
+import { WorkspaceDocument, type BoardSettingsFragment, type WorkspaceQuery } from '../api/generated';
+import { queryClient } from '../api/queries';
 
 export const WorkspaceContext = createContext<WorkspaceQuery | null>(null);
 
@@ -9,3 +10,10 @@ export function useWorkspace(): WorkspaceQuery {
   if (!workspace) throw new Error('useWorkspace needs a signed-in Shell above it');
   return workspace;
 }
+
+/** The same, for code that runs outside a component. */
+export const workspaceNow = () => queryClient.getQueryData<WorkspaceQuery>([WorkspaceDocument.toString(), {}]);
+
+/** Whether to offer a board's settings. With no board: whether to offer a new one. */
+export const managesBoard = (me: WorkspaceQuery['me'], board?: BoardSettingsFragment) =>
+  me.role === 'OWNER' || (me.role === 'LEAD' && me.team !== null && (!board || board.team?.slug === me.team.slug));

@@ -1,63 +1,56 @@
-import type { SpendGroup, SpendingFragment } from '../api/generated';
-import { compact, dollars, label, plural } from '../text/format';
-import { EnumOptions } from '../ui/fields';
-import { timeZone } from './measures';
-
-const groups: SpendGroup[] = ['AGENT', 'PROJECT', 'MODEL', 'DAY'];
-
-const cost = ({ runs, runsWithoutCost, costUsd }: SpendingFragment) =>
-  runs === runsWithoutCost ? 'Unknown' : dollars(costUsd);
+import type { SpendingFragment, StatsQuery } from '../api/generated';
+import { compact, percent, plural } from '../text/format';
+import { DayChart } from './DayChart';
+import { cost } from './measures';
 
 interface Props {
-  total: SpendingFragment;
-  rows: SpendingFragment[];
-  by: SpendGroup;
-  onGroup: (by: SpendGroup) => void;
+  data: StatsQuery;
+  days: string[];
+  projectName: (slug: string | null) => string;
 }
 
 /** What every run cost, whether or not its card was finished. */
-export function Spend({ total, rows, by, onGroup }: Props) {
-  if (total.runs === 0) return null;
+export function Spend({ data, days, projectName }: Props) {
+  const [total] = data.spent;
+  if (!total?.runs) return null;
+  const on = (day: string) => data.spentByDay.find(({ key }) => key === day);
+  const textOf = (row?: SpendingFragment) => (row ? cost(row) : 'Nothing');
   return (
     <section aria-label="Spend">
-      <div className="section-head">
-        <h2>Spent: {cost(total)}</h2>
-        <select
-          aria-label="Spend by"
-          value={by}
-          onChange={(event) => onGroup(groups.find((group) => group === event.target.value) ?? by)}
-        >
-          <EnumOptions values={groups} />
-        </select>
-      </div>
+      <h2>Spent: {cost(total)}</h2>
       <p className="muted">
-        On {plural(total.runs, 'run')}, finished or not.
+        {compact(total.tokens)} tokens, on {plural(total.runs, 'run')}, finished or not.
         {total.runsWithoutCost > 0 && ` ${plural(total.runsWithoutCost, 'run')} reported no cost.`}
       </p>
-      <div className="breakdown" role="region" aria-label="Spend in groups" tabIndex={0}>
-        <table>
-          <thead>
-            <tr>
-              <th>{by === 'DAY' ? `Day in ${timeZone}` : label(by)}</th>
-              <th>Runs</th>
-              <th>Tokens</th>
-              <th>Cost</th>
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map((row) => (
-              <tr key={row.key ?? ''}>
-                <th scope="row" className="clip">
-                  {row.key ?? 'None'}
-                </th>
-                <td>{row.runs}</td>
-                <td>{compact(row.tokens)}</td>
-                <td>{cost(row)}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+      <DayChart title="Spend" days={days} valueOf={(day) => on(day)?.costUsd ?? 0} textOf={(day) => textOf(on(day))} />
+      <div className="shares">
+        <Shares by="agent" rows={data.spentByAgent} nameOf={(key) => key ?? ''} />
+        <Shares by="project" rows={data.spentByProject} nameOf={projectName} />
+        <Shares by="model" rows={data.spentByModel} nameOf={(key) => key ?? 'Not reported'} />
       </div>
     </section>
+  );
+}
+
+function Shares({ by, rows, nameOf }: { by: string; rows: SpendingFragment[]; nameOf: Props['projectName'] }) {
+  const sorted = rows.toSorted((a, b) => b.costUsd - a.costUsd);
+  const most = Math.max(Number.MIN_VALUE, ...rows.map(({ costUsd }) => costUsd));
+  return (
+    <div>
+      <h3>By {by}</h3>
+      <ul aria-label={`Spend by ${by}`}>
+        {sorted.map((row) => (
+          <li key={row.key ?? ''}>
+            <div className="row">
+              <span className="clip grow">{nameOf(row.key)}</span>{' '}
+              <small className="nowrap">{compact(row.tokens)} tokens</small> <b className="nowrap">{cost(row)}</b>
+            </div>
+            <span className="meter">
+              <i style={{ width: percent(row.costUsd / most) }} />
+            </span>
+          </li>
+        ))}
+      </ul>
+    </div>
   );
 }

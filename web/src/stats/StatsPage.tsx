@@ -1,14 +1,15 @@
 import './stats.css';
 import { useState } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { StatsDocument, type FiguresFragment, type SpendGroup } from '../api/generated';
+import { StatsDocument, type FiguresFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { Page } from '../shell/Page';
 import { useWorkspace } from '../shell/workspace';
 import { Empty, Problem } from '../ui/notices';
 import { useParam } from '../ui/useParam';
 import { BoardChoice } from './BoardChoice';
-import { figure, finished, largest, lastDays, measures, share, timeZone, type Measure } from './measures';
+import { DayChart } from './DayChart';
+import { figure, finished, lastDays, measures, share, timeZone } from './measures';
 import { Spend } from './Spend';
 
 const periods = [7, 30, 90];
@@ -21,10 +22,11 @@ export default function StatsPage() {
   const [openedAt] = useState(() => Date.now());
   const period = periods.find((known) => known === Number(periodText)) ?? 30;
   const { days, since } = lastDays(period, openedAt);
-  const [spendBy, setSpendBy] = useState<SpendGroup>('AGENT');
-  const { data, error } = useApi(StatsDocument, { board, since, timeZone, spendBy }, { keepPrevious: true });
+  const { data, error } = useApi(StatsDocument, { board, since, timeZone }, { keepPrevious: true });
   useRefreshOn(StatsDocument, isNotHeartbeat, 10_000);
 
+  const on = (day: string) => data?.days.find(({ key }) => key === day);
+  const projectName = (key: string | null) => projects.find(({ slug }) => slug === key)?.name ?? key ?? 'No project';
   const periodChoice = (
     <select aria-label="Period" value={period} onChange={(event) => setPeriod(event.target.value)}>
       {periods.map((count) => (
@@ -59,49 +61,23 @@ export default function StatsPage() {
               </button>
             ))}
           </div>
-          <DayChart measure={charted} days={days} rows={data.days} />
-          <Breakdown by="Agent" rows={data.agents} nameOf={(key) => key ?? 'Nobody'} />
-          <Breakdown
-            by="Project"
-            rows={data.projects}
-            nameOf={(key) => projects.find(({ slug }) => slug === key)?.name ?? key ?? 'No project'}
+          <DayChart
+            title={charted.name}
+            days={days}
+            valueOf={(day) => on(day)?.[charted.field] ?? 0}
+            textOf={(day) => figure(charted, on(day))}
           />
         </>
       )}
-      {data?.spent[0] && <Spend total={data.spent[0]} rows={data.spend} by={spendBy} onGroup={setSpendBy} />}
+      {data && <Spend data={data} days={days} projectName={projectName} />}
+      {data && data.days.length > 0 && (
+        <>
+          <h2>Finished cards</h2>
+          <Breakdown by="Agent" rows={data.agents} nameOf={(key) => key ?? 'Nobody'} />
+          <Breakdown by="Project" rows={data.projects} nameOf={projectName} />
+        </>
+      )}
     </Page>
-  );
-}
-
-const dayName = (day = '') =>
-  new Date(day).toLocaleDateString('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
-
-function DayChart({ measure, days, rows }: { measure: Measure; days: string[]; rows: FiguresFragment[] }) {
-  return (
-    <figure className="day-chart">
-      <figcaption>
-        <h2>{measure.name}, by day</h2>
-        <small>Days in {timeZone}</small>
-      </figcaption>
-      <small>{measure.format(largest(measure, rows))}</small>
-      <ol>
-        {days.map((day) => {
-          const row = rows.find(({ key }) => key === day);
-          const text = `${dayName(day)}: ${figure(measure, row)}`;
-          return (
-            <li key={day} title={text}>
-              <span className="unseen">{text}</span>
-              <i style={{ height: share(measure, row, rows) }} />
-            </li>
-          );
-        })}
-      </ol>
-      <div className="axis" aria-hidden>
-        {[days[0], days[days.length >> 1], days.at(-1)].map((day) => (
-          <small key={day}>{dayName(day)}</small>
-        ))}
-      </div>
-    </figure>
   );
 }
 

@@ -8,12 +8,11 @@ import { label, withLocalTimes } from '../text/format';
 import { Empty, Problem, ShowMore } from '../ui/notices';
 import { useParam } from '../ui/useParam';
 import { BoardChoice } from './BoardChoice';
+import { Cure } from './Cure';
 
 export default function StuckPage() {
   const [board] = useParam('board');
-  const { nodes, more, error } = usePages(StuckDocument, { board }, (data) => data.stuckCardsConnection, {
-    pollMs: 30_000,
-  });
+  const { nodes, more, error } = usePages(StuckDocument, { board }, (data) => data.stuckCardsConnection);
   useRefreshOn(StuckDocument, isNotHeartbeat, 2000);
   return (
     <Page title="Stuck cards" actions={<BoardChoice />}>
@@ -24,29 +23,20 @@ export default function StuckPage() {
         </Empty>
       )}
       <ul className="rows" aria-label="Stuck cards">
-        {nodes?.map(({ card, kind, problem, advice }) => (
-          <li key={`${card.id} ${kind}`} className="stuck">
+        {nodes?.map((stuck) => (
+          <li key={stuck.card.id} className="stuck">
             <div className="row">
-              <CardLine card={card} />
-              <span className="tag">{label(kind)}</span>
+              <CardLine card={stuck.card} />
+              <span className="tag">{label(stuck.kind)}</span>
             </div>
-            <p className="plain">{withLocalTimes(problem)}</p>
-            <Advice text={advice} />
+            <p className="plain">{withLocalTimes(stuck.problem)}</p>
+            <Cure {...stuck} />
           </li>
         ))}
       </ul>
-      <ShowMore onClick={more}>Show more</ShowMore>
+      <ShowMore key={nodes?.length} onClick={more} whenSeen>
+        Show more
+      </ShowMore>
     </Page>
-  );
-}
-
-/** Advice ends with its command, after a colon. */
-function Advice({ text }: { text: string }) {
-  const [words, command] = text.split(/(?<=: )(?=board )/, 2);
-  return (
-    <p className="muted">
-      {words}
-      <code>{command}</code>
-    </p>
   );
 }

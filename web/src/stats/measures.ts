@@ -1,4 +1,4 @@
-import type { FiguresFragment } from '../api/generated';
+import type { FiguresFragment, SpendingFragment } from '../api/generated';
 import { compact, dollars, duration, percent } from '../text/format';
 
 export interface Measure {
@@ -27,8 +27,7 @@ export function figure({ field, format }: Measure, row: FiguresFragment | undefi
 }
 
 /** The largest value of a measure, which a full bar stands for. */
-export const largest = ({ field }: Measure, rows: FiguresFragment[]) =>
-  Math.max(0, ...rows.map((row) => row[field] ?? 0));
+const largest = ({ field }: Measure, rows: FiguresFragment[]) => Math.max(0, ...rows.map((row) => row[field] ?? 0));
 
 /** A row's bar, as a CSS share of the largest. */
 export const share = (measure: Measure, row: FiguresFragment | undefined, rows: FiguresFragment[]) =>
@@ -48,3 +47,6 @@ export function lastDays(count: number, now: number): { days: string[]; since: s
 
 /** A zone with no place's name, which a browser may report, leaves the days in UTC. */
 export const timeZone = /^\w+\/(?!Unknown).+/.exec(Intl.DateTimeFormat().resolvedOptions().timeZone)?.[0] ?? 'UTC';
+
+export const cost = ({ runs, runsWithoutCost, costUsd }: SpendingFragment) =>
+  runs === runsWithoutCost ? 'Unknown' : dollars(costUsd);

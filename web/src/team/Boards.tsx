@@ -8,7 +8,7 @@ import {
   type BoardSettingsFragment,
 } from '../api/generated';
 import { write } from '../api/queries';
-import { useWorkspace } from '../shell/workspace';
+import { managesBoard, useWorkspace } from '../shell/workspace';
 import { plural } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { Checkbox, Input, NameFields, Select, SlugOptions } from '../ui/fields';
@@ -19,12 +19,11 @@ import { DeleteBoardButton } from './DeleteBoard';
 
 export function Boards() {
   const { me, boards } = useWorkspace();
-  const manages = me.role !== 'MEMBER';
   return (
     <section>
       <div className="section-head">
         <h2>Boards</h2>
-        {manages && (
+        {managesBoard(me) && (
           <button className="button" onClick={() => openDialog(<BoardDialog />)}>
             <Plus />
             New board
@@ -51,19 +50,21 @@ export function Boards() {
                 {plural(board.failureLimit, 'failure')}
               </small>
             </div>
-            <button
-              className="button"
-              onClick={() =>
-                attempt(
-                  board.paused
-                    ? write(BoardResumeDocument, { board: board.slug })
-                    : write(BoardPauseDocument, { board: board.slug }),
-                )
-              }
-            >
-              {board.paused ? 'Resume' : 'Pause'}
-            </button>
-            {manages && (
+            {managesBoard(me, board) && (
+              <button
+                className="button"
+                onClick={() =>
+                  attempt(
+                    board.paused
+                      ? write(BoardResumeDocument, { input: { board: board.slug } })
+                      : write(BoardPauseDocument, { input: { board: board.slug } }),
+                  )
+                }
+              >
+                {board.paused ? 'Resume' : 'Pause'}
+              </button>
+            )}
+            {managesBoard(me, board) && (
               <button
                 className="icon-button"
                 aria-label={`Edit ${board.name}`}
@@ -83,7 +84,7 @@ function BoardDialog({ board }: { board?: BoardSettingsFragment }) {
   const { teams } = useWorkspace();
   const save = (values: Values) => {
     const input = {
-      ...values.named(),
+      ...values.named('board'),
       team: values.optional('team'),
       leaseMinutes: values.number('leaseMinutes'),
       failureLimit: values.number('failureLimit'),

@@ -8,7 +8,7 @@ import {
   TeamUpdateDocument,
 } from '../api/generated';
 import { refresh, usePages, write } from '../api/queries';
-import { requestOnce } from '../api/request';
+import { request } from '../api/request';
 import { CardLine } from '../card/CardLink';
 import { useWorkspace } from '../shell/workspace';
 import { Composer } from '../ui/Composer';
@@ -68,7 +68,7 @@ function Channel({ team }: { team: string }) {
   const { nodes, more, error } = usePages(ChannelDocument, { team }, (data) => data.team?.messages);
   useRefreshOn(ChannelDocument, isNotHeartbeat, 1000);
   const send = async (body: string) => {
-    await requestOnce(MessagePostDocument, { team, body });
+    await request(MessagePostDocument, { input: { team, body } });
     void refresh(ChannelDocument);
   };
   return (
@@ -90,8 +90,10 @@ function Channel({ team }: { team: string }) {
 function TeamDialog({ team }: { team?: { slug: string; name: string; version: number } }) {
   const save = (values: Values) =>
     team
-      ? write(TeamUpdateDocument, { input: { ...values.named(), team: team.slug, expectedVersion: team.version } })
-      : write(TeamCreateDocument, { input: values.named() });
+      ? write(TeamUpdateDocument, {
+          input: { ...values.named('team'), team: team.slug, expectedVersion: team.version },
+        })
+      : write(TeamCreateDocument, { input: values.named('team') });
   const remove = team && (
     <Confirm
       action="Delete"

@@ -1,6 +1,6 @@
 import { Pencil, Plus } from 'lucide-react';
 import { showLoginLink } from '../account/loginLink';
-import { useRefreshOn } from '../api/feed';
+import { useRefreshAt, useRefreshOn } from '../api/feed';
 import { MemberPauseDocument, MemberResumeDocument, RosterDocument, type MemberDetailFragment } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { CardLine } from '../card/CardLink';
@@ -16,7 +16,11 @@ import { TokenDialog } from './Tokens';
 
 export function Roster() {
   const isOwner = useWorkspace().me.role === 'OWNER';
-  const { data, error } = useApi(RosterDocument, {}, { pollMs: 30_000 });
+  const { data, error } = useApi(RosterDocument, {});
+  useRefreshAt(
+    RosterDocument,
+    data?.members.map(({ pausedUntil }) => pausedUntil),
+  );
   useRefreshOn(RosterDocument, () => true, 1000);
   if (!data) return <Problem error={error} />;
   const people = data.members.filter(({ runtime }) => runtime === 'human');
@@ -51,7 +55,7 @@ export function Roster() {
 }
 
 function Member({ member, isOwner }: { member: MemberDetailFragment; isOwner: boolean }) {
-  const { name, runtime, role, team, paused, pausedUntil, disabled, lastSeenAt, maxRuns, openRuns } = member;
+  const { name, runtime, role, team, paused, pausedUntil, disabled, maxRuns, openRuns } = member;
   const isPerson = runtime === 'human';
   const facts = [
     !isPerson && runtime,
@@ -80,7 +84,7 @@ function Member({ member, isOwner }: { member: MemberDetailFragment; isOwner: bo
             </span>
           )}
         </div>
-        {member.pauseReason && <p>{member.pauseReason}</p>}
+        {paused && <p>{member.pauseReason ?? 'Paused by hand.'}</p>}
         <small>{facts.filter(Boolean).join(' · ')}</small>
       </div>
       <div>
@@ -93,16 +97,12 @@ function Member({ member, isOwner }: { member: MemberDetailFragment; isOwner: bo
             </small>
           </div>
         ))}
-        {openRuns.pageInfo.hasNextPage && <small>and more · </small>}
-        <small>
-          {lastSeenAt ? (
-            <>
-              Seen <When time={lastSeenAt} />
-            </>
-          ) : (
-            'Never seen'
-          )}
-        </small>
+        {openRuns.pageInfo.hasNextPage && <small>And more.</small>}
+        {openRuns.nodes.length === 0 && !disabled && (
+          <small>
+            <Presence member={member} />
+          </small>
+        )}
       </div>
       <div className="row">
         {!isPerson && !disabled && (
@@ -136,5 +136,16 @@ function Member({ member, isOwner }: { member: MemberDetailFragment; isOwner: bo
         )}
       </div>
     </li>
+  );
+}
+
+function Presence({ member: { runtime, hasLane, paused, lastSeenAt } }: { member: MemberDetailFragment }) {
+  if (hasLane) return paused ? 'Its lane waits' : 'Idle, and asking for work';
+  if (!lastSeenAt) return 'Never seen';
+  const byHand = runtime === 'human' || runtime === 'session';
+  return (
+    <span className={byHand ? undefined : 'danger'}>
+      {byHand ? 'Seen' : 'No lane. Last seen'} <When time={lastSeenAt} />
+    </span>
   );
 }

@@ -1,4 +1,5 @@
 import { Plus } from 'lucide-react';
+import { useRefreshAt } from '../api/feed';
 import { TokenCreateDocument, TokenRevokeDocument, TokensDocument } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { RosterOptions } from '../card/options';
@@ -14,7 +15,11 @@ import type { Values } from '../ui/values';
 
 export function Tokens() {
   const isOwner = useWorkspace().me.role === 'OWNER';
-  const { data, error } = useApi(TokensDocument, {});
+  const { data, dataUpdatedAt, error } = useApi(TokensDocument, {});
+  useRefreshAt(
+    TokensDocument,
+    data?.tokens.map(({ expiresAt }) => expiresAt),
+  );
   if (!data) return <Problem error={error} />;
   return (
     <section>
@@ -38,6 +43,16 @@ export function Tokens() {
                 </b>
                 {label}
                 {readOnly && <span className="tag">Read-only</span>}
+                {expiresAt && Date.parse(expiresAt) <= dataUpdatedAt && (
+                  <span className="tag" data-outcome="FAILED">
+                    Expired
+                  </span>
+                )}
+                {member.disabled && (
+                  <span className="tag" data-outcome="FAILED">
+                    Member disabled
+                  </span>
+                )}
               </div>
               <small>
                 Made <When time={createdAt} /> ·{' '}

@@ -1,6 +1,7 @@
 import './markdown.css';
 import { memo } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
+import remarkBreaks from 'remark-breaks';
 import remarkGfm from 'remark-gfm';
 import { CardLink } from '../card/CardLink';
 import { useWorkspace } from '../shell/workspace';
@@ -28,12 +29,15 @@ const components: Components = {
   ),
 };
 
-/** Users' Markdown. HTML in it is shown as text, and links keep only safe schemes. */
-export const Markdown = memo(function Markdown({ text }: { text: string }) {
+/** Users' Markdown. HTML in it is shown as text, and links keep only safe schemes. With `breaks`, each line stays one. */
+export const Markdown = memo(function Markdown({ text, breaks }: { text: string; breaks?: boolean }) {
   const { notesUrl } = useWorkspace().server;
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm, [linkReferences, { notesUrl }]]} components={components}>
+      <ReactMarkdown
+        remarkPlugins={[remarkGfm, [linkReferences, { notesUrl }], ...(breaks ? [remarkBreaks] : [])]}
+        components={components}
+      >
         {text}
       </ReactMarkdown>
     </div>

@@ -33,12 +33,16 @@ export function relativeTime(time: string, now: number): string {
 /** The beginning of a card's id, which the API accepts in place of the whole while it is unique. */
 export const shortId = (id: string) => id.slice(0, 8);
 
-export function slugOf(name: string): string {
+/** A name in another script has little to make a slug from, so it gets its kind and a mark that follows from it. */
+export function slugOf(name: string, kind: string): string {
   const plain = name.toLowerCase().normalize('NFKD').replace(/\p{M}/gu, '');
-  return plain
+  const slug = plain
     .replace(/[^a-z0-9]+/g, '-')
-    .slice(0, 64)
+    .slice(0, 56)
     .replace(/^-|-$/g, '');
+  if (slug && !/(?![a-z])\p{L}/u.test(plain)) return slug;
+  const mark = Array.from(name).reduce((sum, letter) => (sum * 131 + (letter.codePointAt(0) ?? 0)) % 36 ** 4, 0);
+  return `${/[a-z]/.test(slug) ? slug : kind}-${mark.toString(36)}`;
 }
 
 /** An instant as the value of a `datetime-local` input. */

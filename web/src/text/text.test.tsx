@@ -40,4 +40,10 @@ test('a relative time looks both ways', () => {
   expect(times.map((time) => relativeTime(time, now))).toEqual(['just now', '3h ago', 'in 2d']);
 });
 
-test('a slug is made from a name', () => expect(slugOf(' Café & Checkout v2! ')).toBe('cafe-checkout-v2'));
+test('a slug is made from a name', () => expect(slugOf(' Café & Checkout v2! ', 'team')).toBe('cafe-checkout-v2'));
+
+test('names in other scripts get slugs, and not the same one', () => {
+  const slugs = ['開発', '営業', '開発 2', 'QA 部', 'QA 課'].map((name) => slugOf(name, 'team'));
+  expect(new Set(slugs).size).toBe(5);
+  for (const slug of slugs) expect(slug).toMatch(/^(team|qa)-[a-z0-9]+$/);
+});

@@ -1,13 +1,17 @@
 import './dialog.css';
 import { Fragment, useLayoutEffect, useRef, type ReactNode } from 'react';
 import { Signal, useSignal } from '../api/signal';
+import { Shield, shieldTap } from './Shield';
 import { Toasts } from './toast';
 
 const shown = new Signal<{ key: number; dialog: ReactNode } | null>(null);
 let opened = 0;
 
 /** Shows a dialog in place of any that is open. */
-export const openDialog = (dialog: ReactNode) => shown.set({ key: ++opened, dialog });
+export function openDialog(dialog: ReactNode): void {
+  shieldTap();
+  shown.set({ key: ++opened, dialog });
+}
 export const closeDialog = () => shown.set(null);
 export const isDialogOpen = () => shown.get() !== null;
 
@@ -19,9 +23,16 @@ export function dialogCloser(): () => void {
   };
 }
 
+const Overlays = () => (
+  <>
+    <Toasts />
+    <Shield />
+  </>
+);
+
 export function DialogHost() {
   const open = useSignal(shown);
-  return open ? <Fragment key={open.key}>{open.dialog}</Fragment> : <Toasts />;
+  return open ? <Fragment key={open.key}>{open.dialog}</Fragment> : <Overlays />;
 }
 
 interface Props {
@@ -52,7 +63,7 @@ export function Dialog({ title, className = '', keepOnOutsideClick, children }: 
     >
       <div>{children}</div>
       {/* A modal dialog covers everything outside it. */}
-      <Toasts />
+      <Overlays />
     </dialog>
   );
 }

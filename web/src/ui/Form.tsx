@@ -1,6 +1,7 @@
-import { useState, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode, type Ref } from 'react';
 import { messageOf } from '../api/request';
 import { closeDialog, Dialog, dialogCloser } from './Dialog';
+import { keepDraft } from './formDraft';
 import { Values } from './values';
 
 interface FormProps {
@@ -8,18 +9,23 @@ interface FormProps {
   action: string;
   /** If it rejects, the form stays as typed and shows why. */
   onSubmit: (values: Values) => Promise<unknown>;
+  /** For its Cancel button, which discards what was typed. */
   onCancel?: () => void;
+  /** For Escape, which does not. */
+  onLeave?: () => void;
+  ref?: Ref<HTMLFormElement>;
   danger?: boolean;
   /** Goes at the start of the row of buttons. */
   aside?: ReactNode;
   children?: ReactNode;
 }
 
-export function Form({ action, onSubmit, onCancel, danger, aside, children }: FormProps) {
+export function Form({ action, onSubmit, onCancel, onLeave, ref, danger, aside, children }: FormProps) {
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<string | null>(null);
   return (
     <form
+      ref={ref}
       className="form"
       onSubmit={(event) => {
         event.preventDefault();
@@ -34,9 +40,9 @@ export function Form({ action, onSubmit, onCancel, danger, aside, children }: Fo
         if (event.key === 'Enter' && (event.metaKey || event.ctrlKey)) {
           event.preventDefault();
           event.currentTarget.requestSubmit();
-        } else if (event.key === 'Escape' && onCancel) {
+        } else if (event.key === 'Escape' && onLeave && !event.defaultPrevented) {
           event.preventDefault();
-          onCancel();
+          onLeave();
         }
       }}
     >
@@ -61,18 +67,29 @@ export function Form({ action, onSubmit, onCancel, danger, aside, children }: Fo
   );
 }
 
-type DialogProps = Omit<FormProps, 'onCancel'> & { title: string; wide?: boolean };
+type DialogProps = Omit<FormProps, 'onLeave' | 'ref'> & { title: string; wide?: boolean };
 
-/** A form in a dialog, which closes when it has been submitted. */
-export function FormDialog({ title, wide, onSubmit, children, ...form }: DialogProps) {
+/** A form in a dialog, which closes when it has been submitted. Left by Escape or a reload, it keeps what was typed. */
+export function FormDialog({ title, wide, onSubmit, onCancel, children, ...form }: DialogProps) {
+  const element = useRef<HTMLFormElement>(null);
+  const discard = useRef<() => void>(undefined);
+  useEffect(() => {
+    if (element.current) discard.current = keepDraft(element.current, title);
+  }, [title]);
+  const cancel = () => {
+    discard.current?.();
+    onCancel?.();
+    closeDialog();
+  };
   const submit = async (values: Values) => {
     const close = dialogCloser();
     await onSubmit(values);
+    discard.current?.();
     close();
   };
   return (
     <Dialog title={title} className={wide ? 'wide' : ''} keepOnOutsideClick>
-      <Form {...form} onSubmit={submit} onCancel={closeDialog}>
+      <Form {...form} ref={element} onSubmit={submit} onCancel={cancel} onLeave={closeDialog}>
         <h2>{title}</h2>
         {children}
       </Form>

@@ -1,4 +1,5 @@
 import { Command } from 'cmdk';
+import { Check } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { closeDialog, Dialog } from './Dialog';
 
@@ -11,6 +12,8 @@ export interface Choice {
   hint?: ReactNode;
   /** Set when the server has matched it to the search already. */
   matched?: boolean;
+  /** Set for one of several that can be ticked. The list then stays open. */
+  ticked?: boolean;
   run: () => void;
 }
 
@@ -45,18 +48,19 @@ export function Picker({ title, choices, onSearch, empty = 'Nothing matches.' }:
         <Command.List hidden={groups.size === 0}>
           {[...groups].map(([group, members]) => (
             <Command.Group key={group ?? ''} heading={group}>
-              {members.map(({ id, name, icon, hint, run }) => (
+              {members.map(({ id, name, icon, hint, ticked, run }) => (
                 <Command.Item
                   key={id ?? name}
                   value={id ?? name}
+                  aria-checked={ticked}
                   onSelect={() => {
-                    closeDialog();
+                    if (ticked === undefined) closeDialog();
                     run();
                   }}
                 >
                   {icon}
                   <span className="clip">{name}</span>
-                  <span className="hint">{hint}</span>
+                  <span className="hint">{ticked ? <Check /> : hint}</span>
                 </Command.Item>
               ))}
             </Command.Group>

@@ -23,7 +23,7 @@ export function Post({ author, time, body, action, children }: Props) {
         </small>
         {action}
       </div>
-      <Markdown text={body} />
+      <Markdown text={body} breaks />
       {children}
     </li>
   );

@@ -1,5 +1,5 @@
 import { Check, Copy } from 'lucide-react';
-import { useRef, useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import { messageOf } from '../api/request';
 
 export function Problem({ error }: { error: unknown }) {
@@ -19,10 +19,29 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
   );
 }
 
-export function ShowMore({ onClick, children }: { onClick?: () => void; children: ReactNode }) {
+interface MoreProps {
+  onClick?: () => void;
+  /** Also reads on when the button scrolls into view. Give it a `key` that follows the length of the list. */
+  whenSeen?: boolean;
+  name?: string;
+  children: ReactNode;
+}
+
+export function ShowMore({ onClick, whenSeen, name, children }: MoreProps) {
+  const button = useRef<HTMLButtonElement>(null);
+  const onSeen = useEffectEvent(() => onClick?.());
+  const watching = whenSeen && onClick !== undefined;
+  useEffect(() => {
+    if (!watching || !button.current) return;
+    const observer = new IntersectionObserver((entries) => {
+      if (entries.some((entry) => entry.isIntersecting)) onSeen();
+    });
+    observer.observe(button.current);
+    return () => observer.disconnect();
+  }, [watching]);
   return (
     onClick && (
-      <button className="button quiet show-more" onClick={onClick}>
+      <button ref={button} className="button quiet show-more" aria-label={name} onClick={onClick}>
         {children}
       </button>
     )

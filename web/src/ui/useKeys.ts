@@ -22,11 +22,11 @@ function nameOf(event: KeyboardEvent): string {
 const isTyping = ({ target }: KeyboardEvent) =>
   target instanceof Element && target.matches('input:not([type=checkbox]), textarea, select');
 
-/** Binds keys while no dialog is open. Of a text field's keys, only those with a modifier count. */
+/** Binds keys while no dialog is open. Of a text field's keys, only the palette's counts. */
 export function useKeys(bindings: Record<string, Handler | undefined>, { first = false } = {}) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     if (event.defaultPrevented || event.altKey || isDialogOpen()) return;
-    if (isTyping(event) && !event.metaKey && !event.ctrlKey) return;
+    if (isTyping(event) && !((event.metaKey || event.ctrlKey) && event.key === 'k')) return;
     const handler = bindings[nameOf(event)];
     if (handler && handler(event) !== false) event.preventDefault();
   });

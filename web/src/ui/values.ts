@@ -31,6 +31,11 @@ export class Values {
     return this.data.has(name);
   }
 
+  /** The values of the ticked boxes of one name. */
+  all(name: string): string[] {
+    return this.data.getAll(name).filter((value) => typeof value === 'string');
+  }
+
   choice<T extends string>(name: string, choices: readonly T[]): T | null {
     return choices.find((choice) => choice === this.text(name)) ?? null;
   }
@@ -43,8 +48,8 @@ export class Values {
   }
 
   /** What was typed in `NameFields`. */
-  named(): { name: string; slug: string } {
-    return { name: this.text('name'), slug: this.optional('slug') ?? slugOf(this.text('name')) };
+  named(kind: string): { name: string; slug: string } {
+    return { name: this.text('name'), slug: this.optional('slug') ?? slugOf(this.text('name'), kind) };
   }
 
   /** Those of the fields that are blank, for an input's `clear`. */

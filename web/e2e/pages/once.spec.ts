@@ -1,0 +1,199 @@
+import type { Locator, Page } from '@playwright/test';
+import { dragTo } from './dragging';
+import {
+  atBothWidths,
+  button,
+  centre,
+  expect,
+  open,
+  panel,
+  pick,
+  slowLine,
+  submit,
+  test,
+  tile,
+  titles,
+} from './fixtures';
+import { uniqueName } from './scene';
+
+/** Taps one spot twice: at once, or as soon as the answer has changed what is there. */
+async function tapTwice(page: Page, target: Locator, late: boolean) {
+  await target.hover();
+  const { x, y } = await centre(target);
+  const tap = () => (page.viewportSize()?.width === 390 ? page.touchscreen.tap(x, y) : page.mouse.click(x, y));
+  const answered = page.waitForResponse((response) => response.request().postData()?.includes('mutation') ?? false);
+  await tap();
+  if (late) await answered;
+  await tap();
+  await answered;
+  await expect(page.locator('.shield')).toHaveCount(0);
+}
+
+atBothWidths(() => {
+  test('every button that writes does so once when it is tapped twice, and sends its key', async ({ page, scene }) => {
+    test.slow();
+    const { board } = scene;
+    const [agent, project, team] = [await scene.agent(), uniqueName('plan'), uniqueName('team')];
+    await scene.write('projectCreate', { slug: project, name: project });
+    await scene.write('featureCreate', { project, slug: 'part', name: project });
+    await scene.write('teamCreate', { slug: team, name: team });
+    const two = async (title: string, terms: object) => [
+      await scene.card(title, terms),
+      await scene.card(title, terms),
+    ];
+    await two('Approve me', { status: 'BLOCKED' });
+    await two('Accept me', { status: 'TRIAGE', priority: 1 });
+    for (const card of await two('Mine', {})) await scene.write('cardMove', { card, status: 'RUNNING' });
+    const [held = '', running = ''] = await two('Held', { status: 'BLOCKED' });
+    await scene.write('cardMove', { card: running, status: 'READY' });
+    await scene.claim(running, agent);
+    const card = await scene.card('Linked', { deps: [held, running] });
+    for (const question of ['One?', 'Two?']) await scene.write('cardAsk', { card, question, options: ['Yes'] });
+
+    const writes: string[] = [];
+    page.on('request', (request) => {
+      const { query, variables } = (request.postDataJSON() ?? {}) as { query?: string; variables: { input: object } };
+      const name = /mutation (\w+)/.exec(query ?? '')?.[1];
+      if (name) writes.push('idempotencyKey' in variables.input ? name : `${name}, with no key`);
+    });
+    await slowLine(page);
+    const dialog = page.getByRole('dialog');
+    const press = (name: string | RegExp, within: Page | Locator = page) => button(within, name).first().click();
+    const fill = (label: string, text: string) => page.getByLabel(label, { exact: true }).fill(text);
+    const form =
+      (opener: string, fields: Record<string, string> = {}) =>
+      async () => {
+        await press(opener);
+        for (const [label, text] of Object.entries(fields)) await fill(label, text);
+      };
+    const item = page.getByRole('listitem').filter({ hasText: board });
+    const row = page.getByRole('listitem').filter({ hasText: agent.name });
+    const steps: [path: string, write: string, target: Locator, prepare?: () => Promise<unknown>][] = [
+      ['/inbox', 'InboxResolve', button(item, /^Approve/)],
+      [`/work?board=${board}`, 'CardMove', button(page, 'Complete')],
+      [`/stuck?board=${board}`, 'CardMove', button(page, 'Accept')],
+      [scene.path(held), 'CardMove', button(panel(page), 'Approve')],
+      ['', 'CardMove', button(panel(page), 'Start')],
+      ['', 'CardFinish', button(dialog, 'Finish'), form('Finish…')],
+      ['', 'CardMove', button(panel(page), 'Reopen')],
+      ['', 'CardMove', button(page, 'Undo').last()],
+      [scene.path(running), 'CardMove', button(dialog, 'Stop'), form('Stop')],
+      ['', 'CardMove', button(panel(page), 'Unblock')],
+      [scene.path(card), 'CardAnswer', button(page, 'Yes')],
+      ['', 'CardUnlink', button(page, /^Unlink/)],
+      ['', 'CardFlags', panel(page).getByRole('checkbox', { name: 'Ship now' })],
+      ['', 'CardsUpdate', dialog.getByRole('option', { name: agent.name }), () => press(/^Assignee:/)],
+      ['', 'CardComment', button(page, 'Comment'), () => fill('Write a comment', 'Once')],
+      ['', 'CommentDelete', button(dialog, 'Delete'), form('Delete this comment?')],
+      ['', 'CardAsk', button(dialog, 'Send'), form('Ask…', { Question: 'Three?' })],
+      ['', 'CardUpdate', button(page, 'Save'), form('Edit the title', { Title: 'Renamed' })],
+      ['', 'CardCreate', button(dialog, 'Create card'), form('New card', { Title: 'New' })],
+      [`/settings?board=${board}`, 'LabelCreate', button(dialog, 'Save'), form('New label', { Name: 'bug' })],
+      [
+        '/projects',
+        'FeatureVerify',
+        button(dialog, 'Record'),
+        async () => {
+          await page.getByRole('region', { name: project }).locator('.feature-head').click();
+          await press('Record a check');
+        },
+      ],
+      ['', 'ProjectCreate', button(dialog, 'Save'), form('New project', { Name: uniqueName('plan') })],
+      ['/team', 'MemberPause', button(row, 'Pause')],
+      ['', 'MemberResume', button(row, 'Resume')],
+      ['/team/boards', 'BoardPause', button(item, 'Pause')],
+      ['', 'BoardResume', button(item, 'Resume')],
+      [`/team/channels?channel=${team}`, 'MessagePost', button(page, 'Post'), () => fill('Write to the team', 'Once')],
+    ];
+    for (const [index, [path, write, target, prepare]] of steps.entries()) {
+      if (path) await open(page, path);
+      await prepare?.();
+      await tapTwice(page, target.first(), index % 2 === 0);
+      expect(writes.splice(0), `step ${index}`).toEqual([write]);
+      await expect(dialog).toHaveCount(0);
+    }
+  });
+
+  test('a card that was claimed after it was seen is not moved, and one that was only renamed is', async ({
+    page,
+    scene,
+  }) => {
+    const agent = await scene.agent();
+    const [taken, renamed] = [await scene.card('Taken', { assignee: agent.name }), await scene.card('Old name')];
+    for (const [card, change] of [
+      [renamed, () => scene.write('cardUpdate', { card: renamed, title: 'New name' })],
+      [taken, () => scene.claim(taken, agent)],
+    ] as const) {
+      await open(page, scene.path(card));
+      await button(page, 'Status: Ready').click();
+      await change();
+      await pick(page, 'Done');
+      await expect(page.locator('.toast')).toBeVisible();
+    }
+    await expect(page.getByRole('alert')).toContainText('It changed after you saw it');
+    expect([await scene.read(taken, 'status'), await scene.read(renamed, 'status')]).toEqual([
+      { status: 'RUNNING' },
+      { status: 'DONE' },
+    ]);
+  });
+
+  test('archiving is undone, and the card is as it was without a moment in the queue', async ({ page, scene }) => {
+    const card = await scene.card('Held');
+    await scene.write('cardMove', { card, status: 'BLOCKED', note: 'No key', blockKind: 'MISSING_INPUT' });
+    await open(page, scene.path(card));
+    await button(page, 'Status: Blocked').click();
+    await pick(page, 'Archived');
+    await button(page, 'Undo').click();
+    await expect(page.getByText('Undone.')).toBeVisible();
+    expect(await scene.read(card, 'status blockKind blockReason')).toEqual({
+      status: 'BLOCKED',
+      blockKind: 'MISSING_INPUT',
+      blockReason: 'No key',
+    });
+  });
+});
+
+test('Ctrl Z takes back an assignment and a priority, each card to its own', async ({ page, scene }) => {
+  const agent = await scene.agent();
+  const cards = [await scene.card('Hers', { assignee: agent.name, priority: 2 }), await scene.card('Free')];
+  const read = () => Promise.all(cards.map((card) => scene.read(card, 'priority assignee { name }')));
+  const before = await read();
+  await open(page, scene.path());
+  for (const card of cards) await tile(page, card).click({ modifiers: ['Shift'] });
+  for (const [key, choice, said] of [
+    ['a', 'owner', 'Gave 2 cards'],
+    ['p', 'Last', 'Set 2 cards'],
+  ] as const) {
+    await page.keyboard.press(key);
+    await pick(page, choice);
+    await expect(page.getByText(said)).toBeVisible();
+  }
+  await page.keyboard.press('ControlOrMeta+z');
+  await page.keyboard.press('ControlOrMeta+z');
+  await expect.poll(read).toEqual(before);
+});
+
+test('a selection holds only the cards that are shown', async ({ page, scene }) => {
+  const cards = [await scene.card('Apple'), await scene.card('Pear')];
+  await open(page, scene.path());
+  for (const card of cards) await tile(page, card).click({ modifiers: ['Shift'] });
+  await scene.write('cardMove', { card: cards[0], status: 'ARCHIVED' });
+  await expect(page.getByRole('group', { name: 'Selection' })).toContainText('1 selected');
+  await page.getByLabel('Filter by text').fill('plum');
+  await expect(page.getByRole('group', { name: 'Selection' })).toBeHidden();
+});
+
+test('dragging or archiving a running card asks first', async ({ page, scene }) => {
+  const agent = await scene.agent();
+  const card = await scene.card('Busy', { assignee: agent.name });
+  await scene.claim(card, agent);
+  await open(page, scene.path());
+  await tile(page, card).focus();
+  await page.keyboard.press('e');
+  await expect(page.getByRole('dialog')).toContainText(`cancels the run of ${agent.name}`);
+  await button(page, 'Cancel').click();
+  await dragTo(page, card, 'Done');
+  expect(await scene.read(card, 'status')).toEqual({ status: 'RUNNING' });
+  await submit(page, 'Move');
+  await expect(titles(page, 'Done')).toHaveText(['Busy']);
+});

@@ -1,0 +1,48 @@
+import { StandingDocument, type SeenFragment } from '../api/generated';
+import { ApiError, hasCode, messageOf, request } from '../api/request';
+import { label } from '../text/format';
+import { shieldTap } from '../ui/Shield';
+
+const gist = ({ status, columnName, assignee, currentRun, blockReason }: SeenFragment) =>
+  JSON.stringify([status, columnName, assignee?.name, currentRun?.id, status === 'BLOCKED' && blockReason]);
+
+/** Work under review can change in ways that a card does not show, so there any change counts. */
+const isSame = (seen: SeenFragment, now: SeenFragment) =>
+  seen.status !== 'REVIEW' && seen.kind !== 'REVIEW' && gist(seen) === gist(now);
+
+const lastWrites = new Map<string, Promise<unknown>>();
+
+async function attemptAsSeen<Answer>(cards: SeenFragment[], send: (versions: number[]) => Promise<Answer>) {
+  try {
+    return await send(cards.map(({ version }) => version));
+  } catch (error) {
+    if (!hasCode(error, 'CONFLICT')) throw error;
+    const versions = await Promise.all(
+      cards.map(async (seen) => {
+        const now = messageOf(error).includes(seen.id) && (await request(StandingDocument, { id: seen.id })).card;
+        if (!now || now.version === seen.version) return seen.version;
+        if (isSame(seen, now)) return now.version;
+        const holder = now.assignee ? `, with ${now.assignee.name}` : '';
+        const standing = `${now.id} is ${label(now.status).toLowerCase()} now${holder}`;
+        throw new ApiError('CONFLICT', `${standing}. It changed after you saw it, so nothing was done.`);
+      }),
+    );
+    if (cards.every(({ version }, index) => version === versions[index])) throw error;
+    return send(versions);
+  }
+}
+
+/**
+ * Writes to cards as the person saw them, after that person's earlier writes to them. A card that has since been moved,
+ * claimed or given away stops the write. One that has changed in some other way, such as its title, does not.
+ */
+export function asSeen<Answer>(cards: SeenFragment[], send: (versions: number[]) => Promise<Answer>): Promise<Answer> {
+  const earlier = cards.flatMap(({ id }) => lastWrites.get(id) ?? []);
+  const attempt = () => attemptAsSeen(cards, send);
+  const write = earlier.length > 0 ? Promise.allSettled(earlier).then(attempt) : attempt();
+  for (const { id } of cards) lastWrites.set(id, write);
+  shieldTap(write);
+  return write.finally(() => {
+    for (const { id } of cards) if (lastWrites.get(id) === write) lastWrites.delete(id);
+  });
+}
