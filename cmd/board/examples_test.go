@@ -61,7 +61,7 @@ func firstResult(t *testing.T, w world, token string, body map[string]any) strin
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, w.URL+"/graphql", strings.NewReader(string(marshal(t, body))))
 	must(t, err)
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}}
-	response, err := (&http.Client{Transport: bearer(token)}).Do(request)
+	response, err := (&http.Client{Transport: bearer(token)}).Do(request) //nolint:bodyclose // It is, below.
 	must(t, err)
 	defer response.Body.Close()
 	result := make(chan string, 1)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -57,7 +58,7 @@ func builtRelease(t *testing.T) release {
 
 func (r release) command(t *testing.T, env map[string]string, args ...string) *exec.Cmd {
 	t.Helper()
-	cmd := exec.Command(filepath.Join(string(r), "board"), args...)
+	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), filepath.Join(string(r), "board"), args...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = []string{"PATH=" + string(r) + ":" + os.Getenv("PATH"), "HOME=" + cmd.Dir}
 	for name, value := range env {

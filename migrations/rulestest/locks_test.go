@@ -36,7 +36,7 @@ func TestAMixedLoadOnFewCardsNeverDeadlocks(t *testing.T) {
 	}
 	var clients sync.WaitGroup
 	for seed, owner := range w.crowd(w.owner, 8) {
-		random := rand.New(rand.NewPCG(uint64(seed), 1)) //nolint:gosec // A schedule that can be repeated.
+		random := rand.New(rand.NewPCG(uint64(seed), 1))
 		clients.Go(func() {
 			for range 250 {
 				who := owner

@@ -96,7 +96,7 @@ func repoDeleteVerb(a *App) *cobra.Command {
 
 // markedRepo is the registered repo that this command is run in, if any.
 func markedRepo(ctx context.Context, c *client.Client) (*string, error) {
-	mark, _ := exec.CommandContext(ctx, "git", "config", "--local", "--get", repo.Mark).Output() // Then there is none.
+	mark, _ := exec.CommandContext(ctx, "git", "config", "--local", "--get", repo.Mark).Output() //nolint:gosec // Constants. An error means none.
 	name := strings.TrimSpace(string(mark))
 	if name == "" {
 		return nil, nil //nolint:nilnil // The card has no repo.

@@ -31,7 +31,7 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'write_gate',                                                                            -- always empty
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")
-	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`, 
+	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`,
 		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; member.has_lane; project.id; project.version; "+
 			"feature.id; feature.version; repo.id; board.id; board.version; event.cursor")
 	s.is(`SELECT name FROM record_types() t, pg_attribute a

@@ -73,7 +73,7 @@ func (l launch) enter(ctx context.Context, r *repo.Repo, space *repo.Workspace, 
 		if found, err := r.Obtain(ctx, change.Card.Id, change.Head); err != nil {
 			return nil, err
 		} else if !found {
-			return nil, repo.Unsaved(fmt.Sprintf("The commit %s of %s is not on its branch.", change.Head, change.Card.Id))
+			return nil, repo.UnsavedError(fmt.Sprintf("The commit %s of %s is not on its branch.", change.Head, change.Card.Id))
 		}
 		heads = append(heads, change.Head)
 	}
@@ -168,7 +168,7 @@ func (l launch) note(format string, args ...any) {
 // repoTrouble tells what the worker must mend from what would meet every card of the repo.
 func (r *run) repoTrouble(err error) *verdict {
 	where := fmt.Sprintf("In the repo %s on %s", client.Value(r.won.Card.Repo), client.Value(r.Claim.Host))
-	if unsaved, ok := errors.AsType[repo.Unsaved](err); ok {
+	if unsaved, ok := errors.AsType[repo.UnsavedError](err); ok {
 		return failure("The work could not be taken up.", string(unsaved))
 	} else if errors.Is(err, repo.ErrUnreachable) {
 		return troubled(client.TroubleOutage, fmt.Sprintf("%s, %v", where, err))

@@ -115,7 +115,7 @@ func TestAPersonsCommentsOnLinesReachTheNextRound(t *testing.T) {
 	b := newRepoRig(t, "reviewer: owner")
 	b.open()
 	card := b.give("Price it", `[ $round = 1 ] && echo four >> cart.txt && head -c 9 /dev/zero > logo && seq 100000 > huge || sed -i s/four/FOUR/ cart.txt`)
-	b.untilChange(card, client.ChangeStateReview)
+	b.untilInReview(card)
 	b.wantText("the card", b.board("show", card), "cart.txt (+1 -0)", "logo (binary)", "huge (+100000 -0, too large to show)", "passed  sh check.sh")
 	b.board("comment", card, "Shout it", "--path", "cart.txt", "--line", "4")
 	b.board("resolve", b.inbox()[0].Id, "redo")

@@ -166,21 +166,29 @@ func TestThirtyCardsLandOnceThroughKilledLandersAndOutsidePushes(t *testing.T) {
 	if strings.Count(log, "Land ") != len(good) || strings.Count(log, "From outside") != outside || b.exists("my shop/"+bad[0]) || b.exists("my shop/"+bad[1]) {
 		t.Errorf("after %d pushes from outside, the base has:\n%s", outside, log)
 	}
-	checked, bases := b.read("notes/checked"), strings.Fields(b.in(b.home, "log", "--walk-reflogs", "--format=%H", "main"))
-	for i, commit := range bases {
-		b.in(b.work, "checkout", "-q", commit)
-		if out, err := b.command("sh", "", "", "check.sh").CombinedOutput(); err != nil {
-			t.Errorf("the base was at %s, which fails: %s", commit, out)
-		}
-		if i > 0 {
-			b.in(b.home, "merge-base", "--is-ancestor", commit, bases[i-1])
-		}
-	}
+	checks := strings.Count(b.read("notes/checked"), "\n")
+	moves := b.wantEveryBaseSound()
 	for _, step := range steps {
 		if left := len(slices.DeleteFunc(slices.Clone(k.left), func(s string) bool { return s != step })); left == *rounds {
 			t.Errorf("no lander was killed %s", step)
 		}
 	}
 	t.Logf("seed %d: %d kills, %d pushes from outside, %d runs of the checks, %d moves of the base",
-		*seed, len(steps)**rounds-len(k.left), outside, strings.Count(checked, "\n"), len(bases))
+		*seed, len(steps)**rounds-len(k.left), outside, checks, moves)
+}
+
+// wantEveryBaseSound checks that each commit that the base has pointed to passes, and descends from the one before.
+func (b *repoRig) wantEveryBaseSound() (moves int) {
+	b.t.Helper()
+	bases := strings.Fields(b.in(b.home, "log", "--walk-reflogs", "--format=%H", "main"))
+	for i, commit := range bases {
+		b.in(b.work, "checkout", "-q", commit)
+		if out, err := b.command("sh", "", "", "check.sh").CombinedOutput(); err != nil {
+			b.t.Errorf("the base was at %s, which fails: %s", commit, out)
+		}
+		if i > 0 {
+			b.in(b.home, "merge-base", "--is-ancestor", commit, bases[i-1])
+		}
+	}
+	return len(bases)
 }

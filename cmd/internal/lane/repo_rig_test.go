@@ -2,7 +2,6 @@ package lane_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,11 +89,9 @@ func (b *rig) commit(dir, subject string) {
 	b.in(dir, "commit", "-q", "-m", subject)
 }
 
-func (b *repoRig) open() *process {
+func (b *repoRig) open() {
 	b.t.Helper()
-	up := b.launch("up")
-	up.untilSays("Give it work")
-	return up
+	b.launch("up").untilSays("Give it work")
 }
 
 // give creates a card from inside the repository.
@@ -119,9 +116,9 @@ func (b *rig) change(card string) client.ChangeDetail {
 	return client.Value(answer.Card.Change)
 }
 
-func (b *rig) untilChange(card string, state client.ChangeState) {
+func (b *rig) untilInReview(card string) {
 	b.t.Helper()
-	b.until(fmt.Sprintf("the change of %s is %s", card, state), func() bool { return b.change(card).State == state })
+	b.until(card+" has a change in review", func() bool { return b.change(card).State == client.ChangeStateReview })
 }
 
 func (b *rig) untilNote(card, text string) {
@@ -133,7 +130,7 @@ func (b *rig) untilNote(card, text string) {
 func (b *repoRig) queueTogether(cards ...string) {
 	b.t.Helper()
 	for _, card := range cards {
-		b.untilChange(card, client.ChangeStateReview)
+		b.untilInReview(card)
 	}
 	b.board("pause", "--board", "main")
 	for _, card := range cards {

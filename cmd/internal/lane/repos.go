@@ -75,7 +75,7 @@ func (l *lane) retire(ctx context.Context, r *repo.Repo, card string, kept bool)
 	defer func() { _ = errors.Join(os.Remove(lock.Name()), lock.Close()) }() // A lock that is left is taken over.
 	answer, err := client.CardChanges(ctx, l.board.WithRetry(0, nil), card)
 	if err != nil || answer.Card.Status != client.CardStatusDone && answer.Card.Status != client.CardStatusArchived || !slices.Contains(r.Cards(), card) {
-		return nil //nolint:nilerr // It is looked at again soon.
+		return nil // It is looked at again soon.
 	}
 	var landed string
 	if change := answer.Card.Change; change != nil && change.State == client.ChangeStateLanded {

@@ -40,14 +40,15 @@ func InboxItem(item client.InboxItem) string {
 	} else if item.Text != nil {
 		text += indent(Cut(*item.Text, most)) + "\n"
 	}
+	var choices strings.Builder
 	for _, choice := range item.Actions {
-		text += fmt.Sprintf("  → %s: board resolve %s %s", Line(choice.Label), item.Id, parse.Spell(choice.Action))
+		fmt.Fprintf(&choices, "  → %s: board resolve %s %s", Line(choice.Label), item.Id, parse.Spell(choice.Action))
 		if choice.NeedsNote {
-			text += ` "TEXT"`
+			choices.WriteString(` "TEXT"`)
 		}
-		text += "\n"
+		choices.WriteString("\n")
 	}
-	return text
+	return text + choices.String()
 }
 
 func (p *page) attention(calls []client.Attention) {

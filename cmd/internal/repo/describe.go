@@ -34,7 +34,7 @@ var diffCommand = []string{"diff-tree", "-r", "--find-renames", "--no-ext-diff",
 func (r *Repo) Describe(ctx context.Context, base, head, previous string) (change client.ChangeSubmitInput, err error) {
 	change.Head = head
 	if change.Base, err = r.git(ctx, "merge-base", base, head); err != nil {
-		return change, Unsaved(fmt.Sprintf("The branch shares no history with %s. Make the change on top of it.", r.Base))
+		return change, UnsavedError(fmt.Sprintf("The branch shares no history with %s. Make the change on top of it.", r.Base))
 	}
 	log, err := r.git(ctx, "log", "--no-show-signature", fmt.Sprint("--max-count=", mostCommits), "--format=%H%x00%<(100,trunc)%an%x00%<(200,trunc)%s", base+".."+head)
 	if err != nil {

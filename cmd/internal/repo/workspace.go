@@ -117,10 +117,10 @@ func (w *Workspace) setUp(ctx context.Context) (news []string, err error) {
 	return nil, err
 }
 
-// Unsaved says why what a worker left cannot be committed, in words for the worker.
-type Unsaved string
+// UnsavedError says why what a worker left cannot be committed, in words for the worker.
+type UnsavedError string
 
-func (u Unsaved) Error() string { return string(u) }
+func (u UnsavedError) Error() string { return string(u) }
 
 // Save commits what the worker left, and returns the commit, which is then in the store.
 func (w *Workspace) Save(ctx context.Context) (string, error) { return w.save(ctx, "save") }
@@ -130,11 +130,11 @@ func (w *Workspace) save(ctx context.Context, verb string) (string, error) {
 	if err != nil {
 		return "", err
 	} else if !saved {
-		return "", Unsaved(printed)
+		return "", UnsavedError(printed)
 	}
 	head, err := w.repo.fetch(ctx, w.Dir, Branch(w.Card), "refs/board/cards/"+w.Card)
 	if head == "" && ctx.Err() == nil {
-		return "", Unsaved(fmt.Sprintf("Its branch cannot be read: %v", err))
+		return "", UnsavedError(fmt.Sprintf("Its branch cannot be read: %v", err))
 	}
 	return head, err
 }

@@ -62,7 +62,7 @@ test.describe('on a phone behind a proxy', () => {
     await expect(panel(page)).toContainText('While you slept');
     await expect(page.getByLabel('Write a comment')).toHaveValue('Half a thou');
     await button(page, 'Close the card').click();
-    await expect(button(page, 'Ready 99')).toBeVisible();
+    await expect(button(page.getByRole('navigation'), 'Ready 99')).toBeVisible();
     expect([loads, sent.includes('Snapshot')]).toEqual([0, false]);
     proxy.close();
   });

@@ -23,7 +23,7 @@ test('a card is created, commented on and archived with a finger', async ({ page
 test('a finger that rests on a card drags it', async ({ page, context, scene }) => {
   const card = await scene.card('Carry me');
   await open(page, scene.path());
-  await button(page, 'Ready 1').tap();
+  await button(page.getByRole('navigation'), 'Ready 1').tap();
   await expect(tile(page, card)).toBeInViewport({ ratio: 1 });
 
   const screen = await context.newCDPSession(page);

@@ -98,11 +98,17 @@ atBothWidths(() => {
 test('no page polls', async ({ page, scene }) => {
   await scene.card('Still');
   await page.clock.install();
+  const sent = operationsOf(page);
   for (const path of [scene.path(), '/inbox', '/work', '/projects', '/team', '/team/channels', '/stuck', '/stats']) {
     // With the feeds silent, only a timer could make it read.
     await page.routeWebSocket('/graphql', () => undefined);
-    await page.goto(path, { waitUntil: 'networkidle' });
-    const sent = operationsOf(page);
+    await page.goto(path);
+    await expect(page.getByRole('heading', { level: 1 })).toBeAttached();
+    await expect(async () => {
+      sent.length = 0;
+      await page.waitForTimeout(1000);
+      expect(sent).toEqual([]);
+    }).toPass();
     await page.clock.runFor(9000);
     await page.clock.fastForward(120_000);
     await page.evaluate(() => fetch('/readyz'));

@@ -44,6 +44,7 @@ export function Verbs({ card }: Props) {
   };
   const verb = (name: string, run: () => void) => (verbs.includes(name) ? run : undefined);
   const release = () => openDialog(<ReleaseDialog card={card} />);
+  const redo = () => openDialog(<RedoDialog card={card} />);
   const ask = () =>
     openDialog(<CallDialog card={id} mayBlock={moves.some((move) => move.status === 'BLOCKED' && !move.within)} />);
 
@@ -54,7 +55,7 @@ export function Verbs({ card }: Props) {
     [judging ? undefined : 'Start', mover('RUNNING')],
     ['Finish…', verb('finish', () => openDialog(<FinishDialog card={card} />))],
     ['Release…', verb('release', release)],
-    ['Request changes…', verb('redo', () => openDialog(<RedoDialog card={card} />))],
+    ['Request changes…', judging && mover('DONE') ? redo : verb('redo', redo)],
     ['Ask…', status === 'ARCHIVED' ? undefined : ask],
   ];
   return (
@@ -120,9 +121,8 @@ function FinishDialog({ card }: Props) {
 }
 
 function RedoDialog({ card }: Props) {
-  const expectedVersion = (card.status === 'REVIEW' ? card : subjectOf(card))?.version;
   const redo = (values: Values) =>
-    write(CardRedoDocument, { input: { card: card.id, notes: values.text('notes'), expectedVersion } });
+    write(CardRedoDocument, { input: { card: card.id, notes: values.text('notes'), expectedVersion: card.version } });
   return (
     <FormDialog title="Request changes" action="Send back" onSubmit={redo}>
       <TextArea label="What must change" name="notes" required hint="The next round’s context has these notes." />

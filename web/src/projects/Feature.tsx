@@ -1,5 +1,4 @@
 import { ChevronRight, CircleCheck, CircleX } from 'lucide-react';
-import { useState } from 'react';
 import { Link } from 'wouter';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { FeatureGraphDocument, type FeatureOverviewFragment } from '../api/generated';
@@ -29,12 +28,11 @@ function Verdict({ passed }: { passed: boolean }) {
   );
 }
 
-export function Feature({ feature }: Props) {
-  const [unfolded, setUnfolded] = useState(false);
+export function Feature({ feature, unfolded, onToggle }: Props & { unfolded: boolean; onToggle: () => void }) {
   const [latest] = feature.verifications.nodes;
   return (
     <li className="feature" data-unfolded={unfolded}>
-      <button className="feature-head" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+      <button className="feature-head" aria-expanded={unfolded} onClick={onToggle}>
         <b className="clip grow">{feature.name}</b>
         <ChevronRight />
         <Progress of={feature} />

@@ -49,6 +49,8 @@ export default function ProjectsPage() {
 }
 
 function Project({ project }: { project: ProjectOverviewFragment }) {
+  // Kept here, since a feature that changes its stage is a new element.
+  const [unfolded, setUnfolded] = useState<string | null>(null);
   const [graph, setGraph] = useState(false);
   return (
     <section className="project" aria-label={project.name}>
@@ -79,7 +81,12 @@ function Project({ project }: { project: ProjectOverviewFragment }) {
                 <h3>{label(stage)}</h3>
                 <ul aria-label={label(stage)}>
                   {features.map((feature) => (
-                    <Feature key={feature.slug} feature={feature} />
+                    <Feature
+                      key={feature.id}
+                      feature={feature}
+                      unfolded={unfolded === feature.id}
+                      onToggle={() => setUnfolded(unfolded === feature.id ? null : feature.id)}
+                    />
                   ))}
                 </ul>
               </div>
