@@ -29,6 +29,8 @@ models:
     model: github.com/99designs/gqlgen/graphql.Int
   Int64:
     model: github.com/99designs/gqlgen/graphql.Int64
+  String:
+    model: agentboard/graph/model.String
   Time:
     model: agentboard/graph/model.Time
   CardsHeartbeatResult:

@@ -2055,6 +2055,8 @@ type OrgChange {
 type Account {
   "Whether a password and TOTP are set. Without them, only a link signs in."
   hasPassword: Boolean!
+  "Whether ` + "`" + `passwordSet` + "`" + ` needs it: in a browser, unless that signed in with a link in the last 15 minutes."
+  needsPresentPassword: Boolean!
   "The browsers that are signed in, most recently used first."
   devices: [Device!]!
 }
@@ -3750,6 +3752,8 @@ input PasswordSetInput {
   password: String!
   "The present code for the secret from ` + "`" + `totpEnrol` + "`" + `."
   code: String!
+  "The password that it replaces, where ` + "`" + `Account.needsPresentPassword` + "`" + ` says so."
+  presentPassword: String
 }
 
 "How a repo's approved changes reach its base."
@@ -4067,6 +4071,8 @@ func (ec *executionContext) childFields_Account(ctx context.Context, field graph
 	switch field.Name {
 	case "hasPassword":
 		return ec.fieldContext_Account_hasPassword(ctx, field)
+	case "needsPresentPassword":
+		return ec.fieldContext_Account_needsPresentPassword(ctx, field)
 	case "devices":
 		return ec.fieldContext_Account_devices(ctx, field)
 	}
@@ -8053,6 +8059,29 @@ func (ec *executionContext) _Account_hasPassword(ctx context.Context, field grap
 	)
 }
 func (ec *executionContext) fieldContext_Account_hasPassword(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Account", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Account_needsPresentPassword(ctx context.Context, field graphql.CollectedField, obj *model.Account) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Account_needsPresentPassword(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NeedsPresentPassword, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Account_needsPresentPassword(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Account", field, false, false, "Boolean")
 }
 
@@ -32566,7 +32595,7 @@ func (ec *executionContext) unmarshalInputPasswordSetInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"password", "code"}
+	fieldsInOrder := [...]string{"password", "code", "presentPassword"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32587,6 +32616,13 @@ func (ec *executionContext) unmarshalInputPasswordSetInput(ctx context.Context, 
 				return it, err
 			}
 			it.Code = data
+		case "presentPassword":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("presentPassword"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PresentPassword = data
 		}
 	}
 	return it, nil
@@ -33850,6 +33886,11 @@ func (ec *executionContext) _Account(ctx context.Context, sel ast.SelectionSet, 
 			out.Values[i] = graphql.MarshalString("Account")
 		case "hasPassword":
 			out.Values[i] = ec._Account_hasPassword(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "needsPresentPassword":
+			out.Values[i] = ec._Account_needsPresentPassword(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -41660,7 +41701,7 @@ func (ec *executionContext) marshalNInt642int64(ctx context.Context, sel ast.Sel
 
 func (ec *executionContext) unmarshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, v any) (model.JSON, error) {
 	var res model.JSON
-	err := res.UnmarshalGQL(v)
+	err := res.UnmarshalGQLContext(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -41669,7 +41710,7 @@ func (ec *executionContext) marshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx c
 		graphql.AddInvalidNullError(ctx, "JSON!")
 		return graphql.Null
 	}
-	return v
+	return graphql.WrapContextMarshaler(ctx, v)
 }
 
 func (ec *executionContext) marshalNLabel2ᚕᚖagentboardᚋgraphᚋmodelᚐLabelᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Label) graphql.Marshaler {
@@ -42370,17 +42411,17 @@ func (ec *executionContext) marshalNStepKind2agentboardᚋgraphᚋmodelᚐStepKi
 }
 
 func (ec *executionContext) unmarshalNString2string(ctx context.Context, v any) (string, error) {
-	res, err := graphql.UnmarshalString(v)
+	res, err := model.UnmarshalString(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNString2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(v)
+	res := model.MarshalString(v)
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "String!")
 	}
-	return res
+	return graphql.WrapContextMarshaler(ctx, res)
 }
 
 func (ec *executionContext) unmarshalNString2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
@@ -43293,7 +43334,7 @@ func (ec *executionContext) unmarshalOJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx
 		return nil, nil
 	}
 	var res model.JSON
-	err := res.UnmarshalGQL(v)
+	err := res.UnmarshalGQLContext(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -43301,7 +43342,7 @@ func (ec *executionContext) marshalOJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx c
 	if v == nil {
 		return graphql.Null
 	}
-	return v
+	return graphql.WrapContextMarshaler(ctx, v)
 }
 
 func (ec *executionContext) unmarshalOJSON2ᚖagentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, v any) (*model.JSON, error) {
@@ -43309,7 +43350,7 @@ func (ec *executionContext) unmarshalOJSON2ᚖagentboardᚋgraphᚋmodelᚐJSON(
 		return nil, nil
 	}
 	var res = new(model.JSON)
-	err := res.UnmarshalGQL(v)
+	err := res.UnmarshalGQLContext(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -43317,7 +43358,7 @@ func (ec *executionContext) marshalOJSON2ᚖagentboardᚋgraphᚋmodelᚐJSON(ct
 	if v == nil {
 		return graphql.Null
 	}
-	return v
+	return graphql.WrapContextMarshaler(ctx, v)
 }
 
 func (ec *executionContext) unmarshalOLabelInput2ᚕᚖagentboardᚋgraphᚋmodelᚐLabelInputᚄ(ctx context.Context, v any) ([]*model.LabelInput, error) {
@@ -43555,7 +43596,7 @@ func (ec *executionContext) unmarshalOString2ᚖstring(ctx context.Context, v an
 	if v == nil {
 		return nil, nil
 	}
-	res, err := graphql.UnmarshalString(v)
+	res, err := model.UnmarshalString(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -43564,9 +43605,8 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 		return graphql.Null
 	}
 	_ = sel
-	_ = ctx
-	res := graphql.MarshalString(*v)
-	return res
+	res := model.MarshalString(*v)
+	return graphql.WrapContextMarshaler(ctx, res)
 }
 
 func (ec *executionContext) marshalOTeam2ᚖagentboardᚋgraphᚋmodelᚐTeam(ctx context.Context, sel ast.SelectionSet, v *model.Team) graphql.Marshaler {

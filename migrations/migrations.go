@@ -82,8 +82,13 @@ func upgrade(ctx context.Context, tx pgx.Tx, schema fs.FS, want ledger.Version) 
 	switch {
 	case have.oldestCompatible > want.Number:
 		return &TooOldError{Have: want.Number, Need: have.oldestCompatible, Database: have.version}
-	case have.version > want.Number, have.version == want.Number && have.hash == want.SHA256:
+	case have.version > want.Number:
 		return nil
+	case have.version == want.Number && have.hash == want.SHA256:
+		var granted bool
+		if err := tx.QueryRow(ctx, "SELECT "+Granted, unprepared).Scan(&granted); err != nil || granted {
+			return err
+		}
 	}
 
 	if err := retireRules(ctx, tx, have.objects); err != nil {
@@ -107,6 +112,9 @@ func upgrade(ctx context.Context, tx pgx.Tx, schema fs.FS, want ledger.Version) 
 		migration: last, objects: objects,
 	})
 }
+
+// Granted is false, as SQL, in a database that was restored without its grants. Applying the rules again puts them back.
+const Granted = `has_table_privilege('board_agent', 'public.cards', 'SELECT') AND NOT has_function_privilege('public', 'public.org_me()', 'EXECUTE')`
 
 // endHeldCalls ends the other servers' calls that wait for this upgrade. They are half way through rules that are about to
 // be gone, and would fail for good. A lost connection is UNAVAILABLE instead, which their callers repeat.

@@ -2,6 +2,7 @@ package resolvers
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -30,7 +31,22 @@ var assumedSizes = map[string]float64{
 }
 
 // heavyFields cost as much as this many rows each.
-var heavyFields = map[string]float64{"context": 50, "report": 20, "inboxCount": 500, "log": 250, "patch": 250, "roundPatch": 250, "totalCount": 100, "totalCountIsExact": 100}
+var heavyFields = map[string]float64{"context": 50, "report": 20, "log": 250, "patch": 250, "roundPatch": 250, "totalCount": 100, "totalCountIsExact": 100}
+
+// Each field of Query is a statement of its own. Those in scans go through many rows, however few they return.
+const statementCost, scanCost = 250, 10_000
+
+var scans = []string{"stats", "spend", "stuckCards", "stuckCardsConnection", "cardGroups", "inbox", "inboxCount", "myWork", "myWorkConnection"}
+
+func workOf(f *ast.Field) float64 {
+	switch {
+	case f.ObjectDefinition == nil || f.ObjectDefinition.Name != "Query" || strings.HasPrefix(f.Name, "__"):
+		return 0
+	case slices.Contains(scans, f.Name):
+		return scanCost
+	}
+	return statementCost
+}
 
 type costLimit struct{}
 
@@ -44,7 +60,7 @@ func (costLimit) MutateOperationContext(_ context.Context, operation *graphql.Op
 		return gqlerror.Wrap(fault.New(fault.Invalid, "the query is nested %d deep; the depth limit is %d", size.depth, maxDepth))
 	case size.cost > maxCost:
 		return gqlerror.Wrap(fault.New(fault.TooLarge,
-			"the query could return %.3g rows, and the cost limit is %d; ask for smaller pages with first", size.cost, maxCost))
+			"the query costs as much as %.3g rows, and the cost limit is %d; ask for fewer fields, or smaller pages with first", size.cost, maxCost))
 	}
 	return nil
 }
@@ -71,6 +87,7 @@ func (m meter) selections(set ast.SelectionSet, paged bool) (total measure) {
 		switch s := selection.(type) {
 		case *ast.Field:
 			part = m.field(s, paged)
+			part.cost += workOf(s)
 		case *ast.InlineFragment:
 			part = m.selections(s.SelectionSet, paged)
 		case *ast.FragmentSpread:

@@ -38,7 +38,9 @@ func NewServer(config Config) *handler.Server {
 	server.SetRecoverFunc(r.recovered)
 	server.Use(extension.Introspection{})
 	server.Use(extension.AutomaticPersistedQuery{Cache: persisted{lru.New[string](persistedQueries)}})
+	server.Use(rateLimit{config.Store})
 	server.Use(costLimit{})
+	server.AroundResponses(r.bound)
 	server.AroundOperations(r.deliver)
 	return server
 }

@@ -167,7 +167,7 @@ func (s *Store) listenOnce(ctx context.Context, connected func()) error {
 	config := s.server.Config().ConnConfig
 	if s.config.ListenURL != "" {
 		var err error
-		if config, err = pgx.ParseConfig(s.config.ListenURL); err != nil {
+		if config, err = ParseURL(s.config.ListenURL); err != nil {
 			return err
 		}
 		config.ConnectTimeout = connectTimeout

@@ -17,6 +17,8 @@ type Credential struct {
 	Token string
 	// Agent is a roster name. It counts only for a login in the role sb_org, and only with no Token.
 	Agent string
+	// member is whose share its statements take, once Admit has found out.
+	member int64
 }
 
 func (c Credential) key() string { return c.Token + " " + c.Agent }
@@ -99,14 +101,22 @@ func (c *callers) forget() {
 
 // Authenticate checks the credential of ctx, and notes that its member was seen.
 func (s *Store) Authenticate(ctx context.Context) (Caller, error) {
-	if caller, ok := s.callers.get(credentialOf(ctx)); ok {
+	credential := credentialOf(ctx)
+	credential.member = 0
+	if caller, ok := s.callers.get(credential); ok {
 		return caller, nil
 	}
 	caller, err := queryValue[Caller](ctx, s, asNested, `SELECT to_json(who) FROM board_authenticate() who`)
 	if err == nil {
-		s.callers.put(credentialOf(ctx), caller)
+		s.callers.put(credential, caller)
 	}
 	return caller, err
+}
+
+// Admit returns a context that acts as the holder of a secret, within that member's share of the server.
+func (s *Store) Admit(ctx context.Context, secret string) (context.Context, Caller, error) {
+	caller, err := s.Authenticate(AsReport(WithCredential(ctx, Credential{Token: secret})))
+	return WithCredential(ctx, Credential{Token: secret, member: caller.MemberID}), caller, err
 }
 
 // guards are the open streams, each with its secret.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,36 +33,58 @@ const (
 )
 
 const (
-	statementTimeout = 30 * time.Second // for a context with no deadline of its own
-	deadlockTries    = 3
+	statementTimeout = 15 * time.Second
+	lockTimeout      = 3 * time.Second
+	// answerMargin lets PostgreSQL's own time-out, which says what it was, come before ours.
+	answerMargin  = 15 * time.Second
+	deadlockTries = 3
 )
+
+type patienceKey struct{}
+
+// patiently is for the few statements that may go through a whole history. They have this long, for locks too.
+func patiently(ctx context.Context, limit time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, limit)
+}
 
 // These go in the same round trip and the same transaction as the statement, and end with it, so no identity is
 // ever left on a pooled connection.
 const (
 	actAsCaller = `SELECT set_config('role', 'board_agent', true), set_config('org.token', $1, true),
-		set_config('org.agent', $2, true), set_config('board.publishes', 'on', true), set_config('jit', 'off', true)`
+		set_config('org.agent', $2, true), set_config('board.publishes', 'on', true), set_config('jit', 'off', true),
+		set_config('statement_timeout', $3, true), set_config('lock_timeout', $4, true)`
 	actAsLogin = `SELECT set_config('role', CASE WHEN pg_has_role('board_agent', 'MEMBER') THEN 'board_agent' ELSE 'sb_org' END, true),
 		set_config('org.token', coalesce(nullif($1, ''), current_setting('org.token', true), ''), true),
 		set_config('org.agent', coalesce(nullif($2, ''), current_setting('org.agent', true), ''), true),
-		set_config('jit', 'off', true)`
+		set_config('jit', 'off', true), set_config('statement_timeout', $3, true), set_config('lock_timeout', $4, true)`
 	actAsServer = `SELECT set_config('board.publishes', 'on', true), set_config('jit', 'off', true)`
 )
 
 // run sends a statement and returns its rows. Its error is always a *fault.Error.
 func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([][]byte, error) {
-	if _, ok := ctx.Deadline(); !ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, statementTimeout)
-		defer cancel()
+	limit, lockLimit := statementTimeout, lockTimeout
+	if patience, ok := ctx.Value(patienceKey{}).(time.Duration); ok {
+		limit, lockLimit = patience, patience
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit+answerMargin)
+	defer cancel()
+	if how != asServer {
+		release, err := s.shares.take(ctx)
+		if err != nil {
+			return nil, fault.From(err)
+		}
+		defer release()
+		if err := s.catchUp(ctx); err != nil {
+			return nil, err
+		}
 	}
 	for try := 1; ; try++ {
-		rows, err := s.send(ctx, how, sql, args)
+		rows, err := s.send(ctx, how, sql, args, fmt.Sprint(limit.Milliseconds()), fmt.Sprint(lockLimit.Milliseconds()))
 		if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == "40P01" && try < deadlockTries {
 			continue
 		}
 		if err != nil {
-			return nil, fault.From(err)
+			return nil, s.explain(err)
 		}
 		if how == asWriter {
 			s.feed.wake()
@@ -70,7 +93,15 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 	}
 }
 
-func (s *Store) send(ctx context.Context, how access, sql string, args []any) (rows [][]byte, err error) {
+func (s *Store) explain(err error) error {
+	refusal := fault.From(err)
+	if refusal.Code == fault.Unavailable && s.config.Diagnose != nil {
+		refusal.Message = cmp.Or(s.config.Diagnose(), refusal.Message)
+	}
+	return refusal
+}
+
+func (s *Store) send(ctx context.Context, how access, sql string, args []any, limit, lockLimit string) (rows [][]byte, err error) {
 	noteCallerRead(ctx)
 	pool, credential := s.requests, credentialOf(ctx)
 	var statements pgx.Batch
@@ -79,15 +110,21 @@ func (s *Store) send(ctx context.Context, how access, sql string, args []any) (r
 		pool = s.server
 		statements.Queue(actAsServer)
 	case s.config.Direct:
-		statements.Queue(actAsLogin, credential.Token, credential.Agent)
+		statements.Queue(actAsLogin, cmp.Or(credential.Token, s.config.login.Token), cmp.Or(credential.Agent, s.config.login.Agent), limit, lockLimit)
 	default:
-		statements.Queue(actAsCaller, credential.Token, credential.Agent)
+		statements.Queue(actAsCaller, credential.Token, credential.Agent, limit, lockLimit)
 	}
 	if how == asReader {
 		statements.Queue(`SELECT org_me()`)
 	}
 	statements.Queue(sql, args...).Query(func(result pgx.Rows) (err error) {
-		rows, err = pgx.CollectRows(result, pgx.RowTo[[]byte])
+		rows, err = pgx.CollectRows(result, func(row pgx.CollectableRow) ([]byte, error) {
+			text, err := pgx.RowTo[[]byte](row)
+			if err == nil && how != asWriter {
+				err = countRead(ctx, len(text))
+			}
+			return text, err
+		})
 		return err
 	})
 	err = pool.SendBatch(ctx, &statements).Close()

@@ -19,6 +19,8 @@ const minPasswordLength = 10
 type Visitor struct {
 	Address   netip.Addr
 	UserAgent string
+	// Key, if it gives one, must come with the session's cookie from then on.
+	Key string
 }
 
 // network is what failed tries are counted by. One IPv6 client has a whole /64 to choose from.
@@ -39,39 +41,68 @@ type Session struct {
 
 // SignIn starts a session from a password and a TOTP code. Its refusal does not say which was wrong.
 func (s *Store) SignIn(ctx context.Context, in model.SignInInput, from Visitor) (*Session, error) {
-	type factors struct {
-		PasswordHash string `json:"password_hash"`
-		TOTPSecret   string `json:"totp_secret"`
-	}
 	name := cleaned(in.Name)
-	stored, err := queryOne[factors](ctx, s, asServer, `SELECT to_json(board_private.sign_in_begin($1, $2))`, name, from.network())
+	stored, passwordMatches, err := s.tryPassword(ctx, name, in.Password, from.network())
 	if err != nil {
 		return nil, err
-	}
-	passwordMatches, err := factor.PasswordMatches(ctx, in.Password, stored.PasswordHash)
-	if err != nil {
-		return nil, fault.From(err)
 	}
 	step, codeMatches := factor.CodeStep(stored.TOTPSecret, in.Code, time.Now())
 	if !passwordMatches || !codeMatches {
 		return nil, fault.New(fault.Unauthenticated, "the name, the password or the code is wrong")
 	}
-	return s.startSession(ctx, `SELECT to_json(board_private.sign_in_finish($1, $2, $3, $4, $5))`,
-		name, from.network(), stored.PasswordHash, step, from.userAgent())
+	var stronger string
+	if factor.IsOutdated(stored.PasswordHash) {
+		if stronger, err = factor.HashPassword(ctx, in.Password); err != nil {
+			return nil, fault.From(err)
+		}
+	}
+	return s.startSession(ctx, from, `SELECT to_json(board_private.sign_in_finish($1, $2, $3, $4, $5, $6, $7))`,
+		name, from.network(), stored.PasswordHash, step, from.userAgent(), cleaned(from.Key), stronger)
+}
+
+type factors struct {
+	PasswordHash string `json:"password_hash"`
+	TOTPSecret   string `json:"totp_secret"`
+}
+
+// tryPassword counts against the name's and the address's tries.
+func (s *Store) tryPassword(ctx context.Context, name, password, address string) (stored *factors, matches bool, err error) {
+	if stored, err = queryOne[factors](ctx, s, asServer, `SELECT to_json(board_private.sign_in_begin($1, $2))`, name, address); err != nil {
+		return nil, false, err
+	}
+	if matches, err = factor.PasswordMatches(ctx, password, stored.PasswordHash); err != nil {
+		return nil, false, fault.From(err)
+	}
+	return stored, matches, nil
+}
+
+// vouch lets the caller's session set a password, if this is the present one.
+func (s *Store) vouch(ctx context.Context, password string) error {
+	caller, err := s.Authenticate(ctx)
+	if err != nil {
+		return err
+	}
+	if _, matches, err := s.tryPassword(ctx, caller.Name, password, "of "+caller.Name); err != nil {
+		return err
+	} else if !matches {
+		return fault.About("presentPassword", "is wrong")
+	}
+	_, err = queryValue[bool](ctx, s, asServer, `SELECT to_json(board_private.vouch_for_session($1))`, credentialOf(ctx).Token)
+	return err
 }
 
 // SignInWithLink starts a session from the secret of a one-use link.
 func (s *Store) SignInWithLink(ctx context.Context, in model.SignInWithLinkInput, from Visitor) (*Session, error) {
-	return s.startSession(ctx, `SELECT to_json(board_private.sign_in_with_link($1, $2))`,
-		cleaned(strings.TrimSpace(in.Secret)), from.userAgent())
+	return s.startSession(ctx, from, `SELECT to_json(board_private.sign_in_with_link($1, $2, $3))`,
+		cleaned(strings.TrimSpace(in.Secret)), from.userAgent(), cleaned(from.Key))
 }
 
 // startSession also makes the new session the credential of ctx, since the rest of the request reads as the person
 // who has just signed in.
-func (s *Store) startSession(ctx context.Context, sql string, args ...any) (*Session, error) {
+func (s *Store) startSession(ctx context.Context, from Visitor, sql string, args ...any) (*Session, error) {
 	session, err := queryOne[Session](ctx, s, asServer, sql, args...)
 	if err == nil {
-		replaceCredential(ctx, Credential{Token: session.Secret})
+		replaceCredential(ctx, Credential{Token: session.Secret + cleaned(from.Key)})
 	}
 	return session, err
 }
@@ -129,6 +160,11 @@ func (s *Store) PasswordSet(ctx context.Context, in model.PasswordSetInput) (*mo
 	hash, err := factor.HashPassword(ctx, in.Password)
 	if err != nil {
 		return nil, fault.From(err)
+	}
+	if in.PresentPassword != nil && !s.config.Direct {
+		if err := s.vouch(ctx, *in.PresentPassword); err != nil {
+			return nil, err
+		}
 	}
 	defer s.recheckCredentials(ctx)
 	return queryOne[model.Account](ctx, s, asWriter, `SELECT board_password_set($1, $2, $3)`, hash, secret, step)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -13,18 +14,19 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"agentboard/migrations"
 	"agentboard/store/fault"
 )
 
 const (
-	defaultConnections = 16
-	serverConnections  = 3
+	defaultConnections = 20
+	serverConnections  = 4
 	connectTimeout     = 5 * time.Second
 )
 
 // Config says how to reach the database.
 type Config struct {
-	// URL is the database. Its pool_max_conns bounds the connections for requests, by default to 16.
+	// URL is the database. Its pool_max_conns bounds the connections for requests, by default to 20.
 	URL string
 	// ListenURL is a direct URL for LISTEN, for when URL goes through a pooler in transaction mode.
 	// Setting it also turns off named prepared statements, which such a pooler may not carry.
@@ -32,10 +34,17 @@ type Config struct {
 	// Direct is for a client's own login, with no server: Run is not called, waits poll, and a call with no
 	// credential acts as whatever org.agent or org.token the login has.
 	Direct bool
+	// RequestsPerSecond is each member's rate, for CountRequest. 0 is no limit.
+	RequestsPerSecond int
+	// Diagnose may say why the database does not answer. It can be nil.
+	Diagnose func() string
 	// Logger gets the failures of background work. The default discards them.
 	Logger *slog.Logger
 	// Tracer sees every statement, for tests and benchmarks that count them.
 	Tracer pgx.QueryTracer
+
+	// login is the identity in a Direct URL.
+	login Credential
 }
 
 // Store is safe for concurrent use.
@@ -45,6 +54,8 @@ type Store struct {
 	// The server's own work has its own pool, so that requests waiting on locks cannot stall the feed.
 	requests, server *pgxpool.Pool
 
+	shares  *shares
+	pulse   pulse
 	callers callers
 	guards  guards
 	feed    *feed
@@ -64,7 +75,10 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if pool.ConnConfig.ConnectTimeout == 0 {
 		pool.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	if config.ListenURL != "" {
+	if config.Direct {
+		moveIdentity(pool.ConnConfig, &config)
+	}
+	if config.ListenURL != "" || config.Direct {
 		pool.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	pool.ConnConfig.Tracer = config.Tracer
@@ -73,6 +87,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
+	s.shares = newShares(pool.MaxConns, config.RequestsPerSecond)
 	own := pool.Copy()
 	own.MaxConns = serverConnections
 	if s.requests, err = pgxpool.NewWithConfig(ctx, pool); err != nil {
@@ -85,15 +100,43 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	return s, nil
 }
 
+var identityOption = regexp.MustCompile(`(?:-c\s*|--)org\.(token|agent)=(\S*)`)
+
+// moveIdentity takes org.token and org.agent out of the URL's options, which PgBouncer refuses, for each transaction to set.
+func moveIdentity(conn *pgx.ConnConfig, config *Config) {
+	settings := conn.RuntimeParams
+	for _, found := range identityOption.FindAllStringSubmatch(settings["options"], -1) {
+		settings["org."+found[1]] = found[2]
+	}
+	config.login = Credential{Token: settings["org.token"], Agent: settings["org.agent"]}
+	delete(settings, "org.token")
+	delete(settings, "org.agent")
+	if settings["options"] = strings.TrimSpace(identityOption.ReplaceAllString(settings["options"], "")); settings["options"] == "" {
+		delete(settings, "options")
+	}
+}
+
+// ParseURL reads a database's URL for one connection. The URL may have the pool's options.
+func ParseURL(url string) (*pgx.ConnConfig, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	return config.ConnConfig, nil
+}
+
 // Close waits for the statements in flight, and disconnects.
 func (s *Store) Close() {
 	s.requests.Close()
 	s.server.Close()
 }
 
-// Ping checks that the database answers.
+// Ping checks that the database answers, and lets requests in.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := queryOne[int](ctx, s, asServer, `SELECT to_json(1)`)
+	granted, err := queryValue[bool](ctx, s, asServer, `SELECT to_json(`+migrations.Granted+`)`)
+	if err == nil && !granted {
+		return fault.New(fault.Unavailable, "the database lacks its grants, as after a restore without them; restart the server, which puts them back")
+	}
 	return err
 }
 
@@ -114,12 +157,16 @@ func (s *Store) SetDefaultLease(ctx context.Context, minutes int) error {
 	return err
 }
 
+// BeginServing notes that a server is here, and must come before Run and the first request.
+func (s *Store) BeginServing(ctx context.Context) error { return s.beat(ctx) }
+
 // Run does a replica's background work until ctx ends. It rides out a database that is down.
 func (s *Store) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	work.Go(func() { s.listen(ctx) })
 	work.Go(func() { s.publish(ctx) })
 	work.Go(func() { s.waiters.dispatch(ctx) })
+	work.Go(func() { s.every(ctx, time.Second, "pulse", s.beat) })
 	work.Go(func() { s.every(ctx, time.Second, "reclaim", s.upkeep("reclaim")) })
 	work.Go(func() { s.every(ctx, 5*time.Second, "note lanes", s.upkeep("note_lanes")) })
 	work.Go(func() { s.every(ctx, time.Minute, "sweep", s.upkeep("sweep")) })
@@ -132,6 +179,9 @@ func (s *Store) Run(ctx context.Context) {
 func (s *Store) upkeep(function string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		for {
+			if err := s.catchUp(ctx); err != nil {
+				return err
+			}
 			changed, err := queryValue[int](ctx, s, asServer, `SELECT to_json(board_private.`+function+`())`)
 			if changed == 0 {
 				return err

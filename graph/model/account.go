@@ -4,8 +4,9 @@ import "time"
 
 // Account is a person's means of signing in.
 type Account struct {
-	HasPassword bool      `json:"has_password"`
-	Devices     []*Device `json:"devices"`
+	HasPassword          bool      `json:"has_password"`
+	NeedsPresentPassword bool      `json:"needs_present_password"`
+	Devices              []*Device `json:"devices"`
 }
 
 // Device is a signed-in browser.

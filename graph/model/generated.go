@@ -1427,6 +1427,8 @@ type PasswordSetInput struct {
 	Password string `json:"password"`
 	// The present code for the secret from `totpEnrol`.
 	Code string `json:"code"`
+	// The password that it replaces, where `Account.needsPresentPassword` says so.
+	PresentPassword *string `json:"present_password,omitzero"`
 }
 
 // How far a card's children have come. One that was archived unfinished does not count.

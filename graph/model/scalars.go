@@ -3,6 +3,7 @@
 package model
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,11 +16,17 @@ import (
 // JSON is the scalar for any JSON value, kept as its text.
 type JSON []byte
 
-// MarshalGQL writes the value as it is.
-func (j JSON) MarshalGQL(w io.Writer) { _, _ = w.Write(j) }
+// MarshalGQLContext writes the value as it is, within the answer's Room.
+func (j JSON) MarshalGQLContext(ctx context.Context, w io.Writer) error {
+	if !fits(ctx, len(j)) {
+		j = JSON("null")
+	}
+	_, err := w.Write(j)
+	return err
+}
 
-// UnmarshalGQL takes any value.
-func (j *JSON) UnmarshalGQL(value any) (err error) {
+// UnmarshalGQLContext takes any value.
+func (j *JSON) UnmarshalGQLContext(_ context.Context, value any) (err error) {
 	*j, err = json.Marshal(value)
 	return err
 }

@@ -126,19 +126,20 @@ func (pg *postgres) load(ctx context.Context, path string) error {
 	})
 }
 
-// cursorMargin covers the events that the old database gets between the reading of its cursor and the swap.
+// cursorMargin covers the events and runs that the old database gets between the reading of its cursor and the swap.
 const cursorMargin = 1_000_000
 
 func (pg *postgres) takeOver(ctx context.Context, ownerToken string) (token string, err error) {
-	var head int64
+	var head, lastRun int64
 	err = connected(ctx, pg.URL(localpg.Database).String(), func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT greatest(max(cursor), 0) FROM card_events`).Scan(&head)
+		return conn.QueryRow(ctx, `SELECT greatest(max(cursor), 0), (SELECT greatest(max(id), 0) FROM card_runs) FROM card_events`).Scan(&head, &lastRun)
 	})
 	if err != nil {
 		return "", err
 	}
 	err = connected(ctx, pg.URL(loading).String(), func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT coalesce(board_private.take_over($1, $2), '')`, head+cursorMargin, ownerToken).Scan(&token)
+		return conn.QueryRow(ctx, `SELECT coalesce(board_private.take_over($1, $2), '') FROM board_private.skip_lost_runs($3)`,
+			head+cursorMargin, ownerToken, lastRun+cursorMargin).Scan(&token)
 	})
 	return token, err
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"syscall"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -111,6 +112,9 @@ func From(err error) *Error {
 	return translated
 }
 
+// DiskFull is the message for a database that has no room to write.
+const DiskFull = "the database's disk is full; nothing that was acknowledged is lost, and the board goes on once there is room"
+
 const (
 	unavailable = "the database is not answering; try again shortly"
 	internal    = "internal error; the server's log has the cause"
@@ -119,6 +123,8 @@ const (
 func translate(err error) (Code, string) {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return Unavailable, unavailable
+	} else if errors.Is(err, syscall.ENOSPC) {
+		return Unavailable, "the disk is full; make room, and try again"
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return translateState(refusal)
@@ -142,7 +148,13 @@ func translateState(err *pgconn.PgError) (Code, string) {
 	switch err.Code {
 	case "23503", "23505": // a foreign or unique key, which the rules had checked a moment earlier
 		return Conflict, "someone else changed the same thing at the same moment; look again and retry"
-	case "25006", "40001", "40P01", "55P03", "57014": // a standby, a lost race for locks, or a time-out
+	case "55P03":
+		return Unavailable, "another transaction has held what this needs for longer than the limit on waiting for a lock; try again shortly"
+	case "57014":
+		return Unavailable, "this ran past the time limit for one statement; ask for less, or try again shortly"
+	case "53100":
+		return Unavailable, DiskFull
+	case "25006", "40001", "40P01": // a standby, or a lost race for locks
 		return Unavailable, "the database is busy; try again shortly"
 	}
 	switch class := err.Code[:min(2, len(err.Code))]; class {

@@ -145,6 +145,9 @@ func (c *cluster) download(ctx context.Context, major int) error {
 	if err != nil {
 		return err
 	}
-	c.programs, err = c.inspect(ctx, filepath.Join(acquired.Dir, "bin"))
-	return err
+	if c.programs, err = c.inspect(ctx, filepath.Join(acquired.Dir, "bin")); err != nil {
+		return fmt.Errorf("the PostgreSQL that was downloaded does not start. On Linux it needs glibc 2.36 or later, as in Debian 12 or Ubuntu 24.04; "+
+			"on another system, install version %d or newer, or set DATABASE_URL: %w", oldestMajor, err)
+	}
+	return nil
 }

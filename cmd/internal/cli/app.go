@@ -130,7 +130,7 @@ func (a *App) connect(ctx context.Context, options connect.Options) (*client.Cli
 	if err != nil {
 		return nil, err
 	}
-	return c.WithRetry(patience, nil), nil
+	return c.WithRetry(patience, nil).WithOutbox(a.env(client.OutboxVariable)), nil
 }
 
 func (a *App) env(name string) string {

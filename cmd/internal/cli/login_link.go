@@ -7,14 +7,18 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"path/filepath"
 	"strings"
 
 	"github.com/boombuler/barcode/qr"
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/connect"
+	"agentboard/cmd/internal/datadir"
 	"agentboard/cmd/internal/render"
+	"agentboard/store/fault"
 )
 
 func init() { register(groupConnect, loginLinkVerb) }
@@ -28,13 +32,22 @@ func loginLinkVerb(a *App) *cobra.Command {
 	}
 	address := cmd.Flags().String("url", "", "the `URL` at which the browser reaches the board (default the one that this command uses)")
 	showCode := cmd.Flags().Bool("qr", a.Columns > 0, "draw the link as a QR code")
+	recovering := cmd.Flags().Bool("recover", false, "on the server's machine: first replace an owner.token that is lost or revoked")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !*recovering {
+			return nil
+		}
+		return a.recoverOwnerToken(cmd.Context())
+	}
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		base, err := connect.CheckURL(cmp.Or(*address, c.URL(), connect.LocalURL()))
 		if err != nil {
 			return err
 		}
 		answer, err := client.LoginLinkCreate(ctx, c, client.LoginLinkCreateInput{Member: optionalArgument(args, 0)})
-		if err != nil {
+		if fault.Is(err, fault.Unauthenticated) {
+			return fault.New(fault.Unauthenticated, "%v. If you are the owner, on the server's machine, run: board login-link --recover", err)
+		} else if err != nil {
 			return err
 		}
 		link := struct {
@@ -53,6 +66,28 @@ func loginLinkVerb(a *App) *cobra.Command {
 		}
 		return nil
 	})
+}
+
+// recoverOwnerToken needs the login that owns the database, which can do anything anyway.
+func (a *App) recoverOwnerToken(ctx context.Context) error {
+	admin, err := a.adminURL()
+	if err != nil {
+		return err
+	}
+	dir, err := datadir.Dir()
+	if err != nil {
+		return err
+	}
+	conn, err := connectAdmin(ctx, admin)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	var token string
+	if err := conn.QueryRow(ctx, `SELECT board_private.new_owner_token('recovered')`).Scan(&token); err != nil {
+		return fault.New(fault.Forbidden, "no token could be made; DATABASE_URL must be the server's own: %v", err)
+	}
+	return renameio.WriteFile(filepath.Join(dir, datadir.TokenFile), []byte(token+"\n"), 0o600)
 }
 
 func isLoopback(address string) bool {

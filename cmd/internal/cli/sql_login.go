@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/datadir"
+	"agentboard/store"
 	"agentboard/store/fault"
 	"agentboard/store/localpg"
 )
@@ -98,6 +100,19 @@ func (a *App) adminURL() (string, error) {
 	return strings.TrimSpace(string(content)), nil
 }
 
+func connectAdmin(ctx context.Context, admin string) (*pgx.Conn, error) {
+	config, err := store.ParseURL(admin)
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "DATABASE_URL is not a PostgreSQL URL")
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec // It may go through PgBouncer.
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, fault.New(fault.Unavailable, "%v; the private PostgreSQL runs only while `board serve` does", err)
+	}
+	return conn, nil
+}
+
 func planLogin(admin, name, role, agent string) (*sqlLogin, error) {
 	config, err := pgconn.ParseConfig(admin)
 	if err != nil {
@@ -112,6 +127,7 @@ func planLogin(admin, name, role, agent string) (*sqlLogin, error) {
 	for _, private := range []string{"user", "password", "options", "sslpassword", "sslcert", "sslkey"} {
 		settings.Del(private)
 	}
+	maps.DeleteFunc(settings, func(name string, _ []string) bool { return strings.HasPrefix(name, "pool_") }) // psql knows none of them.
 	if agent != "" {
 		settings.Set("options", "-c org.agent="+agent)
 	}
@@ -141,9 +157,9 @@ func scramVerifier(password string) (string, error) {
 }
 
 func (l *sqlLogin) create(ctx context.Context, admin string) error {
-	conn, err := pgx.Connect(ctx, admin)
+	conn, err := connectAdmin(ctx, admin)
 	if err != nil {
-		return fault.New(fault.Unavailable, "%v; the private PostgreSQL runs only while `board serve` does", err)
+		return err
 	}
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, l.Statement)

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -74,6 +75,9 @@ func tokenRevokeVerb(a *App) *cobra.Command {
 		Example: "  board token revoke 4",
 	}, func(ctx context.Context, c *client.Client, args []string) error {
 		answer, err := client.TokenRevoke(ctx, c, client.TokenRevokeInput{Id: args[0]})
+		if slices.Contains([]string{"first start", "restore", "recovered"}, client.Value(answer.TokenRevoke.Token.Label)) {
+			a.progress("That was the token in the server's owner.token, which commands on its machine use. For a new one, run there: board login-link --recover")
+		}
 		return tokenTable.written(a, answer.TokenRevoke.Token, err)
 	})
 }

@@ -41,6 +41,7 @@ type Client struct {
 	retry   time.Duration
 	onRetry func(error)
 	close   func()
+	outbox  string
 }
 
 // New returns a client of the server at url, such as http://127.0.0.1:7420.
@@ -99,7 +100,10 @@ func (c *Client) MakeRequest(ctx context.Context, operation *graphql.Request, an
 	if err != nil {
 		return err
 	}
-	return c.repeat(ctx, req.repeatable, func() error { return c.post(ctx, req, answer) })
+	answered := c.keep(ctx, operation, req)
+	err = c.repeat(ctx, req.repeatable, func() error { return c.post(ctx, req, answer) })
+	answered(err)
+	return err
 }
 
 // repeat sends a request until the board is available, or the client's patience ends.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/datadir"
 )
@@ -66,7 +67,7 @@ func (l *lane) environment(agent string) (map[string]string, secrets, error) {
 func (r *run) variables() map[string]string {
 	return map[string]string{
 		"BOARD_URL": r.board.URL(), "BOARD_TOKEN": r.won.RunToken, connect.LaneVariable: "1",
-		"BOARD_CARD": r.won.Card.Id, "BOARD_RUN": r.won.Run.Id, "BOARD_AGENT": r.won.Run.Agent.Name,
+		"BOARD_CARD": r.won.Card.Id, "BOARD_RUN": r.won.Run.Id, "BOARD_AGENT": r.won.Run.Agent.Name, client.OutboxVariable: r.outbox,
 	}
 }
 

@@ -24,6 +24,10 @@ func (l launch) inRepo(ctx context.Context, r *repo.Repo) *verdict {
 	if err != nil {
 		return failure(fmt.Sprintf("The card could not be read: %v", err))
 	}
+	previous := client.Value(client.Value(known.Card.Change).CheckedHead)
+	if l.finished != nil {
+		return l.conclude(ctx, r, space, previous)
+	}
 	var linked []client.ChangeRef
 	for _, dependency := range known.Card.DependsOn.Nodes {
 		if change := dependency.Change; change != nil && change.Repo == r.Name && change.State != client.ChangeStateLanded {
@@ -44,6 +48,10 @@ func (l launch) inRepo(ctx context.Context, r *repo.Repo) *verdict {
 		return v
 	}
 	l.output.Rest()
+	if v.outcome == client.RunOutcomeDone {
+		l.finished = v
+	}
+	l.deliver(ctx)
 	now, err := client.RunGet(ctx, l.own.WithToken(l.Token), l.won.Run.Id)
 	if err != nil || now.Run.Outcome != nil || !now.Run.HandedIn && v.outcome != client.RunOutcomeDone {
 		ctx, cancel := context.WithTimeout(ctx, publishTime)
@@ -53,11 +61,12 @@ func (l launch) inRepo(ctx context.Context, r *repo.Repo) *verdict {
 		}
 		return v
 	}
-	var result *string
-	if v.outcome == client.RunOutcomeDone {
-		result = client.Optional(l.output.secrets.maskText(v.text))
-	}
-	if err := l.submit(ctx, r, space, client.Value(client.Value(known.Card.Change).CheckedHead), result); err != nil {
+	return l.conclude(ctx, r, space, previous)
+}
+
+func (l launch) conclude(ctx context.Context, r *repo.Repo, space *repo.Workspace, previous string) *verdict {
+	result := client.Optional(l.output.secrets.maskText(client.Value(l.finished).text))
+	if err := l.submit(ctx, r, space, previous, result); err != nil {
 		return l.repoTrouble(err)
 	}
 	return nil

@@ -135,3 +135,17 @@ func (l *lease) lose(cause error) {
 	l.cause = cause
 	close(l.lost)
 }
+
+func (l *lease) wentUnanswered() bool {
+	select {
+	case <-l.lost:
+		return errors.Is(l.cause, errNoAnswer)
+	default:
+		return false
+	}
+}
+
+// again is for a run that is still open after an outage. Like a claim that waited, it is held once a heartbeat has gone through.
+func (l *lease) again() *lease {
+	return &lease{length: l.length, held: make(chan struct{}), lost: make(chan struct{}), asked: l.asked, answered: time.Now(), boardTime: l.boardNow()}
+}

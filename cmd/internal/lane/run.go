@@ -1,9 +1,12 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,8 +16,12 @@ import (
 	"agentboard/cmd/internal/render"
 )
 
-// stopGrace is the time between asking a worker to stop and killing it.
-const stopGrace = 5 * time.Second
+const (
+	// stopGrace is the time between asking a worker to stop and killing it.
+	stopGrace = 5 * time.Second
+	// longestOutage is how long a report is kept for a board that does not answer.
+	longestOutage = 7 * 24 * time.Hour
+)
 
 // run is one claim, from the start of its worker to the end of its log.
 type run struct {
@@ -29,6 +36,10 @@ type run struct {
 	reported atomic.Bool
 	// handedIn gets a value once the worker of a gated run has said done.
 	handedIn chan struct{}
+	// outbox is the worker's, in a folder of its own.
+	outbox string
+	// finished is the verdict on a gated run's worker once it has done its part, so that only the checks are left.
+	finished *verdict
 }
 
 // work sees a claim through. When ctx ends, it stops the worker and releases the card.
@@ -38,23 +49,62 @@ func (l *lane) work(ctx context.Context, won *claim) {
 	r.own = l.board.WithToken(won.RunToken).WithRetry(client.RetryForever, nil)
 	r.say("%s started: %s", won.Run.Agent.Name, render.Line(won.Card.Title))
 
-	// Heartbeats and the log go on while the worker is being stopped.
+	if dir, err := os.MkdirTemp(l.state, "outbox-"); err == nil {
+		r.outbox = filepath.Join(dir, "report.json")
+		defer func() { _ = os.RemoveAll(dir) }() // Nothing in it is needed again.
+	}
+
+	// The log goes on while the worker is being stopped.
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	var helpers sync.WaitGroup
-	helpers.Go(func() { r.lease.keep(background, r.heartbeat, r.output.totals, r.say) })
-	helpers.Go(func() { r.followLog(background) })
+	var following sync.WaitGroup
+	following.Go(func() { r.followLog(background) })
 	longestSleep := watchForSleep()
-
-	verdict := r.supervise(ctx)
-	if verdict != nil {
-		r.report(ctx, *verdict)
+	for r.underLease(ctx) {
+		r.say("The board is back, so its work is checked now.")
+		r.lease = r.lease.again()
 	}
 	stop()
-	helpers.Wait()
+	following.Wait()
 	r.excuseSleep(ctx, longestSleep())
 	r.finishLog(ctx)
 	r.sayOutcome(context.WithoutCancel(ctx))
+}
+
+// underLease works and reports for as long as one lease lasts. If that ended for want of an answer, the board may itself have
+// been away, and then it holds nothing against the run. The result says that the work is done, and its checks still to do.
+func (r *run) underLease(ctx context.Context) (again bool) {
+	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var keeping sync.WaitGroup
+	keeping.Go(func() { r.lease.keep(beating, r.heartbeat, r.output.totals, r.say) })
+	defer keeping.Wait()
+	defer stop()
+
+	v := r.supervise(ctx)
+	last, cancel := outlast(ctx, longestOutage)
+	defer cancel()
+	r.deliver(last)
+	if v == nil && r.lease.wentUnanswered() {
+		if r.won.Run.Gated {
+			now, err := client.RunGet(last, r.own.WithToken(r.Token), r.won.Run.Id)
+			if err == nil && now.Run.Outcome == nil && (now.Run.HandedIn || r.finished != nil) {
+				r.finished = cmp.Or(r.finished, &verdict{})
+				return true
+			}
+		}
+		v = &verdict{outcome: client.RunOutcomeReleased, text: "The board was away for longer than the lease, so the worker was stopped."}
+	}
+	if v != nil {
+		r.report(last, *v)
+	}
+	return false
+}
+
+// deliver sends the report that the worker could not.
+func (r *run) deliver(ctx context.Context) {
+	if err := r.own.Deliver(ctx, r.outbox); err != nil && ctx.Err() == nil {
+		r.say("The report that the worker left was not taken: %v", err)
+	}
 }
 
 // supervise starts the worker, and returns when it and its children are gone. The verdict is nil if

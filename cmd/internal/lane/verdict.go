@@ -33,11 +33,9 @@ func troubled(trouble client.Trouble, lines ...string) *verdict {
 	return v
 }
 
-// report closes the run, trying for as long as the lease could last. If the worker has reported, the
+// report closes the run, trying until ctx ends. If the worker has reported, the
 // board answers that the run is over and changes nothing.
 func (r *run) report(ctx context.Context, v verdict) {
-	ctx, cancel := outlast(ctx, max(r.Lease, partingTime))
-	defer cancel()
 	if v.rateLimited {
 		v.resetAt = r.lease.boardNow().Add(r.RateLimitWait)
 	}

@@ -128,6 +128,9 @@ func (l launch) start(args []string, variables map[string]string) (*worker, erro
 		l.repo.Bound(&box, env)
 		maps.Copy(env, identity(l.won.Run.Agent.Name))
 	}
+	if l.outbox != "" {
+		box.Writable = append(box.Writable, filepath.Dir(l.outbox))
+	}
 	if l.sandboxed {
 		confined, err := box.Confine(args, env)
 		if err != nil {

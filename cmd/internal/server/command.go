@@ -74,6 +74,7 @@ func newSettings(logLevel string) *settings {
 	flags.StringVar(&s.config.NotesURL, "notes-url", "", "base `URL` that makes note paths in cards into links")
 	flags.IntVar(&s.config.MaxStreamsPerMember, "max-streams-per-member", DefaultMaxStreamsPerMember, "most websockets and event streams that one member may hold")
 	flags.IntVar(&s.config.MaxOperationsPerConnection, "max-operations-per-connection", DefaultMaxOperationsPerConnection, "most subscriptions on one websocket")
+	flags.IntVar(&s.config.MaxRequestsPerSecond, "max-requests-per-second", DefaultMaxRequestsPerSecond, "each member's rate, apart from heartbeats and finishes")
 	s.config.LeaseMinutes = flags.Int("lease-minutes", DefaultLeaseMinutes, "lease of a run whose claim, agent and board set none; 0 never expires")
 	flags.StringVar(&s.logLevel, "log-level", logLevel, "debug, info, warn or error")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")

@@ -17,6 +17,7 @@ const (
 	DefaultOwner                      = "owner"
 	DefaultMaxStreamsPerMember        = 256
 	DefaultMaxOperationsPerConnection = 100
+	DefaultMaxRequestsPerSecond       = 500
 	// DefaultKeepAlive is well under the 30 seconds after which the least
 	// patient proxies drop an idle connection.
 	DefaultKeepAlive = 10 * time.Second
@@ -58,6 +59,8 @@ type Config struct {
 	MaxStreamsPerMember int
 	// MaxOperationsPerConnection bounds what one websocket has running at once.
 	MaxOperationsPerConnection int
+	// MaxRequestsPerSecond is each member's rate.
+	MaxRequestsPerSecond int
 	// KeepAlive is how often an idle stream carries a ping.
 	KeepAlive time.Duration
 
@@ -72,6 +75,7 @@ func (c *Config) normalize() error {
 	setDefault(&c.Owner, DefaultOwner)
 	setDefault(&c.MaxStreamsPerMember, DefaultMaxStreamsPerMember)
 	setDefault(&c.MaxOperationsPerConnection, DefaultMaxOperationsPerConnection)
+	setDefault(&c.MaxRequestsPerSecond, DefaultMaxRequestsPerSecond)
 	setDefault(&c.KeepAlive, DefaultKeepAlive)
 	setDefault(&c.Logger, slog.New(slog.DiscardHandler))
 
@@ -80,8 +84,8 @@ func (c *Config) normalize() error {
 		return errors.New("--tls-cert and --tls-key go together")
 	case c.DatabaseListenURL != "" && c.DatabaseURL == "":
 		return errors.New("DATABASE_LISTEN_URL is set without DATABASE_URL")
-	case c.MaxStreamsPerMember < 0, c.MaxOperationsPerConnection < 0:
-		return errors.New("--max-streams-per-member and --max-operations-per-connection cannot be negative")
+	case c.MaxStreamsPerMember < 0, c.MaxOperationsPerConnection < 0, c.MaxRequestsPerSecond < 0:
+		return errors.New("--max-streams-per-member, --max-requests-per-second and --max-operations-per-connection cannot be negative")
 	}
 
 	var err error

@@ -7,7 +7,11 @@ import (
 	"agentboard/store"
 )
 
-const sessionCookie = "board_session"
+const (
+	sessionCookie = "board_session"
+	// keyHeader has the other half of a session that the pages began, whose cookie has keyedPrefix.
+	keyHeader, keyedPrefix = "Board-Session-Key", "bs_k"
+)
 
 // cookieName has, over TLS, the prefix that stops a sibling domain or a plain
 // HTTP page from planting a session of its own.
@@ -26,7 +30,7 @@ type browser struct {
 }
 
 func (b browser) Visitor() store.Visitor {
-	return store.Visitor{Address: b.door.clientAddress(b.r), UserAgent: b.r.UserAgent()}
+	return store.Visitor{Address: b.door.clientAddress(b.r), UserAgent: b.r.UserAgent(), Key: b.r.Header.Get(keyHeader)}
 }
 
 func (b browser) StartSession(secret string, expires time.Time) {

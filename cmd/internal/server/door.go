@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"agentboard/store"
 	"agentboard/store/fault"
 )
 
@@ -51,6 +50,9 @@ func (d *door) secret(r *http.Request) (string, error) {
 	}
 	if d.crossOrigin(r) {
 		return "", errCrossOrigin
+	}
+	if strings.HasPrefix(cookie.Value, keyedPrefix) {
+		return cookie.Value + r.Header.Get(keyHeader), nil
 	}
 	return cookie.Value, nil
 }
@@ -105,8 +107,7 @@ func peer(r *http.Request) netip.Addr {
 
 // authenticate returns ctx acting as the holder of secret, and their name.
 func (s *Server) authenticate(ctx context.Context, secret string) (context.Context, string, error) {
-	ctx = store.WithCredential(ctx, store.Credential{Token: secret})
-	caller, err := s.store.Authenticate(ctx)
+	ctx, caller, err := s.store.Admit(ctx, secret)
 	if err != nil {
 		return nil, "", err
 	}

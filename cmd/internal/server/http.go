@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -54,7 +53,7 @@ func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.G
 		}
 		return
 	}
-	if member == "" && !onlyCalls(operation, signInFields) { // It has become known since isSignIn looked.
+	if member == "" && !resolvers.OnlyCalls(operation, signInFields) { // It has become known since isSignIn looked.
 		refuse(w, r, errNoCredential)
 		return
 	}
@@ -64,7 +63,7 @@ func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.G
 	case kind == ast.Mutation && r.Method == http.MethodGet:
 		w.Header().Set("Allow", "POST")
 		refuse(w, r, statusError{http.StatusMethodNotAllowed, fault.New(fault.Invalid, "a mutation needs POST")})
-	case req.repaired && !onlyCalls(operation, reportFields):
+	case req.repaired && !resolvers.OnlyCalls(operation, reportFields):
 		refuse(w, r, errNotUTF8)
 	case kind == ast.Subscription && negotiate(r) == mediaEventStream:
 		t.stream(w, r.WithContext(ctx), exec, operation, member)
@@ -107,18 +106,7 @@ func isSignIn(ctx context.Context, exec graphql.GraphExecutor, req *request) boo
 	}
 	operation, _ := exec.CreateOperationContext(ctx, &req.params) // bad variables are reported later
 	// A persisted query that is not known yet may be a sign-in. All that its sender gets is a request for its text.
-	return req.params.Query == "" || operation.Operation != nil && onlyCalls(operation, signInFields)
-}
-
-// onlyCalls reports whether the operation is a mutation of these fields alone.
-func onlyCalls(operation *graphql.OperationContext, fields []string) bool {
-	if operation.Operation.Operation != ast.Mutation {
-		return false
-	}
-	return !slices.ContainsFunc(operation.Operation.SelectionSet, func(selection ast.Selection) bool {
-		field, ok := selection.(*ast.Field)
-		return !ok || (field.Name != "__typename" && !slices.Contains(fields, field.Name))
-	})
+	return req.params.Query == "" || operation.Operation != nil && resolvers.OnlyCalls(operation, signInFields)
 }
 
 // execute runs a query or a mutation.

@@ -86,7 +86,13 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 // not known is none: Apollo would stop sending hashes.
 func answer(w http.ResponseWriter, r *http.Request, body result) {
 	status := http.StatusOK
-	if body.Data == nil && negotiate(r) == mediaGraphQL && (len(body.Errors) == 0 || body.Errors[0].Extensions["code"] != resolvers.QueryNotPersisted) {
+	limited := len(body.Errors) > 0 && body.Errors[0].Extensions["code"] == string(fault.RateLimited)
+	if limited {
+		w.Header().Set("Retry-After", "1")
+	}
+	if limited && body.Data == nil {
+		status = http.StatusTooManyRequests
+	} else if body.Data == nil && negotiate(r) == mediaGraphQL && (len(body.Errors) == 0 || body.Errors[0].Extensions["code"] != resolvers.QueryNotPersisted) {
 		status = http.StatusBadRequest
 	}
 	respond(w, r, status, body)

@@ -62,6 +62,8 @@ func (t websocketTransport) Do(w http.ResponseWriter, r *http.Request, exec grap
 }
 
 func (t websocketTransport) admit(r *http.Request, payload transport.InitPayload) (_ context.Context, release func(), _ error) {
+	r = r.Clone(r.Context())
+	r.Header.Set(keyHeader, payload.GetString(keyHeader)) // A page cannot put a header on a websocket.
 	secret, err := t.door.secret(r)
 	// As with the header, an Authorization in the payload is final.
 	for key := range payload {

@@ -33,12 +33,14 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT coalesce(nullif(jsonb_strip_nulls(arguments), '{}'), '[]')
 $$;
 
--- A null answer frees the key again.
-CREATE OR REPLACE FUNCTION save_answer(who caller, idempotency_key text, result jsonb) RETURNS void
+-- A null answer frees the key again. One that may hold a card's text notes whose, so that a removal can find it.
+CREATE OR REPLACE FUNCTION save_answer(who caller, idempotency_key text, result jsonb, has_text boolean DEFAULT true) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     IF idempotency_key IS NOT NULL AND result IS NOT NULL THEN
-        UPDATE idempotency i SET answer = result WHERE i.member_id = who.id AND i.key = idempotency_key;
+        UPDATE idempotency i SET answer = result, about = CASE WHEN has_text THEN coalesce(result ->> 'card_id',
+            CASE WHEN starts_with(result ->> 'id', 't_') THEN result ->> 'id' WHEN result::text ~ 't_[0-9a-f]{6}' THEN '*' END) END
+        WHERE i.member_id = who.id AND i.key = idempotency_key;
     ELSIF idempotency_key IS NOT NULL THEN
         DELETE FROM idempotency i WHERE i.member_id = who.id AND i.key = idempotency_key;
     END IF;

@@ -8,27 +8,30 @@ LANGUAGE sql STABLE AS $$
     SELECT EXISTS (SELECT FROM org_agents a WHERE a.name = member AND a.runtime = 'human' AND NOT a.disabled)
 $$;
 
-CREATE OR REPLACE FUNCTION start_session(member text, user_agent text, OUT secret text, OUT expires_at timestamptz)
+-- A browser sends a cookie to every port of a host. So the pages also give a key, which they keep where only their own origin
+-- reads it. The credential is then the cookie's secret, which begins "bs_k", followed by that key.
+CREATE OR REPLACE FUNCTION start_session(member text, user_agent text, key text, vouched boolean, OUT secret text, OUT expires_at timestamptz)
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 BEGIN
-    secret := new_secret('bs_');
+    secret := new_secret(CASE WHEN key <> '' THEN 'bs_k' ELSE 'bs_' END);
     expires_at := now() + interval '30 days';
-    INSERT INTO sessions (member, secret_hash, user_agent, expires_at)
-    VALUES (member, hashed(secret), nullif(left(user_agent, 300), ''), expires_at);
+    INSERT INTO sessions (member, secret_hash, user_agent, expires_at, vouched_until)
+    VALUES (member, hashed(concat(secret, key)), nullif(left(user_agent, 300), ''), expires_at, CASE WHEN vouched THEN now() + interval '15 minutes' END);
 END $$;
 
-CREATE OR REPLACE FUNCTION sign_in_with_link(link text, user_agent text, OUT secret text, OUT expires_at timestamptz)
+CREATE OR REPLACE FUNCTION sign_in_with_link(link text, user_agent text, key text DEFAULT NULL, OUT secret text, OUT expires_at timestamptz)
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 DECLARE
     member text;
+    vouched boolean;
 BEGIN
-    DELETE FROM login_links l WHERE l.secret_hash = hashed(link) AND l.expires_at > now() RETURNING l.member INTO member;
+    DELETE FROM login_links l WHERE l.secret_hash = hashed(link) AND l.expires_at > now() RETURNING l.member, l.vouches INTO member, vouched;
     IF NOT may_sign_in(member) THEN
         PERFORM refuse('UNAUTHENTICATED', 'this link has been used or has expired; make another with `board login-link`');
     END IF;
-    SELECT * INTO secret, expires_at FROM start_session(member, user_agent);
+    SELECT * INTO secret, expires_at FROM start_session(member, user_agent, key, vouched);
 END $$;
 
 -- Counts a try as failed before it is checked, so that tries made side by side gain nothing. Past the free ones,
@@ -61,30 +64,47 @@ BEGIN
     FROM accounts a WHERE a.member = name AND may_sign_in(name);
 END $$;
 
--- Starts a session for a try that matched this password hash, with the code of this step.
+-- Starts a session for a try that matched this password hash, with the code of this step. A stronger hash replaces it.
 CREATE OR REPLACE FUNCTION sign_in_finish(
-    name text, address text, password_hash text, totp_step bigint, user_agent text,
+    name text, address text, password_hash text, totp_step bigint, user_agent text, key text DEFAULT NULL, stronger_hash text DEFAULT NULL,
     OUT secret text, OUT expires_at timestamptz)
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 BEGIN
     name := lower(btrim(name));
-    UPDATE accounts a SET totp_step = totp_step
+    UPDATE accounts a SET totp_step = totp_step, password_hash = coalesce(nullif(stronger_hash, ''), password_hash)
     WHERE a.member = name AND a.password_hash = password_hash AND a.totp_step < totp_step;
     IF NOT FOUND THEN
         PERFORM refuse('UNAUTHENTICATED', 'that code has been used; wait for the next one');
     END IF;
     UPDATE sign_in_failures f SET failures = f.failures - 1 WHERE f.subject_hash = hashed('address ' || address);
     DELETE FROM sign_in_failures f WHERE f.subject_hash = hashed('name ' || name);
-    SELECT * INTO secret, expires_at FROM start_session(name, user_agent);
+    SELECT * INTO secret, expires_at FROM start_session(name, user_agent, key, false);
 END $$;
+
+-- After sign_in_begin: the holder of this session has given their present password.
+CREATE OR REPLACE FUNCTION vouch_for_session(secret text) RETURNS boolean
+LANGUAGE sql VOLATILE SET search_path FROM CURRENT AS $$
+    DELETE FROM sign_in_failures f WHERE f.subject_hash = hashed('name ' || (caller_of(secret)).name);
+    UPDATE sessions s SET vouched_until = now() + interval '10 seconds' WHERE s.secret_hash = hashed(secret);
+    SELECT true
+$$;
+
+-- Whoever finds a browser signed in must not be able to take the account for good.
+CREATE OR REPLACE FUNCTION needs_present_password(who caller) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT EXISTS (
+        SELECT FROM sessions s JOIN accounts a ON a.member = s.member
+        WHERE s.id = who.session_id AND a.password_hash IS NOT NULL AND NOT coalesce(s.vouched_until > now(), false))
+$$;
 
 CREATE OR REPLACE FUNCTION account_of(who caller) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
     SELECT jsonb_build_object(
         'has_password', EXISTS (SELECT FROM accounts a WHERE a.member = who.name AND a.password_hash IS NOT NULL),
+        'needs_present_password', needs_present_password(who),
         'devices', ARRAY(
-            SELECT to_jsonb(s) - '{member,secret_hash}'::text[] || jsonb_build_object('current', s.id IS NOT DISTINCT FROM who.session_id)
+            SELECT to_jsonb(s) - '{member,secret_hash,vouched_until}'::text[] || jsonb_build_object('current', s.id IS NOT DISTINCT FROM who.session_id)
             FROM sessions s WHERE s.member = who.name AND s.expires_at > now()
             ORDER BY s.last_seen_at DESC, s.id DESC))
 $$;

@@ -22,3 +22,14 @@ CREATE OR REPLACE FUNCTION set_default_lease(minutes int) RETURNS int
 LANGUAGE sql VOLATILE SET search_path FROM CURRENT AS $$
     UPDATE settings SET lease_minutes = checked_range('the default lease in minutes', minutes, 0, 525600) RETURNING lease_minutes
 $$;
+
+-- The way back in, for whoever owns the database. Null if there is no owner yet.
+CREATE OR REPLACE FUNCTION new_owner_token(label text) RETURNS text
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
+DECLARE
+    secret text := new_secret('bt_');
+BEGIN
+    INSERT INTO board_tokens (member, label, secret_hash)
+    SELECT a.name, $1, hashed(secret) FROM org_agents a WHERE a.role = 'owner' AND NOT a.disabled ORDER BY a.id LIMIT 1;
+    RETURN CASE WHEN FOUND THEN secret END;
+END $$;

@@ -84,7 +84,7 @@ BEGIN
         won := start_runs(who, chosen, q, '{}');
         IF idempotency_key IS NOT NULL THEN
             PERFORM save_answer(who, idempotency_key,
-                (SELECT jsonb_agg(jsonb_build_object('card', r.card_id, 'run', jsonb_build_object('id', r.id))) FROM unnest(won.runs) r));
+                (SELECT jsonb_agg(jsonb_build_object('card', r.card_id, 'run', jsonb_build_object('id', r.id))) FROM unnest(won.runs) r), false);
         END IF;
     END IF;
 

@@ -42,6 +42,12 @@ BEGIN
 
     PERFORM take_lock('roster');
     a := checked_member(jsonb_populate_record(find_member('member', a.name), fields));
+    -- Version 1 left a disabled member's credentials in place, so they also go when one is enabled.
+    IF a.disabled OR was.disabled THEN
+        UPDATE board_tokens t SET revoked_at = now() WHERE t.member = a.name AND t.revoked_at IS NULL;
+        DELETE FROM sessions s WHERE s.member = a.name;
+        DELETE FROM login_links l WHERE l.member = a.name;
+    END IF;
     IF a.disabled THEN
         PERFORM revoke_runs(who, ARRAY(SELECT r.id FROM card_runs r WHERE r.finished_at IS NULL AND a.name IN (r.agent, r.claimed_by)),
             format('%s was disabled', a.name));

@@ -12,10 +12,9 @@ $$;
 -- Erases the stored answers that name any of these cards. Their keys stay, so a repeat is refused and not done again.
 CREATE OR REPLACE FUNCTION erase_answers(ids text[]) RETURNS void
 LANGUAGE sql VOLATILE AS $$
-    UPDATE idempotency i SET answer = '{"erased": true}'
-    WHERE (i.member_id, i.key) IN (
-        SELECT s.member_id, s.key FROM idempotency s, regexp_matches(s.answer::text, 't_[0-9a-f]{6,32}', 'g') named
-        WHERE named[1] IN (SELECT unnest(ids)))
+    UPDATE idempotency i SET answer = '{"erased": true}', about = NULL WHERE i.about = ANY (ids);
+    UPDATE idempotency i SET answer = '{"erased": true}', about = NULL
+    WHERE i.about = '*' AND EXISTS (SELECT FROM regexp_matches(i.answer::text, 't_[0-9a-f]{6,32}', 'g') named WHERE named[1] IN (SELECT unnest(ids)))
 $$;
 
 -- Drops the exports that were set aside with any of these cards. A client that is reading one is told to start again.
@@ -45,6 +44,27 @@ BEGIN
     END LOOP;
 END $$;
 
+-- What was written on a review is about its subject, and quotes it.
+CREATE OR REPLACE FUNCTION erase_reviews_of(subjects text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    ids text[] := ARRAY(
+        SELECT s.id FROM card_deps d JOIN cards s ON s.id = d.card_id WHERE d.depends_on = ANY (subjects) AND s.id <> ALL (subjects) AND s.kind = 'review');
+    runs bigint[] := ARRAY(SELECT r.id FROM card_runs r WHERE r.card_id = ANY (ids));
+BEGIN
+    UPDATE cards s SET result = CASE WHEN s.result IS NOT NULL THEN '[erased]' END, block_reason = CASE WHEN s.block_reason IS NOT NULL THEN '[erased]' END
+    WHERE s.id = ANY (ids);
+    UPDATE card_runs r SET summary = NULL, error = NULL, metadata = NULL WHERE r.id = ANY (runs);
+    DELETE FROM card_logs l WHERE l.run_id = ANY (runs);
+    DELETE FROM card_steps l WHERE l.run_id = ANY (runs);
+    UPDATE card_comments m SET body = '[erased]' WHERE m.card_id = ANY (ids);
+    UPDATE card_attention a SET reason = '[erased]', resolution = CASE WHEN a.resolution IS NOT NULL THEN '[erased]' END WHERE a.card_id = ANY (ids);
+    DELETE FROM card_report_entries e WHERE e.card_id = ANY (ids);
+    UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = ANY (ids);
+    UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = ANY (ids);
+    PERFORM erase_answers(ids) WHERE ids <> '{}';
+END $$;
+
 -- A reviewer's notes were copied to its subject in the transaction, and so at the instant, that closed its run.
 CREATE OR REPLACE FUNCTION erase_review_notes(reviews text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
@@ -67,7 +87,7 @@ END $$;
 CREATE OR REPLACE FUNCTION erase_cards(ids text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    PERFORM erase_review_titles(ids), erase_review_notes(ids), erase_answers(ids), erase_transfers(ids);
+    PERFORM erase_review_titles(ids), erase_reviews_of(ids), erase_review_notes(ids), erase_answers(ids), erase_transfers(ids);
     UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = ANY (ids);
     UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = ANY (ids);
     UPDATE verifications v SET evidence = NULL WHERE v.card_id = ANY (ids);
@@ -104,6 +124,8 @@ BEGIN
         PERFORM refuse('CONFLICT', format('%s is %s; archive it before you purge it', c.id, c.status));
     END IF;
     PERFORM require_none_waiting(who, ARRAY[c.id], c.id);
+    INSERT INTO purged_cards
+    SELECT (board_of(c)).id, c.id, c.created_at UNION SELECT (board_of(c)).id, m.source_id, m.created_at FROM import_marks m WHERE m.card_id = c.id;
     PERFORM erase_cards(ARRAY[c.id]);
     PERFORM emit(c.board_slug, c.id, 'purged', who.name);
     RETURN c.id;
@@ -130,9 +152,9 @@ BEGIN
     UPDATE card_attention a SET resolution = NULL WHERE a.comment_id = m.id;
     UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = c.id AND e.payload -> 'comment_id' = to_jsonb(m.id);
     UPDATE idempotency i SET answer = '{"erased": true}'
-    WHERE i.answer @> jsonb_build_object('card_id', c.id, 'body', m.body, 'id', m.id)
+    WHERE i.about IN (c.id, '*') AND (i.answer @> jsonb_build_object('card_id', c.id, 'body', m.body, 'id', m.id)
         OR i.answer @> jsonb_build_object('card_id', c.id, 'comment_id', m.id)
-        OR i.answer @> jsonb_build_object('card', jsonb_build_object('id', c.id)) AND i.answer ? 'context'; -- a claim of version 1
+        OR i.answer @> jsonb_build_object('card', jsonb_build_object('id', c.id)) AND i.answer ? 'context'); -- a claim of version 1
     DELETE FROM transfer_parts p WHERE p.transfer IN (
         SELECT s.transfer FROM transfer_parts s WHERE strpos(s.text, to_json(m.body)::text) > 0 AND strpos(s.text, c.id) > 0);
     DELETE FROM card_comments s WHERE s.id = m.id;

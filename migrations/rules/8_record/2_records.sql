@@ -118,13 +118,7 @@ BEGIN
     head := greatest(head, publish());
     INSERT INTO card_events (cursor, board_slug, kind)
     SELECT head + row_number() OVER (ORDER BY b.slug), b.slug, 'board_restored' FROM boards b;
-    IF (caller_of(secret)).role = 'owner' THEN
-        RETURN NULL;
-    END IF;
-    secret := new_secret('bt_');
-    INSERT INTO board_tokens (member, label, secret_hash)
-    SELECT a.name, 'restore', hashed(secret) FROM org_agents a WHERE a.role = 'owner' AND NOT a.disabled ORDER BY a.id LIMIT 1;
-    RETURN CASE WHEN FOUND THEN secret END;
+    RETURN CASE WHEN (caller_of(secret)).role IS DISTINCT FROM 'owner' THEN new_owner_token('restore') END;
 END $$;
 
 -- Works out what rows of version 1, and those of other systems, do not say: a block's cause and a chain's name.

@@ -171,3 +171,28 @@ BEGIN
         END IF;
     END LOOP;
 END $$;
+
+-- After PostgreSQL has refused some value: names the first that its column cannot hold. It is too slow to do beforehand.
+CREATE OR REPLACE FUNCTION import_find_bad_value() RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    r record;
+    field record;
+    reading text;
+BEGIN
+    FOR r IN SELECT i.line, i.type, i.data, t.source FROM incoming i JOIN record_types() t ON t.name = i.type ORDER BY i.line LOOP
+        reading := format('SELECT jsonb_populate_record(NULL::%s, $1)', r.source);
+        BEGIN
+            EXECUTE reading USING r.data;
+        EXCEPTION WHEN data_exception THEN
+            FOR field IN SELECT * FROM jsonb_each(r.data) LOOP
+                BEGIN
+                    EXECUTE reading USING jsonb_build_object(field.key, field.value);
+                EXCEPTION WHEN data_exception THEN
+                    PERFORM refuse_line(r.line, format('the %s has %s as its %s, which must be of the type %s', r.type, left(field.value::text, 80), field.key,
+                        (SELECT a.atttypid::regtype FROM pg_attribute a WHERE a.attrelid = r.source AND a.attname = field.key)));
+                END;
+            END LOOP;
+        END;
+    END LOOP;
+END $$;

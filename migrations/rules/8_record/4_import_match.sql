@@ -1,5 +1,25 @@
 -- An import's second step: which of the file's cards and rows are here already, and the id that each will have.
 
+-- Leaves out the cards that were purged from their board, and the links to them.
+CREATE OR REPLACE FUNCTION import_drop_purged() RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    gone text[] := ARRAY(
+        SELECT i.card FROM incoming i JOIN boards b ON b.slug = i.data ->> 'board_slug'
+            JOIN purged_cards p ON p.board_id = b.id AND p.source_id = coalesce(i.data #>> '{import,source_id}', i.card)
+        WHERE i.type = 'card' AND p.created_at IS NOT DISTINCT FROM (i.data ->> 'created_at')::timestamptz);
+BEGIN
+    IF gone <> '{}' THEN
+        -- Their reviews quote them.
+        gone := gone || ARRAY(
+            SELECT i.card FROM incoming i JOIN incoming r ON r.type = 'card' AND r.card = i.card AND r.data ->> 'kind' = 'review'
+            WHERE i.type = 'dependency' AND i.data ->> 'depends_on' = ANY (gone));
+        DELETE FROM incoming i WHERE i.card = ANY (gone) OR i.data ->> 'depends_on' = ANY (gone) OR i.type = 'message' AND i.data ->> 'card_id' = ANY (gone);
+        INSERT INTO import_notes (kind, text)
+        SELECT DISTINCT 'purged', format('%s was left out, since it, or the card that it reviews, was purged here', quoted(id)) FROM unnest(gone) id;
+    END IF;
+END $$;
+
 -- A card is one that is here if it is on the same board, and has the same id in its source and the same time of
 -- creation. Any other card whose id is taken gets a new one.
 CREATE OR REPLACE FUNCTION import_match_cards() RETURNS void

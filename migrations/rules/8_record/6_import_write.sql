@@ -1,5 +1,36 @@
 -- An import's third step: the writes. They take whole sets at once, and so pass by everything that wakes or mentions.
 
+-- After a statement that writes the records up to a line has broken a constraint: finds the first line with which it does.
+CREATE OR REPLACE FUNCTION import_blame(t record_type, statement text) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    good bigint := 0;
+    bad bigint := (SELECT max(i.line) FROM incoming i) + 1;
+    tried bigint;
+    fields text;
+    rule text;
+    problem text;
+BEGIN
+    WHILE bad - good > 1 LOOP
+        tried := (good + bad) / 2;
+        BEGIN
+            EXECUTE statement USING t.name, tried;
+            RAISE SQLSTATE 'KD001';
+        EXCEPTION WHEN SQLSTATE 'KD001' THEN
+            good := tried;
+        WHEN integrity_constraint_violation OR cardinality_violation THEN
+            bad := tried;
+            GET STACKED DIAGNOSTICS fields = COLUMN_NAME, rule = CONSTRAINT_NAME;
+            fields := coalesce(nullif(fields, ''), (
+                SELECT string_agg(a.attname, ' and ') FROM pg_constraint k JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = ANY (k.conkey)
+                WHERE k.conrelid = t.source AND k.conname = rule), 'key');
+            problem := format(CASE SQLSTATE WHEN '23502' THEN 'has no %s' WHEN '23503' THEN 'has a value of %s that names nothing here or in the file'
+                WHEN '23514' THEN 'has a value of %s that is not allowed' ELSE 'has the same %s as another' END, fields);
+        END;
+    END LOOP;
+    PERFORM refuse_line(bad, format('the %s %s', t.name, problem)) WHERE problem IS NOT NULL;
+END $$;
+
 -- Writes the records of a type, and returns how many rows that made or changed. A field that a record lacks gets its
 -- column's default, which is how an older export is read. Rows that are here stay as they are unless overwrite is set.
 CREATE OR REPLACE FUNCTION import_load(t record_type, overwrite boolean) RETURNS bigint
@@ -7,7 +38,7 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     columns record;
     written bigint;
-    detail text;
+    statement text;
 BEGIN
     SELECT string_agg(quote_ident(c.name), ', ') AS names,
         string_agg(CASE WHEN c.name = 'id' AND t.natural_key IS NOT NULL THEN 's.new'
@@ -22,25 +53,25 @@ BEGIN
         columns.names := columns.names || ', cursor';
         columns.new_values := columns.new_values || ', -s.new';
     END IF;
-    EXECUTE format(
+    statement := format(
         'INSERT INTO %1$s AS old (%2$s) SELECT %3$s
         FROM incoming i LEFT JOIN serials s ON s.line = i.line AND s.type = $1, jsonb_populate_record(NULL::%1$s, i.data) r
-        WHERE i.type = $1 ON CONFLICT %4$s',
+        WHERE i.type = $1 AND ($2 IS NULL OR i.line <= $2) ON CONFLICT %4$s',
         t.source, columns.names, columns.new_values,
         CASE WHEN overwrite AND columns.others IS NOT NULL
             THEN format('(%s) DO UPDATE SET (%s) = ROW(%s) WHERE ROW(%s) IS DISTINCT FROM ROW(%3$s)',
                 columns.keys, columns.others, columns.theirs, columns.ours)
-            ELSE 'DO NOTHING' END)
-    USING t.name;
+            ELSE 'DO NOTHING' END);
+    EXECUTE statement USING t.name, NULL::bigint;
     GET DIAGNOSTICS written = ROW_COUNT;
     -- Or the foreign keys of the next table would be checked by a plan that was made for an empty one.
     IF written > 500 THEN
         EXECUTE format('ANALYZE %s (%s)', t.source, columns.keys);
     END IF;
     RETURN written;
-EXCEPTION WHEN integrity_constraint_violation OR data_exception THEN
-    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-    PERFORM refuse('INVALID', format('a record of the type %s does not fit: %s. %s', t.name, SQLERRM, clip(detail, 300)));
+EXCEPTION WHEN integrity_constraint_violation OR cardinality_violation THEN
+    PERFORM import_blame(t, statement);
+    RAISE;
 END $$;
 
 -- Lays what must survive of each card that is here under its record. A partial record, from a source that has no

@@ -79,6 +79,7 @@ BEGIN
     END IF;
     PERFORM import_check_values();
     PERFORM import_trace_cards();
+    PERFORM import_drop_purged();
     PERFORM import_match_cards();
     PERFORM import_match_links(converted);
     PERFORM import_decide();
@@ -121,6 +122,9 @@ BEGIN
         END IF;
     EXCEPTION WHEN SQLSTATE 'KD001' THEN
         NULL; -- Every write is undone, and the report remains.
+    WHEN data_exception THEN
+        PERFORM import_begin(), import_stage(transfer, parts), import_find_bad_value();
+        RAISE;
     END;
     DELETE FROM transfer_parts p WHERE p.transfer = transfer;
     RETURN report || jsonb_build_object('dryRun', coalesce(dry_run, false));

@@ -18,7 +18,8 @@ BEGIN
     DELETE FROM login_links l WHERE l.member = member AND l.expires_at < now();
     path := '/login#' || secret;
     expires_at := now() + interval '15 minutes';
-    INSERT INTO login_links VALUES (hashed(secret), member, expires_at);
+    -- A browser's link for its own person proves no more than that browser does.
+    INSERT INTO login_links VALUES (hashed(secret), member, expires_at, who.session_id IS NULL OR member <> who.name);
 END $$;
 COMMENT ON FUNCTION public.board_login_link_create IS 'Makes a sign-in link that works once, for 15 minutes.';
 
@@ -82,6 +83,8 @@ LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := person_writer('set a password');
 BEGIN
+    PERFORM refuse('FORBIDDEN', 'give your present password, or sign in with a new link from `board login-link` or the owner', 'present_password')
+    WHERE needs_present_password(who);
     UPDATE accounts a
     SET password_hash = required_text('password_hash', password_hash, 200), totp_secret = totp_secret,
         totp_step = coalesce(totp_step, 0), pending_secret = NULL

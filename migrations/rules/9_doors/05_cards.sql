@@ -100,7 +100,7 @@ DECLARE
 BEGIN
     IF ids IS NULL THEN
         ids := to_jsonb(cards_update(who, cards, expected_versions, change, clear));
-        PERFORM save_answer(who, idempotency_key, ids);
+        PERFORM save_answer(who, idempotency_key, ids, false);
     END IF;
     RETURN QUERY SELECT c.* FROM jsonb_array_elements_text(ids) given (name), find_card(who, given.name) c;
 END $$;

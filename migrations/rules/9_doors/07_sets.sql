@@ -73,7 +73,12 @@ BEGIN
             RETURN QUERY SELECT c, NULL::card_runs, NULL, NULL::jsonb, NULL::bigint, NULL, NULL FROM unnest(finished) c;
             RETURN;
         END IF;
-    EXCEPTION WHEN SQLSTATE 'KB000' OR data_exception THEN
+    EXCEPTION WHEN lock_not_available THEN
+        IF size = 1 THEN
+            RETURN QUERY SELECT NULL::cards, NULL::card_runs, NULL, NULL::jsonb, NULL::bigint, 'UNAVAILABLE', 'another transaction holds this card; try again';
+            RETURN;
+        END IF;
+    WHEN SQLSTATE 'KB000' OR data_exception THEN
         IF size = 1 THEN
             GET STACKED DIAGNOSTICS code = PG_EXCEPTION_DETAIL, message = MESSAGE_TEXT;
             code := CASE WHEN starts_with(SQLSTATE, 'KB') THEN code ELSE 'INVALID' END;
@@ -85,17 +90,33 @@ BEGIN
     RETURN QUERY SELECT * FROM answer_each(who, verb, jsonb_path_query_array(items, '$[$half to last]', jsonb_build_object('half', size / 2)));
 END $$;
 
+CREATE OR REPLACE FUNCTION lock_reported_promptly(who caller, verb text, items jsonb) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET lock_timeout = '500ms' AS $$
+BEGIN
+    PERFORM lock_reported(who, verb, items);
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END $$;
+
+-- For what a lane repeats anyway. A card that someone holds fails alone, so that the lane's other runs keep their leases.
+CREATE OR REPLACE FUNCTION answer_promptly(who caller, verb text, items jsonb) RETURNS TABLE (card cards, run card_runs, reason text, comments jsonb, log_end bigint, code text, message text)
+LANGUAGE plpgsql VOLATILE SET lock_timeout = '2s' AS $$
+BEGIN
+    PERFORM set_config('lock_timeout', '10ms', true) WHERE NOT lock_reported_promptly(who, verb, items);
+    RETURN QUERY SELECT * FROM answer_each(who, verb, items) WHERE checked_list('runs', items) <> '[]';
+END $$;
+
 CREATE OR REPLACE FUNCTION public.board_cards_heartbeat(runs jsonb)
 RETURNS TABLE (stop boolean, reason text, lease_until timestamptz, comments jsonb, run_row json, error_code text, error_message text)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer(reporting => true);
 BEGIN
-    PERFORM lock_reported(who, 'heartbeat', runs);
     RETURN QUERY
         SELECT coalesce(a.code = 'LEASE_LOST', a.reason IS NOT NULL), coalesce(a.reason, CASE a.code WHEN 'LEASE_LOST' THEN a.message END),
             (a.run).lease_until, coalesce(a.comments, '[]'), CASE WHEN a.code IS NULL THEN to_json(a.run) END, a.code, a.message
-        FROM answer_each(who, 'heartbeat', runs) a WHERE checked_list('runs', runs) <> '[]';
+        FROM answer_promptly(who, 'heartbeat', runs) a;
 END $$;
 COMMENT ON FUNCTION public.board_cards_heartbeat IS
     'Renews many leases. Each of "runs" is an object of the arguments of board_card_heartbeat, and gets a row in the same order.';
@@ -105,8 +126,7 @@ LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit 
 DECLARE
     who caller := writer(reporting => true);
 BEGIN
-    PERFORM lock_reported(who, 'log', runs);
-    RETURN QUERY SELECT a.log_end, a.code, a.message FROM answer_each(who, 'log', runs) a WHERE checked_list('runs', runs) <> '[]';
+    RETURN QUERY SELECT a.log_end, a.code, a.message FROM answer_promptly(who, 'log', runs) a;
 END $$;
 COMMENT ON FUNCTION public.board_run_logs_append IS
     'Adds to many logs. Each of "runs" is an object of the arguments of board_run_log_append, and gets a row in the same order.';
@@ -134,7 +154,7 @@ BEGIN
         saved := saved || jsonb_build_array(card_id, error_code, error_message);
         RETURN NEXT;
     END LOOP;
-    PERFORM save_answer(who, idempotency_key, to_jsonb(saved));
+    PERFORM save_answer(who, idempotency_key, to_jsonb(saved), false);
 END $$;
 COMMENT ON FUNCTION public.board_cards_finish IS
     'Closes many runs. Each of "runs" is an object of the arguments of board_card_finish, and gets a row in the same order.';

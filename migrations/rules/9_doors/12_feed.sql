@@ -1,13 +1,38 @@
 -- The doors to the feed.
 
+-- A publisher holds the feed's lock until its transaction ends, and a client's may never end. So while a server is alive, a
+-- client's own login leaves publishing to it, and only waits a moment for that. Returns whether it did.
+CREATE OR REPLACE FUNCTION left_to_server() RETURNS boolean
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    card_event bigint;
+    org_event bigint;
+BEGIN
+    IF NOT must_notify() AND pg_has_role(session_user, current_user, 'MEMBER')
+        OR NOT EXISTS (SELECT FROM settings s WHERE s.pulse_at > clock_timestamp() - interval '5 seconds')
+    THEN
+        RETURN false;
+    END IF;
+    card_event := (SELECT max(e.id) FROM card_events e WHERE e.cursor IS NULL);
+    org_event := (SELECT max(e.id) FROM org_events e WHERE e.cursor IS NULL);
+    FOR try IN 1 .. 150 LOOP
+        -- A transaction that has written would wait for its own events.
+        EXIT WHEN pg_current_xact_id_if_assigned() IS NOT NULL
+            OR NOT EXISTS (SELECT FROM card_events e WHERE e.id = card_event AND e.cursor IS NULL)
+            AND NOT EXISTS (SELECT FROM org_events e WHERE e.id = org_event AND e.cursor IS NULL);
+        PERFORM pg_sleep(0.01);
+    END LOOP;
+    RETURN true;
+END $$;
+
 CREATE OR REPLACE FUNCTION public.board_cursor() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM reader();
-    RETURN publish();
+    RETURN CASE WHEN left_to_server() THEN (SELECT greatest(max(e.cursor), 0) FROM card_events e) ELSE publish() END;
 END $$;
 COMMENT ON FUNCTION public.board_cursor IS
-    'Where the feed stands now. It publishes first, so it works with no server; commit soon after calling it.';
+    'Where the feed stands now. With no server running it publishes first; then commit soon after calling it.';
 
 CREATE OR REPLACE FUNCTION public.board_changes(since bigint, board text DEFAULT NULL, first int DEFAULT 100)
 RETURNS SETOF card_events
@@ -22,7 +47,7 @@ CREATE OR REPLACE FUNCTION public.board_org_cursor() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM reader();
-    RETURN publish_org();
+    RETURN CASE WHEN left_to_server() THEN (SELECT coalesce(max(e.cursor), 0) FROM org_events e) ELSE publish_org() END;
 END $$;
 COMMENT ON FUNCTION public.board_org_cursor IS 'board_cursor, for the feed of board_org_changes.';
 

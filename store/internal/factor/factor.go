@@ -18,17 +18,25 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// The cost is one that OWASP recommends. A stored hash names its
-// cost, but only this one is ever run, so none can exhaust the server.
-const (
-	passes    = 2
-	memoryKiB = 19 * 1024
-	lanes     = 1
-	saltBytes = 16
-	keyBytes  = 32
+const saltBytes, keyBytes = 16, 32
+
+type cost struct {
+	memoryKiB, passes uint32
+}
+
+func (c cost) prefix() string {
+	return fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=1$", argon2.Version, c.memoryKiB, c.passes)
+}
+
+// present is RFC 9106's choice for little memory, on one lane. A stored hash names its cost, but only those that we have used
+// are ever run, so none can exhaust the server.
+var (
+	present = cost{64 << 10, 3}
+	earlier = cost{19 << 10, 2}
 )
 
-var hashPrefix = fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=%d$", argon2.Version, memoryKiB, passes, lanes)
+// IsOutdated reports whether a hash should be made again.
+func IsOutdated(hash string) bool { return strings.HasPrefix(hash, earlier.prefix()) }
 
 // hashing admits one hash at a time, which bounds what a flood of sign-ins can
 // take of the server's memory.
@@ -36,19 +44,26 @@ var hashing = make(chan struct{}, 1)
 
 // HashPassword returns a hash with a fresh salt, in the PHC string format.
 func HashPassword(ctx context.Context, password string) (string, error) {
-	return hashWith(ctx, password, random(saltBytes))
+	return hashWith(ctx, present, password, random(saltBytes))
 }
 
 // PasswordMatches takes as long for an empty or malformed hash, which matches
 // nothing, so that its time does not tell who has an account.
 func PasswordMatches(ctx context.Context, password, hash string) (bool, error) {
-	encodedSalt, _, _ := strings.Cut(strings.TrimPrefix(hash, hashPrefix), "$")
+	used := present
+	if IsOutdated(hash) {
+		used = earlier
+	}
+	encodedSalt, _, _ := strings.Cut(strings.TrimPrefix(hash, used.prefix()), "$")
 	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt) // a bad one fails the comparison
-	again, err := hashWith(ctx, password, salt)
+	again, err := hashWith(ctx, used, password, salt)
+	if used != present && err == nil {
+		_, err = hashWith(ctx, cost{present.memoryKiB, present.passes - 1}, password, salt) // So that it is no quicker.
+	}
 	return err == nil && equal(again, hash), err
 }
 
-func hashWith(ctx context.Context, password string, salt []byte) (string, error) {
+func hashWith(ctx context.Context, c cost, password string, salt []byte) (string, error) {
 	select {
 	case hashing <- struct{}{}:
 		defer func() { <-hashing }()
@@ -56,8 +71,8 @@ func hashWith(ctx context.Context, password string, salt []byte) (string, error)
 		return "", ctx.Err()
 	}
 	// Keyboards differ in how they spell an accented letter.
-	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, passes, memoryKiB, lanes, keyBytes)
-	return hashPrefix + base64.RawStdEncoding.EncodeToString(salt) + "$" + base64.RawStdEncoding.EncodeToString(key), nil
+	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, c.passes, c.memoryKiB, 1, keyBytes)
+	return c.prefix() + base64.RawStdEncoding.EncodeToString(salt) + "$" + base64.RawStdEncoding.EncodeToString(key), nil
 }
 
 const (
@@ -85,8 +100,8 @@ func SecretURL(secret, account string) (string, error) {
 // for a clock that is a little out, one beside it. Spaces in the code are ignored.
 func CodeStep(secret, code string, now time.Time) (step int64, ok bool) {
 	code = strings.Join(strings.Fields(code), "")
-	present := now.Unix() / stepSeconds
-	for step := present + 1; step >= present-1; step-- {
+	current := now.Unix() / stepSeconds
+	for step := current + 1; step >= current-1; step-- {
 		if hotp.Validate(code, uint64(step), secret) { //nolint:gosec // the time is after 1970
 			return step, true
 		}

@@ -25,14 +25,29 @@ async function signOut() {
 
 async function openPasswordDialog(name: string) {
   const { secret, url } = (await request(TotpEnrolDocument, {})).totpEnrol;
+  const { needsPresentPassword } = (await request(AccountDocument, {})).account;
   const save = async (values: Values) => {
     await write(PasswordSetDocument, {
-      input: { password: values.raw('password'), code: values.text('code').replaceAll(' ', '') },
+      input: {
+        presentPassword: values.raw('present') || null,
+        password: values.raw('password'),
+        code: values.text('code').replaceAll(' ', ''),
+      },
     });
     toast('Your password is set.');
   };
   openDialog(
     <FormDialog title="Password and authenticator" action="Save" onSubmit={save}>
+      {needsPresentPassword && (
+        <Input
+          label="Present password"
+          name="present"
+          type="password"
+          required
+          autoComplete="current-password"
+          hint="Lost it? Sign in with a link from the owner, or from board login-link."
+        />
+      )}
       <Input
         label="New password"
         name="password"

@@ -6,7 +6,7 @@ export const queryClient = new QueryClient({
     queries: {
       // A server on loopback is reachable even when the browser believes that it is offline.
       networkMode: 'always',
-      retry: (failures, error) => failures < 2 && hasCode(error, 'UNAVAILABLE'),
+      retry: (failures, error) => failures < 2 && (hasCode(error, 'UNAVAILABLE') || hasCode(error, 'RATE_LIMITED')),
     },
   },
 });

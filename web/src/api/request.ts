@@ -1,5 +1,6 @@
 import type { DocumentTypeDecoration } from '@graphql-typed-document-node/core';
 import { keyedInputs } from './generated';
+import { sessionKey } from './session';
 import { Signal } from './signal';
 import { endpoint } from './socket';
 
@@ -39,7 +40,7 @@ async function post<Data>(query: string, variables: unknown): Promise<Data> {
   try {
     const response = await fetch(endpoint, {
       method: 'POST',
-      headers: { 'Content-Type': 'application/json', Accept: 'application/json' },
+      headers: { 'Content-Type': 'application/json', Accept: 'application/json', ...sessionKey() },
       body: JSON.stringify({ query, variables }),
       signal: AbortSignal.timeout(timeoutMs),
     });

@@ -1,5 +1,6 @@
 import { createClient } from 'graphql-ws';
 import type { Operation } from './request';
+import { sessionKey } from './session';
 import { Signal } from './signal';
 import { socketUrl } from './socket';
 
@@ -15,6 +16,7 @@ let pongTimer: ReturnType<typeof setTimeout> | undefined;
 
 const socket = createClient({
   url: socketUrl,
+  connectionParams: sessionKey,
   // `follow` retries, because it has to resume from a later cursor than it began with.
   retryAttempts: 0,
   lazyCloseTimeout: 1000,

@@ -2,10 +2,10 @@ import { Paperclip, Plus } from 'lucide-react';
 import { useRef, useState } from 'react';
 import { AttachmentDeleteDocument, CardDocument, type CardDetailFragment } from '../api/generated';
 import { refresh, write } from '../api/queries';
-import { upload } from '../api/upload';
+import { download, upload } from '../api/files';
 import { fileSize } from '../text/format';
 import { Confirm } from '../ui/Confirm';
-import { toastError } from '../ui/toast';
+import { attempt, toastError } from '../ui/toast';
 
 export function Attachments({ card: { id, attachments } }: { card: CardDetailFragment }) {
   const picker = useRef<HTMLInputElement>(null);
@@ -46,7 +46,15 @@ export function Attachments({ card: { id, attachments } }: { card: CardDetailFra
         <ul>
           {attachments.map((file) => (
             <li key={file.id} className="row">
-              <a className="card-line" href={file.path} download={file.name}>
+              <a
+                className="card-line"
+                href={file.path}
+                download={file.name}
+                onClick={(event) => {
+                  event.preventDefault();
+                  attempt(download(file));
+                }}
+              >
                 <Paperclip className="muted" />
                 <span className="clip">{file.name}</span>
                 <small className="nowrap">

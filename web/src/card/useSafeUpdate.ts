@@ -40,7 +40,10 @@ export function useSafeUpdate<Fields extends Record<string, unknown>>(
       const clashes = mine.filter(
         (name) => ![read(base)[name], typed[name]].some((value) => same(value, read(now)[name])),
       );
-      if (clashes.length === 0) return void (await update(now));
+      if (clashes.length === 0) {
+        await update(now);
+        return;
+      }
       await refresh(CardDocument);
       setBase(now);
       const fields = clashes.map((name) => label(name.replace(/[A-Z]/g, ' $&')).toLowerCase()).join(', ');

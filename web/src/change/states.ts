@@ -19,5 +19,5 @@ export const subjectOf = <Subject>(card: { kind: string; subject: { nodes: Subje
 /** The card whose change this one shows: itself, or the one that it reviews. */
 export function changedCard(card: HasChangeFragment): string | undefined {
   const owner = subjectOf(card) ?? card;
-  return owner?.change ? owner.id : undefined;
+  return owner.change ? owner.id : undefined;
 }

@@ -1,5 +1,6 @@
 import { createTransport, type Transport } from '@graphiql/toolkit';
 import { createClient } from 'graphql-ws';
+import { sessionKey } from '../api/session';
 import { endpoint, socketUrl } from '../api/socket';
 
 const http = createTransport({ url: endpoint, enableIncrementalDelivery: false });
@@ -16,8 +17,13 @@ export const transport: Transport = {
     const authorization = new Headers(request.headers).get('Authorization');
     const subscriptionClient = createClient({
       url: socketUrl(),
-      connectionParams: authorization === null ? {} : { Authorization: authorization },
+      connectionParams: authorization === null ? sessionKey() : { Authorization: authorization },
     });
-    return createTransport({ url: endpoint, enableIncrementalDelivery: false, subscriptionClient }).send(request);
+    return createTransport({
+      url: endpoint,
+      enableIncrementalDelivery: false,
+      subscriptionClient,
+      headers: sessionKey(),
+    }).send(request);
   },
 };

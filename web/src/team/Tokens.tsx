@@ -80,6 +80,8 @@ export function Tokens() {
                 onConfirm={() => write(TokenRevokeDocument, { input: { id } })}
               >
                 It stops working at once, and the runs that it claimed end.
+                {['first start', 'restore', 'recovered'].includes(label ?? '') &&
+                  ' Commands on the server’s machine use this token. For a new one, run there: board login-link --recover'}
               </Confirm>
             )}
           </li>

@@ -92,7 +92,13 @@ func (db *database) survey(b *Board) (rows map[string]int, err error) {
 	for _, table := range tables {
 		name := table.text("name")
 		counted, err := db.query("SELECT count(*) AS n FROM " + sqlite3.QuoteIdentifier(name))
-		if err == nil && table.has("card") && name != "tasks" {
+		switch {
+		case err != nil || !table.has("card") || name == "tasks":
+		case name == "kanban_notify_subs": // Everyone who sees a card reads its original.
+			if counted[0].count("n", 1) > 0 {
+				b.skipped = append(b.skipped, name+" was left out, since it names people's private chats")
+			}
+		default:
 			err = db.follow(b, name, table.text("card"))
 		}
 		if err != nil {
