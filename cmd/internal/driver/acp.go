@@ -176,7 +176,7 @@ func (c *acpTalk) conclude(ctx context.Context, answer acp.PromptResponse, err e
 	defer c.mu.Unlock()
 	c.endSaying()
 	if answer.Usage != nil {
-		c.used.Tokens += answer.Usage.TotalTokens
+		c.used.Tokens = max(c.used.Tokens, c.used.Tokens+answer.Usage.TotalTokens)
 		c.to.Used(c.used)
 	}
 	switch {
@@ -255,7 +255,7 @@ func (c *acpTalk) update(u acp.SessionUpdate) {
 		patch(&call.locations, t.Locations)
 		status, _ := t.Status.Value()
 		c.show(t.ToolCallId, status)
-	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD":
+	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD" && u.UsageUpdate.Cost.Amount >= 0:
 		if c.session.Cost = u.UsageUpdate.Cost.Amount; c.session.Cost < c.costBefore {
 			c.costBefore = 0 // This agent began again from nothing.
 		}

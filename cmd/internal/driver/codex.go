@@ -211,7 +211,7 @@ func (c *codexTalk) hear(_ context.Context, method string, params json.RawMessag
 func (c *codexTalk) count(news codexNews) {
 	last, total := news.TokenUsage.Last, news.TokenUsage.Total.InputTokens+news.TokenUsage.Total.OutputTokens
 	if c.counting && total != c.totals[news.ThreadID] {
-		c.used.Tokens += last.InputTokens + last.OutputTokens
+		c.used.Tokens = max(c.used.Tokens, c.used.Tokens+last.InputTokens+last.OutputTokens)
 		c.used.Turns++
 		c.retried = nil
 		c.to.Used(c.used)

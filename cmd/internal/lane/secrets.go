@@ -41,7 +41,12 @@ type secrets [][]byte
 // with adds a value: as it is, as JSON would write it, and line by line.
 func (s secrets) with(value string) secrets {
 	quoted, _ := json.Marshal(value) // A string always encodes.
-	s = append(s, []byte(value), quoted[1:len(quoted)-1])
+	// Go escapes <, > and &, and most other programs do not.
+	var bare bytes.Buffer
+	encoder := json.NewEncoder(&bare)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	s = append(s, []byte(value), quoted[1:len(quoted)-1], bare.Bytes()[1:bare.Len()-len("\"\n")])
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
 			s = append(s, []byte(line))
@@ -95,7 +100,7 @@ func (s secrets) copy(stream io.Reader, take func(text []byte, last bool)) {
 		n += held
 		whole := n
 		if err == nil {
-			whole = len(wholeRunes(buffer[:s.settled(buffer[:n])]))
+			whole = s.settled(wholeRunes(buffer[:n])) // In this order, since a secret may end in half a character.
 		}
 		if whole == 0 && n == len(buffer) { // Nothing but secrets that overlap.
 			whole = n

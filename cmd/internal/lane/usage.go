@@ -3,6 +3,7 @@ package lane
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"slices"
 
 	"agentboard/cmd/internal/client"
@@ -37,6 +38,14 @@ type totals struct {
 // fields leaves out what was never reported, which the board tells from zero.
 func (t totals) fields() (tokens *int64, turns *int, cost *float64) {
 	return client.Optional(t.tokens), client.Optional(t.turns), client.Optional(t.cost)
+}
+
+// notBelow undoes what a negative count, or a sum that overflows, has done. The board would refuse either.
+func (t totals) notBelow(before totals) totals {
+	if math.IsNaN(t.cost) || math.IsInf(t.cost, 0) {
+		t.cost = before.cost
+	}
+	return totals{max(t.tokens, before.tokens), max(t.turns, before.turns), max(t.cost, before.cost)}
 }
 
 // meter adds up a stream's usage, and passes over every line that it does not understand.
@@ -87,7 +96,9 @@ func (m *meter) add(text []byte, last bool) {
 		}
 		if more || last {
 			if !m.overlong && bytes.HasPrefix(m.line, []byte("{")) {
+				before := m.totals
 				m.event(m.line)
+				m.totals = m.notBelow(before)
 			}
 			m.line, m.overlong = m.line[:0], false
 		}

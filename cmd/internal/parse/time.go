@@ -28,8 +28,8 @@ func Duration(text string) (time.Duration, error) {
 		if match == nil {
 			break
 		}
-		count, err := strconv.ParseFloat(match[1], 64)
-		if err != nil {
+		count, _ := strconv.ParseFloat(match[1], 64) // Too many digits give infinity.
+		if match[1][0] == 'a' {
 			count = 1 // "an hour"
 		}
 		total += count * float64(unit(match[2]))
@@ -98,7 +98,8 @@ func dated(words string, now time.Time, _ int) (time.Time, bool) {
 			if at, err := time.Parse("2006-1-2"+clock+zone, words); err == nil && zone == "" {
 				return onTheClock(at, now.Location()), true
 			} else if err == nil {
-				return at, true
+				_, offset := at.Zone()
+				return at, (time.Duration(offset) * time.Second).Abs() < day // RFC 3339 can write no larger one.
 			}
 		}
 	}
