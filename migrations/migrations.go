@@ -114,7 +114,8 @@ func upgrade(ctx context.Context, tx pgx.Tx, schema fs.FS, want ledger.Version) 
 }
 
 // Granted is false, as SQL, in a database that was restored without its grants. Applying the rules again puts them back.
-const Granted = `has_table_privilege('board_agent', 'public.cards', 'SELECT') AND NOT has_function_privilege('public', 'public.org_me()', 'EXECUTE')`
+const Granted = `(has_table_privilege('board_agent', to_regclass('public.cards'), 'SELECT')
+	AND NOT has_function_privilege('public', to_regprocedure('public.org_me()'), 'EXECUTE')) IS NOT FALSE`
 
 // endHeldCalls ends the other servers' calls that wait for this upgrade. They are half way through rules that are about to
 // be gone, and would fail for good. A lost connection is UNAVAILABLE instead, which their callers repeat.

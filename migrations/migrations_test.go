@@ -246,3 +246,21 @@ func TestRulesApplyOverThemselves(t *testing.T) {
 	apply(t, conn, migrations.Files())
 	expect(t, conn, "(b.hash, b.objects) = (s.hash, s.objects) FROM before b, board_private.schema_state s")
 }
+
+func TestDefaultPrivilegesGiveAClientNoWayAroundTheRules(t *testing.T) {
+	t.Parallel()
+	storetest.Database(t) // So that the client roles exist.
+	conn := storetest.Connect(t, storetest.Empty(t))
+	if _, err := conn.Exec(t.Context(), `ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC, board_agent, sb_org;
+		ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO PUBLIC, board_agent, sb_org`); err != nil {
+		t.Fatal(err)
+	}
+	if err := migrations.Apply(t.Context(), conn); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, conn, `has_table_privilege('board_agent', 'cards', 'SELECT')`, `NOT EXISTS (
+		SELECT FROM pg_class c, unnest('{board_agent,sb_org}'::text[]) client
+		WHERE c.relnamespace::regnamespace::text IN ('public', 'board_private') AND CASE c.relkind
+			WHEN 'r' THEN has_table_privilege(client, c.oid, 'INSERT, UPDATE, DELETE, TRUNCATE, TRIGGER, REFERENCES')
+			WHEN 'S' THEN has_sequence_privilege(client, c.oid, 'USAGE, UPDATE') END)`)
+}

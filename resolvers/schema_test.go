@@ -51,7 +51,8 @@ func TestEveryInputFieldIsAnArgumentOfItsFunction(t *testing.T) {
 		return strings.ToLower(regexp.MustCompile(`[A-Z]`).ReplaceAllString(name, "_$0"))
 	}
 	// These never reach SQL: the server waits, and checks passwords and codes.
-	inGo := []string{"cardClaim.waitSeconds", "cardsClaim.waitSeconds", "passwordSet.password", "passwordSet.code", "signIn", "signInWithLink"}
+	inGo := []string{"cardClaim.waitSeconds", "cardsClaim.waitSeconds", "passwordSet.password", "passwordSet.code", "passwordSet.presentPassword",
+		"signIn", "signInWithLink"}
 	conn := storetest.Connect(t, storetest.Database(t))
 	for _, mutation := range schema().Mutation.Fields {
 		input := mutation.Arguments.ForName("input")

@@ -41,7 +41,7 @@ func TestTheDocsCommandsWork(t *testing.T) {
 				t.Fatalf("%v\n%s", err, output)
 			}
 			if statements := blocks(text, "sql"); statements != "" {
-				storetest.Exec(t, storetest.Login(t, server.DatabaseURL, "sb_org"), strings.ReplaceAll(statements, "bt_…", server.OwnerToken))
+				storetest.Exec(t, storetest.Login(t, server.DatabaseURL, "sb_org"), statements)
 			}
 		})
 	}

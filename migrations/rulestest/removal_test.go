@@ -1,6 +1,10 @@
 package rulestest
 
-import "testing"
+import (
+	"slices"
+	"testing"
+	"time"
+)
 
 // holding names every table, private ones too, that has the word anywhere in a row.
 func (w *world) holding(word string) string {
@@ -165,4 +169,59 @@ func TestRemovedTextLeavesAnExportThatWasSetAside(t *testing.T) {
 	w.owner.do("board_export_create()")
 	w.purge(card)
 	equal(t, w.holding("zebra"), "")
+}
+
+func TestPurgedSubjectTakesTheNotesOfItsReviews(t *testing.T) {
+	w := newWorld(t)
+	subject := w.ann.card("assignee => 'ada'")
+	w.ada.claim(subject).finish("'done', 'zebra', reviewer => 'bob'")
+	review := w.bob.next()
+	review.do("board_card_comment($1, 'It says zebra', 'comment')", review.card)
+	review.do("board_run_log_append($1, 'zebra')", review.id)
+	review.finish("'done', 'The zebra is fine', idempotency_key => 'finish'")
+	w.purge(subject)
+	equal(t, w.holding("zebra"), "")
+}
+
+func TestPurgeBesideAFinishStrandsNoDependent(t *testing.T) {
+	w := newWorld(t)
+	purger, finisher := w.apart(w.owner), w.apart(w.bob)
+	for _, purgeFirst := range []bool{true, false} {
+		old, last := w.ann.card("assignee => 'ada'"), w.ann.card("assignee => 'bob'")
+		dependent := w.ann.card("deps => ARRAY[$1, $2]", old, last)
+		w.ada.claim(old).finish("'done'")
+		w.owner.move(old, "archived")
+		w.bob.claim(last)
+		actors, calls := []actor{purger, finisher}, []string{"board_card_purge('" + old + "')", "board_card_finish('" + last + "', 'done')"}
+		if !purgeFirst {
+			slices.Reverse(actors)
+			slices.Reverse(calls)
+		}
+		actors[0].exec("BEGIN")
+		actors[0].do(calls[0])
+		second := make(chan []answer, 1)
+		go func() { second <- race(actors[1:], calls[1]) }()
+		for len(second) == 0 && w.db.value("count(*) FROM pg_locks l JOIN pg_stat_activity a USING (pid) WHERE NOT l.granted AND a.datname = current_database()") == "0" {
+			time.Sleep(10 * time.Millisecond)
+		}
+		actors[0].exec("COMMIT")
+		equal(t, tally(<-second), map[string]int{"won": 1})
+		w.is(dependent, "ready")
+	}
+}
+
+func TestRemovalReadsOnlyTheSavedAnswersOfItsCard(t *testing.T) {
+	w := newWorld(t)
+	w.ann.value(`count(board_card_create('main', 'Other', idempotency_key => 'k' || i)) FROM generate_series(1, 1000) i`)
+	w.db.exec("ANALYZE")
+	card := w.ann.card("idempotency_key => 'mine'")
+	comment := w.ann.do("board_card_comment($1, 'Hello', 'comment')", card)["id"]
+	w.owner.move(card, "archived")
+
+	owner := w.apart(w.owner)
+	owner.exec("BEGIN")
+	owner.do("board_comment_delete($1)", comment)
+	owner.do("board_card_purge($1)", card)
+	owner.sees("t", "seq_tup_read + idx_tup_fetch BETWEEN 1 AND 20 FROM pg_stat_xact_all_tables WHERE relname = 'idempotency'")
+	owner.exec("COMMIT")
 }

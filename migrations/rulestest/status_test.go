@@ -256,7 +256,7 @@ func TestAMoveByWayOfOtherStatusesIsWholeOrNothing(t *testing.T) {
 	w.ann.refused(conflict, "board_card_move($1, 'blocked', via => '{triage}')", card)
 	w.is(card, "archived")
 	w.ann.do("board_card_move($1, 'blocked', via => '{triage,ready}')", card)
-	w.is(card, "blocked")
+	w.is(card, "blocked:other")
 }
 
 func TestALanesComingAndGoingIsNoted(t *testing.T) {

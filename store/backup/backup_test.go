@@ -55,7 +55,8 @@ func TestABackupComesBackTheSame(t *testing.T) {
 	ask(t, server, token, `SELECT (board_attachment_create((board_card_create(title => 'Saved')).id, 'a', '\x00ff')).name`)
 	saved := ask(t, server, token, everything)
 	must(t, backup.Write(ctx, dir, path))
-	ask(t, server, token, `SELECT (board_card_create(title => 'Later')).id`)
+	const claim = `SELECT run_id::text FROM board_card_claim(card => (SELECT id FROM board_card_create(title => 'Later', assignee => 'owner')))`
+	lostRun := ask(t, server, token, claim)
 	later, cursor := ask(t, server, token, everything), ask(t, server, token, `SELECT board_cursor()::text`)
 
 	whole, err := os.ReadFile(path)
@@ -78,6 +79,9 @@ func TestABackupComesBackTheSame(t *testing.T) {
 	}
 	if got := ask(t, server, token, `SELECT string_agg(kind, ' ') FROM board_changes(`+cursor+`)`); got != "board_restored" {
 		t.Errorf("a follower goes on with %q", got)
+	}
+	if run := ask(t, server, token, claim); run == lostRun {
+		t.Errorf("run %s was given out again", run)
 	}
 
 	elsewhere := storetest.DataDir(t)

@@ -122,7 +122,12 @@ func TestADamagedExportIsRefusedWithItsPlace(t *testing.T) {
 		{`"type": "card"`, `"type": "kard"`, `cards.json:3: this board knows no record of the type "kard"`},
 		{`"title"`, `"tittle"`, `cards.json:3: this board knows no field "tittle"`},
 		{`"title": "Old"`, `"title": "Old", "priority": 9`, "cards.json:3: priority is 9"},
-		{`"owner"`, `"nobody"`, "(created_by)=(nobody)"},
+		{`"owner"`, `"nobody"`, "cards.json:3: the card has (created_by)=(nobody), and there is no such member"},
+		{`"title": "Old", `, ``, "cards.json:3: the card has no title"},
+		{`"title": "Old"`, `"title": "Old", "created_at": "last week"`, `cards.json:3: the card has "last week" as its created_at`},
+		{`"title": "Old"`, `"title": "Old", "failures": "many"`, `cards.json:3: the card has "many" as its failures`},
+		{`"title": "Old"`, `"title": "Old", "kind": "chore"`, `cards.json:3: `},
+		{`"name": "Main"`, `"name": "Main", "lease_minutes": "soon"`, `cards.json:2: the board has "soon" as its lease_minutes`},
 		{`"ready"`, `"running"`, "t_abcdef is running, but has no open run"},
 	} {
 		_, err := s.try("", false, file(t, strings.Replace(firstVersion, c.old, c.damage, 1)))

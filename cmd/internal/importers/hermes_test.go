@@ -164,3 +164,30 @@ func TestADryRunOrARefusalWritesNothing(t *testing.T) {
 	same(t, "the export", s.export(""), before)
 	s.is(`SELECT count(*) FROM board_private.transfer_parts`, "0")
 }
+
+func TestAPurgedCardIsNotImportedAgain(t *testing.T) {
+	t.Parallel()
+	s, source := newSite(t), newKanban(t, t.TempDir())
+	s.load(source.path)
+	exported := file(t, s.export(""))
+	card := s.sql("owner", `SELECT id FROM cards c WHERE status <> 'running' AND NOT EXISTS (SELECT FROM card_deps d WHERE d.depends_on = c.id) ORDER BY id LIMIT 1`)
+	s.sql("owner", `SELECT board_card_move(id, 'archived') FROM cards WHERE status <> 'archived' AND id = '`+card+`'`)
+	s.sql("owner", `SELECT board_card_purge('`+card+`')`)
+	left := s.sql("owner", `SELECT count(*) FROM cards`)
+	for _, path := range []string{source.path, exported} {
+		noted(t, s.load(path), "was purged here")
+		s.is(`SELECT count(*) FROM cards`, left)
+	}
+}
+
+func TestChatIDsStayOut(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	source := newKanban(t, t.TempDir()).exec(`CREATE TABLE kanban_notify_subs (task_id TEXT, platform TEXT, chat_id TEXT);
+		INSERT INTO kanban_notify_subs VALUES ('t_000000a1', 'telegram', '5550001234')`)
+	report := s.load(source.path)
+	if strings.Contains(s.export(""), "5550001234") {
+		t.Error("a chat's id was kept")
+	}
+	noted(t, report, "private chats")
+}

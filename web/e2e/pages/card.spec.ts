@@ -98,7 +98,7 @@ test('a run shows its log as it grows, its spend, and how it ended', async ({ pa
 
   await page.goto(`/stuck?board=${scene.board}`);
   await page.getByRole('link', { name: /Compile/ }).click();
-  await button(page, 'Unblock').click();
+  await page.getByRole('complementary', { name: 'Card' }).getByRole('button', { name: 'Unblock' }).click();
   await expect(button(page, 'Status: Ready')).toBeVisible();
 });
 

@@ -40,4 +40,7 @@ test('GraphiQL queries and subscribes with a bearer token in its headers', async
   await runExample(page, 'Queue');
   await expect(page.locator('.result-window')).toContainText(agent.name);
   await expectFeed(page, scene);
+
+  const kept = JSON.stringify((await context.storageState({ indexedDB: true })).origins);
+  for (const secret of [agent.token, agent.name, 'Seen in GraphiQL']) expect(kept).not.toContain(secret);
 });

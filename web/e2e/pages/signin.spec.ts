@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { TOTP } from 'otpauth';
 import { button, connection, expect, open, submit, test } from './fixtures';
 import { uniqueName } from './scene';
@@ -64,4 +67,25 @@ test('a device that is signed out from another goes back to sign-in', async ({ p
   await expect(page.getByRole('list', { name: 'Devices' }).getByRole('listitem')).toHaveCount(1);
   await expect(other.getByRole('heading', { name: 'Sign in to Board' })).toBeVisible();
   await other.close();
+});
+
+test('a server on another port gets the cookie, and can do nothing with it', async ({ page, scene }) => {
+  await open(page, await scene.loginPath());
+  let cookie = '';
+  const preview = createServer((request, response) => {
+    cookie ||= request.headers.cookie ?? '';
+    response.end('<script>document.write("Storage: " + localStorage.length)</script>');
+  });
+  await once(preview.listen(0, '127.0.0.1'), 'listening');
+  await page.goto(`http://127.0.0.1:${String((preview.address() as AddressInfo).port)}`);
+  await expect(page.getByText('Storage: 0')).toBeVisible();
+  preview.close();
+
+  expect(cookie).toContain('board_session=');
+  const answer = await fetch(`${scene.server.url}/graphql`, {
+    method: 'POST',
+    headers: { cookie, 'content-type': 'application/json' },
+    body: JSON.stringify({ query: '{ me { name } }' }),
+  });
+  expect(answer.status).toBe(401);
 });

@@ -1,0 +1,51 @@
+package lane_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"agentboard/cmd/internal/client"
+)
+
+func TestAnOutageLongerThanALeaseCostsNoFinishedWork(t *testing.T) {
+	b := newRig(t)
+	exits, reports, slow := b.create("Exit"), b.create("Report"), b.create("Slow")
+	b.write(exits, untilGo+"echo by exit")
+	b.write(reports, untilGo+`board complete "by report"`)
+	b.write(slow, "[ -e go ] || sleep 300")
+	b.lane("echo $$ > pids.$BOARD_CARD; echo $BOARD_CARD >> started; . ./$BOARD_CARD", "--done-on-exit", "--concurrency", "3", "--lease", "8s")
+	pids := append(append(b.family(exits), b.family(reports)...), b.family(slow)...)
+	b.server.Stop()
+	b.write("go", "")
+	b.untilGone(pids)
+	time.Sleep(8 * time.Second) // A whole lease after the last heartbeat, and more.
+	b.server.Restart()
+
+	for card, result := range map[string]string{exits: "by exit", reports: "by report"} {
+		b.untilStatus(card, client.CardStatusDone)
+		b.wantText("the summary", client.Value(b.wantRuns(card, done).Summary), result)
+		if times := strings.Count(b.read("started"), card); times != 1 {
+			t.Errorf("%s was worked %d times", card, times)
+		}
+	}
+	b.untilStatus(slow, client.CardStatusDone)
+	b.wantRuns(slow, released, done)
+}
+
+func TestAChangeThatWasFinishedInAnOutageIsCheckedAfterIt(t *testing.T) {
+	b := newRepoRig(t)
+	b.open()
+	const wait = "; echo >> ~/notes/started; await go"
+	cards := []string{b.give("Add a", "touch a"+wait+`; board complete "Added"`), b.give("Add b", "touch b"+wait)}
+	b.until("both work", func() bool { return b.read("notes/started") == "\n\n" })
+	b.server.Stop()
+	b.write("notes/go", "")
+	time.Sleep(22 * time.Second) // Their lease is 20.
+	b.server.Restart()
+	for _, card := range cards {
+		b.untilStatus(card, client.CardStatusDone)
+		b.wantRuns(card, done)
+	}
+	b.wantFiles("a b board.yaml cart.txt check.sh")
+}
