@@ -59,7 +59,7 @@ func (costLimit) MutateOperationContext(_ context.Context, operation *graphql.Op
 	case size.depth > maxDepth:
 		return gqlerror.Wrap(fault.New(fault.Invalid, "the query is nested %d deep; the depth limit is %d", size.depth, maxDepth))
 	case size.cost > maxCost:
-		return gqlerror.Wrap(fault.New(fault.TooLarge,
+		return refuseSlowly(fault.New(fault.TooLarge,
 			"the query costs as much as %.3g rows, and the cost limit is %d; ask for fewer fields, or smaller pages with first", size.cost, maxCost))
 	}
 	return nil

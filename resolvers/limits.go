@@ -46,10 +46,13 @@ func (l rateLimit) MutateOperationContext(ctx context.Context, operation *graphq
 	if OnlyCalls(operation, reportFields) {
 		return nil
 	}
-	err := l.store.CountRequest(ctx)
-	if err == nil {
-		return nil
+	if err := l.store.CountRequest(ctx); err != nil {
+		return refuseSlowly(err)
 	}
+	return nil
+}
+
+func refuseSlowly(err error) *gqlerror.Error {
 	time.Sleep(refusalPause)
 	return gqlerror.Wrap(err)
 }

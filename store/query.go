@@ -121,7 +121,9 @@ func (s *Store) send(ctx context.Context, how access, sql string, args []any, li
 		rows, err = pgx.CollectRows(result, func(row pgx.CollectableRow) ([]byte, error) {
 			text, err := pgx.RowTo[[]byte](row)
 			if err == nil && how != asWriter {
-				err = countRead(ctx, len(text))
+				if err = countRead(ctx, len(text)); err != nil {
+					_ = result.Conn().PgConn().CancelRequest(ctx) // or else all the other rows are made, sent and thrown away
+				}
 			}
 			return text, err
 		})
