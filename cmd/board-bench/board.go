@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -27,19 +28,23 @@ type board struct {
 	owner                string // its token
 	database             *pgxpool.Pool
 	process              *exec.Cmd
+	restarting           atomic.Bool // so that a request may find no server
 }
 
 type variables map[string]any
 
-var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: 2 * time.Minute}
+var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}, Timeout: 2 * time.Minute}
 
-func startBoard(ctx context.Context, binary string, cards int) (b *board, err error) {
+// anyRate is for the measures in which one member creates every card, as fast as the machine allows.
+const anyRate = "--max-requests-per-second=1000000"
+
+func startBoard(ctx context.Context, binary string, cards int, flags ...string) (b *board, err error) {
 	b = &board{}
 	// Not beneath TMPDIR, which PostgreSQL's account may be unable to enter.
 	if b.dir, err = os.MkdirTemp("/tmp", "board-bench-"); err != nil {
 		return nil, err
 	}
-	if err = b.start(ctx, binary); err == nil {
+	if err = b.start(ctx, binary, flags); err == nil {
 		err = b.seed(ctx, cards)
 	}
 	if err != nil {
@@ -48,7 +53,7 @@ func startBoard(ctx context.Context, binary string, cards int) (b *board, err er
 	return b, nil
 }
 
-func (b *board) start(ctx context.Context, binary string) error {
+func (b *board) start(ctx context.Context, binary string, flags []string) error {
 	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -58,11 +63,7 @@ func (b *board) start(ctx context.Context, binary string) error {
 	if err := free.Close(); err != nil {
 		return err
 	}
-	b.process = exec.CommandContext(context.WithoutCancel(ctx), binary, //nolint:gosec // the binary that the user named
-		"serve", "--listen", "127.0.0.1:0", "--metrics-listen", metrics, "--log-level", "error")
-	b.process.Env = append(os.Environ(), "BOARD_DATA_DIR="+b.dir, "DATABASE_URL=")
-	b.process.Stderr = os.Stderr
-	if err := b.process.Start(); err != nil {
+	if err := b.spawn(ctx, append([]string{binary, "serve", "--listen", "127.0.0.1:0", "--metrics-listen", metrics, "--log-level", "error"}, flags...)); err != nil {
 		return err
 	}
 
@@ -86,6 +87,44 @@ func (b *board) start(ctx context.Context, binary string) error {
 	return err
 }
 
+func (b *board) spawn(ctx context.Context, command []string) error {
+	b.process = exec.CommandContext(context.WithoutCancel(ctx), command[0], command[1:]...) //nolint:gosec // the binary that the user named
+	b.process.Env = append(os.Environ(), "BOARD_DATA_DIR="+b.dir, "DATABASE_URL=")
+	b.process.Stderr = os.Stderr
+	return b.process.Start()
+}
+
+// restart stops the server and its PostgreSQL for a time, and starts them at the same address.
+func (b *board) restart(ctx context.Context, away time.Duration) error {
+	b.database.Reset()
+	if err := errors.Join(b.process.Process.Signal(syscall.SIGTERM), b.process.Wait()); err != nil {
+		return err
+	}
+	time.Sleep(away)
+	if err := b.spawn(ctx, append(b.process.Args, "--listen", strings.TrimPrefix(b.url, "http://"))); err != nil {
+		return err
+	}
+	for late := after(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		if err := b.graphql(ctx, b.owner, `{ cursor }`, nil, nil); err == nil || late() || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// peakMemory is the most that the server has had resident since the last call, in MB. It needs Linux.
+func (b *board) peakMemory() (float64, error) {
+	process := fmt.Sprint("/proc/", b.process.Process.Pid)
+	status, err := os.ReadFile(filepath.Clean(process + "/status"))
+	if err != nil {
+		return 0, err
+	}
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	_, err = fmt.Sscan(peak, &kibibytes)
+	const resetPeak = "5"
+	return kibibytes * 1024 / 1e6, errors.Join(err, os.WriteFile(process+"/clear_refs", []byte(resetPeak), 0o600))
+}
+
 func (b *board) stop() error {
 	if b.database != nil {
 		b.database.Close()
@@ -96,6 +135,11 @@ func (b *board) stop() error {
 	}
 	return errors.Join(err, os.RemoveAll(b.dir))
 }
+
+// refusedError is the errors of an answer, as JSON.
+type refusedError string
+
+func (e refusedError) Error() string { return fmt.Sprintf("%.500s", string(e)) }
 
 // graphql decodes an operation's data into answer, which may be nil.
 func (b *board) graphql(ctx context.Context, token, query string, with variables, answer any) error {
@@ -113,8 +157,10 @@ func (b *board) graphql(ctx context.Context, token, query string, with variables
 		return err
 	}
 	var result struct{ Data, Errors json.RawMessage }
-	if err := json.Unmarshal(text, &result); err != nil || result.Errors != nil {
+	if err := json.Unmarshal(text, &result); err != nil {
 		return fmt.Errorf("%.60s: %.500s", query, text)
+	} else if result.Errors != nil {
+		return fmt.Errorf("%.60s: %w", query, refusedError(result.Errors))
 	}
 	if answer == nil {
 		return nil

@@ -36,6 +36,7 @@ var measures = []measure{
 	{"latency", (*bench).latency},
 	{"throughput", (*bench).throughput},
 	{"fleet", (*bench).fleet},
+	{"fair", (*bench).fair},
 	{"stored", (*bench).stored},
 	{"rename", (*bench).rename},
 	{"soak", (*bench).steady},
@@ -69,7 +70,7 @@ func main() {
 }
 
 func (b *bench) run(ctx context.Context, only []string) (err error) {
-	if b.large, err = startBoard(ctx, b.binary, b.cards); err != nil {
+	if b.large, err = startBoard(ctx, b.binary, b.cards, anyRate); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.large.stop()) }()
@@ -92,8 +93,8 @@ func (b *bench) atMost(name, figures string, result, target float64, unit string
 	b.row(name, figures, fmt.Sprintf("%.3g%s | ≤ %g%[2]s", result, unit, target), result <= target)
 }
 
-func (b *bench) atLeast(name, figures string, result, target float64, unit string) {
-	b.row(name, figures, fmt.Sprintf("%.3g%s | ≥ %g%[2]s", result, unit, target), result >= target)
+func (b *bench) atLeast(name, figures string, result, target float64) {
+	b.row(name, figures, fmt.Sprintf("%.3g× | ≥ %g×", result, target), result >= target)
 }
 
 func (b *bench) row(name, figures, outcome string, met bool) {

@@ -70,7 +70,7 @@ func (b *bench) size(ctx context.Context) (err error) {
 	if err := errors.Join(boardErr, projectsErr); err != nil {
 		return err
 	}
-	small, err := startBoard(ctx, b.binary, b.cards/100)
+	small, err := startBoard(ctx, b.binary, b.cards/100, anyRate)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 // by. Only the two tables whose rows last a day are packed, since the next day's rows would take their room.
 func (b *bench) stored(ctx context.Context) (err error) {
 	const cards = 5000
-	on, err := startBoard(ctx, b.binary, 100)
+	on, err := startBoard(ctx, b.binary, 100, anyRate)
 	if err != nil {
 		return err
 	}

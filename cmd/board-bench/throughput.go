@@ -123,10 +123,10 @@ func (b *bench) throughput(ctx context.Context) error {
 		slices.Sort(rates[way])
 	}
 	graphQL, sql, river := rates[0][throughputRounds/2], rates[1][throughputRounds/2], rates[2][throughputRounds/2]
-	b.atLeast("Claim and finish: GraphQL ÷ SQL", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, sql), graphQL/sql, 0.6, "×")
-	b.atLeast("Claim and finish: GraphQL ÷ River's empty jobs", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, river), graphQL/river, 0.10, "×")
+	b.atLeast("Claim and finish: GraphQL ÷ SQL", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, sql), graphQL/sql, 0.6)
+	b.atLeast("Claim and finish: GraphQL ÷ River's empty jobs", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, river), graphQL/river, 0.10)
 	sets := rates[3][throughputRounds/2] * setSize
-	b.atLeast(fmt.Sprintf("Claim and finish in sets of %d ÷ River", setSize), fmt.Sprintf("%.0f/s, %.0f/s", sets, river), sets/river, 0.5, "×")
+	b.atLeast(fmt.Sprintf("Claim and finish in sets of %d ÷ River", setSize), fmt.Sprintf("%.0f/s, %.0f/s", sets, river), sets/river, 0.5)
 	return nil
 }
 
@@ -152,7 +152,7 @@ func (b *bench) steady(ctx context.Context) error {
 		}
 	}
 	name := fmt.Sprintf("Steady load for %s", b.soak)
-	b.atLeast(name+": last tenth ÷ first", fmt.Sprintf("%.0f cards/s", rates), rates[9]/rates[0], 0.8, "×")
+	b.atLeast(name+": last tenth ÷ first", fmt.Sprintf("%.0f cards/s", rates), rates[9]/rates[0], 0.8)
 	b.atMost(name+": memory, last ÷ first", fmt.Sprintf("%.0f MB", memory), memory[9]/memory[0], 1.2, "×")
 	return nil
 }

@@ -11,18 +11,44 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"agentboard/store/storetest"
 )
 
 var (
 	seed   = flag.Uint64("seed", 1, "chooses the order of the faults, and whom they hit")
-	rounds = flag.Int("rounds", 1, "how many times each fault strikes")
+	faults = flag.Int("faults", 0, "how many faults strike; 0 is one of each kind")
 )
+
+type fault struct {
+	name   string
+	weight int // how many of a hundred faults; the slow kinds have few
+	strike func()
+}
+
+// schedule deals from shuffled decks, so that a hundred faults include every kind.
+func schedule(kinds []fault, length int, chance *rand.Rand) (dealt []fault) {
+	var deck []fault
+	for _, f := range kinds {
+		deck = append(deck, slices.Repeat([]fault{f}, f.weight)...)
+	}
+	if length == 0 {
+		deck, length = kinds, len(kinds)
+	}
+	for len(dealt) < length {
+		for _, i := range chance.Perm(len(deck)) {
+			dealt = append(dealt, deck[i])
+		}
+	}
+	return dealt[:length]
+}
 
 // holdTransaction writes from SQL, and commits only after later writes have been committed and seen.
 func (l *load) holdTransaction(databaseURL string) {
-	tx := must(storetest.Connect(l.t, databaseURL).Begin(l.t.Context()))(l.t)
+	conn := storetest.Connect(l.t, databaseURL)
+	defer conn.Close(l.t.Context())
+	tx := must(conn.Begin(l.t.Context()))(l.t)
 	must(tx.Exec(l.t.Context(), `SELECT set_config('role', 'board_agent', true), set_config('org.token', $1, true)`, l.owner))(l.t)
 	var card string
 	if err := tx.QueryRow(l.t.Context(), `SELECT id FROM board_card_create(title => 'held', assignee => 'bot')`).Scan(&card); err != nil {
@@ -46,45 +72,58 @@ func (l *load) awaitEvents(spared ...*subscriber) {
 }
 
 func TestFaultsLoseNothing(t *testing.T) {
-	c := startCluster(t)
+	private, c := startPrivate(t), startCluster(t)
 	replicas, owner := startReplicas(t, boardURL(c.requests.address), boardURL(c.listen.address))
 	l := startLoad(t, replicas, owner)
 	chance := rand.New(rand.NewPCG(*seed, 0))
 
-	faults := []struct {
-		name   string
-		strike func()
-	}{
-		{"kill a server", func() {
+	kinds := []fault{
+		{"kill a server", 10, func() {
 			r := replicas[chance.IntN(len(replicas))]
 			r.kill()
 			l.progress(20)
 			r.await()
 		}},
-		{"kill the database", c.crash},
-		{"promote the standby", c.failOver},
-		{"cut the LISTEN connections", func() { c.listen.point(c.primary.address) }},
-		{"freeze the LISTEN connections", c.listen.freeze},
-		{"stall a subscriber", func() {
+		{"kill the database", 3, c.crash},
+		{"promote the standby", 1, c.failOver},
+		{"cut the LISTEN connections", 32, func() { c.listen.point(c.primary.address) }},
+		{"freeze the LISTEN connections", 26, c.listen.freeze},
+		{"stall a subscriber", 10, func() {
 			s := l.subscribers[chance.IntN(len(l.subscribers))]
 			s.reading.Lock()
 			defer s.reading.Unlock()
 			l.progress(50)
 			l.awaitEvents(s)
 		}},
-		{"hold a transaction open", func() { l.holdTransaction(boardURL(c.primary.address)) }},
+		{"hold a transaction open", 12, func() { l.holdTransaction(boardURL(c.primary.address)) }},
+		{"be away for a back-dated day", 2, func() { c.backDatedOutage(l, chance.IntN(2) == 0) }},
+		{"restore a backup", 1, func() { private.insteadOf(l, private.restore) }},
 	}
+	if hasSmallDisks {
+		kinds = append(kinds, fault{"fill the disk", 2, func() { private.insteadOf(l, func() { private.fillDisk(chance.IntN(2) == 0) }) }})
+	}
+	if *faults > 0 { // A slow machine could miss so short a lease with no fault at all.
+		kinds = append(kinds, fault{"be away for longer than a lease", 1, func() { c.realOutage(l, chance.IntN(2) == 0) }})
+	}
+
 	t.Logf("seed %d", *seed)
-	for range *rounds {
-		for _, i := range chance.Perm(len(faults)) {
-			l.progress(20 + chance.Int64N(60))
-			l.awaitEvents()
-			t.Log(faults[i].name)
-			faults[i].strike()
-		}
+	struck, spent := map[string]int{}, map[string]time.Duration{}
+	for i, f := range schedule(kinds, *faults, chance) {
+		l.progress(5 + chance.Int64N(20))
+		l.awaitEvents()
+		t.Log(i+1, f.name)
+		began := time.Now()
+		f.strike()
+		struck[f.name]++
+		spent[f.name] += time.Since(began)
 	}
 	l.progress(max(50, 500-l.finishes.Load()))
 	l.mustPass(boardURL(c.primary.address))
+	private.resume()
+	private.mustPass(private.databaseURL)
+	for _, f := range kinds {
+		t.Logf("%s: %d times, in %s", f.name, struck[f.name], spent[f.name].Round(time.Second))
+	}
 }
 
 func TestTheCheckerNoticesABrokenRule(t *testing.T) {

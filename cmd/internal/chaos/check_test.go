@@ -3,6 +3,7 @@ package chaos
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 
@@ -65,7 +66,7 @@ func (l *load) check(databaseURL string) (findings []string) {
 	})
 	for i, s := range l.subscribers {
 		eventually(t, "the subscriber catches up", func() bool { return s.cursor() == feed[len(feed)-1].Cursor })
-		if s.mu.Lock(); !slices.Equal(s.seen, feed) {
+		if s.mu.Lock(); !slices.Equal(slices.DeleteFunc(slices.Clone(s.seen), l.wasUndone), feed) {
 			found(wrongEvents, fmt.Sprintf("subscriber %d saw %d of %d", i, len(s.seen), len(feed)))
 		}
 		s.mu.Unlock()
@@ -73,6 +74,11 @@ func (l *load) check(databaseURL string) (findings []string) {
 	t.Logf("checked %d acknowledged writes on %d cards, and %d events for each of %d subscribers",
 		len(l.acknowledged), l.finishes.Load(), len(feed), len(l.subscribers))
 	return findings
+}
+
+func (l *load) wasUndone(e event) bool {
+	cursor, _ := strconv.ParseInt(e.Cursor, 10, 64) // one that is no number stays, and differs from the feed
+	return slices.ContainsFunc(l.undone, func(s span) bool { return s.after < cursor && cursor < s.before })
 }
 
 func (l *load) mustPass(databaseURL string) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,7 +30,10 @@ type load struct {
 
 	mu           sync.Mutex
 	acknowledged []write
+	undone       []span      // by restores
+	diskFull     atomic.Bool // whether an error has said so
 
+	cycle    sync.RWMutex // each client holds it from a create to a finish
 	stopping atomic.Bool
 	working  sync.WaitGroup
 }
@@ -45,6 +49,9 @@ type subscriber struct {
 }
 
 type event struct{ Cursor, ID string }
+
+// span is the cursors between two, without either.
+type span struct{ after, before int64 }
 
 func startLoad(t *testing.T, replicas []*replica, owner string) *load {
 	t.Helper()
@@ -82,34 +89,56 @@ func newLoad(t *testing.T, replicas []*replica, owner string) *load {
 
 type claim struct{ Card, Run struct{ ID string } }
 
+func (c *claim) finishing(result string) string {
+	return fmt.Sprintf(`cardFinish(input: {card: %q, run: %q, outcome: DONE, result: %q, KEY}) { __typename }`, c.Card.ID, c.Run.ID, result)
+}
+
 func (l *load) work(client int) {
 	for l.t.Context().Err() == nil {
-		stopping := l.stopping.Load()
-		if !stopping {
-			l.create(client)
-		}
-		if client%3 == 2 {
-			if l.workSet(client) == 0 && stopping {
-				return
-			}
-		} else if won := l.claim(client); won != nil {
-			l.finish(client, won)
-		} else if stopping {
+		if stopping := l.stopping.Load(); !l.workOnce(client, stopping) && stopping {
 			return
 		}
 	}
 }
 
-func (l *load) create(client int) {
+// workOnce reports whether there was anything to claim.
+func (l *load) workOnce(client int, stopping bool) bool {
+	l.cycle.RLock()
+	defer l.cycle.RUnlock()
+	if !stopping {
+		l.create(client)
+	}
+	if client%3 == 2 {
+		return l.workSet(client) > 0
+	}
+	won := l.claim(client)
+	if won != nil {
+		l.finish(client, won)
+	}
+	return won != nil
+}
+
+// pause waits until no client has a request in flight or a run open, and keeps them so. The test's end resumes them too.
+func (l *load) pause() (resume func()) {
+	l.cycle.Lock()
+	resume = sync.OnceFunc(l.cycle.Unlock)
+	l.t.Cleanup(resume)
+	return resume
+}
+
+func (l *load) create(client int) (card string) {
 	var made claim
 	title := rand.Text()
 	if l.mutate(client, l.owner, fmt.Sprintf(`cardCreate(input: {title: %q, assignee: "bot", KEY}) { card { id } }`, title), &made) {
 		l.acknowledge("card", made.Card.ID, title)
 	}
+	return made.Card.ID
 }
 
-func (l *load) claim(client int) (won *claim) {
-	if l.mutate(client, l.agent, `cardClaim(input: {KEY}) { card { id } run { id } }`, &won) && won != nil {
+func (l *load) claim(client int) *claim { return l.claimWith(client, "") }
+
+func (l *load) claimWith(client int, input string) (won *claim) {
+	if l.mutate(client, l.agent, `cardClaim(input: {`+input+` KEY}) { card { id } run { id } }`, &won) && won != nil {
 		l.acknowledge("run", won.Card.ID, won.Run.ID)
 	}
 	return won
@@ -120,8 +149,7 @@ func (l *load) finish(client int, won *claim) {
 	if l.mutate(client, l.agent, fmt.Sprintf(`cardComment(input: {card: %q, body: %q, KEY}) { __typename }`, won.Card.ID, text), nil) {
 		l.acknowledge("comment", won.Card.ID, text)
 	}
-	if l.mutate(client, l.agent, fmt.Sprintf(`cardFinish(input: {card: %q, run: %q, outcome: DONE, result: %q, KEY}) { __typename }`,
-		won.Card.ID, won.Run.ID, text), nil) {
+	if l.mutate(client, l.agent, won.finishing(text), nil) {
 		l.acknowledge("finish", won.Card.ID, text)
 		l.finishes.Add(1)
 	}
@@ -172,17 +200,27 @@ func post(ctx context.Context, to *replica, token, accept, query string) (*http.
 
 var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
 
-// mutate repeats a mutation with one idempotency key, on each replica in turn, until it has an answer. It reports
-// whether that was a success; a refusal is kept for the checker.
+type refusal struct {
+	Message    string
+	Extensions struct{ Code string }
+}
+
+// mutate reports whether a mutation was a success. A refusal is kept for the checker.
 func (l *load) mutate(client int, token, field string, into any) bool {
+	refused := l.send(client, token, field, into)
+	if refused != nil {
+		l.acknowledge("refusal", field, refused.Message)
+	}
+	return refused == nil
+}
+
+// send repeats a mutation with one idempotency key, on each replica in turn, until it has an answer.
+func (l *load) send(client int, token, field string, into any) *refusal {
 	query := "mutation { answer: " + strings.Replace(field, "KEY})", fmt.Sprintf("idempotencyKey: %q})", rand.Text()), 1) + " }"
 	for try := client; l.t.Context().Err() == nil; try++ {
 		var result struct {
 			Data   struct{ Answer any }
-			Errors []struct {
-				Message    string
-				Extensions struct{ Code string }
-			}
+			Errors []refusal
 		}
 		result.Data.Answer = into
 		response, err := post(l.t.Context(), l.replicas[try%len(l.replicas)], token, "application/json", query)
@@ -190,16 +228,17 @@ func (l *load) mutate(client int, token, field string, into any) bool {
 			err = errors.Join(json.NewDecoder(response.Body).Decode(&result), response.Body.Close())
 		}
 		switch {
-		case err != nil, len(result.Errors) > 0 && result.Errors[0].Extensions.Code == "UNAVAILABLE":
-			time.Sleep(100 * time.Millisecond)
-		case len(result.Errors) > 0:
-			l.acknowledge("refusal", field, result.Errors[0].Message)
-			return false
-		default:
-			return true
+		case err != nil:
+		case len(result.Errors) == 0:
+			return nil
+		case !slices.Contains([]string{"UNAVAILABLE", "RATE_LIMITED"}, result.Errors[0].Extensions.Code):
+			return &result.Errors[0]
+		case strings.Contains(result.Errors[0].Message, "disk is full"):
+			l.diskFull.Store(true)
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
-	return false
+	return &refusal{Message: "the test has ended"}
 }
 
 // listen follows the feed from the last event seen, until the connection ends.

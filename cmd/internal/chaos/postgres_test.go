@@ -138,6 +138,7 @@ func (c *cluster) crash() {
 func (c *cluster) failOver() {
 	c.point("")
 	c.primary.kill()
+	_ = os.RemoveAll(c.primary.dir) // so that a long run's do not pile up; the test's end tries again
 	c.primary = c.standby
 	storetest.Exec(c.t, c.primary.adminURL(), `SELECT pg_promote()`)
 	c.addStandby()

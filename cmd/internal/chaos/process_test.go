@@ -116,6 +116,7 @@ type replica struct {
 	t       *testing.T
 	address string
 	env     []string
+	account *syscall.Credential // nil for the test's own
 }
 
 // startReplicas starts two servers together, and returns the owner's token.
@@ -136,7 +137,11 @@ func startReplicas(t *testing.T, databaseURL, listenURL string) (replicas []*rep
 }
 
 func (r *replica) spawn() {
-	r.process = spawn(r.t, nil, r.env, must(os.Executable())(r.t), "--listen", r.address, "--log-level", "warn")
+	program := must(os.Executable())(r.t)
+	if r.account != nil {
+		program = "/proc/self/exe" // that account cannot enter the folder of the test's binary
+	}
+	r.process = spawn(r.t, r.account, r.env, program, "--listen", r.address, "--log-level", "warn")
 }
 
 // await starts the server again if it gave up, as it does when it starts while the database is away.
