@@ -12,7 +12,7 @@ GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run demo generate verify lint test test-go test-web test-e2e bench chaos install dist release tools packages
+.PHONY: help build pages run demo generate verify lint test test-go test-web test-e2e bench chaos fuzz install dist release tools packages
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -67,10 +67,18 @@ bench: build ## Measure against the targets, in about 20 minutes; BENCH=-help li
 	bin/board-bench $(BENCH)
 
 SEED ?= $(shell date +%s)
-ROUNDS ?= 10
-chaos: packages ## Put servers, a standby and landers through faults; SEED=N repeats a schedule
-	go test -v -count=1 -timeout 30m ./cmd/internal/chaos -seed $(SEED) -rounds $(ROUNDS)
+FAULTS ?= 1000
+chaos: packages ## Put servers, a standby and landers through 1,000 faults, or FAULTS=N; SEED=N repeats a schedule
+	go test -v -count=1 -timeout 2h ./cmd/internal/chaos -seed $(SEED) -faults $(FAULTS)
 	go test -v -count=1 -timeout 30m ./cmd/internal/lane -run ThirtyCards -seed $(SEED) -rounds 3
+
+FUZZTIME ?= 2m
+fuzz: ## Run each fuzz test for FUZZTIME; FUZZ=REGEXP chooses some, and FUZZFLAGS go to go test
+	@git grep --untracked -o '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | grep -E '$(or $(FUZZ),.)' | { failed=; \
+	while IFS=': ' read -r file _ name; do \
+		echo "$$name in $${file%/*}"; \
+		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) "./$${file%/*}" </dev/null || failed="$$failed $$name"; \
+	done; [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }; }
 
 install: build ## Copy board and cli-board to PREFIX/bin (~/.local, or for root /usr/local)
 	install -d '$(DESTDIR)$(PREFIX)/bin'

@@ -36,7 +36,7 @@ var heavyFields = map[string]float64{"context": 50, "report": 20, "log": 250, "p
 // Each field of Query is a statement of its own. Those in scans go through many rows, however few they return.
 const statementCost, scanCost = 250, 10_000
 
-var scans = []string{"stats", "spend", "stuckCards", "stuckCardsConnection", "cardGroups", "inbox", "inboxCount", "myWork", "myWorkConnection"}
+var scans = []string{"digest", "stats", "spend", "stuckCards", "stuckCardsConnection", "cardGroups", "inbox", "inboxCount", "myWork", "myWorkConnection"}
 
 func workOf(f *ast.Field) float64 {
 	switch {

@@ -20,8 +20,8 @@ type Config struct {
 	Store *store.Store
 	// Logger gets the causes of internal errors, which callers are not shown. The default discards them.
 	Logger *slog.Logger
-	// Version and NotesURL are the answers to Query.server.
-	Version, NotesURL string
+	// Version, NotesURL and PublicURL are the answers to Query.server.
+	Version, NotesURL, PublicURL string
 }
 
 // NewServer returns the schema with its limits and errors. The caller adds transports, and puts a credential in each
@@ -62,6 +62,9 @@ func (r *root) Subscription() graph.SubscriptionResolver { return subscription{r
 
 func (r query) Server(ctx context.Context) (*model.ServerInfo, error) {
 	info := &model.ServerInfo{Version: r.config.Version}
+	if r.config.PublicURL != "" {
+		info.PublicURL = &r.config.PublicURL
+	}
 	if r.config.NotesURL != "" {
 		info.NotesURL = &r.config.NotesURL
 	}

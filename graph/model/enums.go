@@ -56,6 +56,10 @@ type (
 	OrgChangeAction string
 	// InboxAction is described in the schema, as are its values.
 	InboxAction string
+	// Period is described in the schema, as are its values.
+	Period string
+	// DigestKind is described in the schema, as are its values.
+	DigestKind string
 )
 
 func marshalWord[W ~string](w io.Writer, word W) {
@@ -208,3 +212,15 @@ func (e LandingStep) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *LandingStep) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e Period) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *Period) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e DigestKind) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *DigestKind) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }

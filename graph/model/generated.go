@@ -160,6 +160,8 @@ type Budget struct {
 	Minutes *int `json:"minutes,omitempty"`
 	// Runs. Null: 20.
 	Wakes *int `json:"wakes,omitempty"`
+	// US dollars.
+	Usd *float64 `json:"usd,omitempty"`
 }
 
 // Limits that add up over all runs of a card. Each is at least 1.
@@ -172,6 +174,46 @@ type BudgetInput struct {
 	Minutes *int `json:"minutes,omitzero"`
 	// Runs. Default: 20.
 	Wakes *int `json:"wakes,omitzero"`
+	// US dollars, from 0.01.
+	Usd *float64 `json:"usd,omitzero"`
+}
+
+// Names a cap.
+type CapDeleteInput struct {
+	// Default: that of the one cap that is there, or else `DAY`.
+	Per *Period `json:"per,omitzero"`
+	// The member that it is on. With no agent, project or board, it is on everything.
+	Agent *string `json:"agent,omitzero"`
+	// The project that it is on.
+	Project *string `json:"project,omitzero"`
+	// The board that it is on.
+	Board *string `json:"board,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// The answer to a change of a cap.
+type CapPayload struct {
+	// The cap.
+	Cap *Cap `json:"cap"`
+}
+
+// A cap, new or changed.
+type CapSetInput struct {
+	// The sum in US dollars, from 0.01.
+	Usd float64 `json:"usd"`
+	// Default: that of the one cap that is there, or else `DAY`.
+	Per *Period `json:"per,omitzero"`
+	// The member that it is on. With no agent, project or board, it is on everything.
+	Agent *string `json:"agent,omitzero"`
+	// The project that it is on.
+	Project *string `json:"project,omitzero"`
+	// The board that it is on.
+	Board *string `json:"board,omitzero"`
+	// A name such as `Europe/Berlin`. At first UTC.
+	TimeZone *string `json:"time_zone,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // An answer.
@@ -1481,6 +1523,18 @@ type ProjectUpdateInput struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
+// A notifier's news of a receiver.
+type ReceiverSetInput struct {
+	// Up to 100 characters, and no secret.
+	Name string `json:"name"`
+	// An object of up to 512 KB.
+	Place JSON `json:"place,omitzero"`
+	// Why it is failing. Left out, it is not.
+	Problem *string `json:"problem,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
 // A repo to forget.
 type RepoDeleteInput struct {
 	// Its name.
@@ -1547,6 +1601,8 @@ type RunLogAppendInput struct {
 	Steps []*StepInput `json:"steps,omitzero"`
 	// The model that does the work.
 	Model *string `json:"model,omitzero"`
+	// Marks the run's cost as an estimate. With false, `costUsd` replaces an estimate, even a higher one.
+	CostEstimated *bool `json:"cost_estimated,omitzero"`
 }
 
 // The answer to `runLogAppend`.
@@ -1561,12 +1617,64 @@ type RunLogsAppendInput struct {
 	Runs []*RunLogAppendInput `json:"runs,omitzero"`
 }
 
+// A new recurring card.
+type ScheduleCreateInput struct {
+	// Five fields, as in `0 7 * * 1-5`, or a word such as `@daily`.
+	Cron string `json:"cron"`
+	// A name such as `Europe/Berlin`. Default: UTC.
+	TimeZone *string `json:"time_zone,omitzero"`
+	// What to create each time. It takes no `deps`, `parent` or `scheduledFor`.
+	Card *CardCreateInput `json:"card,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// Names a recurring card to end.
+type ScheduleDeleteInput struct {
+	// Its id.
+	Schedule string `json:"schedule"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// The answer to a change of a recurring card.
+type SchedulePayload struct {
+	// The recurring card.
+	Schedule *Schedule `json:"schedule"`
+}
+
+// Names a recurring card to run.
+type ScheduleRunInput struct {
+	// Its id.
+	Schedule string `json:"schedule"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// A change to a recurring card.
+type ScheduleUpdateInput struct {
+	// Its id.
+	Schedule string `json:"schedule"`
+	// New times.
+	Cron *string `json:"cron,omitzero"`
+	// A new zone.
+	TimeZone *string `json:"time_zone,omitzero"`
+	// The times that pass during a pause are not made up for.
+	Paused *bool `json:"paused,omitzero"`
+	// Replaces its whole card. The caller then gives its cards.
+	Card *CardCreateInput `json:"card,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
 // Facts about the server.
 type ServerInfo struct {
 	// The version of the running program.
 	Version string `json:"version"`
 	// The base URL that note paths in a card's text link to.
 	NotesURL *string `json:"notesUrl,omitempty"`
+	// The address at which browsers reach it, if it was given one.
+	PublicURL *string `json:"publicUrl,omitempty"`
 }
 
 // A person's credentials.

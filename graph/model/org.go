@@ -25,7 +25,7 @@ func (c *OrgChange) Cursor() string { return strconv.FormatInt(c.Place, 10) }
 // SubjectID is the id that the thing's own type gives it.
 func (c *OrgChange) SubjectID() string {
 	switch c.Kind {
-	case "message":
+	case "message", "cap", "schedule":
 		return strconv.FormatInt(c.Subject, 10)
 	case "access":
 		return fmt.Sprint("member:", c.Subject)

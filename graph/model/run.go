@@ -10,31 +10,32 @@ import (
 type Run struct {
 	batch.Row[Run]
 
-	ID           int64       `json:"id"`
-	CardID       string      `json:"card_id"`
-	AgentName    string      `json:"agent"`
-	ClaimerName  string      `json:"claimed_by"`
-	Runtime      string      `json:"runtime"`
-	Host         *string     `json:"host"`
-	Wakeup       *string     `json:"wakeup"`
-	LaneRunID    *string     `json:"run_id"`
-	ClaimedAt    time.Time   `json:"claimed_at"`
-	LeaseSeconds *int        `json:"lease_seconds"`
-	LeaseUntil   *time.Time  `json:"lease_until"`
-	HeartbeatAt  *time.Time  `json:"heartbeat_at"`
-	FinishedAt   *time.Time  `json:"finished_at"`
-	Outcome      *RunOutcome `json:"outcome"`
-	Summary      *string     `json:"summary"`
-	Metadata     JSON        `json:"metadata"`
-	Error        *string     `json:"error"`
-	Tokens       *int64      `json:"tokens"`
-	Turns        *int        `json:"turns"`
-	CostUSD      *float64    `json:"cost_usd"`
-	Model        *string     `json:"model"`
-	Trouble      *Trouble    `json:"trouble"`
-	LastGiven    int64       `json:"last_comment_id"`
-	Gated        bool        `json:"gated"`
-	HeldReport   *struct{}   `json:"held_report"`
+	ID            int64       `json:"id"`
+	CardID        string      `json:"card_id"`
+	AgentName     string      `json:"agent"`
+	ClaimerName   string      `json:"claimed_by"`
+	Runtime       string      `json:"runtime"`
+	Host          *string     `json:"host"`
+	Wakeup        *string     `json:"wakeup"`
+	LaneRunID     *string     `json:"run_id"`
+	ClaimedAt     time.Time   `json:"claimed_at"`
+	LeaseSeconds  *int        `json:"lease_seconds"`
+	LeaseUntil    *time.Time  `json:"lease_until"`
+	HeartbeatAt   *time.Time  `json:"heartbeat_at"`
+	FinishedAt    *time.Time  `json:"finished_at"`
+	Outcome       *RunOutcome `json:"outcome"`
+	Summary       *string     `json:"summary"`
+	Metadata      JSON        `json:"metadata"`
+	Error         *string     `json:"error"`
+	Tokens        *int64      `json:"tokens"`
+	Turns         *int        `json:"turns"`
+	CostUSD       *float64    `json:"cost_usd"`
+	Model         *string     `json:"model"`
+	Trouble       *Trouble    `json:"trouble"`
+	LastGiven     int64       `json:"last_comment_id"`
+	CostEstimated bool        `json:"cost_estimated"`
+	Gated         bool        `json:"gated"`
+	HeldReport    *struct{}   `json:"held_report"`
 }
 
 // HandedIn reports whether the worker of a gated run has said done.

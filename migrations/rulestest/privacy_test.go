@@ -29,6 +29,7 @@ func (w *world) stage() scene {
 	verify := w.ann.do("board_card_create('red', 'classified', kind => 'verify', feature => 'cart')")["id"]
 	w.ada.claim(verify).finish("'done', 'classified'")
 	w.ann.do("board_repo_set('shop')")
+	w.ann.do(`board_cap_set(5, board => 'red') k, board_schedule_create('0 7 * * *', '{"board": "red", "title": "classified"}') s`)
 	changed := w.ann.do("board_card_create('red', 'classified', assignee => 'ada', repo => 'shop')")["id"]
 	w.ada.do(`board_card_claim(card => $1, repos => '{shop}') c,
 		board_change_submit(c.card_id, c.run_id, repeat('a', 40), repeat('b', 40), files => '[{"path": "classified"}]', patch => 'classified') s`, changed)
@@ -84,8 +85,9 @@ func (w *world) probes(things map[string]string) []string {
 		"run": things["run"], "id": things["id"], "q": things["q"], "label": things["q"], "boards": "{" + things["board"] + "}",
 		"ids text[]": "{" + things["card"] + "}", "ids bigint[]": "{" + things["id"] + "}",
 		"wakeup": "(1,ada,task," + things["card"] + ",,)", "outcome": "done", "status": "ready", "kind": "relates",
-		"place": "{0,1,0,t_}", "time_zone": "UTC", "cards": "{" + things["card"] + "}", "labels text[]": "{" + things["q"] + "}",
+		"place text[]": "{0,1,0,t_}", "time_zone": "UTC", "cards": "{" + things["card"] + "}", "labels text[]": "{" + things["q"] + "}",
 		"item": "blocked:" + things["card"] + ":1", "items": "{blocked:" + things["card"] + ":1}",
+		"card jsonb": `{"title": "x", "board": "` + things["board"] + `"}`, "schedule": things["id"], "usd": "1",
 		"title": "x", "nodes": `[{"node": "a", "title": "A"}]`,
 	}
 	filler := map[string]string{"text": "x", "bytea": "x", "jsonb": "[]", "bigint": "0", "integer": "1", "boolean": "true"}
@@ -94,8 +96,8 @@ func (w *world) probes(things map[string]string) []string {
 		SELECT proname, proargnames[n + 1] AS name, proargtypes[n]::regtype AS type, n >= pronargs - pronargdefaults AS optional
 		FROM pg_proc LEFT JOIN generate_series(0, pronargs - 1) n ON true WHERE pronamespace = 'public'::regnamespace ORDER BY n) p`) {
 		value, known := about[p["name"]]
-		if !known {
-			value, known = about[p["name"]+" "+p["type"]]
+		if typed, isTyped := about[p["name"]+" "+p["type"]]; isTyped {
+			value, known = typed, true
 		}
 		if !known && p["optional"] == "f" {
 			if value, known = filler[p["type"]]; !known {

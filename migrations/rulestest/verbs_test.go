@@ -114,6 +114,13 @@ var verbs = []verb{
 		board_project_update(u.project_slug, <NULL|'r'>) r`},
 	{1, anyCard, owner, `board_feature_delete(NULL, 'f') f, board_project_delete(f.project_slug) p`},
 
+	{2, anyCard, owner, `board_cap_set(<1|1|100>, <agent => '<bot>'|board => '<board>'|per => 'week'>)`},
+	{2, anyCard, owner, `board_cap_delete(<agent => '<bot>'|board => '<board>'|per => 'week'>)`},
+	{2, running, runToken, `board_card_heartbeat($card, cost_usd => <0.9|2>)`},
+	{1, anyCard, owner, `board_schedule_create('0 7 * * *', '{"title": "Again", "assignee": "<bot>"}') s, board_schedule_update(s.id, paused => true) u,
+		board_schedule_run(u.id) r, board_schedule_delete(CASE WHEN r.id <> '' THEN s.id END) d`},
+	{1, anyCard, owner, `board_receiver_set('phone', '{}', <NULL|'It refused'>)`},
+
 	{1, anyCard, assignee, `board_attention_raise($card, 'Look', <NULL|'<member>'>)`},
 	{3, running, runToken, `board_card_ask($card, 'Which?', block => <true|true|false>)`},
 	{1, anyCard, owner, `board_card_ask($card, 'Which?', block => <true|false>)`},

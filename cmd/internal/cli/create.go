@@ -61,6 +61,28 @@ func createVerb(a *App) *cobra.Command {
   spec=$(board create "Specify refunds" --to ada --body-file refunds.md)
   board create "Build refunds" --to ada --after "$spec" --contract contract.yaml`,
 	}
+	newCard := a.newCardFlags(cmd)
+	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		input, err := newCard(ctx, c, args[0])
+		if err != nil {
+			return err
+		}
+		answer, err := client.CardCreate(ctx, c, input)
+		return a.printNewCard(&answer.CardCreate.Card, err)
+	})
+}
+
+func (a *App) printNewCard(card *client.Card, err error) error {
+	if err != nil {
+		return err
+	} else if a.Columns == 0 {
+		return a.print(card, card.Id)
+	}
+	return a.print(card, render.CardLine(card.CardSummary))
+}
+
+// newCardFlags returns what gives the card that those flags describe.
+func (a *App) newCardFlags(cmd *cobra.Command) func(ctx context.Context, c *client.Client, title string) (client.CardCreateInput, error) {
 	var input client.CardCreateInput
 	f := cardFieldFlags(cmd)
 	textFlag(cmd, &input.Assignee, "to", "the `AGENT` who is to do it")
@@ -75,18 +97,18 @@ func createVerb(a *App) *cobra.Command {
 	park := cmd.Flags().Bool("park", false, "park it until someone moves it")
 	cmd.MarkFlagsMutuallyExclusive("triage", "hold", "park")
 
-	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+	return func(ctx context.Context, c *client.Client, title string) (client.CardCreateInput, error) {
 		if err := f.readFiles(ctx, a); err != nil {
-			return err
+			return input, err
 		}
-		input.Title, input.Body, input.Contract, input.Model = args[0], f.Body, f.Contract, f.Model
+		input.Title, input.Body, input.Contract, input.Model = title, f.Body, f.Contract, f.Model
 		input.Project, input.Feature, input.Kind, input.Work = f.Project, f.Feature, f.Kind, f.Work
 		input.Needs, input.Repo, input.Priority, input.ScheduledFor = f.Needs, f.Repo, f.Priority, f.ScheduledFor
 		input.FailureLimit, input.AutoDispatch, input.IdempotencyKey = f.FailureLimit, f.AutoDispatch, f.IdempotencyKey
 		if input.Repo == nil {
 			var err error
 			if input.Repo, err = markedRepo(ctx, c); err != nil {
-				return err
+				return input, err
 			}
 		}
 		switch {
@@ -97,16 +119,8 @@ func createVerb(a *App) *cobra.Command {
 		case *park:
 			input.Status = new(client.CardStatusScheduled)
 		}
-		answer, err := client.CardCreate(ctx, c, input)
-		if err != nil {
-			return err
-		}
-		card := &answer.CardCreate.Card
-		if a.Columns == 0 {
-			return a.print(card, card.Id)
-		}
-		return a.print(card, render.CardLine(card.CardSummary))
-	})
+		return input, nil
+	}
 }
 
 func editVerb(a *App) *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,15 @@ func doctorVerb(a *App) *cobra.Command {
 		if len(stuck) == *limit {
 			defer a.note("There may be more than these %d: raise --limit.", *limit)
 		}
-		if len(stuck) == 0 && !a.json {
+		others, err := otherTrouble(ctx, c)
+		if err != nil {
+			return err
+		}
+		if a.json { // Its JSON lists only cards.
+			for _, s := range others {
+				a.note("%s: %s", s.Card.Title, s.Problem)
+			}
+		} else if stuck = append(others, stuck...); len(stuck) == 0 {
 			a.note("Nothing is stuck.")
 		}
 		if a.Columns == 0 {
@@ -49,4 +58,30 @@ func doctorVerb(a *App) *cobra.Command {
 		}
 		return a.print(stuck, strings.Join(entries, "\n"))
 	})
+}
+
+// otherTrouble lists failing receivers and recurring cards as if they were cards, with a dash for an id.
+func otherTrouble(ctx context.Context, c *client.Client) (found []client.StuckCard, err error) {
+	add := func(kind, title, problem, advice string) {
+		s := client.StuckCard{Kind: kind, Problem: problem, Advice: advice}
+		s.Card.Id, s.Card.Title = "-", title
+		found = append(found, s)
+	}
+	receivers, err := client.ReceiverList(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range receivers.Receivers {
+		if r.Problem != nil && time.Since(r.SeenAt) < 24*time.Hour {
+			add("receiver", "Notifications to "+r.Name, fmt.Sprintf("None has got through since %s: %s", render.Time(r.FailingSince), *r.Problem),
+				"Mend the address or its service. What still needs you is then sent.")
+		}
+	}
+	schedules, err := client.ScheduleList(ctx, c)
+	for _, s := range schedules.Schedules {
+		if s.Problem != nil {
+			add("schedule", s.Title, "It recurs, and made no card last time: "+*s.Problem, "Mend the cause, then: board repeat run "+s.Id)
+		}
+	}
+	return found, err
 }

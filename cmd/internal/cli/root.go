@@ -9,12 +9,13 @@ import (
 
 // The headings of the help's list of verbs.
 const (
-	groupCards   = "Cards:"
-	groupRuns    = "Doing the work:"
-	groupFollow  = "Following the work:"
-	groupManage  = "People, boards and projects:"
-	groupData    = "Moving data in and out:"
-	groupConnect = "Serving and connecting:"
+	groupCards     = "Cards:"
+	groupRuns      = "Doing the work:"
+	groupFollow    = "Following the work:"
+	groupOvernight = "Leaving it overnight:"
+	groupManage    = "People, boards and projects:"
+	groupData      = "Moving data in and out:"
+	groupConnect   = "Serving and connecting:"
 )
 
 type builder func(*App) *cobra.Command
@@ -55,7 +56,7 @@ Exit codes: 1 internal, 2 invalid, 3 nothing to claim, 4 not allowed, 5 not foun
 		}
 		return err
 	})
-	for _, group := range []string{groupCards, groupRuns, groupFollow, groupManage, groupData, groupConnect} {
+	for _, group := range []string{groupCards, groupRuns, groupFollow, groupOvernight, groupManage, groupData, groupConnect} {
 		root.AddGroup(&cobra.Group{ID: group, Title: group})
 		for _, build := range verbs[group] {
 			cmd := build(a)

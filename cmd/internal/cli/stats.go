@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/thlib/go-timezone-local/tzlocal"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/parse"
@@ -24,8 +23,7 @@ func (a *App) zoneFlag(cmd *cobra.Command) func(byDay bool) *string {
 		if !byDay {
 			return client.Optional(*chosen)
 		}
-		local, _ := tzlocal.RuntimeTZ() // A zone with no name leaves the days in UTC.
-		zone := cmp.Or(*chosen, local, "UTC")
+		zone := cmp.Or(*chosen, parse.LocalZone())
 		if a.Columns > 0 && !a.json {
 			a.note("Days are in %s.", zone)
 		}

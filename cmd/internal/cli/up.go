@@ -15,6 +15,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/connect"
 	"agentboard/cmd/internal/fleet"
+	"agentboard/cmd/internal/notify"
 	"agentboard/cmd/internal/server"
 	"agentboard/store/fault"
 )
@@ -57,6 +58,10 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 		if f.File, err = fleet.Load(client.Value(optionalArgument(args, 0))); err != nil {
 			return err
 		}
+		n := &notify.Notifier{Say: f.Say}
+		if n.Receivers, err = notify.OpenAll(f.File.Notify, a.env); err != nil {
+			return err
+		}
 		var serverFailed <-chan error
 		if connect.NeedsLocalServer(cmd.Context(), a.LookupEnv) {
 			s, startErr := server.StartWithin(cmd)
@@ -74,10 +79,32 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 		if err != nil {
 			return err
 		}
+		defer a.notifyBeside(cmd.Context(), n, f)()
 		fmt.Fprintf(a.Out, "Give it work, from another terminal or the page:\n\n  board create \"Say what is in this folder\" --to %s\n\n", lanes[0].Member)
 		return runUntilSignalled(cmd.Context(), f, lanes, signals, serverFailed)
 	}
 	return cmd
+}
+
+// notifyBeside sends the file's notifications until its result is called. The agents work on without them.
+func (a *App) notifyBeside(ctx context.Context, n *notify.Notifier, f fleet.Fleet) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var sending sync.WaitGroup
+	if n.Board = f.Board; len(n.Receivers) > 0 {
+		sending.Go(func() {
+			err := a.locate(ctx, n)
+			if err == nil {
+				err = n.Run(ctx)
+			}
+			if err != nil && ctx.Err() == nil {
+				f.Say("No notifications are sent from here: %v", err)
+			}
+		})
+	}
+	return func() {
+		cancel()
+		sending.Wait()
+	}
 }
 
 // connectFleet also takes BOARD_URL alone, for a machine whose agents each have a token of their own.

@@ -849,6 +849,8 @@ type Budget struct {
 	Minutes *int `json:"minutes"`
 	// Runs. Null: 20.
 	Wakes *int `json:"wakes"`
+	// US dollars.
+	Usd *float64 `json:"usd"`
 }
 
 // GetTurns returns Budget.Turns, and is useful for accessing the field via an interface.
@@ -863,6 +865,9 @@ func (v *Budget) GetMinutes() *int { return v.Minutes }
 // GetWakes returns Budget.Wakes, and is useful for accessing the field via an interface.
 func (v *Budget) GetWakes() *int { return v.Wakes }
 
+// GetUsd returns Budget.Usd, and is useful for accessing the field via an interface.
+func (v *Budget) GetUsd() *float64 { return v.Usd }
+
 // Limits that add up over all runs of a card. Each is at least 1.
 type BudgetInput struct {
 	// Model turns.
@@ -873,6 +878,8 @@ type BudgetInput struct {
 	Minutes *int `json:"minutes,omitzero"`
 	// Runs. Default: 20.
 	Wakes *int `json:"wakes,omitzero"`
+	// US dollars, from 0.01.
+	Usd *float64 `json:"usd,omitzero"`
 }
 
 // GetTurns returns BudgetInput.Turns, and is useful for accessing the field via an interface.
@@ -886,6 +893,190 @@ func (v *BudgetInput) GetMinutes() *int { return v.Minutes }
 
 // GetWakes returns BudgetInput.Wakes, and is useful for accessing the field via an interface.
 func (v *BudgetInput) GetWakes() *int { return v.Wakes }
+
+// GetUsd returns BudgetInput.Usd, and is useful for accessing the field via an interface.
+func (v *BudgetInput) GetUsd() *float64 { return v.Usd }
+
+// Cap includes the GraphQL fields of Cap requested by the fragment Cap.
+// The GraphQL type's documentation follows.
+//
+// The most that may be spent in a period. At a cap, lanes claim nothing under it, and their runs stop at the next heartbeat.
+type Cap struct {
+	// Its id.
+	Id string `json:"id"`
+	// The name of the member that it is on. With no agent, project or board, it is on everything.
+	Agent *string `json:"agent"`
+	// The slug of the project that it is on.
+	Project *string `json:"project"`
+	// The slug of the board that it is on.
+	Board *string `json:"board"`
+	// The sum, in US dollars.
+	Usd float64 `json:"usd"`
+	// Its period.
+	Per Period `json:"per"`
+	// The zone in which its periods begin.
+	TimeZone string `json:"timeZone"`
+	// What runs have reported in this period.
+	SpentUsd float64 `json:"spentUsd"`
+	// Whether it is holding work back.
+	Reached bool `json:"reached"`
+	// When the next period begins.
+	ResetsAt time.Time `json:"resetsAt"`
+	// The agents under it that have reported no cost, so that it cannot see what they spend.
+	UnseenAgents []string `json:"unseenAgents"`
+}
+
+// GetId returns Cap.Id, and is useful for accessing the field via an interface.
+func (v *Cap) GetId() string { return v.Id }
+
+// GetAgent returns Cap.Agent, and is useful for accessing the field via an interface.
+func (v *Cap) GetAgent() *string { return v.Agent }
+
+// GetProject returns Cap.Project, and is useful for accessing the field via an interface.
+func (v *Cap) GetProject() *string { return v.Project }
+
+// GetBoard returns Cap.Board, and is useful for accessing the field via an interface.
+func (v *Cap) GetBoard() *string { return v.Board }
+
+// GetUsd returns Cap.Usd, and is useful for accessing the field via an interface.
+func (v *Cap) GetUsd() float64 { return v.Usd }
+
+// GetPer returns Cap.Per, and is useful for accessing the field via an interface.
+func (v *Cap) GetPer() Period { return v.Per }
+
+// GetTimeZone returns Cap.TimeZone, and is useful for accessing the field via an interface.
+func (v *Cap) GetTimeZone() string { return v.TimeZone }
+
+// GetSpentUsd returns Cap.SpentUsd, and is useful for accessing the field via an interface.
+func (v *Cap) GetSpentUsd() float64 { return v.SpentUsd }
+
+// GetReached returns Cap.Reached, and is useful for accessing the field via an interface.
+func (v *Cap) GetReached() bool { return v.Reached }
+
+// GetResetsAt returns Cap.ResetsAt, and is useful for accessing the field via an interface.
+func (v *Cap) GetResetsAt() time.Time { return v.ResetsAt }
+
+// GetUnseenAgents returns Cap.UnseenAgents, and is useful for accessing the field via an interface.
+func (v *Cap) GetUnseenAgents() []string { return v.UnseenAgents }
+
+// CapDeleteCapDeleteCapPayload includes the requested fields of the GraphQL type CapPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a cap.
+type CapDeleteCapDeleteCapPayload struct {
+	// The cap.
+	Cap Cap `json:"cap"`
+}
+
+// GetCap returns CapDeleteCapDeleteCapPayload.Cap, and is useful for accessing the field via an interface.
+func (v *CapDeleteCapDeleteCapPayload) GetCap() Cap { return v.Cap }
+
+// Names a cap.
+type CapDeleteInput struct {
+	// Default: that of the one cap that is there, or else `DAY`.
+	Per *Period `json:"per,omitzero"`
+	// The member that it is on. With no agent, project or board, it is on everything.
+	Agent *string `json:"agent,omitzero"`
+	// The project that it is on.
+	Project *string `json:"project,omitzero"`
+	// The board that it is on.
+	Board *string `json:"board,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetPer returns CapDeleteInput.Per, and is useful for accessing the field via an interface.
+func (v *CapDeleteInput) GetPer() *Period { return v.Per }
+
+// GetAgent returns CapDeleteInput.Agent, and is useful for accessing the field via an interface.
+func (v *CapDeleteInput) GetAgent() *string { return v.Agent }
+
+// GetProject returns CapDeleteInput.Project, and is useful for accessing the field via an interface.
+func (v *CapDeleteInput) GetProject() *string { return v.Project }
+
+// GetBoard returns CapDeleteInput.Board, and is useful for accessing the field via an interface.
+func (v *CapDeleteInput) GetBoard() *string { return v.Board }
+
+// GetIdempotencyKey returns CapDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CapDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CapDeleteResponse is returned by CapDelete on success.
+type CapDeleteResponse struct {
+	// As a person: removes a cap.
+	CapDelete CapDeleteCapDeleteCapPayload `json:"capDelete"`
+}
+
+// GetCapDelete returns CapDeleteResponse.CapDelete, and is useful for accessing the field via an interface.
+func (v *CapDeleteResponse) GetCapDelete() CapDeleteCapDeleteCapPayload { return v.CapDelete }
+
+// CapListResponse is returned by CapList on success.
+type CapListResponse struct {
+	// The caps in dollars.
+	Caps []Cap `json:"caps"`
+}
+
+// GetCaps returns CapListResponse.Caps, and is useful for accessing the field via an interface.
+func (v *CapListResponse) GetCaps() []Cap { return v.Caps }
+
+// CapSetCapSetCapPayload includes the requested fields of the GraphQL type CapPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a cap.
+type CapSetCapSetCapPayload struct {
+	// The cap.
+	Cap Cap `json:"cap"`
+}
+
+// GetCap returns CapSetCapSetCapPayload.Cap, and is useful for accessing the field via an interface.
+func (v *CapSetCapSetCapPayload) GetCap() Cap { return v.Cap }
+
+// A cap, new or changed.
+type CapSetInput struct {
+	// The sum in US dollars, from 0.01.
+	Usd float64 `json:"usd"`
+	// Default: that of the one cap that is there, or else `DAY`.
+	Per *Period `json:"per,omitzero"`
+	// The member that it is on. With no agent, project or board, it is on everything.
+	Agent *string `json:"agent,omitzero"`
+	// The project that it is on.
+	Project *string `json:"project,omitzero"`
+	// The board that it is on.
+	Board *string `json:"board,omitzero"`
+	// A name such as `Europe/Berlin`. At first UTC.
+	TimeZone *string `json:"timeZone,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetUsd returns CapSetInput.Usd, and is useful for accessing the field via an interface.
+func (v *CapSetInput) GetUsd() float64 { return v.Usd }
+
+// GetPer returns CapSetInput.Per, and is useful for accessing the field via an interface.
+func (v *CapSetInput) GetPer() *Period { return v.Per }
+
+// GetAgent returns CapSetInput.Agent, and is useful for accessing the field via an interface.
+func (v *CapSetInput) GetAgent() *string { return v.Agent }
+
+// GetProject returns CapSetInput.Project, and is useful for accessing the field via an interface.
+func (v *CapSetInput) GetProject() *string { return v.Project }
+
+// GetBoard returns CapSetInput.Board, and is useful for accessing the field via an interface.
+func (v *CapSetInput) GetBoard() *string { return v.Board }
+
+// GetTimeZone returns CapSetInput.TimeZone, and is useful for accessing the field via an interface.
+func (v *CapSetInput) GetTimeZone() *string { return v.TimeZone }
+
+// GetIdempotencyKey returns CapSetInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CapSetInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CapSetResponse is returned by CapSet on success.
+type CapSetResponse struct {
+	// As a person: sets or changes a cap.
+	CapSet CapSetCapSetCapPayload `json:"capSet"`
+}
+
+// GetCapSet returns CapSetResponse.CapSet, and is useful for accessing the field via an interface.
+func (v *CapSetResponse) GetCapSet() CapSetCapSetCapPayload { return v.CapSet }
 
 // A card's own fields, which cost no statement beyond the card's. A fragment's direct fields are
 // printed before those that it spreads, so it repeats the ones that a reader looks for first.
@@ -5226,6 +5417,145 @@ type DeviceListResponse struct {
 // GetAccount returns DeviceListResponse.Account, and is useful for accessing the field via an interface.
 func (v *DeviceListResponse) GetAccount() DeviceListAccount { return v.Account }
 
+// Digest includes the requested fields of the GraphQL type Digest.
+// The GraphQL type's documentation follows.
+//
+// What happened in a period, worked out from the record.
+type Digest struct {
+	// Its start.
+	Since time.Time `json:"since"`
+	// Its end, which is now.
+	Until time.Time `json:"until"`
+	// Whether part of that is an estimate.
+	CostEstimated bool `json:"costEstimated"`
+	// As `Query.spend` gives it for the period.
+	Spend DigestSpend `json:"spend"`
+	// Every section, empty ones too, in the order in which to read them.
+	Sections []DigestSection `json:"sections"`
+}
+
+// GetSince returns Digest.Since, and is useful for accessing the field via an interface.
+func (v *Digest) GetSince() time.Time { return v.Since }
+
+// GetUntil returns Digest.Until, and is useful for accessing the field via an interface.
+func (v *Digest) GetUntil() time.Time { return v.Until }
+
+// GetCostEstimated returns Digest.CostEstimated, and is useful for accessing the field via an interface.
+func (v *Digest) GetCostEstimated() bool { return v.CostEstimated }
+
+// GetSpend returns Digest.Spend, and is useful for accessing the field via an interface.
+func (v *Digest) GetSpend() DigestSpend { return v.Spend }
+
+// GetSections returns Digest.Sections, and is useful for accessing the field via an interface.
+func (v *Digest) GetSections() []DigestSection { return v.Sections }
+
+// DigestGetResponse is returned by DigestGet on success.
+type DigestGetResponse struct {
+	// What happened since a time (default: 12 hours ago). Each section has its whole count, and its `first` lines.
+	Digest Digest `json:"digest"`
+}
+
+// GetDigest returns DigestGetResponse.Digest, and is useful for accessing the field via an interface.
+func (v *DigestGetResponse) GetDigest() Digest { return v.Digest }
+
+// What a section of a digest lists.
+type DigestKind string
+
+const (
+	// The caller's inbox, as it is now.
+	DigestKindNeedsYou DigestKind = "NEEDS_YOU"
+	// The cards whose change landed.
+	DigestKindLanded DigestKind = "LANDED"
+	// The other cards that were completed, less review cards.
+	DigestKindFinished DigestKind = "FINISHED"
+	// The cards on which a run failed or was lost, each with the last cause, and recurring cards that were refused.
+	DigestKindFailed DigestKind = "FAILED"
+	// The agents that were paused and the caps that were reached, with how long that lasted.
+	DigestKindPaused DigestKind = "PAUSED"
+	// What runs or waits to, and the recurring cards of the coming day.
+	DigestKindNext DigestKind = "NEXT"
+)
+
+var AllDigestKind = []DigestKind{
+	DigestKindNeedsYou,
+	DigestKindLanded,
+	DigestKindFinished,
+	DigestKindFailed,
+	DigestKindPaused,
+	DigestKindNext,
+}
+
+// DigestLine includes the requested fields of the GraphQL type DigestLine.
+// The GraphQL type's documentation follows.
+//
+// A line of a digest.
+type DigestLine struct {
+	// What there is to say, on one line.
+	Text *string `json:"text"`
+	// The card that it is about. A pause by hand, and a card that is yet to be made, have none.
+	Card *CardRef `json:"card"`
+}
+
+// GetText returns DigestLine.Text, and is useful for accessing the field via an interface.
+func (v *DigestLine) GetText() *string { return v.Text }
+
+// GetCard returns DigestLine.Card, and is useful for accessing the field via an interface.
+func (v *DigestLine) GetCard() *CardRef { return v.Card }
+
+// DigestSection includes the requested fields of the GraphQL type DigestSection.
+// The GraphQL type's documentation follows.
+//
+// A part of a digest.
+type DigestSection struct {
+	// What it lists.
+	Kind DigestKind `json:"kind"`
+	// Its heading.
+	Title string `json:"title"`
+	// How many lines it has in all.
+	Count int `json:"count"`
+	// The first of them.
+	Lines []DigestLine `json:"lines"`
+}
+
+// GetKind returns DigestSection.Kind, and is useful for accessing the field via an interface.
+func (v *DigestSection) GetKind() DigestKind { return v.Kind }
+
+// GetTitle returns DigestSection.Title, and is useful for accessing the field via an interface.
+func (v *DigestSection) GetTitle() string { return v.Title }
+
+// GetCount returns DigestSection.Count, and is useful for accessing the field via an interface.
+func (v *DigestSection) GetCount() int { return v.Count }
+
+// GetLines returns DigestSection.Lines, and is useful for accessing the field via an interface.
+func (v *DigestSection) GetLines() []DigestLine { return v.Lines }
+
+// DigestSpend includes the requested fields of the GraphQL type SpendRow.
+// The GraphQL type's documentation follows.
+//
+// What some runs spent.
+type DigestSpend struct {
+	// How many runs. A person's run that reported no usage is left out.
+	Runs int `json:"runs"`
+	// The tokens that they reported.
+	Tokens int64 `json:"tokens"`
+	// The cost that they reported, in US dollars.
+	CostUsd float64 `json:"costUsd"`
+	// How many of them reported no cost, and so are missing from `costUsd`.
+	RunsWithoutCost int `json:"runsWithoutCost"`
+}
+
+// GetRuns returns DigestSpend.Runs, and is useful for accessing the field via an interface.
+func (v *DigestSpend) GetRuns() int { return v.Runs }
+
+// GetTokens returns DigestSpend.Tokens, and is useful for accessing the field via an interface.
+func (v *DigestSpend) GetTokens() int64 { return v.Tokens }
+
+// GetCostUsd returns DigestSpend.CostUsd, and is useful for accessing the field via an interface.
+func (v *DigestSpend) GetCostUsd() float64 { return v.CostUsd }
+
+// GetRunsWithoutCost returns DigestSpend.RunsWithoutCost, and is useful for accessing the field via an interface.
+func (v *DigestSpend) GetRunsWithoutCost() int { return v.RunsWithoutCost }
+
 // Event includes the GraphQL fields of Event requested by the fragment Event.
 // The GraphQL type's documentation follows.
 //
@@ -7461,6 +7791,24 @@ func (v *PageInfo) GetHasNextPage() bool { return v.HasNextPage }
 // GetEndCursor returns PageInfo.EndCursor, and is useful for accessing the field via an interface.
 func (v *PageInfo) GetEndCursor() *string { return v.EndCursor }
 
+// How long a cap's sum lasts.
+type Period string
+
+const (
+	// From midnight.
+	PeriodDay Period = "DAY"
+	// From Monday.
+	PeriodWeek Period = "WEEK"
+	// From the first.
+	PeriodMonth Period = "MONTH"
+)
+
+var AllPeriod = []Period{
+	PeriodDay,
+	PeriodWeek,
+	PeriodMonth,
+}
+
 // PlanProgress includes the GraphQL fields of Progress requested by the fragment PlanProgress.
 // The GraphQL type's documentation follows.
 //
@@ -7789,6 +8137,113 @@ type ProjectUpdateResponse struct {
 func (v *ProjectUpdateResponse) GetProjectUpdate() ProjectUpdateProjectUpdateProjectPayload {
 	return v.ProjectUpdate
 }
+
+// PublicURLResponse is returned by PublicURL on success.
+type PublicURLResponse struct {
+	// Facts about this server.
+	Server PublicURLServerServerInfo `json:"server"`
+}
+
+// GetServer returns PublicURLResponse.Server, and is useful for accessing the field via an interface.
+func (v *PublicURLResponse) GetServer() PublicURLServerServerInfo { return v.Server }
+
+// PublicURLServerServerInfo includes the requested fields of the GraphQL type ServerInfo.
+// The GraphQL type's documentation follows.
+//
+// Facts about the server.
+type PublicURLServerServerInfo struct {
+	// The address at which browsers reach it, if it was given one.
+	PublicUrl *string `json:"publicUrl"`
+}
+
+// GetPublicUrl returns PublicURLServerServerInfo.PublicUrl, and is useful for accessing the field via an interface.
+func (v *PublicURLServerServerInfo) GetPublicUrl() *string { return v.PublicUrl }
+
+// Receiver includes the GraphQL fields of Receiver requested by the fragment Receiver.
+// The GraphQL type's documentation follows.
+//
+// One address to which `board notify` sends. The board never learns the address itself.
+type Receiver struct {
+	// What its notifier calls it.
+	Name string `json:"name"`
+	// Its notifier's own note of what has been sent.
+	Place json.RawMessage `json:"place"`
+	// Why the last message did not get through.
+	Problem *string `json:"problem"`
+	// Since when none has.
+	FailingSince *time.Time `json:"failingSince"`
+	// When its notifier was last heard from. One that is running calls at least every five minutes.
+	SeenAt time.Time `json:"seenAt"`
+}
+
+// GetName returns Receiver.Name, and is useful for accessing the field via an interface.
+func (v *Receiver) GetName() string { return v.Name }
+
+// GetPlace returns Receiver.Place, and is useful for accessing the field via an interface.
+func (v *Receiver) GetPlace() json.RawMessage { return v.Place }
+
+// GetProblem returns Receiver.Problem, and is useful for accessing the field via an interface.
+func (v *Receiver) GetProblem() *string { return v.Problem }
+
+// GetFailingSince returns Receiver.FailingSince, and is useful for accessing the field via an interface.
+func (v *Receiver) GetFailingSince() *time.Time { return v.FailingSince }
+
+// GetSeenAt returns Receiver.SeenAt, and is useful for accessing the field via an interface.
+func (v *Receiver) GetSeenAt() time.Time { return v.SeenAt }
+
+// ReceiverListResponse is returned by ReceiverList on success.
+type ReceiverListResponse struct {
+	// Where the caller's notifications go.
+	Receivers []Receiver `json:"receivers"`
+}
+
+// GetReceivers returns ReceiverListResponse.Receivers, and is useful for accessing the field via an interface.
+func (v *ReceiverListResponse) GetReceivers() []Receiver { return v.Receivers }
+
+// A notifier's news of a receiver.
+type ReceiverSetInput struct {
+	// Up to 100 characters, and no secret.
+	Name string `json:"name"`
+	// An object of up to 512 KB.
+	Place json.RawMessage `json:"place"`
+	// Why it is failing. Left out, it is not.
+	Problem *string `json:"problem,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetName returns ReceiverSetInput.Name, and is useful for accessing the field via an interface.
+func (v *ReceiverSetInput) GetName() string { return v.Name }
+
+// GetPlace returns ReceiverSetInput.Place, and is useful for accessing the field via an interface.
+func (v *ReceiverSetInput) GetPlace() json.RawMessage { return v.Place }
+
+// GetProblem returns ReceiverSetInput.Problem, and is useful for accessing the field via an interface.
+func (v *ReceiverSetInput) GetProblem() *string { return v.Problem }
+
+// GetIdempotencyKey returns ReceiverSetInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ReceiverSetInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ReceiverSetReceiverSetReceiver includes the requested fields of the GraphQL type Receiver.
+// The GraphQL type's documentation follows.
+//
+// One address to which `board notify` sends. The board never learns the address itself.
+type ReceiverSetReceiverSetReceiver struct {
+	// What its notifier calls it.
+	Name string `json:"name"`
+}
+
+// GetName returns ReceiverSetReceiverSetReceiver.Name, and is useful for accessing the field via an interface.
+func (v *ReceiverSetReceiverSetReceiver) GetName() string { return v.Name }
+
+// ReceiverSetResponse is returned by ReceiverSet on success.
+type ReceiverSetResponse struct {
+	// For a notifier: keeps its place for one of the caller's receivers.
+	ReceiverSet ReceiverSetReceiverSetReceiver `json:"receiverSet"`
+}
+
+// GetReceiverSet returns ReceiverSetResponse.ReceiverSet, and is useful for accessing the field via an interface.
+func (v *ReceiverSetResponse) GetReceiverSet() ReceiverSetReceiverSetReceiver { return v.ReceiverSet }
 
 // Refusal includes the GraphQL fields of Refusal requested by the fragment Refusal.
 // The GraphQL type's documentation follows.
@@ -8181,6 +8636,8 @@ type Run struct {
 	Turns *int `json:"turns"`
 	// Cost in US dollars.
 	CostUsd *float64 `json:"costUsd"`
+	// Whether its lane worked `costUsd` out from tokens and prices.
+	CostEstimated bool `json:"costEstimated"`
 	// The model that did the work, as its program reported it.
 	Model *string `json:"model"`
 	// Why the run's end was not the card's fault. Such a run costs the card neither a failure nor a wake.
@@ -8247,6 +8704,9 @@ func (v *Run) GetTurns() *int { return v.Turns }
 
 // GetCostUsd returns Run.CostUsd, and is useful for accessing the field via an interface.
 func (v *Run) GetCostUsd() *float64 { return v.CostUsd }
+
+// GetCostEstimated returns Run.CostEstimated, and is useful for accessing the field via an interface.
+func (v *Run) GetCostEstimated() bool { return v.CostEstimated }
 
 // GetModel returns Run.Model, and is useful for accessing the field via an interface.
 func (v *Run) GetModel() *string { return v.Model }
@@ -8319,6 +8779,8 @@ type RunLogAppendInput struct {
 	Steps []StepInput `json:"steps,omitzero"`
 	// The model that does the work.
 	Model *string `json:"model,omitzero"`
+	// Marks the run's cost as an estimate. With false, `costUsd` replaces an estimate, even a higher one.
+	CostEstimated *bool `json:"costEstimated,omitzero"`
 }
 
 // GetRun returns RunLogAppendInput.Run, and is useful for accessing the field via an interface.
@@ -8347,6 +8809,9 @@ func (v *RunLogAppendInput) GetSteps() []StepInput { return v.Steps }
 
 // GetModel returns RunLogAppendInput.Model, and is useful for accessing the field via an interface.
 func (v *RunLogAppendInput) GetModel() *string { return v.Model }
+
+// GetCostEstimated returns RunLogAppendInput.CostEstimated, and is useful for accessing the field via an interface.
+func (v *RunLogAppendInput) GetCostEstimated() *bool { return v.CostEstimated }
 
 // RunLogAppendResponse is returned by RunLogAppend on success.
 type RunLogAppendResponse struct {
@@ -8518,6 +8983,255 @@ type RunsReportRunLogsAppendRunLogsAppendResult struct {
 
 // GetError returns RunsReportRunLogsAppendRunLogsAppendResult.Error, and is useful for accessing the field via an interface.
 func (v *RunsReportRunLogsAppendRunLogsAppendResult) GetError() *Refusal { return v.Error }
+
+// Schedule includes the GraphQL fields of Schedule requested by the fragment Schedule.
+// The GraphQL type's documentation follows.
+//
+// A recurring card. Each of its times makes one card, unless the last is still open.
+type Schedule struct {
+	// Its id.
+	Id string `json:"id"`
+	// Minute, hour, day of the month, month and day of the week.
+	Cron string `json:"cron"`
+	// The zone of those times.
+	TimeZone string `json:"timeZone"`
+	// Whether its times pass with no card.
+	Paused bool `json:"paused"`
+	// The slug of its cards' board.
+	Board string `json:"board"`
+	// Its cards' title.
+	Title string `json:"title"`
+	// The name of its cards' assignee.
+	Assignee *string `json:"assignee"`
+	// The name of whoever set it up, and gives its cards.
+	CreatedBy string `json:"createdBy"`
+	// Why its last time made no card.
+	Problem *string `json:"problem"`
+	// Its times after `after` (default: now), whether or not it is paused. At most 100.
+	NextTimes []time.Time `json:"nextTimes"`
+	// The card that it made last.
+	LastCard *CardRef `json:"lastCard"`
+}
+
+// GetId returns Schedule.Id, and is useful for accessing the field via an interface.
+func (v *Schedule) GetId() string { return v.Id }
+
+// GetCron returns Schedule.Cron, and is useful for accessing the field via an interface.
+func (v *Schedule) GetCron() string { return v.Cron }
+
+// GetTimeZone returns Schedule.TimeZone, and is useful for accessing the field via an interface.
+func (v *Schedule) GetTimeZone() string { return v.TimeZone }
+
+// GetPaused returns Schedule.Paused, and is useful for accessing the field via an interface.
+func (v *Schedule) GetPaused() bool { return v.Paused }
+
+// GetBoard returns Schedule.Board, and is useful for accessing the field via an interface.
+func (v *Schedule) GetBoard() string { return v.Board }
+
+// GetTitle returns Schedule.Title, and is useful for accessing the field via an interface.
+func (v *Schedule) GetTitle() string { return v.Title }
+
+// GetAssignee returns Schedule.Assignee, and is useful for accessing the field via an interface.
+func (v *Schedule) GetAssignee() *string { return v.Assignee }
+
+// GetCreatedBy returns Schedule.CreatedBy, and is useful for accessing the field via an interface.
+func (v *Schedule) GetCreatedBy() string { return v.CreatedBy }
+
+// GetProblem returns Schedule.Problem, and is useful for accessing the field via an interface.
+func (v *Schedule) GetProblem() *string { return v.Problem }
+
+// GetNextTimes returns Schedule.NextTimes, and is useful for accessing the field via an interface.
+func (v *Schedule) GetNextTimes() []time.Time { return v.NextTimes }
+
+// GetLastCard returns Schedule.LastCard, and is useful for accessing the field via an interface.
+func (v *Schedule) GetLastCard() *CardRef { return v.LastCard }
+
+// A new recurring card.
+type ScheduleCreateInput struct {
+	// Five fields, as in `0 7 * * 1-5`, or a word such as `@daily`.
+	Cron string `json:"cron"`
+	// A name such as `Europe/Berlin`. Default: UTC.
+	TimeZone *string `json:"timeZone,omitzero"`
+	// What to create each time. It takes no `deps`, `parent` or `scheduledFor`.
+	Card CardCreateInput `json:"card"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCron returns ScheduleCreateInput.Cron, and is useful for accessing the field via an interface.
+func (v *ScheduleCreateInput) GetCron() string { return v.Cron }
+
+// GetTimeZone returns ScheduleCreateInput.TimeZone, and is useful for accessing the field via an interface.
+func (v *ScheduleCreateInput) GetTimeZone() *string { return v.TimeZone }
+
+// GetCard returns ScheduleCreateInput.Card, and is useful for accessing the field via an interface.
+func (v *ScheduleCreateInput) GetCard() CardCreateInput { return v.Card }
+
+// GetIdempotencyKey returns ScheduleCreateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ScheduleCreateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ScheduleCreateResponse is returned by ScheduleCreate on success.
+type ScheduleCreateResponse struct {
+	// Sets up a recurring card. Each is given by the caller, with the rights that it has at that time.
+	ScheduleCreate ScheduleCreateScheduleCreateSchedulePayload `json:"scheduleCreate"`
+}
+
+// GetScheduleCreate returns ScheduleCreateResponse.ScheduleCreate, and is useful for accessing the field via an interface.
+func (v *ScheduleCreateResponse) GetScheduleCreate() ScheduleCreateScheduleCreateSchedulePayload {
+	return v.ScheduleCreate
+}
+
+// ScheduleCreateScheduleCreateSchedulePayload includes the requested fields of the GraphQL type SchedulePayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a recurring card.
+type ScheduleCreateScheduleCreateSchedulePayload struct {
+	// The recurring card.
+	Schedule Schedule `json:"schedule"`
+}
+
+// GetSchedule returns ScheduleCreateScheduleCreateSchedulePayload.Schedule, and is useful for accessing the field via an interface.
+func (v *ScheduleCreateScheduleCreateSchedulePayload) GetSchedule() Schedule { return v.Schedule }
+
+// Names a recurring card to end.
+type ScheduleDeleteInput struct {
+	// Its id.
+	Schedule string `json:"schedule"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetSchedule returns ScheduleDeleteInput.Schedule, and is useful for accessing the field via an interface.
+func (v *ScheduleDeleteInput) GetSchedule() string { return v.Schedule }
+
+// GetIdempotencyKey returns ScheduleDeleteInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ScheduleDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ScheduleDeleteResponse is returned by ScheduleDelete on success.
+type ScheduleDeleteResponse struct {
+	// Ends a recurring card. The cards that it made stay.
+	ScheduleDelete ScheduleDeleteScheduleDeleteSchedulePayload `json:"scheduleDelete"`
+}
+
+// GetScheduleDelete returns ScheduleDeleteResponse.ScheduleDelete, and is useful for accessing the field via an interface.
+func (v *ScheduleDeleteResponse) GetScheduleDelete() ScheduleDeleteScheduleDeleteSchedulePayload {
+	return v.ScheduleDelete
+}
+
+// ScheduleDeleteScheduleDeleteSchedulePayload includes the requested fields of the GraphQL type SchedulePayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a recurring card.
+type ScheduleDeleteScheduleDeleteSchedulePayload struct {
+	// The recurring card.
+	Schedule Schedule `json:"schedule"`
+}
+
+// GetSchedule returns ScheduleDeleteScheduleDeleteSchedulePayload.Schedule, and is useful for accessing the field via an interface.
+func (v *ScheduleDeleteScheduleDeleteSchedulePayload) GetSchedule() Schedule { return v.Schedule }
+
+// ScheduleListResponse is returned by ScheduleList on success.
+type ScheduleListResponse struct {
+	// The recurring cards.
+	Schedules []Schedule `json:"schedules"`
+}
+
+// GetSchedules returns ScheduleListResponse.Schedules, and is useful for accessing the field via an interface.
+func (v *ScheduleListResponse) GetSchedules() []Schedule { return v.Schedules }
+
+// Names a recurring card to run.
+type ScheduleRunInput struct {
+	// Its id.
+	Schedule string `json:"schedule"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetSchedule returns ScheduleRunInput.Schedule, and is useful for accessing the field via an interface.
+func (v *ScheduleRunInput) GetSchedule() string { return v.Schedule }
+
+// GetIdempotencyKey returns ScheduleRunInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ScheduleRunInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ScheduleRunResponse is returned by ScheduleRun on success.
+type ScheduleRunResponse struct {
+	// Makes a recurring card's next card now, unless its last is still open.
+	ScheduleRun ScheduleRunScheduleRunCardPayload `json:"scheduleRun"`
+}
+
+// GetScheduleRun returns ScheduleRunResponse.ScheduleRun, and is useful for accessing the field via an interface.
+func (v *ScheduleRunResponse) GetScheduleRun() ScheduleRunScheduleRunCardPayload {
+	return v.ScheduleRun
+}
+
+// ScheduleRunScheduleRunCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type ScheduleRunScheduleRunCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns ScheduleRunScheduleRunCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *ScheduleRunScheduleRunCardPayload) GetCard() Card { return v.Card }
+
+// A change to a recurring card.
+type ScheduleUpdateInput struct {
+	// Its id.
+	Schedule string `json:"schedule"`
+	// New times.
+	Cron *string `json:"cron,omitzero"`
+	// A new zone.
+	TimeZone *string `json:"timeZone,omitzero"`
+	// The times that pass during a pause are not made up for.
+	Paused *bool `json:"paused,omitzero"`
+	// Replaces its whole card. The caller then gives its cards.
+	Card *CardCreateInput `json:"card,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetSchedule returns ScheduleUpdateInput.Schedule, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateInput) GetSchedule() string { return v.Schedule }
+
+// GetCron returns ScheduleUpdateInput.Cron, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateInput) GetCron() *string { return v.Cron }
+
+// GetTimeZone returns ScheduleUpdateInput.TimeZone, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateInput) GetTimeZone() *string { return v.TimeZone }
+
+// GetPaused returns ScheduleUpdateInput.Paused, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateInput) GetPaused() *bool { return v.Paused }
+
+// GetCard returns ScheduleUpdateInput.Card, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateInput) GetCard() *CardCreateInput { return v.Card }
+
+// GetIdempotencyKey returns ScheduleUpdateInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ScheduleUpdateResponse is returned by ScheduleUpdate on success.
+type ScheduleUpdateResponse struct {
+	// Changes, pauses or resumes a recurring card. For people, and for whoever set it up.
+	ScheduleUpdate ScheduleUpdateScheduleUpdateSchedulePayload `json:"scheduleUpdate"`
+}
+
+// GetScheduleUpdate returns ScheduleUpdateResponse.ScheduleUpdate, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateResponse) GetScheduleUpdate() ScheduleUpdateScheduleUpdateSchedulePayload {
+	return v.ScheduleUpdate
+}
+
+// ScheduleUpdateScheduleUpdateSchedulePayload includes the requested fields of the GraphQL type SchedulePayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a recurring card.
+type ScheduleUpdateScheduleUpdateSchedulePayload struct {
+	// The recurring card.
+	Schedule Schedule `json:"schedule"`
+}
+
+// GetSchedule returns ScheduleUpdateScheduleUpdateSchedulePayload.Schedule, and is useful for accessing the field via an interface.
+func (v *ScheduleUpdateScheduleUpdateSchedulePayload) GetSchedule() Schedule { return v.Schedule }
 
 // The session to end.
 type SignOutInput struct {
@@ -9288,6 +10002,8 @@ const (
 	TroubleAsleep Trouble = "ASLEEP"
 	// Three cards in a row failed at once, which stopped the agent. Only the board sets this.
 	TroubleBreaker Trouble = "BREAKER"
+	// A cap was reached, so the card went back to its queue. Only the board sets this.
+	TroubleCap Trouble = "CAP"
 )
 
 var AllTrouble = []Trouble{
@@ -9298,6 +10014,7 @@ var AllTrouble = []Trouble{
 	TroubleProgram,
 	TroubleAsleep,
 	TroubleBreaker,
+	TroubleCap,
 }
 
 // Verification includes the GraphQL fields of Verification requested by the fragment Verification.
@@ -9641,6 +10358,22 @@ type __BoardUpdateInput struct {
 
 // GetInput returns __BoardUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__BoardUpdateInput) GetInput() BoardUpdateInput { return v.Input }
+
+// __CapDeleteInput is used internally by genqlient
+type __CapDeleteInput struct {
+	Input CapDeleteInput `json:"input"`
+}
+
+// GetInput returns __CapDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__CapDeleteInput) GetInput() CapDeleteInput { return v.Input }
+
+// __CapSetInput is used internally by genqlient
+type __CapSetInput struct {
+	Input CapSetInput `json:"input"`
+}
+
+// GetInput returns __CapSetInput.Input, and is useful for accessing the field via an interface.
+func (v *__CapSetInput) GetInput() CapSetInput { return v.Input }
 
 // __CardAnswerInput is used internally by genqlient
 type __CardAnswerInput struct {
@@ -9990,6 +10723,22 @@ func (v *__CommentListInput) GetFirst() int { return v.First }
 // GetAfter returns __CommentListInput.After, and is useful for accessing the field via an interface.
 func (v *__CommentListInput) GetAfter() *string { return v.After }
 
+// __DigestGetInput is used internally by genqlient
+type __DigestGetInput struct {
+	Since *time.Time `json:"since,omitzero"`
+	Board *string    `json:"board,omitzero"`
+	First *int       `json:"first,omitzero"`
+}
+
+// GetSince returns __DigestGetInput.Since, and is useful for accessing the field via an interface.
+func (v *__DigestGetInput) GetSince() *time.Time { return v.Since }
+
+// GetBoard returns __DigestGetInput.Board, and is useful for accessing the field via an interface.
+func (v *__DigestGetInput) GetBoard() *string { return v.Board }
+
+// GetFirst returns __DigestGetInput.First, and is useful for accessing the field via an interface.
+func (v *__DigestGetInput) GetFirst() *int { return v.First }
+
 // __EventListInput is used internally by genqlient
 type __EventListInput struct {
 	Card  string  `json:"card"`
@@ -10294,6 +11043,14 @@ type __ProjectUpdateInput struct {
 // GetInput returns __ProjectUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__ProjectUpdateInput) GetInput() ProjectUpdateInput { return v.Input }
 
+// __ReceiverSetInput is used internally by genqlient
+type __ReceiverSetInput struct {
+	Input ReceiverSetInput `json:"input"`
+}
+
+// GetInput returns __ReceiverSetInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReceiverSetInput) GetInput() ReceiverSetInput { return v.Input }
+
 // __RepoDeleteInput is used internally by genqlient
 type __RepoDeleteInput struct {
 	Input RepoDeleteInput `json:"input"`
@@ -10393,6 +11150,38 @@ func (v *__RunsReportInput) GetAnyBeats() bool { return v.AnyBeats }
 
 // GetAnyLogs returns __RunsReportInput.AnyLogs, and is useful for accessing the field via an interface.
 func (v *__RunsReportInput) GetAnyLogs() bool { return v.AnyLogs }
+
+// __ScheduleCreateInput is used internally by genqlient
+type __ScheduleCreateInput struct {
+	Input ScheduleCreateInput `json:"input"`
+}
+
+// GetInput returns __ScheduleCreateInput.Input, and is useful for accessing the field via an interface.
+func (v *__ScheduleCreateInput) GetInput() ScheduleCreateInput { return v.Input }
+
+// __ScheduleDeleteInput is used internally by genqlient
+type __ScheduleDeleteInput struct {
+	Input ScheduleDeleteInput `json:"input"`
+}
+
+// GetInput returns __ScheduleDeleteInput.Input, and is useful for accessing the field via an interface.
+func (v *__ScheduleDeleteInput) GetInput() ScheduleDeleteInput { return v.Input }
+
+// __ScheduleRunInput is used internally by genqlient
+type __ScheduleRunInput struct {
+	Input ScheduleRunInput `json:"input"`
+}
+
+// GetInput returns __ScheduleRunInput.Input, and is useful for accessing the field via an interface.
+func (v *__ScheduleRunInput) GetInput() ScheduleRunInput { return v.Input }
+
+// __ScheduleUpdateInput is used internally by genqlient
+type __ScheduleUpdateInput struct {
+	Input ScheduleUpdateInput `json:"input"`
+}
+
+// GetInput returns __ScheduleUpdateInput.Input, and is useful for accessing the field via an interface.
+func (v *__ScheduleUpdateInput) GetInput() ScheduleUpdateInput { return v.Input }
 
 // __SignOutInput is used internally by genqlient
 type __SignOutInput struct {
@@ -11502,6 +12291,147 @@ func BoardUpdate(
 	return data_, err_
 }
 
+// The mutation executed by CapDelete.
+const CapDelete_Operation = `
+mutation CapDelete ($input: CapDeleteInput!) {
+	capDelete(input: $input) {
+		cap {
+			... Cap
+		}
+	}
+}
+fragment Cap on Cap {
+	id
+	agent
+	project
+	board
+	usd
+	per
+	timeZone
+	spentUsd
+	reached
+	resetsAt
+	unseenAgents
+}
+`
+
+func CapDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CapDeleteInput,
+) (data_ *CapDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CapDelete",
+		Query:  CapDelete_Operation,
+		Variables: &__CapDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CapDeleteResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by CapList.
+const CapList_Operation = `
+query CapList {
+	caps {
+		... Cap
+	}
+}
+fragment Cap on Cap {
+	id
+	agent
+	project
+	board
+	usd
+	per
+	timeZone
+	spentUsd
+	reached
+	resetsAt
+	unseenAgents
+}
+`
+
+func CapList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *CapListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CapList",
+		Query:  CapList_Operation,
+	}
+
+	data_ = &CapListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CapSet.
+const CapSet_Operation = `
+mutation CapSet ($input: CapSetInput!) {
+	capSet(input: $input) {
+		cap {
+			... Cap
+		}
+	}
+}
+fragment Cap on Cap {
+	id
+	agent
+	project
+	board
+	usd
+	per
+	timeZone
+	spentUsd
+	reached
+	resetsAt
+	unseenAgents
+}
+`
+
+func CapSet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CapSetInput,
+) (data_ *CapSetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CapSet",
+		Query:  CapSet_Operation,
+		Variables: &__CapSetInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CapSetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CardAnswer.
 const CardAnswer_Operation = `
 mutation CardAnswer ($input: CardAnswerInput!) {
@@ -11715,6 +12645,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -11875,6 +12806,7 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	costEstimated
 	model
 	trouble
 	lastComment
@@ -11936,6 +12868,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment MemberRef on Member {
@@ -12138,6 +13071,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -12254,6 +13188,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -12370,6 +13305,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -12486,6 +13422,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -12600,6 +13537,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -12673,6 +13611,7 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	costEstimated
 	model
 	trouble
 	lastComment
@@ -12848,6 +13787,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13077,6 +14017,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13199,6 +14140,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13315,6 +14257,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13465,6 +14408,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13581,6 +14525,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13697,6 +14642,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13865,6 +14811,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -13981,6 +14928,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -14097,6 +15045,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -14213,6 +15162,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -14952,6 +15902,74 @@ func DeviceList(
 	return data_, err_
 }
 
+// The query executed by DigestGet.
+const DigestGet_Operation = `
+query DigestGet ($since: Time, $board: String, $first: Int) {
+	digest(since: $since, board: $board, first: $first) {
+		since
+		until
+		costEstimated
+		spend {
+			runs
+			tokens
+			costUsd
+			runsWithoutCost
+		}
+		sections {
+			kind
+			title
+			count
+			lines {
+				text
+				card {
+					... CardRef
+				}
+			}
+		}
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func DigestGet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	since *time.Time,
+	board *string,
+	first *int,
+) (data_ *DigestGetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DigestGet",
+		Query:  DigestGet_Operation,
+		Variables: &__DigestGetInput{
+			Since: since,
+			Board: board,
+			First: first,
+		},
+	}
+
+	data_ = &DigestGetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by EventList.
 const EventList_Operation = `
 query EventList ($card: ID!, $first: Int!, $after: String) {
@@ -15667,6 +16685,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -16874,6 +17893,107 @@ func ProjectUpdate(
 	return data_, err_
 }
 
+// The query executed by PublicURL.
+const PublicURL_Operation = `
+query PublicURL {
+	server {
+		publicUrl
+	}
+}
+`
+
+func PublicURL(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *PublicURLResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "PublicURL",
+		Query:  PublicURL_Operation,
+	}
+
+	data_ = &PublicURLResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ReceiverList.
+const ReceiverList_Operation = `
+query ReceiverList {
+	receivers {
+		... Receiver
+	}
+}
+fragment Receiver on Receiver {
+	name
+	place
+	problem
+	failingSince
+	seenAt
+}
+`
+
+func ReceiverList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ReceiverListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReceiverList",
+		Query:  ReceiverList_Operation,
+	}
+
+	data_ = &ReceiverListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReceiverSet.
+const ReceiverSet_Operation = `
+mutation ReceiverSet ($input: ReceiverSetInput!) {
+	receiverSet(input: $input) {
+		name
+	}
+}
+`
+
+func ReceiverSet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReceiverSetInput,
+) (data_ *ReceiverSetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReceiverSet",
+		Query:  ReceiverSet_Operation,
+		Variables: &__ReceiverSetInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReceiverSetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by RepoDelete.
 const RepoDelete_Operation = `
 mutation RepoDelete ($input: RepoDeleteInput!) {
@@ -17098,6 +18218,7 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	costEstimated
 	model
 	trouble
 	lastComment
@@ -17175,6 +18296,7 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	costEstimated
 	model
 	trouble
 	lastComment
@@ -17427,6 +18549,365 @@ func RunsReport(
 	}
 
 	data_ = &RunsReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ScheduleCreate.
+const ScheduleCreate_Operation = `
+mutation ScheduleCreate ($input: ScheduleCreateInput!) {
+	scheduleCreate(input: $input) {
+		schedule {
+			... Schedule
+		}
+	}
+}
+fragment Schedule on Schedule {
+	id
+	cron
+	timeZone
+	paused
+	board
+	title
+	assignee
+	createdBy
+	problem
+	nextTimes(first: 3)
+	lastCard {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func ScheduleCreate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ScheduleCreateInput,
+) (data_ *ScheduleCreateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ScheduleCreate",
+		Query:  ScheduleCreate_Operation,
+		Variables: &__ScheduleCreateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ScheduleCreateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ScheduleDelete.
+const ScheduleDelete_Operation = `
+mutation ScheduleDelete ($input: ScheduleDeleteInput!) {
+	scheduleDelete(input: $input) {
+		schedule {
+			... Schedule
+		}
+	}
+}
+fragment Schedule on Schedule {
+	id
+	cron
+	timeZone
+	paused
+	board
+	title
+	assignee
+	createdBy
+	problem
+	nextTimes(first: 3)
+	lastCard {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func ScheduleDelete(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ScheduleDeleteInput,
+) (data_ *ScheduleDeleteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ScheduleDelete",
+		Query:  ScheduleDelete_Operation,
+		Variables: &__ScheduleDeleteInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ScheduleDeleteResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ScheduleList.
+const ScheduleList_Operation = `
+query ScheduleList {
+	schedules {
+		... Schedule
+	}
+}
+fragment Schedule on Schedule {
+	id
+	cron
+	timeZone
+	paused
+	board
+	title
+	assignee
+	createdBy
+	problem
+	nextTimes(first: 3)
+	lastCard {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func ScheduleList(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ScheduleListResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ScheduleList",
+		Query:  ScheduleList_Operation,
+	}
+
+	data_ = &ScheduleListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ScheduleRun.
+const ScheduleRun_Operation = `
+mutation ScheduleRun ($input: ScheduleRunInput!) {
+	scheduleRun(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+		usd
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func ScheduleRun(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ScheduleRunInput,
+) (data_ *ScheduleRunResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ScheduleRun",
+		Query:  ScheduleRun_Operation,
+		Variables: &__ScheduleRunInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ScheduleRunResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ScheduleUpdate.
+const ScheduleUpdate_Operation = `
+mutation ScheduleUpdate ($input: ScheduleUpdateInput!) {
+	scheduleUpdate(input: $input) {
+		schedule {
+			... Schedule
+		}
+	}
+}
+fragment Schedule on Schedule {
+	id
+	cron
+	timeZone
+	paused
+	board
+	title
+	assignee
+	createdBy
+	problem
+	nextTimes(first: 3)
+	lastCard {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func ScheduleUpdate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ScheduleUpdateInput,
+) (data_ *ScheduleUpdateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ScheduleUpdate",
+		Query:  ScheduleUpdate_Operation,
+		Variables: &__ScheduleUpdateInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ScheduleUpdateResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -18226,6 +19707,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -18342,6 +19824,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -18458,6 +19941,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment BoardRef on Board {
@@ -18645,6 +20129,7 @@ fragment Run on Run {
 	tokens
 	turns
 	costUsd
+	costEstimated
 	model
 	trouble
 	lastComment
@@ -18797,6 +20282,7 @@ fragment Contract on Contract {
 		tokens
 		minutes
 		wakes
+		usd
 	}
 }
 fragment ChangeRef on Change {

@@ -23,6 +23,7 @@ var Enums = map[reflect.Type][]string{
 	reflect.TypeFor[client.FeatureStage]():  values(client.AllFeatureStage),
 	reflect.TypeFor[client.InboxAction]():   values(client.AllInboxAction),
 	reflect.TypeFor[client.SpendGroup]():    values(client.AllSpendGroup),
+	reflect.TypeFor[client.Period]():        values(client.AllPeriod),
 	reflect.TypeFor[client.Land]():          values(client.AllLand),
 	reflect.TypeFor[client.ReportSection](): values(client.AllReportSection),
 	reflect.TypeFor[client.ReportState]():   values(client.AllReportState),

@@ -116,7 +116,10 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 	nodes, isNodes := reflect.TypeAssert[*[]client.GraphNodeInput](into.Addr())
 	flows, isFlows := reflect.TypeAssert[*flowSet](into.Addr())
 	commands, isCommands := reflect.TypeAssert[*Commands](into.Addr())
+	short, isShort := reflect.TypeAssert[Shorthand](into.Addr())
 	switch {
+	case isShort && node.Kind == yaml.ScalarNode:
+		short.SetText(node.Value)
 	case isCommands:
 		*commands = d.commands(node, path)
 	case isNodes:
@@ -137,7 +140,7 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 		}
 		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 		for i, item := range items {
-			d.value(item, path, into.Index(i))
+			d.checkedValue(item, item, path, into.Index(i))
 		}
 	case into.Kind() == reflect.Map:
 		d.byName(node, path, into)
@@ -227,18 +230,13 @@ func (d *decoder) byName(node *yaml.Node, path string, into reflect.Value) {
 	into.Set(reflect.MakeMap(into.Type()))
 	lines := map[string]int{}
 	for _, e := range d.entries(node) {
-		name, value, before := strings.ToLower(strings.TrimSpace(e.key.Value)), reflect.New(into.Type().Elem()), len(d.mistakes)
+		name, value := strings.ToLower(strings.TrimSpace(e.key.Value)), reflect.New(into.Type().Elem())
 		if line, repeated := lines[name]; repeated {
 			d.mistake(e.key, path, fmt.Sprintf("%s repeats the name on line %d", e.key.Value, line))
 			continue
 		}
 		lines[name] = e.key.Line
-		d.value(e.value, name+": ", value.Elem())
-		if checker, ok := reflect.TypeAssert[Checker](value); ok && len(d.mistakes) == before {
-			if err := checker.Check(); err != nil {
-				d.mistake(e.key, name+": ", err.Error())
-			}
-		}
+		d.checkedValue(e.key, e.value, name+": ", value.Elem())
 		into.SetMapIndex(reflect.ValueOf(name), value.Elem())
 	}
 }
@@ -274,4 +272,18 @@ func resolve(node *yaml.Node) *yaml.Node {
 		return node.Alias
 	}
 	return node
+}
+
+// Shorthand is an object that a file may also give as one text.
+type Shorthand interface{ SetText(text string) }
+
+// checkedValue tells a Checker's mistake with the line of its name.
+func (d *decoder) checkedValue(name, node *yaml.Node, path string, into reflect.Value) {
+	before := len(d.mistakes)
+	d.value(node, path, into)
+	if checker, ok := reflect.TypeAssert[Checker](into.Addr()); ok && len(d.mistakes) == before {
+		if err := checker.Check(); err != nil {
+			d.mistake(name, path, strings.TrimPrefix(err.Error(), string(fault.Invalid)+": "))
+		}
+	}
 }

@@ -177,6 +177,7 @@ func (c *acpTalk) conclude(ctx context.Context, answer acp.PromptResponse, err e
 	c.endSaying()
 	if answer.Usage != nil {
 		c.used.Tokens = max(c.used.Tokens, c.used.Tokens+answer.Usage.TotalTokens)
+		c.used.Output, c.used.Cached = c.used.Output+answer.Usage.OutputTokens, c.used.Cached+*cmp.Or(answer.Usage.CachedReadTokens, new(int64(0)))
 		c.to.Used(c.used)
 	}
 	switch {

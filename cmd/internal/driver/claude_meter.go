@@ -54,12 +54,13 @@ func (c *claudeTalk) count(speaker string, event claudeEvent) {
 	case event.Type == "message_start":
 		reply = &claudeTokens{}
 		_ = json.Unmarshal(event.Message.Usage, reply)
-		c.replies[speaker], c.streamed = reply, c.streamed+reply.sum()
+		c.replies[speaker] = reply
+		c.tally(*reply, 1)
 		c.used.Turns++
 	case event.Type == "message_delta" && reply != nil:
-		c.streamed -= reply.sum()
+		c.tally(*reply, -1)
 		_ = json.Unmarshal(event.Usage, reply) // It names only the counts that have grown.
-		c.streamed += reply.sum()
+		c.tally(*reply, 1)
 	case event.Type == "message_stop":
 		if c.askAgain = true; !c.asking {
 			c.asking = true
@@ -70,6 +71,12 @@ func (c *claudeTalk) count(speaker string, event claudeEvent) {
 		return
 	}
 	c.record(c.before)
+}
+
+func (c *claudeTalk) tally(reply claudeTokens, sign int64) {
+	c.streamed += sign * reply.sum()
+	c.used.Output += sign * reply.Output
+	c.used.Cached += sign * reply.CacheRead
 }
 
 // askForTotals keeps the cost live, which the program otherwise tells only at the end of a turn.

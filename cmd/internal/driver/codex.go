@@ -143,7 +143,7 @@ type codexNews struct {
 		Error  codexError
 	}
 	TokenUsage struct {
-		Last, Total struct{ InputTokens, OutputTokens int64 }
+		Last, Total struct{ InputTokens, CachedInputTokens, OutputTokens int64 }
 	}
 	RateLimits struct{ Primary, Secondary codexWindow }
 }
@@ -212,6 +212,7 @@ func (c *codexTalk) count(news codexNews) {
 	last, total := news.TokenUsage.Last, news.TokenUsage.Total.InputTokens+news.TokenUsage.Total.OutputTokens
 	if c.counting && total != c.totals[news.ThreadID] {
 		c.used.Tokens = max(c.used.Tokens, c.used.Tokens+last.InputTokens+last.OutputTokens)
+		c.used.Output, c.used.Cached = c.used.Output+last.OutputTokens, c.used.Cached+last.CachedInputTokens
 		c.used.Turns++
 		c.retried = nil
 		c.to.Used(c.used)

@@ -61,6 +61,8 @@ type Listener interface {
 type Usage struct {
 	// Tokens are all that the model read and wrote, cached or not.
 	Tokens int64
+	// Output and Cached are the parts of Tokens that the model wrote, and that it read from a cache.
+	Output, Cached int64
 	// Turns counts the model's replies.
 	Turns int
 	// CostUSD is nil while the program has reported none.

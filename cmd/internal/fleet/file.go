@@ -3,6 +3,7 @@
 package fleet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"agentboard/cmd/internal/decode"
 	"agentboard/cmd/internal/driver"
 	"agentboard/cmd/internal/lane"
+	"agentboard/cmd/internal/notify"
 	"agentboard/cmd/internal/parse"
 	"agentboard/cmd/internal/sandbox"
 	"agentboard/store/fault"
@@ -32,11 +34,20 @@ const (
 // File is a board.yaml.
 type File struct {
 	// Path is absolute. The file's own paths are relative to its folder.
-	Path   string
-	Agents map[string]Agent
-	Repos  map[string]Repo
+	Path string
+	Keys
 	// Guessed says that there is no such file, and that the agents are those that `board init` would write.
 	Guessed bool
+}
+
+// Keys are a file's own.
+type Keys struct {
+	Agents map[string]Agent `json:"agents"`
+	Repos  map[string]Repo  `json:"repos"`
+	Caps   []Cap            `json:"caps"`
+	Prices lane.Prices      `json:"prices"`
+	Repeat []Repeat         `json:"repeat"`
+	Notify []notify.Address `json:"notify"`
 }
 
 // Agent has a key for each flag of `board lane`, and those of its member.
@@ -69,6 +80,7 @@ type Agent struct {
 	MaxRuns       *int           `json:"max-runs"`
 	Capabilities  []string       `json:"capabilities"`
 	Repos         []string       `json:"repos"`
+	Caps          []Cap          `json:"cap"`
 }
 
 // Check finds what is wrong with an agent's keys, taken together.
@@ -88,6 +100,8 @@ func (a *Agent) Check() error {
 		return fmt.Errorf("no shell reads a command, so write it as a list: [%s]", strings.Join(strings.Fields(command[0]), ", "))
 	case a.Env != "" && a.EnvDir != "":
 		return errors.New("it has both `env` and `env-dir`; keep one")
+	case slices.ContainsFunc(a.Caps, func(c Cap) bool { return cmp.Or(c.Agent, c.Project, c.Board) != nil }):
+		return errors.New("its cap is on all that it does; put a cap on a project or a board under `caps:`")
 	case a.Usage != "":
 		format, err := parse.Word("usage", a.Usage, lane.Formats)
 		if a.Usage = string(format); err != nil {
@@ -126,13 +140,9 @@ func Load(path string) (file File, err error) {
 	if err != nil {
 		return file, err
 	}
-	var keys struct {
-		Agents map[string]Agent `json:"agents"`
-		Repos  map[string]Repo  `json:"repos"`
-	}
-	if err := decode.File(path, content, &keys); err != nil {
+	if err := decode.File(path, content, &file.Keys); err != nil {
 		return file, err
-	} else if file.Agents, file.Repos = keys.Agents, keys.Repos; len(file.Agents) == 0 {
+	} else if len(file.Agents) == 0 {
 		return file, fault.New(fault.Invalid, "%s names no agent; list them under `agents:`", path)
 	}
 	return file, nil
@@ -190,7 +200,7 @@ func (f File) lane(name string) lane.Config {
 	for _, path := range a.Writable {
 		c.Writable = append(c.Writable, f.resolve(path))
 	}
-	c.ReadOnly = []string{f.Path}
+	c.ReadOnly, c.Prices = []string{f.Path}, f.Prices
 	for _, other := range f.Agents {
 		c.Hidden = append(c.Hidden, f.resolve(other.Env), f.resolve(other.EnvDir))
 	}

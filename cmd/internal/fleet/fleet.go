@@ -10,6 +10,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/lane"
+	"agentboard/cmd/internal/notify"
 	"agentboard/store/fault"
 )
 
@@ -58,7 +59,7 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err == nil {
-			lanes = append(lanes, ready)
+			lanes, r.state.of(name).Member = append(lanes, ready), ready.Member
 			continue
 		}
 		why := err.Error()
@@ -79,7 +80,13 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 			lanes[i].config.Repos = repos
 		}
 	}
-	return lanes, nil
+	members := map[string]string{}
+	for _, name := range r.File.names() {
+		if member := r.state.of(name).Member; member != "" {
+			members[name] = member
+		}
+	}
+	return lanes, r.giveOrders(ctx, lanes[0].board, members)
 }
 
 func (r roster) prepare(ctx context.Context, name string) (Lane, error) {
@@ -96,9 +103,13 @@ func (r roster) prepare(ctx context.Context, name string) (Lane, error) {
 	return Lane{Member: hired.member, board: r.Board.WithToken(hired.token), config: config}, err
 }
 
-// environ is the process's environment, less its own credential.
+// environ is the process's environment, less its own credential and the secrets of its notifications.
 func (f Fleet) environ() []string {
-	return slices.DeleteFunc(slices.Clone(f.Environ), func(entry string) bool { return f.Token != "" && strings.Contains(entry, f.Token) })
+	return slices.DeleteFunc(slices.Clone(f.Environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return f.Token != "" && strings.Contains(entry, f.Token) ||
+			slices.ContainsFunc(f.File.Notify, func(a notify.Address) bool { return slices.Contains(a.Variables(), name) })
+	})
 }
 
 // Run runs the lanes until all have ended. Once drain is closed they claim no more, and end with their runs. The end

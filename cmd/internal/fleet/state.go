@@ -18,13 +18,17 @@ type state struct {
 	Agents map[string]*enrolment `json:"agents"`
 	// Repos has, for each repo of each file, its policy as it stood there the last time.
 	Repos map[string]policy `json:"repos"`
-	path  string
-	lock  *os.File
+	// Orders has the same for each file's caps and recurring cards.
+	Orders map[string]orders `json:"orders"`
+	path   string
+	lock   *os.File
 }
 
 type enrolment struct {
 	Token   string `json:"token"`
 	TokenID string `json:"tokenId"`
+	// Member is its name on the board.
+	Member string `json:"member"`
 	// Applied has, for each file, the member's keys as they stood there the last time.
 	Applied map[string]memberKeys `json:"applied"`
 }
@@ -35,7 +39,8 @@ func openState(url string) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &state{Agents: map[string]*enrolment{}, Repos: map[string]policy{}, path: filepath.Join(dir, fmt.Sprintf("fleet-%.8x.json", sha256.Sum256([]byte(url))))}
+	s := &state{Agents: map[string]*enrolment{}, Repos: map[string]policy{}, Orders: map[string]orders{}}
+	s.path = filepath.Join(dir, fmt.Sprintf("fleet-%.8x.json", sha256.Sum256([]byte(url))))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

@@ -59,6 +59,8 @@ type Config struct {
 	EnvDir, EnvFile string
 	// Usage is the format in which a command's output tells what it has used.
 	Usage Format
+	// Prices give a cost to a run whose program has not told its own.
+	Prices Prices
 	// Environ is the lane's own environment, and Token its credential, which no worker may see.
 	Environ []string
 	Token   string

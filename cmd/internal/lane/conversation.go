@@ -194,5 +194,5 @@ func (l listener) Began(conversation, model string) {
 func (l listener) Used(usage driver.Usage) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.meter.totals = totals{tokens: usage.Tokens, turns: usage.Turns, cost: client.Value(usage.CostUSD)}
+	l.meter.totals = totals{tokens: usage.Tokens, turns: usage.Turns, cost: client.Value(usage.CostUSD), output: usage.Output, cached: usage.Cached}
 }

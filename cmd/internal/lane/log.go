@@ -77,6 +77,12 @@ func (r *run) uploadLog(ctx context.Context) error {
 		return err
 	}
 	out := r.output
+	if !r.markedEstimate && out.totals().estimated {
+		if err := r.appendLog(ctx, client.RunLogAppendInput{Run: r.won.Run.Id, CostEstimated: new(true)}); err != nil {
+			return err
+		}
+		r.markedEstimate = true
+	}
 	var pieces []piece
 	out.mu.Lock()
 	if out.log.sent < out.log.tail.total {
@@ -100,7 +106,11 @@ func (r *run) finishLog(ctx context.Context) {
 	err := r.uploadLog(ctx)
 	if err == nil {
 		input := client.RunLogAppendInput{Run: r.won.Run.Id, Offset: &r.output.log.sent, Final: new(true)}
-		input.Tokens, input.Turns, input.CostUsd = r.output.totals().fields()
+		used := r.output.totals()
+		input.Tokens, input.Turns, input.CostUsd = used.fields()
+		if len(r.Prices) > 0 {
+			input.CostEstimated = &used.estimated
+		}
 		err = r.appendLog(ctx, input)
 	}
 	if err != nil {

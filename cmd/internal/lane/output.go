@@ -2,6 +2,7 @@ package lane
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"strings"
 	"sync"
@@ -21,6 +22,10 @@ const (
 // output takes in all that a worker prints or does, in bounded memory and without ever making it wait for the board.
 // It masks the worker's secrets on the way in, so nothing that it holds has one.
 type output struct {
+	// askedModel finds the price of a worker that does not name its own.
+	prices     Prices
+	askedModel string
+
 	secrets secrets
 
 	mu  sync.Mutex
@@ -106,7 +111,7 @@ func (o *output) markedAsError() bool {
 func (o *output) totals() totals {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.meter.totals
+	return o.prices.priced(o.meter.totals, cmp.Or(o.meter.model, o.askedModel))
 }
 
 // result is the agent's closing message, or else the last line of standard output that is not blank.

@@ -36,6 +36,8 @@ type run struct {
 	reported atomic.Bool
 	// handedIn gets a value once the worker of a gated run has said done.
 	handedIn chan struct{}
+	// markedEstimate says that the board knows its cost for one. Only the uploader uses it.
+	markedEstimate bool
 	// outbox is the worker's, in a folder of its own.
 	outbox string
 	// finished is the verdict on a gated run's worker once it has done its part, so that only the checks are left.
@@ -47,6 +49,7 @@ func (l *lane) work(ctx context.Context, won *claim) {
 	r := &run{lane: l, won: won, output: newOutput(l.Usage, l.memory), lease: newLease(won, l.Lease), mail: newMail(won.Run)}
 	r.handedIn = make(chan struct{}, 1)
 	r.own = l.board.WithToken(won.RunToken).WithRetry(client.RetryForever, nil)
+	r.output.prices, r.output.askedModel = l.Prices, cmp.Or(client.Value(won.Card.Model), l.Model)
 	r.say("%s started: %s", won.Run.Agent.Name, render.Line(won.Card.Title))
 
 	if dir, err := os.MkdirTemp(l.state, "outbox-"); err == nil {
@@ -186,7 +189,7 @@ func (r *run) sayOutcome(ctx context.Context) {
 		return
 	}
 	r.say("%s. %s", parse.Spell(*closed.Outcome), render.Cut(render.Line(render.Report(closed)), 200))
-	if trouble := client.Value(closed.Trouble); trouble == "" || trouble == client.TroubleAsleep {
+	if trouble := client.Value(closed.Trouble); trouble == "" || trouble == client.TroubleAsleep || trouble == client.TroubleCap {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, partingTime)

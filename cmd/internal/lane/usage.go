@@ -33,6 +33,9 @@ type totals struct {
 	tokens int64
 	turns  int
 	cost   float64
+	// output and cached are parts of tokens, which have prices of their own.
+	output, cached int64
+	estimated      bool
 }
 
 // fields leaves out what was never reported, which the board tells from zero.
@@ -45,7 +48,8 @@ func (t totals) notBelow(before totals) totals {
 	if math.IsNaN(t.cost) || math.IsInf(t.cost, 0) {
 		t.cost = before.cost
 	}
-	return totals{max(t.tokens, before.tokens), max(t.turns, before.turns), max(t.cost, before.cost)}
+	t.tokens, t.turns, t.cost = max(t.tokens, before.tokens), max(t.turns, before.turns), max(t.cost, before.cost)
+	return t
 }
 
 // meter adds up a stream's usage, and passes over every line that it does not understand.
@@ -71,10 +75,10 @@ type meter struct {
 	thread string
 }
 
-// count is the most tokens reported under one id.
+// count is the most that was reported under one id.
 type count struct {
-	id     string
-	tokens int64
+	id             string
+	tokens, output int64
 }
 
 func newMeter(format Format, earlier memory) *meter {
@@ -106,15 +110,15 @@ func (m *meter) add(text []byte, last bool) {
 }
 
 // raise counts tokens that are a running total under id, and reports whether the id is new.
-func (m *meter) raise(id string, tokens int64) (isNew bool) {
+func (m *meter) raise(id string, tokens, output, cached int64) (isNew bool) {
 	at := slices.IndexFunc(m.counts, func(c count) bool { return c.id == id })
 	if isNew = at < 0; isNew {
 		m.counts = append(m.counts[max(0, len(m.counts)-remembered):], count{id: id})
-		at = len(m.counts) - 1
+		at, m.cached = len(m.counts)-1, m.cached+cached
 	}
 	if more := tokens - m.counts[at].tokens; more > 0 {
-		m.tokens += more
-		m.counts[at].tokens = tokens
+		m.tokens, m.output = m.tokens+more, m.output+output-m.counts[at].output
+		m.counts[at] = count{id, tokens, output}
 	}
 	return isNew
 }
@@ -131,13 +135,13 @@ func (m *meter) beyondEarlier(conversation string, now spending) spending {
 	if now.Tokens < was.Tokens || now.Cost < was.Cost {
 		return now
 	}
-	return spending{Tokens: now.Tokens - was.Tokens, Cost: now.Cost - was.Cost}
+	return spending{Tokens: now.Tokens - was.Tokens, Output: now.Output - was.Output, Cached: now.Cached - was.Cached, Cost: now.Cost - was.Cost}
 }
 
 // spending is a tool's own totals.
 type spending struct {
-	Tokens int64
-	Cost   float64
+	Tokens, Output, Cached int64
+	Cost                   float64
 }
 
 // decode fills what it can. A line that is not JSON gives an event of no type, and a field that has

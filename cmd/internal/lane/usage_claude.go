@@ -77,7 +77,7 @@ func (m *meter) claudeCodeEvent(line []byte) {
 }
 
 func (m *meter) claudeCodeReply(reply claudeCodeMessage) {
-	if tokens := reply.Usage.sum(); tokens > 0 && m.raise(reply.ID, tokens) {
+	if tokens := reply.Usage.sum(); tokens > 0 && m.raise(reply.ID, tokens, reply.Usage.Output, reply.Usage.CacheRead) {
 		m.turns++
 	}
 }

@@ -6,6 +6,7 @@ type codexEvent struct {
 	// Cached tokens are part of the input, and reasoning is part of the output.
 	Usage struct {
 		Input  int64 `json:"input_tokens"`
+		Cached int64 `json:"cached_input_tokens"`
 		Output int64 `json:"output_tokens"`
 	} `json:"usage"`
 	Item struct {
@@ -35,7 +36,8 @@ func (m *meter) codexEvent(line []byte) {
 		}
 	case "turn.completed":
 		m.turns++
-		m.tokens += m.beyondEarlier(m.thread, spending{Tokens: event.Usage.Input + event.Usage.Output}).Tokens
+		own := m.beyondEarlier(m.thread, spending{Tokens: event.Usage.Input + event.Usage.Output, Output: event.Usage.Output, Cached: event.Usage.Cached})
+		m.tokens, m.output, m.cached = m.tokens+own.Tokens, m.output+own.Output, m.cached+own.Cached
 		m.failed = false
 	case "turn.failed":
 		m.message, m.failed = event.Error.Message, true

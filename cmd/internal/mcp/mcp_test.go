@@ -65,8 +65,8 @@ func TestEveryToolSaysWhetherItDestroys(t *testing.T) {
 		}
 	}
 	want := []string{
-		"attachment_delete", "board_delete", "card_purge", "column_delete", "comment_delete", "feature_delete", "label_delete", "project_delete",
-		"repo_delete", "team_delete",
+		"attachment_delete", "board_delete", "cap_delete", "card_purge", "column_delete", "comment_delete", "feature_delete", "label_delete",
+		"project_delete", "repo_delete", "schedule_delete", "team_delete",
 	}
 	if !slices.Equal(destructive, want) {
 		t.Errorf("these destroy: %v", destructive)

@@ -113,7 +113,7 @@ func named(words string, now time.Time, direction int) (time.Time, bool) {
 	if !isDay {
 		clockText = words
 	}
-	clock, ok := timeOfDay(clockText)
+	clock, ok := readClock(clockText)
 	if !ok && (!isDay || clockText != "") {
 		return time.Time{}, false
 	}
@@ -145,7 +145,7 @@ func daysTo(name string, now time.Time, direction int) (int, bool) {
 	return 0, false
 }
 
-func timeOfDay(text string) (time.Time, bool) {
+func readClock(text string) (time.Time, bool) {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "at "), " ", "")
 	for _, layout := range []string{"15:04:05", "15:04", "3:04pm", "3pm"} {
 		if clock, err := time.Parse(layout, text); err == nil {

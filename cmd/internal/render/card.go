@@ -107,7 +107,7 @@ func (p *page) contract(contract client.Contract) {
 	terms.fact("Verification", client.Value(contract.Verification))
 	budget := client.Value(contract.Budget)
 	terms.fact("Budget", join(", ", around("", Number(budget.Tokens), " tokens"), around("", Number(budget.Turns), " turns"),
-		around("", Number(budget.Minutes), " minutes"), around("", Number(budget.Wakes), " runs")))
+		around("", Number(budget.Minutes), " minutes"), around("", Number(budget.Wakes), " runs"), Dollars(budget.Usd)))
 	p.WriteString(around("\nContract\n", terms.String(), ""))
 }
 

@@ -94,9 +94,13 @@ func RunLine(run client.Run) string {
 	if run.FinishedAt != nil {
 		length = Length(run.FinishedAt.Sub(run.ClaimedAt))
 	}
+	cost := Dollars(run.CostUsd)
+	if run.CostEstimated {
+		cost = around("", cost, " (estimate)")
+	}
 	return Line(join(", ", "run "+run.Id+" "+Outcome(run), around("trouble: ", parse.Spell(client.Value(run.Trouble)), ""),
 		run.Agent.Name, client.Value(run.Model), Time(&run.ClaimedAt), length,
-		around("", Number(run.Tokens), " tokens"), Dollars(run.CostUsd))) + around(": ", Report(run), "")
+		around("", Number(run.Tokens), " tokens"), cost)) + around(": ", Report(run), "")
 }
 
 // Heartbeat is the answer to a heartbeat: the lease, and the comments that are new.

@@ -22,7 +22,7 @@ const readyTimeout = 2 * time.Second
 
 func (s *Server) routes() http.Handler {
 	api := resolvers.NewServer(resolvers.Config{
-		Store: s.store, Logger: s.config.Logger, Version: s.config.Version, NotesURL: s.config.NotesURL,
+		Store: s.store, Logger: s.config.Logger, Version: s.config.Version, NotesURL: s.config.NotesURL, PublicURL: s.config.PublicURL,
 	})
 	api.AddTransport(websocketTransport{s})
 	api.AddTransport(httpTransport{s})

@@ -43,6 +43,18 @@ BEGIN
     RETURN who;
 END $$;
 
+-- Likewise for an active member who needs no secret.
+CREATE OR REPLACE FUNCTION caller_named(member text) RETURNS caller
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    who caller;
+BEGIN
+    SELECT a.name, a.runtime, a.role, a.team_slug, a.runtime = 'human', false, NULL, NULL, NULL, false, a.id
+    INTO who
+    FROM org_agents a WHERE a.name = member AND NOT a.disabled;
+    RETURN who;
+END $$;
+
 -- The caller, even with the token of a closed run. A token that is set decides alone: a bad one never falls back.
 CREATE OR REPLACE FUNCTION current_caller() RETURNS caller
 LANGUAGE plpgsql STABLE AS $$
@@ -57,10 +69,8 @@ BEGIN
             PERFORM refuse('UNAUTHENTICATED', 'the credential is unknown, expired or revoked; get a new one from the owner');
         END IF;
     ELSIF agent <> '' AND pg_has_role(session_user, 'sb_org', 'MEMBER') THEN
-        SELECT a.name, a.runtime, a.role, a.team_slug, a.runtime = 'human', false, NULL, NULL, NULL, false, a.id
-        INTO who
-        FROM org_agents a WHERE a.name = lower(agent) AND NOT a.disabled;
-        IF NOT FOUND THEN
+        who := caller_named(lower(agent));
+        IF who.name IS NULL THEN
             PERFORM refuse('UNAUTHENTICATED', format('org.agent is %s, which is no active member', quoted(agent)));
         END IF;
     ELSE

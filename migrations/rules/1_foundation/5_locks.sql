@@ -2,11 +2,11 @@
 --
 --   1. the write gate, shared (writer); a renaming's last step holds it alone
 --   2. the idempotency key
---   3. 'import', 'roster' and 'links', in that order; a token's row; a repo's landing
+--   3. 'import', 'roster' and 'links', in that order; a token's row; a repo's landing; a schedule's row
 --   4. cards, all at once and by id (lock_cards, lock_affected). A card's lock covers its runs, comments and the like
 --   5. an agent's chain; agents' limits on runs, by id
 --   6. columns, flows, labels, boards, features, projects and repos
---   7. agents' streaks, by name; a member's row
+--   7. 'caps'; agents' streaks, by name; a member's row
 --
 -- What takes a lock out of turn does not wait for it (SKIP LOCKED): the search for the next card, upkeep, and notes of
 -- presence. Deleting a board, a column or a project looks for its cards once more after step 6, and a renaming takes

@@ -20,13 +20,13 @@ BEGIN
         END IF;
     END LOOP;
     FOR key, value IN
-        SELECT * FROM jsonb_each(checked_object('contract.budget', contract -> 'budget', '{turns,tokens,minutes,wakes}'))
+        SELECT * FROM jsonb_each(checked_object('contract.budget', contract -> 'budget', '{turns,tokens,minutes,wakes,usd}'))
     LOOP
-        IF value::text !~ '^-?\d+$' THEN
-            PERFORM refuse('INVALID', format('contract.budget.%s is %s; it must be a whole number', key, value),
+        IF jsonb_typeof(value) <> 'number' OR key <> 'usd' AND value::text !~ '^-?\d+$' THEN
+            PERFORM refuse('INVALID', format('contract.budget.%s is %s; it must be a %s', key, value, CASE key WHEN 'usd' THEN 'number' ELSE 'whole number' END),
                 'contract.budget.' || key);
         END IF;
-        PERFORM checked_range('contract.budget.' || key, value::numeric, 1, CASE key WHEN 'tokens' THEN 1e15 ELSE 1e9 END);
+        PERFORM checked_range('contract.budget.' || key, value::numeric, CASE key WHEN 'usd' THEN 0.01 ELSE 1 END, CASE key WHEN 'tokens' THEN 1e15 ELSE 1e9 END);
     END LOOP;
     RETURN contract;
 END $$;

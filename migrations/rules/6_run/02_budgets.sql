@@ -21,6 +21,7 @@ RETURNS TABLE (unit text, used numeric, allowed numeric)
 LANGUAGE sql STABLE AS $$
     SELECT line.* FROM spent_since(card, after_run) s, LATERAL (VALUES
         ('tokens', s.tokens::numeric, (budget ->> 'tokens')::numeric),
+        ('dollars', coalesce(s.cost_usd::numeric, 0), (budget ->> 'usd')::numeric),
         ('turns', s.turns, (budget ->> 'turns')::numeric),
         ('minutes', s.minutes::numeric, (budget ->> 'minutes')::numeric),
         ('runs', s.wakes, coalesce((budget ->> 'wakes')::numeric, 20))
@@ -36,7 +37,7 @@ BEGIN
         RETURN NULL;
     END IF;
     RETURN (
-        SELECT format('The budget is spent: %s of %s %s.', trim_scale(round(l.used, 1)), l.allowed, l.unit)
+        SELECT format('The budget is spent: %s of %s %s.', trim_scale(round(l.used, CASE l.unit WHEN 'dollars' THEN 2 ELSE 1 END)), l.allowed, l.unit)
         FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l
         WHERE CASE WHEN c.status = 'running' THEN l.used > l.allowed AND l.unit <> 'runs' ELSE l.used >= l.allowed END
         LIMIT 1);

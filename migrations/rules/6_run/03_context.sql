@@ -16,7 +16,7 @@ CREATE OR REPLACE FUNCTION budget_brief(c cards) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        SELECT string_agg(format('- %s of %s %s', floor(greatest(l.allowed - l.used, 0)), l.allowed, l.unit), E'\n')
+        SELECT string_agg(format('- %s of %s %s', trunc(greatest(l.allowed - l.used, 0), CASE l.unit WHEN 'dollars' THEN 2 ELSE 0 END), l.allowed, l.unit), E'\n')
         FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l);
 END $$;
 

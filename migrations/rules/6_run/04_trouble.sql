@@ -19,7 +19,7 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- With no time given, the pause doubles each time. Runs that meet one outage together count once.
-CREATE OR REPLACE FUNCTION pause_for_trouble(member text, trouble text, until timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION pause_for_trouble(card text, member text, trouble text, until timestamptz) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     count int;
@@ -32,6 +32,7 @@ BEGIN
     END IF;
     UPDATE org_agents a SET paused_until = until, pause_reason = CASE WHEN NOT a.paused THEN trouble_in_words(trouble) END
     WHERE a.name = member AND coalesce(a.paused_until < until, true) AND NOT is_stopped_by_trouble(a);
+    PERFORM note_pause(member, card) WHERE FOUND;
 END $$;
 
 -- Stops a run's agent until someone resumes it, and tells people once, on that run's locked card.
@@ -43,6 +44,7 @@ BEGIN
     UPDATE org_agents a SET paused = true, paused_until = NULL, pause_reason = trouble_in_words(trouble)
     WHERE a.name = member AND NOT is_stopped_by_trouble(a);
     IF FOUND THEN
+        PERFORM note_pause(member, c.id);
         INSERT INTO card_attention (card_id, raised_by, stopped_agent, reason)
         VALUES (c.id, member, member, concat(member, ' is stopped. ', trouble_in_words(trouble), E'\n' || blockquote(detail, 1200),
             format(E'\n\nWhen that is mended, resume it: `board resume --agent %s`', member)))

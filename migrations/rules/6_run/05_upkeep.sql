@@ -92,6 +92,8 @@ BEGIN
     DELETE FROM org_events e WHERE e.cursor < (
         SELECT coalesce((SELECT s.cursor FROM org_events s WHERE s.at > now() - interval '7 days' ORDER BY s.cursor LIMIT 1), max(l.cursor)) FROM org_events l);
     DELETE FROM sessions s WHERE s.expires_at < now();
+    DELETE FROM receivers r WHERE r.seen_at < old;
+    DELETE FROM pauses p WHERE p.ends_at < now() - interval '1 year';
     -- The token's own age spares a look at the run of each recent one.
     DELETE FROM run_tokens k WHERE k.created_at < now() - interval '1 hour'
         AND (SELECT r.finished_at < now() - interval '1 hour' FROM card_runs r WHERE r.id = k.run_id);

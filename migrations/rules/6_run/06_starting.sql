@@ -40,6 +40,10 @@ BEGIN
         obstacles := obstacles || ('agent_paused', format('%s is paused%s.%s', a.name,
             CASE WHEN NOT a.paused THEN ' until ' || utc(a.paused_until) END, ' ' || a.pause_reason))::obstacle;
     END IF;
+    reason := CASE WHEN lane THEN cap_reason(a.name, c.project_slug, b.slug) END;
+    IF reason IS NOT NULL THEN
+        obstacles := obstacles || ('cap', reason)::obstacle;
+    END IF;
     IF a.max_runs IS NOT NULL AND is_full(a, agent_starts) THEN
         obstacles := obstacles || ('agent_limit', format('%s is at its limit of %s runs at once.', a.name, a.max_runs))::obstacle;
     END IF;

@@ -3,13 +3,14 @@
 -- Whether a card is in a queue, which is an agent's name or '' for the unassigned cards, and worth locking. It is only
 -- a sieve: start_obstacles decides. BETWEEN stands for "=": with it, only the index cards_queue gives the order of a
 -- claim, so the planner never walks another agent's cards.
-CREATE OR REPLACE FUNCTION is_queued(c cards, a org_agents, queue text, open_boards text[], auto_boards text[], repo text, lacked text[], passed text[])
-RETURNS boolean
+CREATE OR REPLACE FUNCTION is_queued(
+    c cards, a org_agents, queue text, open_boards text[], auto_boards text[], repo text, lacked text[], capped text[], passed text[]
+) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN queue AND queue AND among(c.board_slug, open_boards)
         AND is_auto_dispatched(c.auto_dispatch, among(c.board_slug, auto_boards))
         AND (repo IS NULL OR c.repo = repo) AND (c.repo = ANY (lacked) AND c.kind NOT IN ('review', 'verify')) IS NOT TRUE
-        AND c.id <> ALL (passed) AND unfit_reason(a, NULL, c) IS NULL
+        AND (c.project_slug = ANY (capped)) IS NOT TRUE AND c.id <> ALL (passed) AND unfit_reason(a, NULL, c) IS NULL
 $$;
 
 -- The slugs of those of these boards that an agent sees, and of the ones among them that dispatch by themselves.
@@ -28,7 +29,8 @@ END $$;
 -- Locks the first cards in dispatch order from these agents' queues, each with its taker set as its assignee. "seen"
 -- also has those that another claim was quicker to lock.
 CREATE OR REPLACE FUNCTION lock_queue_heads(
-    who caller, agents org_agents[], usable boards[], q claim_request, lacked text[], passed text[], wanted int, OUT heads cards[], OUT seen text[])
+    who caller, agents org_agents[], usable boards[], q claim_request, lacked text[], capped text[], passed text[], wanted int,
+    OUT heads cards[], OUT seen text[])
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 DECLARE
     a org_agents := agents[1];
@@ -38,7 +40,7 @@ BEGIN
     IF cardinality(agents) = 1 AND q.unassigned IS NOT TRUE THEN
         slugs := board_slugs_for(a, usable);
         heads := ARRAY(
-            SELECT s FROM cards s WHERE is_queued(s, a, a.name, slugs.open_boards, slugs.auto_boards, q.repo, lacked, passed)
+            SELECT s FROM cards s WHERE is_queued(s, a, a.name, slugs.open_boards, slugs.auto_boards, q.repo, lacked, capped, passed)
             ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted FOR NO KEY UPDATE SKIP LOCKED);
         RETURN;
     END IF;
@@ -52,7 +54,7 @@ BEGIN
             SELECT DISTINCT ON (head.priority, head.position, head.id) head.id, m.name AS taker
             FROM unnest(agents) m, board_slugs_for(m, usable) l, LATERAL (SELECT m.name UNION ALL SELECT '' WHERE q.unassigned) queue (name),
                 LATERAL (
-                    SELECT s.id, s.priority, s.position FROM cards s WHERE is_queued(s, m, queue.name, l.open_boards, l.auto_boards, q.repo, lacked, passed)
+                    SELECT s.id, s.priority, s.position FROM cards s WHERE is_queued(s, m, queue.name, l.open_boards, l.auto_boards, q.repo, lacked, capped, passed)
                     ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted) head
             ORDER BY head.priority, head.position, head.id, m.name = who.name, random() LIMIT wanted) first
         OFFSET 0) h;
@@ -80,6 +82,7 @@ DECLARE
     columns board_columns[];
     slugs text[];
     lacked text[];
+    capped text[];
     round record;
     c cards;
     a org_agents;
@@ -93,14 +96,15 @@ DECLARE
     rounds int := 0;
 BEGIN
     SELECT (SELECT array_agg(m) FROM org_agents m WHERE m.name = ANY (names) AND cardinality(start_obstacles(m, NULL, NULL, NULL)) = 0),
-        array_agg(b), array_agg(k), array_agg(b.slug), ARRAY(SELECT p.name FROM repos p WHERE p.name <> ALL (coalesce(q.repos, '{}')))
-    INTO agents, usable, columns, slugs, lacked
+        array_agg(b), array_agg(k), array_agg(b.slug), ARRAY(SELECT p.name FROM repos p WHERE p.name <> ALL (coalesce(q.repos, '{}'))),
+        ARRAY(SELECT p.project_slug FROM reached_caps() p)
+    INTO agents, usable, columns, slugs, lacked, capped
     FROM boards b, LATERAL (SELECT * FROM board_columns k WHERE k.board_slug = b.slug AND k.status = 'running' AND k.entry OFFSET 0) k
     WHERE b.slug = coalesce(q.board, b.slug) AND sees_team(who.role, who.team_slug, b.team_slug)
         AND cardinality(start_obstacles(NULL, b, k, NULL)) = 0;
 
     WHILE cardinality(chosen) < most AND cardinality(agents) > 0 AND cardinality(usable) > 0 LOOP
-        round := lock_queue_heads(who, agents, usable, q, lacked, passed, most - cardinality(chosen));
+        round := lock_queue_heads(who, agents, usable, q, lacked, capped, passed, most - cardinality(chosen));
         EXIT WHEN cardinality(round.heads) = 0 AND round.seen IS NULL;
         rounds := rounds + 1;
         passed := passed || round.seen;

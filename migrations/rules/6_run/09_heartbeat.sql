@@ -11,7 +11,8 @@ DECLARE
     r card_runs;
     runs card_runs[];
     news jsonb[];
-    budgeted cards[];
+    held cards[];
+    any_cap boolean;
 BEGIN
     PERFORM lock_cards(ids);
     FOR x IN
@@ -36,7 +37,7 @@ BEGIN
         r.lease_until := now() + make_interval(secs => r.lease_seconds);
         runs[x.place] := r;
         news[x.place] := comments;
-        budgeted[x.place] := CASE WHEN c.contract ? 'budget' THEN c END;
+        held[x.place] := c;
     END LOOP;
 
     UPDATE card_runs s SET
@@ -45,10 +46,11 @@ BEGIN
     FROM unnest(runs) t WHERE s.id = t.id;
     PERFORM note_presence(claimer, true) FROM (SELECT DISTINCT t.claimed_by FROM unnest(runs) t) claimers (claimer);
 
+    any_cap := EXISTS (SELECT FROM reached_caps());
     FOR i IN 1 .. cardinality(runs) LOOP
         run := runs[i];
         comments := news[i];
-        reason := CASE WHEN (budgeted[i]).id IS NOT NULL THEN enforce_budget(budgeted[i]) END;
+        reason := coalesce(CASE WHEN (held[i]).contract ? 'budget' THEN enforce_budget(held[i]) END, CASE WHEN any_cap THEN enforce_caps(held[i], run) END);
         IF reason IS NOT NULL THEN
             run := (SELECT s FROM card_runs s WHERE s.id = (runs[i]).id);
         END IF;

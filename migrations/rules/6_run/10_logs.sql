@@ -72,6 +72,12 @@ BEGIN
         IF q.steps IS NOT NULL THEN
             PERFORM add_steps(r.id, q.steps);
         END IF;
+        -- The one total that may fall: an estimate gives way to the program's own figure.
+        IF r.cost_estimated AND NOT q.cost_estimated AND q.cost_usd IS NOT NULL THEN
+            r.cost_usd := NULL;
+            r.cost_estimated := false;
+        END IF;
+        r.cost_estimated := r.cost_estimated OR q.cost_estimated IS TRUE;
         r := with_usage(r, q.tokens, q.turns, q.cost_usd, NULL);
         r.model := coalesce(left(nullif(q.model, ''), 200), r.model);
         r.log_size := at + coalesce(octet_length(q.text), 0);
@@ -81,7 +87,8 @@ BEGIN
     END LOOP;
 
     INSERT INTO card_logs SELECT * FROM unnest(pieces);
-    UPDATE card_runs s SET model = t.model, log_size = t.log_size, log_ended = t.log_ended, tokens = t.tokens, turns = t.turns, cost_usd = t.cost_usd
+    UPDATE card_runs s SET model = t.model, log_size = t.log_size, log_ended = t.log_ended, tokens = t.tokens, turns = t.turns,
+        cost_usd = t.cost_usd, cost_estimated = t.cost_estimated
     FROM unnest(runs) t WHERE s.id = t.id;
     DELETE FROM card_logs l USING unnest(runs) t
     WHERE t.log_size > tail AND l.run_id = t.id AND l.start > head - 4 * 4096 AND l.start < t.log_size - tail AND l.start + octet_length(l.text) > head;

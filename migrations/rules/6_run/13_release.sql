@@ -27,7 +27,7 @@ BEGIN
     r.costs_wake := false;
     PERFORM close_run(r, 'released', note, NULL, 'release');
     IF trouble IN ('usage-limit', 'outage') THEN
-        PERFORM pause_for_trouble(r.agent, trouble, CASE WHEN retry_at > now() THEN retry_at END);
+        PERFORM pause_for_trouble(c.id, r.agent, trouble, CASE WHEN retry_at > now() THEN retry_at END);
     ELSIF trouble <> 'asleep' THEN
         PERFORM stop_for_trouble(c, r.agent, trouble, note);
     END IF;
@@ -58,7 +58,7 @@ BEGIN
             PERFORM refuse('INVALID', format('the retry time must be from 1 second to 24 hours after now, %s', utc(now())), 'retry_at');
         END IF;
         retry_at := greatest(retry_at, now() + interval '1 second');
-        PERFORM pause_for_trouble(r.agent, 'usage-limit', retry_at);
+        PERFORM pause_for_trouble(c.id, r.agent, 'usage-limit', retry_at);
         -- A rate limit is not the card's fault, but one that never ends must not retry for ever.
         r.costs_wake := free_in_a_row <= (
             SELECT count(*) FILTER (WHERE last.outcome = 'released') FROM (

@@ -76,7 +76,7 @@ BEGIN
     END IF;
     UPDATE org_agents s SET paused = pause AND until IS NULL, paused_until = until, pause_reason = NULL
     WHERE s.name = a.name RETURNING * INTO a;
-    PERFORM clear_stop(who, a.name);
+    PERFORM clear_stop(who, a.name), note_pause(a.name, NULL);
     RETURN a;
 END $$;
 

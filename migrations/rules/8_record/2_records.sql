@@ -33,6 +33,8 @@ LANGUAGE sql STABLE AS $$
         ('step', 'card_steps', NULL, NULL, NULL,
             'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
         ('purged_run', 'purged_runs', NULL, '{board_slug,agent,claimed_at}', NULL, 'r.board_slug = $1'),
+        ('cap', 'caps', NULL, '{agent,project_slug,board_slug,per}', NULL, 'r.board_slug = $1'),
+        ('schedule', 'schedules', NULL, '{board_slug,created_at}', NULL, 'r.board_slug = $1'),
         ('attention', 'card_attention', 'card_id', '{card_id,created_at,reason}', NULL, NULL),
         ('report_entry', 'card_report_entries', 'card_id', '{card_id,section,item_id}', NULL, NULL),
         ('attachment', 'card_attachments', 'card_id', '{card_id,created_at,name,sha256}', NULL, NULL),

@@ -49,13 +49,13 @@ SELECT add_write('card_redo', 'Sends a card that is in review into a new round, 
 CREATE OR REPLACE FUNCTION public.board_run_log_append(
     run bigint, text text, "offset" bigint DEFAULT NULL, final boolean DEFAULT NULL,
     tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL,
-    steps jsonb DEFAULT NULL, model text DEFAULT NULL
+    steps jsonb DEFAULT NULL, model text DEFAULT NULL, cost_estimated boolean DEFAULT NULL
 ) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
-    RETURN (append_logs(writer(reporting => true), ARRAY[(run, text, "offset", final, tokens, turns, cost_usd, steps, model)::log_report]))[1];
+    RETURN (append_logs(writer(reporting => true), ARRAY[(run, text, "offset", final, tokens, turns, cost_usd, steps, model, cost_estimated)::log_report]))[1];
 END $$;
-COMMENT ON FUNCTION public.board_run_log_append(bigint, text, bigint, boolean, bigint, int, double precision, jsonb, text) IS
+COMMENT ON FUNCTION public.board_run_log_append(bigint, text, bigint, boolean, bigint, int, double precision, jsonb, text, boolean) IS
     'Adds a worker''s output to its run''s log.';
 
 -- A closed run's lane may still be flushing, so its log ends when the lane says so, or a few seconds later.

@@ -32,6 +32,7 @@ BEGIN
             (4, 'agent_unfit',    'Give it to another member: board assign %1$s MEMBER'),
             (5, 'board_paused',   'Resume the board: board resume --board %4$s'),
             (6, 'agent_paused',   'Wait, or mend the cause and end the pause: board resume --agent %3$s'),
+            (6, 'cap',            'Wait, or raise the cap: board cap list, then board cap set'),
             (7, 'agent_absent',   'Start its lane: board up, or with a token of %3$s, board lane'),
             (7, 'repo_absent',    'List the repo in board.yaml, and start its lanes: board up'),
             (7, 'landing_held',   'Mend the cause. It then lands by itself.'),

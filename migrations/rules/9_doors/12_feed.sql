@@ -71,6 +71,8 @@ BEGIN
             AND CASE e.kind
                 WHEN 'access' THEN e.subject_id = who.id
                 WHEN 'board' THEN coalesce((SELECT among(b.slug, seen) FROM boards b WHERE b.id = e.subject_id), true)
+                WHEN 'cap' THEN coalesce((SELECT among(k.board_slug, seen) FROM caps k WHERE k.id = e.subject_id AND k.board_slug IS NOT NULL), true)
+                WHEN 'schedule' THEN coalesce((SELECT among(s.board_slug, seen) FROM schedules s WHERE s.id = e.subject_id), true)
                 WHEN 'message' THEN coalesce((
                     SELECT among(c.board_slug, seen) FROM org_messages m JOIN cards c ON c.id = m.card_id WHERE m.id = e.subject_id), true)
                 ELSE true END

@@ -33,3 +33,5 @@ COMMENT ON TABLE purged_runs IS 'What the runs of purged cards had spent.';
 COMMENT ON TABLE repos IS 'The repos whose cards are checked and landed, each with its policy.';
 COMMENT ON TABLE card_changes IS 'What each card has changed in its repo, and how far that has come.';
 COMMENT ON TABLE card_patches IS 'The diffs of those changes.';
+COMMENT ON TABLE caps IS 'The most that may be spent in a period. board_cap_states says how much has been.';
+COMMENT ON TABLE schedules IS 'Recurring cards.';

@@ -1,6 +1,7 @@
 import { shownCards } from '../card/targets';
 import { coalesce } from './coalesce';
 import {
+  CapsDocument,
   CardDocument,
   ChannelDocument,
   LandingDocument,
@@ -8,6 +9,7 @@ import {
   PlanProgressDocument,
   ProjectsDocument,
   RosterDocument,
+  SchedulesDocument,
   StuckDocument,
   TokensDocument,
   WorkspaceDocument,
@@ -26,6 +28,8 @@ const readAgain: Record<OrgChangeKind, () => void> = {
   TEAM: people,
   BOARD: soon(WorkspaceDocument),
   REPO: soon(WorkspaceDocument, LandingDocument),
+  CAP: soon(CapsDocument, StuckDocument, CardDocument),
+  SCHEDULE: soon(SchedulesDocument),
   PROJECT: plan,
   FEATURE: plan,
   MESSAGE: soon(ChannelDocument),

@@ -55,20 +55,21 @@ export function Contract({ card }: Props) {
 function Spend({ card: { spent, spentTotal, contract } }: Props) {
   const { budget } = contract;
   if (!budget && spent.wakes === 0 && spentTotal.knownCostUsd === null) return null;
-  const measures = [
+  const measures: { name: string; used: number; limit?: number | null; format?: typeof dollars }[] = [
     { name: 'Tokens', used: spent.tokens, limit: budget?.tokens },
     { name: 'Turns', used: spent.turns, limit: budget?.turns },
     { name: 'Minutes', used: spent.minutes, limit: budget?.minutes },
     { name: 'Runs', used: spent.wakes, limit: budget?.wakes },
+    ...(budget?.usd ? [{ name: 'Dollars', used: spent.costUsd, limit: budget.usd, format: dollars }] : []),
   ];
   return (
     <dl className="spend">
-      {measures.map(({ name, used, limit }) => (
+      {measures.map(({ name, used, limit, format = compact }) => (
         <div key={name}>
           <dt>{name}</dt>
           <dd>
-            {compact(used)}
-            {limit && <span className="muted"> / {compact(limit)}</span>}
+            {format(used)}
+            {limit && <span className="muted"> / {format(limit)}</span>}
             {limit && (
               <span className="meter" data-spent={used >= limit}>
                 <i style={{ width: `${Math.min(100, (100 * used) / limit)}%` }} />

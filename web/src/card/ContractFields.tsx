@@ -38,6 +38,7 @@ export function ContractFields({ contract }: { contract?: CardDetailFragment['co
         <Input label="Turns" name="turns" {...limit} defaultValue={budget?.turns ?? ''} />
         <Input label="Minutes" name="minutes" {...limit} defaultValue={budget?.minutes ?? ''} />
         <Input label="Runs" name="wakes" {...limit} placeholder="Default" defaultValue={budget?.wakes ?? ''} />
+        <Input label="Dollars" name="usd" {...limit} min={0.01} step={0.01} defaultValue={budget?.usd ?? ''} />
       </div>
     </>
   );
@@ -52,6 +53,7 @@ export const termsOf = ({ contract: { objective, returns, scope, verification, b
   turns: budget?.turns ?? null,
   minutes: budget?.minutes ?? null,
   wakes: budget?.wakes ?? null,
+  usd: budget?.usd ?? null,
 });
 
 type Terms = ReturnType<typeof termsOf>;
@@ -65,6 +67,7 @@ export const typedTerms = (values: Values): Terms => ({
   turns: values.number('turns'),
   minutes: values.number('minutes'),
   wakes: values.number('wakes'),
+  usd: values.number('usd'),
 });
 
 export const contractOf = ({ objective, returns, scope, verification, ...budget }: Terms): ContractInput => ({

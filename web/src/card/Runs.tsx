@@ -27,12 +27,12 @@ export function Runs({ card: { id } }: { card: { id: string } }) {
 }
 
 /** A run that used tokens has a cost, even if nobody reported it. */
-export function usageFacts({ model, tokens, turns, costUsd }: RunTotalsFragment): string[] {
+export function usageFacts({ model, tokens, turns, costUsd, costEstimated }: RunTotalsFragment): string[] {
   return [
     model,
     tokens !== null && `${compact(tokens)} tokens`,
     turns !== null && plural(turns, 'turn'),
-    costUsd !== null ? dollars(costUsd) : tokens !== null && 'cost unknown',
+    costUsd !== null ? `${dollars(costUsd)}${costEstimated ? ' (estimate)' : ''}` : tokens !== null && 'cost unknown',
   ].filter((fact) => typeof fact === 'string');
 }
 

@@ -1,4 +1,6 @@
+import { Moon } from 'lucide-react';
 import { useState } from 'react';
+import { Link } from 'wouter';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { InboxDocument, InboxResolveDocument, type InboxEntryFragment } from '../api/generated';
 import { refresh, usePages } from '../api/queries';
@@ -11,6 +13,7 @@ import { Markdown } from '../text/Markdown';
 import { Empty, Problem, ShowMore } from '../ui/notices';
 import { When } from '../ui/time';
 import { toastError } from '../ui/toast';
+import { useParam } from '../ui/useParam';
 import { Call } from './Call';
 import { kinds } from './kinds';
 import { NotifyButton } from './notifications';
@@ -20,17 +23,30 @@ import { Unsent } from './Unsent';
 export default function InboxPage() {
   const { nodes, more, error } = usePages(InboxDocument, {}, (data) => data.inbox);
   useRefreshOn(InboxDocument, isNotHeartbeat, 1000);
+  // A notification links to one item, which is shown alone, so that the tap that follows can meet no other.
+  const [linked, setLinked] = useParam('item');
+  const shown = nodes?.filter(({ id }) => !linked || id === linked);
+  const actions = (
+    <div className="row">
+      <Link href="/digest" className="button">
+        <Moon />
+        Overnight
+      </Link>
+      <NotifyButton />
+    </div>
+  );
   return (
-    <Page title="Inbox" actions={<NotifyButton />}>
+    <Page title="Inbox" actions={actions}>
       {!nodes && <Problem error={error} />}
       {nodes && <Unsent />}
-      {nodes?.length === 0 && (
+      {linked && shown?.length === 0 && !more && <Empty title="That has been dealt with" />}
+      {!linked && nodes?.length === 0 && (
         <Empty title="Nothing needs you">
           <p>Questions, approvals, reviews and cards that have stopped come here.</p>
         </Empty>
       )}
       <ul className="posts" aria-label="Inbox">
-        {nodes?.map((item, index) => (
+        {shown?.map((item, index) => (
           <li key={item.id} className="post inbox-item">
             <div className="row">
               <CardLine card={item.card} />
@@ -46,9 +62,10 @@ export default function InboxPage() {
           </li>
         ))}
       </ul>
-      <ShowMore key={nodes?.length} onClick={more} whenSeen>
+      <ShowMore key={nodes?.length} onClick={linked && shown?.length ? undefined : more} whenSeen>
         Show more
       </ShowMore>
+      <ShowMore onClick={linked ? () => setLinked('') : undefined}>Show the whole inbox</ShowMore>
     </Page>
   );
 }

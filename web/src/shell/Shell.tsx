@@ -9,6 +9,7 @@ import { Signal } from '../api/signal';
 import { connection } from '../api/stream';
 import { BoardPage } from '../board/BoardPage';
 import { useInbox } from '../inbox/useInbox';
+import { DigestOffer } from '../overnight/DigestOffer';
 import { DialogHost } from '../ui/Dialog';
 import { claimDrafts } from '../ui/drafts';
 import { Empty } from '../ui/notices';
@@ -28,6 +29,7 @@ const WorkPage = lazy(() => import('../process/WorkPage'));
 const SettingsPage = lazy(() => import('../process/SettingsPage'));
 const StuckPage = lazy(() => import('../stats/StuckPage'));
 const StatsPage = lazy(() => import('../stats/StatsPage'));
+const OvernightPage = lazy(() => import('../overnight/OvernightPage'));
 const AccountPage = lazy(() => import('../account/AccountPage'));
 
 function useLiveWorkspace() {
@@ -105,6 +107,9 @@ export function Shell() {
               <Route path="/stats">
                 <StatsPage />
               </Route>
+              <Route path={/^\/(digest|caps|recurring|notifications)$/}>
+                <OvernightPage shown={page} />
+              </Route>
               <Route path="/account">
                 <AccountPage />
               </Route>
@@ -126,6 +131,7 @@ export function Shell() {
           </Suspense>
         </Crashed>
       )}
+      <DigestOffer />
       <DialogHost />
     </div>
   );

@@ -15,7 +15,7 @@ const connectionText = { connecting: 'Connecting', live: 'Live', lost: 'Reconnec
 export function TopBar({ page }: { page: string }) {
   const { me, repos } = useWorkspace();
   const state = useSignal(connection);
-  const shown = pages.filter(({ path }) => path !== '/landing' || repos.length > 0);
+  const shown = pages.filter(({ path }) => path !== '/digest' && (path !== '/landing' || repos.length > 0));
   return (
     <header className="top-bar">
       <img src="/icon.svg" alt="" width={20} height={20} />

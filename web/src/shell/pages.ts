@@ -1,4 +1,4 @@
-import { ChartNoAxesColumn, Columns3, GitMerge, Inbox, LifeBuoy, ListChecks, Shapes, Users } from 'lucide-react';
+import { ChartNoAxesColumn, Columns3, GitMerge, Inbox, LifeBuoy, ListChecks, Moon, Shapes, Users } from 'lucide-react';
 
 /** The main pages, each with the key that follows "g". */
 export const pages = [
@@ -10,4 +10,5 @@ export const pages = [
   { path: '/team', name: 'Team', key: 't', Icon: Users },
   { path: '/stuck', name: 'Stuck', key: 'u', Icon: LifeBuoy },
   { path: '/stats', name: 'Stats', key: 's', Icon: ChartNoAxesColumn },
+  { path: '/digest', name: 'Overnight: digest, caps, recurring cards', key: 'o', Icon: Moon },
 ];

@@ -1,3 +1,4 @@
+import { navigate } from 'wouter/use-browser-location';
 import {
   BoardResumeDocument,
   CardLinkDocument,
@@ -50,6 +51,7 @@ export function Cure({ card, kind, problem, advice }: Stuck) {
       'Let its agent take it',
       () => attempt(write(CardUpdateDocument, { input: { card: id, autoDispatch: true, expectedVersion: version } })),
     ],
+    cap: ['Raise the cap…', () => navigate('/caps')],
     triage: ['Accept', letGo],
     parked: ['Let it go', letGo],
   };

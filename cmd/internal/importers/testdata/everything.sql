@@ -44,6 +44,9 @@ BEGIN
 
     PERFORM board_repo_set('atlas', checked => true, reviewer => 'owner');
     changed := (board_card_create('maps', 'Change', assignee => 'ada', repo => 'atlas')).id;
+    PERFORM board_cap_set(20.5, agent => 'ada', time_zone => 'Europe/Berlin'), board_cap_set(100, 'month', board => 'maps');
+    PERFORM board_schedule_create('0 7 1 1 *', '{"board": "maps", "title": "Again", "assignee": "ada", "priority": 2}');
+    PERFORM board_schedule_update(s.id, paused => true) FROM schedules s;
 
     PERFORM set_config('org.agent', 'ada', true);
     SELECT run_id INTO run FROM board_card_claim(card => changed, repos => '{atlas}');

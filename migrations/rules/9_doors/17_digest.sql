@@ -1,0 +1,67 @@
+-- The digest: what happened since a time, worked out from the record.
+
+CREATE OR REPLACE FUNCTION length_in_words(seconds numeric) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN seconds < 60 THEN ceil(seconds) || ' s' ELSE concat_ws(' ', nullif(div(seconds, 3600), 0) || ' h', nullif(div(seconds, 60) % 60, 0) || ' min') END
+$$;
+
+-- Every line of a digest. "place" orders those of a section.
+CREATE OR REPLACE FUNCTION digest_lines(who caller, seen text[], since timestamptz) RETURNS TABLE (section text, card_id text, words text, place bigint)
+LANGUAGE sql STABLE AS $$
+    SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.words), row_number() OVER (ORDER BY n.since, n.id)
+    FROM inbox_items(who, seen) n
+    UNION ALL
+    SELECT CASE WHEN h.landed_at IS NULL THEN 'finished' ELSE 'landed' END, c.id COLLATE "default", c.result, row_number() OVER (ORDER BY c.completed_at DESC, c.id)
+    FROM cards c LEFT JOIN card_changes h ON h.card_id = c.id AND h.state = 'landed'
+    WHERE c.board_slug = ANY (seen) AND c.status IN ('done', 'archived') AND c.completed_at >= since AND c.kind <> 'review'
+    UNION ALL
+    SELECT 'failed', c.id COLLATE "default", concat(nullif(count(*), 1) || ' times. ', CASE WHEN c.completed_at IS NOT NULL THEN 'It was finished later. ' END,
+            (array_agg(r.error ORDER BY r.id DESC))[1]),
+        row_number() OVER (ORDER BY c.completed_at IS NOT NULL, max(r.id) DESC)
+    FROM card_runs r JOIN cards c ON c.id = r.card_id
+    WHERE r.finished_at >= since AND r.outcome IN ('failed', 'lost') AND r.trouble IS NULL AND among(c.board_slug, seen) GROUP BY c.id
+    UNION ALL
+    SELECT 'failed', NULL, format('The recurring card %s made none: %s', quoted(s.title), s.problem), 0
+    FROM schedules s WHERE s.problem IS NOT NULL AND s.used_until >= since AND among(s.board_slug, seen)
+    UNION ALL
+    SELECT 'paused', (array_agg(c.id ORDER BY c.id IS NULL, p.began_at DESC))[1] COLLATE "default",
+        format('%s %s paused for %s.%s', coalesce(a.name, 'Work'), CASE WHEN max(p.ends_at) > now() THEN 'has been' ELSE 'was' END,
+            length_in_words(extract(epoch FROM sum(least(p.ends_at, now()) - greatest(p.began_at, since)))), ' ' || p.reason),
+        row_number() OVER (ORDER BY min(p.began_at))
+    FROM pauses p LEFT JOIN org_agents a ON a.id = p.member_id LEFT JOIN cards c ON c.id = p.card_id AND among(c.board_slug, seen)
+    WHERE p.ends_at > since AND (a.id IS NOT NULL OR c.id IS NOT NULL) GROUP BY a.name, p.reason
+    UNION ALL
+    SELECT 'next', c.id COLLATE "default", concat(CASE c.status WHEN 'running' THEN 'Running' WHEN 'ready' THEN 'Ready' ELSE 'Waiting' END, ', with ' || c.assignee),
+        row_number() OVER (ORDER BY array_position('{running,ready}', c.status), c.priority, c.position)
+    FROM cards c WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
+    UNION ALL
+    SELECT 'next', NULL, format('The recurring card %s comes at %s.', quoted(s.title), utc(s.next_at)), extract(epoch FROM s.next_at)::bigint
+    FROM schedules s WHERE NOT s.paused AND s.next_at < now() + interval '1 day' AND among(s.board_slug, seen)
+$$;
+
+CREATE OR REPLACE FUNCTION public.board_digest(since timestamptz DEFAULT NULL, board text DEFAULT NULL, first int DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    who caller := reader();
+    seen text[] := boards_asked_for(who, board);
+BEGIN
+    since := coalesce(checked_time('since', since), now() - interval '12 hours');
+    first := checked_range('first', coalesce(first, 5), 0, 500);
+    PERFORM refuse_value('since', 'must not be in the future') WHERE since > now() + interval '1 minute';
+    RETURN (
+        WITH lines AS (
+            SELECT l.*, row_number() OVER (PARTITION BY l.section ORDER BY l.place) AS n FROM digest_lines(who, seen, since) l
+        ), sections AS (
+            SELECT s.place, s.kind, s.title, count(l.n) AS count, coalesce(
+                jsonb_agg(jsonb_build_object('card_id', l.card_id, 'text', one_line(l.words)) ORDER BY l.n) FILTER (WHERE l.n <= first), '[]') AS lines
+            FROM (VALUES (1, 'needs-you', 'Needs you'), (2, 'landed', 'Landed'), (3, 'finished', 'Finished'), (4, 'failed', 'Failed'), (5, 'paused', 'Paused'),
+                (6, 'next', 'Next')) s (place, kind, title) LEFT JOIN lines l ON l.section = s.kind
+            GROUP BY 1, 2, 3)
+        SELECT jsonb_build_object('since', since, 'until', now(), 'sections', jsonb_agg(to_jsonb(s) - 'place' ORDER BY s.place),
+            'spend', (SELECT to_jsonb(t) FROM board_spend(since, board => board) t),
+            'cost_estimated', EXISTS (
+                SELECT FROM card_runs r JOIN cards c ON c.id = r.card_id WHERE r.claimed_at >= since AND r.cost_estimated AND among(c.board_slug, seen)))
+        FROM sections s);
+END $$;
+COMMENT ON FUNCTION public.board_digest IS 'What happened since a time, by default 12 hours ago. Each section has its whole count, and its first lines.';

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"agentboard/graph/model"
+)
+
+const capsWithStates = `SELECT to_jsonb(k) || to_jsonb(s) FROM caps k JOIN board_cap_states() s USING (id)`
+
+// Caps returns the caps, the one on everything first.
+func (s *Store) Caps(ctx context.Context) ([]*model.Cap, error) {
+	return query[model.Cap](ctx, s, asReader, capsWithStates+` ORDER BY k.agent NULLS FIRST, k.project_slug NULLS FIRST, k.board_slug NULLS FIRST, k.id`)
+}
+
+// CapSet calls board_cap_set, and returns the cap with what it has counted.
+func (s *Store) CapSet(ctx context.Context, in model.CapSetInput) (*model.Cap, error) {
+	set, err := Call[model.Cap](ctx, s, "board_cap_set", in)
+	if err != nil {
+		return nil, err
+	}
+	now, err := query[model.Cap](ctx, s, asNested, capsWithStates+` WHERE k.id = $1`, set.ID)
+	set.ResetsAt = time.Now() // If it has been removed since.
+	return append(now, set)[0], err
+}
+
+// CapDelete calls board_cap_delete.
+func (s *Store) CapDelete(ctx context.Context, in model.CapDeleteInput) (*model.Cap, error) {
+	gone, err := Call[model.Cap](ctx, s, "board_cap_delete", in)
+	if err == nil {
+		gone.ResetsAt = time.Now()
+	}
+	return gone, err
+}
