@@ -19,7 +19,7 @@ import (
 // `sql` blocks. A block that needs another program or a person is marked `shell` instead.
 func TestTheDocsCommandsWork(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"cli.md", "inbox.md", "json-routes.md", "mcp.md", "overnight.md", "process.md", "removing.md", "reports.md", "sql.md"} {
+	for _, page := range []string{"cli.md", "import.md", "inbox.md", "json-routes.md", "mcp.md", "overnight.md", "process.md", "removing.md", "reports.md", "sql.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(filepath.Join("../../docs", page))

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/importers"
+	"agentboard/cmd/internal/importers/trackers"
 	"agentboard/cmd/internal/render"
 )
 
@@ -18,36 +20,47 @@ func init() { register(groupData, importVerb, exportVerb) }
 func importVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import PATH...",
-		Short: "Bring in a Hermes board or a board export, all or nothing",
-		Long: `Bring in a Hermes board or a board export, all or nothing. For the owner.
+		Short: "Bring in another tracker's cards, a sheet, a plan or a board export",
+		Long: `Bring in another tracker's cards, a sheet, a plan or a board export, all or nothing. For the owner.
 
-A PATH is a Hermes home, a kanban.db, a "boards export" archive, what "hermes kanban list --json" or
-"show --json" printed, a folder of such files, a file from "board export", or - for standard input.
+A PATH is recognised by its content: beads, Task Master, GitHub's issues, Jira, Linear, Trello, Hermes, any CSV
+with a title column, a Markdown task list, or a file from "board export". - is standard input.
 No source is changed. Boards that take cards are paused, so that nothing starts until you resume them.
 Run it again to bring newer changes; a card that was changed here is left alone.`,
-		Example: `  board import ~/.hermes --dry-run
-  board import ~/.hermes/kanban.db --board ops
-  hermes kanban list --archived --json | board import -`,
+		Example: `  board import Jira.csv --board shop --dry-run
+  board import plan.csv --column title=What --column assignee=Who
+  gh issue list --state all --limit 10000 --json number,title,body,state,labels,comments,createdAt | board import -`,
 	}
 	var (
-		board *string
-		from  *importers.Format
+		board   *string
+		from    *importers.Format
+		choices importers.Choices
 	)
 	textFlag(cmd, &board, "board", "into this `BOARD`, made if need be (default: the source's own, or main)")
-	wordFlag(cmd, &from, "from", "refuse a source that is not in this `FORMAT`", importers.Formats)
+	wordFlag(cmd, &from, "from", "read it as this `FORMAT`, and refuse what is surely another", importers.Formats)
+	cmd.Flags().StringArrayVar(&choices.Columns, "column", nil, "`FIELD=HEADER` names a sheet's column; FIELD is one of "+strings.Join(trackers.Fields(), ", "))
+	cmd.Flags().StringVar(&choices.Zone, "zone", "", "the time `ZONE` of times that give none (default: this machine's)")
+	cmd.Flags().StringVar(&choices.Dates, "dates", "", "the `ORDER` in 01/02/2027, where the file leaves it in doubt: day-first or month-first")
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would happen, and write nothing")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, paths []string) error {
 		me, err := client.Me(ctx, c)
 		if err != nil {
 			return err
 		}
+		options, err := choices.Options()
+		if err != nil {
+			return err
+		}
+		options.From, options.Person, options.Stdin, options.Warn = client.Value(from), me.Me.Name, a.In, a.progress
 		a.progress("Reading…")
-		file, err := importers.Read(ctx, paths, importers.Options{From: client.Value(from), Person: me.Me.Name, Stdin: a.In, Warn: a.progress})
+		file, err := importers.Read(ctx, paths, options)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		report, err := file.Send(ctx, c, board, *dryRun, a.sendingProgress(*dryRun))
+		sending, sent := context.WithCancel(ctx)
+		report, err := file.Send(ctx, c, board, *dryRun, a.sendingProgress(sending, *dryRun))
+		sent()
 		if err != nil {
 			return err
 		}
@@ -62,13 +75,18 @@ func (a *App) progress(format string, args ...any) {
 	}
 }
 
-// sendingProgress tells of each tenth that is sent.
-func (a *App) sendingProgress(dryRun bool) func(sent, total int64) {
+// sendingProgress tells of each tenth that is sent, and on a terminal that the board is still at work, until ctx ends.
+func (a *App) sendingProgress(ctx context.Context, dryRun bool) func(sent, total int64) {
 	told := int64(0)
 	return func(sent, total int64) {
 		switch tenths := 10 * sent / total; {
 		case sent == total:
 			a.progress("%s…", cmp.Or(yes(dryRun, "Checking"), "Writing"))
+			go func() {
+				for began := time.Now(); a.Columns > 0 && client.Sleep(ctx, 10*time.Second) == nil; {
+					a.progress("Still at it, after %s…", render.Length(time.Since(began)))
+				}
+			}()
 		case tenths > told:
 			told = tenths
 			a.progress("Sending: %d%% of %.1f MB", 10*tenths, float64(total)/1e6)

@@ -18,18 +18,47 @@ const manyCards = `
 	INSERT INTO task_events SELECT NULL, tasks.id, k.value, '{"lock": "desk:1"}', created_at FROM tasks, json_each('["created", "claimed"]') k;
 	INSERT INTO task_runs SELECT NULL, id, assignee, created_at, created_at + 1, 'reclaimed', NULL FROM tasks`
 
-// BenchmarkImportGrowth reports how many times as long 100,000 cards take as 10,000.
-func BenchmarkImportGrowth(b *testing.B) {
-	seconds := func(cards int) float64 {
-		s, k := newSite(b), newKanban(b, b.TempDir()).exec(fmt.Sprintf(manyCards, cards))
-		start := time.Now()
-		same(b, "cards", s.load(k.path).Created, cards)
-		return time.Since(start).Seconds()
+// rows writes cards newest first, as trackers do, in chains of ten. Its format takes a number, that of the card before, a time and a kind of link.
+func rows(b *testing.B, head, format string, cards int) string {
+	b.Helper()
+	text := []byte(head)
+	for i := cards; i > 0; i-- {
+		before, link := fmt.Sprint(i-1), "blocks"
+		if i%10 == 1 {
+			before, link = "", "related"
+		}
+		text = fmt.Appendf(text, format+"\n", i, before, time.Unix(int64(1700000000+i), 0).UTC().Format(time.RFC3339), link)
 	}
-	for b.Loop() {
-		small, large := seconds(10_000), seconds(100_000)
-		b.ReportMetric(small, "s/10k")
-		b.ReportMetric(large, "s/100k")
-		b.ReportMetric(large/small, "times")
+	return file(b, string(text))
+}
+
+// BenchmarkImportGrowth reports how many times as long ten times the cards take.
+func BenchmarkImportGrowth(b *testing.B) {
+	for name, source := range map[string]func(b *testing.B, cards int) string{
+		"hermes": func(b *testing.B, cards int) string {
+			return newKanban(b, b.TempDir()).exec(fmt.Sprintf(manyCards, cards)).path
+		},
+		"csv": func(b *testing.B, cards int) string {
+			return rows(b, "ID,Title,Notes,Labels,Created,After\n", "%[1]d,Survey sheet %[1]d,Walk the coast.,%[4]s,%[3]s,%[2]s", cards)
+		},
+		"json": func(b *testing.B, cards int) string {
+			return rows(b, "", `{"id": "%[1]d", "title": "Survey sheet %[1]d", "description": "Walk the coast.", "issue_type": "task", "labels": ["%[4]s"], `+
+				`"created_at": "%[3]s", "dependencies": [{"depends_on_id": "%[2]s", "type": "%[4]s"}]}`, cards)
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			seconds := func(cards int) float64 {
+				s, path := newSite(b), source(b, cards)
+				start := time.Now()
+				same(b, "cards", s.load(path).Created, cards)
+				return time.Since(start).Seconds()
+			}
+			for b.Loop() {
+				small, large := seconds(10_000), seconds(100_000)
+				b.ReportMetric(small, "s/10k")
+				b.ReportMetric(large, "s/100k")
+				b.ReportMetric(large/small, "times")
+			}
+		})
 	}
 }

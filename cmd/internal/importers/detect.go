@@ -3,6 +3,7 @@ package importers
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"agentboard/cmd/internal/importers/hermes"
+	"agentboard/cmd/internal/importers/trackers"
 	"agentboard/cmd/internal/plain"
 )
 
@@ -23,7 +25,7 @@ const (
 
 func (r *reader) readPath(ctx context.Context, path string) error {
 	if path == "-" {
-		return refusal("standard input", r.readStream(ctx, "standard input", interruptible(ctx, r.Stdin)))
+		return refusal(r.StdinName, r.readStream(ctx, r.StdinName, 0, interruptible(ctx, r.Stdin)))
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -41,7 +43,7 @@ func (r *reader) readPath(ctx context.Context, path string) error {
 	if info.Mode().IsRegular() && isDatabase(in) {
 		return r.readDatabase(ctx, path)
 	}
-	return refusal(path, r.readStream(ctx, path, in))
+	return refusal(path, r.readStream(ctx, path, info.Size(), in))
 }
 
 // interruptible lets Ctrl-C end a read from a terminal or a pipe, which is then left behind.
@@ -56,11 +58,22 @@ func interruptible(ctx context.Context, in io.Reader) io.Reader {
 	return out
 }
 
-// readFolder reads the boards of a Hermes home, or else the JSON files in a folder.
+// kept is where, in a project's folder, trackers keep their file.
+var kept = []struct {
+	format Format
+	path   string
+}{{"beads", ".beads/issues.jsonl"}, {"beads", "issues.jsonl"}, {"task-master", ".taskmaster/tasks/tasks.json"}, {"task-master", "tasks/tasks.json"}}
+
+// readFolder reads the boards of a Hermes home, or the file that a tracker keeps there, or else the JSON files in it.
 func (r *reader) readFolder(ctx context.Context, dir string) error {
 	var paths []string
 	if r.From == "" || r.From == HermesDB {
 		paths = databasesIn(dir)
+	}
+	for _, file := range kept {
+		if _, err := os.Stat(filepath.Join(dir, file.path)); err == nil && len(paths) == 0 && cmp.Or(r.From, file.format) == file.format {
+			paths = []string{filepath.Join(dir, file.path)}
+		}
 	}
 	if len(paths) == 0 && r.From != HermesDB {
 		entries, err := os.ReadDir(dir)
@@ -75,7 +88,7 @@ func (r *reader) readFolder(ctx context.Context, dir string) error {
 		}
 	}
 	if len(paths) == 0 {
-		return refusal(dir, errors.New("this folder has no kanban.db, no kanban/boards and no .json files"))
+		return refusal(dir, errors.New("this folder has no .beads, no .taskmaster, no kanban.db, no kanban/boards and no .json files"))
 	}
 	for _, path := range paths {
 		if err := r.readPath(ctx, path); err != nil {
@@ -140,7 +153,7 @@ func begins(in *bufio.Reader, offset int, magic string) bool {
 
 func isDatabase(in *bufio.Reader) bool { return begins(in, 0, "SQLite format 3\x00") }
 
-func (r *reader) readStream(ctx context.Context, name string, source io.Reader) error {
+func (r *reader) readStream(ctx context.Context, name string, size int64, source io.Reader) error {
 	in := bufio.NewReader(source)
 	if begins(in, 0, "\x1f\x8b") {
 		unpacked, err := gzip.NewReader(in)
@@ -160,7 +173,7 @@ func (r *reader) readStream(ctx context.Context, name string, source io.Reader) 
 		_, _, err := r.addDatabase(ctx, path)
 		return err
 	case begins(in, 0, "PK\x03\x04"):
-		return errors.New("this is a zip archive; unpack it, and import the folder")
+		return errors.New("this is a zip archive or an Excel workbook; unpack an archive, and save a workbook as CSV")
 	case begins(in, 0, "PGDMP"):
 		return errors.New("this is a backup; put it back with `board restore`")
 	}
@@ -173,9 +186,11 @@ func (r *reader) readStream(ctx context.Context, name string, source io.Reader) 
 		return r.readExport(ctx, name, text)
 	}
 	if bytes.IndexByte(start[:min(len(start), 16)], 0) >= 0 {
-		return errors.New("this is not JSON, a kanban.db or a Hermes archive")
+		return unknown("this is not JSON, or any text in UTF-8 or marked UTF-16")
+	} else if isHermes(start) || r.From == HermesJSON && trackers.Open(start, r.Options.Options).Format() == "" {
+		return r.readHermesJSON(ctx, name, text)
 	}
-	return r.readHermesJSON(ctx, name, text)
+	return r.readText(ctx, name, size, text)
 }
 
 func save(create func(string) (*os.File, error), path string, content io.Reader) error {

@@ -11,15 +11,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"agentboard/cmd/internal/importers/hermes"
+	"agentboard/cmd/internal/importers/trackers"
 	"agentboard/store/fault"
 )
 
 // Format is a kind of source.
-type Format string
+type Format = trackers.Format
 
-// The formats. A Hermes home and a `boards export` archive are HermesDB.
+// The formats beside those of trackers. A Hermes home and a `boards export` archive are HermesDB.
 const (
 	HermesJSON Format = "hermes-json"
 	HermesDB   Format = "hermes-db"
@@ -27,16 +29,18 @@ const (
 )
 
 // Formats lists them all.
-var Formats = []Format{HermesJSON, HermesDB, Export}
+var Formats = append(trackers.Formats(), HermesJSON, HermesDB, Export)
 
 // Options steer Read.
 type Options struct {
+	trackers.Options
 	// From is the format that every source must have. Default: whichever each turns out to be.
 	From Format
 	// Person is the member whom Hermes calls "user".
 	Person string
-	// Stdin is the source named "-".
-	Stdin io.Reader
+	// Stdin is the source named "-", which refusals call StdinName.
+	Stdin     io.Reader
+	StdinName string
 	// Warn hears of what was passed over. It may be nil.
 	Warn func(format string, args ...any)
 	// MaxUnpacked is how many bytes a compressed source may hold. Default: DefaultMaxUnpacked.
@@ -64,7 +68,8 @@ type reader struct {
 	file   *File
 	boards []*hermes.Board
 	// loose is the board of the cards that were given as JSON, which does not say whose they are.
-	loose *hermes.Board
+	loose   *hermes.Board
+	backlog *trackers.Backlog
 }
 
 // Read reads files, folders and archives to their end, and changes none of them. A refusal names the source and the
@@ -76,6 +81,7 @@ func Read(ctx context.Context, paths []string, options Options) (*File, error) {
 	}
 	r := &reader{Options: options, file: &File{scratch: scratch}}
 	r.MaxUnpacked = cmp.Or(r.MaxUnpacked, DefaultMaxUnpacked)
+	r.Zone, r.StdinName = cmp.Or(r.Zone, time.UTC), cmp.Or(r.StdinName, "standard input")
 	if r.Warn == nil {
 		r.Warn = func(string, ...any) {}
 	}
@@ -95,11 +101,16 @@ func (r *reader) readAll(ctx context.Context, paths []string) error {
 			return err
 		}
 	}
-	if r.file.Name != "" && len(r.boards) > 0 {
+	if r.file.Name != "" && (len(r.boards) > 0 || r.backlog != nil) {
 		return errAlone(r.file.Name)
 	}
 	if r.file.Name != "" {
 		return nil
+	}
+	if r.backlog != nil && len(r.boards) > 0 {
+		return fault.New(fault.Invalid, "a Hermes board is imported apart from other trackers' files")
+	} else if r.backlog != nil {
+		return r.write(func(w *bufio.Writer) error { return r.backlog.Convert(ctx, w, r.Person) })
 	}
 	slugs := map[string]bool{}
 	for _, board := range r.boards {
@@ -152,8 +163,8 @@ func refusal(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == name {
 		err = pathErr.Err
 	}
-	if placed, ok := errors.AsType[placeError](err); ok {
-		return fault.New(code, "%s:%d: %v", name, placed.line, placed.cause)
+	if placed, ok := errors.AsType[trackers.LineError](err); ok {
+		return fault.New(code, "%s:%d: %v", name, placed.Line, placed.Cause)
 	}
 	return fault.New(code, "%s: %v", name, err)
 }

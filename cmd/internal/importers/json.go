@@ -9,6 +9,9 @@ import (
 	"errors"
 	"io"
 	"unicode/utf8"
+
+	"agentboard/cmd/internal/importers/hermes"
+	"agentboard/cmd/internal/importers/trackers"
 )
 
 // each calls take with every object of a source, and the line on which it begins.
@@ -23,14 +26,14 @@ func (r *reader) each(ctx context.Context, name string, in *bufio.Reader, take f
 			return err
 		}
 		if err := take(object, line); err != nil {
-			return placeError{line, err}
+			return trackers.LineError{Line: line, Cause: err}
 		}
 	}
 	switch {
 	case !s.sawJSON && len(s.noise) == 0:
 		return errors.New("this is empty")
 	case !s.sawJSON:
-		return placeError{s.noise[0], errors.New("this is not JSON, a kanban.db or a Hermes archive; was --json left off the hermes command?")}
+		return trackers.LineError{Line: s.noise[0], Cause: unknown("this is not JSON, a sheet with a title column, or a task list")}
 	case len(s.noise) == 1:
 		r.Warn("%s:%d: passed over a line that is not JSON", name, s.noise[0])
 	case len(s.noise) > 1:
@@ -45,8 +48,11 @@ func (r *reader) readHermesJSON(ctx context.Context, name string, in *bufio.Read
 			return err
 		}
 	}
+	claimed := r.From == HermesJSON
 	return r.each(ctx, name, in, func(object []byte, _ int) error {
-		if err := r.require(HermesJSON); err != nil {
+		if claimed = claimed || hermes.Claims(object); !claimed {
+			return unknown("no reader knows this JSON")
+		} else if err := r.require(HermesJSON); err != nil {
 			return err
 		}
 		return r.loose.Add(object)
@@ -96,7 +102,7 @@ func (r *reader) readExport(ctx context.Context, name string, in *bufio.Reader) 
 		Type string `json:"type"`
 	}
 	if err == nil && (json.Unmarshal(last.Bytes(), &end) != nil || end.Type != "end") {
-		return placeError{at, errors.New(`the export is cut short: its last record is not of the type "end"`)}
+		return trackers.LineError{Line: at, Cause: errors.New(`the export is cut short: its last record is not of the type "end"`)}
 	}
 	return err
 }

@@ -94,7 +94,7 @@ func TestEveryFormOfABoardReadsTheSame(t *testing.T) {
 
 func TestWhatIsCutShortOrSomethingElseIsRefusedWithItsPlace(t *testing.T) {
 	t.Parallel()
-	const card = `{"id": "a", "title": "b", "status": "todo"}`
+	const card = `{"id": "t_0000a1", "title": "b", "status": "todo"}`
 	db := newKanban(t, t.TempDir()).whole()
 	packed := archive(t, "b/manifest.json", manifest, "b/kanban.db", db)
 	for _, c := range []struct{ source, want string }{
@@ -106,7 +106,8 @@ func TestWhatIsCutShortOrSomethingElseIsRefusedWithItsPlace(t *testing.T) {
 		{card + ",\n" + card + "]", ":1: this is not whole JSON"},
 		{"[" + card + "\n" + card + "]", ":2: this is not a list of cards"},
 		{"{\n\"id\": 'a'}", ":2: this is not valid JSON"},
-		{"\n" + `{"name": "left-pad"}`, `:2: this is not a Hermes card: it has no "id"`},
+		{"\n" + `{"name": "left-pad"}`, ":2: no reader knows this JSON"},
+		{card + "\n" + `{"name": "left-pad"}`, `:2: this is not a Hermes card: it has no "id"`},
 		{`{"task": ` + card + `, "runs": 3}`, `:1: "runs" is not a list`},
 		{db[:len(db)/2], ": the database is cut short"},
 		{newKanban(t, t.TempDir()).exec("DROP TABLE tasks").whole(), ": this SQLite database is not a Hermes board"},
@@ -138,7 +139,7 @@ func fuzzReading(f *testing.F, seeds ...string) {
 			same(t, "an internal error", fault.Is(err, fault.Internal), false)
 		}
 		for line := range strings.Lines(text) {
-			nul := strings.Contains(text, `"source": "hermes"`) && strings.Contains(strings.ReplaceAll(line, `\\`, ""), `\u0000`)
+			nul := strings.HasPrefix(text, `{"format": "board-export", "version": 1, "source"`) && strings.Contains(strings.ReplaceAll(line, `\\`, ""), `\u0000`)
 			if line != "\n" && (!json.Valid([]byte(line)) || !utf8.ValidString(line) || nul) {
 				t.Fatalf("it became %q", line)
 			}

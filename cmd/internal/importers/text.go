@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"agentboard/cmd/internal/importers/trackers"
 )
 
 const (
@@ -14,15 +16,6 @@ const (
 	// maxValue bounds the memory for one card or record. PostgreSQL takes no JSON value that is much larger.
 	maxValue = 200 << 20
 )
-
-// placeError is a mistake on a line of a source.
-type placeError struct {
-	line  int
-	cause error
-}
-
-func (e placeError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.cause) }
-func (e placeError) Unwrap() error { return e.cause }
 
 // splitter finds the JSON objects in what a program printed: one after another, in arrays, or between lines of
 // warnings. It holds one object at a time, and knows its line.
@@ -41,7 +34,7 @@ type splitter struct {
 func newSplitter(in *bufio.Reader) *splitter { return &splitter{in: in, line: 1} }
 
 func (s *splitter) fail(format string, args ...any) error {
-	return placeError{s.line, fmt.Errorf(format, args...)}
+	return trackers.LineError{Line: s.line, Cause: fmt.Errorf(format, args...)}
 }
 
 // next returns the next object and the line on which it begins, or io.EOF.
@@ -123,7 +116,7 @@ func (s *splitter) object() ([]byte, error) {
 		case err != nil:
 			return nil, err
 		case len(object) == maxValue:
-			return nil, placeError{start, fmt.Errorf("this object is over %d MiB", maxValue>>20)}
+			return nil, trackers.LineError{Line: start, Cause: fmt.Errorf("this object is over %d MiB", maxValue>>20)}
 		case b == '\n':
 			s.line++
 		case escaped:
@@ -158,5 +151,5 @@ func syntaxError(object []byte, line int, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset > 0 {
 		line += bytes.Count(object[:syntax.Offset-1], []byte("\n"))
 	}
-	return placeError{line, fmt.Errorf("this is not valid JSON: %w", err)}
+	return trackers.LineError{Line: line, Cause: fmt.Errorf("this is not valid JSON: %w", err)}
 }

@@ -27,7 +27,7 @@ prices:
 repos:
   shop: {check: "test ! -e broken"}
 repeat:
-  - {title: Triage, to: ada, cron: "0 0 29 2 *"}
+  - {title: Triage, body: Third script, to: ada, cron: "0 0 29 2 *"}
 notify: ${PHONE}
 `
 
@@ -64,14 +64,14 @@ func TestAWholeNight(t *testing.T) {
 	b.write("project/board.yaml", nightFile)
 	b.in(b.work, "checkout", "-q", "-b", "main")
 	b.commit(b.work, "Open the shop")
-	b.write("plan.yaml", "name: shop\nnodes:\n  spec: {title: Specify, assignee: ada, repo: shop}\n  build: {title: Build it, assignee: bob, repo: shop, after: [spec]}\n")
+	b.write("plan.yaml", "name: shop\nnodes:\n  spec: {title: Specify, body: First script, assignee: ada, repo: shop}\n  build: {title: Build it, body: Second script, assignee: bob, repo: shop, after: [spec]}\n")
 	rest := reply{Say: "That is done."}
-	b.api.Script("Specify",
+	b.api.Script("First script",
 		reply{Shell: `touch broken; env > spec`}, agenttest.Complete("Specified."), rest, reply{Shell: "rm broken"}, agenttest.Complete("Specified."), rest)
-	b.api.Script("Build it",
+	b.api.Script("Second script",
 		reply{Shell: "echo total > total"}, reply{Shell: "until [ -e ~/raised ]; do sleep 0.1; done"},
 		reply{Shell: `board ask "Which currency?" --option Euros --option Dollars --block`}, rest, agenttest.Complete("Built."), rest)
-	b.api.Script("Triage", agenttest.Complete("Nothing new."), rest)
+	b.api.Script("Third script", agenttest.Complete("Nothing new."), rest)
 
 	// The evening begins at a usage limit, which ends by itself.
 	b.api.Limit(time.Now().Add(72 * time.Hour))
@@ -86,6 +86,7 @@ func TestAWholeNight(t *testing.T) {
 
 	b.until("the phone tells of the cap", func() bool { return len(mine.with("cap of $0.40 a month on bob is reached")) > 0 })
 	b.untilStatus(build, client.CardStatusReady)
+	up.untilSays("Stopping the worker: The cap of")
 	up.untilSays("released. The cap of")
 	if run := b.wantRuns(build, released); !run.CostEstimated || client.Value(run.Trouble) != client.TroubleCap || b.card(build).Failures != 0 {
 		t.Errorf("the run at the cap is %+v", run)

@@ -220,7 +220,7 @@ func (r *run) reportedItself(ctx context.Context) bool {
 	case client.RunOutcomeBudget:
 		return closed.Error == nil // The board gives its reason as the error, and a worker as the summary.
 	default:
-		return true
+		return client.Value(closed.Trouble) != client.TroubleCap
 	}
 }
 

@@ -31,6 +31,7 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/graphql", api)
 	files.Mount(mux, files.Config{Store: s.store, Logger: s.config.Logger, Admit: s.admitTransfer})
+	mux.Handle("POST "+importPath, s.importFile(mux))
 	mux.Handle("/mcp", s.knownOrigins(mcp.Handler(mux, s.config.Version)))
 	plain := routes.Handler(api)
 	mux.Handle(routes.Prefix, plain)

@@ -1,5 +1,11 @@
 -- An import's second step: which of the file's cards and rows are here already, and the id that each will have.
 
+-- The time of creation by which a card's record is known again. It is null where the id in its source is enough.
+CREATE OR REPLACE FUNCTION telling_time(card jsonb) RETURNS timestamptz
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN NOT card @> '{"import": {"timeless": true}}' THEN (card ->> 'created_at')::timestamptz END
+$$;
+
 -- Leaves out the cards that were purged from their board, and the links to them.
 CREATE OR REPLACE FUNCTION import_drop_purged() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
@@ -7,7 +13,7 @@ DECLARE
     gone text[] := ARRAY(
         SELECT i.card FROM incoming i JOIN boards b ON b.slug = i.data ->> 'board_slug'
             JOIN purged_cards p ON p.board_id = b.id AND p.source_id = coalesce(i.data #>> '{import,source_id}', i.card)
-        WHERE i.type = 'card' AND p.created_at IS NOT DISTINCT FROM (i.data ->> 'created_at')::timestamptz);
+        WHERE i.type = 'card' AND p.created_at IS NOT DISTINCT FROM telling_time(i.data));
 BEGIN
     IF gone <> '{}' THEN
         -- Their reviews quote them.
@@ -30,10 +36,10 @@ BEGIN
     INSERT INTO arrivals
     SELECT f.card, coalesce(here.id, CASE WHEN taken.id IS NULL THEN f.card ELSE new_card_id() END),
         f.board, f.source_id, f.created_at, f.updated_at, f.rank, f.partial,
-        row_number() OVER (ORDER BY f.created_at, f.line), NULL, CASE WHEN here.id IS NULL THEN 'created' END
+        row_number() OVER (ORDER BY f.born, f.line), NULL, CASE WHEN here.id IS NULL THEN 'created' END
     FROM (
         SELECT i.line, i.card, i.data ->> 'board_slug' AS board, coalesce(i.data #>> '{import,source_id}', i.card) AS source_id,
-            (i.data ->> 'created_at')::timestamptz AS created_at, (i.data ->> 'updated_at')::timestamptz AS updated_at,
+            telling_time(i.data) AS created_at, (i.data ->> 'created_at')::timestamptz AS born, (i.data ->> 'updated_at')::timestamptz AS updated_at,
             (i.data #>> '{import,rank}')::float8 AS rank, i.data @> '{"import": {"partial": true}}' AS partial
         FROM incoming i WHERE i.type = 'card') f
         LEFT JOIN cards taken ON taken.id = f.card
@@ -41,7 +47,8 @@ BEGIN
             (SELECT m.card_id FROM import_marks m JOIN cards c ON c.id = m.card_id
                 WHERE m.source_id = f.source_id AND m.created_at IS NOT DISTINCT FROM f.created_at AND c.board_slug = f.board
                 LIMIT 1),
-            CASE WHEN (taken.board_slug, taken.created_at) = (f.board, f.created_at) THEN taken.id END) OFFSET 0) here (id);
+            -- `board list --csv` has whole seconds.
+            CASE WHEN taken.board_slug = f.board AND f.created_at IN (taken.created_at, date_trunc('second', taken.created_at)) THEN taken.id END) OFFSET 0) here (id);
     CREATE INDEX ON arrivals (id);
     ANALYZE arrivals;
     IF EXISTS (SELECT FROM arrivals a WHERE a.action IS NULL) THEN
@@ -89,7 +96,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Decides what becomes of each card that is here, and drops the records of those that are left alone.
-CREATE OR REPLACE FUNCTION import_decide() RETURNS void
+CREATE OR REPLACE FUNCTION import_decide(from_tracker boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     -- A sum, so that the order of the lines does not matter, and without the ids, which depend on what else the file
@@ -123,7 +130,7 @@ BEGIN
     DELETE FROM incoming i USING arrivals a WHERE a.card = i.card AND a.action IN ('unchanged', 'kept');
     INSERT INTO import_notes (card, kind, text)
     SELECT a.card, 'renamed', format('its id in the source is %s', quoted(a.source_id))
-    FROM arrivals a WHERE a.action = 'created' AND a.id <> a.source_id
+    FROM arrivals a WHERE a.action = 'created' AND a.id <> a.source_id AND NOT from_tracker
     UNION ALL
     (SELECT i.card, i.data ->> 'kind', i.data ->> 'text' FROM incoming i WHERE i.type = 'note' ORDER BY i.line);
 END $$;

@@ -20,18 +20,22 @@ BEGIN
     WHERE i.type = 'board' AND i.data ->> 'team_slug' IS NOT NULL AND b.team_slug IS DISTINCT FROM i.data ->> 'team_slug';
 END $$;
 
--- Returns the boards that take their columns from the file: those that are new, or with whole all. Any other board
+-- Returns the boards that take their columns from an export: those that are new, or with whole all. Any other board
 -- gains the columns, flows and labels that it lacks, and keeps its own.
-CREATE OR REPLACE FUNCTION import_fit_boards(whole boolean) RETURNS text[]
+CREATE OR REPLACE FUNCTION import_fit_boards(whole boolean, converted boolean) RETURNS text[]
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     replaced CONSTANT text[] := ARRAY(
         SELECT DISTINCT i.data ->> 'board_slug' FROM incoming i
-        WHERE i.type = 'column' AND (whole OR NOT EXISTS (SELECT FROM boards b WHERE b.slug = i.data ->> 'board_slug')));
+        WHERE i.type = 'column' AND NOT converted AND (whole OR NOT EXISTS (SELECT FROM boards b WHERE b.slug = i.data ->> 'board_slug')));
 BEGIN
     IF whole THEN
         DELETE FROM board_flows f WHERE f.board_slug = ANY (replaced);
     END IF;
+    UPDATE incoming i SET data = i.data || jsonb_build_object(CASE i.type WHEN 'column' THEN 'name' ELSE 'column_name' END, k.name)
+    FROM board_columns k
+    WHERE converted AND i.type IN ('column', 'card') AND k.board_slug = i.data ->> 'board_slug'
+        AND column_key(k.name) = column_key(coalesce(i.data ->> 'column_name', i.data ->> 'name'));
     UPDATE incoming i SET data = i.data || '{"entry": false, "hidden": false}'
     WHERE i.type = 'column' AND i.data ->> 'board_slug' <> ALL (replaced);
     UPDATE incoming i SET data = i.data - 'column_name' FROM board_columns k
@@ -57,3 +61,14 @@ BEGIN
     WHERE i.type = 'relation' AND i.data ->> 'kind' = 'relates' AND i.data ->> 'card_id' > i.data ->> 'other_id' COLLATE "C";
     RETURN replaced;
 END $$;
+
+-- A converter's columns come with positions from 1000. Each goes after the last of its status.
+CREATE OR REPLACE FUNCTION import_place_columns() RETURNS void
+LANGUAGE sql VOLATILE AS $$
+    UPDATE board_columns k SET position = placed.position
+    FROM (
+        SELECT s.board_slug, s.name, row_number() OVER (PARTITION BY s.board_slug ORDER BY CASE WHEN s.position < 1000 THEN s.position ELSE (
+            SELECT max(o.position) FROM board_columns o WHERE (o.board_slug, o.status) = (s.board_slug, s.status) AND o.position < 1000) END, s.position) AS position
+        FROM board_columns s WHERE s.board_slug IN (SELECT o.board_slug FROM board_columns o WHERE o.position >= 1000)) placed
+    WHERE (k.board_slug, k.name) = (placed.board_slug, placed.name)
+$$;

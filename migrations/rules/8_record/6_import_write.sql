@@ -86,8 +86,10 @@ BEGIN
     UPDATE incoming i SET data = i.data || jsonb_strip_nulls(jsonb_build_object(
         'version', greatest(c.version + 1, (i.data ->> 'version')::int),
         'position', CASE WHEN converted THEN c.position END,
+        'created_at', CASE WHEN NOT i.data ? 'created_at' THEN c.created_at END,
+        'completed_at', CASE WHEN i.data ->> 'status' = 'done' AND NOT i.data ? 'completed_at' THEN c.completed_at END,
         'contract', CASE WHEN converted AND c.contract ? 'budget'
-            THEN jsonb_set(i.data -> 'contract', '{budget}', (c.contract -> 'budget') || coalesce(i.data #> '{contract,budget}', '{}')) END,
+            THEN jsonb_set(coalesce(i.data -> 'contract', '{}'), '{budget}', (c.contract -> 'budget') || coalesce(i.data #> '{contract,budget}', '{}')) END,
         'result', CASE WHEN a.partial AND i.data ->> 'result' IS NULL THEN c.result END,
         'block_kind', CASE WHEN a.partial AND i.data ->> 'status' = c.status THEN c.block_kind END,
         'block_reason', CASE WHEN a.partial AND i.data ->> 'status' = c.status THEN c.block_reason END))
@@ -95,6 +97,8 @@ BEGIN
     WHERE i.type = 'card' AND a.card = i.card AND a.action = 'updated';
 
     IF converted THEN
+        UPDATE incoming i SET data = i.data || jsonb_build_object('completed_at', now())
+        WHERE i.type = 'card' AND i.data ->> 'status' = 'done' AND NOT i.data ? 'completed_at';
         UPDATE incoming i SET data = i.data || jsonb_build_object('position', p.position) FROM (
             SELECT o.card, nextval('card_position') AS position
             FROM (SELECT a.card FROM arrivals a WHERE a.action = 'created' ORDER BY a.rank DESC, a.place) o) p
@@ -167,7 +171,7 @@ BEGIN
     RETURN written;
 END $$;
 
--- In Hermes a parent that was archived unfinished counts as met. Here it would never be.
+-- Elsewhere a dependency that was archived unfinished counts as met. Here it would never be.
 CREATE OR REPLACE FUNCTION import_waive_abandoned() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -182,8 +186,8 @@ BEGIN
     SELECT w.card, 'waived', format('its link to %s is waived, since that card was archived unfinished', w.id) FROM waived w;
 END $$;
 
--- Holds each card that waits for something that we cannot see, and settles the others.
-CREATE OR REPLACE FUNCTION import_settle() RETURNS void
+-- Holds each card that waits for something that we cannot see, and settles the others. A tracker's open cards all come as ready.
+CREATE OR REPLACE FUNCTION import_settle(from_tracker boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     waiter cards;
@@ -206,7 +210,7 @@ BEGIN
         WHERE c.id = a.id AND a.action IN ('created', 'updated') AND c.status IN ('todo', 'ready') AND settled_status(c) <> c.status
         RETURNING a.card, c.status)
     INSERT INTO import_notes (card, kind, text)
-    SELECT s.card, 'repaired', format('its dependencies make it %s', s.status) FROM settled s;
+    SELECT s.card, 'repaired', format('its dependencies make it %s', s.status) FROM settled s WHERE NOT from_tracker;
 
     -- A review card that a converter made has no record once its subject has left review.
     FOR waiter IN

@@ -2,7 +2,7 @@
 
 -- Writes every type in turn, and returns how many rows of each. With whole, the file replaces the little that a new
 -- database has; otherwise the roster, the boards and the tracker only gain what they lack.
-CREATE OR REPLACE FUNCTION import_write(who caller, whole boolean) RETURNS jsonb
+CREATE OR REPLACE FUNCTION import_write(who caller, whole boolean, converted boolean) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     t record_type;
@@ -14,7 +14,7 @@ BEGIN
     DELETE FROM incoming i WHERE i.type = 'wakeup' AND NOT whole;
     PERFORM import_redirect(to_cards => true);
     PERFORM import_fit_roster(who);
-    replaced := import_fit_boards(whole);
+    replaced := import_fit_boards(whole, converted);
     PERFORM import_number(s) FROM record_types() s WHERE s.natural_key IS NOT NULL;
     ANALYZE serials;
     PERFORM import_redirect(to_cards => false);
@@ -61,6 +61,7 @@ END $$;
 CREATE OR REPLACE FUNCTION import_file(who caller, transfer text, parts int, board text) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+    source text;
     converted boolean;
     whole boolean;
     counts jsonb;
@@ -69,7 +70,8 @@ DECLARE
 BEGIN
     PERFORM import_begin();
     PERFORM import_stage(transfer, parts);
-    converted := import_check_file() IS NOT NULL;
+    source := coalesce(import_check_file(), '');
+    converted := source <> '';
     -- In a new database no bot has a token, so nothing can start, and an export is put back exactly as it was.
     whole := NOT converted AND NOT EXISTS (SELECT FROM cards) AND NOT EXISTS (SELECT FROM org_agents a WHERE a.name <> who.name);
     IF board IS NOT NULL THEN
@@ -82,18 +84,18 @@ BEGIN
     PERFORM import_drop_purged();
     PERFORM import_match_cards();
     PERFORM import_match_links(converted);
-    PERFORM import_decide();
+    PERFORM import_decide(source = 'tracker');
     PERFORM import_carry_over(converted);
-    counts := import_write(who, whole);
+    counts := import_write(who, whole, converted);
     PERFORM import_check_names();
     PERFORM complete_older_rows();
 
     touched := ARRAY(SELECT DISTINCT a.board FROM arrivals a WHERE a.action IN ('created', 'updated') ORDER BY 1);
     IF converted THEN
-        PERFORM import_waive_abandoned();
+        PERFORM import_waive_abandoned(), import_place_columns();
         PERFORM import_keep_order(slug) FROM unnest(touched) slug;
     END IF;
-    PERFORM import_settle();
+    PERFORM import_settle(source = 'tracker');
     INSERT INTO import_notes (kind, text)
     SELECT DISTINCT 'unseen', format('%s has cards on the board %s, and sees them only once it joins the team %s', m.name, b.slug, b.team_slug)
     FROM arrivals a JOIN cards c ON c.id = a.id JOIN boards b ON b.slug = c.board_slug JOIN org_agents m ON m.name = c.assignee

@@ -28,3 +28,41 @@ export async function download({ path, name }: { path: string; name: string }): 
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** The API's `ImportReport`. */
+export interface ImportReport {
+  dryRun: boolean;
+  created: number;
+  updated: number;
+  unchanged: number;
+  kept: number;
+  pausedBoards: string[];
+  written: unknown[];
+  notes: { kind: string; cardId: string | null; sourceId: string | null; text: string }[];
+}
+
+const mostToImport = 25 * 2 ** 20;
+
+/** `onSent` hears the share of the file that has gone, which `fetch` cannot tell. */
+export function importFile(file: File, options: Record<string, string>, onSent: (share: number) => void) {
+  return new Promise<ImportReport>((resolve, reject) => {
+    if (file.size > mostToImport)
+      throw new ApiError('TOO_LARGE', 'The file is larger than 25 MB. Import it with: board import');
+    const sending = new XMLHttpRequest();
+    sending.open('POST', `/api/import?${new URLSearchParams({ ...options, name: file.name }).toString()}`);
+    for (const [name, value] of Object.entries(sessionKey())) sending.setRequestHeader(name, value);
+    sending.responseType = 'json';
+    sending.upload.onprogress = ({ loaded, total }) => onSent(loaded / total);
+    sending.upload.onload = () => onSent(1);
+    sending.onloadend = () => {
+      const answer = sending.response as (ImportReport & { error?: { code: string; message: string } }) | null;
+      if (sending.status === 200 && answer) resolve(answer);
+      else {
+        const lost = { code: 'UNAVAILABLE', message: 'No answer came. Try again: nothing is ever imported twice.' };
+        const { code, message } = answer?.error ?? lost;
+        reject(new ApiError(code, message));
+      }
+    };
+    sending.send(file);
+  });
+}

@@ -78,6 +78,9 @@ function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string
         <Link href="/team" className="button">
           Connect an agent
         </Link>
+        <Link href="/team/import" className="button">
+          Import a backlog
+        </Link>
       </div>
       <p>To put Claude Code or Codex to work, run this in a project’s folder:</p>
       <CopyBox name="the command that runs agents" text="board up" />

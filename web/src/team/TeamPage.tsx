@@ -3,6 +3,7 @@ import { Link, Redirect } from 'wouter';
 import { Page } from '../shell/Page';
 import { Boards } from './Boards';
 import { Channels } from './Channels';
+import { Import } from './Import';
 import { Roster } from './Roster';
 import { Tokens } from './Tokens';
 
@@ -11,6 +12,7 @@ const tabs = [
   { name: 'Channels', path: '/team/channels', Tab: Channels },
   { name: 'Boards', path: '/team/boards', Tab: Boards },
   { name: 'Tokens', path: '/team/tokens', Tab: Tokens },
+  { name: 'Import', path: '/team/import', Tab: Import },
 ];
 
 export default function TeamPage({ tab }: { tab?: string }) {

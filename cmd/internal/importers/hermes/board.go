@@ -10,7 +10,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"agentboard/cmd/internal/importers/records"
 )
 
 // document is what `show --json` prints. A card from `list --json` has only the task.
@@ -60,6 +63,19 @@ func (d *document) check() error {
 	}
 	return nil
 }
+
+// Claims reports whether an object is surely a Hermes card. Other trackers too have an id, a title and a status.
+func Claims(text []byte) bool {
+	var top object
+	if json.Unmarshal(text, &top) != nil {
+		return false
+	} else if top.object("task").has("id") {
+		top = top.object("task")
+	}
+	return records.IsCardID(strings.TrimSpace(top.text("id"))) || slices.ContainsFunc(ownFields, func(field string) bool { return top[field] != nil })
+}
+
+var ownFields = []string{"tenant", "workspace_kind", "max_retries", "max_runtime_seconds", "block_kind", "model_override", "consecutive_failures"}
 
 // Board is one Hermes board, gathered from any number of files. Close it when done.
 type Board struct {
@@ -121,7 +137,7 @@ func (b *Board) Identify(slug, name string) {
 	if slug = strings.TrimSpace(slug); slug == "" || slug == "default" {
 		return
 	}
-	b.Slug, b.Name = strings.ReplaceAll(nameFor(slug), ".", "-"), slug
+	b.Slug, b.Name = strings.ReplaceAll(records.NameFor(slug), ".", "-"), slug
 	if strings.TrimSpace(name) != "" {
 		b.Name = name
 	}

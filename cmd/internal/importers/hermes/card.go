@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
+
+	"agentboard/cmd/internal/importers/records"
 )
 
 // card is the conversion of one card.
@@ -18,7 +19,7 @@ type card struct {
 	*document
 	board *Board
 
-	record   cardRecord
+	record   records.Card
 	original object
 	noted    []string
 }
@@ -27,7 +28,6 @@ const (
 	// urgent and its negative are the Hermes priorities from which a card is first or last of our five.
 	urgent      = 10
 	maxFailures = 1000
-	maxLabel    = 50
 )
 
 func (c *card) convert() {
@@ -54,22 +54,38 @@ func (c *card) convert() {
 	c.review()
 	c.links()
 	c.attach()
-	if tenant := []rune(strings.Join(strings.FieldsFunc(task.text("tenant"), partsLabel), " ")); len(tenant) > 0 {
-		label := c.label(c.board, string(tenant[:min(len(tenant), maxLabel)]))
-		c.write(cardLabelRecord{Card: r.ID, Board: r.Board, Label: label})
-	}
-	c.write(*r)
-	c.write(originalRecord{Card: r.ID, Source: runtime, SourceID: c.id(), Fields: c.original, StatusAt: r.StatusAt})
+	c.workplace()
+	c.out.Label(*r, task.text("tenant"))
+	c.out.Add(*r)
+	fields, err := json.Marshal(c.original)
+	c.out.Fail(err)
+	c.out.Add(records.Original{Card: r.ID, Source: runtime, SourceID: c.id(), Fields: fields, StatusAt: r.StatusAt})
 }
 
-// partsLabel is true of what a label cannot hold, and of spaces.
-func partsLabel(r rune) bool { return r == ',' || unicode.IsSpace(r) || unicode.IsControl(r) }
+var (
+	// A skill is not a capability, which only one who has it may be given. A branch and a folder are another machine's.
+	unplacedFields = []string{"branch_name", "workspace_path", "workspace_kind", "skills"}
+	isModel        = pattern(`^[A-Za-z0-9][][A-Za-z0-9._:/@-]{0,199}$`)
+)
+
+func (c *card) workplace() {
+	if model := strings.TrimSpace(c.task.text("model_override")); isModel().MatchString(model) {
+		c.record.Model = model
+	} else if model != "" {
+		c.repair(fmt.Sprintf("the model %.40q is not a model's name here, and was left out", model))
+	}
+	for _, field := range unplacedFields {
+		if value := c.task.word(field); value != "" && value != "[]" && value != "scratch" {
+			c.unplaced[field]++
+		}
+	}
+}
 
 // repair tells the person, once for the card.
 func (c *card) repair(text string) {
 	if !slices.Contains(c.noted, text) {
 		c.noted = append(c.noted, text)
-		c.write(noteRecord{Card: c.record.ID, Kind: "repaired", Text: text})
+		c.out.Add(records.Note{Card: c.record.ID, Kind: "repaired", Text: text})
 	}
 }
 
@@ -92,10 +108,11 @@ func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Ti
 
 func (c *card) limits() {
 	r := &c.record
-	r.Contract = contractIn(r.Body)
+	terms := contractIn(r.Body)
 	if seconds := c.task.count("max_runtime_seconds", maxBudget); seconds > 0 {
-		r.Contract.Budget["minutes"] = int64(math.Ceil(float64(seconds) / 60))
+		terms.Budget["minutes"] = int64(math.Ceil(float64(seconds) / 60))
 	}
+	r.Contract = terms
 	r.Failures, r.FailureLimit = c.task.count("consecutive_failures", maxFailures), c.task.count("max_retries", maxFailures)
 	if retries, ok := c.task.number("max_retries"); ok && retries < 1 {
 		r.FailureLimit = 1
@@ -182,13 +199,13 @@ func (c *card) review() {
 		c.repair("it has no review card, since its reviewer did the work")
 		return
 	}
-	review := cardRecord{
-		Board: r.Board, Title: "Review: " + r.Title, Kind: "review", Status: "ready", Priority: r.Priority, Assignee: reviewer,
+	review := records.Card{
+		Board: r.Board, Title: "Review: " + r.Title, Contract: contract{}, Kind: "review", Status: "ready", Priority: r.Priority, Assignee: reviewer,
 		CreatedBy: r.CreatedBy, CreatedAt: r.CreatedAt, StatusAt: r.StatusAt, UpdatedAt: r.UpdatedAt,
 	}
 	review.Import.SourceID, review.Import.Rank = c.id()+"/review", r.Import.Rank
-	review.ID = "t_" + shortHash(r.ID+"/review")
-	c.write(review)
+	review.ID = "t_" + records.ShortHash(r.ID+"/review")
+	c.out.Add(review)
 	c.dependency(review.ID, c.id())
 }
 
@@ -199,11 +216,9 @@ func (c *card) links() {
 }
 
 func (c *card) dependency(waiter, parent string) {
-	far := object{}
-	set(far, "source_id", parent)
-	reference, _ := json.Marshal(far)
+	var far any = map[string]string{"source_id": parent}
 	if _, known := c.board.places[parent]; known {
-		reference, _ = json.Marshal(c.cardID(c.board, parent))
+		far = c.cardID(c.board, parent)
 	}
-	c.write(dependencyRecord{Card: waiter, DependsOn: reference})
+	c.out.Add(records.Dependency{Card: waiter, DependsOn: far})
 }

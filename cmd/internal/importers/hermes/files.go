@@ -12,6 +12,8 @@ import (
 	"path"
 	"strings"
 	"syscall"
+
+	"agentboard/cmd/internal/importers/records"
 )
 
 const (
@@ -59,16 +61,16 @@ func (c *card) attach() {
 			continue
 		}
 		c.serial++
-		r := attachmentRecord{
+		r := records.Attachment{
 			ID: c.serial, Card: c.record.ID, Name: cmp.Or(name, stored), UploadedBy: c.author(attachment.text("uploaded_by")),
 			CreatedAt: c.orCreation(c.time(attachment, "created_at")),
 		}
-		c.fail(errors.Join(c.pieces(&r, file), file.Close()))
-		c.write(r)
+		c.out.Fail(errors.Join(c.pieces(&r, file), file.Close()))
+		c.out.Add(r)
 	}
 }
 
-func (c *card) pieces(r *attachmentRecord, file io.Reader) error {
+func (c *card) pieces(r *records.Attachment, file io.Reader) error {
 	hash := sha256.New()
 	for {
 		piece, err := io.ReadAll(io.LimitReader(file, attachmentPiece))
@@ -77,7 +79,7 @@ func (c *card) pieces(r *attachmentRecord, file io.Reader) error {
 			return err
 		}
 		hash.Write(piece)
-		c.write(pieceRecord{Attachment: r.ID, Start: r.Size, Bytes: `\x` + hex.EncodeToString(piece)})
+		c.out.Add(records.Piece{Attachment: r.ID, Start: r.Size, Bytes: `\x` + hex.EncodeToString(piece)})
 		r.Size += int64(len(piece))
 	}
 }
@@ -96,16 +98,14 @@ func (c *card) log(run int64) (size int) {
 			piece = append(piece, string(cmp.Or(r, '\ufffd'))...)
 		}
 		if len(piece) >= logPiece || err != nil && len(piece) > 0 {
-			c.write(logRecord{Run: run, Start: size, Text: string(piece)})
+			c.out.Add(records.Log{Run: run, Start: size, Text: string(piece)})
 			size, piece = size+len(piece), piece[:0]
 		}
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
-				c.fail(err)
+				c.out.Fail(err)
 			}
 			return size
 		}
 	}
 }
-
-func (c *converter) fail(err error) { c.err = cmp.Or(c.err, err) }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"agentboard/cmd/internal/importers/records"
 )
 
 var outcomes = map[string]string{
@@ -31,7 +33,7 @@ func (c *card) history() {
 		if r.UpdatedAt = latest(r.UpdatedAt, at); !slices.Contains(quietEvents, kind) {
 			r.StatusAt = latest(r.StatusAt, at)
 		}
-		c.write(eventRecord{Board: r.Board, Card: r.ID, Kind: kind, Payload: payload, At: c.orCreation(at)})
+		c.out.Add(records.Event{Board: r.Board, Card: r.ID, Kind: kind, Payload: payload, At: c.orCreation(at)})
 	}
 	spellings := map[string]string{}
 	for _, comment := range c.comments {
@@ -40,7 +42,7 @@ func (c *card) history() {
 			spellings[author] = spelling
 		}
 		at := c.orCreation(c.time(comment, "created_at"))
-		c.write(commentRecord{Card: r.ID, Author: author, Body: comment.text("body"), CreatedAt: at})
+		c.out.Add(records.Comment{Card: r.ID, Author: author, Body: comment.text("body"), CreatedAt: at})
 	}
 	if len(spellings) > 0 {
 		set(c.original, "comment_authors", spellings)
@@ -74,7 +76,7 @@ func (c *card) convertRuns() {
 		if i == len(c.runs)-1 {
 			converted.LogSize = c.log(converted.ID)
 		}
-		c.write(converted)
+		c.out.Add(converted)
 		originals = append(originals, run.without("summary", "error", "metadata"))
 	}
 	if len(originals) > 0 {
@@ -83,13 +85,13 @@ func (c *card) convertRuns() {
 	c.record.Result = cmp.Or(c.record.Result, summary)
 }
 
-func (c *card) run(run object) runRecord {
+func (c *card) run(run object) records.Run {
 	c.serial++
 	agent := cmp.Or(c.member(run.text("profile"), true), c.record.Assignee)
 	if agent == "" {
 		agent = c.author("")
 	}
-	r := runRecord{
+	r := records.Run{
 		ID: c.serial, Card: c.record.ID, Agent: agent, ClaimedBy: agent, Runtime: runtime, RunID: run.text("id"),
 		ClaimedAt: c.orCreation(c.time(run, "started_at")), FinishedAt: c.time(run, "ended_at"),
 		Summary: run.text("summary"), Metadata: run.object("metadata"), Error: run.text("error"), Imported: true, LogEnded: true,

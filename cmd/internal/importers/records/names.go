@@ -1,4 +1,4 @@
-package hermes
+package records
 
 import (
 	"crypto/sha256"
@@ -11,8 +11,11 @@ import (
 
 const maxName = 64
 
-// nameFor turns free text into a name that the roster takes. Where that drops letters, a hash keeps two names apart.
-func nameFor(text string) string {
+// UnknownRuntime is that of members of whom a source does not say whether they are people.
+const UnknownRuntime = "imported"
+
+// NameFor turns free text into a name that the roster takes. Where that drops letters, a hash keeps two names apart.
+func NameFor(text string) string {
 	text = strings.ToLower(strings.TrimSpace(text))
 	lossy := false
 	name := strings.Join(strings.Fields(strings.Map(func(r rune) rune {
@@ -27,18 +30,20 @@ func nameFor(text string) string {
 	}, norm.NFD.String(text))), "-")
 	name = strings.TrimLeft(name, "._-")
 	if lossy || name == "" || len(name) > maxName {
-		hash := shortHash(text)[:6]
+		hash := ShortHash(text)[:6]
 		name = strings.TrimPrefix(name[:min(len(name), maxName-len(hash)-1)]+"-"+hash, "-")
 	}
 	return name
 }
 
-func shortHash(text string) string {
+// ShortHash is twelve hexadecimal digits.
+func ShortHash(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:6])
 }
 
-func isCardID(id string) bool {
+// IsCardID reports whether an id has the form of ours.
+func IsCardID(id string) bool {
 	digits, ok := strings.CutPrefix(id, "t_")
 	return ok && len(digits) >= 6 && len(digits) <= 32 && strings.Trim(digits, "0123456789abcdef") == ""
 }

@@ -1,0 +1,24 @@
+import { atBothWidths, button, expect, open, test, titles } from './fixtures';
+
+atBothWidths(() => {
+  test('the owner gives a file, mends a doubt, sees what would happen, and imports it', async ({ page, scene }) => {
+    await open(page, '/team/import');
+    const buffer = Buffer.from('Title;Status;Created\r\nMend the gate;open;01/02/2026\r\nPaint it;open;02/03/2026\r\n');
+    await page.getByLabel('File to import').setInputFiles({ name: 'jobs.csv', mimeType: 'text/csv', buffer });
+    await expect(page.getByRole('alert')).toContainText('jobs.csv:2: in "01/02/2026"');
+    await page.getByLabel('Into the board').fill(scene.board);
+    await page.getByLabel('01/02 is').selectOption('day-first');
+    await expect(page.getByRole('main').getByRole('status')).toContainText('It would bring 2 new cards');
+    await expect(page.getByRole('list', { name: 'Notes' })).toContainText('times with no zone');
+
+    let answer = () => undefined as unknown;
+    const held = new Promise((resolve) => (answer = () => resolve(null)));
+    await page.route('/api/import?*', (route) => held.then(() => route.continue()));
+    await button(page, 'Import').dblclick();
+    await expect(page.getByRole('progressbar')).toBeVisible();
+    answer();
+    await expect(page.getByRole('main').getByRole('status')).toContainText('It brought 2 new cards');
+    await page.getByRole('link', { name: `Open ${scene.board}` }).click();
+    await expect(titles(page, 'Ready')).toHaveText(['Mend the gate', 'Paint it']);
+  });
+});
