@@ -19,7 +19,7 @@ func (r *reader) each(ctx context.Context, name string, in *bufio.Reader, take f
 	s := newSplitter(in)
 	for {
 		object, line, err := s.next()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) || errors.As(err, new(trackers.LineError)) && !s.sawJSON && len(s.noise) > 0 {
 			break
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {

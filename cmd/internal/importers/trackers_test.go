@@ -69,7 +69,7 @@ func TestEachTrackerComesAcrossOnceAndThenUpdates(t *testing.T) {
 			s, path := newSite(t), filepath.Join("testdata/trackers", name)
 			noted(t, s.load(path), want.notes...)
 			s.is(cardLines, strings.Join(want.cards, "; "))
-			s.is(`SELECT bool_and(paused) AND NOT EXISTS (SELECT FROM org_wakeups) FROM boards`, "true")
+			s.is(`SELECT bool_and(paused) AND NOT EXISTS (SELECT FROM org_wakeups) FROM boards`, "t")
 			before := s.export("")
 			same(t, "a second import", tally(s.load(path)), [4]int{0, 0, len(want.cards), 0})
 			same(t, "the board", s.export(""), before)
@@ -135,7 +135,8 @@ func TestFilesAsPeopleSaveThemGiveTheSameCards(t *testing.T) {
 		windows := strings.ReplaceAll(clean, "\n", "\r\n")
 		forms := []string{"\ufeff" + windows, utf16(t, windows, unicode.LittleEndian, unicode.UseBOM), "\n\n" + strings.TrimSpace(clean)}
 		if header, rest, _ := strings.Cut(clean, "\n"); strings.HasSuffix(name, ".csv") {
-			forms = append(forms, strings.ToUpper(header)+"\n"+rest, "Spring, all tasks\n,,\n"+clean+",,,\n\n"+header+"\n")
+			forms = append(forms, strings.ToUpper(header)+"\n"+rest, "Spring, all tasks\n,,\n"+clean+",,,\n\n"+header+"\n", clean+"Total"+strings.Repeat(",", strings.Count(header, ",")),
+				"```csv\n"+clean+"```\n", strings.Replace(clean, "\n", "\r", 1))
 		}
 		if name == "sheet.csv" {
 			forms = append(forms, "sep=;\n"+strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), strings.ReplaceAll(clean, ",", ", "))

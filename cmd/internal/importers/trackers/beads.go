@@ -1,10 +1,15 @@
 package trackers
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A line has an id, a title and a status as many things do, but only beads gives it an issue_type beside them.
 func isBeads(s *Source) bool {
-	return s.first().has("id", "title") && (s.first().has("issue_type") || s.first().get("dependencies") != nil && s.first().all("dependencies")[0].has("depends_on_id"))
+	return s.begins(func(row *node) bool {
+		return row.has("id", "title") && (row.has("issue_type") || slices.ContainsFunc(row.all("dependencies"), func(link *node) bool { return link.has("depends_on_id") }))
+	})
 }
 
 func readBeads(s *Source) (items []*item) {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"agentboard/cmd/internal/importers/records"
 )
 
@@ -65,7 +67,10 @@ func (b *Backlog) Convert(ctx context.Context, w io.Writer, person string) error
 	return c.out.End()
 }
 
-func key(it *item, id string) string { return string(it.format) + ":" + strings.ToLower(id) }
+// key is the same however an id is spelled, since a title may be one.
+func key(it *item, id string) string {
+	return string(it.format) + ":" + strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(id)), " "))
+}
 
 func (c *converter) find(from *item, id string) *item { return c.byName[key(from, id)] }
 

@@ -2,7 +2,9 @@ package trackers
 
 // gh prints only the fields that it was asked for, so a number and a title are all that can be counted on.
 func isGitHub(s *Source) bool {
-	return s.first().has("number", "title") && s.first().hasAny("state", "body", "labels", "url", "author", "createdAt")
+	return s.begins(func(row *node) bool {
+		return row.has("number", "title") && row.hasAny("state", "body", "labels", "url", "author", "createdAt")
+	})
 }
 
 func readGitHub(s *Source) (items []*item) {

@@ -43,7 +43,7 @@ func fold(name string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, norm.NFD.String(name))
+	}, norm.NFKD.String(name))
 }
 
 func (n *node) isEmpty() bool {
@@ -208,7 +208,7 @@ func (p *jsonParser) node(depth int) (*node, error) {
 		if _, err := value.Float64(); err != nil || strings.ContainsAny(value.String(), "eE") {
 			n.kind = words // PostgreSQL could not hold every such number.
 		}
-		n.text = value.String()
+		n.text = strings.TrimSuffix(value.String(), ".0") // As a data frame writes a whole one.
 	case bool:
 		n.text = fmt.Sprint(value)
 	case json.Delim:

@@ -142,6 +142,10 @@ func (s *Source) rows(whole bool) []*node {
 	if mistake, ok := errors.AsType[*csv.ParseError](err); ok {
 		s.fail(&node{line: mistake.StartLine}, "this row has a quote that is never closed, or text after one; is the file cut short?")
 	}
+	if last := len(rows) - 1; last > 0 && slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(rows[last].parts[0].text)) {
+		s.notes.add("skipped", "the last row was taken for a total, and left out")
+		rows = rows[:last]
+	}
 	s.settleDates(rows)
 	return rows
 }

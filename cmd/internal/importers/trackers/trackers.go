@@ -6,6 +6,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -81,9 +84,15 @@ type Source struct {
 	columns []column
 }
 
+var openingFence = regexp.MustCompile("^```(json|jsonl|csv|tsv|markdown|md)\n")
+
 // Open looks a file over. Its text is already decoded.
 func Open(content []byte, options Options) *Source {
-	s := &Source{Options: options, content: content, text: plain.Clean(plain.Text(content))}
+	s := &Source{Options: options, content: content, text: strings.ReplaceAll(plain.Clean(plain.Text(content)), "\r", "\n")}
+	// As it is copied from a chat. The lines keep their numbers.
+	if opening := openingFence.FindString(s.text); opening != "" && strings.HasSuffix(strings.TrimSpace(s.text), "\n```") {
+		s.text = strings.TrimSuffix(strings.TrimSpace(s.text), "```")[len(opening)-1:]
+	}
 	if looksLikeJSON(s.text) {
 		s.values, s.broken = parseJSON(s.text)
 	} else {
@@ -122,6 +131,11 @@ func (s *Source) first() *node {
 	return s.values[0]
 }
 
+// begins reports whether any of a JSON file's first values passes a test. One of them may be a bad row.
+func (s *Source) begins(test func(*node) bool) bool {
+	return slices.ContainsFunc(s.values[:min(len(s.values), headerRows)], test)
+}
+
 // objects are a JSON file's values, which must all be objects.
 func (s *Source) objects() []*node {
 	if s.err = s.broken; s.err == nil && !looksLikeJSON(s.text) {
@@ -152,6 +166,7 @@ func (b *Backlog) Add(s *Source, format Format) error {
 		line++
 	}
 	s.notes = b.notes
+	before := len(b.items)
 	for _, r := range readers {
 		if r.format != format {
 			continue
@@ -164,6 +179,9 @@ func (b *Backlog) Add(s *Source, format Format) error {
 			}
 			b.items = append(b.items, it)
 		}
+	}
+	if len(b.items) == before {
+		s.notes.add("skipped", "a file was read as "+string(format)+", and has no item to bring")
 	}
 	b.columns, b.notes = append(b.columns, s.columns...), s.notes
 	return s.err

@@ -58,6 +58,9 @@ func inPlace(nodes []*node) []*node {
 func (s *Source) trelloColumn(list *node) column {
 	k := column{records.Caption(list.str("name")), cmp.Or(states[fold(list.str("name"))], ready)}
 	lower := strings.ToLower(k.name)
+	if lower == "archive" || lower == "archived" { // It is where finished cards go, and Trello has not archived them.
+		k.state = done
+	}
 	switch {
 	case list.isTrue("closed") && k.state == done:
 		return column{state: shelved}
@@ -65,7 +68,7 @@ func (s *Source) trelloColumn(list *node) column {
 		return column{state: cancelled}
 	case lower == string(k.state) || k.name == "" || k.name == "*":
 		return column{state: k.state}
-	case lower == "todo" || lower == "running":
+	case lower == "todo" || lower == "running" || lower == "archived":
 		k.name += " list"
 	}
 	s.columns = append(s.columns, k)
