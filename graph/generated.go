@@ -1429,7 +1429,7 @@ type Card {
 type Wait {
   """
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
-  ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `,
+  ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `, ` + "`" + `cap` + "`" + `,
   ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `landing` + "`" + ` and ` + "`" + `landing_held` + "`" + `. More may be added.
   """
   kind: String!

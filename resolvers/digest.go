@@ -21,7 +21,9 @@ func (r digestLine) Card(ctx context.Context, l *model.DigestLine) (*model.Card,
 	return store.CardOf(ctx, r.store, l, func(l *model.DigestLine) string { return l.CardID })
 }
 
-func (r query) Receivers(ctx context.Context) ([]*model.Receiver, error) { return r.store.Receivers(ctx) }
+func (r query) Receivers(ctx context.Context) ([]*model.Receiver, error) {
+	return r.store.Receivers(ctx)
+}
 
 func (r mutation) ReceiverSet(ctx context.Context, in model.ReceiverSetInput) (*model.Receiver, error) {
 	return store.Call[model.Receiver](ctx, r.store, "board_receiver_set", in)

@@ -14,7 +14,9 @@ import (
 
 const mostTimes = 100
 
-func (r query) Schedules(ctx context.Context) ([]*model.Schedule, error) { return r.store.Schedules(ctx) }
+func (r query) Schedules(ctx context.Context) ([]*model.Schedule, error) {
+	return r.store.Schedules(ctx)
+}
 
 func (query) CronTimes(_ context.Context, cron string, zone *string, first *int) ([]*time.Time, error) {
 	return nextTimes(cron, zone, first, nil)

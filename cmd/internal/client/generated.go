@@ -10074,7 +10074,7 @@ func (v *VerificationInput) GetEvidence() *string { return v.Evidence }
 // One reason why a card is not running.
 type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
-	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`,
+	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `landing` and `landing_held`. More may be added.
 	Kind string `json:"kind"`
 	// The reason, for a person to read.

@@ -42,7 +42,7 @@ func (c *Client) keep(ctx context.Context, operation *graphql.Request, req reque
 func (c *Client) Deliver(ctx context.Context, outbox string) error {
 	file, err := os.OpenFile(outbox, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil //nolint:nilerr // There is nothing to send.
+		return nil // There is nothing to send.
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {

@@ -36,12 +36,15 @@ func rows(b *testing.B, head, format string, cards int) string {
 func BenchmarkImportGrowth(b *testing.B) {
 	for name, source := range map[string]func(b *testing.B, cards int) string{
 		"hermes": func(b *testing.B, cards int) string {
+			b.Helper()
 			return newKanban(b, b.TempDir()).exec(fmt.Sprintf(manyCards, cards)).path
 		},
 		"csv": func(b *testing.B, cards int) string {
+			b.Helper()
 			return rows(b, "ID,Title,Notes,Labels,Created,After\n", "%[1]d,Survey sheet %[1]d,Walk the coast.,%[4]s,%[3]s,%[2]s", cards)
 		},
 		"json": func(b *testing.B, cards int) string {
+			b.Helper()
 			return rows(b, "", `{"id": "%[1]d", "title": "Survey sheet %[1]d", "description": "Walk the coast.", "issue_type": "task", "labels": ["%[4]s"], `+
 				`"created_at": "%[3]s", "dependencies": [{"depends_on_id": "%[2]s", "type": "%[4]s"}]}`, cards)
 		},

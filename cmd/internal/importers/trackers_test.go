@@ -17,6 +17,7 @@ import (
 )
 
 func sample(t testing.TB, name string) string {
+	t.Helper()
 	return content(t, filepath.Join("testdata/trackers", name))
 }
 
@@ -70,6 +71,7 @@ func TestEachTrackerComesAcrossOnceAndThenUpdates(t *testing.T) {
 			noted(t, s.load(path), want.notes...)
 			s.is(cardLines, strings.Join(want.cards, "; "))
 			s.is(`SELECT bool_and(paused) AND NOT EXISTS (SELECT FROM org_wakeups) FROM boards`, "t")
+			s.is(`SELECT sum((section ->> 'count')::int) FROM jsonb_array_elements(board_digest('2020-01-01') -> 'sections') section`, "0")
 			before := s.export("")
 			same(t, "a second import", tally(s.load(path)), [4]int{0, 0, len(want.cards), 0})
 			same(t, "the board", s.export(""), before)
@@ -138,9 +140,10 @@ func TestFilesAsPeopleSaveThemGiveTheSameCards(t *testing.T) {
 			forms = append(forms, strings.ToUpper(header)+"\n"+rest, "Spring, all tasks\n,,\n"+clean+",,,\n\n"+header+"\n", clean+"Total"+strings.Repeat(",", strings.Count(header, ",")),
 				"```csv\n"+clean+"```\n", strings.Replace(clean, "\n", "\r", 1))
 		}
-		if name == "sheet.csv" {
+		switch name {
+		case "sheet.csv":
 			forms = append(forms, "sep=;\n"+strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), strings.ReplaceAll(clean, ",", ", "))
-		} else if name == "plan.md" {
+		case "plan.md":
 			forms = append(forms, strings.ReplaceAll(strings.ReplaceAll(clean, "\n  ", "\n\t"), "- [X]", "*[x]"))
 		}
 		for i, form := range forms {
@@ -175,7 +178,10 @@ func TestEverySpellingOfATime(t *testing.T) {
 
 func TestABadSourceIsRefusedWithItsLineAndCause(t *testing.T) {
 	t.Parallel()
-	cut := func(name, before string) string { return sample(t, name)[:strings.Index(sample(t, name), before)] }
+	cut := func(name, before string) string {
+		start, _, _ := strings.Cut(sample(t, name), before)
+		return start
+	}
 	for _, c := range []struct{ source, want string }{
 		{cut("issues.jsonl", "Hoist"), ":3: the file is cut short"},
 		{strings.Replace(sample(t, "issues.jsonl"), "\n", "\n<<<<<<< HEAD\n", 1), ":2: this is not valid JSON"},

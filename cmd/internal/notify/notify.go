@@ -66,7 +66,7 @@ func (n *Notifier) Run(ctx context.Context) error {
 	}
 	running.Wait()
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // That is how it is stopped.
 	}
 	return cmp.Or(errs...)
 }
@@ -99,11 +99,12 @@ func (c *courier) run(ctx context.Context) error {
 	for backoff := time.Second; ; {
 		err := errors.Join(c.sendItems(ctx), c.sendEvents(ctx), c.sendDigest(ctx))
 		failure, failed := errors.AsType[sendError](err)
-		if err != nil && !failed {
+		switch {
+		case err != nil && !failed:
 			return err
-		} else if failed && c.problem == "" {
+		case failed && c.problem == "":
 			c.Say("%s: a message did not get through, and is tried again: %v", c.Name, failure)
-		} else if !failed && c.problem != "" {
+		case !failed && c.problem != "":
 			c.Say("%s: nothing is waiting for it any more.", c.Name)
 		}
 		c.problem = string(failure)

@@ -142,7 +142,7 @@ func wordsOf(address *url.URL) []string {
 		words = append(words, part, url.QueryEscape(part))
 		words = append(words, strings.FieldsFunc(part, func(r rune) bool { return strings.ContainsRune("/:@,", r) })...)
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { 
+	words = slices.DeleteFunc(words, func(word string) bool {
 		return word == "" || word != password && (len(word) < 4 || word == address.Scheme)
 	})
 	slices.SortFunc(words, func(a, b string) int { return len(b) - len(a) })

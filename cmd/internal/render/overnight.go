@@ -29,7 +29,7 @@ func Unseen(k client.Cap) string {
 func Digest(digest client.Digest, most int, site string) string {
 	var out strings.Builder
 	spend := digest.Spend
-	fmt.Fprintf(&out, "Since %s: %s spent on %d runs.", Time(&digest.Since), Dollars(&spend.CostUsd), spend.Runs)
+	fmt.Fprintf(&out, "Since %s: %s spent. Runs: %d.", Time(&digest.Since), Dollars(&spend.CostUsd), spend.Runs)
 	if digest.CostEstimated {
 		out.WriteString(" Part of that is an estimate.")
 	}

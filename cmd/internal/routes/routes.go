@@ -97,7 +97,8 @@ func Refuse(w http.ResponseWriter, err error) {
 	refusal := fault.From(err)
 	if refusal.Code == fault.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	} else if refusal.Code == fault.RateLimited {
+	}
+	if refusal.Code == fault.RateLimited {
 		w.Header().Set("Retry-After", "1")
 	}
 	writeError(w, refusal.Code.HTTPStatus(), refusal)

@@ -109,7 +109,9 @@ func TestWritesToAHeldCardStallNobodyElse(t *testing.T) {
 	answers := make([]reply, 20)
 	var writes sync.WaitGroup
 	for i := range answers {
-		writes.Go(func() { answers[i] = held.mutate("cardComment", object{"card": held.card, "body": "Hello"}, "__typename") })
+		writes.Go(func() {
+			answers[i] = held.mutate("cardComment", object{"card": held.card, "body": "Hello"}, "__typename")
+		})
 	}
 	const waiting = `pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`
 	eventually(t, "the writes to wait", func() bool { return count(t, s, waiting) > 0 })

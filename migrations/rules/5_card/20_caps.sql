@@ -202,5 +202,5 @@ LANGUAGE sql STABLE AS $$
         FROM (SELECT s.* FROM card_runs s ORDER BY s.id DESC LIMIT 2000) r JOIN cards c ON c.id = r.card_id
         WHERE among(c.board_slug, seen) AND (r.cost_usd IS NOT NULL OR r.outcome = 'done' OR r.tokens > 0 AND r.finished_at IS NOT NULL)
         ORDER BY r.agent, r.id DESC) last ON last.agent = a.name
-    WHERE is_lane(a.runtime) AND NOT a.disabled AND coalesce(last.silent, a.runtime <> 'claude-code' AND a.role <> 'dispatch')
+    WHERE is_lane(a.runtime) AND NOT a.disabled AND coalesce(last.silent, a.runtime NOT IN ('claude-code', 'imported') AND a.role <> 'dispatch')
 $$;

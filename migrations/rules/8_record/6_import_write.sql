@@ -161,7 +161,7 @@ BEGIN
         IF closes_cycle(who, link.id, link.far_id) THEN
             UPDATE arriving_links l SET far_id = NULL WHERE l.card = link.card AND l.far = link.far;
             INSERT INTO import_notes (card, kind, text)
-            VALUES (link.card, 'repaired', format('its link to %s was left out, since it closes a cycle', link.far_id));
+            VALUES (link.card, 'repaired', format('its link to %s was left out, since it closes a cycle', link.far));
         ELSE
             INSERT INTO card_deps (card_id, depends_on, waived) VALUES (link.id, link.far_id, link.waived)
             ON CONFLICT (card_id, depends_on) DO UPDATE SET waived = excluded.waived;

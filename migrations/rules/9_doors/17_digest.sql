@@ -8,12 +8,13 @@ $$;
 -- Every line of a digest. "place" orders those of a section.
 CREATE OR REPLACE FUNCTION digest_lines(who caller, seen text[], since timestamptz) RETURNS TABLE (section text, card_id text, words text, place bigint)
 LANGUAGE sql STABLE AS $$
-    SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.words), row_number() OVER (ORDER BY n.since, n.id)
+    SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.words), row_number() OVER (ORDER BY n.since DESC, n.id)
     FROM inbox_items(who, seen) n
     UNION ALL
     SELECT CASE WHEN h.landed_at IS NULL THEN 'finished' ELSE 'landed' END, c.id COLLATE "default", c.result, row_number() OVER (ORDER BY c.completed_at DESC, c.id)
     FROM cards c LEFT JOIN card_changes h ON h.card_id = c.id AND h.state = 'landed'
     WHERE c.board_slug = ANY (seen) AND c.status IN ('done', 'archived') AND c.completed_at >= since AND c.kind <> 'review'
+        AND NOT EXISTS (SELECT FROM card_originals o WHERE o.card_id = c.id AND o.status_at >= c.completed_at) -- It came finished.
     UNION ALL
     SELECT 'failed', c.id COLLATE "default", concat(nullif(count(*), 1) || ' times. ', CASE WHEN c.completed_at IS NOT NULL THEN 'It was finished later. ' END,
             (array_agg(r.error ORDER BY r.id DESC))[1]),
@@ -34,6 +35,7 @@ LANGUAGE sql STABLE AS $$
     SELECT 'next', c.id COLLATE "default", concat(CASE c.status WHEN 'running' THEN 'Running' WHEN 'ready' THEN 'Ready' ELSE 'Waiting' END, ', with ' || c.assignee),
         row_number() OVER (ORDER BY array_position('{running,ready}', c.status), c.priority, c.position)
     FROM cards c WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
+        AND (c.status = 'running' OR NOT among(c.board_slug, ARRAY(SELECT b.slug FROM boards b WHERE b.paused)))
     UNION ALL
     SELECT 'next', NULL, format('The recurring card %s comes at %s.', quoted(s.title), utc(s.next_at)), extract(epoch FROM s.next_at)::bigint
     FROM schedules s WHERE NOT s.paused AND s.next_at < now() + interval '1 day' AND among(s.board_slug, seen)

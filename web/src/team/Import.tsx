@@ -156,7 +156,7 @@ function Report({ report, onImport }: { report: ImportReport; onImport: () => vo
           <li key={index}>
             <span className="tag">{kind}</span>
             <span className="grow">
-              {cardId && (dryRun ? sourceId : <CardLink id={cardId}>{shortId(cardId)}</CardLink>)} {text}
+              {cardId && (dryRun ? <b>{sourceId}</b> : <CardLink id={cardId}>{shortId(cardId)}</CardLink>)} {text}
             </span>
           </li>
         ))}

@@ -20,7 +20,7 @@ func readBeads(s *Source) (items []*item) {
 		}
 		it := &item{
 			row: row, id: row.take("id"), title: row.take("title"), result: row.take("close_reason"), state: s.state(row.str("status")),
-			body:   sections(row.take("description"), row, "design", "Design", "acceptance_criteria", "Acceptance criteria", "notes", "Notes"),
+			body:   sections(row.take("description"), row, "Design", "Acceptance criteria", "Notes"),
 			labels: texts(row.all("labels")), assignee: row.str("assignee"), author: row.str("created_by"),
 			created: s.time(row, "created_at"), updated: s.time(row, "updated_at"), closed: s.time(row, "closed_at"),
 		}

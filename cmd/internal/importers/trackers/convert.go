@@ -126,6 +126,7 @@ func (c *converter) card(it *item) {
 		card.CompletedAt = card.StatusAt
 	case blocked:
 		card.BlockKind, card.BlockReason, card.BlockCause = "other", "It was blocked where it came from.", "person"
+	default:
 	}
 	c.out.Add(card)
 	c.out.Label(card, it.labels...)

@@ -107,11 +107,11 @@ func (s *Source) priority(word string) int {
 	return known
 }
 
-// sections adds fields to a body, each under a heading. They are given as a name and its heading in turn.
-func sections(body string, row *node, fields ...string) string {
-	for i := 0; i < len(fields); i += 2 {
-		if text := row.take(fields[i]); text != "" {
-			body += "\n\n## " + fields[i+1] + "\n\n" + text
+// sections adds fields to a body, each under its name.
+func sections(body string, row *node, headings ...string) string {
+	for _, heading := range headings {
+		if text := row.take(heading); text != "" {
+			body += "\n\n## " + heading + "\n\n" + text
 		}
 	}
 	return strings.TrimSpace(body)

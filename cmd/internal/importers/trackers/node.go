@@ -138,6 +138,7 @@ func (n *node) value() any {
 			values[i] = part.value()
 		}
 		return values
+	case object:
 	}
 	repeats, fields := map[string][]any{}, map[string]any{}
 	for i, part := range n.parts {

@@ -14,6 +14,8 @@ import (
 )
 
 // headers has, for each field, what sheets call it. Jira's follow its user's language. The first that a row fills is used.
+//
+//nolint:misspell // They are not all English.
 var headers = map[string][]string{
 	"title":    {"Title", "Summary", "Resumen", "Zusammenfassung", "Résumé", "Resumo", "Task", "Task name", "Subject", "Titel", "Título", "Titre", "Name"},
 	"body":     {"Body", "Description", "Descripción", "Beschreibung", "Descrição", "Details", "Notes"},

@@ -61,7 +61,7 @@ func (s *Source) task(row *node, tag, level string) *item {
 	}
 	it := &item{
 		row: row, id: whole(row.take("id")), title: row.take("title"), state: s.state(row.str("status")), priority: s.priority(row.str("priority")),
-		body:     sections(row.take("description"), row, "details", "Details", "acceptanceCriteria", "Acceptance criteria", "testStrategy", "Test strategy"),
+		body:     sections(row.take("description"), row, "Details", "Acceptance criteria", "Test strategy"),
 		assignee: row.str("assignee"), created: s.time(row, "createdAt"), updated: s.time(row, "updatedAt"),
 	}
 	row.fields("parentId", "parentTaskId") // Its place in the file says the same.
