@@ -41,12 +41,12 @@ type Session struct {
 
 // SignIn starts a session from a password and a TOTP code. Its refusal does not say which was wrong.
 func (s *Store) SignIn(ctx context.Context, in model.SignInInput, from Visitor) (*Session, error) {
-	name := cleaned(in.Name)
+	name, arrived := cleaned(in.Name), time.Now() // The hash may have to wait its turn.
 	stored, passwordMatches, err := s.tryPassword(ctx, name, in.Password, from.network())
 	if err != nil {
 		return nil, err
 	}
-	step, codeMatches := factor.CodeStep(stored.TOTPSecret, in.Code, time.Now())
+	step, codeMatches := factor.CodeStep(stored.TOTPSecret, in.Code, arrived)
 	if !passwordMatches || !codeMatches {
 		return nil, fault.New(fault.Unauthenticated, "the name, the password or the code is wrong")
 	}

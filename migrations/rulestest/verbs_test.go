@@ -79,6 +79,7 @@ var verbs = []verb{
 	{2, anyCard, owner, `board_cards_update(ARRAY[$card, '<other>'], <status => '<status>'|assignee => '<bot>'|priority => 2|clear => '{assignee}'>)`},
 	{4, anyCard, owner, `board_inbox_resolve('<item>', '<approve|approve|retry|redo|archive|answer|clear>', 'A note')`},
 	{2, anyCard, owner, `board_repo_set('shop', reviewer => <NULL|'<bot>'>, land => '<merge|merge|none>') p, board_card_update($card, repo => p.name) c`},
+	{3, anyCard, owner, `board_repo_set('shop') p, board_card_create(title => 'A change', assignee => '<bot>', repo => p.name) c`},
 	{1, anyCard, owner, `board_repo_delete('shop')`},
 	{6, "status = 'ready' AND repo IS NOT NULL", assignee, `board_card_claim(card => $card, repos => '{shop}') c,
 		board_change_submit(c.card_id, c.run_id, repeat('a', 40), repeat('b', 40), files => '<[]|[{"path": "a"}]|[{"path": "a"}]|[{"path": "board.yaml"}]>',
@@ -118,7 +119,7 @@ var verbs = []verb{
 	{2, anyCard, owner, `board_cap_delete(<agent => '<bot>'|board => '<board>'|per => 'week'>)`},
 	{2, running, runToken, `board_card_heartbeat($card, cost_usd => <0.9|2>)`},
 	{1, anyCard, owner, `board_schedule_create('0 7 * * *', '{"title": "Again", "assignee": "<bot>"}') s, board_schedule_update(s.id, paused => true) u,
-		board_schedule_run(u.id) r, board_schedule_delete(CASE WHEN r.id <> '' THEN s.id END) d`},
+		board_schedule_run(u.id) r, board_schedule_delete(CASE WHEN r.id IS NOT NULL THEN s.id END) d`},
 	{1, anyCard, owner, `board_receiver_set('phone', '{}', <NULL|'It refused'>)`},
 
 	{1, anyCard, assignee, `board_attention_raise($card, 'Look', <NULL|'<member>'>)`},

@@ -32,7 +32,6 @@ func TestThePagesCookieAloneIsNotEnough(t *testing.T) {
 }
 
 func TestANewPasswordNeedsThePresentOneOrAFreshLink(t *testing.T) {
-	t.Parallel()
 	s := servertest.Start(t)
 	browser := ownersBrowser(t, s)
 	browser.enrol()
@@ -51,7 +50,6 @@ func TestANewPasswordNeedsThePresentOneOrAFreshLink(t *testing.T) {
 }
 
 func TestAnOldHashIsRaisedAtSignIn(t *testing.T) {
-	t.Parallel()
 	s := servertest.Start(t)
 	_, code := ownersBrowser(t, s).enrol()
 	salt, text := []byte("sixteen bytes ok"), base64.RawStdEncoding.EncodeToString

@@ -105,8 +105,8 @@ func TestOnlyAPersonOrTheOwnerMakesTheirLink(t *testing.T) {
 	c.redeem(unused).refused("UNAUTHENTICATED")
 }
 
+// The tests that hash many passwords run one at a time, since a process does so too, and codes and waits run out meanwhile.
 func TestPasswordNeedsACodeThatWorksOnce(t *testing.T) {
-	t.Parallel()
 	s := servertest.Start(t)
 	first, other, browser := ownersBrowser(t, s), ownersBrowser(t, s), anonymous(t, s)
 	set := func(password string) reply {
@@ -132,9 +132,8 @@ func TestPasswordNeedsACodeThatWorksOnce(t *testing.T) {
 }
 
 func TestRetriesAreSlowed(t *testing.T) {
-	t.Parallel()
 	s := servertest.Start(t, func(config *server.Config) { config.TrustedProxies = []string{"127.0.0.1"} })
-	_, code := ownersBrowser(t, s).enrol()
+	secret, code := ownersBrowser(t, s).enrol()
 	from := func(address string) client { return anonymous(t, s).with("X-Forwarded-For", "198.51.100.7, "+address) }
 	fail := func(c client, name string) { c.signIn(name, "wrong password", code).refused("UNAUTHENTICATED") }
 
@@ -149,7 +148,7 @@ func TestRetriesAreSlowed(t *testing.T) {
 	fail(from("192.0.2.2"), "another")
 
 	storetest.Exec(t, s.DatabaseURL, `UPDATE board_private.sign_in_failures SET last_at = last_at - interval '1 minute'`)
-	from("192.0.2.2").signIn("owner", password, code).ok()
+	from("192.0.2.2").signIn("owner", password, codeAt(t, secret, time.Now().Add(30*time.Second))).ok()
 }
 
 func TestSigningOutEndsTheSessionAndItsStreams(t *testing.T) {
@@ -201,7 +200,6 @@ func TestAnotherOriginCannotUseTheCookie(t *testing.T) {
 }
 
 func TestLogsHoldNoSecret(t *testing.T) {
-	t.Parallel()
 	s := servertest.Start(t)
 	c, nobody := owner(t, s), anonymous(t, s)
 	token, _ := c.addMember("ada", "codex")
