@@ -92,6 +92,7 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 	free := func() { <-slots }
 	trouble := outage{say: l.Say}
 	patient := l.board.WithRetry(client.RetryForever, trouble.failed)
+	l.pinNames(ctx, patient)
 	// The first claim does not wait, so that a wrong token or filter is told before all else.
 	wait := 0
 	for ctx.Err() == nil {
@@ -112,7 +113,6 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 		}
 		trouble.ended()
 		if wait == 0 {
-			l.pinNames(ctx, patient)
 			l.Say("Taking cards from %s, %d at a time.", l.board.URL(), l.Concurrency)
 			wait = claimWaitSeconds
 		}
@@ -126,7 +126,7 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 }
 
 // pinNames puts ids in the place of the filters' names, so that the lane goes on through a renaming. A name that
-// cannot be looked up stays as it is.
+// cannot be looked up stays as it is, for the first claim to say what is wrong with it.
 func (l *lane) pinNames(ctx context.Context, board *client.Client) {
 	if l.Claim.Agent != nil {
 		if answer, err := client.MemberID(ctx, board, *l.Claim.Agent); err == nil {
