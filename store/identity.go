@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -68,47 +69,19 @@ type Caller struct {
 	RunID    int64  `json:"run_id"` // 0 unless the credential is a run token
 }
 
-const callersLife = 5 * time.Second
-
-// callers saves a busy client a round trip at the door. It grants nothing: each statement checks the credential again.
-type callers struct {
-	mu    sync.Mutex
-	known map[Credential]Caller
-	since time.Time
-}
-
-func (c *callers) get(credential Credential) (Caller, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if time.Since(c.since) > callersLife {
-		c.known, c.since = map[Credential]Caller{}, time.Now()
-	}
-	caller, ok := c.known[credential]
-	return caller, ok
-}
-
-func (c *callers) put(credential Credential, caller Caller) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.known[credential] = caller
-}
-
-func (c *callers) forget() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	clear(c.known)
-}
-
 // Authenticate checks the credential of ctx, and notes that its member was seen.
 func (s *Store) Authenticate(ctx context.Context) (Caller, error) {
-	credential := credentialOf(ctx)
-	credential.member = 0
-	if caller, ok := s.callers.get(credential); ok {
+	credential, asked := credentialOf(ctx), time.Now()
+	caller, fresh := s.callers.get(credential)
+	if fresh {
 		return caller, nil
 	}
-	caller, err := queryValue[Caller](ctx, s, asNested, `SELECT to_json(who) FROM board_authenticate() who`)
+	credential.member = cmp.Or(credential.member, caller.MemberID)
+	caller, err := queryValue[Caller](WithCredential(ctx, credential), s, asNested, `SELECT to_json(who) FROM board_authenticate() who`)
 	if err == nil {
-		s.callers.put(credential, caller)
+		s.callers.put(credential, caller, asked)
+	} else if fault.Is(err, fault.Unauthenticated) {
+		s.callers.drop(credential)
 	}
 	return caller, err
 }
@@ -150,7 +123,7 @@ func (s *Store) Guard(ctx context.Context) (context.Context, context.CancelFunc,
 
 // recheckCredentials follows a write that may have ended a credential, so that on this replica it ends at once.
 func (s *Store) recheckCredentials(ctx context.Context) {
-	s.callers.forget()
+	s.callers.doubt()
 	_ = s.checkGuards(ctx) // the timer tries again, and reports
 }
 
@@ -165,7 +138,7 @@ func (s *Store) checkGuards(ctx context.Context) error {
 	secrets := slices.Compact(slices.Sorted(maps.Values(open)))
 	ended, err := query[string](ctx, s, asServer, `SELECT to_json(board_private.ended_secrets($1))`, secrets)
 	for _, secret := range ended {
-		s.callers.forget()
+		s.callers.doubt()
 		for end, held := range open {
 			if held == *secret {
 				(*end)(fault.New(fault.Unauthenticated, "the credential has expired or was revoked"))

@@ -72,6 +72,9 @@ func (s *shares) take(ctx context.Context) (release func(), err error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		if credentialOf(ctx).member == 0 {
+			return nil, fault.New(fault.RateLimited, "callers that the server does not know yet have filled their %d database connections for %s; try again", s.each, shareWait)
+		}
 		return nil, fault.New(fault.RateLimited, "this member's other requests have filled its %d database connections for %s; send fewer at once", s.each, shareWait)
 	}
 	if isReport {

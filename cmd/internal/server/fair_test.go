@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"agentboard/cmd/internal/server"
@@ -55,6 +56,8 @@ func inTransaction(t *testing.T, databaseURL, token, statement string, args ...a
 	}
 	return func() { _ = tx.Rollback(t.Context()) }
 }
+
+const waitingForLocks = `pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`
 
 func count(t *testing.T, s *servertest.Server, from string) (n int) {
 	t.Helper()
@@ -113,13 +116,12 @@ func TestWritesToAHeldCardStallNobodyElse(t *testing.T) {
 			answers[i] = held.mutate("cardComment", object{"card": held.card, "body": "Hello"}, "__typename")
 		})
 	}
-	const waiting = `pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`
-	eventually(t, "the writes to wait", func() bool { return count(t, s, waiting) > 0 })
+	eventually(t, "the writes to wait", func() bool { return count(t, s, waitingForLocks) > 0 })
 	c.createCard("Another")
 	other.heartbeat().ok()
 	other.finish().ok()
 	beside.heartbeat().ok()
-	if n := count(t, s, waiting); n > 4 {
+	if n := count(t, s, waitingForLocks); n > 4 {
 		t.Errorf("one member's writes hold %d connections", n)
 	}
 	writes.Wait()
@@ -137,6 +139,30 @@ func TestWritesToAHeldCardStallNobodyElse(t *testing.T) {
 	}
 	release()
 	held.finish().is("data.cardFinish.card.status", "DONE")
+}
+
+func TestAKnownMemberDoesNotQueueAtTheDoorWithStrangers(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	c := owner(t, s)
+	ada := c.startRun("ada")
+	_, spare := c.addMember("bob", "codex")
+	// Only the check of a session needs this table.
+	release := inTransaction(t, s.DatabaseURL, "", `LOCK TABLE board_private.sessions`)
+	var strangers sync.WaitGroup
+	var over atomic.Bool
+	defer func() { over.Store(true); release(); strangers.Wait() }()
+	for range 40 {
+		strangers.Go(func() {
+			for !over.Load() {
+				anonymous(t, s).bearer("bs_unknown").query(whoAmI)
+			}
+		})
+	}
+	eventually(t, "the strangers to fill their share", func() bool { return count(t, s, waitingForLocks) >= 4 })
+
+	c.mutate("tokenRevoke", object{"id": spare}, "__typename").ok() // After this, everyone is checked again.
+	ada.heartbeat().ok()
 }
 
 func TestAMemberPastItsRateIsToldSoAndStillReports(t *testing.T) {
