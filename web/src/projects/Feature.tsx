@@ -13,7 +13,7 @@ import { Problem } from '../ui/notices';
 import { When } from '../ui/time';
 import { Busy, Spent } from './Activity';
 import { FeatureDialog, VerifyDialog } from './dialogs';
-import { Progress } from './Progress';
+import { Progress, useFigures } from './Progress';
 
 interface Props {
   feature: FeatureOverviewFragment;
@@ -30,6 +30,7 @@ function Verdict({ passed }: { passed: boolean }) {
 
 export function Feature({ feature, unfolded, onToggle }: Props & { unfolded: boolean; onToggle: () => void }) {
   const [latest] = feature.verifications.nodes;
+  const counts = useFigures(feature.id)?.counts;
   return (
     <li className="feature" data-unfolded={unfolded}>
       <button className="feature-head" aria-expanded={unfolded} onClick={onToggle}>
@@ -52,7 +53,7 @@ export function Feature({ feature, unfolded, onToggle }: Props & { unfolded: boo
       {unfolded ? (
         <FeatureBody feature={feature} />
       ) : (
-        <Busy project={feature.projectSlug} feature={feature.slug} counts={feature.counts} />
+        <Busy project={feature.projectSlug} feature={feature.slug} counts={counts} />
       )}
     </li>
   );

@@ -1,13 +1,19 @@
-import { PlanProgressDocument, type CountFragment } from '../api/generated';
+import { PlanProgressDocument } from '../api/generated';
 import { useApi } from '../api/queries';
 import { statuses } from '../card/enums';
 import { label, percent } from '../text/format';
 
-/** A bar that fills as cards are done. That includes the cards that were archived since. */
-export function Progress({ of: { id, counts } }: { of: { id: string; counts: CountFragment[] } }) {
+/** A project's or a feature's cards in figures, once they are counted. */
+export function useFigures(id: string) {
   const plans = useApi(PlanProgressDocument, {}).data?.projects.flatMap((project) => [project, ...project.features]);
-  const progress = plans?.find((plan) => plan.id === id)?.progress;
-  if (!progress) return <span className="progress" />;
+  return plans?.find((plan) => plan.id === id);
+}
+
+/** A bar that fills as cards are done. That includes the cards that were archived since. */
+export function Progress({ of }: { of: { id: string } }) {
+  const figures = useFigures(of.id);
+  if (!figures) return <span className="progress" />;
+  const { counts, progress } = figures;
   const parts = statuses
     .toReversed()
     .flatMap((status) => counts.filter((part) => part.status === status))
