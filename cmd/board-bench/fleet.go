@@ -58,10 +58,13 @@ func after(length time.Duration) func() bool {
 	return func() bool { return time.Now().After(end) }
 }
 
-// addSupplied returns the token of a new agent that has this many ready cards.
+// addSupplied returns the token of a new agent that has this many ready cards, and has called in as a lane does when it starts.
 func (b *board) addSupplied(ctx context.Context, name string, cards int) (string, error) {
 	token, err := b.addAgent(ctx, name)
-	return token, errors.Join(err, b.supply(ctx, name, cards))
+	if err != nil {
+		return "", err
+	}
+	return token, errors.Join(b.graphql(ctx, token, `{ __typename }`, nil, nil), b.supply(ctx, name, cards))
 }
 
 // fleet compares claims on an idle server with those beside 10,000 live runs.
