@@ -64,6 +64,55 @@ func TestWorkGoesOnWhileARenamingRewritesHistory(t *testing.T) {
 	}
 }
 
+// The renaming is held at an old card, and then at an old comment, by when it has passed over the runs.
+func TestARunThatStartsDuringARenamingCanBeKeptAlive(t *testing.T) {
+	w := newWorld(t)
+	past, pooled := w.ada.card("board => 'red', assignee => 'ada'"), w.ann.card("board => 'red'")
+	w.ada.do("board_card_comment($1, 'Begun')", past)
+	w.ada.complete(past)
+	w.db.exec("INSERT INTO card_events (board_slug, kind, actor) SELECT 'red', 'board_updated', 'ann' FROM generate_series(1, 1001)")
+	w.ann.do("board_cursor()")
+
+	const waitedFor = "EXISTS (SELECT FROM pg_locks l JOIN pg_locks held USING (transactionid) WHERE NOT l.granted AND held.pid = pg_backend_pid())"
+	w.db.exec("BEGIN; SELECT FROM card_comments FOR UPDATE; SAVEPOINT comment")
+	w.db.exec("SELECT id FROM cards WHERE id = $1 FOR UPDATE", past)
+	renamed := make(chan error)
+	go func() {
+		_, err := w.owner.try("board_member_update('ada', 'adele')")
+		renamed <- err
+	}()
+	w.until(waitedFor)
+	ada := w.apart(w.ada)
+	run := ada.claim(pooled)
+	w.db.exec("ROLLBACK TO comment")
+	w.until("EXISTS (SELECT FROM pg_locks WHERE NOT granted AND transactionid = pg_current_xact_id()::xid)")
+	ada.exec("SET lock_timeout = '3s'")
+	ada.do("board_card_heartbeat($1, run => $2)", run.card, run.id)
+	w.db.exec("COMMIT")
+	equal(t, <-renamed, nil)
+	w.db.sees("adele", "agent FROM card_runs WHERE id = $1", run.id)
+}
+
+func TestARenamingLeavesLittleForTheMomentThatWritesWait(t *testing.T) {
+	w := newWorld(t)
+	run := w.ada.claim(w.ann.card("board => 'red', assignee => 'ada'"))
+	w.db.exec(`BEGIN; SET LOCAL search_path = board_private, public;
+		INSERT INTO cards (id, board_slug, title, status, assignee, created_by)
+		SELECT 't_0000' || n, 'red', 'Later', 'todo', 'ada', 'ann' FROM generate_series(1000, 2999) n;
+		INSERT INTO card_events (cursor, board_slug, card_id, kind, actor) SELECT -n, 'red', 't_0000' || n, 'created', 'ann' FROM generate_series(1000, 2999) n;
+		ANALYZE cards, card_events`)
+	defer w.db.exec("ROLLBACK")
+	const last = "t_00002999"
+	w.db.exec("INSERT INTO card_deps (card_id, depends_on) VALUES ($1, $2)", last, run.card)
+
+	const read = "pg_stat_get_xact_tuples_returned('card_events'::regclass) + pg_stat_get_xact_tuples_fetched('card_events'::regclass)"
+	before := w.db.value(read)
+	w.db.sees("{"+run.card+"}", "cards_changed_after(0)")
+	w.db.sees("t", read+" - $1 < 100", before)
+	w.db.sees(run.card, "DISTINCT unnest(cards_in_use('lead', 0))")
+	w.db.sees("(t,t)", "(cardinality(ids) < 1100, $1 = ANY (ids)) FROM cards_in_use('red', 0) ids", last)
+}
+
 func TestAWriteThatWaitsForARenamingGoesOnUnderTheNewName(t *testing.T) {
 	w := newWorld(t)
 	run, owner := w.ada.claim(w.ann.card("assignee => 'ada'")), w.apart(w.owner)

@@ -23,22 +23,28 @@ LANGUAGE sql STABLE AS $$
     ) c (kind, source, name, scope, recent)
 $$;
 
--- Every write to a card, or to what hangs off it, leaves an event.
+-- Every write to a card, or to what hangs off it, leaves an event. A plan made without the cursor would read them all.
 CREATE OR REPLACE FUNCTION cards_changed_after(head bigint) RETURNS text[]
-LANGUAGE sql STABLE AS $$
-    SELECT ARRAY(SELECT DISTINCT e.card_id FROM card_events e WHERE (e.cursor > head OR e.cursor IS NULL) AND e.card_id IS NOT NULL)
-$$;
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    RETURN ARRAY(SELECT DISTINCT e.card_id FROM card_events e WHERE (e.cursor > head OR e.cursor IS NULL) AND e.card_id IS NOT NULL);
+END $$;
 
--- The cards that a claim or a report may need soon: those under way or lately changed, and the heads of the queues
--- among those that bear this name.
+-- The cards that a claim or a report may need soon: those lately changed and, of those that bear this name, the ones
+-- under way, the ones that wait for any card under way, and the first in line. All writes wait while these are rewritten.
 CREATE OR REPLACE FUNCTION cards_in_use(name text, head bigint) RETURNS text[]
 LANGUAGE sql STABLE AS $$
+    WITH live AS (SELECT r.card_id, r.agent, r.claimed_by FROM card_runs r WHERE r.finished_at IS NULL),
+    bearers AS (
+        SELECT c.id, c.status, row_number() OVER (PARTITION BY c.status, c.assignee ORDER BY c.priority, c.position) AS place
+        FROM cards c
+        WHERE c.status NOT IN ('done', 'archived') AND name IN (c.assignee, c.created_by, c.board_slug, c.project_slug, c.feature_slug))
     SELECT cards_changed_after(greatest(head - 1000, 0)) || ARRAY(
-        SELECT c.id FROM cards c WHERE c.status NOT IN ('ready', 'done', 'archived')
-        UNION ALL (
-            SELECT c.id FROM cards c
-            WHERE c.status = 'ready' AND name IN (c.assignee, c.created_by, c.board_slug, c.project_slug, c.feature_slug)
-            ORDER BY row_number() OVER (PARTITION BY c.assignee ORDER BY c.priority, c.position) LIMIT 2000))
+        SELECT l.card_id FROM live l WHERE name IN (l.agent, l.claimed_by)
+        UNION SELECT b.id FROM bearers b
+            WHERE b.id IN (SELECT l.card_id FROM live l UNION SELECT d.card_id FROM live l JOIN card_deps d ON d.depends_on = l.card_id)
+        UNION (SELECT b.id FROM bearers b WHERE b.status = 'ready' ORDER BY b.place LIMIT 2000)
+        UNION (SELECT b.id FROM bearers b WHERE b.status <> 'ready' ORDER BY b.place LIMIT 1000))
 $$;
 
 -- Rewrites a name in name_columns(), and leaves the write gate closed. The caller then renames the thing itself.
@@ -58,7 +64,7 @@ BEGIN
     FOR col IN SELECT * FROM name_columns() c WHERE c.kind = what LOOP
         EXECUTE format('UPDATE %s t SET %I = $2 WHERE t.%2$I = $1 AND %s AND (%s) IS NOT TRUE',
             col.source, col.name, col.scope, coalesce(col.recent, 'false'))
-        USING was, becomes, in_use, head, project;
+        USING was, becomes, in_use || cards_changed_after(head), head, project;
     END LOOP;
 
     PERFORM close_write_gate();
