@@ -130,7 +130,13 @@ func (r *run) via(do func(*courier) error) error {
 func (r *run) appendLog(ctx context.Context, input client.RunLogAppendInput) error {
 	for {
 		err := r.via(func(c *courier) error { return c.appendLog(ctx, input) })
-		if !client.Temporary(err) || client.Sleep(ctx, untilNext(logInterval)) != nil {
+		if !client.Temporary(err) {
+			return err
+		}
+		if r.uploadFailed != nil {
+			r.uploadFailed(err)
+		}
+		if client.Sleep(ctx, untilNext(logInterval)) != nil {
 			return err
 		}
 	}

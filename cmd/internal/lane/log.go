@@ -2,6 +2,7 @@ package lane
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"agentboard/cmd/internal/client"
@@ -15,8 +16,6 @@ const (
 	logPieceBytes = 128 << 10
 
 	logInterval = 500 * time.Millisecond
-	// logPatience is how long the end of a log waits for a board that is away.
-	logPatience = 30 * time.Second
 )
 
 // spool holds the part of a log that the board would keep. Its offsets count bytes of valid UTF-8.
@@ -99,10 +98,13 @@ func (r *run) uploadLog(ctx context.Context) error {
 }
 
 // finishLog uploads the rest of the output, and says that no more will follow. It carries the final
-// totals, which a worker that reported for itself printed after its run had closed.
+// totals, which a worker that reported for itself printed after its run had closed. So it waits for
+// the board as long as a report does.
 func (r *run) finishLog(ctx context.Context) {
-	ctx, cancel := outlast(ctx, logPatience)
+	ctx, cancel := outlast(ctx, longestOutage)
 	defer cancel()
+	var once sync.Once
+	r.uploadFailed = func(err error) { once.Do(func() { r.say("Retrying the end of the log: %v", err) }) }
 	err := r.uploadLog(ctx)
 	if err == nil {
 		input := client.RunLogAppendInput{Run: r.won.Run.Id, Offset: &r.output.log.sent, Final: new(true)}

@@ -33,6 +33,26 @@ func TestAnOutageLongerThanALeaseCostsNoFinishedWork(t *testing.T) {
 	b.wantRuns(slow, released, done)
 }
 
+func TestWhatAWorkerPrintsAfterItsReportOutlastsAnOutage(t *testing.T) {
+	b := newRig(t)
+	card := b.create("Work")
+	b.write("totals", `{"type": "turn.completed", "usage": {"input_tokens": 700, "output_tokens": 7}}`+"\n")
+	// The worker holds out until the server has gone, so that only the end of its log is left to send.
+	lane := b.lane(`echo $$ > pids.$BOARD_CARD; trap '' TERM; board complete Done > /dev/null; cat totals; `+untilGo,
+		"--usage", "codex", "--lease", "8s", "--linger", "2s")
+	lane.untilSays("reported and did not exit")
+	b.server.Stop()
+	b.write("go", "")
+	b.untilGone(b.family(card))
+	time.Sleep(35 * time.Second)
+	b.server.Restart()
+
+	lane.untilSays("done. Done")
+	if run := b.wantRuns(card, done); client.Value(run.Tokens) != 707 || !strings.Contains(b.log(run).Text, "turn.completed") {
+		t.Errorf("the run has %d tokens, and its log is %q", client.Value(run.Tokens), b.log(run).Text)
+	}
+}
+
 func TestAChangeThatWasFinishedInAnOutageIsCheckedAfterIt(t *testing.T) {
 	b := newRepoRig(t)
 	b.open()

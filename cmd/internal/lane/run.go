@@ -19,7 +19,7 @@ import (
 const (
 	// stopGrace is the time between asking a worker to stop and killing it.
 	stopGrace = 5 * time.Second
-	// longestOutage is how long a report is kept for a board that does not answer.
+	// longestOutage is how long a report or the end of a log is kept for a board that does not answer.
 	longestOutage = 7 * 24 * time.Hour
 )
 
@@ -38,6 +38,8 @@ type run struct {
 	handedIn chan struct{}
 	// markedEstimate says that the board knows its cost for one. Only the uploader uses it.
 	markedEstimate bool
+	// uploadFailed is set once no heartbeat is left to tell of an outage.
+	uploadFailed func(error)
 	// outbox is the worker's, in a folder of its own.
 	outbox string
 	// finished is the verdict on a gated run's worker once it has done its part, so that only the checks are left.
