@@ -21,8 +21,6 @@ import (
 // firstRelease is the commit whose programs, databases and files must keep working.
 const firstRelease = "af0f4c927020357030f67fdc5d8451498ddece4d"
 
-var errNoHistory = errors.New("this copy has no git history, so the first release cannot be built")
-
 // buildRelease returns a folder with the release's source and its program, which later test runs find again.
 var buildRelease = sync.OnceValues(func() (string, error) {
 	cache, err := os.UserCacheDir()
@@ -34,7 +32,7 @@ var buildRelease = sync.OnceValues(func() (string, error) {
 		return dir, nil
 	}
 	if exec.Command("git", "cat-file", "-e", firstRelease).Run() != nil {
-		return "", errNoHistory
+		return "", errors.New("the first release is not in this copy's history: use a git clone, after `git fetch --unshallow` if it is shallow")
 	}
 	const script = `mkdir -p "$1" && git -C ../.. archive "$2" | tar -x -C "$1" && go -C "$1" build -buildvcs=false -o board ./cmd/board`
 	if output, err := exec.Command("sh", "-c", script, "sh", dir, firstRelease).CombinedOutput(); err != nil {
@@ -49,9 +47,6 @@ type release string
 func builtRelease(t *testing.T) release {
 	t.Helper()
 	dir, err := buildRelease()
-	if errors.Is(err, errNoHistory) {
-		t.Skip(err)
-	}
 	must(t, err)
 	return release(dir)
 }
