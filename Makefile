@@ -69,8 +69,8 @@ bench: build ## Measure against the targets, in about 20 minutes; BENCH=-help li
 SEED ?= $(shell date +%s)
 FAULTS ?= 1000
 chaos: packages ## Put servers, a standby and landers through 1,000 faults, or FAULTS=N; SEED=N repeats a schedule
-	go test -v -count=1 -timeout 2h ./cmd/internal/chaos -seed $(SEED) -faults $(FAULTS)
-	go test -v -count=1 -timeout 30m ./cmd/internal/lane -run ThirtyCards -seed $(SEED) -rounds 3
+	go test -v -count=1 -timeout 2h ./cmd/internal/testkit/chaos -seed $(SEED) -faults $(FAULTS)
+	go test -v -count=1 -timeout 30m ./cmd/internal/work/lane -run ThirtyCards -seed $(SEED) -rounds 3
 
 FUZZTIME ?= 2m
 fuzz: ## Run each fuzz test for FUZZTIME; FUZZ=REGEXP chooses some, and FUZZFLAGS go to go test

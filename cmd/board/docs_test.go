@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"agentboard/cmd/internal/datadir"
-	"agentboard/cmd/internal/server/servertest"
+	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/testkit/servertest"
 	"agentboard/store/storetest"
 )
 

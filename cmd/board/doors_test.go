@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/server/servertest"
+	"agentboard/cmd/internal/testkit/servertest"
 	"agentboard/store/fault"
 	"agentboard/store/storetest"
 )

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"agentboard/cmd/internal/datadir"
+	"agentboard/cmd/internal/client/datadir"
 )
 
 // firstRelease is the commit whose programs, databases and files must keep working.

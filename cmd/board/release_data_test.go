@@ -15,7 +15,7 @@ import (
 
 	"agentboard/cmd/internal/datadir"
 	"agentboard/cmd/internal/server"
-	"agentboard/cmd/internal/server/servertest"
+	"agentboard/cmd/internal/testkit/servertest"
 	"agentboard/store/fault"
 	"agentboard/store/localpg"
 	"agentboard/store/storetest"

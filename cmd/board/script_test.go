@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"agentboard/cmd/internal/datadir"
-	"agentboard/cmd/internal/server/servertest"
+	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/testkit/servertest"
 	"agentboard/store/storetest"
 )
 

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
-	"agentboard/cmd/internal/server/servertest"
+	"agentboard/cmd/internal/testkit/servertest"
 )
 
 // BenchmarkShowAgainstCurl runs `board show` and curl in turn, as whole processes that send the same
@@ -34,7 +34,7 @@ func BenchmarkShowAgainstCurl(b *testing.B) {
 	// The client's own request is caught on its way, so that curl sends the very same.
 	var request []byte
 	catcher := client.InProcess(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { request, _ = io.ReadAll(r.Body) }))
-	_, _ = client.CardShow(b.Context(), catcher, card, render.Shown)
+	_, _ = client.CardShow(b.Context(), catcher, card, display.Shown)
 
 	show := stopwatch{args: []string{binary, "show", card}}
 	curl := stopwatch{args: []string{

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
+	"agentboard/cmd/internal/client/connect"
 	"agentboard/store/fault"
 )
 
@@ -86,7 +86,7 @@ func (a *App) fail(err error) int {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		found = problem{Message: refusal.Message, Code: refusal.Code}
 	}
-	if line, err := render.JSON(map[string]problem{"error": found}); a.json && err == nil {
+	if line, err := display.JSON(map[string]problem{"error": found}); a.json && err == nil {
 		a.note("%s", strings.TrimSpace(string(line)))
 	} else {
 		a.note("board: %s: %s", found.Code, found.Message)
@@ -121,7 +121,7 @@ func (a *App) connect(ctx context.Context, options connect.Options) (*client.Cli
 	patience := client.DefaultRetry
 	if text := a.env("BOARD_RETRY"); text != "" {
 		var err error
-		if patience, err = parse.Duration(text); err != nil {
+		if patience, err = scalar.Duration(text); err != nil {
 			return nil, fault.New(fault.Invalid, "BOARD_RETRY: %s", fault.From(err).Message)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/plain"
+	"agentboard/cmd/internal/plaintext"
 	"agentboard/store/fault"
 )
 
@@ -160,7 +160,7 @@ func (a *App) longText(ctx context.Context, text *string, file string) (*string,
 		return text, nil
 	}
 	content, err := a.read(ctx, file)
-	return new(strings.TrimRight(plain.Text(content), "\n")), err
+	return new(strings.TrimRight(plaintext.Text(content), "\n")), err
 }
 
 // requiredText is longText for the argument that a verb cannot do without.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
 )
 
@@ -26,7 +26,7 @@ var attachmentTable = table[client.Attachment]{
 	columns: []string{"ID", "BYTES", "BY", "AT", "NAME"},
 	empty:   "The card has no files. Add one with: board attach CARD FILE",
 	row: func(file client.Attachment) []string {
-		return []string{file.Id, strconv.FormatInt(file.Size, 10), file.UploadedBy.Name, render.Time(&file.CreatedAt), file.Name}
+		return []string{file.Id, strconv.FormatInt(file.Size, 10), file.UploadedBy.Name, display.Time(&file.CreatedAt), file.Name}
 	},
 }
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -25,7 +25,7 @@ func (a *App) printAttention(done string, call client.Attention, err error) erro
 	if err != nil {
 		return err
 	}
-	return a.print(&call, fmt.Sprintf("%s %s on %s, which is %s", done, call.Id, call.Card.Id, parse.Spell(call.Card.Status)))
+	return a.print(&call, fmt.Sprintf("%s %s on %s, which is %s", done, call.Id, call.Card.Id, scalar.Spell(call.Card.Status)))
 }
 
 func memberFlag(cmd *cobra.Command, field **string) {
@@ -129,7 +129,7 @@ func attentionListVerb(a *App) *cobra.Command {
 	show := func(a *App, calls []client.Attention) error {
 		var text strings.Builder
 		for _, call := range calls {
-			text.WriteString(render.Attention(call, 0))
+			text.WriteString(display.Attention(call, 0))
 		}
 		return a.print(calls, text.String())
 	}

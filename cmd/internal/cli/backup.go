@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentboard/cmd/internal/datadir"
+	"agentboard/cmd/internal/client/datadir"
 	"agentboard/store/backup"
 	"agentboard/store/fault"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/document"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/decode"
 )
 
 func init() {
@@ -66,14 +66,14 @@ func boardCreateVerb(a *App) *cobra.Command {
 	listFlag(cmd, &columns, "column", "a `COLUMN`, as STATUS, NAME=STATUS or NAME=STATUS:WIP; may be repeated, and replaces the nine")
 	listFlag(cmd, &labels, "label", "a `LABEL`, as NAME or NAME=COLOR; may be repeated")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		columns, err := decode.Columns(columns)
+		columns, err := document.Columns(columns)
 		if err != nil {
 			return err
 		}
 		answer, err := client.BoardCreate(ctx, c, client.BoardCreateInput{
 			Slug: args[0], Name: cmp.Or(client.Value(f.Name), args[0]), Team: f.Team, LeaseMinutes: f.LeaseMinutes,
 			FailureLimit: f.FailureLimit, BackoffSeconds: f.BackoffSeconds, ChainLimit: f.ChainLimit, AutoDispatch: f.AutoDispatch,
-			Columns: columns, Labels: decode.Labels(labels),
+			Columns: columns, Labels: document.Labels(labels),
 		})
 		return boardTable.written(a, answer.BoardCreate.Board, err)
 	})

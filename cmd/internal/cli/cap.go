@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
 )
 
@@ -23,14 +23,14 @@ var capTable = table[client.Cap]{
 	empty:   "There are no caps. Set one with: board cap set --usd 20 --per day",
 	row: func(k client.Cap) []string {
 		return []string{
-			render.CapSubject(k), render.Dollars(&k.Usd), parse.Spell(k.Per), render.Dollars(&k.SpentUsd), render.Time(&k.ResetsAt), k.TimeZone, yes(k.Reached, "reached"),
+			display.CapSubject(k), display.Dollars(&k.Usd), scalar.Spell(k.Per), display.Dollars(&k.SpentUsd), display.Time(&k.ResetsAt), k.TimeZone, yes(k.Reached, "reached"),
 		}
 	},
 }
 
 func (a *App) warnOfUnseen(caps ...client.Cap) {
 	for _, k := range caps {
-		if warning := render.Unseen(k); warning != "" {
+		if warning := display.Unseen(k); warning != "" {
 			a.note("%s", warning)
 		}
 	}
@@ -67,7 +67,7 @@ func capSetVerb(a *App) *cobra.Command {
 	on := capFlags(cmd)
 	var usd *float64
 	var zone *string
-	optionalFlag(cmd, &usd, "usd", "the `SUM`, in US dollars", parse.Decimal)
+	optionalFlag(cmd, &usd, "usd", "the `SUM`, in US dollars", scalar.Decimal)
 	textFlag(cmd, &zone, "zone", "the time `ZONE` in which its periods begin (default: that of its other caps, or this machine's)")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		if usd == nil {
@@ -84,7 +84,7 @@ func capSetVerb(a *App) *cobra.Command {
 				zone = cmp.Or(zone, &k.TimeZone)
 			}
 		}
-		input.TimeZone = cmp.Or(zone, new(parse.LocalZone()))
+		input.TimeZone = cmp.Or(zone, new(scalar.LocalZone()))
 		answer, err := client.CapSet(ctx, c, input)
 		defer a.warnOfUnseen(answer.CapSet.Cap)
 		return capTable.written(a, answer.CapSet.Cap, err)
@@ -99,6 +99,6 @@ func capRemoveVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(&answer.CapDelete.Cap, "Removed the cap of "+render.CapLine(answer.CapDelete.Cap)+".")
+		return a.print(&answer.CapDelete.Cap, "Removed the cap of "+display.CapLine(answer.CapDelete.Cap)+".")
 	})
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
 )
 
@@ -49,7 +49,7 @@ BOARD_RUN. The exit code is 3 if there is nothing to claim.`,
 			return exitError(exitNothingToClaim)
 		}
 		return a.print(claim, fmt.Sprintf("card: %s\nrun: %s\nrun_token: %s\nlease_until: %s\n\n%s",
-			claim.Card.Id, claim.Run.Id, claim.RunToken, render.Time(claim.Run.LeaseUntil), claim.Context))
+			claim.Card.Id, claim.Run.Id, claim.RunToken, display.Time(claim.Run.LeaseUntil), claim.Context))
 	})
 }
 
@@ -80,7 +80,7 @@ func (a *App) runFlags(cmd *cobra.Command) *runFields {
 	a.runFlag(cmd, &f.Run)
 	numberFlag(cmd, &f.Tokens, "tokens", "the run has used `N` tokens in all")
 	numberFlag(cmd, &f.Turns, "turns", "the run has taken `N` turns in all")
-	optionalFlag(cmd, &f.CostUsd, "cost", "the run has cost this many `DOLLARS` in all", parse.Decimal)
+	optionalFlag(cmd, &f.CostUsd, "cost", "the run has cost this many `DOLLARS` in all", scalar.Decimal)
 	textFlag(cmd, &f.LaneRunId, "lane-run-id", "the lane's own `NAME` for the run")
 	return f
 }
@@ -106,7 +106,7 @@ The exit code is 7 when the work must stop: the run was taken away, or its budge
 			return err
 		}
 		beat := answer.CardHeartbeat
-		if err := a.print(&beat, render.Heartbeat(beat)); err != nil || !beat.Stop {
+		if err := a.print(&beat, display.Heartbeat(beat)); err != nil || !beat.Stop {
 			return err
 		}
 		return exitError(fault.LeaseLost.ExitCode())
@@ -122,7 +122,7 @@ func releaseVerb(a *App) *cobra.Command {
 	}
 	var input client.CardReleaseInput
 	f := a.runFlags(cmd)
-	timeFlag(cmd, &input.RetryAt, "retry-at", "for a rate limit: pause the agent until this `TIME`", parse.Future)
+	timeFlag(cmd, &input.RetryAt, "retry-at", "for a rate limit: pause the agent until this `TIME`", scalar.Future)
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
 		if input.Note, err = a.longText(ctx, optionalArgument(args, 0), ""); err != nil {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
 	"agentboard/store/fault"
 )
 
@@ -29,7 +29,7 @@ var columnTable = table[client.Column]{
 	row: func(k client.Column) []string {
 		wip := client.Value(k.Wip)
 		return []string{
-			k.Name, parse.Spell(k.Status), strconv.Itoa(min(k.Count, 1000)) + yes(k.Count > 1000, "+"),
+			k.Name, scalar.Spell(k.Status), strconv.Itoa(min(k.Count, 1000)) + yes(k.Count > 1000, "+"),
 			yes(k.Wip != nil, strconv.Itoa(wip.Limit)),
 			cmp.Or(yes(wip.Over, "over its limit"), yes(k.Count == wip.Limit && k.Wip != nil, "full"), yes(k.Hidden, "shown while it holds cards")),
 		}

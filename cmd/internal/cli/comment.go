@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupCards, commentVerb, commentsVerb) }
@@ -49,7 +49,7 @@ func commentsVerb(a *App) *cobra.Command {
 	show := func(a *App, comments []client.Comment) error {
 		var text strings.Builder
 		for _, comment := range comments {
-			text.WriteString(render.Comment(comment, 0))
+			text.WriteString(display.Comment(comment, 0))
 		}
 		return a.print(comments, text.String())
 	}

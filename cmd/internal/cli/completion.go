@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
+	"agentboard/cmd/internal/client/connect"
 )
 
 // completionTimeout keeps Tab from hanging on a board that is away.
@@ -49,7 +49,7 @@ func (a *App) complete(ctx context.Context, placeholder string) ([]string, cobra
 	case "FILE", "DIR", "COMMAND":
 		return nil, cobra.ShellCompDirectiveDefault
 	case "STATUS":
-		return parse.SpellAll(client.AllCardStatus), cobra.ShellCompDirectiveNoFileComp
+		return scalar.SpellAll(client.AllCardStatus), cobra.ShellCompDirectiveNoFileComp
 	}
 	read := completers[placeholder]
 	if read == nil {
@@ -96,7 +96,7 @@ func offer[T any](records []T, describe func(T) (name, description string)) []st
 	var offers []string
 	for _, record := range records {
 		name, description := describe(record)
-		offers = append(offers, cobra.CompletionWithDesc(name, render.Line(description)))
+		offers = append(offers, cobra.CompletionWithDesc(name, display.Line(description)))
 	}
 	return offers
 }

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/document"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/decode"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupCards, createVerb, editVerb) }
@@ -32,7 +32,7 @@ func cardFieldFlags(cmd *cobra.Command) *cardFields {
 	textFlag(cmd, &f.Repo, "repo", "the `REPO` that the work is in")
 	textFlag(cmd, &f.Model, "model", "the `MODEL` that a coding agent is to use, in place of its own")
 	numberFlag(cmd, &f.Priority, "priority", "`N` from 1, which runs first, to 5")
-	timeFlag(cmd, &f.ScheduledFor, "at", "not before this `TIME`, such as 2h, \"tomorrow 9am\" or 2027-01-31T09:00Z", parse.Future)
+	timeFlag(cmd, &f.ScheduledFor, "at", "not before this `TIME`, such as 2h, \"tomorrow 9am\" or 2027-01-31T09:00Z", scalar.Future)
 	numberFlag(cmd, &f.FailureLimit, "failure-limit", "block it after `N` failures")
 	boolFlag(cmd, &f.AutoDispatch, "auto-dispatch", "whether lanes may take it; with =false it must be claimed by id")
 	keyFlag(cmd, &f.IdempotencyKey)
@@ -48,7 +48,7 @@ func (f *cardFields) readFiles(ctx context.Context, a *App) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Contract, err = decode.Contract(inputName(f.contractFile), content)
+	f.Contract, err = document.Contract(inputName(f.contractFile), content)
 	return err
 }
 
@@ -78,7 +78,7 @@ func (a *App) printNewCard(card *client.Card, err error) error {
 	} else if a.Columns == 0 {
 		return a.print(card, card.Id)
 	}
-	return a.print(card, render.CardLine(card.CardSummary))
+	return a.print(card, display.CardLine(card.CardSummary))
 }
 
 // newCardFlags returns what gives the card that those flags describe.

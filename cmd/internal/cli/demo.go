@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/document"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/decode"
 	"agentboard/store/fault"
 )
 
@@ -120,7 +120,7 @@ func addDemoRoster(ctx context.Context, c *client.Client) error {
 }
 
 func playDemo(ctx context.Context, c *client.Client, board string) (cards int, err error) {
-	file, err := decode.Graph("demo.yaml", demoGraph, time.Now())
+	file, err := document.Graph("demo.yaml", demoGraph, time.Now())
 	if err != nil {
 		return 0, err
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -19,7 +19,7 @@ var deviceTable = table[client.Device]{
 	columns: []string{"ID", "SIGNED IN", "LAST SEEN", "BROWSER"},
 	empty:   "No browser is signed in. Sign one in with: board login-link",
 	row: func(d client.Device) []string {
-		return []string{d.Id, render.Time(&d.CreatedAt), render.Time(&d.LastSeenAt), client.Value(d.UserAgent)}
+		return []string{d.Id, display.Time(&d.CreatedAt), display.Time(&d.LastSeenAt), client.Value(d.UserAgent)}
 	},
 }
 

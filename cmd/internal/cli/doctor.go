@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupFollow, doctorVerb) }
@@ -54,7 +54,7 @@ func doctorVerb(a *App) *cobra.Command {
 		var entries []string
 		for _, s := range stuck {
 			entries = append(entries, fmt.Sprintf("%s  %s\n  %s\n  → %s\n",
-				s.Card.Id, render.Line(s.Card.Title), render.Line(s.Problem), render.Line(s.Advice)))
+				s.Card.Id, display.Line(s.Card.Title), display.Line(s.Problem), display.Line(s.Advice)))
 		}
 		return a.print(stuck, strings.Join(entries, "\n"))
 	})
@@ -73,7 +73,7 @@ func otherTrouble(ctx context.Context, c *client.Client) (found []client.StuckCa
 	}
 	for _, r := range receivers.Receivers {
 		if r.Problem != nil && time.Since(r.SeenAt) < 24*time.Hour {
-			add("receiver", "Notifications to "+r.Name, fmt.Sprintf("None has got through since %s: %s", render.Time(r.FailingSince), *r.Problem),
+			add("receiver", "Notifications to "+r.Name, fmt.Sprintf("None has got through since %s: %s", display.Time(r.FailingSince), *r.Problem),
 				"Mend the address or its service. What still needs you is then sent.")
 		}
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
 )
 
 func init() {
@@ -19,7 +19,7 @@ func init() {
 
 var featureTable = table[client.Feature]{
 	columns: []string{"PROJECT", "FEATURE", "STAGE", "NAME"},
-	row:     func(f client.Feature) []string { return []string{f.ProjectSlug, f.Slug, parse.Spell(f.Stage), f.Name} },
+	row:     func(f client.Feature) []string { return []string{f.ProjectSlug, f.Slug, scalar.Spell(f.Stage), f.Name} },
 }
 
 var featureProgressTable = table[client.FeatureDetail]{
@@ -30,7 +30,7 @@ var featureProgressTable = table[client.FeatureDetail]{
 		if checks := f.Verifications.Nodes; len(checks) > 0 {
 			check = cmp.Or(yes(checks[0].Passed, "pass"), "fail")
 		}
-		return []string{f.Slug, parse.Spell(f.Stage), check, countsInWords(f.Counts), f.Name, progressInWords(f.Progress)}
+		return []string{f.Slug, scalar.Spell(f.Stage), check, countsInWords(f.Counts), f.Name, progressInWords(f.Progress)}
 	},
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/plain"
+	"agentboard/cmd/internal/plaintext"
 	"agentboard/store/fault"
 )
 
@@ -43,7 +43,7 @@ func (r *report) input(ctx context.Context, a *App, card string) (input client.C
 			return input, err
 		}
 	}
-	if err := json.Unmarshal([]byte(plain.Clean(plain.Text(metadata))), &input.Metadata); err != nil {
+	if err := json.Unmarshal([]byte(plaintext.Clean(plaintext.Text(metadata))), &input.Metadata); err != nil {
 		return input, fault.New(fault.Invalid, `--metadata must be JSON, such as {"pr": 41}: %v`, err)
 	}
 	return input, nil
@@ -111,7 +111,7 @@ func finishVerb(a *App) *cobra.Command {
 // outcome is the one whose flag was given.
 func outcome(cmd *cobra.Command) client.RunOutcome {
 	for _, outcome := range client.AllRunOutcome {
-		if cmd.Flags().Changed(parse.Spell(outcome)) {
+		if cmd.Flags().Changed(scalar.Spell(outcome)) {
 			return outcome
 		}
 	}
@@ -197,7 +197,7 @@ func redoVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		input.Card, input.Notes = card, plain.Clean(notes)
+		input.Card, input.Notes = card, plaintext.Clean(notes)
 		answer, err := client.CardRedo(ctx, c, input)
 		return a.printCard(answer.CardRedo.Card, err)
 	})

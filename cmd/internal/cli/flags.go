@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/store/fault"
 )
 
@@ -54,25 +54,25 @@ func textFlag(cmd *cobra.Command, field **string, name, usage string) {
 
 func numberFlag[T int | int64](cmd *cobra.Command, field **T, name, usage string) {
 	optionalFlag(cmd, field, name, usage, func(text string) (T, error) {
-		n, err := parse.Number(text)
+		n, err := scalar.Number(text)
 		return T(n), err
 	})
 }
 
 func boolFlag(cmd *cobra.Command, field **bool, name, usage string) {
-	flag := optionalFlag(cmd, field, name, usage, parse.Bool)
+	flag := optionalFlag(cmd, field, name, usage, scalar.Bool)
 	flag.Value, flag.NoOptDefVal = setter{kind: "bool", set: flag.Value.Set}, "true"
 }
 
 func wordFlag[T ~string](cmd *cobra.Command, field **T, name, usage string, choices []T) {
-	words := parse.SpellAll(choices)
+	words := scalar.SpellAll(choices)
 	flag := optionalFlag(cmd, field, name, usage+": "+strings.Join(words, ", "), func(text string) (T, error) {
-		return parse.Word(name, text, choices)
+		return scalar.Word(name, text, choices)
 	})
 	flag.Annotations = map[string][]string{choicesNote: words}
 }
 
-// timeFlag takes parse.Future or parse.Past.
+// timeFlag takes scalar.Future or scalar.Past.
 func timeFlag(cmd *cobra.Command, field **time.Time, name, usage string, read func(string, time.Time) (time.Time, error)) {
 	optionalFlag(cmd, field, name, usage, func(text string) (time.Time, error) { return read(text, time.Now()) })
 }
@@ -83,7 +83,7 @@ func durationFlag(cmd *cobra.Command, field **int, name, usage string, unit time
 		if count, err := strconv.Atoi(text); err == nil {
 			return count, nil
 		}
-		length, err := parse.Duration(text)
+		length, err := scalar.Duration(text)
 		return int(math.Ceil(float64(length) / float64(unit))), err
 	})
 }
@@ -105,7 +105,7 @@ func listFlag(cmd *cobra.Command, field *[]string, name, usage string) {
 func clearFlag(cmd *cobra.Command, field *[]string, fields map[string]string) {
 	flags := slices.Sorted(maps.Keys(fields))
 	flag := cmd.Flags().VarPF(setter{kind: "value", set: func(text string) error {
-		names, err := parse.Words("field", text, flags)
+		names, err := scalar.Words("field", text, flags)
 		for _, name := range names {
 			*field = append(*field, fields[name])
 		}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/document"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/decode"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -80,14 +80,14 @@ A move that a card's flow does not list needs a person's force. "*" is any colum
 		if err != nil {
 			return err
 		}
-		input, err := decode.Flows(inputName(args[0]), content)
+		input, err := document.Flows(inputName(args[0]), content)
 		if err != nil {
 			return err
 		}
 		input.Board = *board
 		answer, err := client.FlowsLoad(ctx, c, input)
 		if err != nil {
-			return decode.LocateFlows(inputName(args[0]), err)
+			return document.LocateFlows(inputName(args[0]), err)
 		}
 		return a.printFlows(answer.FlowsLoad.Board, nil)
 	})
@@ -136,7 +136,7 @@ func movesVerb(a *App) *cobra.Command {
 			wraps:   true,
 			row: func(move client.Move) []string {
 				needs := yes(move.Force, "--force") + yes(move.Obstacle != nil, ": "+client.Value(move.Obstacle))
-				return []string{move.Column, parse.Spell(move.Status), flow, needs}
+				return []string{move.Column, scalar.Spell(move.Status), flow, needs}
 			},
 		}
 		return a.print(card, moves.text(a, card.Moves))
@@ -147,7 +147,7 @@ var workTable = table[client.CardMoves]{
 	columns: []string{"CARD", "COLUMN", "PRI", "ASSIGNEE", "MOVES", "TITLE"},
 	empty:   "There is nothing for you to take or continue.",
 	row: func(card client.CardMoves) []string {
-		return []string{card.Id, card.Column.Name, strconv.Itoa(card.Priority), render.Name(card.Assignee), render.Moves(card.Moves), card.Title}
+		return []string{card.Id, card.Column.Name, strconv.Itoa(card.Priority), display.Name(card.Assignee), display.Moves(card.Moves), card.Title}
 	},
 }
 

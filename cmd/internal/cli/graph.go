@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/document"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/decode"
-	"agentboard/cmd/internal/parse"
 )
 
 func init() {
@@ -46,7 +46,7 @@ priority, status, at, ship-now, failure-limit and auto-dispatch.`,
 		if err != nil {
 			return err
 		}
-		file, err := decode.Graph(inputName(args[0]), content, time.Now())
+		file, err := document.Graph(inputName(args[0]), content, time.Now())
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func graphTable(dryRun bool) table[client.GraphNode] {
 		columns: []string{"NODE", "CARD", "STATUS", "ACTION"},
 		row: func(node client.GraphNode) []string {
 			action := cmp.Or(yes(!node.Created, "exists"), yes(dryRun, "would create"), "created")
-			return []string{node.Node, client.Value(node.Card).Id, parse.Spell(node.Status), action}
+			return []string{node.Node, client.Value(node.Card).Id, scalar.Spell(node.Status), action}
 		},
 	}
 }

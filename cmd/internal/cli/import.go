@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/importers"
-	"agentboard/cmd/internal/importers/trackers"
-	"agentboard/cmd/internal/render"
+	"agentboard/cmd/internal/imports"
+	"agentboard/cmd/internal/imports/trackers"
 )
 
 func init() { register(groupData, importVerb, exportVerb) }
@@ -33,11 +33,11 @@ Run it again to bring newer changes; a card that was changed here is left alone.
 	}
 	var (
 		board   *string
-		from    *importers.Format
-		choices importers.Choices
+		from    *imports.Format
+		choices imports.Choices
 	)
 	textFlag(cmd, &board, "board", "into this `BOARD`, made if need be (default: the source's own, or main)")
-	wordFlag(cmd, &from, "from", "read it as this `FORMAT`, and refuse what is surely another", importers.Formats)
+	wordFlag(cmd, &from, "from", "read it as this `FORMAT`, and refuse what is surely another", imports.Formats)
 	cmd.Flags().StringArrayVar(&choices.Columns, "column", nil, "`FIELD=HEADER` names a sheet's column; FIELD is one of "+strings.Join(trackers.Fields(), ", "))
 	cmd.Flags().StringVar(&choices.Zone, "zone", "", "the time `ZONE` of times that give none (default: this machine's)")
 	cmd.Flags().StringVar(&choices.Dates, "dates", "", "the `ORDER` in 01/02/2027, where the file leaves it in doubt: day-first or month-first")
@@ -53,7 +53,7 @@ Run it again to bring newer changes; a card that was changed here is left alone.
 		}
 		options.From, options.Person, options.Stdin, options.Warn = client.Value(from), me.Me.Name, a.In, a.progress
 		a.progress("Reading…")
-		file, err := importers.Read(ctx, paths, options)
+		file, err := imports.Read(ctx, paths, options)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (a *App) sendingProgress(ctx context.Context, dryRun bool) func(sent, total
 			a.progress("%s…", cmp.Or(yes(dryRun, "Checking"), "Writing"))
 			go func() {
 				for began := time.Now(); a.Columns > 0 && client.Sleep(ctx, 10*time.Second) == nil; {
-					a.progress("Still at it, after %s…", render.Length(time.Since(began)))
+					a.progress("Still at it, after %s…", display.Length(time.Since(began)))
 				}
 			}()
 		case tenths > told:
@@ -97,7 +97,7 @@ func (a *App) sendingProgress(ctx context.Context, dryRun bool) func(sent, total
 func importText(report *client.ImportReport) string {
 	var out strings.Builder
 	for _, note := range report.Notes {
-		fmt.Fprintf(&out, "%-8s  %s  %s\n", note.Kind, cmp.Or(client.Value(note.CardId), "-"), render.Line(note.Text))
+		fmt.Fprintf(&out, "%-8s  %s  %s\n", note.Kind, cmp.Or(client.Value(note.CardId), "-"), display.Line(note.Text))
 	}
 	fmt.Fprintf(&out, "Cards: %d new, %d updated, %d unchanged, %d left alone.\n", report.Created, report.Updated, report.Unchanged, report.Kept)
 	var counts []string
@@ -138,6 +138,6 @@ func exportVerb(a *App) *cobra.Command {
 	var board *string
 	textFlag(cmd, &board, "board", "only this `BOARD`, with the roster and the projects")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		return importers.Download(ctx, c, board, a.Out)
+		return imports.Download(ctx, c, board, a.Out)
 	})
 }

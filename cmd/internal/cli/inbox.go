@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupFollow, inboxVerb, resolveVerb) }
@@ -17,7 +17,7 @@ var inboxTable = table[client.InboxItem]{
 	columns: []string{"KIND", "CARD", "ID", "TITLE", "TEXT"},
 	empty:   "Nothing needs you.",
 	row: func(item client.InboxItem) []string {
-		return []string{parse.Spell(item.Kind), item.Card.Id, client.Value(item.Attention).Id, item.Card.Title, client.Value(item.Text)}
+		return []string{scalar.Spell(item.Kind), item.Card.Id, client.Value(item.Attention).Id, item.Card.Title, client.Value(item.Text)}
 	},
 }
 
@@ -28,7 +28,7 @@ func printInbox(a *App, items []client.InboxItem) error {
 	}
 	texts := make([]string, len(items))
 	for i, item := range items {
-		texts[i] = render.InboxItem(item)
+		texts[i] = display.InboxItem(item)
 	}
 	return a.print(items, strings.Join(texts, "\n"))
 }
@@ -61,7 +61,7 @@ func resolveVerb(a *App) *cobra.Command {
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		input.Item = args[0]
-		if input.Action, err = parse.Word("action", args[1], client.AllInboxAction); err != nil {
+		if input.Action, err = scalar.Word("action", args[1], client.AllInboxAction); err != nil {
 			return err
 		}
 		if input.Note, err = a.longText(ctx, optionalArgument(args, 2), ""); err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
 )
 
@@ -68,7 +68,7 @@ func (a *App) relabel(ctx context.Context, c *client.Client, input client.CardLa
 		return err
 	}
 	card := answer.CardLabel.Card
-	return a.print(&card, card.Id+"\t"+render.Labels(card.Labels))
+	return a.print(&card, card.Id+"\t"+display.Labels(card.Labels))
 }
 
 func labelCreateVerb(a *App) *cobra.Command {

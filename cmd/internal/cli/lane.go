@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/lane"
+	"agentboard/cmd/internal/client/connect"
+	"agentboard/cmd/internal/work/lane"
 )
 
 func init() { register(groupRuns, laneVerb) }

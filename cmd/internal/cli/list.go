@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
 	"agentboard/store/fault"
 )
 
@@ -40,7 +40,7 @@ func periodFlags(cmd *cobra.Command, period **client.TimeRange, event string) {
 	var ends client.TimeRange
 	read := func(text string, now time.Time) (time.Time, error) {
 		*period = &ends
-		return parse.Past(text, now)
+		return scalar.Past(text, now)
 	}
 	timeFlag(cmd, &ends.Since, event+"-since", "only cards "+event+" since this `TIME`, such as 7d", read)
 	timeFlag(cmd, &ends.Until, event+"-until", "only cards "+event+" before this `TIME`", read)
@@ -80,7 +80,7 @@ func (a *App) cardListVerb(cmd *cobra.Command) *cobra.Command {
 
 	defer cmd.MarkFlagsMutuallyExclusive("csv", "json") // The verb adds --json.
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, words []string) (err error) {
-		if filter.Status, err = parse.Words("status", strings.Join(statuses, ","), client.AllCardStatus); err != nil {
+		if filter.Status, err = scalar.Words("status", strings.Join(statuses, ","), client.AllCardStatus); err != nil {
 			return err
 		}
 		for _, word := range priorities {

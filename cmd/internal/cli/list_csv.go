@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 var csvColumns = []string{
@@ -25,9 +25,9 @@ func printCSV(a *App, cards []client.Card) error {
 	rows := [][]string{csvColumns}
 	for _, card := range cards {
 		row := []string{
-			card.Id, card.Board.Slug, card.Title, parse.Spell(card.Status), strconv.Itoa(card.Priority),
-			render.Name(card.Assignee), card.CreatedBy.Name, client.Value(card.Project).Slug, client.Value(card.Feature).Slug,
-			parse.Spell(card.Kind), parse.Spell(client.Value(card.BlockKind)), client.Value(card.BlockReason), client.Value(card.Result),
+			card.Id, card.Board.Slug, card.Title, scalar.Spell(card.Status), strconv.Itoa(card.Priority),
+			display.Name(card.Assignee), card.CreatedBy.Name, client.Value(card.Project).Slug, client.Value(card.Feature).Slug,
+			scalar.Spell(card.Kind), scalar.Spell(client.Value(card.BlockKind)), client.Value(card.BlockReason), client.Value(card.Result),
 			csvTime(card.ScheduledFor), csvTime(&card.CreatedAt), csvTime(card.StartedAt), csvTime(card.CompletedAt),
 			csvTime(&card.UpdatedAt), client.Value(card.Body),
 		}
@@ -43,7 +43,7 @@ func printCSV(a *App, cards []client.Card) error {
 
 // csvCell keeps text from being run as a formula.
 func csvCell(text string) string {
-	text = render.Text(text)
+	text = display.Text(text)
 	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 || strings.IndexAny(text, "\t\r\n") == 0 {
 		return "'" + text
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/plain"
+	"agentboard/cmd/internal/client/connect"
+	"agentboard/cmd/internal/plaintext"
 	"agentboard/store/fault"
 )
 
@@ -59,7 +59,7 @@ func (a *App) readToken(ctx context.Context) (string, error) {
 		read = func() ([]byte, error) { return a.AskSecret("Token: ") }
 	}
 	content, err := read()
-	token := strings.TrimSpace(plain.Text(content))
+	token := strings.TrimSpace(plaintext.Text(content))
 	if err == nil && token == "" {
 		err = fault.New(fault.Invalid, "no token was given on standard input; the owner makes one with `board token create NAME`")
 	}
@@ -107,6 +107,6 @@ func whoamiVerb(a *App) *cobra.Command {
 			return err
 		}
 		return a.print(me, fmt.Sprintf("%s (%s, %s) on %s, by %s",
-			me.Name, me.Runtime, parse.Spell(me.Role), cmp.Or(c.URL(), "the database"), target.Source))
+			me.Name, me.Runtime, scalar.Spell(me.Role), cmp.Or(c.URL(), "the database"), target.Source))
 	})
 }

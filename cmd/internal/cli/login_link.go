@@ -14,10 +14,10 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/datadir"
-	"agentboard/cmd/internal/render"
+	"agentboard/cmd/internal/client/connect"
+	"agentboard/cmd/internal/client/datadir"
 	"agentboard/store/fault"
 )
 
@@ -60,7 +60,7 @@ func loginLinkVerb(a *App) *cobra.Command {
 		if err := drawQR(a.Out, link.URL); err != nil {
 			return err
 		}
-		a.note("It works once, until %s.", render.Time(&link.ExpiresAt))
+		a.note("It works once, until %s.", display.Time(&link.ExpiresAt))
 		if isLoopback(base) {
 			a.note("Only this machine can open that address. For a phone, give the board's outside address as --url.")
 		}

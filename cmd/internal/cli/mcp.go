@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/keeper"
-	"agentboard/cmd/internal/mcp"
+	"agentboard/cmd/internal/client/connect"
+	"agentboard/cmd/internal/serve/mcp"
+	"agentboard/cmd/internal/work/sandbox/keeper"
 	"agentboard/store/fault"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -22,10 +22,10 @@ func init() {
 var memberTable = table[client.Member]{
 	columns: []string{"NAME", "RUNTIME", "ROLE", "TEAM", "STATE", "LAST SEEN", "CAPABILITIES"},
 	row: func(m client.Member) []string {
-		state := cmp.Or(yes(m.Disabled, "disabled"), yes(m.Paused && m.PausedUntil != nil, "paused until "+render.Time(m.PausedUntil)),
+		state := cmp.Or(yes(m.Disabled, "disabled"), yes(m.Paused && m.PausedUntil != nil, "paused until "+display.Time(m.PausedUntil)),
 			yes(m.Paused, "paused"), "active")
 		return []string{
-			m.Name, m.Runtime, parse.Spell(m.Role), client.Value(m.Team).Slug, state, render.Time(m.LastSeenAt),
+			m.Name, m.Runtime, scalar.Spell(m.Role), client.Value(m.Team).Slug, state, display.Time(m.LastSeenAt),
 			strings.Join(m.Capabilities, ","),
 		}
 	},

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
 )
 
@@ -21,7 +21,7 @@ var messageTable = table[client.Message]{
 	empty:   "The channel is empty.",
 	wraps:   true,
 	row: func(m client.Message) []string {
-		return []string{render.Time(&m.CreatedAt), render.Name(m.Author), client.Value(m.Card).Id, m.Body}
+		return []string{display.Time(&m.CreatedAt), display.Name(m.Author), client.Value(m.Card).Id, m.Body}
 	},
 }
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
 )
 
 func init() { register(groupCards, moveVerb, unblockVerb, archiveVerb) }
@@ -28,7 +28,7 @@ Where a board has columns of its own, STATUS may be the name of one. "board move
 	var input client.CardMoveInput
 	boolFlag(cmd, &input.Force, "force", "pass a flow or a WIP limit; to ready, waive its dependencies and its time; or archive it while it runs")
 	wordFlag(cmd, &input.BlockKind, "kind", "the `KIND` of block", client.AllBlockKind)
-	timeFlag(cmd, &input.ScheduledFor, "at", "the `TIME` to schedule it for; without one it is parked", parse.Future)
+	timeFlag(cmd, &input.ScheduledFor, "at", "the `TIME` to schedule it for; without one it is parked", scalar.Future)
 	textFlag(cmd, &input.Before, "before", "also put it just ahead of this `CARD`")
 	textFlag(cmd, &input.After, "after", "also put it just behind this `CARD`")
 	versionFlag(cmd, &input.ExpectedVersion)

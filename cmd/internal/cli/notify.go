@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
+	"agentboard/cmd/internal/client/connect"
 	"agentboard/cmd/internal/notify"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupOvernight, notifyVerb, digestVerb) }
@@ -68,7 +68,7 @@ func (a *App) locate(ctx context.Context, n *notify.Notifier) error {
 func digestVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{Use: "digest", Short: "Say what happened while you were away", Example: "  board digest\n  board digest --since 3d --limit 20"}
 	var since *time.Time
-	timeFlag(cmd, &since, "since", "from this `TIME`, such as 8h or \"yesterday 6pm\" (default 12h)", parse.Past)
+	timeFlag(cmd, &since, "since", "from this `TIME`, such as 8h or \"yesterday 6pm\" (default 12h)", scalar.Past)
 	board := cmd.Flags().String("board", "", "only this `BOARD`")
 	limit := cmd.Flags().IntP("limit", "L", 5, "print at most `N` lines of each section")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
@@ -76,6 +76,6 @@ func digestVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(&answer.Digest, render.Digest(answer.Digest, 120, ""))
+		return a.print(&answer.Digest, display.Digest(answer.Digest, 120, ""))
 	})
 }

@@ -7,13 +7,13 @@ import (
 	"io"
 	"strings"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 )
 
 // note writes a line for the person, on standard error, where it stays out of a script's way.
 func (a *App) note(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.Err, render.Text(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(a.Err, display.Text(fmt.Sprintf(format, args...)))
 }
 
 // print writes value with --json, and otherwise text.
@@ -24,12 +24,12 @@ func (a *App) print(value any, text string) error {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	_, err := io.WriteString(a.Out, render.Text(text))
+	_, err := io.WriteString(a.Out, display.Text(text))
 	return err
 }
 
 func (a *App) printJSON(value any) error {
-	line, err := render.JSON(value)
+	line, err := display.JSON(value)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (a *App) printCard(card client.Card, err error) error {
 		return err
 	}
 	if a.Columns > 0 {
-		return a.print(&card, render.CardLine(card.CardSummary))
+		return a.print(&card, display.CardLine(card.CardSummary))
 	}
 	return cardTable.one(a, &card, card.CardSummary)
 }

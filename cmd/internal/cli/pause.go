@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
 )
 
 func init() { register(groupManage, pauseVerb, resumeVerb) }
@@ -29,7 +29,7 @@ func pauseVerb(a *App) *cobra.Command {
 	}
 	agent, board := pauseFlags(cmd)
 	var until *time.Time
-	timeFlag(cmd, &until, "until", "end an agent's pause at this `TIME`", parse.Future)
+	timeFlag(cmd, &until, "until", "end an agent's pause at this `TIME`", scalar.Future)
 	cmd.MarkFlagsMutuallyExclusive("until", "board")
 	synonyms(cmd, map[string]string{"for": "until"})
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -52,7 +52,7 @@ func projectShowVerb(a *App) *cobra.Command {
 		}
 		project := answer.Project
 		text := fmt.Sprintf("%s  %s\nCards: %s\nDone: %s\n",
-			project.Slug, render.Line(project.Name), cmp.Or(countsInWords(project.Counts), "none"), progressInWords(project.Progress))
+			project.Slug, display.Line(project.Name), cmp.Or(countsInWords(project.Counts), "none"), progressInWords(project.Progress))
 		if project.Description != nil {
 			text += "\n" + *project.Description + "\n"
 		}
@@ -69,7 +69,7 @@ func countsInWords(counts []client.StatusCount) string {
 	var parts []string
 	for _, c := range counts {
 		if c.Count > 0 {
-			parts = append(parts, fmt.Sprintf("%d%s %s", c.Count, yes(c.More, "+"), parse.Spell(c.Status)))
+			parts = append(parts, fmt.Sprintf("%d%s %s", c.Count, yes(c.More, "+"), scalar.Spell(c.Status)))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
 )
 
 func init() { register(groupCards, relateVerb, unrelateVerb, placeVerb, unplaceVerb) }
@@ -38,7 +38,7 @@ func unrelateVerb(a *App) *cobra.Command {
 
 func (a *App) relationVerb(cmd *cobra.Command, write func(context.Context, *client.Client, client.CardRelateInput) (client.Card, error)) *cobra.Command {
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) error {
-		kind, err := parse.Word("relation", args[0], client.AllRelationKind)
+		kind, err := scalar.Word("relation", args[0], client.AllRelationKind)
 		if err != nil {
 			return err
 		}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 	"agentboard/store/fault"
 )
 
@@ -26,7 +26,7 @@ var scheduleTable = table[client.Schedule]{
 	row: func(s client.Schedule) []string {
 		next := "paused"
 		if !s.Paused && len(s.NextTimes) > 0 {
-			next = render.Time(&s.NextTimes[0])
+			next = display.Time(&s.NextTimes[0])
 		}
 		return []string{s.Id, s.Cron, s.TimeZone, next, client.Value(s.Assignee), client.Value(s.LastCard).Id, s.Title}
 	},
@@ -69,7 +69,7 @@ func repeatAddVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		input := client.ScheduleCreateInput{Cron: *cron, TimeZone: new(cmp.Or(*zone, parse.LocalZone())), IdempotencyKey: card.IdempotencyKey, Card: card}
+		input := client.ScheduleCreateInput{Cron: *cron, TimeZone: new(cmp.Or(*zone, scalar.LocalZone())), IdempotencyKey: card.IdempotencyKey, Card: card}
 		answer, err := client.ScheduleCreate(ctx, c, input)
 		if made := &answer.ScheduleCreate.Schedule; err == nil && a.Columns == 0 {
 			return a.print(made, made.Id)
@@ -101,6 +101,6 @@ func repeatRemoveVerb(a *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(&answer.ScheduleDelete.Schedule, "It recurs no more: "+render.Line(answer.ScheduleDelete.Schedule.Title))
+			return a.print(&answer.ScheduleDelete.Schedule, "It recurs no more: "+display.Line(answer.ScheduleDelete.Schedule.Title))
 		})
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
-	"agentboard/cmd/internal/repo"
+	"agentboard/cmd/internal/work/repo"
 	"agentboard/store/fault"
 )
 
@@ -30,7 +30,7 @@ var repoTable = table[client.Repo]{
 	columns: []string{"REPO", "BASE", "CHECKED", "REVIEWER", "LAND"},
 	empty:   "There are no repos. List one in board.yaml, and run: board up",
 	row: func(r client.Repo) []string {
-		return []string{r.Name, r.Base, cmp.Or(yes(r.Checked, "yes"), "no"), client.Value(r.Reviewer).Name, parse.Spell(r.Land)}
+		return []string{r.Name, r.Base, cmp.Or(yes(r.Checked, "yes"), "no"), client.Value(r.Reviewer).Name, scalar.Spell(r.Land)}
 	},
 }
 
@@ -60,7 +60,7 @@ func repoQueueVerb(a *App) *cobra.Command {
 				columns: []string{"REPO", "CARD", "STATE", "LANDED", "TITLE", "NOTE"},
 				empty:   "Nothing waits to land, and nothing has landed.",
 				row: func(h client.ChangeRef) []string {
-					return []string{h.Repo, h.Card.Id, parse.Spell(h.State), render.Time(h.LandedAt), h.Card.Title, client.Value(cmp.Or(h.Note, h.PullRequest))}
+					return []string{h.Repo, h.Card.Id, scalar.Spell(h.State), display.Time(h.LandedAt), h.Card.Title, client.Value(cmp.Or(h.Note, h.PullRequest))}
 				},
 			}.list(a, changes)
 		})
@@ -128,7 +128,7 @@ func diffVerb(a *App) *cobra.Command {
 			patch = *change.RoundPatch
 		}
 		if a.Columns > 0 || a.json {
-			return a.print(change, render.Change(change.CardChange)+"\n"+patch)
+			return a.print(change, display.Change(change.CardChange)+"\n"+patch)
 		}
 		if slices.ContainsFunc(change.Files, func(f client.ChangedFile) bool { return f.Binary || f.LeftOut }) {
 			a.note("The patch lacks binary and very large files; the branch %s has them.", change.Branch)

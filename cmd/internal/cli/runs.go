@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupFollow, runsVerb, logVerb) }
@@ -25,11 +25,11 @@ var runTable = table[client.Run]{
 	row: func(run client.Run) []string {
 		took := ""
 		if run.FinishedAt != nil {
-			took = render.Length(run.FinishedAt.Sub(run.ClaimedAt))
+			took = display.Length(run.FinishedAt.Sub(run.ClaimedAt))
 		}
 		return []string{
-			run.Id, render.Outcome(run), run.Agent.Name, render.Time(&run.ClaimedAt), took,
-			render.Number(run.Tokens), render.Dollars(run.CostUsd), render.Report(run),
+			run.Id, display.Outcome(run), run.Agent.Name, display.Time(&run.ClaimedAt), took,
+			display.Number(run.Tokens), display.Dollars(run.CostUsd), display.Report(run),
 		}
 	},
 }
@@ -39,8 +39,8 @@ var stepTable = table[client.Step]{
 	empty:   "The run has no steps; only a coding agent's has.",
 	row: func(step client.Step) []string {
 		return []string{
-			strconv.Itoa(step.Number), render.Time(&step.At), parse.Spell(step.Kind), client.Value(step.Tool),
-			render.Cut(step.Text+strings.Join(step.Files, ", "), 200),
+			strconv.Itoa(step.Number), display.Time(&step.At), scalar.Spell(step.Kind), client.Value(step.Tool),
+			display.Cut(step.Text+strings.Join(step.Files, ", "), 200),
 		}
 	},
 }
@@ -108,7 +108,7 @@ func (a *App) printLog(ctx context.Context, c *client.Client, run string, follow
 		log := answer.Run.Log
 		last := log.Ended || !follow
 		if !a.json {
-			_, err = io.WriteString(a.Out, render.Log(log.Text))
+			_, err = io.WriteString(a.Out, display.Log(log.Text))
 		} else if log.Text != "" || last {
 			err = a.printJSON(log)
 		}

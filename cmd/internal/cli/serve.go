@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"agentboard/cmd/internal/server"
+	"agentboard/cmd/internal/serve/server"
 )
 
 func init() { register(groupConnect, func(*App) *cobra.Command { return server.Command() }) }

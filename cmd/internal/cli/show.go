@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -22,7 +22,7 @@ func showVerb(a *App) *cobra.Command {
 		Short:   "Show a card, with its links and the latest of its history",
 		Example: "  board show t_3f9a",
 	}, func(ctx context.Context, c *client.Client, id string, _ []string) error {
-		card, err := client.CardShow(ctx, c, id, render.Shown)
+		card, err := client.CardShow(ctx, c, id, display.Shown)
 		if err != nil {
 			return err
 		}
@@ -30,7 +30,7 @@ func showVerb(a *App) *cobra.Command {
 			a.note("These are the latest %d of %d comments. For the rest: board comments %s --all --json",
 				len(card.Comments.Nodes), card.CommentCount, card.Id)
 		}
-		return a.print(card, render.Card(card, render.More{
+		return a.print(card, display.Card(card, display.More{
 			Comments: "board comments " + card.Id,
 			Events:   "board events " + card.Id,
 			Runs:     "board runs " + card.Id,
@@ -57,7 +57,7 @@ var eventTable = table[client.Event]{
 	columns: []string{"AT", "KIND", "BY", "DETAILS"},
 	empty:   "No events.",
 	row: func(e client.Event) []string {
-		return []string{render.Time(&e.At), e.Kind, render.Name(e.Actor), render.Details(e)}
+		return []string{display.Time(&e.At), e.Kind, display.Name(e.Actor), display.Details(e)}
 	},
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
-	"agentboard/cmd/internal/datadir"
+	"agentboard/cmd/internal/client/datadir"
 	"agentboard/store"
 	"agentboard/store/fault"
 	"agentboard/store/localpg"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupFollow, statsVerb, spendVerb) }
@@ -23,7 +23,7 @@ func (a *App) zoneFlag(cmd *cobra.Command) func(byDay bool) *string {
 		if !byDay {
 			return client.Optional(*chosen)
 		}
-		zone := cmp.Or(*chosen, parse.LocalZone())
+		zone := cmp.Or(*chosen, scalar.LocalZone())
 		if a.Columns > 0 && !a.json {
 			a.note("Days are in %s.", zone)
 		}
@@ -40,7 +40,7 @@ func statsVerb(a *App) *cobra.Command {
 	var since *time.Time
 	var group *client.StatsGroup
 	board := cmd.Flags().String("board", "", "only this `BOARD`")
-	timeFlag(cmd, &since, "since", "cards completed since this `TIME` (default 30d)", parse.Past)
+	timeFlag(cmd, &since, "since", "cards completed since this `TIME` (default 30d)", scalar.Past)
 	wordFlag(cmd, &group, "by", "a row for each `GROUP`", client.AllStatsGroup)
 	zone := a.zoneFlag(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
@@ -66,10 +66,10 @@ func statsTable(group client.StatsGroup) table[client.StatsRow] {
 			return []string{
 				cmp.Or(client.Value(row.Key), yes(group == client.StatsGroupTotal, "all"), "(none)"),
 				strconv.Itoa(row.Finished),
-				figure(row.MedianCycleSeconds, func(s float64) string { return render.Length(time.Duration(s * float64(time.Second))) }),
+				figure(row.MedianCycleSeconds, func(s float64) string { return display.Length(time.Duration(s * float64(time.Second))) }),
 				figure(row.FirstRunRate, func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }),
 				figure(row.TokensPerCard, func(tokens float64) string { return fmt.Sprintf("%.0f", tokens) }),
-				render.Dollars(row.CostUsdPerCard),
+				display.Dollars(row.CostUsdPerCard),
 			}
 		},
 	}
@@ -84,8 +84,8 @@ func spendVerb(a *App) *cobra.Command {
 	var since, until *time.Time
 	var group *client.SpendGroup
 	board := cmd.Flags().String("board", "", "only this `BOARD`")
-	timeFlag(cmd, &since, "since", "runs that began since this `TIME` (default 30d)", parse.Past)
-	timeFlag(cmd, &until, "until", "and before this `TIME`", parse.Past)
+	timeFlag(cmd, &since, "since", "runs that began since this `TIME` (default 30d)", scalar.Past)
+	timeFlag(cmd, &until, "until", "and before this `TIME`", scalar.Past)
 	wordFlag(cmd, &group, "by", "a row for each `GROUP`", client.AllSpendGroup)
 	zone := a.zoneFlag(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
@@ -100,7 +100,7 @@ func spendVerb(a *App) *cobra.Command {
 			row: func(row client.SpendRow) []string {
 				return []string{
 					cmp.Or(client.Value(row.Key), yes(by == client.SpendGroupTotal, "all"), "(none)"), strconv.Itoa(row.Runs), fmt.Sprint(row.Tokens),
-					yes(row.Runs > row.RunsWithoutCost, render.Dollars(&row.CostUsd)), strconv.Itoa(row.RunsWithoutCost),
+					yes(row.Runs > row.RunsWithoutCost, display.Dollars(&row.CostUsd)), strconv.Itoa(row.RunsWithoutCost),
 				}
 			},
 		}.list(a, answer.Spend)

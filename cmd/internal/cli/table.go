@@ -5,8 +5,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 )
 
 const (
@@ -27,7 +27,7 @@ type table[T any] struct {
 }
 
 var cardTable = table[client.CardSummary]{
-	columns: render.CardColumns, row: render.CardRow, empty: `No cards match. Add one with: board create "TITLE"`,
+	columns: display.CardColumns, row: display.CardRow, empty: `No cards match. Add one with: board create "TITLE"`,
 }
 
 // list prints records, or with --json an array of them.
@@ -57,7 +57,7 @@ func (t table[T]) text(a *App, records []T) string {
 	for _, record := range records {
 		row := t.row(record)
 		for i := range row {
-			row[i] = render.Line(row[i])
+			row[i] = display.Line(row[i])
 		}
 		rows = append(rows, row)
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -25,7 +25,7 @@ var tokenTable = table[client.Token]{
 	row: func(t client.Token) []string {
 		state := cmp.Or(yes(t.RevokedAt != nil, "revoked"), yes(t.ExpiresAt != nil && t.ExpiresAt.Before(time.Now()), "expired"),
 			yes(t.ReadOnly, "read-only"), "active")
-		return []string{t.Id, t.Member.Name, state, render.Time(t.LastSeenAt), render.Time(t.ExpiresAt), client.Value(t.Label)}
+		return []string{t.Id, t.Member.Name, state, display.Time(t.LastSeenAt), display.Time(t.ExpiresAt), client.Value(t.Label)}
 	},
 }
 
@@ -52,7 +52,7 @@ func tokenCreateVerb(a *App) *cobra.Command {
 	}
 	var input client.TokenCreateInput
 	textFlag(cmd, &input.Label, "label", "`TEXT` that says where it will be used")
-	timeFlag(cmd, &input.ExpiresAt, "expires", "it stops working at this `TIME`", parse.Future)
+	timeFlag(cmd, &input.ExpiresAt, "expires", "it stops working at this `TIME`", scalar.Future)
 	boolFlag(cmd, &input.ReadOnly, "read-only", "refuse every write made with it")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Member = args[0]

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/fleet"
+	"agentboard/cmd/internal/client/connect"
 	"agentboard/cmd/internal/notify"
-	"agentboard/cmd/internal/server"
+	"agentboard/cmd/internal/serve/server"
+	"agentboard/cmd/internal/work/fleet"
 	"agentboard/store/fault"
 )
 

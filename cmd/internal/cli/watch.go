@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/render"
 )
 
 func init() { register(groupFollow, watchVerb, tailVerb) }
@@ -59,7 +59,7 @@ failing ends the watch, and gets the same event first next time.`,
 			}
 		}
 		return w.follow(ctx, a, c, func(event *client.Change) error {
-			line, err := render.JSON(event)
+			line, err := display.JSON(event)
 			if err != nil {
 				return err
 			}
@@ -87,9 +87,9 @@ func tailVerb(a *App) *cobra.Command {
 			if a.json {
 				return a.printJSON(event)
 			}
-			line := render.EventLine(event.Event)
+			line := display.EventLine(event.Event)
 			if w.card == "" && event.Card != nil {
-				line += " (" + render.Line(event.Card.Title) + ")"
+				line += " (" + display.Line(event.Card.Title) + ")"
 			}
 			_, err := io.WriteString(a.Out, line+"\n")
 			return err

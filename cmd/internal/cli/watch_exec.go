@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/connect"
-	"agentboard/cmd/internal/datadir"
+	"agentboard/cmd/internal/client/connect"
+	"agentboard/cmd/internal/client/datadir"
 )
 
 const (

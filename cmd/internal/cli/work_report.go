@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 func init() {
@@ -31,7 +31,7 @@ func reportShowVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(entries, render.WorkReport(entries, 0, 0))
+		return a.print(entries, display.WorkReport(entries, 0, 0))
 	})
 }
 
@@ -41,7 +41,7 @@ func reportSetVerb(a *App) *cobra.Command {
 		Short: "Replace a single section, or add or change one item of a list",
 		Long: `Replace a single section, or add or change one item of a list. The rest of the report stays.
 
-The sections are: ` + strings.Join(parse.SpellAll(client.AllReportSection), ", ") + `.
+The sections are: ` + strings.Join(scalar.SpellAll(client.AllReportSection), ", ") + `.
 Of those, about, handoff and verdict are single.`,
 		Example: `  board report set t_3f9a plan "Round once, at the end" --item round --state active
   board report set t_3f9a plan --item round --state done
@@ -71,7 +71,7 @@ func (a *App) entryVerb(cmd *cobra.Command, entry *client.ReportEntryInput, file
 	synonyms(cmd, map[string]string{"id": "item"})
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
-		if entry.Section, err = parse.Word("section", args[0], client.AllReportSection); err != nil {
+		if entry.Section, err = scalar.Word("section", args[0], client.AllReportSection); err != nil {
 			return err
 		}
 		if entry.Text, err = a.longText(ctx, optionalArgument(args, 1), *file); err != nil {
@@ -83,6 +83,6 @@ func (a *App) entryVerb(cmd *cobra.Command, entry *client.ReportEntryInput, file
 			return err
 		}
 		section := slices.DeleteFunc(answer.CardReport.Card.Report, func(e client.ReportEntry) bool { return e.Section != entry.Section })
-		return a.print(section, render.WorkReport(section, shownItems, shownChars))
+		return a.print(section, display.WorkReport(section, shownItems, shownChars))
 	})
 }

@@ -3,7 +3,7 @@ package client
 import (
 	"context"
 
-	"agentboard/cmd/internal/plain"
+	"agentboard/cmd/internal/plaintext"
 )
 
 const (
@@ -49,13 +49,13 @@ func cleanOptional(words *string) *string {
 
 // CleanReport makes any bytes fit to send as a final report, and marks what it changed.
 func CleanReport(words string) string {
-	report := plain.Clean(words)
+	report := plaintext.Clean(words)
 	mark := ""
 	if report != words {
 		mark = "\n[NUL bytes or invalid UTF-8 were replaced with \uFFFD]"
 	}
 	if len(report) > maxReportBytes {
-		report = plain.CutMiddle(report, cutReportChars)
+		report = plaintext.CutMiddle(report, cutReportChars)
 	}
 	return report + mark
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/parse"
-	"agentboard/cmd/internal/render"
 )
 
 // message is also a webhook's body. A repeat has the same ID.
@@ -32,16 +32,16 @@ var needs = map[client.InboxKind]string{
 }
 
 func itemLine(item client.InboxItem, most int) string {
-	line := needs[item.Kind] + ": " + render.Cut(render.Line(item.Card.Title), most/2)
+	line := needs[item.Kind] + ": " + display.Cut(display.Line(item.Card.Title), most/2)
 	if item.Text != nil {
-		line += " — " + render.Cut(render.Line(*item.Text), most)
+		line += " — " + display.Cut(display.Line(*item.Text), most)
 	}
 	return line
 }
 
 func itemMessage(site string, item client.InboxItem) message {
 	return message{
-		ID: "inbox:" + item.Id, Type: "inbox." + strings.ReplaceAll(parse.Spell(item.Kind), "-", "_"), Timestamp: item.Since, Text: itemLine(item, 240),
+		ID: "inbox:" + item.Id, Type: "inbox." + strings.ReplaceAll(scalar.Spell(item.Kind), "-", "_"), Timestamp: item.Since, Text: itemLine(item, 240),
 		URL: site + "/inbox?item=" + url.QueryEscape(item.Id), Data: &item, subject: "Board: " + strings.ToLower(needs[item.Kind]),
 	}
 }
@@ -55,7 +55,7 @@ func crowdMessage(site string, items []client.InboxItem) message {
 }
 
 func eventMessage(site string, event client.Change) message {
-	m := message{ID: "event:" + client.Value(event.Cursor), Type: "event." + event.Kind, Timestamp: event.At, Text: render.EventLine(event.Event), URL: site, Data: &event}
+	m := message{ID: "event:" + client.Value(event.Cursor), Type: "event." + event.Kind, Timestamp: event.At, Text: display.EventLine(event.Event), URL: site, Data: &event}
 	if event.CardId != nil {
 		m.URL += "/cards/" + *event.CardId
 	}
@@ -64,7 +64,7 @@ func eventMessage(site string, event client.Change) message {
 
 func digestMessage(site string, due time.Time, digest client.Digest) message {
 	return message{
-		ID: fmt.Sprint("digest:", due.Unix()), Type: "digest", Timestamp: digest.Until, Text: strings.TrimSpace(render.Digest(digest, 100, site)),
+		ID: fmt.Sprint("digest:", due.Unix()), Type: "digest", Timestamp: digest.Until, Text: strings.TrimSpace(display.Digest(digest, 100, site)),
 		URL: site + "/digest?since=" + url.QueryEscape(digest.Since.UTC().Format(time.RFC3339)), Data: &digest, subject: "Board: the digest",
 	}
 }

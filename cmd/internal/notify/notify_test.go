@@ -20,7 +20,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/notify"
-	"agentboard/cmd/internal/server/servertest"
+	"agentboard/cmd/internal/testkit/servertest"
 	"agentboard/store/storetest"
 )
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"agentboard/cmd/internal/parse"
+	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/store/fault"
 	"agentboard/store/recur"
 )
@@ -122,11 +122,11 @@ func (r *Receiver) wants(kind string) bool {
 }
 
 func daily(clock, zone string) (*recur.Times, error) {
-	at, ok := parse.TimeOfDay(clock)
+	at, ok := scalar.TimeOfDay(clock)
 	if !ok {
-		return nil, fault.New(fault.Invalid, "the digest's time %q is not a time of day, such as 07:30", parse.Clip(clock))
+		return nil, fault.New(fault.Invalid, "the digest's time %q is not a time of day, such as 07:30", scalar.Clip(clock))
 	}
-	times, err := recur.Parse(fmt.Sprintf("%d %d * * *", at.Minute(), at.Hour()), cmp.Or(zone, parse.LocalZone()))
+	times, err := recur.Parse(fmt.Sprintf("%d %d * * *", at.Minute(), at.Hour()), cmp.Or(zone, scalar.LocalZone()))
 	return &times, err
 }
 

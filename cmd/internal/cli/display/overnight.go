@@ -1,0 +1,58 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"agentboard/cmd/internal/cli/scalar"
+	"agentboard/cmd/internal/client"
+)
+
+// CapSubject says what a cap is on.
+func CapSubject(k client.Cap) string {
+	return cmp.Or(client.Value(k.Agent), around("project ", client.Value(k.Project), ""), around("board ", client.Value(k.Board), ""), "everything")
+}
+
+// CapLine is a cap in one line of prose.
+func CapLine(k client.Cap) string {
+	return fmt.Sprintf("%s a %s on %s", Dollars(&k.Usd), scalar.Spell(k.Per), CapSubject(k))
+}
+
+// Unseen warns of the agents whose cost a cap cannot see, or is empty.
+func Unseen(k client.Cap) string {
+	return around("The cap of "+CapLine(k)+" cannot see what these spend, since they have reported no cost: ", strings.Join(k.UnseenAgents, ", "),
+		". Give their models' `prices` in board.yaml.")
+}
+
+// Digest cuts each line's text to most characters. With a site, each card is a link there.
+func Digest(digest client.Digest, most int, site string) string {
+	var out strings.Builder
+	spend := digest.Spend
+	fmt.Fprintf(&out, "Since %s: %s spent. Runs: %d.", Time(&digest.Since), Dollars(&spend.CostUsd), spend.Runs)
+	if digest.CostEstimated {
+		out.WriteString(" Part of that is an estimate.")
+	}
+	if spend.RunsWithoutCost > 0 {
+		fmt.Fprintf(&out, " %d of them reported no cost.", spend.RunsWithoutCost)
+	}
+	out.WriteString("\n")
+	for _, section := range digest.Sections {
+		if section.Count > 0 {
+			fmt.Fprintf(&out, "\n%s (%d)\n", section.Title, section.Count)
+		}
+		for _, line := range section.Lines {
+			card := client.Value(line.Card)
+			words := join(" — ", Cut(Line(card.Title), most/2), Cut(Line(client.Value(line.Text)), most))
+			if site == "" {
+				fmt.Fprintf(&out, "  %s\n", join("  ", card.Id, words))
+			} else {
+				fmt.Fprintf(&out, "• %s\n", join(" ", words, around(site+"/cards/", card.Id, "")))
+			}
+		}
+		if more := section.Count - len(section.Lines); more > 0 {
+			fmt.Fprintf(&out, "  and %d more\n", more)
+		}
+	}
+	return out.String()
+}

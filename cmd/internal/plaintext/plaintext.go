@@ -1,0 +1,50 @@
+// Package plaintext is about text as such: reading it as editors save it, cleaning it, and cutting it.
+package plaintext
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode reads UTF-8, or UTF-16 that has its byte order mark. With no mark, bytes pass as they are.
+func Decode(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+}
+
+// Text is Decode for a whole file, with any system's line ends.
+func Text(content []byte) string {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // It replaces what it cannot read.
+	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	if !strings.Contains(text, "\n") {
+		return strings.ReplaceAll(text, "\r", "\n")
+	}
+	return text
+}
+
+// Clean replaces NULs and invalid UTF-8, which PostgreSQL cannot store, with U+FFFD.
+func Clean(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// CutMiddle keeps the beginning and the end of a text, keep characters in all, and marks the cut.
+func CutMiddle(text string, keep int) string {
+	cut := utf8.RuneCountInString(text) - keep
+	if cut <= 0 {
+		return text
+	}
+	head, tail := 0, len(text)
+	for range keep / 2 {
+		_, size := utf8.DecodeRuneInString(text[head:])
+		head += size
+	}
+	for range keep - keep/2 {
+		_, size := utf8.DecodeLastRuneInString(text[:tail])
+		tail -= size
+	}
+	return fmt.Sprintf("%s\n[… %d characters cut …]\n%s", text[:head], cut, text[tail:])
+}

@@ -1,0 +1,83 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/imports"
+	"agentboard/cmd/internal/serve/routes"
+	"agentboard/store/fault"
+)
+
+// The server holds a source whole, so it takes less than the CLI does.
+const (
+	importPath     = "/api/import"
+	maxImportBytes = 25 << 20
+	importUpload   = 10 * time.Minute
+)
+
+// importFile is `board import` for the page. The body is the file, and the query has the flags.
+func (s *Server) importFile(api http.Handler) http.HandlerFunc {
+	turn := make(chan struct{}, 1)
+	return func(w http.ResponseWriter, r *http.Request) {
+		report, err := s.importAs(w, r, client.InProcess(api), turn)
+		if err != nil {
+			routes.Refuse(w, err)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(report) // It fails only when the caller has gone.
+	}
+}
+
+func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.Client, turn chan struct{}) (*client.ImportReport, error) {
+	ctx, query := r.Context(), r.URL.Query()
+	secret, err := s.door.secret(r)
+	if err != nil {
+		return nil, err
+	}
+	// The rules say who may import, and are asked before anything is read.
+	board = board.WithToken(secret)
+	if _, err := client.TransferDiscard(ctx, board, client.TransferDiscardInput{Transfer: "none"}); err != nil {
+		return nil, err
+	}
+	me, err := client.Me(ctx, board)
+	if err != nil {
+		return nil, err
+	}
+	options, err := imports.Choices{From: query.Get("from"), Zone: query.Get("zone"), Dates: query.Get("dates"), Columns: query["column"]}.Options()
+	if err != nil {
+		return nil, err
+	}
+	errTooLarge := fault.New(fault.TooLarge, "the file is larger than 25 MB; import it with `board import`")
+	if r.ContentLength > maxImportBytes {
+		return nil, errTooLarge
+	}
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	connection := http.NewResponseController(w)
+	_ = connection.SetReadDeadline(time.Now().Add(importUpload)) // It fails only for a request made in this process.
+	content, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxImportBytes))
+	if _ = connection.SetReadDeadline(time.Time{}); errors.As(err, new(*http.MaxBytesError)) {
+		return nil, errTooLarge
+	} else if err != nil {
+		return nil, fault.New(fault.Invalid, "the file did not arrive whole: %v", err)
+	}
+	options.Person, options.Stdin, options.StdinName, options.MaxUnpacked = me.Me.Name, bytes.NewReader(content), query.Get("name"), 2*maxImportBytes
+	file, err := imports.Read(ctx, []string{"-"}, options)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Send(ctx, board, client.Optional(strings.TrimSpace(query.Get("board"))), query.Get("dryRun") == "true", func(_, _ int64) {})
+}

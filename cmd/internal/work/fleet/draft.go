@@ -1,0 +1,59 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"agentboard/cmd/internal/work/driver"
+	"agentboard/cmd/internal/work/sandbox"
+	"agentboard/store/fault"
+)
+
+const draftHead = `# The agents that "board up" runs. They work in this file's folder.
+agents:
+`
+
+const draftTail = `    # model: NAME          # for cards that name none
+    # concurrency: 2       # cards at once
+    # env: agent.env       # its own variables, in place of yours
+    # writable: [~/.cache] # what it may change beside this folder
+`
+
+// Draft is a file for a folder, with an agent for each supported program on the PATH, and the repository that it is in.
+func Draft(dir string) ([]byte, error) {
+	var agents, install string
+	for _, program := range driver.Programs {
+		install += "\n  " + program.Install
+		if _, err := exec.LookPath(program.Executable); err == nil {
+			agents += fmt.Sprintf("  %s:\n    runtime: %s\n", program.Executable, program.Runtime)
+		}
+	}
+	if agents == "" {
+		return nil, fault.New(fault.Invalid, "no coding agent is on the PATH. Install one of these, and sign it in:%s\n"+
+			"Or name another program in %s. For a board with no agents, run `board serve`.", install, DefaultFile)
+	}
+	return []byte(draftHead + agents + draftTail + draftRepo(dir)), nil
+}
+
+// Init writes the Draft to a new file.
+func Init(path string) error {
+	content, err := Draft(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	if sandbox.ClearPlace(path) {
+		return fault.New(fault.Conflict, "an agent is at work here, and its sandbox holds the name %s; try again when it has finished", path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // It holds no secret, and is meant to be shared.
+	if errors.Is(err, fs.ErrExist) {
+		return fault.New(fault.Conflict, "%s is already there; edit it, or remove it first", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}

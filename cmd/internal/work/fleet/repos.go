@@ -1,0 +1,158 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"time"
+
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/document"
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/work/repo"
+	"agentboard/store/fault"
+)
+
+// Repo is an entry under repos.
+type Repo struct {
+	Path     string            `json:"path"`
+	Base     string            `json:"base"`
+	Remote   string            `json:"remote"`
+	Setup    string            `json:"setup"`
+	Checks   document.Commands `json:"check"`
+	Timeout  *time.Duration    `json:"timeout"`
+	Reviewer string            `json:"reviewer"`
+	Land     *client.Land      `json:"land"`
+	Sandbox  *bool             `json:"sandbox"`
+	Writable []string          `json:"writable"`
+}
+
+// Check finds what is wrong with a repo's keys, taken together.
+func (r *Repo) Check() error {
+	switch {
+	case client.Value(r.Land) == client.LandPullRequest && r.Remote == "":
+		return errors.New("a pull request needs a remote; add `remote: origin`")
+	case r.Timeout != nil && *r.Timeout <= 0:
+		return errors.New("its timeout must be more than 0")
+	}
+	return nil
+}
+
+func (f File) spec(name string) repo.Spec {
+	r := f.Repos[name]
+	spec := repo.Spec{
+		Name: name, Path: f.resolve(cmp.Or(r.Path, ".")), Base: r.policy().Base, Remote: r.Remote, Setup: r.Setup,
+		Timeout: valueOr(r.Timeout, repo.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), FleetFile: f.Path,
+	}
+	for _, check := range r.Checks {
+		spec.Checks = append(spec.Checks, repo.Check{Name: cmp.Or(check.Name, display.Cut(display.Line(check.Text), 60)), Command: check.Text})
+	}
+	for _, path := range r.Writable {
+		spec.Writable = append(spec.Writable, f.resolve(path))
+	}
+	return spec
+}
+
+// policy is the keys of a repo that the board holds.
+type policy struct {
+	Base     string      `json:"base"`
+	Checked  bool        `json:"checked"`
+	Reviewer string      `json:"reviewer"`
+	Land     client.Land `json:"land"`
+}
+
+func (r Repo) policy() policy {
+	return policy{cmp.Or(r.Base, "main"), len(r.Checks) > 0, r.Reviewer, valueOr(r.Land, client.LandMerge)}
+}
+
+// changesSince gives the edit that sets only the keys that differ.
+func (now policy) changesSince(then policy) (edit client.RepoSetInput) {
+	if now.Base != then.Base {
+		edit.Base = &now.Base
+	}
+	if now.Checked != then.Checked {
+		edit.Checked = &now.Checked
+	}
+	if now.Land != then.Land {
+		edit.Land = &now.Land
+	}
+	if now.Reviewer != then.Reviewer {
+		if edit.Reviewer = client.Optional(now.Reviewer); edit.Reviewer == nil {
+			edit.Clear = []string{"reviewer"}
+		}
+	}
+	return edit
+}
+
+// openRepos readies and registers each of the file's repos. One that cannot be worked in is passed over, with a line that
+// says why, and its cards then wait. reader can read the board where the fleet itself has no credential.
+func (r roster) openRepos(ctx context.Context, reader *client.Client) (repos []*repo.Repo) {
+	for _, name := range slices.Sorted(maps.Keys(r.File.Repos)) {
+		// The policy comes first, so that the repo's cards are held even if this machine cannot work them.
+		registered, err := r.register(ctx, reader, name)
+		var opened *repo.Repo
+		if err == nil {
+			opened, err = r.openRepo(ctx, name, registered)
+		}
+		if err != nil {
+			r.Say("The repo %s cannot be worked in: %v", name, err)
+			continue
+		}
+		repos = append(repos, opened)
+	}
+	return repos
+}
+
+func (r roster) openRepo(ctx context.Context, name string, registered client.Repo) (*repo.Repo, error) {
+	spec := r.File.spec(name)
+	switch _, noGH := exec.LookPath("gh"); {
+	case registered.Checked && len(spec.Checks) == 0:
+		return nil, fmt.Errorf("the board wants checks, and %s has none for it", r.File.Path)
+	case registered.Base != spec.Base:
+		return nil, fmt.Errorf("its base is %s here and %s on the board; mend the file, or run `board repo set %s --base %[1]s`", spec.Base, registered.Base, name)
+	case registered.Land == client.LandPullRequest && (noGH != nil || spec.Remote == ""):
+		return nil, errors.New("it lands by pull request, which needs a remote and the program gh, signed in")
+	}
+	state, err := datadir.StateDir()
+	if err != nil {
+		return nil, err
+	}
+	return repo.Open(ctx, spec, state, r.environ())
+}
+
+// register adds a missing repo. One that is there gets only the keys that have changed in the file since the last time.
+func (r roster) register(ctx context.Context, reader *client.Client, name string) (client.Repo, error) {
+	all, err := client.RepoList(ctx, reader)
+	if err != nil {
+		return client.Repo{}, err
+	}
+	at := slices.IndexFunc(all.Repos, func(p client.Repo) bool { return p.Name == name })
+	wanted, key := r.File.Repos[name].policy(), name+" in "+r.File.Path
+	last, seen := r.state.Repos[key]
+	mayChange := r.me.Runtime == "human" || r.me.Role == client.RoleDispatch
+	switch {
+	case at < 0 && !mayChange:
+		return client.Repo{}, fault.New(fault.Forbidden, "it is not on the board, and only a person can add it; run `board up` as one first")
+	case at < 0:
+		last = policy{}
+	case !mayChange || !seen || last == wanted:
+		if mayChange {
+			r.state.Repos[key] = wanted
+		}
+		return all.Repos[at], r.state.save()
+	}
+	edit := wanted.changesSince(last)
+	edit.Name = name
+	answer, err := client.RepoSet(ctx, r.Board, edit)
+	if err != nil {
+		return client.Repo{}, err
+	}
+	r.state.Repos[key] = wanted
+	r.Say("The repo %s is on the board: %s.", name, display.Policy(answer.RepoSet.Repo))
+	return answer.RepoSet.Repo, r.state.save()
+}

@@ -1,0 +1,198 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // for the instructions
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plaintext"
+	"agentboard/cmd/internal/work/driver"
+)
+
+//go:embed instructions.md
+var instructions string
+
+const (
+	resumePrompt = "This card has come back to you, in a new run that needs its own report. Here is its brief as it now stands; " +
+		"look at its last sections for what is new.\n\n"
+	askForReport = "You stopped without a report, so the card is still open. Report now, with one of the board's tools or the " +
+		"`board` command, as your instructions say. If you could not do the work, report that."
+
+	// exitTime lets a program save its conversation after its input has closed.
+	exitTime = 3 * time.Second
+	// mostToolRetry is under the minute after which agents give up on a tool.
+	mostToolRetry = 45 * time.Second
+)
+
+// converse has the driver's program work on the card, in the card's earlier conversation if this machine has it.
+func (l launch) converse(ctx context.Context) *verdict {
+	if l.env["BOARD_RETRY"] == "" { // The agent's report must outlast a restart of the board, as its run does.
+		l.env["BOARD_RETRY"] = min(l.Lease, mostToolRetry).String()
+	}
+	options := driver.Options{
+		Dir: l.dir, Model: cmp.Or(client.Value(l.won.Card.Model), l.Model), Instructions: instructions, Args: l.Args,
+		Tools: []string{l.self, "mcp"}, ToolVariables: l.variables(),
+	}
+	options.ToolVariables["BOARD_RETRY"] = l.env["BOARD_RETRY"]
+	l.memory.recall(&options.Resume, l.conversationKey()...)
+
+	ending, err := l.talk(ctx, options)
+	if errors.Is(err, driver.ErrForgotten) {
+		l.output.Step(driver.Step{Kind: driver.Note, Text: "The earlier conversation is gone, so this one starts from the brief."})
+		options.Resume = ""
+		ending, err = l.talk(ctx, options)
+	}
+	if err != nil {
+		return l.cannotStart(err)
+	}
+	if ending.Cause == driver.ContextFull {
+		l.memory.forget(l.conversationKey()...)
+	}
+	v := l.judgeEnding(ending)
+	if ending.Cause != driver.Finished && ctx.Err() == nil {
+		l.output.Step(driver.Step{Kind: driver.Note, Text: v.text})
+	}
+	return v
+}
+
+func (r *run) conversationKey() []string {
+	return []string{"conversation", r.won.Run.Agent.Name, r.program.Executable, r.won.Card.Id}
+}
+
+// talk sees one process of the program through, from its start to its end.
+func (l launch) talk(ctx context.Context, options driver.Options) (driver.Ending, error) {
+	w, err := l.start(l.driver.Command(options))
+	if err != nil {
+		return driver.Ending{}, err
+	}
+	defer w.Close()
+	talked := make(chan struct{})
+	var helpers sync.WaitGroup
+	helpers.Go(func() { l.output.readDiagnostics(w.Stderr) })
+	helpers.Go(func() { l.dismiss(ctx, w, talked) })
+
+	var ending driver.Ending
+	conversation, err := l.driver.Open(ctx, w.Stdin, w.Stdout, options, listener{l.output, l.run})
+	if err == nil {
+		ending = l.takeTurns(ctx, conversation, options.Resume != "")
+	} else if known, ok := errors.AsType[*driver.Ending](err); ok {
+		ending, err = *known, nil
+	} else if !errors.Is(err, driver.ErrForgotten) {
+		ending, err = driver.Ending{Cause: driver.Exited, Words: err.Error()}, nil
+	}
+	close(talked)
+	helpers.Wait()
+	if ending.Cause == driver.Exited {
+		ending.Words = fmt.Sprintf("%s %s.\n%s", l.program.Executable, w.HowItEnded(), cmp.Or(l.output.ending(), ending.Words))
+	}
+	return ending, err
+}
+
+// dismiss ends the program once the talking is over. When ctx ends first, the driver has part of the worker's grace
+// in which to interrupt the agent and hear its last totals.
+func (l launch) dismiss(ctx context.Context, w *worker, talked <-chan struct{}) {
+	select {
+	case <-talked:
+	case <-w.Exited:
+	case <-ctx.Done():
+		select {
+		case <-talked:
+		case <-time.After(l.grace() * 3 / 4):
+		}
+	}
+	_ = w.Stdin.Close() // It is the program's sign to exit.
+	select {
+	case <-w.Exited:
+	case <-time.After(min(exitTime, l.grace()/2)):
+	}
+	w.Stop(l.grace())
+}
+
+// takeTurns gives the agent its brief, and asks once for a report if it stops without one.
+func (l launch) takeTurns(ctx context.Context, conversation driver.Conversation, resumed bool) driver.Ending {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	messages, prompt := l.mail.deliver(ctx, l.output.Step), l.brief
+	if resumed {
+		l.output.Step(driver.Step{Kind: driver.Note, Text: "Resuming the earlier conversation."})
+		prompt = resumePrompt + prompt
+	}
+	first := conversation.Turn(ctx, prompt, messages)
+	if first.Cause != driver.Finished || !l.stillOpen(ctx) {
+		return first
+	}
+	l.output.Step(driver.Step{Kind: driver.Heard, Text: askForReport})
+	second := conversation.Turn(ctx, askForReport, messages)
+	if second.Cause == driver.Finished && second.Words != first.Words {
+		second.Words = first.Words + "\n" + second.Words
+	}
+	return second
+}
+
+// stillOpen waits for the board's word on whether the run still needs a report.
+func (r *run) stillOpen(ctx context.Context) bool {
+	answer, err := client.RunGet(ctx, r.own.WithToken(r.Token), r.won.Run.Id)
+	return err == nil && answer.Run.Outcome == nil && !answer.Run.HandedIn
+}
+
+// judgeEnding is for a run that the agent did not report. If it did, the board keeps that report.
+func (r *run) judgeEnding(ending driver.Ending) *verdict {
+	program, host := r.program.Executable, client.Value(r.Claim.Host)
+	words := plaintext.CutMiddle(r.output.secrets.maskText(ending.Words), endingBytes)
+	switch ending.Cause {
+	case driver.Finished:
+		return failure("The agent stopped without a report, though it was asked for one. Its last words:", words)
+	case driver.UsageLimit:
+		v := troubled(client.TroubleUsageLimit, "The account has reached a usage limit.", words)
+		v.resetAt = ending.ResetAt
+		return v
+	case driver.Outage:
+		return troubled(client.TroubleOutage, "The model's service is overloaded or out of reach.", words)
+	case driver.Credentials:
+		signIn := "Sign it in"
+		if r.program.SignIn != "" {
+			signIn = "Run `" + r.program.SignIn + "`"
+		}
+		return troubled(client.TroubleCredentials,
+			fmt.Sprintf("%s has no credentials that work. %s on %s, or mend the key in the agent's environment.", program, signIn, host), words)
+	case driver.Billing:
+		return troubled(client.TroubleBilling, fmt.Sprintf("The account that %s uses cannot pay. Add credit, or raise its limit.", program), words)
+	case driver.ContextFull:
+		return failure("The conversation grew too long for the model. The next run starts a new one.", words)
+	case driver.UnknownModel:
+		if model := r.won.Card.Model; model != nil {
+			v := failure(fmt.Sprintf("%s does not know this card's model, %s. Change it with `board edit %s --model NAME`.", program, *model, r.won.Card.Id), words)
+			v.fatal = true
+			return v
+		}
+		return troubled(client.TroubleProgram, fmt.Sprintf("%s does not know the model. Mend the agent's model on %s, and start its lane again.", program, host), words)
+	default:
+		return failure(cmp.Or(words, program+" stopped, and gave no reason."))
+	}
+}
+
+// listener takes what a driver hears to the run's output.
+type listener struct {
+	*output
+	run *run
+}
+
+func (l listener) Began(conversation, model string) {
+	if conversation != "" {
+		l.run.memory.keep(conversation, l.run.conversationKey()...)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.meter.model = cmp.Or(model, l.meter.model)
+}
+
+func (l listener) Used(usage driver.Usage) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.meter.totals = totals{tokens: usage.Tokens, turns: usage.Turns, cost: client.Value(usage.CostUSD), output: usage.Output, cached: usage.Cached}
+}

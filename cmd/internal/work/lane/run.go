@@ -1,0 +1,271 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/cli/scalar"
+	"agentboard/cmd/internal/client"
+)
+
+const (
+	// stopGrace is the time between asking a worker to stop and killing it.
+	stopGrace = 5 * time.Second
+	// longestOutage is how long a report or the end of a log is kept for a board that does not answer.
+	longestOutage = 7 * 24 * time.Hour
+)
+
+// run is one claim, from the start of its worker to the end of its log.
+type run struct {
+	*lane
+	won *claim
+	// own speaks with the run's token, and repeats a request until its context ends.
+	own    *client.Client
+	output *output
+	lease  *lease
+	mail   *mail
+	// reported is set once the worker has closed the run, whose lease then no longer matters.
+	reported atomic.Bool
+	// handedIn gets a value once the worker of a gated run has said done.
+	handedIn chan struct{}
+	// markedEstimate says that the board knows its cost for one. Only the uploader uses it.
+	markedEstimate bool
+	// uploadFailed is set once no heartbeat is left to tell of an outage.
+	uploadFailed func(error)
+	// outbox is the worker's, in a folder of its own.
+	outbox string
+	// finished is the verdict on a gated run's worker once it has done its part, so that only the checks are left.
+	finished *verdict
+}
+
+// work sees a claim through. When ctx ends, it stops the worker and releases the card.
+func (l *lane) work(ctx context.Context, won *claim) {
+	r := &run{lane: l, won: won, output: newOutput(l.Usage, l.memory), lease: newLease(won, l.Lease), mail: newMail(won.Run)}
+	r.handedIn = make(chan struct{}, 1)
+	r.own = l.board.WithToken(won.RunToken).WithRetry(client.RetryForever, nil)
+	r.output.prices, r.output.askedModel = l.Prices, cmp.Or(client.Value(won.Card.Model), l.Model)
+	r.say("%s started: %s", won.Run.Agent.Name, display.Line(won.Card.Title))
+
+	if dir, err := os.MkdirTemp(l.state, "outbox-"); err == nil {
+		r.outbox = filepath.Join(dir, "report.json")
+		defer func() { _ = os.RemoveAll(dir) }() // Nothing in it is needed again.
+	}
+
+	// The log goes on while the worker is being stopped.
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	var following sync.WaitGroup
+	following.Go(func() { r.followLog(background) })
+	longestSleep := watchForSleep()
+	for r.underLease(ctx) {
+		r.say("The board is back, so its work is checked now.")
+		r.lease = r.lease.again()
+	}
+	stop()
+	following.Wait()
+	r.excuseSleep(ctx, longestSleep())
+	r.finishLog(ctx)
+	r.sayOutcome(context.WithoutCancel(ctx))
+}
+
+// underLease works and reports for as long as one lease lasts. If that ended for want of an answer, the board may itself have
+// been away, and then it holds nothing against the run. The result says that the work is done, and its checks still to do.
+func (r *run) underLease(ctx context.Context) (again bool) {
+	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var keeping sync.WaitGroup
+	keeping.Go(func() { r.lease.keep(beating, r.heartbeat, r.output.totals, r.say) })
+	defer keeping.Wait()
+	defer stop()
+
+	v := r.supervise(ctx)
+	last, cancel := outlast(ctx, longestOutage)
+	defer cancel()
+	r.deliver(last)
+	if v == nil && r.lease.wentUnanswered() {
+		if r.won.Run.Gated {
+			now, err := client.RunGet(last, r.own.WithToken(r.Token), r.won.Run.Id)
+			if err == nil && now.Run.Outcome == nil && (now.Run.HandedIn || r.finished != nil) {
+				r.finished = cmp.Or(r.finished, &verdict{})
+				return true
+			}
+		}
+		v = &verdict{outcome: client.RunOutcomeReleased, text: "The board was away for longer than the lease, so the worker was stopped."}
+	}
+	if v != nil {
+		r.report(last, *v)
+	}
+	return false
+}
+
+// deliver sends the report that the worker could not.
+func (r *run) deliver(ctx context.Context) {
+	if err := r.own.Deliver(ctx, r.outbox); err != nil && ctx.Err() == nil {
+		r.say("The report that the worker left was not taken: %v", err)
+	}
+}
+
+// supervise starts the worker, and returns when it and its children are gone. The verdict is nil if
+// the run is no longer this lane's to report.
+func (r *run) supervise(ctx context.Context) *verdict {
+	select {
+	case <-r.lease.held:
+	case <-r.lease.lost:
+		r.say("Not starting the worker: %v", r.lease.cause)
+		return nil
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return interrupted()
+	}
+
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	var ownVerdict *verdict
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		ownVerdict = r.perform(life)
+	}()
+	defer func() {
+		end()
+		<-gone
+	}()
+
+	select {
+	case <-gone:
+		return ownVerdict
+	case <-ctx.Done():
+		return interrupted()
+	case <-r.silence(life):
+		r.say("Stopping the worker, which has shown no life for %s.", *r.Silence)
+		return failure(fmt.Sprintf("The worker showed no life for %s, and was stopped.", *r.Silence), r.output.ending())
+	case <-r.lease.lost:
+	}
+	if errors.Is(r.lease.cause, errNoAnswer) || !r.reportedItself(ctx) {
+		r.say("Stopping the worker: %v", r.lease.cause)
+		return nil
+	}
+	r.reported.Store(true)
+	select {
+	case <-gone:
+	case <-ctx.Done():
+	case <-time.After(r.Linger):
+		r.say("Stopping the worker, which reported and did not exit.")
+	}
+	return nil
+}
+
+// silence closes when the worker has shown no life for too long.
+func (r *run) silence(ctx context.Context) <-chan struct{} {
+	silent, limit := make(chan struct{}), client.Value(r.Silence)
+	go func() {
+		for limit > 0 && client.Sleep(ctx, limit-r.output.quiet()) == nil {
+			if r.output.quiet() >= limit {
+				close(silent)
+				return
+			}
+		}
+	}()
+	return silent
+}
+
+// grace is how long the worker may take to stop.
+func (r *run) grace() time.Duration {
+	if r.reported.Load() {
+		return stopGrace
+	}
+	return r.lease.grace()
+}
+
+// sayOutcome tells the operator how the run ended, and whether that has paused its agent.
+func (r *run) sayOutcome(ctx context.Context) {
+	closed, err := r.look(ctx)
+	if err != nil || closed.Outcome == nil {
+		return
+	}
+	r.say("%s. %s", scalar.Spell(*closed.Outcome), display.Cut(display.Line(display.Report(closed)), 200))
+	if trouble := client.Value(closed.Trouble); trouble == "" || trouble == client.TroubleAsleep || trouble == client.TroubleCap {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, partingTime)
+	defer cancel()
+	roster, _ := client.MemberList(ctx, r.board) // Without it there is nothing to add.
+	for _, m := range roster.Members {
+		switch {
+		case m.Name != closed.Agent.Name || m.PauseReason == nil:
+		case m.PausedUntil != nil:
+			r.Say("%s is paused until %s, and then goes on.", m.Name, display.Time(m.PausedUntil))
+		default:
+			r.Say("%s is stopped. When that is mended: board resume --agent %[1]s", m.Name)
+		}
+	}
+}
+
+// reportedItself tells a run that its worker closed from one that was taken away.
+func (r *run) reportedItself(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, r.lease.grace())
+	defer cancel()
+	closed, err := r.look(ctx)
+	if err != nil || closed.Outcome == nil {
+		return false
+	}
+	switch *closed.Outcome {
+	case client.RunOutcomeLost, client.RunOutcomeCancelled:
+		return false
+	case client.RunOutcomeBudget:
+		return closed.Error == nil // The board gives its reason as the error, and a worker as the summary.
+	default:
+		return client.Value(closed.Trouble) != client.TroubleCap
+	}
+}
+
+// look reads the run with the lane's token, since a closed run's own can read nothing.
+func (r *run) look(ctx context.Context) (client.Run, error) {
+	ctx, cancel := context.WithTimeout(ctx, partingTime)
+	defer cancel()
+	answer, err := client.RunGet(ctx, r.board.WithRetry(0, nil), r.won.Run.Id)
+	return client.Value(answer.Run), err
+}
+
+func (r *run) heartbeat(ctx context.Context, used totals) (answer client.BeatResult, err error) {
+	input := client.CardHeartbeatInput{Card: r.won.Card.Id, Run: &r.won.Run.Id}
+	if r.driver != nil {
+		input.CommentsAfter = &r.mail.after
+	}
+	input.Tokens, input.Turns, input.CostUsd = used.fields()
+	err = r.via(func(c *courier) (err error) {
+		answer, err = c.heartbeat(ctx, input)
+		return err
+	})
+	if client.Value(answer.Run).HandedIn && len(r.handedIn) == 0 {
+		r.handedIn <- struct{}{}
+	}
+	if err == nil && r.driver != nil {
+		r.mail.post(answer.Comments)
+	}
+	return answer, err
+}
+
+func (r *run) say(format string, args ...any) {
+	r.Say("%s run %s: %s", r.won.Card.Id, r.won.Run.Id, fmt.Sprintf(format, args...))
+}
+
+// outlast returns a context for a last word to the board. It ends after limit, or partingTime after ctx.
+func outlast(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	forget := context.AfterFunc(ctx, func() {
+		_ = client.Sleep(last, partingTime) // Either way it is over.
+		cancel()
+	})
+	return last, func() {
+		forget()
+		cancel()
+	}
+}

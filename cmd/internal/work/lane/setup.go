@@ -1,0 +1,208 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/plaintext"
+	"agentboard/cmd/internal/work/driver"
+	"agentboard/cmd/internal/work/sandbox"
+	"agentboard/store/fault"
+)
+
+// versionTime bounds the trial start of an agent's program.
+const versionTime = time.Minute
+
+// lane is a Config with its defaults filled in.
+type lane struct {
+	Config
+	board   *client.Client
+	courier *courier
+	// driver is nil for a plain command. program has only its Executable unless it is one that we support.
+	driver  driver.Driver
+	program driver.Program
+	// self is this program, which serves the board's tools to an agent.
+	self       string
+	sandboxed  bool
+	repository repository
+	// state is this user's folder for what lasts between runs.
+	state  string
+	memory memory
+}
+
+// Check says why a lane with these settings could not work, before it has claimed anything.
+func (c Config) Check(ctx context.Context, board *client.Client) error {
+	_, err := newLane(ctx, board, c)
+	return err
+}
+
+func newLane(ctx context.Context, board *client.Client, config Config) (l *lane, err error) {
+	if err := config.checkFlags(board); err != nil {
+		return nil, err
+	}
+	l = &lane{Config: config, board: board, courier: &courier{board: board.WithRetry(0, nil)}}
+	if l.Dir, err = filepath.Abs(l.Dir); err != nil {
+		return nil, err
+	}
+	if l.self, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	if err := l.chooseDriver(ctx); err != nil {
+		return nil, err
+	}
+	if err := l.checkProgram(ctx); err != nil {
+		return nil, err
+	}
+
+	driven := l.driver != nil
+	for _, setting := range []**bool{&l.Breaker, &l.Sandbox} {
+		if *setting == nil {
+			*setting = &driven
+		}
+	}
+	if driven && l.Silence == nil {
+		l.Silence = new(DefaultSilence)
+	}
+	if len(l.Writable) > 0 && !*l.Sandbox && config.Sandbox == nil {
+		return nil, fault.New(fault.Invalid, "--writable is for the sandbox; add --sandbox")
+	}
+	l.sandboxed = *l.Sandbox && sandbox.Available() == nil
+	if driven || l.sandboxed {
+		l.repository = findRepository(ctx, l.Dir)
+	}
+	l.Claim.LeaseSeconds, l.Claim.Breaker, l.Claim.Strict = new(int(l.Lease/time.Second)), client.Optional(*l.Breaker), client.Optional(driven)
+	for _, r := range l.Repos {
+		l.Claim.Repos = append(l.Claim.Repos, r.Name)
+	}
+	if host, err := os.Hostname(); err == nil {
+		l.Claim.Host = &host
+	}
+	return l, nil
+}
+
+func (l *lane) chooseDriver(ctx context.Context) error {
+	if len(l.Command) > 0 {
+		l.program.Executable = l.Command[0]
+		if l.ACP {
+			l.driver = driver.ACP(l.Command)
+		}
+		return nil
+	}
+	if l.Runtime == "" {
+		board := l.board
+		if !l.Once {
+			board = board.WithRetry(client.RetryForever, (&outage{say: l.Say}).failed)
+		}
+		answer, err := client.Me(ctx, board)
+		if err != nil {
+			return err
+		}
+		l.Runtime = answer.Me.Runtime
+	}
+	var runtimes []string
+	for _, program := range driver.Programs {
+		if runtimes = append(runtimes, program.Runtime); program.Runtime == l.Runtime {
+			l.program, l.driver = program, program.Driver
+			return nil
+		}
+	}
+	return fault.New(fault.Invalid, "this agent's runtime is %s, and only %s have a driver; name the command to run for each card, "+
+		"as in: board lane -- ./work.sh", l.Runtime, strings.Join(runtimes, " and "))
+}
+
+// checkProgram looks for the worker's program, and starts one that we support to see that it can.
+func (l *lane) checkProgram(ctx context.Context) error {
+	env := inherited(l.Environ, false)
+	if l.EnvFile != "" {
+		var err error
+		if env, _, err = l.environment(client.Value(l.Claim.Agent)); err != nil {
+			return fault.New(fault.Invalid, "%v", err)
+		}
+	}
+	path, err := l.findProgram(env)
+	if err != nil {
+		return fault.New(fault.Invalid, "%v", err)
+	}
+	if l.program.Driver == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, versionTime)
+	defer cancel()
+	trial := exec.CommandContext(ctx, path, "--version") //nolint:gosec // It is the program that the operator chose.
+	trial.Env, trial.Dir, trial.WaitDelay = listed(env), "/", time.Second
+	trial.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // A Ctrl-C is for the lane.
+	if out, err := trial.CombinedOutput(); err != nil {
+		return fault.New(fault.Invalid, "%s does not start (%v); install it again with `%s`\n%s",
+			path, err, l.program.Install, plaintext.CutMiddle(strings.TrimSpace(string(out)), 1000))
+	}
+	return nil
+}
+
+// findProgram finds the worker's program as the worker's own shell would.
+func (l *lane) findProgram(env map[string]string) (string, error) {
+	name, dirs, cause := l.program.Executable, []string{""}, exec.ErrNotFound
+	if !strings.Contains(name, "/") {
+		dirs = filepath.SplitList(env["PATH"])
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(l.Dir, path)
+		}
+		_, err := exec.LookPath(path)
+		if err == nil {
+			return path, nil
+		} else if strings.Contains(name, "/") {
+			cause = errors.Unwrap(err)
+		}
+	}
+	if l.program.Install != "" {
+		return "", fmt.Errorf("cannot run %q: %w; install it with `%s`", name, cause, l.program.Install)
+	}
+	return "", fmt.Errorf("cannot run %q: %w", name, cause)
+}
+
+// saidNoSandbox keeps several lanes in one process from each saying so.
+var saidNoSandbox sync.Once
+
+// moveIn readies the state folder, and says what the operator should know at the start. It returns what clears up.
+func (l *lane) moveIn() (moveOut func()) {
+	if *l.Sandbox && !l.sandboxed {
+		saidNoSandbox.Do(func() {
+			l.Say("There is no sandbox, because %v. Workers can read and change all that this user can.", sandbox.Available())
+		})
+	}
+	if home, err := os.UserHomeDir(); err == nil && l.sandboxed && slices.Contains([]string{home, "/"}, l.Dir) {
+		l.Say("The working folder is %s, so workers can change nearly all of it. A project's folder is safer.", l.Dir)
+	}
+	state, err := datadir.StateDir()
+	if err == nil {
+		err = os.MkdirAll(state, 0o700)
+	}
+	moveOut = func() {}
+	if err != nil {
+		state, _ = os.MkdirTemp("", "board-state-")  // Without it, each run says what it lacks.
+		moveOut = func() { _ = os.RemoveAll(state) } // Nothing in it is needed again.
+	}
+	l.state, l.memory = state, memory{dir: filepath.Join(state, "memory")}
+	l.memory.forgetOld()
+	return moveOut
+}
+
+func listed(env map[string]string) (list []string) {
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	return list
+}
