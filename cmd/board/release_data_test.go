@@ -13,8 +13,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"agentboard/cmd/internal/datadir"
-	"agentboard/cmd/internal/server"
+	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/serve/server"
 	"agentboard/cmd/internal/testkit/servertest"
 	"agentboard/store/fault"
 	"agentboard/store/localpg"

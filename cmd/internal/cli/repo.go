@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os/exec"
+	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/work/repo"
+	"agentboard/cmd/internal/work/git"
 	"agentboard/store/fault"
 )
 
@@ -96,8 +95,7 @@ func repoDeleteVerb(a *App) *cobra.Command {
 
 // markedRepo is the registered repo that this command is run in, if any.
 func markedRepo(ctx context.Context, c *client.Client) (*string, error) {
-	mark, _ := exec.CommandContext(ctx, "git", "config", "--local", "--get", repo.Mark).Output() //nolint:gosec // Constants. An error means none.
-	name := strings.TrimSpace(string(mark))
+	name, _ := git.In("", os.Environ()).Run(ctx, "config", "--local", "--get", git.Mark) // An error means none.
 	if name == "" {
 		return nil, nil //nolint:nilnil // The card has no repo.
 	}

@@ -8,52 +8,22 @@ import (
 	"maps"
 	"os/exec"
 	"slices"
-	"time"
 
 	"agentboard/cmd/internal/cli/display"
-	"agentboard/cmd/internal/cli/document"
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/client/datadir"
 	"agentboard/cmd/internal/work/repo"
 	"agentboard/store/fault"
 )
 
-// Repo is an entry under repos.
-type Repo struct {
-	Path     string            `json:"path"`
-	Base     string            `json:"base"`
-	Remote   string            `json:"remote"`
-	Setup    string            `json:"setup"`
-	Checks   document.Commands `json:"check"`
-	Timeout  *time.Duration    `json:"timeout"`
-	Reviewer string            `json:"reviewer"`
-	Land     *client.Land      `json:"land"`
-	Sandbox  *bool             `json:"sandbox"`
-	Writable []string          `json:"writable"`
-}
-
-// Check finds what is wrong with a repo's keys, taken together.
-func (r *Repo) Check() error {
-	switch {
-	case client.Value(r.Land) == client.LandPullRequest && r.Remote == "":
-		return errors.New("a pull request needs a remote; add `remote: origin`")
-	case r.Timeout != nil && *r.Timeout <= 0:
-		return errors.New("its timeout must be more than 0")
-	}
-	return nil
-}
-
 func (f File) spec(name string) repo.Spec {
 	r := f.Repos[name]
 	spec := repo.Spec{
 		Name: name, Path: f.resolve(cmp.Or(r.Path, ".")), Base: r.policy().Base, Remote: r.Remote, Setup: r.Setup,
-		Timeout: valueOr(r.Timeout, repo.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), FleetFile: f.Path,
+		Timeout: valueOr(r.Timeout, repo.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), FleetFile: f.Path, Reach: f.reach(r),
 	}
 	for _, check := range r.Checks {
 		spec.Checks = append(spec.Checks, repo.Check{Name: cmp.Or(check.Name, display.Cut(display.Line(check.Text), 60)), Command: check.Text})
-	}
-	for _, path := range r.Writable {
-		spec.Writable = append(spec.Writable, f.resolve(path))
 	}
 	return spec
 }

@@ -13,6 +13,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/client/connect"
 	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/work/sandbox"
 )
 
 var (
@@ -61,6 +62,19 @@ func (l *lane) environment(agent string) (map[string]string, secrets, error) {
 		return slices.Contains(otherDoors, name) || l.Token != "" && strings.Contains(value, l.Token)
 	})
 	return env, found, nil
+}
+
+// shell is the same for every agent, so that a check means the same in a run and in the queue. It has no token of the board's.
+func (l *lane) shell() sandbox.Shell {
+	env := inherited(l.Environ, false)
+	var found secrets
+	maps.DeleteFunc(env, func(name, value string) bool {
+		if isSecret(name, value, false) {
+			found = found.with(value)
+		}
+		return strings.HasPrefix(name, "BOARD_") || slices.Contains(otherDoors, name) || l.Token != "" && strings.Contains(value, l.Token)
+	})
+	return sandbox.Shell{Env: env, Hidden: l.ownSecrets(), Copy: found.copy}
 }
 
 // variables name the run to its worker. An agent's file cannot change them.

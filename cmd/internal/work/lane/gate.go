@@ -16,6 +16,15 @@ import (
 // publishTime bounds the pushing of work that is not finished.
 const publishTime = 30 * time.Second
 
+// inItsFolder does a run in the folder that its card calls for.
+func (l launch) inItsFolder(ctx context.Context) *verdict {
+	onlyLooks := l.won.Card.Kind == client.CardKindReview || l.won.Card.Kind == client.CardKindVerify
+	if own := l.repoNamed(l.won.Card.Repo); own != nil && (l.won.Run.Gated || onlyLooks) {
+		return l.inRepo(ctx, own)
+	}
+	return l.doWork(ctx)
+}
+
 // inRepo does a run in its card's own checkout. If the run is gated and its worker says done, the checks follow.
 func (l launch) inRepo(ctx context.Context, r *repo.Repo) *verdict {
 	card, agent := l.won.Card, l.won.Run.Agent.Name
@@ -41,7 +50,7 @@ func (l launch) inRepo(ctx context.Context, r *repo.Repo) *verdict {
 	if !l.won.Run.Gated {
 		defer func() { _ = space.Discard() }() // The card's next run, or the tidying, tries again.
 	}
-	l.repo, l.dir, l.brief = r, space.Dir, l.brief+workspaceBrief(r, l.won.Run.Gated, news)
+	l.site, l.dir, l.brief = new(r.Site(space.Dir, "work")), space.Dir, l.brief+workspaceBrief(r, l.won.Run.Gated, news)
 
 	v := l.untilHandedIn(ctx)
 	if !l.won.Run.Gated || ctx.Err() != nil {

@@ -3,10 +3,8 @@ package lane
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -24,19 +22,6 @@ func (l *lane) repoNamed(name *string) *repo.Repo {
 		return l.Repos[at]
 	}
 	return nil
-}
-
-// shell is the same for every agent, so that a check means the same in a run and in the queue. It has no token of the board's.
-func (l *lane) shell() repo.Shell {
-	env := inherited(l.Environ, false)
-	var found secrets
-	maps.DeleteFunc(env, func(name, value string) bool {
-		if isSecret(name, value, false) {
-			found = found.with(value)
-		}
-		return strings.HasPrefix(name, "BOARD_") || slices.Contains(otherDoors, name) || l.Token != "" && strings.Contains(value, l.Token)
-	})
-	return repo.Shell{Env: env, Hidden: l.ownSecrets(), Copy: found.copy}
 }
 
 // tendRepos lands changes and removes old workspaces, until the function that it returns is called.

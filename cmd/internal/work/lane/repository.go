@@ -2,9 +2,11 @@ package lane
 
 import (
 	"context"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"strings"
+
+	"agentboard/cmd/internal/work/git"
 )
 
 // repository is what a worker needs to commit in the working folder. It is found once, when the lane starts, since a
@@ -17,7 +19,7 @@ type repository struct {
 }
 
 func findRepository(ctx context.Context, dir string) (found repository) {
-	out, err := git(ctx, dir, nil, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir")
+	out, err := git.In(dir, os.Environ()).Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir")
 	if err != nil {
 		return found
 	}
@@ -32,7 +34,7 @@ func findRepository(ctx context.Context, dir string) (found repository) {
 // ensureIdentity lets an agent commit under its own name where git knows of no author.
 func ensureIdentity(ctx context.Context, dir, agent string, env map[string]string) {
 	for setting, fallback := range map[string]string{"name": agent, "email": agent + "@board.invalid"} {
-		if known, _ := git(ctx, dir, listed(env), "config", "user."+setting); known != "" {
+		if known, _ := git.In(dir, listed(env)).Run(ctx, "config", "user."+setting); known != "" {
 			continue
 		}
 		for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
@@ -41,13 +43,6 @@ func ensureIdentity(ctx context.Context, dir, agent string, env map[string]strin
 			}
 		}
 	}
-}
-
-func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...) //nolint:gosec // The arguments are constants.
-	cmd.Dir, cmd.Env = dir, env
-	out, err := cmd.Output()
-	return strings.TrimSpace(string(out)), err
 }
 
 // identity makes each commit in a card's own checkout the agent's.

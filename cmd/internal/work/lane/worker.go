@@ -15,7 +15,6 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/client/connect"
 	"agentboard/cmd/internal/client/datadir"
-	"agentboard/cmd/internal/work/repo"
 	"agentboard/cmd/internal/work/sandbox"
 	"agentboard/cmd/internal/work/sandbox/keeper"
 )
@@ -27,9 +26,9 @@ const lockPoll = 100 * time.Millisecond
 type launch struct {
 	*run
 	env map[string]string
-	// dir is the working folder, and repo is set if that is the card's own checkout.
+	// dir is the working folder, and site is set if that is the card's own.
 	dir, brief string
-	repo       *repo.Repo
+	site       *sandbox.Site
 	// cardLock keeps a second worker off the card on this machine.
 	cardLock *os.File
 }
@@ -64,11 +63,7 @@ func (r *run) perform(ctx context.Context) *verdict {
 		ensureIdentity(ctx, r.Dir, r.won.Run.Agent.Name, env)
 		env["PATH"] += string(filepath.ListSeparator) + filepath.Dir(r.self)
 	}
-	onlyLooks := r.won.Card.Kind == client.CardKindReview || r.won.Card.Kind == client.CardKindVerify
-	if own := r.repoNamed(r.won.Card.Repo); own != nil && (r.won.Run.Gated || onlyLooks) {
-		return l.inRepo(ctx, own)
-	}
-	return l.doWork(ctx)
+	return l.inItsFolder(ctx)
 }
 
 func (l launch) doWork(ctx context.Context) *verdict {
@@ -123,9 +118,9 @@ func (l launch) start(args []string, variables map[string]string) (*worker, erro
 	env, w := maps.Clone(l.env), &worker{}
 	maps.Copy(env, variables)
 	command, box := keeper.Command{Args: args, Dir: l.dir}, l.box()
-	if l.repo != nil {
-		box.Dir, box.Writable, box.ReadOnly = l.dir, absolute(l.Writable), absolute(l.ReadOnly)
-		l.repo.Bound(&box, env)
+	if l.site != nil {
+		box.Writable, box.ReadOnly = absolute(l.Writable), absolute(l.ReadOnly)
+		l.site.Fit(&box, env)
 		maps.Copy(env, identity(l.won.Run.Agent.Name))
 	}
 	if l.outbox != "" {

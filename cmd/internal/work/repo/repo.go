@@ -21,10 +21,9 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/plaintext"
+	"agentboard/cmd/internal/work/git"
+	"agentboard/cmd/internal/work/sandbox"
 )
-
-// Mark is the key in a repository's git settings that holds its name on the board.
-const Mark = "board.repo"
 
 // DefaultTimeout bounds each check, and the setup.
 const DefaultTimeout = 30 * time.Minute
@@ -37,8 +36,8 @@ type Spec struct {
 	Name, Path, Base, Remote, Setup string
 	Checks                          []Check
 	Timeout                         time.Duration
-	// Writable is what the setup and the checks may change beside their checkout and cache.
-	Writable []string
+	// Reach is what its workers, its setup and its checks get beside their checkout.
+	Reach sandbox.Reach
 	// Unconfined runs them with no sandbox.
 	Unconfined bool
 	// FleetFile is the board.yaml, a change to which a person must review.
@@ -87,7 +86,7 @@ func Open(ctx context.Context, spec Spec, state string, environ []string) (_ *Re
 	if _, err := r.git(ctx, "merge-tree", "--write-tree", base, base); err != nil {
 		return nil, fmt.Errorf("merging needs git 2.38 or later: %w", err)
 	}
-	_, _ = r.gitIn(ctx, r.Path, "config", "--local", Mark, spec.Name) // Without it, `board create` needs --repo.
+	_, _ = r.gitIn(ctx, r.Path, "config", "--local", git.Mark, spec.Name) // Without it, `board create` needs --repo.
 	return r, nil
 }
 

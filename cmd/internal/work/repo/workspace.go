@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agentboard/cmd/internal/work/git"
 )
 
 //go:embed workspace.sh
@@ -76,7 +78,7 @@ func (w *Workspace) Enter(ctx context.Context, others []string) (news []string, 
 			return nil, err
 		}
 		if len(wanted) == 1 {
-			_, err := w.repo.gitIn(ctx, w.Dir, "config", Mark, w.repo.Name) // No worker has been here yet.
+			_, err := w.repo.gitIn(ctx, w.Dir, "config", git.Mark, w.repo.Name) // No worker has been here yet.
 			news, setupErr := w.setUp(ctx)
 			return news, errors.Join(err, setupErr)
 		}
