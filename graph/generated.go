@@ -3139,6 +3139,8 @@ input GraphApplyInput {
   project: String
   "For the nodes that name none."
   feature: String
+  "For the nodes that name none."
+  repo: String
   "Up to 500, in any order."
   nodes: [GraphNodeInput!]!
   "Checks everything and writes nothing."
@@ -3767,6 +3769,8 @@ input ImportCommitInput {
   parts: Int!
   "The board for a file of one board, made if need be. Default: the one that the file names."
   board: String
+  "For the new cards that name none."
+  repo: String
   "Report what would happen, and write nothing."
   dryRun: Boolean
   "Makes a repeat of this write harmless."
@@ -33628,7 +33632,7 @@ func (ec *executionContext) unmarshalInputGraphApplyInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "board", "project", "feature", "nodes", "dryRun", "idempotencyKey"}
+	fieldsInOrder := [...]string{"name", "board", "project", "feature", "repo", "nodes", "dryRun", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -33663,6 +33667,13 @@ func (ec *executionContext) unmarshalInputGraphApplyInput(ctx context.Context, o
 				return it, err
 			}
 			it.Feature = data
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
 		case "nodes":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("nodes"))
 			data, err := ec.unmarshalNGraphNodeInput2ᚕᚖagentboardᚋgraphᚋmodelᚐGraphNodeInputᚄ(ctx, v)
@@ -33943,7 +33954,7 @@ func (ec *executionContext) unmarshalInputImportCommitInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"transfer", "parts", "board", "dryRun", "idempotencyKey"}
+	fieldsInOrder := [...]string{"transfer", "parts", "board", "repo", "dryRun", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -33971,6 +33982,13 @@ func (ec *executionContext) unmarshalInputImportCommitInput(ctx context.Context,
 				return it, err
 			}
 			it.Board = data
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
 		case "dryRun":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("dryRun"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)

@@ -1125,6 +1125,8 @@ type GraphApplyInput struct {
 	Project *string `json:"project,omitzero"`
 	// For the nodes that name none.
 	Feature *string `json:"feature,omitzero"`
+	// For the nodes that name none.
+	Repo *string `json:"repo,omitzero"`
 	// Up to 500, in any order.
 	Nodes []*GraphNodeInput `json:"nodes,omitzero"`
 	// Checks everything and writes nothing.
@@ -1203,6 +1205,8 @@ type ImportCommitInput struct {
 	Parts int `json:"parts"`
 	// The board for a file of one board, made if need be. Default: the one that the file names.
 	Board *string `json:"board,omitzero"`
+	// For the new cards that name none.
+	Repo *string `json:"repo,omitzero"`
 	// Report what would happen, and write nothing.
 	DryRun *bool `json:"dry_run,omitzero"`
 	// Makes a repeat of this write harmless.

@@ -6281,6 +6281,8 @@ type GraphApplyInput struct {
 	Project *string `json:"project,omitzero"`
 	// For the nodes that name none.
 	Feature *string `json:"feature,omitzero"`
+	// For the nodes that name none.
+	Repo *string `json:"repo,omitzero"`
 	// Up to 500, in any order.
 	Nodes []GraphNodeInput `json:"nodes,omitzero"`
 	// Checks everything and writes nothing.
@@ -6300,6 +6302,9 @@ func (v *GraphApplyInput) GetProject() *string { return v.Project }
 
 // GetFeature returns GraphApplyInput.Feature, and is useful for accessing the field via an interface.
 func (v *GraphApplyInput) GetFeature() *string { return v.Feature }
+
+// GetRepo returns GraphApplyInput.Repo, and is useful for accessing the field via an interface.
+func (v *GraphApplyInput) GetRepo() *string { return v.Repo }
 
 // GetNodes returns GraphApplyInput.Nodes, and is useful for accessing the field via an interface.
 func (v *GraphApplyInput) GetNodes() []GraphNodeInput { return v.Nodes }
@@ -6513,6 +6518,8 @@ type ImportCommitInput struct {
 	Parts int `json:"parts"`
 	// The board for a file of one board, made if need be. Default: the one that the file names.
 	Board *string `json:"board,omitzero"`
+	// For the new cards that name none.
+	Repo *string `json:"repo,omitzero"`
 	// Report what would happen, and write nothing.
 	DryRun *bool `json:"dryRun,omitzero"`
 	// Makes a repeat of this write harmless.
@@ -6527,6 +6534,9 @@ func (v *ImportCommitInput) GetParts() int { return v.Parts }
 
 // GetBoard returns ImportCommitInput.Board, and is useful for accessing the field via an interface.
 func (v *ImportCommitInput) GetBoard() *string { return v.Board }
+
+// GetRepo returns ImportCommitInput.Repo, and is useful for accessing the field via an interface.
+func (v *ImportCommitInput) GetRepo() *string { return v.Repo }
 
 // GetDryRun returns ImportCommitInput.DryRun, and is useful for accessing the field via an interface.
 func (v *ImportCommitInput) GetDryRun() *bool { return v.DryRun }
