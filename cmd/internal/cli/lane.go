@@ -9,6 +9,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/client/connect"
+	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/lane"
 )
 
@@ -38,7 +39,7 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 	// The command's own flags are never ours, even without the two dashes.
 	cmd.Flags().SetInterspersed(false)
 	var config lane.Config
-	var usage *lane.Format
+	var format *usage.Format
 	var silence *int
 	seconds := func(name, help string, preset time.Duration) func() time.Duration {
 		field := new(int(preset / time.Second))
@@ -53,7 +54,7 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 	cmd.Flags().BoolVar(&config.Once, "once", false, "run one card and exit; with none ready, exit with 3")
 	cmd.Flags().BoolVar(&config.DoneOnExit, "done-on-exit", false, "an exit with 0 means done, and the last line is the result")
 	cmd.Flags().StringVar(&config.EnvDir, "env-dir", "", "give each agent's commands `DIR`/AGENT.env in place of the lane's environment")
-	wordFlag(cmd, &usage, "usage", "count tokens, turns and cost from this `TOOL`'s JSON output", lane.Formats)
+	wordFlag(cmd, &format, "usage", "count tokens, turns and cost from this `TOOL`'s JSON output", usage.Formats)
 	cmd.Flags().BoolVar(&config.ACP, "acp", false, "the command speaks the Agent Client Protocol")
 	cmd.Flags().StringVar(&config.Model, "model", "", "the `MODEL` for cards that name none")
 	cmd.Flags().StringArrayVar(&config.Args, "arg", nil, "a further `ARGUMENT` for the agent's program; repeat it for more")
@@ -73,7 +74,7 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 			return err
 		}
 		defer c.Close()
-		config.Command, config.Environ, config.Token, config.Usage = args, os.Environ(), target.Token, client.Value(usage)
+		config.Command, config.Environ, config.Token, config.Usage = args, os.Environ(), target.Token, client.Value(format)
 		config.Lease, config.RateLimitWait, config.Linger = lease(), wait(), linger()
 		if silence != nil {
 			config.Silence = new(time.Duration(*silence) * time.Second)

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"agentboard/cmd/internal/work/driver/usage"
 )
 
 // noFileMentions stops Claude Code from reading the file for each @path in a card's text.
@@ -42,7 +44,7 @@ func (claude) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o Opt
 	c := &claudeTalk{
 		to: to, dir: o.Dir, stdin: stdin, gone: make(chan struct{}), ended: make(chan Ending, 1),
 		answers: map[string]chan claudeAnswer{}, queued: map[string]bool{}, edits: map[string]string{},
-		claudeMeter: claudeMeter{replies: map[string]*claudeTokens{}},
+		claudeMeter: claudeMeter{replies: map[string]*usage.ClaudeTokens{}},
 	}
 	go c.read(stdout)
 
@@ -173,7 +175,7 @@ type claudeLine struct {
 		Input   json.RawMessage
 	}
 	Response claudeAnswer
-	Event    claudeEvent
+	Event    usage.ClaudePartial
 	Message  struct {
 		Model   string
 		Content []claudeBlock
@@ -189,7 +191,7 @@ type claudeLine struct {
 	TerminalReason string  `json:"terminal_reason"`
 	Status         int     `json:"api_error_status"`
 	Cost           float64 `json:"total_cost_usd"`
-	ModelUsage     claudeModels
+	ModelUsage     usage.ClaudeModels
 }
 
 type claudeBlock struct {

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	acp "github.com/coder/acp-go-sdk"
+
+	"agentboard/cmd/internal/work/driver/usage"
 )
 
 // judge is a Listener that notes what the board could not be told.
@@ -87,7 +89,7 @@ func FuzzClaudeLines(f *testing.F) {
 		var j judge
 		c := &claudeTalk{
 			to: &j, dir: "/w", stdin: io.Discard, gone: make(chan struct{}), ended: make(chan Ending, 1),
-			answers: map[string]chan claudeAnswer{}, edits: map[string]string{}, claudeMeter: claudeMeter{replies: map[string]*claudeTokens{}},
+			answers: map[string]chan claudeAnswer{}, edits: map[string]string{}, claudeMeter: claudeMeter{replies: map[string]*usage.ClaudeTokens{}},
 		}
 		c.read(strings.NewReader(lines + "\n"))
 		j.verdict(t, c.ended)

@@ -20,6 +20,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/notify"
 	"agentboard/cmd/internal/work/driver"
+	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/lane"
 	"agentboard/cmd/internal/work/sandbox"
 	"agentboard/store/fault"
@@ -45,7 +46,7 @@ type Keys struct {
 	Agents map[string]Agent `json:"agents"`
 	Repos  map[string]Repo  `json:"repos"`
 	Caps   []Cap            `json:"caps"`
-	Prices lane.Prices      `json:"prices"`
+	Prices usage.Prices     `json:"prices"`
 	Repeat []Repeat         `json:"repeat"`
 	Notify []notify.Address `json:"notify"`
 }
@@ -103,7 +104,7 @@ func (a *Agent) Check() error {
 	case slices.ContainsFunc(a.Caps, func(c Cap) bool { return cmp.Or(c.Agent, c.Project, c.Board) != nil }):
 		return errors.New("its cap is on all that it does; put a cap on a project or a board under `caps:`")
 	case a.Usage != "":
-		format, err := scalar.Word("usage", a.Usage, lane.Formats)
+		format, err := scalar.Word("usage", a.Usage, usage.Formats)
 		if a.Usage = string(format); err != nil {
 			return errors.New(fault.From(err).Message)
 		}
@@ -191,7 +192,7 @@ func (f File) lane(name string) lane.Config {
 	if c.Dir = f.resolve(a.Dir); c.Dir == "" {
 		c.Dir = filepath.Dir(f.Path)
 	}
-	c.EnvFile, c.EnvDir, c.Usage = f.resolve(a.Env), f.resolve(a.EnvDir), lane.Format(a.Usage)
+	c.EnvFile, c.EnvDir, c.Usage = f.resolve(a.Env), f.resolve(a.EnvDir), usage.Format(a.Usage)
 	c.Silence, c.Once, c.DoneOnExit = a.Silence, a.Once, a.DoneOnExit
 	c.Claim = client.CardClaimInput{Agent: a.OnlyAgent, Board: a.Board, Repo: a.Repo, Unassigned: a.Unassigned}
 	c.Sandbox, c.Breaker = new(valueOr(a.Sandbox, true)), new(valueOr(a.Breaker, true))

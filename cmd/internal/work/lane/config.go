@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/repo"
 	"agentboard/store/fault"
 )
@@ -58,9 +59,9 @@ type Config struct {
 	// EnvDir holds a file AGENT.env for each agent. EnvFile is one such file for every worker.
 	EnvDir, EnvFile string
 	// Usage is the format in which a command's output tells what it has used.
-	Usage Format
+	Usage usage.Format
 	// Prices give a cost to a run whose program has not told its own.
-	Prices Prices
+	Prices usage.Prices
 	// Environ is the lane's own environment, and Token its credential, which no worker may see.
 	Environ []string
 	Token   string

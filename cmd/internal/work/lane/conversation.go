@@ -12,6 +12,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/driver"
+	"agentboard/cmd/internal/work/driver/usage"
 )
 
 //go:embed instructions.md
@@ -39,7 +40,7 @@ func (l launch) converse(ctx context.Context) *verdict {
 		Tools: []string{l.self, "mcp"}, ToolVariables: l.variables(),
 	}
 	options.ToolVariables["BOARD_RETRY"] = l.env["BOARD_RETRY"]
-	l.memory.recall(&options.Resume, l.conversationKey()...)
+	l.memory.Recall(&options.Resume, l.conversationKey()...)
 
 	ending, err := l.talk(ctx, options)
 	if errors.Is(err, driver.ErrForgotten) {
@@ -51,7 +52,7 @@ func (l launch) converse(ctx context.Context) *verdict {
 		return l.cannotStart(err)
 	}
 	if ending.Cause == driver.ContextFull {
-		l.memory.forget(l.conversationKey()...)
+		l.memory.Forget(l.conversationKey()...)
 	}
 	v := l.judgeEnding(ending)
 	if ending.Cause != driver.Finished && ctx.Err() == nil {
@@ -184,15 +185,15 @@ type listener struct {
 
 func (l listener) Began(conversation, model string) {
 	if conversation != "" {
-		l.run.memory.keep(conversation, l.run.conversationKey()...)
+		l.run.memory.Keep(conversation, l.run.conversationKey()...)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.meter.model = cmp.Or(model, l.meter.model)
+	l.meter.Model = cmp.Or(model, l.meter.Model)
 }
 
-func (l listener) Used(usage driver.Usage) {
+func (l listener) Used(used driver.Usage) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.meter.totals = totals{tokens: usage.Tokens, turns: usage.Turns, cost: client.Value(usage.CostUSD), output: usage.Output, cached: usage.Cached}
+	l.meter.Totals = usage.Totals{Tokens: used.Tokens, Turns: used.Turns, Cost: client.Value(used.CostUSD), Output: used.Output, Cached: used.Cached}
 }

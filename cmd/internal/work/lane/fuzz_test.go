@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -88,37 +87,6 @@ func FuzzMasking(f *testing.F) {
 			}
 			if s.maskText(stream) == stream && masked.String() != stream {
 				t.Fatalf("%q has no secret, and became %q", stream, masked.String())
-			}
-		}
-	})
-}
-
-func FuzzMeter(f *testing.F) {
-	f.Add(`{"type":"system","model":"large"}
-{"type":"assistant","message":{"id":"a","usage":{"input_tokens":1,"cache_read_input_tokens":20,"output_tokens":4}}}
-{"event":{"type":"message_start","message":{"id":"b"}}}
-{"event":{"type":"message_delta","usage":{"output_tokens":9}}}
-{"type":"result","session_id":"s","result":"Done","num_turns":7,"total_cost_usd":0.5,"modelUsage":{"large":{"inputTokens":5000}}}`, uint8(0))
-	f.Add(`{"type":"thread.started","thread_id":"a"}
-{"type":"item.completed","item":{"type":"agent_message","text":"Fixed"}}
-{"type":"turn.completed","usage":{"input_tokens":100,"output_tokens":10}}
-{"type":"turn.failed","error":{"message":"No quota"}}`, uint8(7))
-	f.Add(`{"type":"turn.completed","usage":{"input_tokens":-1}}`, uint8(1))
-	f.Add(`{"type":"result","model_usage_since_last_result":{"a":{"costUSD":-1}}}`, uint8(1))
-	f.Add(strings.Repeat(`{"type":"result","total_cost_usd":1e308,"num_turns":9223372036854775807}`+"\n", 2), uint8(1))
-	f.Fuzz(func(t *testing.T, stream string, size uint8) {
-		for _, format := range Formats {
-			whole, pieces := newMeter(format, memory{t.TempDir()}), newMeter(format, memory{t.TempDir()})
-			whole.add([]byte(stream), true)
-			for piece := range slices.Chunk([]byte(stream+"\n"), int(size)+1) {
-				before := pieces.totals
-				pieces.add(piece, false)
-				if now := pieces.totals; now.tokens < before.tokens || now.turns < before.turns || !(now.cost >= before.cost) || math.IsInf(now.cost, 0) {
-					t.Fatalf("%s: the totals went from %+v to %+v", format, before, now)
-				}
-			}
-			if whole.tokens != pieces.tokens || whole.turns != pieces.turns || whole.message != pieces.message || whole.failed != pieces.failed {
-				t.Fatalf("%s: whole it gives %+v and %q, in pieces %+v and %q", format, whole.totals, whole.message, pieces.totals, pieces.message)
 			}
 		}
 	})

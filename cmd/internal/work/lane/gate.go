@@ -167,7 +167,7 @@ func (l launch) submit(ctx context.Context, r *repo.Repo, space *repo.Workspace,
 		}
 	}
 	change.Card, change.Run, change.Result = l.won.Card.Id, l.won.Run.Id, result
-	change.Tokens, change.Turns, change.CostUsd = l.output.totals().fields()
+	change.Tokens, change.Turns, change.CostUsd = l.output.totals().Fields()
 	_, err = client.ChangeSubmit(ctx, l.own.WithToken(l.Token), change)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/driver/usage"
 )
 
 const (
@@ -70,17 +71,17 @@ func (l *lease) boardNow() time.Time {
 	return l.boardTime.Add(time.Since(l.answered))
 }
 
-type beatFunc func(context.Context, totals) (client.BeatResult, error)
+type beatFunc func(context.Context, usage.Totals) (client.BeatResult, error)
 
 // keep heartbeats until ctx ends or the lease is lost.
-func (l *lease) keep(ctx context.Context, beat beatFunc, used func() totals, say func(string, ...any)) {
+func (l *lease) keep(ctx context.Context, beat beatFunc, used func() usage.Totals, say func(string, ...any)) {
 	interval := min(maxBeatInterval, l.length/4)
 	trouble := outage{say: say}
 	hold := sync.OnceFunc(func() { close(l.held) })
 	// A claim that waited began its lease at an unknown time. No worker starts until a heartbeat has
 	// fixed that, and meanwhile the lease is given the benefit of the doubt.
 	giveUp := l.answered.Add(l.length)
-	for reported := (totals{}); ; {
+	for reported := (usage.Totals{}); ; {
 		if now := used(); l.isDue(interval) || now != reported {
 			err := l.renew(ctx, beat, now, giveUp)
 			if _, stop := errors.AsType[stopError](err); stop || refused(err) {
@@ -113,7 +114,7 @@ type stopError string
 
 func (e stopError) Error() string { return string(e) }
 
-func (l *lease) renew(ctx context.Context, beat beatFunc, used totals, giveUp time.Time) error {
+func (l *lease) renew(ctx context.Context, beat beatFunc, used usage.Totals, giveUp time.Time) error {
 	// A request that hangs must leave time for another.
 	ctx, cancel := context.WithTimeout(ctx, min(l.length/3, time.Until(giveUp)))
 	defer cancel()

@@ -76,7 +76,7 @@ func (r *run) uploadLog(ctx context.Context) error {
 		return err
 	}
 	out := r.output
-	if !r.markedEstimate && out.totals().estimated {
+	if !r.markedEstimate && out.totals().Estimated {
 		if err := r.appendLog(ctx, client.RunLogAppendInput{Run: r.won.Run.Id, CostEstimated: new(true)}); err != nil {
 			return err
 		}
@@ -109,9 +109,9 @@ func (r *run) finishLog(ctx context.Context) {
 	if err == nil {
 		input := client.RunLogAppendInput{Run: r.won.Run.Id, Offset: &r.output.log.sent, Final: new(true)}
 		used := r.output.totals()
-		input.Tokens, input.Turns, input.CostUsd = used.fields()
+		input.Tokens, input.Turns, input.CostUsd = used.Fields()
 		if len(r.Prices) > 0 {
-			input.CostEstimated = &used.estimated
+			input.CostEstimated = &used.Estimated
 		}
 		err = r.appendLog(ctx, input)
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"agentboard/cmd/internal/plaintext"
+	"agentboard/cmd/internal/work/driver/usage"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // It masks the worker's secrets on the way in, so nothing that it holds has one.
 type output struct {
 	// askedModel finds the price of a worker that does not name its own.
-	prices     Prices
+	prices     usage.Prices
 	askedModel string
 
 	secrets secrets
@@ -32,14 +33,14 @@ type output struct {
 	log spool
 	// The windows keep the bytes as they came, so that a report can say that it was cleaned.
 	stdout, stderr, both window
-	meter                *meter
+	meter                *usage.Meter
 	transcript           transcript
 	lastLife             time.Time
 }
 
-func newOutput(format Format, earlier memory) *output {
+func newOutput(format usage.Format, earlier usage.Memory) *output {
 	return &output{
-		log: newSpool(), meter: newMeter(format, earlier),
+		log: newSpool(), meter: usage.NewMeter(format, earlier),
 		stdout: window{size: resultBytes}, stderr: window{size: endingBytes}, both: window{size: endingBytes},
 	}
 }
@@ -54,7 +55,7 @@ func (o *output) read(stream io.Reader, isStdout bool) {
 		o.both.add(text)
 		if isStdout {
 			o.stdout.add(text)
-			o.meter.add(text, last)
+			o.meter.Add(text, last)
 		} else {
 			o.stderr.add(text)
 		}
@@ -105,21 +106,21 @@ func (o *output) quiet() time.Duration {
 func (o *output) markedAsError() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.meter.failed
+	return o.meter.Failed
 }
 
-func (o *output) totals() totals {
+func (o *output) totals() usage.Totals {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.prices.priced(o.meter.totals, cmp.Or(o.meter.model, o.askedModel))
+	return o.prices.Priced(o.meter.Totals, cmp.Or(o.meter.Model, o.askedModel))
 }
 
 // result is the agent's closing message, or else the last line of standard output that is not blank.
 func (o *output) result() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.meter.message != "" {
-		return o.meter.message
+	if o.meter.Message != "" {
+		return o.meter.Message
 	}
 	text, offset := o.stdout.last()
 	text = bytes.TrimRight(text, " \t\r\n")
@@ -134,10 +135,10 @@ func (o *output) ending() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	text, offset := o.both.last()
-	if o.meter.understood {
+	if o.meter.Understood {
 		text, offset = o.stderr.last()
 	}
-	return strings.TrimSpace(plaintext.CutMiddle(o.meter.message, endingBytes/2) + "\n" + marked(string(text), offset))
+	return strings.TrimSpace(plaintext.CutMiddle(o.meter.Message, endingBytes/2) + "\n" + marked(string(text), offset))
 }
 
 func marked(text string, offset int64) string {

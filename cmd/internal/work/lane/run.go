@@ -14,6 +14,7 @@ import (
 	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/driver/usage"
 )
 
 const (
@@ -234,12 +235,12 @@ func (r *run) look(ctx context.Context) (client.Run, error) {
 	return client.Value(answer.Run), err
 }
 
-func (r *run) heartbeat(ctx context.Context, used totals) (answer client.BeatResult, err error) {
+func (r *run) heartbeat(ctx context.Context, used usage.Totals) (answer client.BeatResult, err error) {
 	input := client.CardHeartbeatInput{Card: r.won.Card.Id, Run: &r.won.Run.Id}
 	if r.driver != nil {
 		input.CommentsAfter = &r.mail.after
 	}
-	input.Tokens, input.Turns, input.CostUsd = used.fields()
+	input.Tokens, input.Turns, input.CostUsd = used.Fields()
 	err = r.via(func(c *courier) (err error) {
 		answer, err = c.heartbeat(ctx, input)
 		return err

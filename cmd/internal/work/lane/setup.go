@@ -17,6 +17,7 @@ import (
 	"agentboard/cmd/internal/client/datadir"
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/driver"
+	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/sandbox"
 	"agentboard/store/fault"
 )
@@ -38,7 +39,7 @@ type lane struct {
 	repository repository
 	// state is this user's folder for what lasts between runs.
 	state  string
-	memory memory
+	memory usage.Memory
 }
 
 // Check says why a lane with these settings could not work, before it has claimed anything.
@@ -195,8 +196,8 @@ func (l *lane) moveIn() (moveOut func()) {
 		state, _ = os.MkdirTemp("", "board-state-")  // Without it, each run says what it lacks.
 		moveOut = func() { _ = os.RemoveAll(state) } // Nothing in it is needed again.
 	}
-	l.state, l.memory = state, memory{dir: filepath.Join(state, "memory")}
-	l.memory.forgetOld()
+	l.state, l.memory = state, usage.Memory{Dir: filepath.Join(state, "memory")}
+	l.memory.ForgetOld()
 	return moveOut
 }
 

@@ -105,7 +105,7 @@ func inWords(step driver.Step) string {
 func (r *run) uploadSteps(ctx context.Context) error {
 	for out := r.output; ; {
 		out.mu.Lock()
-		steps, model := out.transcript.batch(), out.meter.model
+		steps, model := out.transcript.batch(), out.meter.Model
 		out.mu.Unlock()
 		if len(steps) == 0 && model == out.transcript.sentModel {
 			return nil

@@ -51,7 +51,7 @@ func (r *run) report(ctx context.Context, v verdict) {
 
 func (r *run) send(ctx context.Context, v verdict) (err error) {
 	card, id, text := r.won.Card.Id, &r.won.Run.Id, r.output.secrets.maskText(v.text)
-	tokens, turns, cost := r.output.totals().fields()
+	tokens, turns, cost := r.output.totals().Fields()
 	if v.outcome != client.RunOutcomeReleased {
 		_, err = client.CardFinish(ctx, r.own, client.CardFinishInput{
 			Card: card, Run: id, Outcome: v.outcome, Result: client.Optional(text), Fatal: client.Optional(v.fatal),

@@ -1,4 +1,4 @@
-package lane
+package usage
 
 import (
 	"errors"
@@ -47,16 +47,16 @@ func (prices Prices) of(model string) (Price, bool) {
 	return Price{}, false
 }
 
-// priced adds an estimate to totals whose program has told no cost yet.
-func (prices Prices) priced(t totals, model string) totals {
-	if t.cost > 0 || t.tokens == 0 {
+// Priced adds an estimate to totals whose program has told no cost yet.
+func (prices Prices) Priced(t Totals, model string) Totals {
+	if t.Cost > 0 || t.Tokens == 0 {
 		return t
 	}
 	if p, known := prices.of(model); known {
-		output := min(max(t.output, 0), t.tokens)
-		cached := min(max(t.cached, 0), t.tokens-output)
-		t.cost = (float64(t.tokens-output-cached)**p.Input + float64(cached)**p.Cached + float64(output)**p.Output) / 1e6
-		t.estimated = true
+		output := min(max(t.Output, 0), t.Tokens)
+		cached := min(max(t.Cached, 0), t.Tokens-output)
+		t.Cost = (float64(t.Tokens-output-cached)**p.Input + float64(cached)**p.Cached + float64(output)**p.Output) / 1e6
+		t.Estimated = true
 	}
 	return t
 }

@@ -1,4 +1,4 @@
-package lane
+package usage
 
 type codexEvent struct {
 	Type   string `json:"type"`
@@ -21,25 +21,25 @@ type codexEvent struct {
 // codexEvent counts one line. What Codex calls a turn is all the work on one prompt, and only its end
 // has usage: the thread's running total. So that a budget of turns can stop it part-way, each tool call
 // counts as a turn, as does the final answer.
-func (m *meter) codexEvent(line []byte) {
+func (m *Meter) codexEvent(line []byte) {
 	event := decode[codexEvent](line)
-	m.understood = m.understood || event.Type != ""
+	m.Understood = m.Understood || event.Type != ""
 	switch event.Type {
 	case "thread.started":
 		m.thread = event.Thread
 	case "item.completed":
 		switch event.Item.Type {
 		case "agent_message":
-			m.message = event.Item.Text
+			m.Message = event.Item.Text
 		case "command_execution", "file_change", "mcp_tool_call", "collab_tool_call", "web_search":
-			m.turns++
+			m.Turns++
 		}
 	case "turn.completed":
-		m.turns++
+		m.Turns++
 		own := m.beyondEarlier(m.thread, spending{Tokens: event.Usage.Input + event.Usage.Output, Output: event.Usage.Output, Cached: event.Usage.Cached})
-		m.tokens, m.output, m.cached = m.tokens+own.Tokens, m.output+own.Output, m.cached+own.Cached
-		m.failed = false
+		m.Tokens, m.Output, m.Cached = m.Tokens+own.Tokens, m.Output+own.Output, m.Cached+own.Cached
+		m.Failed = false
 	case "turn.failed":
-		m.message, m.failed = event.Error.Message, true
+		m.Message, m.Failed = event.Error.Message, true
 	}
 }

@@ -1,4 +1,5 @@
-package lane
+// Package usage counts what agents' programs report of tokens, turns and cost, and prices what they do not.
+package usage
 
 import (
 	"bytes"
@@ -28,49 +29,50 @@ const (
 	remembered = 256
 )
 
-// totals is what a run has used. Tokens are all that the model read and wrote, cached or not.
-type totals struct {
-	tokens int64
-	turns  int
-	cost   float64
-	// output and cached are parts of tokens, which have prices of their own.
-	output, cached int64
-	estimated      bool
+// Totals is what a run has used. Tokens are all that the model read and wrote, cached or not.
+type Totals struct {
+	Tokens int64
+	Turns  int
+	Cost   float64
+	// Output and Cached are parts of Tokens, which have prices of their own.
+	Output, Cached int64
+	// Estimated says that Cost comes from Prices.
+	Estimated bool
 }
 
-// fields leaves out what was never reported, which the board tells from zero.
-func (t totals) fields() (tokens *int64, turns *int, cost *float64) {
-	return client.Optional(t.tokens), client.Optional(t.turns), client.Optional(t.cost)
+// Fields leaves out what was never reported, which the board tells from zero.
+func (t Totals) Fields() (tokens *int64, turns *int, cost *float64) {
+	return client.Optional(t.Tokens), client.Optional(t.Turns), client.Optional(t.Cost)
 }
 
 // notBelow undoes what a negative count, or a sum that overflows, has done. The board would refuse either.
-func (t totals) notBelow(before totals) totals {
-	if math.IsNaN(t.cost) || math.IsInf(t.cost, 0) {
-		t.cost = before.cost
+func (t Totals) notBelow(before Totals) Totals {
+	if math.IsNaN(t.Cost) || math.IsInf(t.Cost, 0) {
+		t.Cost = before.Cost
 	}
-	t.tokens, t.turns, t.cost = max(t.tokens, before.tokens), max(t.turns, before.turns), max(t.cost, before.cost)
+	t.Tokens, t.Turns, t.Cost = max(t.Tokens, before.Tokens), max(t.Turns, before.Turns), max(t.Cost, before.Cost)
 	return t
 }
 
-// meter adds up a stream's usage, and passes over every line that it does not understand.
-type meter struct {
-	totals
-	// message is the agent's closing message, or its last error.
-	message string
-	// failed says that the last result was marked as an error, and understood that the stream had an event.
-	failed, understood bool
-	model              string
+// Meter adds up a stream's usage, and passes over every line that it does not understand.
+type Meter struct {
+	Totals
+	// Message is the agent's closing message, or its last error.
+	Message string
+	// Failed says that the last result was marked as an error, and Understood that the stream had an event.
+	Failed, Understood bool
+	Model              string
 	// earlier knows what each conversation had used before this run, for a tool that counts from its start.
-	earlier memory
+	earlier Memory
 
 	event    func(line []byte)
 	line     []byte
 	overlong bool
 	counts   []count
 	// settled is the totals at the end of Claude Code's last invocation.
-	settled totals
+	settled Totals
 	// streaming is the reply that Claude Code is in the middle of.
-	streaming claudeCodeMessage
+	streaming ClaudeMessage
 	// thread is Codex's present thread.
 	thread string
 }
@@ -81,14 +83,15 @@ type count struct {
 	tokens, output int64
 }
 
-func newMeter(format Format, earlier memory) *meter {
-	m := &meter{earlier: earlier}
+// NewMeter reads a stream in a format, or with none, nothing.
+func NewMeter(format Format, earlier Memory) *Meter {
+	m := &Meter{earlier: earlier}
 	m.event = map[Format]func([]byte){ClaudeCode: m.claudeCodeEvent, Codex: m.codexEvent}[format]
 	return m
 }
 
-// add takes the next bytes of the stream. With last, they end it.
-func (m *meter) add(text []byte, last bool) {
+// Add takes the next bytes of the stream. With last, they end it.
+func (m *Meter) Add(text []byte, last bool) {
 	if m.event == nil {
 		return
 	}
@@ -100,9 +103,9 @@ func (m *meter) add(text []byte, last bool) {
 		}
 		if more || last {
 			if !m.overlong && bytes.HasPrefix(m.line, []byte("{")) {
-				before := m.totals
+				before := m.Totals
 				m.event(m.line)
-				m.totals = m.notBelow(before)
+				m.Totals = m.notBelow(before)
 			}
 			m.line, m.overlong = m.line[:0], false
 		}
@@ -110,14 +113,14 @@ func (m *meter) add(text []byte, last bool) {
 }
 
 // raise counts tokens that are a running total under id, and reports whether the id is new.
-func (m *meter) raise(id string, tokens, output, cached int64) (isNew bool) {
+func (m *Meter) raise(id string, tokens, output, cached int64) (isNew bool) {
 	at := slices.IndexFunc(m.counts, func(c count) bool { return c.id == id })
 	if isNew = at < 0; isNew {
 		m.counts = append(m.counts[max(0, len(m.counts)-remembered):], count{id: id})
-		at, m.cached = len(m.counts)-1, m.cached+cached
+		at, m.Cached = len(m.counts)-1, m.Cached+cached
 	}
 	if more := tokens - m.counts[at].tokens; more > 0 {
-		m.tokens, m.output = m.tokens+more, m.output+output-m.counts[at].output
+		m.Tokens, m.Output = m.Tokens+more, m.Output+output-m.counts[at].output
 		m.counts[at] = count{id, tokens, output}
 	}
 	return isNew
@@ -125,13 +128,13 @@ func (m *meter) raise(id string, tokens, output, cached int64) (isNew bool) {
 
 // beyondEarlier takes a conversation's totals since its start, and returns what no earlier result has counted.
 // Totals that have fallen show a tool that counts afresh.
-func (m *meter) beyondEarlier(conversation string, now spending) spending {
+func (m *Meter) beyondEarlier(conversation string, now spending) spending {
 	if conversation == "" {
 		return now
 	}
 	var was spending
-	m.earlier.recall(&was, "totals", conversation)
-	m.earlier.keep(now, "totals", conversation)
+	m.earlier.Recall(&was, "totals", conversation)
+	m.earlier.Keep(now, "totals", conversation)
 	if now.Tokens < was.Tokens || now.Cost < was.Cost {
 		return now
 	}
