@@ -133,9 +133,15 @@ type CardResolver interface {
 	Report(ctx context.Context, obj *model.Card) ([]*model.ReportEntry, error)
 	Attachments(ctx context.Context, obj *model.Card) ([]*model.Attachment, error)
 	Change(ctx context.Context, obj *model.Card) (*model.Change, error)
+
+	Objection(ctx context.Context, obj *model.Card) (*model.Objection, error)
+	AllowedObjection(ctx context.Context, obj *model.Card) (*string, error)
 }
 type ChangeResolver interface {
 	Card(ctx context.Context, obj *model.Change) (*model.Card, error)
+
+	Author(ctx context.Context, obj *model.Change) (*string, error)
+	Result(ctx context.Context, obj *model.Change) (*string, error)
 
 	Patch(ctx context.Context, obj *model.Change) (string, error)
 	RoundPatch(ctx context.Context, obj *model.Change) (*string, error)
@@ -220,7 +226,10 @@ type MutationResolver interface {
 	RunLogAppend(ctx context.Context, input model.RunLogAppendInput) (*model.RunLogAppendPayload, error)
 	RepoSet(ctx context.Context, input model.RepoSetInput) (*model.RepoPayload, error)
 	RepoDelete(ctx context.Context, input model.RepoDeleteInput) (*model.RepoPayload, error)
+	RepoReport(ctx context.Context, input model.RepoReportInput) (*model.RepoPayload, error)
 	ChangeSubmit(ctx context.Context, input model.ChangeSubmitInput) (*model.CardPayload, error)
+	ChangeRevise(ctx context.Context, input model.ChangeReviseInput) (*model.CardPayload, error)
+	ChangeObject(ctx context.Context, input model.ChangeObjectInput) (*model.CardPayload, error)
 	LandingClaim(ctx context.Context, input model.LandingClaimInput) (*model.Landing, error)
 	LandingReport(ctx context.Context, input model.LandingReportInput) (bool, error)
 	CapSet(ctx context.Context, input model.CapSetInput) (*model.CapPayload, error)
@@ -308,7 +317,9 @@ type QueryResolver interface {
 	Projects(ctx context.Context) ([]*model.Project, error)
 	Project(ctx context.Context, slug string) (*model.Project, error)
 	Repos(ctx context.Context) ([]*model.Repo, error)
+	Repo(ctx context.Context, name string) (*model.Repo, error)
 	Card(ctx context.Context, id string) (*model.Card, error)
+	CardsByID(ctx context.Context, ids []string) ([]*model.Card, error)
 	Cards(ctx context.Context, filter *model.CardFilter, sort *model.CardSort, first *int, after *string) (*model.CardConnection, error)
 	MyWork(ctx context.Context, board *string, first *int) ([]*model.Card, error)
 	MyWorkConnection(ctx context.Context, board *string, first *int, after *string) (*model.MyWorkConnection, error)
@@ -339,6 +350,7 @@ type QueryResolver interface {
 type RepoResolver interface {
 	Reviewer(ctx context.Context, obj *model.Repo) (*model.Member, error)
 
+	Open(ctx context.Context, obj *model.Repo) ([]*model.Change, error)
 	Queue(ctx context.Context, obj *model.Repo) ([]*model.Change, error)
 	Landed(ctx context.Context, obj *model.Repo, first *int) ([]*model.Change, error)
 }
@@ -447,6 +459,8 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardsFinishInput", ec.unmarshalInputCardsFinishInput),
 			graphql.NewInputUnmarshaler("CardsHeartbeatInput", ec.unmarshalInputCardsHeartbeatInput),
 			graphql.NewInputUnmarshaler("CardsUpdateInput", ec.unmarshalInputCardsUpdateInput),
+			graphql.NewInputUnmarshaler("ChangeObjectInput", ec.unmarshalInputChangeObjectInput),
+			graphql.NewInputUnmarshaler("ChangeReviseInput", ec.unmarshalInputChangeReviseInput),
 			graphql.NewInputUnmarshaler("ChangeSubmitInput", ec.unmarshalInputChangeSubmitInput),
 			graphql.NewInputUnmarshaler("ChangedFileInput", ec.unmarshalInputChangedFileInput),
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
@@ -489,6 +503,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ProjectUpdateInput", ec.unmarshalInputProjectUpdateInput),
 			graphql.NewInputUnmarshaler("ReceiverSetInput", ec.unmarshalInputReceiverSetInput),
 			graphql.NewInputUnmarshaler("RepoDeleteInput", ec.unmarshalInputRepoDeleteInput),
+			graphql.NewInputUnmarshaler("RepoReportInput", ec.unmarshalInputRepoReportInput),
 			graphql.NewInputUnmarshaler("RepoSetInput", ec.unmarshalInputRepoSetInput),
 			graphql.NewInputUnmarshaler("ReportEntryInput", ec.unmarshalInputReportEntryInput),
 			graphql.NewInputUnmarshaler("RunLogAppendInput", ec.unmarshalInputRunLogAppendInput),
@@ -640,8 +655,12 @@ type Query {
   project(slug: String!): Project
   "The registered repos, by name."
   repos: [Repo!]!
+  "One registered repo."
+  repo(name: String!): Repo
   "One card, by its id or by a unique beginning of it."
   card(id: ID!): Card
+  "The cards with these whole ids, of which there may be 5,000. One that is hidden or gone is left out."
+  cardsById(ids: [ID!]!): [Card!]!
   "Cards from every board that the caller may see, in dispatch order unless ` + "`" + `sort` + "`" + ` says otherwise."
   cards(filter: CardFilter, sort: CardSort, first: Int = 50, after: String): CardConnection!
   """
@@ -785,11 +804,23 @@ type Mutation {
   repoSet(input: RepoSetInput!): RepoPayload!
   "Forgets a repo that has no change under way. Its cards are then as any other."
   repoDelete(input: RepoDeleteInput!): RepoPayload!
+  "For a lane: says how the repo's setup and checks went on its base."
+  repoReport(input: RepoReportInput!): RepoPayload!
   """
   For a lane, and not its worker: ends a gated run with its commit and the results of the checks on it. If one failed, so
   has the run. Otherwise the card goes to review or to the queue.
   """
   changeSubmit(input: ChangeSubmitInput!): CardPayload!
+  """
+  For a lane, with no run: replaces a change that is in ` + "`" + `Repo.open` + "`" + `, after a person has committed to its branch or it was
+  checked again. A new head needs new approvals. ` + "`" + `CONFLICT` + "`" + ` if the change is no longer open at ` + "`" + `expectedHead` + "`" + `.
+  """
+  changeRevise(input: ChangeReviseInput!): CardPayload!
+  """
+  For a lane, and not its worker: ends a gated run whose work it will not push or store. The first time, the worker is
+  told why. If the same findings come again, a person is asked whether to allow them.
+  """
+  changeObject(input: ChangeObjectInput!): CardPayload!
   "For a lane: takes the lease on landing a repo's changes. Null: there are none, or another lane has it."
   landingClaim(input: LandingClaimInput!): Landing
   "For the holder of that lease: records one step, and renews it."
@@ -1068,6 +1099,8 @@ enum Trouble {
   PROGRAM
   "The lane's machine slept. This is taken for a run that was lost meanwhile too, and gives the card its failure back."
   ASLEEP
+  "The repo could not be worked in. The agent goes on with its other cards."
+  REPO
   "Three cards in a row failed at once, which stopped the agent. Only the board sets this."
   BREAKER
   "A cap was reached, so the card went back to its queue. Only the board sets this."
@@ -1226,7 +1259,7 @@ enum InboxAction {
   CLEAR
   "Lets a stopped agent claim again."
   RESUME
-  "Says yes: a held card may run, a review passes, or work that waits to be accepted is done."
+  "Says yes: a held card may run, a review passes, work that waits to be accepted is done, or an objection is overruled."
   APPROVE
   "Sends reviewed work into a new round, with the note."
   REDO
@@ -1423,6 +1456,12 @@ type Card {
   attachments: [Attachment!]!
   "What it has changed in its repo. Null until a lane has checked some work of its."
   change: Change
+  "Whether it was finished in its repo with no file changed."
+  changedNothing: Boolean!
+  "Why its lane would not take its work. Null once some work has been submitted since."
+  objection: Objection
+  "The ` + "`" + `key` + "`" + ` of the last objection that a person allowed. It stays for later rounds."
+  allowedObjection: String
 }
 
 "One reason why a card is not running."
@@ -1430,7 +1469,8 @@ type Wait {
   """
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
   ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `, ` + "`" + `cap` + "`" + `,
-  ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `landing` + "`" + ` and ` + "`" + `landing_held` + "`" + `. More may be added.
+  ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `repo_preparing` + "`" + `, ` + "`" + `repo_unusable` + "`" + `, ` + "`" + `base_fails` + "`" + `,
+  ` + "`" + `landing` + "`" + `, ` + "`" + `landing_held` + "`" + ` and ` + "`" + `landing_stuck` + "`" + `. More may be added.
   """
   kind: String!
   "The reason, for a person to read."
@@ -1537,7 +1577,7 @@ type Attention {
   member: Member
   "The agent whose stop this tells of. Resuming that agent clears it."
   stoppedAgent: Member
-  "Why, or the question. Markdown, of up to 2,000 characters."
+  "Why, or the question. Markdown, of up to 2,000 characters. The board's own may also quote 8,000 of output."
   reason: String!
   "Whether it wants an answer."
   isQuestion: Boolean!
@@ -1565,7 +1605,7 @@ type InboxItem {
   card: Card!
   "Set for ` + "`" + `QUESTION` + "`" + ` and ` + "`" + `ATTENTION` + "`" + `."
   attention: Attention
-  "The question, the reason, or the result to review. Past 2,000 characters the middle is cut."
+  "The question, the reason, or the result to review. Past 2,000 characters the middle is cut, except in an attention's reason."
   text: String
   "When it began to wait."
   since: Time!
@@ -2040,7 +2080,7 @@ type Token {
 type StuckCard {
   "The card that is stuck."
   card: Card!
-  "` + "`" + `deadlock` + "`" + `, or the ` + "`" + `kind` + "`" + ` of the ` + "`" + `Wait` + "`" + ` that holds it."
+  "` + "`" + `deadlock` + "`" + `, ` + "`" + `silent_check` + "`" + `, or the ` + "`" + `kind` + "`" + ` of the ` + "`" + `Wait` + "`" + ` that holds it."
   kind: String!
   "What is wrong."
   problem: String!
@@ -3833,16 +3873,32 @@ input PasswordSetInput {
 enum Land {
   "Through a queue, which checks each merge."
   MERGE
+  "Likewise, as one commit for each card."
+  SQUASH
   "Through a pull request, which the host's own rules guard."
   PULL_REQUEST
   "They do not: the card is done, and its branch stays."
   NONE
 }
 
+"How a repo's setup and checks went on its base."
+enum RepoState {
+  "They are running. Its cards wait for them."
+  PREPARING
+  "They passed."
+  READY
+  "A check fails. That holds nothing up, since a card may be the mend."
+  CHECK_FAILS
+  "The setup fails, or the repo cannot be worked in. Unless another lane has it, its cards wait, and people get one inbox item."
+  UNUSABLE
+}
+
 "How far a change has come."
 enum ChangeState {
   "A check failed on its head."
   FAILED
+  "Twice in a row it failed a check that the base fails too. Its card is blocked until its lane checks it again."
+  WAITING
   "It passed its checks, and waits for review."
   REVIEW
   "Its card left review before it landed: it was sent back, held or archived."
@@ -3869,8 +3925,12 @@ enum LandingStep {
   LANDED
   "They go back to their authors, for the reason in ` + "`" + `text` + "`" + ` and ` + "`" + `checks` + "`" + `."
   RETURNED
-  "They must wait, for the reason in ` + "`" + `text` + "`" + `."
+  "They must wait, for the reason in ` + "`" + `text` + "`" + `, and nobody need act. With no ` + "`" + `text` + "`" + `, nothing holds them any longer."
   HELD
+  "They cannot land until a person acts. ` + "`" + `text` + "`" + ` says why, and what frees them. Each gets one inbox item."
+  STUCK
+  "Likewise, for a cause that holds every change of the repo. People get one inbox item, until something lands."
+  REPO_STUCK
   "They must wait, since the base itself fails ` + "`" + `checks` + "`" + `. People are told once."
   BASE_FAILS
   "` + "`" + `text` + "`" + ` is the address of their pull request."
@@ -3895,6 +3955,12 @@ type Repo {
   reviewer: Member
   "How approved changes reach the base."
   land: Land!
+  "What a lane last reported of it. Null if none has."
+  state: RepoState
+  "The cause of that state, with the end of the output."
+  stateText: String
+  "The changes in ` + "`" + `REVIEW` + "`" + `, ` + "`" + `WAITING` + "`" + `, ` + "`" + `QUEUED` + "`" + ` or ` + "`" + `PULL_REQUEST` + "`" + `, in dispatch order. Their cards have no open run."
+  open: [Change!]!
   "The first 200 changes that wait to land, in dispatch order."
   queue: [Change!]!
   "What has landed, newest first."
@@ -3911,8 +3977,14 @@ type Change {
   branch: String!
   "How far it has come."
   state: ChangeState!
-  "Why it was sent back, must wait, or did not land."
+  "Why it was sent back, must wait or did not land, or else what its lane said of it."
   note: String
+  "Whether it cannot go on until a person acts."
+  stuck: Boolean!
+  "The name of the agent that last worked on it."
+  author: String
+  "Its card's ` + "`" + `result` + "`" + `."
+  result: String
   "The commit of the base that it differs from."
   base: String!
   "Its newest commit. The checks and any approval are for this one alone."
@@ -3927,6 +3999,8 @@ type Change {
   files: [ChangedFile!]!
   "How many files it changes."
   fileCount: Int!
+  "Up to 2,000 files that differ from the round before. Null if there was none, or its lane did not say."
+  roundFiles: [ChangedFile!]
   "The checks on its head, or on the merge for which it was sent back. They stop at the first that fails."
   checks: [Check!]!
   "A unified diff, less the files that are binary or left out."
@@ -3935,7 +4009,7 @@ type Change {
   roundPatch: String
   "The last 200 comments on its files, from every round, oldest first."
   comments: [Comment!]!
-  "Whether it changes board.yaml, so that a person must review it."
+  "Whether a person must review it, as when it changes board.yaml."
   needsPerson: Boolean!
   "The address of its pull request."
   pullRequest: String
@@ -3963,6 +4037,10 @@ type ChangedFile {
   path: String!
   "Its path before, if it was renamed."
   oldPath: String
+  "Its mode before, such as ` + "`" + `100644` + "`" + `, if that changed."
+  oldMode: String
+  "Its mode now, such as ` + "`" + `100755` + "`" + `, if that changed."
+  newMode: String
   "Lines."
   added: Int!
   "Lines."
@@ -3979,10 +4057,26 @@ type Check {
   name: String!
   "Whether it exited with 0 in time."
   passed: Boolean!
+  "It failed, and then passed on the same tree."
+  flaky: Boolean!
+  "It failed, and the base fails it too."
+  failsOnBase: Boolean!
   "How long it took."
   seconds: Float!
   "The last 16,000 characters of what it printed."
   output: String!
+}
+
+"A lane's refusal to push or store a card's work, which only a person can overrule."
+type Objection {
+  "A hash of the findings."
+  key: String!
+  "The findings, for a person to read."
+  text: String!
+  "Whether a person has allowed them, so that the lane takes the work as it is."
+  allowed: Boolean!
+  "To allow them, pass this to ` + "`" + `inboxResolve` + "`" + ` with ` + "`" + `APPROVE` + "`" + `. That works whether or not anyone has been asked yet."
+  item: ID!
 }
 
 "A lease on landing a repo's changes."
@@ -4025,6 +4119,18 @@ input RepoDeleteInput {
   idempotencyKey: String
 }
 
+"How a repo's setup and checks went on its base."
+input RepoReportInput {
+  "Its name."
+  repo: String!
+  "What came of them."
+  state: RepoState!
+  "The cause, with the output. Past 8,000 characters the middle is cut."
+  text: String
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
 "A commit of a change."
 input CommitInput {
   "Its hash."
@@ -4041,6 +4147,10 @@ input ChangedFileInput {
   path: String!
   "Its path before, if it was renamed."
   oldPath: String
+  "Its mode before, such as ` + "`" + `100644` + "`" + `, if that changed."
+  oldMode: String
+  "Its mode now, such as ` + "`" + `100755` + "`" + `, if that changed."
+  newMode: String
   "Lines."
   added: Int!
   "Lines."
@@ -4057,6 +4167,10 @@ input CheckInput {
   name: String!
   "Whether it exited with 0 in time."
   passed: Boolean!
+  "It failed, and then passed on the same tree."
+  flaky: Boolean
+  "It failed, and the base fails it too."
+  failsOnBase: Boolean
   "How long it took."
   seconds: Float!
   "The end of what it printed."
@@ -4083,10 +4197,16 @@ input ChangeSubmitInput {
   patch: String
   "Likewise from the change's ` + "`" + `checkedHead` + "`" + `."
   roundPatch: String
+  "The files that differ from that head."
+  roundFiles: [ChangedFileInput!]
   "The checks on a clean checkout of ` + "`" + `head` + "`" + `."
   checks: [CheckInput!]
-  "It changes the lane's own settings."
+  "A person must review it, as when it changes the lane's own settings."
   needsPerson: Boolean
+  "Shown with the change: why it needs a person, for instance."
+  note: String
+  "The commit with which the card has landed already, unknown to the board. It is then done, with no checks and no review."
+  landedCommit: String
   "The result, if the worker handed in none."
   result: String
   "The run's total."
@@ -4095,6 +4215,52 @@ input ChangeSubmitInput {
   turns: Int
   "The run's total."
   costUsd: Float
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A change as it now stands. With no files, the card changed nothing."
+input ChangeReviseInput {
+  "The card's id."
+  card: ID!
+  "The ` + "`" + `head` + "`" + ` that this replaces."
+  expectedHead: String!
+  "What happened. It is shown on the card."
+  note: String
+  "The commit of the base that it differs from."
+  base: String!
+  "Its newest commit."
+  head: String!
+  "Newest first."
+  commits: [CommitInput!]
+  "The files that differ."
+  files: [ChangedFileInput!]
+  "How many do, if not all are listed."
+  fileCount: Int
+  "A unified diff."
+  patch: String
+  "Likewise from the change's ` + "`" + `checkedHead` + "`" + `."
+  roundPatch: String
+  "The files that differ from that head."
+  roundFiles: [ChangedFileInput!]
+  "The checks on a clean checkout of ` + "`" + `head` + "`" + `."
+  checks: [CheckInput!]
+  "A person must review it, as when it changes the lane's own settings."
+  needsPerson: Boolean
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"Why a lane will not take a gated run's work."
+input ChangeObjectInput {
+  "The card's id."
+  card: ID!
+  "The run from the claim."
+  run: ID!
+  "A hash of the findings, of up to 200 characters."
+  key: String!
+  "The findings, and what to do about them. Past 8,000 characters the middle is cut."
+  text: String!
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -4301,12 +4467,16 @@ type Digest {
 enum DigestKind {
   "The caller's inbox, as it is now."
   NEEDS_YOU
+  "The cards that their repo holds up until a person acts, as it is now."
+  STUCK
   "The cards whose change landed."
   LANDED
   "The other cards that were completed, less review cards."
   FINISHED
   "The cards on which a run failed or was lost, each with the last cause, and recurring cards that were refused."
   FAILED
+  "Each time that a check failed and then passed on the same tree."
+  FLAKY
   "The agents that were paused and the caps that were reached, with how long that lasted."
   PAUSED
   "What runs or waits to, and the recurring cards of the coming day."
@@ -4706,6 +4876,12 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_attachments(ctx, field)
 	case "change":
 		return ec.fieldContext_Card_change(ctx, field)
+	case "changedNothing":
+		return ec.fieldContext_Card_changedNothing(ctx, field)
+	case "objection":
+		return ec.fieldContext_Card_objection(ctx, field)
+	case "allowedObjection":
+		return ec.fieldContext_Card_allowedObjection(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Card", field.Name)
 }
@@ -4810,6 +4986,12 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_state(ctx, field)
 	case "note":
 		return ec.fieldContext_Change_note(ctx, field)
+	case "stuck":
+		return ec.fieldContext_Change_stuck(ctx, field)
+	case "author":
+		return ec.fieldContext_Change_author(ctx, field)
+	case "result":
+		return ec.fieldContext_Change_result(ctx, field)
 	case "base":
 		return ec.fieldContext_Change_base(ctx, field)
 	case "head":
@@ -4824,6 +5006,8 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_files(ctx, field)
 	case "fileCount":
 		return ec.fieldContext_Change_fileCount(ctx, field)
+	case "roundFiles":
+		return ec.fieldContext_Change_roundFiles(ctx, field)
 	case "checks":
 		return ec.fieldContext_Change_checks(ctx, field)
 	case "patch":
@@ -4862,6 +5046,10 @@ func (ec *executionContext) childFields_ChangedFile(ctx context.Context, field g
 		return ec.fieldContext_ChangedFile_path(ctx, field)
 	case "oldPath":
 		return ec.fieldContext_ChangedFile_oldPath(ctx, field)
+	case "oldMode":
+		return ec.fieldContext_ChangedFile_oldMode(ctx, field)
+	case "newMode":
+		return ec.fieldContext_ChangedFile_newMode(ctx, field)
 	case "added":
 		return ec.fieldContext_ChangedFile_added(ctx, field)
 	case "removed":
@@ -4880,6 +5068,10 @@ func (ec *executionContext) childFields_Check(ctx context.Context, field graphql
 		return ec.fieldContext_Check_name(ctx, field)
 	case "passed":
 		return ec.fieldContext_Check_passed(ctx, field)
+	case "flaky":
+		return ec.fieldContext_Check_flaky(ctx, field)
+	case "failsOnBase":
+		return ec.fieldContext_Check_failsOnBase(ctx, field)
 	case "seconds":
 		return ec.fieldContext_Check_seconds(ctx, field)
 	case "output":
@@ -5462,6 +5654,20 @@ func (ec *executionContext) childFields_MyWorkConnection(ctx context.Context, fi
 	return nil, fmt.Errorf("no field named %q was found under type MyWorkConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_Objection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_Objection_key(ctx, field)
+	case "text":
+		return ec.fieldContext_Objection_text(ctx, field)
+	case "allowed":
+		return ec.fieldContext_Objection_allowed(ctx, field)
+	case "item":
+		return ec.fieldContext_Objection_item(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Objection", field.Name)
+}
+
 func (ec *executionContext) childFields_OrgChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "cursor":
@@ -5582,6 +5788,12 @@ func (ec *executionContext) childFields_Repo(ctx context.Context, field graphql.
 		return ec.fieldContext_Repo_reviewer(ctx, field)
 	case "land":
 		return ec.fieldContext_Repo_land(ctx, field)
+	case "state":
+		return ec.fieldContext_Repo_state(ctx, field)
+	case "stateText":
+		return ec.fieldContext_Repo_stateText(ctx, field)
+	case "open":
+		return ec.fieldContext_Repo_open(ctx, field)
 	case "queue":
 		return ec.fieldContext_Repo_queue(ctx, field)
 	case "landed":
@@ -7098,6 +7310,34 @@ func (ec *executionContext) field_Mutation_cardsUpdate_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_changeObject_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ChangeObjectInput, error) {
+			return ec.unmarshalNChangeObjectInput2agentboardᚋgraphᚋmodelᚐChangeObjectInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_changeRevise_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ChangeReviseInput, error) {
+			return ec.unmarshalNChangeReviseInput2agentboardᚋgraphᚋmodelᚐChangeReviseInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_changeSubmit_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -7546,6 +7786,20 @@ func (ec *executionContext) field_Mutation_repoDelete_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_repoReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RepoReportInput, error) {
+			return ec.unmarshalNRepoReportInput2agentboardᚋgraphᚋmodelᚐRepoReportInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_repoSet_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -7898,6 +8152,20 @@ func (ec *executionContext) field_Query_card_args(ctx context.Context, rawArgs m
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_cardsById_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "ids",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalNID2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["ids"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_cards_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -8177,6 +8445,20 @@ func (ec *executionContext) field_Query_project_args(ctx context.Context, rawArg
 		return nil, err
 	}
 	args["slug"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_repo_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg0
 	return args, nil
 }
 
@@ -12203,6 +12485,84 @@ func (ec *executionContext) fieldContext_Card_change(_ context.Context, field gr
 	return fc, nil
 }
 
+func (ec *executionContext) _Card_changedNothing(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_changedNothing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ChangedNothing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_changedNothing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Card_objection(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_objection(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Objection(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Objection) graphql.Marshaler {
+			return ec.marshalOObjection2ᚖagentboardᚋgraphᚋmodelᚐObjection(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_objection(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Objection(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_allowedObjection(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_allowedObjection(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().AllowedObjection(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_allowedObjection(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, true, true, "String")
+}
+
 func (ec *executionContext) _CardConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.CardConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12889,6 +13249,75 @@ func (ec *executionContext) fieldContext_Change_note(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
 }
 
+func (ec *executionContext) _Change_stuck(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_stuck(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Stuck(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_stuck(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _Change_author(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_author(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().Author(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_author(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, true, "String")
+}
+
+func (ec *executionContext) _Change_result(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_result(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().Result(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_result(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, true, "String")
+}
+
 func (ec *executionContext) _Change_base(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13066,6 +13495,38 @@ func (ec *executionContext) _Change_fileCount(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_Change_fileCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Change", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Change_roundFiles(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_roundFiles(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RoundFiles, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.ChangedFile) graphql.Marshaler {
+			return ec.marshalOChangedFile2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Change_roundFiles(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ChangedFile(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Change_checks(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
@@ -13394,6 +13855,52 @@ func (ec *executionContext) fieldContext_ChangedFile_oldPath(_ context.Context, 
 	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "String")
 }
 
+func (ec *executionContext) _ChangedFile_oldMode(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_oldMode(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OldMode, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_oldMode(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "String")
+}
+
+func (ec *executionContext) _ChangedFile_newMode(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_newMode(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NewMode, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_newMode(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "String")
+}
+
 func (ec *executionContext) _ChangedFile_added(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13529,6 +14036,52 @@ func (ec *executionContext) _Check_passed(ctx context.Context, field graphql.Col
 	)
 }
 func (ec *executionContext) fieldContext_Check_passed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Check_flaky(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_flaky(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Flaky, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_flaky(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Check_failsOnBase(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_failsOnBase(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailsOnBase, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_failsOnBase(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
 }
 
@@ -19058,6 +19611,50 @@ func (ec *executionContext) fieldContext_Mutation_repoDelete(ctx context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_repoReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_repoReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RepoReport(ctx, fc.Args["input"].(model.RepoReportInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RepoPayload) graphql.Marshaler {
+			return ec.marshalNRepoPayload2ᚖagentboardᚋgraphᚋmodelᚐRepoPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_repoReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RepoPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_repoReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_changeSubmit(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19096,6 +19693,94 @@ func (ec *executionContext) fieldContext_Mutation_changeSubmit(ctx context.Conte
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_changeSubmit_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_changeRevise(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_changeRevise(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ChangeRevise(ctx, fc.Args["input"].(model.ChangeReviseInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_changeRevise(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_changeRevise_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_changeObject(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_changeObject(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ChangeObject(ctx, fc.Args["input"].(model.ChangeObjectInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_changeObject(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_changeObject_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -21750,6 +22435,98 @@ func (ec *executionContext) fieldContext_MyWorkConnection_pageInfo(_ context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Objection_key(ctx context.Context, field graphql.CollectedField, obj *model.Objection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Objection_key(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Key, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Objection_key(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Objection", field, false, false, "String")
+}
+
+func (ec *executionContext) _Objection_text(ctx context.Context, field graphql.CollectedField, obj *model.Objection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Objection_text(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Text, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Objection_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Objection", field, false, false, "String")
+}
+
+func (ec *executionContext) _Objection_allowed(ctx context.Context, field graphql.CollectedField, obj *model.Objection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Objection_allowed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Allowed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Objection_allowed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Objection", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Objection_item(ctx context.Context, field graphql.CollectedField, obj *model.Objection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Objection_item(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Item, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Objection_item(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Objection", field, false, false, "ID")
+}
+
 func (ec *executionContext) _OrgChange_cursor(ctx context.Context, field graphql.CollectedField, obj *model.OrgChange) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -22848,6 +23625,50 @@ func (ec *executionContext) fieldContext_Query_repos(_ context.Context, field gr
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_repo(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_repo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Repo(ctx, fc.Args["name"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Repo) graphql.Marshaler {
+			return ec.marshalORepo2ᚖagentboardᚋgraphᚋmodelᚐRepo(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_repo(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Repo(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_repo_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_card(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -22886,6 +23707,50 @@ func (ec *executionContext) fieldContext_Query_card(ctx context.Context, field g
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Query_card_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_cardsById(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_cardsById(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().CardsByID(ctx, fc.Args["ids"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_cardsById(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_cardsById_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -24281,6 +25146,84 @@ func (ec *executionContext) _Repo_land(ctx context.Context, field graphql.Collec
 }
 func (ec *executionContext) fieldContext_Repo_land(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Repo", field, false, false, "Land")
+}
+
+func (ec *executionContext) _Repo_state(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RepoState) graphql.Marshaler {
+			return ec.marshalORepoState2ᚖagentboardᚋgraphᚋmodelᚐRepoState(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "RepoState")
+}
+
+func (ec *executionContext) _Repo_stateText(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_stateText(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StateText, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_stateText(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "String")
+}
+
+func (ec *executionContext) _Repo_open(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_open(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Repo().Open(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Change) graphql.Marshaler {
+			return ec.marshalNChange2ᚕᚖagentboardᚋgraphᚋmodelᚐChangeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_open(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Repo",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Change(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Repo_queue(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
@@ -32333,6 +33276,209 @@ func UnmarshalCardsUpdateInput(ctx context.Context, raw any) (model.CardsUpdateI
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputChangeObjectInput(ctx context.Context, obj any) (model.ChangeObjectInput, error) {
+	var it model.ChangeObjectInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "run", "key", "text", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "run":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("run"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Run = data
+		case "key":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("key"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Key = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalChangeObjectInput unmarshals raw into the ChangeObjectInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalChangeObjectInput(ctx context.Context, raw any) (model.ChangeObjectInput, error) {
+	var out model.ChangeObjectInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ChangeObjectInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputChangeReviseInput(ctx context.Context, obj any) (model.ChangeReviseInput, error) {
+	var it model.ChangeReviseInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "expectedHead", "note", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "roundFiles", "checks", "needsPerson", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "expectedHead":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedHead"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedHead = data
+		case "note":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("note"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Note = data
+		case "base":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("base"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Base = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		case "commits":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commits"))
+			data, err := ec.unmarshalOCommitInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCommitInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Commits = data
+		case "files":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("files"))
+			data, err := ec.unmarshalOChangedFileInput2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Files = data
+		case "fileCount":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fileCount"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FileCount = data
+		case "patch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("patch"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Patch = data
+		case "roundPatch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("roundPatch"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RoundPatch = data
+		case "roundFiles":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("roundFiles"))
+			data, err := ec.unmarshalOChangedFileInput2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RoundFiles = data
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalOCheckInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCheckInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = data
+		case "needsPerson":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("needsPerson"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NeedsPerson = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalChangeReviseInput unmarshals raw into the ChangeReviseInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalChangeReviseInput(ctx context.Context, raw any) (model.ChangeReviseInput, error) {
+	var out model.ChangeReviseInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ChangeReviseInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputChangeSubmitInput(ctx context.Context, obj any) (model.ChangeSubmitInput, error) {
 	var it model.ChangeSubmitInput
 	if obj == nil {
@@ -32344,7 +33490,7 @@ func (ec *executionContext) unmarshalInputChangeSubmitInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "run", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "checks", "needsPerson", "result", "tokens", "turns", "costUsd", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "run", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "roundFiles", "checks", "needsPerson", "note", "landedCommit", "result", "tokens", "turns", "costUsd", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32414,6 +33560,13 @@ func (ec *executionContext) unmarshalInputChangeSubmitInput(ctx context.Context,
 				return it, err
 			}
 			it.RoundPatch = data
+		case "roundFiles":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("roundFiles"))
+			data, err := ec.unmarshalOChangedFileInput2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RoundFiles = data
 		case "checks":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
 			data, err := ec.unmarshalOCheckInput2ᚕᚖagentboardᚋgraphᚋmodelᚐCheckInputᚄ(ctx, v)
@@ -32428,6 +33581,20 @@ func (ec *executionContext) unmarshalInputChangeSubmitInput(ctx context.Context,
 				return it, err
 			}
 			it.NeedsPerson = data
+		case "note":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("note"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Note = data
+		case "landedCommit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("landedCommit"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.LandedCommit = data
 		case "result":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("result"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -32491,7 +33658,7 @@ func (ec *executionContext) unmarshalInputChangedFileInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"path", "oldPath", "added", "removed", "binary", "leftOut"}
+	fieldsInOrder := [...]string{"path", "oldPath", "oldMode", "newMode", "added", "removed", "binary", "leftOut"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32512,6 +33679,20 @@ func (ec *executionContext) unmarshalInputChangedFileInput(ctx context.Context, 
 				return it, err
 			}
 			it.OldPath = data
+		case "oldMode":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("oldMode"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OldMode = data
+		case "newMode":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("newMode"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NewMode = data
 		case "added":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("added"))
 			data, err := ec.unmarshalNInt2int(ctx, v)
@@ -32568,7 +33749,7 @@ func (ec *executionContext) unmarshalInputCheckInput(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "passed", "seconds", "output"}
+	fieldsInOrder := [...]string{"name", "passed", "flaky", "failsOnBase", "seconds", "output"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32589,6 +33770,20 @@ func (ec *executionContext) unmarshalInputCheckInput(ctx context.Context, obj an
 				return it, err
 			}
 			it.Passed = data
+		case "flaky":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("flaky"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Flaky = data
+		case "failsOnBase":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("failsOnBase"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FailsOnBase = data
 		case "seconds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("seconds"))
 			data, err := ec.unmarshalNFloat2float64(ctx, v)
@@ -35294,6 +36489,69 @@ func UnmarshalRepoDeleteInput(ctx context.Context, raw any) (model.RepoDeleteInp
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputRepoReportInput(ctx context.Context, obj any) (model.RepoReportInput, error) {
+	var it model.RepoReportInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"repo", "state", "text", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "state":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("state"))
+			data, err := ec.unmarshalNRepoState2agentboardᚋgraphᚋmodelᚐRepoState(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.State = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRepoReportInput unmarshals raw into the RepoReportInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRepoReportInput(ctx context.Context, raw any) (model.RepoReportInput, error) {
+	var out model.RepoReportInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RepoReportInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputRepoSetInput(ctx context.Context, obj any) (model.RepoSetInput, error) {
 	var it model.RepoSetInput
 	if obj == nil {
@@ -37605,6 +38863,23 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_change(ctx, field, obj)
 				})
+		case "changedNothing":
+			out.Values[i] = ec._Card_changedNothing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "objection":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_objection(ctx, field, obj)
+				})
+		case "allowedObjection":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_allowedObjection(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -37986,6 +39261,23 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "stuck":
+			out.Values[i] = ec._Change_stuck(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "author":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_author(ctx, field, obj)
+				})
+		case "result":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_result(ctx, field, obj)
+				})
 		case "base":
 			out.Values[i] = ec._Change_base(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -38019,6 +39311,11 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 		case "fileCount":
 			out.Values[i] = ec._Change_fileCount(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "roundFiles":
+			out.Values[i] = ec._Change_roundFiles(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "checks":
@@ -38145,6 +39442,16 @@ func (ec *executionContext) _ChangedFile(ctx context.Context, sel ast.SelectionS
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "oldMode":
+			out.Values[i] = ec._ChangedFile_oldMode(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "newMode":
+			out.Values[i] = ec._ChangedFile_newMode(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "added":
 			out.Values[i] = ec._ChangedFile_added(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -38200,6 +39507,16 @@ func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "passed":
 			out.Values[i] = ec._Check_passed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "flaky":
+			out.Values[i] = ec._Check_flaky(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failsOnBase":
+			out.Values[i] = ec._Check_failsOnBase(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -40430,9 +41747,30 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "repoReport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_repoReport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "changeSubmit":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_changeSubmit(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changeRevise":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_changeRevise(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changeObject":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_changeObject(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -40905,6 +42243,54 @@ func (ec *executionContext) _MyWorkConnection(ctx context.Context, sel ast.Selec
 	return out
 }
 
+var objectionImplementors = []string{"Objection"}
+
+func (ec *executionContext) _Objection(ctx context.Context, sel ast.SelectionSet, obj *model.Objection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, objectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Objection")
+		case "key":
+			out.Values[i] = ec._Objection_key(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "text":
+			out.Values[i] = ec._Objection_text(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "allowed":
+			out.Values[i] = ec._Objection_allowed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "item":
+			out.Values[i] = ec._Objection_item(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var orgChangeImplementors = []string{"OrgChange"}
 
 func (ec *executionContext) _OrgChange(ctx context.Context, sel ast.SelectionSet, obj *model.OrgChange) graphql.Marshaler {
@@ -41265,11 +42651,23 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_repos(ctx, field)
 				})
+		case "repo":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_repo(ctx, field)
+				})
 		case "card":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_card(ctx, field)
+				})
+		case "cardsById":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_cardsById(ctx, field)
 				})
 		case "cards":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -41586,6 +42984,22 @@ func (ec *executionContext) _Repo(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "state":
+			out.Values[i] = ec._Repo_state(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "stateText":
+			out.Values[i] = ec._Repo_stateText(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "open":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Repo_open(ctx, field, obj)
+				})
 		case "queue":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -44129,12 +45543,22 @@ func (ec *executionContext) marshalNChange2ᚖagentboardᚋgraphᚋmodelᚐChang
 	return ec._Change(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNChangeObjectInput2agentboardᚋgraphᚋmodelᚐChangeObjectInput(ctx context.Context, v any) (model.ChangeObjectInput, error) {
+	res, err := ec.unmarshalInputChangeObjectInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNChangePage2ᚖagentboardᚋgraphᚋmodelᚐChangePage(ctx context.Context, sel ast.SelectionSet, v *model.ChangePage) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ChangePage!")
 		return graphql.Null
 	}
 	return ec._ChangePage(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNChangeReviseInput2agentboardᚋgraphᚋmodelᚐChangeReviseInput(ctx context.Context, v any) (model.ChangeReviseInput, error) {
+	res, err := ec.unmarshalInputChangeReviseInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNChangeState2agentboardᚋgraphᚋmodelᚐChangeState(ctx context.Context, v any) (model.ChangeState, error) {
@@ -45423,9 +46847,24 @@ func (ec *executionContext) marshalNRepoPayload2ᚖagentboardᚋgraphᚋmodelᚐ
 	return ec._RepoPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNRepoReportInput2agentboardᚋgraphᚋmodelᚐRepoReportInput(ctx context.Context, v any) (model.RepoReportInput, error) {
+	res, err := ec.unmarshalInputRepoReportInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNRepoSetInput2agentboardᚋgraphᚋmodelᚐRepoSetInput(ctx context.Context, v any) (model.RepoSetInput, error) {
 	res, err := ec.unmarshalInputRepoSetInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNRepoState2agentboardᚋgraphᚋmodelᚐRepoState(ctx context.Context, v any) (model.RepoState, error) {
+	var res model.RepoState
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRepoState2agentboardᚋgraphᚋmodelᚐRepoState(ctx context.Context, sel ast.SelectionSet, v model.RepoState) graphql.Marshaler {
+	return v
 }
 
 func (ec *executionContext) marshalNReportEntry2ᚕᚖagentboardᚋgraphᚋmodelᚐReportEntryᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ReportEntry) graphql.Marshaler {
@@ -46505,6 +47944,25 @@ func (ec *executionContext) marshalOChange2ᚖagentboardᚋgraphᚋmodelᚐChang
 	return ec._Change(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOChangedFile2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ChangedFile) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNChangedFile2ᚖagentboardᚋgraphᚋmodelᚐChangedFile(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalOChangedFileInput2ᚕᚖagentboardᚋgraphᚋmodelᚐChangedFileInputᚄ(ctx context.Context, v any) ([]*model.ChangedFileInput, error) {
 	if v == nil {
 		return nil, nil
@@ -46873,6 +48331,13 @@ func (ec *executionContext) marshalOMessage2ᚖagentboardᚋgraphᚋmodelᚐMess
 	return ec._Message(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOObjection2ᚖagentboardᚋgraphᚋmodelᚐObjection(ctx context.Context, sel ast.SelectionSet, v *model.Objection) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Objection(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOPeriod2ᚖagentboardᚋgraphᚋmodelᚐPeriod(ctx context.Context, v any) (*model.Period, error) {
 	if v == nil {
 		return nil, nil
@@ -46908,6 +48373,29 @@ func (ec *executionContext) marshalORefusal2ᚖagentboardᚋgraphᚋmodelᚐRefu
 		return graphql.Null
 	}
 	return ec._Refusal(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalORepo2ᚖagentboardᚋgraphᚋmodelᚐRepo(ctx context.Context, sel ast.SelectionSet, v *model.Repo) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Repo(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalORepoState2ᚖagentboardᚋgraphᚋmodelᚐRepoState(ctx context.Context, v any) (*model.RepoState, error) {
+	if v == nil {
+		return nil, nil
+	}
+	var res = new(model.RepoState)
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalORepoState2ᚖagentboardᚋgraphᚋmodelᚐRepoState(ctx context.Context, sel ast.SelectionSet, v *model.RepoState) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return v
 }
 
 func (ec *executionContext) unmarshalOReportState2ᚖagentboardᚋgraphᚋmodelᚐReportState(ctx context.Context, v any) (*model.ReportState, error) {

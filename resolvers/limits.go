@@ -23,7 +23,7 @@ const (
 // reportFields are what keeps a run alive or ends it. They count against no rate, and have connections of their own.
 var reportFields = []string{
 	"cardHeartbeat", "cardsHeartbeat", "cardFinish", "cardsFinish", "cardConclude", "cardRelease", "cardRedo", "runLogsAppend",
-	"changeSubmit", "landingReport",
+	"changeSubmit", "changeObject", "landingReport",
 }
 
 // OnlyCalls reports whether the operation is a mutation of these fields alone.

@@ -12,6 +12,16 @@ func (s *Store) Repos(ctx context.Context) ([]*model.Repo, error) {
 	return query[model.Repo](ctx, s, asReader, `SELECT to_json(r) FROM repos r ORDER BY r.name`)
 }
 
+// Repo returns one of them.
+func (s *Store) Repo(ctx context.Context, name string) (*model.Repo, error) {
+	return queryOne[model.Repo](ctx, s, asReader, `SELECT to_json(r) FROM board_repo($1) r`, cleaned(name))
+}
+
+// RepoReport calls board_repo_report.
+func (s *Store) RepoReport(ctx context.Context, in model.RepoReportInput) (*model.Repo, error) {
+	return callCleaned[model.Repo](ctx, s, "board_repo_report", in)
+}
+
 func repoName(r *model.Repo) string { return r.Name }
 
 // RepoQueue returns the changes that wait to land.
@@ -19,6 +29,13 @@ func (s *Store) RepoQueue(ctx context.Context, repo *model.Repo) ([]*model.Chang
 	return loadMany[model.Change](ctx, s, repo, repoName, selecting("key", "r", `unnest($1::text[]) key, LATERAL (
 		SELECT h.* FROM card_changes h JOIN cards c ON c.id = h.card_id
 		WHERE h.repo = key AND h.state IN ('queued', 'landing', 'pull-request') ORDER BY c.priority, c.position LIMIT 200) r`))
+}
+
+// RepoOpen returns the changes that a lane may revise.
+func (s *Store) RepoOpen(ctx context.Context, repo *model.Repo) ([]*model.Change, error) {
+	return loadMany[model.Change](ctx, s, repo, repoName, selecting("r.repo", "r", `card_changes r JOIN cards c ON c.id = r.card_id
+		WHERE r.repo = ANY ($1) AND r.state IN ('review', 'waiting', 'queued', 'pull-request') AND c.status <> 'running'
+		ORDER BY c.priority, c.position`))
 }
 
 // RepoLanded returns the changes that landed last.
@@ -37,6 +54,23 @@ func (s *Store) CardChange(ctx context.Context, c *model.Card) (*model.Change, e
 }
 
 func changeCardID(c *model.Change) string { return c.CardID }
+
+// ChangeAuthor returns the name of the agent that last worked on a change.
+func (s *Store) ChangeAuthor(ctx context.Context, c *model.Change) (*string, error) {
+	return loadOne[string](ctx, s, c, "", changeCardID, selecting("key", "r.agent", `unnest($1::text[]) key, LATERAL (
+		SELECT s.agent FROM card_runs s WHERE s.card_id = key AND s.gated ORDER BY s.id DESC LIMIT 1) r`))
+}
+
+// CardObjection returns the objection to a card's work, if nothing has been submitted since.
+func (s *Store) CardObjection(ctx context.Context, c *model.Card) (*model.Objection, error) {
+	return loadOne[model.Objection](ctx, s, c, "", cardID, selecting("r.card_id", "r", "board_card_objections($1) r"))
+}
+
+// CardAllowedObjection returns the key of the last objection that a person allowed.
+func (s *Store) CardAllowedObjection(ctx context.Context, c *model.Card) (*string, error) {
+	return loadOne[string](ctx, s, c, "", cardID, selecting("key", "r.objection", `unnest($1::text[]) key, LATERAL (
+		SELECT s.objection FROM card_runs s WHERE s.card_id = key AND s.objection_allowed ORDER BY s.id DESC LIMIT 1) r`))
+}
 
 // ChangePatch returns a change's diff.
 func (s *Store) ChangePatch(ctx context.Context, c *model.Change) (string, error) {
@@ -57,6 +91,16 @@ func (s *Store) ChangeComments(ctx context.Context, c *model.Change) ([]*model.C
 // ChangeSubmit calls board_change_submit.
 func (s *Store) ChangeSubmit(ctx context.Context, in model.ChangeSubmitInput) (*model.Card, error) {
 	return callCleaned[model.Card](ctx, s, "board_change_submit", in)
+}
+
+// ChangeRevise calls board_change_revise.
+func (s *Store) ChangeRevise(ctx context.Context, in model.ChangeReviseInput) (*model.Card, error) {
+	return callCleaned[model.Card](ctx, s, "board_change_revise", in)
+}
+
+// ChangeObject calls board_change_object.
+func (s *Store) ChangeObject(ctx context.Context, in model.ChangeObjectInput) (*model.Card, error) {
+	return callCleaned[model.Card](ctx, s, "board_change_object", in)
 }
 
 // LandingClaim returns the lease that it won, or nil.

@@ -169,6 +169,7 @@ func (s *Store) Run(ctx context.Context) {
 	work.Go(func() { s.every(ctx, time.Second, "pulse", s.beat) })
 	work.Go(func() { s.every(ctx, time.Second, "reclaim", s.upkeep("reclaim")) })
 	work.Go(func() { s.every(ctx, 5*time.Second, "note lanes", s.upkeep("note_lanes")) })
+	work.Go(func() { s.every(ctx, time.Second, "place holdups", s.upkeep("place_holdups")) })
 	work.Go(func() { s.every(ctx, 2*time.Second, "recur", s.advanceSchedules) })
 	work.Go(func() { s.every(ctx, time.Minute, "sweep", s.upkeep("sweep")) })
 	work.Go(func() { s.every(ctx, 2*time.Second, "look for waiting work", s.offerReadyQueues) })

@@ -49,6 +49,8 @@ type Card struct {
 	StartedAt    *time.Time `json:"started_at"`
 	CompletedAt  *time.Time `json:"completed_at"`
 	UpdatedAt    time.Time  `json:"updated_at"`
+
+	ChangedNothing bool `json:"changed_nothing"`
 }
 
 // Wait is one reason why a card is not running.

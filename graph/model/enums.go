@@ -42,6 +42,8 @@ type (
 	ReportState string
 	// Land is described in the schema, as are its values.
 	Land string
+	// RepoState is described in the schema, as are its values.
+	RepoState string
 	// ChangeState is described in the schema, as are its values.
 	ChangeState string
 	// LandingStep is described in the schema, as are its values.
@@ -200,6 +202,12 @@ func (e Land) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *Land) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e RepoState) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *RepoState) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
 
 // MarshalGQL writes the GraphQL name.
 func (e ChangeState) MarshalGQL(w io.Writer) { marshalWord(w, e) }

@@ -767,12 +767,58 @@ type CardsUpdateInput struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
+// Why a lane will not take a gated run's work.
+type ChangeObjectInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// The run from the claim.
+	Run string `json:"run"`
+	// A hash of the findings, of up to 200 characters.
+	Key string `json:"key"`
+	// The findings, and what to do about them. Past 8,000 characters the middle is cut.
+	Text string `json:"text"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
 // A stretch of the feed.
 type ChangePage struct {
 	// The events, in the feed's order.
 	Events []*Event `json:"events"`
 	// Pass it as the next `since`. It may advance even when there are no events to see.
 	Cursor string `json:"cursor"`
+}
+
+// A change as it now stands. With no files, the card changed nothing.
+type ChangeReviseInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// The `head` that this replaces.
+	ExpectedHead string `json:"expected_head"`
+	// What happened. It is shown on the card.
+	Note *string `json:"note,omitzero"`
+	// The commit of the base that it differs from.
+	Base string `json:"base"`
+	// Its newest commit.
+	Head string `json:"head"`
+	// Newest first.
+	Commits []*CommitInput `json:"commits,omitzero"`
+	// The files that differ.
+	Files []*ChangedFileInput `json:"files,omitzero"`
+	// How many do, if not all are listed.
+	FileCount *int `json:"file_count,omitzero"`
+	// A unified diff.
+	Patch *string `json:"patch,omitzero"`
+	// Likewise from the change's `checkedHead`.
+	RoundPatch *string `json:"round_patch,omitzero"`
+	// The files that differ from that head.
+	RoundFiles []*ChangedFileInput `json:"round_files,omitzero"`
+	// The checks on a clean checkout of `head`.
+	Checks []*CheckInput `json:"checks,omitzero"`
+	// A person must review it, as when it changes the lane's own settings.
+	NeedsPerson *bool `json:"needs_person,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A gated run's commit. With no files, the card changed nothing and is simply done.
@@ -795,10 +841,16 @@ type ChangeSubmitInput struct {
 	Patch *string `json:"patch,omitzero"`
 	// Likewise from the change's `checkedHead`.
 	RoundPatch *string `json:"round_patch,omitzero"`
+	// The files that differ from that head.
+	RoundFiles []*ChangedFileInput `json:"round_files,omitzero"`
 	// The checks on a clean checkout of `head`.
 	Checks []*CheckInput `json:"checks,omitzero"`
-	// It changes the lane's own settings.
+	// A person must review it, as when it changes the lane's own settings.
 	NeedsPerson *bool `json:"needs_person,omitzero"`
+	// Shown with the change: why it needs a person, for instance.
+	Note *string `json:"note,omitzero"`
+	// The commit with which the card has landed already, unknown to the board. It is then done, with no checks and no review.
+	LandedCommit *string `json:"landed_commit,omitzero"`
 	// The result, if the worker handed in none.
 	Result *string `json:"result,omitzero"`
 	// The run's total.
@@ -817,6 +869,10 @@ type ChangedFileInput struct {
 	Path string `json:"path"`
 	// Its path before, if it was renamed.
 	OldPath *string `json:"old_path,omitzero"`
+	// Its mode before, such as `100644`, if that changed.
+	OldMode *string `json:"old_mode,omitzero"`
+	// Its mode now, such as `100755`, if that changed.
+	NewMode *string `json:"new_mode,omitzero"`
 	// Lines.
 	Added int `json:"added"`
 	// Lines.
@@ -827,24 +883,16 @@ type ChangedFileInput struct {
 	LeftOut bool `json:"left_out"`
 }
 
-// The result of one check on one commit.
-type Check struct {
-	// As board.yaml has it. `setup` is first, if there is one.
-	Name string `json:"name"`
-	// Whether it exited with 0 in time.
-	Passed bool `json:"passed"`
-	// How long it took.
-	Seconds float64 `json:"seconds"`
-	// The last 16,000 characters of what it printed.
-	Output string `json:"output"`
-}
-
 // The result of one check.
 type CheckInput struct {
 	// As board.yaml has it.
 	Name string `json:"name"`
 	// Whether it exited with 0 in time.
 	Passed bool `json:"passed"`
+	// It failed, and then passed on the same tree.
+	Flaky *bool `json:"flaky,omitzero"`
+	// It failed, and the base fails it too.
+	FailsOnBase *bool `json:"fails_on_base,omitzero"`
 	// How long it took.
 	Seconds float64 `json:"seconds"`
 	// The end of what it printed.
@@ -1551,6 +1599,18 @@ type RepoDeleteInput struct {
 type RepoPayload struct {
 	// The repo.
 	Repo *Repo `json:"repo"`
+}
+
+// How a repo's setup and checks went on its base.
+type RepoReportInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// What came of them.
+	State RepoState `json:"state"`
+	// The cause, with the output. Past 8,000 characters the middle is cut.
+	Text *string `json:"text,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A repo's name, and what to change of its policy.

@@ -10,11 +10,13 @@ import (
 type Repo struct {
 	batch.Row[Repo]
 
-	Name         string `json:"name"`
-	Base         string `json:"base"`
-	Checked      bool   `json:"checked"`
-	ReviewerName string `json:"reviewer"`
-	Land         Land   `json:"land"`
+	Name         string     `json:"name"`
+	Base         string     `json:"base"`
+	Checked      bool       `json:"checked"`
+	ReviewerName string     `json:"reviewer"`
+	Land         Land       `json:"land"`
+	State        *RepoState `json:"state"`
+	StateText    *string    `json:"state_text"`
 }
 
 // Change is a row of card_changes.
@@ -25,6 +27,7 @@ type Change struct {
 	Repo         string         `json:"repo"`
 	State        ChangeState    `json:"state"`
 	Note         *string        `json:"note"`
+	Hold         string         `json:"hold"`
 	Base         string         `json:"base"`
 	Head         string         `json:"head"`
 	CheckedHead  *string        `json:"checked_head"`
@@ -32,6 +35,7 @@ type Change struct {
 	Commits      []*Commit      `json:"commits"`
 	Files        []*ChangedFile `json:"files"`
 	FileCount    int            `json:"file_count"`
+	RoundFiles   []*ChangedFile `json:"round_files"`
 	Checks       []*Check       `json:"checks"`
 	NeedsPerson  bool           `json:"needs_person"`
 	PullRequest  *string        `json:"pull_request"`
@@ -43,10 +47,33 @@ type Change struct {
 // Branch is where the change is.
 func (c *Change) Branch() string { return "board/" + c.CardID }
 
+// Stuck says whether the change waits for a person to mend something.
+func (c *Change) Stuck() bool { return c.Hold != "" && c.Hold != "held" }
+
+// Check is an item of card_changes.checks.
+type Check struct {
+	Name        string  `json:"name"`
+	Passed      bool    `json:"passed"`
+	Flaky       bool    `json:"flaky"`
+	FailsOnBase bool    `json:"fails_on_base"`
+	Seconds     float64 `json:"seconds"`
+	Output      string  `json:"output"`
+}
+
+// Objection is a row of board_card_objections.
+type Objection struct {
+	Key     string `json:"key"`
+	Text    string `json:"text"`
+	Allowed bool   `json:"allowed"`
+	Item    string `json:"item"`
+}
+
 // ChangedFile is an item of card_changes.files.
 type ChangedFile struct {
 	Path    string  `json:"path"`
 	OldPath *string `json:"old_path"`
+	OldMode *string `json:"old_mode"`
+	NewMode *string `json:"new_mode"`
 	Added   int     `json:"added"`
 	Removed int     `json:"removed"`
 	Binary  bool    `json:"binary"`

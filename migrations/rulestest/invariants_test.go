@@ -34,6 +34,15 @@ var faults = map[string]string{
 		SELECT FROM card_deps d JOIN cards r ON r.id = d.card_id
 		WHERE d.depends_on = c.id AND r.kind = 'review' AND r.status NOT IN ('done', 'archived'))`,
 	"waits to land outside review": `c.status <> 'review' AND ` + waitsToLand,
+	"is not blocked for the base exactly when its change waits for it": `(c.block_cause IS NOT DISTINCT FROM 'base-fails')
+		<> EXISTS (SELECT FROM card_changes h WHERE h.card_id = c.id AND h.state = 'waiting')`,
+	"is held up, though its change waits for nothing": `NOT ` + waitsToLand + ` AND EXISTS (
+		SELECT FROM card_changes h WHERE h.card_id = c.id AND h.hold IS NOT NULL AND h.state <> 'waiting')`,
+	"has a change in review whose head has not passed": `EXISTS (
+		SELECT FROM card_changes h WHERE h.card_id = c.id AND h.state IN ('review', 'queued') AND h.checked_head IS DISTINCT FROM h.head)`,
+	"has two inbox items about one holdup": `EXISTS (
+		SELECT FROM card_attention a JOIN card_attention o ON o.topic = a.topic AND o.id <> a.id AND o.card_id = a.card_id
+		WHERE a.card_id = c.id AND a.topic LIKE 'holdup %')`,
 	"is not in exactly one column of its status": `1 <> (
 		SELECT count(*) FROM board_columns k
 		WHERE k.board_slug = c.board_slug AND k.status = c.status AND CASE WHEN k.entry THEN c.column_name IS NULL ELSE k.name = c.column_name END)`,

@@ -133,7 +133,7 @@ func (v *AttachmentListResponse) GetCard() *AttachmentListCard { return v.Card }
 type Attention struct {
 	// Grows with time.
 	Id string `json:"id"`
-	// Why, or the question. Markdown, of up to 2,000 characters.
+	// Why, or the question. Markdown, of up to 2,000 characters. The board's own may also quote 8,000 of output.
 	Reason string `json:"reason"`
 	// Whether it wants an answer.
 	IsQuestion bool `json:"isQuestion"`
@@ -1534,13 +1534,11 @@ func (v *CardAssignResponse) GetCardAssign() CardAssignCardAssignCardPayload { r
 // What a card has changed in its repo, as its lane last submitted it.
 type CardChange struct {
 	ChangeRef `json:"-"`
-	// The commit of the base that it differs from.
-	Base string `json:"base"`
 	// The head of the round before, if there was one.
 	PreviousHead *string `json:"previousHead"`
 	// How many files it changes.
 	FileCount int `json:"fileCount"`
-	// Whether it changes board.yaml, so that a person must review it.
+	// Whether a person must review it, as when it changes board.yaml.
 	NeedsPerson bool `json:"needsPerson"`
 	// Up to 200, newest first.
 	Commits []Commit `json:"commits"`
@@ -1549,9 +1547,6 @@ type CardChange struct {
 	// The checks on its head, or on the merge for which it was sent back. They stop at the first that fails.
 	Checks []Check `json:"checks"`
 }
-
-// GetBase returns CardChange.Base, and is useful for accessing the field via an interface.
-func (v *CardChange) GetBase() string { return v.Base }
 
 // GetPreviousHead returns CardChange.PreviousHead, and is useful for accessing the field via an interface.
 func (v *CardChange) GetPreviousHead() *string { return v.PreviousHead }
@@ -1582,6 +1577,18 @@ func (v *CardChange) GetState() ChangeState { return v.ChangeRef.State }
 
 // GetNote returns CardChange.Note, and is useful for accessing the field via an interface.
 func (v *CardChange) GetNote() *string { return v.ChangeRef.Note }
+
+// GetStuck returns CardChange.Stuck, and is useful for accessing the field via an interface.
+func (v *CardChange) GetStuck() bool { return v.ChangeRef.Stuck }
+
+// GetAuthor returns CardChange.Author, and is useful for accessing the field via an interface.
+func (v *CardChange) GetAuthor() *string { return v.ChangeRef.Author }
+
+// GetResult returns CardChange.Result, and is useful for accessing the field via an interface.
+func (v *CardChange) GetResult() *string { return v.ChangeRef.Result }
+
+// GetBase returns CardChange.Base, and is useful for accessing the field via an interface.
+func (v *CardChange) GetBase() string { return v.ChangeRef.Base }
 
 // GetHead returns CardChange.Head, and is useful for accessing the field via an interface.
 func (v *CardChange) GetHead() string { return v.ChangeRef.Head }
@@ -1627,8 +1634,6 @@ func (v *CardChange) UnmarshalJSON(b []byte) error {
 }
 
 type __premarshalCardChange struct {
-	Base string `json:"base"`
-
 	PreviousHead *string `json:"previousHead"`
 
 	FileCount int `json:"fileCount"`
@@ -1648,6 +1653,14 @@ type __premarshalCardChange struct {
 	State ChangeState `json:"state"`
 
 	Note *string `json:"note"`
+
+	Stuck bool `json:"stuck"`
+
+	Author *string `json:"author"`
+
+	Result *string `json:"result"`
+
+	Base string `json:"base"`
 
 	Head string `json:"head"`
 
@@ -1673,7 +1686,6 @@ func (v *CardChange) MarshalJSON() ([]byte, error) {
 func (v *CardChange) __premarshalJSON() (*__premarshalCardChange, error) {
 	var retval __premarshalCardChange
 
-	retval.Base = v.Base
 	retval.PreviousHead = v.PreviousHead
 	retval.FileCount = v.FileCount
 	retval.NeedsPerson = v.NeedsPerson
@@ -1684,6 +1696,10 @@ func (v *CardChange) __premarshalJSON() (*__premarshalCardChange, error) {
 	retval.Branch = v.ChangeRef.Branch
 	retval.State = v.ChangeRef.State
 	retval.Note = v.ChangeRef.Note
+	retval.Stuck = v.ChangeRef.Stuck
+	retval.Author = v.ChangeRef.Author
+	retval.Result = v.ChangeRef.Result
+	retval.Base = v.ChangeRef.Base
 	retval.Head = v.ChangeRef.Head
 	retval.CheckedHead = v.ChangeRef.CheckedHead
 	retval.PullRequest = v.ChangeRef.PullRequest
@@ -1700,6 +1716,10 @@ func (v *CardChange) __premarshalJSON() (*__premarshalCardChange, error) {
 type CardChangesCard struct {
 	// Where the card stands.
 	Status CardStatus `json:"status"`
+	// The `key` of the last objection that a person allowed. It stays for later rounds.
+	AllowedObjection *string `json:"allowedObjection"`
+	// Why its lane would not take its work. Null once some work has been submitted since.
+	Objection *Objection `json:"objection"`
 	// What it has changed in its repo. Null until a lane has checked some work of its.
 	Change *ChangeRef `json:"change"`
 	// The cards that it waits for, finished or not.
@@ -1708,6 +1728,12 @@ type CardChangesCard struct {
 
 // GetStatus returns CardChangesCard.Status, and is useful for accessing the field via an interface.
 func (v *CardChangesCard) GetStatus() CardStatus { return v.Status }
+
+// GetAllowedObjection returns CardChangesCard.AllowedObjection, and is useful for accessing the field via an interface.
+func (v *CardChangesCard) GetAllowedObjection() *string { return v.AllowedObjection }
+
+// GetObjection returns CardChangesCard.Objection, and is useful for accessing the field via an interface.
+func (v *CardChangesCard) GetObjection() *Objection { return v.Objection }
 
 // GetChange returns CardChangesCard.Change, and is useful for accessing the field via an interface.
 func (v *CardChangesCard) GetChange() *ChangeRef { return v.Change }
@@ -1827,6 +1853,28 @@ type CardClaimResponse struct {
 
 // GetCardClaim returns CardClaimResponse.CardClaim, and is useful for accessing the field via an interface.
 func (v *CardClaimResponse) GetCardClaim() *Claim { return v.CardClaim }
+
+// CardClosed includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardClosed struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeRef `json:"change"`
+}
+
+// GetId returns CardClosed.Id, and is useful for accessing the field via an interface.
+func (v *CardClosed) GetId() string { return v.Id }
+
+// GetStatus returns CardClosed.Status, and is useful for accessing the field via an interface.
+func (v *CardClosed) GetStatus() CardStatus { return v.Status }
+
+// GetChange returns CardClosed.Change, and is useful for accessing the field via an interface.
+func (v *CardClosed) GetChange() *ChangeRef { return v.Change }
 
 // CardCommentCardCommentCommentPayload includes the requested fields of the GraphQL type CommentPayload.
 // The GraphQL type's documentation follows.
@@ -4028,6 +4076,15 @@ type CardUpdateResponse struct {
 // GetCardUpdate returns CardUpdateResponse.CardUpdate, and is useful for accessing the field via an interface.
 func (v *CardUpdateResponse) GetCardUpdate() CardUpdateCardUpdateCardPayload { return v.CardUpdate }
 
+// CardsClosedResponse is returned by CardsClosed on success.
+type CardsClosedResponse struct {
+	// The cards with these whole ids, of which there may be 5,000. One that is hidden or gone is left out.
+	CardsById []CardClosed `json:"cardsById"`
+}
+
+// GetCardsById returns CardsClosedResponse.CardsById, and is useful for accessing the field via an interface.
+func (v *CardsClosedResponse) GetCardsById() []CardClosed { return v.CardsById }
+
 // Signs of life from several runs.
 type CardsHeartbeatInput struct {
 	// Up to 500.
@@ -4248,6 +4305,8 @@ type ChangeDetail struct {
 	Patch string `json:"patch"`
 	// Likewise from `previousHead`, for the files of this change.
 	RoundPatch *string `json:"roundPatch"`
+	// Up to 2,000 files that differ from the round before. Null if there was none, or its lane did not say.
+	RoundFiles []ChangedFile `json:"roundFiles"`
 }
 
 // GetPatch returns ChangeDetail.Patch, and is useful for accessing the field via an interface.
@@ -4256,8 +4315,8 @@ func (v *ChangeDetail) GetPatch() string { return v.Patch }
 // GetRoundPatch returns ChangeDetail.RoundPatch, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetRoundPatch() *string { return v.RoundPatch }
 
-// GetBase returns ChangeDetail.Base, and is useful for accessing the field via an interface.
-func (v *ChangeDetail) GetBase() string { return v.CardChange.Base }
+// GetRoundFiles returns ChangeDetail.RoundFiles, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetRoundFiles() []ChangedFile { return v.RoundFiles }
 
 // GetPreviousHead returns ChangeDetail.PreviousHead, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetPreviousHead() *string { return v.CardChange.PreviousHead }
@@ -4288,6 +4347,18 @@ func (v *ChangeDetail) GetState() ChangeState { return v.CardChange.ChangeRef.St
 
 // GetNote returns ChangeDetail.Note, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetNote() *string { return v.CardChange.ChangeRef.Note }
+
+// GetStuck returns ChangeDetail.Stuck, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetStuck() bool { return v.CardChange.ChangeRef.Stuck }
+
+// GetAuthor returns ChangeDetail.Author, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetAuthor() *string { return v.CardChange.ChangeRef.Author }
+
+// GetResult returns ChangeDetail.Result, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetResult() *string { return v.CardChange.ChangeRef.Result }
+
+// GetBase returns ChangeDetail.Base, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetBase() string { return v.CardChange.ChangeRef.Base }
 
 // GetHead returns ChangeDetail.Head, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetHead() string { return v.CardChange.ChangeRef.Head }
@@ -4337,7 +4408,7 @@ type __premarshalChangeDetail struct {
 
 	RoundPatch *string `json:"roundPatch"`
 
-	Base string `json:"base"`
+	RoundFiles []ChangedFile `json:"roundFiles"`
 
 	PreviousHead *string `json:"previousHead"`
 
@@ -4358,6 +4429,14 @@ type __premarshalChangeDetail struct {
 	State ChangeState `json:"state"`
 
 	Note *string `json:"note"`
+
+	Stuck bool `json:"stuck"`
+
+	Author *string `json:"author"`
+
+	Result *string `json:"result"`
+
+	Base string `json:"base"`
 
 	Head string `json:"head"`
 
@@ -4385,7 +4464,7 @@ func (v *ChangeDetail) __premarshalJSON() (*__premarshalChangeDetail, error) {
 
 	retval.Patch = v.Patch
 	retval.RoundPatch = v.RoundPatch
-	retval.Base = v.CardChange.Base
+	retval.RoundFiles = v.RoundFiles
 	retval.PreviousHead = v.CardChange.PreviousHead
 	retval.FileCount = v.CardChange.FileCount
 	retval.NeedsPerson = v.CardChange.NeedsPerson
@@ -4396,6 +4475,10 @@ func (v *ChangeDetail) __premarshalJSON() (*__premarshalChangeDetail, error) {
 	retval.Branch = v.CardChange.ChangeRef.Branch
 	retval.State = v.CardChange.ChangeRef.State
 	retval.Note = v.CardChange.ChangeRef.Note
+	retval.Stuck = v.CardChange.ChangeRef.Stuck
+	retval.Author = v.CardChange.ChangeRef.Author
+	retval.Result = v.CardChange.ChangeRef.Result
+	retval.Base = v.CardChange.ChangeRef.Base
 	retval.Head = v.CardChange.ChangeRef.Head
 	retval.CheckedHead = v.CardChange.ChangeRef.CheckedHead
 	retval.PullRequest = v.CardChange.ChangeRef.PullRequest
@@ -4403,6 +4486,73 @@ func (v *ChangeDetail) __premarshalJSON() (*__premarshalChangeDetail, error) {
 	retval.LandedAt = v.CardChange.ChangeRef.LandedAt
 	retval.Card = v.CardChange.ChangeRef.Card
 	return &retval, nil
+}
+
+// ChangeObjectChangeObjectCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type ChangeObjectChangeObjectCardPayload struct {
+	// The card as the write left it.
+	Card ChangeObjectChangeObjectCardPayloadCard `json:"card"`
+}
+
+// GetCard returns ChangeObjectChangeObjectCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *ChangeObjectChangeObjectCardPayload) GetCard() ChangeObjectChangeObjectCardPayloadCard {
+	return v.Card
+}
+
+// ChangeObjectChangeObjectCardPayloadCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type ChangeObjectChangeObjectCardPayloadCard struct {
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+}
+
+// GetStatus returns ChangeObjectChangeObjectCardPayloadCard.Status, and is useful for accessing the field via an interface.
+func (v *ChangeObjectChangeObjectCardPayloadCard) GetStatus() CardStatus { return v.Status }
+
+// Why a lane will not take a gated run's work.
+type ChangeObjectInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// The run from the claim.
+	Run string `json:"run"`
+	// A hash of the findings, of up to 200 characters.
+	Key string `json:"key"`
+	// The findings, and what to do about them. Past 8,000 characters the middle is cut.
+	Text string `json:"text"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns ChangeObjectInput.Card, and is useful for accessing the field via an interface.
+func (v *ChangeObjectInput) GetCard() string { return v.Card }
+
+// GetRun returns ChangeObjectInput.Run, and is useful for accessing the field via an interface.
+func (v *ChangeObjectInput) GetRun() string { return v.Run }
+
+// GetKey returns ChangeObjectInput.Key, and is useful for accessing the field via an interface.
+func (v *ChangeObjectInput) GetKey() string { return v.Key }
+
+// GetText returns ChangeObjectInput.Text, and is useful for accessing the field via an interface.
+func (v *ChangeObjectInput) GetText() string { return v.Text }
+
+// GetIdempotencyKey returns ChangeObjectInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ChangeObjectInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ChangeObjectResponse is returned by ChangeObject on success.
+type ChangeObjectResponse struct {
+	// For a lane, and not its worker: ends a gated run whose work it will not push or store. The first time, the worker is
+	// told why. If the same findings come again, a person is asked whether to allow them.
+	ChangeObject ChangeObjectChangeObjectCardPayload `json:"changeObject"`
+}
+
+// GetChangeObject returns ChangeObjectResponse.ChangeObject, and is useful for accessing the field via an interface.
+func (v *ChangeObjectResponse) GetChangeObject() ChangeObjectChangeObjectCardPayload {
+	return v.ChangeObject
 }
 
 // ChangePage includes the requested fields of the GraphQL type ChangePage.
@@ -4433,8 +4583,16 @@ type ChangeRef struct {
 	Branch string `json:"branch"`
 	// How far it has come.
 	State ChangeState `json:"state"`
-	// Why it was sent back, must wait, or did not land.
+	// Why it was sent back, must wait or did not land, or else what its lane said of it.
 	Note *string `json:"note"`
+	// Whether it cannot go on until a person acts.
+	Stuck bool `json:"stuck"`
+	// The name of the agent that last worked on it.
+	Author *string `json:"author"`
+	// Its card's `result`.
+	Result *string `json:"result"`
+	// The commit of the base that it differs from.
+	Base string `json:"base"`
 	// Its newest commit. The checks and any approval are for this one alone.
 	Head string `json:"head"`
 	// The last head that passed its checks.
@@ -4461,6 +4619,18 @@ func (v *ChangeRef) GetState() ChangeState { return v.State }
 // GetNote returns ChangeRef.Note, and is useful for accessing the field via an interface.
 func (v *ChangeRef) GetNote() *string { return v.Note }
 
+// GetStuck returns ChangeRef.Stuck, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetStuck() bool { return v.Stuck }
+
+// GetAuthor returns ChangeRef.Author, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetAuthor() *string { return v.Author }
+
+// GetResult returns ChangeRef.Result, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetResult() *string { return v.Result }
+
+// GetBase returns ChangeRef.Base, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetBase() string { return v.Base }
+
 // GetHead returns ChangeRef.Head, and is useful for accessing the field via an interface.
 func (v *ChangeRef) GetHead() string { return v.Head }
 
@@ -4479,6 +4649,118 @@ func (v *ChangeRef) GetLandedAt() *time.Time { return v.LandedAt }
 // GetCard returns ChangeRef.Card, and is useful for accessing the field via an interface.
 func (v *ChangeRef) GetCard() CardRef { return v.Card }
 
+// ChangeReviseChangeReviseCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type ChangeReviseChangeReviseCardPayload struct {
+	// The card as the write left it.
+	Card ChangeReviseChangeReviseCardPayloadCard `json:"card"`
+}
+
+// GetCard returns ChangeReviseChangeReviseCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *ChangeReviseChangeReviseCardPayload) GetCard() ChangeReviseChangeReviseCardPayloadCard {
+	return v.Card
+}
+
+// ChangeReviseChangeReviseCardPayloadCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type ChangeReviseChangeReviseCardPayloadCard struct {
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+}
+
+// GetStatus returns ChangeReviseChangeReviseCardPayloadCard.Status, and is useful for accessing the field via an interface.
+func (v *ChangeReviseChangeReviseCardPayloadCard) GetStatus() CardStatus { return v.Status }
+
+// A change as it now stands. With no files, the card changed nothing.
+type ChangeReviseInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// The `head` that this replaces.
+	ExpectedHead string `json:"expectedHead"`
+	// What happened. It is shown on the card.
+	Note *string `json:"note,omitzero"`
+	// The commit of the base that it differs from.
+	Base string `json:"base"`
+	// Its newest commit.
+	Head string `json:"head"`
+	// Newest first.
+	Commits []CommitInput `json:"commits,omitzero"`
+	// The files that differ.
+	Files []ChangedFileInput `json:"files,omitzero"`
+	// How many do, if not all are listed.
+	FileCount *int `json:"fileCount,omitzero"`
+	// A unified diff.
+	Patch *string `json:"patch,omitzero"`
+	// Likewise from the change's `checkedHead`.
+	RoundPatch *string `json:"roundPatch,omitzero"`
+	// The files that differ from that head.
+	RoundFiles []ChangedFileInput `json:"roundFiles,omitzero"`
+	// The checks on a clean checkout of `head`.
+	Checks []CheckInput `json:"checks,omitzero"`
+	// A person must review it, as when it changes the lane's own settings.
+	NeedsPerson *bool `json:"needsPerson,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns ChangeReviseInput.Card, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetCard() string { return v.Card }
+
+// GetExpectedHead returns ChangeReviseInput.ExpectedHead, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetExpectedHead() string { return v.ExpectedHead }
+
+// GetNote returns ChangeReviseInput.Note, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetNote() *string { return v.Note }
+
+// GetBase returns ChangeReviseInput.Base, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetBase() string { return v.Base }
+
+// GetHead returns ChangeReviseInput.Head, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetHead() string { return v.Head }
+
+// GetCommits returns ChangeReviseInput.Commits, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetCommits() []CommitInput { return v.Commits }
+
+// GetFiles returns ChangeReviseInput.Files, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetFiles() []ChangedFileInput { return v.Files }
+
+// GetFileCount returns ChangeReviseInput.FileCount, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetFileCount() *int { return v.FileCount }
+
+// GetPatch returns ChangeReviseInput.Patch, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetPatch() *string { return v.Patch }
+
+// GetRoundPatch returns ChangeReviseInput.RoundPatch, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetRoundPatch() *string { return v.RoundPatch }
+
+// GetRoundFiles returns ChangeReviseInput.RoundFiles, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetRoundFiles() []ChangedFileInput { return v.RoundFiles }
+
+// GetChecks returns ChangeReviseInput.Checks, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetChecks() []CheckInput { return v.Checks }
+
+// GetNeedsPerson returns ChangeReviseInput.NeedsPerson, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetNeedsPerson() *bool { return v.NeedsPerson }
+
+// GetIdempotencyKey returns ChangeReviseInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ChangeReviseResponse is returned by ChangeRevise on success.
+type ChangeReviseResponse struct {
+	// For a lane, with no run: replaces a change that is in `Repo.open`, after a person has committed to its branch or it was
+	// checked again. A new head needs new approvals. `CONFLICT` if the change is no longer open at `expectedHead`.
+	ChangeRevise ChangeReviseChangeReviseCardPayload `json:"changeRevise"`
+}
+
+// GetChangeRevise returns ChangeReviseResponse.ChangeRevise, and is useful for accessing the field via an interface.
+func (v *ChangeReviseResponse) GetChangeRevise() ChangeReviseChangeReviseCardPayload {
+	return v.ChangeRevise
+}
+
 // ChangeShowCard includes the requested fields of the GraphQL type Card.
 // The GraphQL type's documentation follows.
 //
@@ -4486,6 +4768,8 @@ func (v *ChangeRef) GetCard() CardRef { return v.Card }
 type ChangeShowCard struct {
 	// Its part in the work.
 	Kind CardKind `json:"kind"`
+	// Whether it was finished in its repo with no file changed.
+	ChangedNothing bool `json:"changedNothing"`
 	// The cards that it waits for, finished or not.
 	DependsOn ChangeShowCardDependsOnCardConnection `json:"dependsOn"`
 	// What it has changed in its repo. Null until a lane has checked some work of its.
@@ -4494,6 +4778,9 @@ type ChangeShowCard struct {
 
 // GetKind returns ChangeShowCard.Kind, and is useful for accessing the field via an interface.
 func (v *ChangeShowCard) GetKind() CardKind { return v.Kind }
+
+// GetChangedNothing returns ChangeShowCard.ChangedNothing, and is useful for accessing the field via an interface.
+func (v *ChangeShowCard) GetChangedNothing() bool { return v.ChangedNothing }
 
 // GetDependsOn returns ChangeShowCard.DependsOn, and is useful for accessing the field via an interface.
 func (v *ChangeShowCard) GetDependsOn() ChangeShowCardDependsOnCardConnection { return v.DependsOn }
@@ -4542,6 +4829,8 @@ type ChangeState string
 const (
 	// A check failed on its head.
 	ChangeStateFailed ChangeState = "FAILED"
+	// Twice in a row it failed a check that the base fails too. Its card is blocked until its lane checks it again.
+	ChangeStateWaiting ChangeState = "WAITING"
 	// It passed its checks, and waits for review.
 	ChangeStateReview ChangeState = "REVIEW"
 	// Its card left review before it landed: it was sent back, held or archived.
@@ -4560,6 +4849,7 @@ const (
 
 var AllChangeState = []ChangeState{
 	ChangeStateFailed,
+	ChangeStateWaiting,
 	ChangeStateReview,
 	ChangeStateReturned,
 	ChangeStateQueued,
@@ -4615,10 +4905,16 @@ type ChangeSubmitInput struct {
 	Patch *string `json:"patch,omitzero"`
 	// Likewise from the change's `checkedHead`.
 	RoundPatch *string `json:"roundPatch,omitzero"`
+	// The files that differ from that head.
+	RoundFiles []ChangedFileInput `json:"roundFiles,omitzero"`
 	// The checks on a clean checkout of `head`.
 	Checks []CheckInput `json:"checks,omitzero"`
-	// It changes the lane's own settings.
+	// A person must review it, as when it changes the lane's own settings.
 	NeedsPerson *bool `json:"needsPerson,omitzero"`
+	// Shown with the change: why it needs a person, for instance.
+	Note *string `json:"note,omitzero"`
+	// The commit with which the card has landed already, unknown to the board. It is then done, with no checks and no review.
+	LandedCommit *string `json:"landedCommit,omitzero"`
 	// The result, if the worker handed in none.
 	Result *string `json:"result,omitzero"`
 	// The run's total.
@@ -4658,11 +4954,20 @@ func (v *ChangeSubmitInput) GetPatch() *string { return v.Patch }
 // GetRoundPatch returns ChangeSubmitInput.RoundPatch, and is useful for accessing the field via an interface.
 func (v *ChangeSubmitInput) GetRoundPatch() *string { return v.RoundPatch }
 
+// GetRoundFiles returns ChangeSubmitInput.RoundFiles, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetRoundFiles() []ChangedFileInput { return v.RoundFiles }
+
 // GetChecks returns ChangeSubmitInput.Checks, and is useful for accessing the field via an interface.
 func (v *ChangeSubmitInput) GetChecks() []CheckInput { return v.Checks }
 
 // GetNeedsPerson returns ChangeSubmitInput.NeedsPerson, and is useful for accessing the field via an interface.
 func (v *ChangeSubmitInput) GetNeedsPerson() *bool { return v.NeedsPerson }
+
+// GetNote returns ChangeSubmitInput.Note, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetNote() *string { return v.Note }
+
+// GetLandedCommit returns ChangeSubmitInput.LandedCommit, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetLandedCommit() *string { return v.LandedCommit }
 
 // GetResult returns ChangeSubmitInput.Result, and is useful for accessing the field via an interface.
 func (v *ChangeSubmitInput) GetResult() *string { return v.Result }
@@ -4691,7 +4996,7 @@ func (v *ChangeSubmitResponse) GetChangeSubmit() ChangeSubmitChangeSubmitCardPay
 	return v.ChangeSubmit
 }
 
-// ChangedFile includes the requested fields of the GraphQL type ChangedFile.
+// ChangedFile includes the GraphQL fields of ChangedFile requested by the fragment ChangedFile.
 // The GraphQL type's documentation follows.
 //
 // A file of a change.
@@ -4700,6 +5005,10 @@ type ChangedFile struct {
 	Path string `json:"path"`
 	// Its path before, if it was renamed.
 	OldPath *string `json:"oldPath"`
+	// Its mode before, such as `100644`, if that changed.
+	OldMode *string `json:"oldMode"`
+	// Its mode now, such as `100755`, if that changed.
+	NewMode *string `json:"newMode"`
 	// Lines.
 	Added int `json:"added"`
 	// Lines.
@@ -4715,6 +5024,12 @@ func (v *ChangedFile) GetPath() string { return v.Path }
 
 // GetOldPath returns ChangedFile.OldPath, and is useful for accessing the field via an interface.
 func (v *ChangedFile) GetOldPath() *string { return v.OldPath }
+
+// GetOldMode returns ChangedFile.OldMode, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetOldMode() *string { return v.OldMode }
+
+// GetNewMode returns ChangedFile.NewMode, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetNewMode() *string { return v.NewMode }
 
 // GetAdded returns ChangedFile.Added, and is useful for accessing the field via an interface.
 func (v *ChangedFile) GetAdded() int { return v.Added }
@@ -4734,6 +5049,10 @@ type ChangedFileInput struct {
 	Path string `json:"path"`
 	// Its path before, if it was renamed.
 	OldPath *string `json:"oldPath,omitzero"`
+	// Its mode before, such as `100644`, if that changed.
+	OldMode *string `json:"oldMode,omitzero"`
+	// Its mode now, such as `100755`, if that changed.
+	NewMode *string `json:"newMode,omitzero"`
 	// Lines.
 	Added int `json:"added"`
 	// Lines.
@@ -4749,6 +5068,12 @@ func (v *ChangedFileInput) GetPath() string { return v.Path }
 
 // GetOldPath returns ChangedFileInput.OldPath, and is useful for accessing the field via an interface.
 func (v *ChangedFileInput) GetOldPath() *string { return v.OldPath }
+
+// GetOldMode returns ChangedFileInput.OldMode, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetOldMode() *string { return v.OldMode }
+
+// GetNewMode returns ChangedFileInput.NewMode, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetNewMode() *string { return v.NewMode }
 
 // GetAdded returns ChangedFileInput.Added, and is useful for accessing the field via an interface.
 func (v *ChangedFileInput) GetAdded() int { return v.Added }
@@ -4781,6 +5106,10 @@ type Check struct {
 	Name string `json:"name"`
 	// Whether it exited with 0 in time.
 	Passed bool `json:"passed"`
+	// It failed, and then passed on the same tree.
+	Flaky bool `json:"flaky"`
+	// It failed, and the base fails it too.
+	FailsOnBase bool `json:"failsOnBase"`
 	// How long it took.
 	Seconds float64 `json:"seconds"`
 	// The last 16,000 characters of what it printed.
@@ -4792,6 +5121,12 @@ func (v *Check) GetName() string { return v.Name }
 
 // GetPassed returns Check.Passed, and is useful for accessing the field via an interface.
 func (v *Check) GetPassed() bool { return v.Passed }
+
+// GetFlaky returns Check.Flaky, and is useful for accessing the field via an interface.
+func (v *Check) GetFlaky() bool { return v.Flaky }
+
+// GetFailsOnBase returns Check.FailsOnBase, and is useful for accessing the field via an interface.
+func (v *Check) GetFailsOnBase() bool { return v.FailsOnBase }
 
 // GetSeconds returns Check.Seconds, and is useful for accessing the field via an interface.
 func (v *Check) GetSeconds() float64 { return v.Seconds }
@@ -4805,6 +5140,10 @@ type CheckInput struct {
 	Name string `json:"name"`
 	// Whether it exited with 0 in time.
 	Passed bool `json:"passed"`
+	// It failed, and then passed on the same tree.
+	Flaky *bool `json:"flaky,omitzero"`
+	// It failed, and the base fails it too.
+	FailsOnBase *bool `json:"failsOnBase,omitzero"`
 	// How long it took.
 	Seconds float64 `json:"seconds"`
 	// The end of what it printed.
@@ -4816,6 +5155,12 @@ func (v *CheckInput) GetName() string { return v.Name }
 
 // GetPassed returns CheckInput.Passed, and is useful for accessing the field via an interface.
 func (v *CheckInput) GetPassed() bool { return v.Passed }
+
+// GetFlaky returns CheckInput.Flaky, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetFlaky() *bool { return v.Flaky }
+
+// GetFailsOnBase returns CheckInput.FailsOnBase, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetFailsOnBase() *bool { return v.FailsOnBase }
 
 // GetSeconds returns CheckInput.Seconds, and is useful for accessing the field via an interface.
 func (v *CheckInput) GetSeconds() float64 { return v.Seconds }
@@ -5464,12 +5809,16 @@ type DigestKind string
 const (
 	// The caller's inbox, as it is now.
 	DigestKindNeedsYou DigestKind = "NEEDS_YOU"
+	// The cards that their repo holds up until a person acts, as it is now.
+	DigestKindStuck DigestKind = "STUCK"
 	// The cards whose change landed.
 	DigestKindLanded DigestKind = "LANDED"
 	// The other cards that were completed, less review cards.
 	DigestKindFinished DigestKind = "FINISHED"
 	// The cards on which a run failed or was lost, each with the last cause, and recurring cards that were refused.
 	DigestKindFailed DigestKind = "FAILED"
+	// Each time that a check failed and then passed on the same tree.
+	DigestKindFlaky DigestKind = "FLAKY"
 	// The agents that were paused and the caps that were reached, with how long that lasted.
 	DigestKindPaused DigestKind = "PAUSED"
 	// What runs or waits to, and the recurring cards of the coming day.
@@ -5478,9 +5827,11 @@ const (
 
 var AllDigestKind = []DigestKind{
 	DigestKindNeedsYou,
+	DigestKindStuck,
 	DigestKindLanded,
 	DigestKindFinished,
 	DigestKindFailed,
+	DigestKindFlaky,
 	DigestKindPaused,
 	DigestKindNext,
 }
@@ -6654,7 +7005,7 @@ const (
 	InboxActionClear InboxAction = "CLEAR"
 	// Lets a stopped agent claim again.
 	InboxActionResume InboxAction = "RESUME"
-	// Says yes: a held card may run, a review passes, or work that waits to be accepted is done.
+	// Says yes: a held card may run, a review passes, work that waits to be accepted is done, or an objection is overruled.
 	InboxActionApprove InboxAction = "APPROVE"
 	// Sends reviewed work into a new round, with the note.
 	InboxActionRedo InboxAction = "REDO"
@@ -6705,7 +7056,7 @@ type InboxItem struct {
 	Id string `json:"id"`
 	// What is needed.
 	Kind InboxKind `json:"kind"`
-	// The question, the reason, or the result to review. Past 2,000 characters the middle is cut.
+	// The question, the reason, or the result to review. Past 2,000 characters the middle is cut, except in an attention's reason.
 	Text *string `json:"text"`
 	// When it began to wait.
 	Since time.Time `json:"since"`
@@ -7040,6 +7391,8 @@ type Land string
 const (
 	// Through a queue, which checks each merge.
 	LandMerge Land = "MERGE"
+	// Likewise, as one commit for each card.
+	LandSquash Land = "SQUASH"
 	// Through a pull request, which the host's own rules guard.
 	LandPullRequest Land = "PULL_REQUEST"
 	// They do not: the card is done, and its branch stays.
@@ -7048,6 +7401,7 @@ const (
 
 var AllLand = []Land{
 	LandMerge,
+	LandSquash,
 	LandPullRequest,
 	LandNone,
 }
@@ -7166,8 +7520,12 @@ const (
 	LandingStepLanded LandingStep = "LANDED"
 	// They go back to their authors, for the reason in `text` and `checks`.
 	LandingStepReturned LandingStep = "RETURNED"
-	// They must wait, for the reason in `text`.
+	// They must wait, for the reason in `text`, and nobody need act. With no `text`, nothing holds them any longer.
 	LandingStepHeld LandingStep = "HELD"
+	// They cannot land until a person acts. `text` says why, and what frees them. Each gets one inbox item.
+	LandingStepStuck LandingStep = "STUCK"
+	// Likewise, for a cause that holds every change of the repo. People get one inbox item, until something lands.
+	LandingStepRepoStuck LandingStep = "REPO_STUCK"
 	// They must wait, since the base itself fails `checks`. People are told once.
 	LandingStepBaseFails LandingStep = "BASE_FAILS"
 	// `text` is the address of their pull request.
@@ -7186,6 +7544,8 @@ var AllLandingStep = []LandingStep{
 	LandingStepLanded,
 	LandingStepReturned,
 	LandingStepHeld,
+	LandingStepStuck,
+	LandingStepRepoStuck,
 	LandingStepBaseFails,
 	LandingStepOpened,
 	LandingStepClosed,
@@ -7784,6 +8144,33 @@ type MyWorkResponse struct {
 // GetMyWork returns MyWorkResponse.MyWork, and is useful for accessing the field via an interface.
 func (v *MyWorkResponse) GetMyWork() []CardMoves { return v.MyWork }
 
+// Objection includes the GraphQL fields of Objection requested by the fragment Objection.
+// The GraphQL type's documentation follows.
+//
+// A lane's refusal to push or store a card's work, which only a person can overrule.
+type Objection struct {
+	// A hash of the findings.
+	Key string `json:"key"`
+	// The findings, for a person to read.
+	Text string `json:"text"`
+	// Whether a person has allowed them, so that the lane takes the work as it is.
+	Allowed bool `json:"allowed"`
+	// To allow them, pass this to `inboxResolve` with `APPROVE`. That works whether or not anyone has been asked yet.
+	Item string `json:"item"`
+}
+
+// GetKey returns Objection.Key, and is useful for accessing the field via an interface.
+func (v *Objection) GetKey() string { return v.Key }
+
+// GetText returns Objection.Text, and is useful for accessing the field via an interface.
+func (v *Objection) GetText() string { return v.Text }
+
+// GetAllowed returns Objection.Allowed, and is useful for accessing the field via an interface.
+func (v *Objection) GetAllowed() bool { return v.Allowed }
+
+// GetItem returns Objection.Item, and is useful for accessing the field via an interface.
+func (v *Objection) GetItem() string { return v.Item }
+
 // PageInfo includes the GraphQL fields of PageInfo requested by the fragment PageInfo.
 // The GraphQL type's documentation follows.
 //
@@ -8309,6 +8696,10 @@ type Repo struct {
 	Checked bool `json:"checked"`
 	// How approved changes reach the base.
 	Land Land `json:"land"`
+	// What a lane last reported of it. Null if none has.
+	State *RepoState `json:"state"`
+	// The cause of that state, with the end of the output.
+	StateText *string `json:"stateText"`
 	// Who reviews each change. Null: nobody has to.
 	Reviewer *MemberRef `json:"reviewer"`
 }
@@ -8324,6 +8715,12 @@ func (v *Repo) GetChecked() bool { return v.Checked }
 
 // GetLand returns Repo.Land, and is useful for accessing the field via an interface.
 func (v *Repo) GetLand() Land { return v.Land }
+
+// GetState returns Repo.State, and is useful for accessing the field via an interface.
+func (v *Repo) GetState() *RepoState { return v.State }
+
+// GetStateText returns Repo.StateText, and is useful for accessing the field via an interface.
+func (v *Repo) GetStateText() *string { return v.StateText }
 
 // GetReviewer returns Repo.Reviewer, and is useful for accessing the field via an interface.
 func (v *Repo) GetReviewer() *MemberRef { return v.Reviewer }
@@ -8372,6 +8769,27 @@ type RepoListResponse struct {
 // GetRepos returns RepoListResponse.Repos, and is useful for accessing the field via an interface.
 func (v *RepoListResponse) GetRepos() []Repo { return v.Repos }
 
+// RepoOpenRepo includes the requested fields of the GraphQL type Repo.
+// The GraphQL type's documentation follows.
+//
+// A repository whose cards are checked and landed. Its place and its commands are in each machine's board.yaml.
+type RepoOpenRepo struct {
+	// The changes in `REVIEW`, `WAITING`, `QUEUED` or `PULL_REQUEST`, in dispatch order. Their cards have no open run.
+	Open []ChangeRef `json:"open"`
+}
+
+// GetOpen returns RepoOpenRepo.Open, and is useful for accessing the field via an interface.
+func (v *RepoOpenRepo) GetOpen() []ChangeRef { return v.Open }
+
+// RepoOpenResponse is returned by RepoOpen on success.
+type RepoOpenResponse struct {
+	// One registered repo.
+	Repo *RepoOpenRepo `json:"repo"`
+}
+
+// GetRepo returns RepoOpenResponse.Repo, and is useful for accessing the field via an interface.
+func (v *RepoOpenResponse) GetRepo() *RepoOpenRepo { return v.Repo }
+
 // RepoQueue includes the requested fields of the GraphQL type Repo.
 // The GraphQL type's documentation follows.
 //
@@ -8402,6 +8820,65 @@ type RepoQueuesResponse struct {
 
 // GetRepos returns RepoQueuesResponse.Repos, and is useful for accessing the field via an interface.
 func (v *RepoQueuesResponse) GetRepos() []RepoQueue { return v.Repos }
+
+// How a repo's setup and checks went on its base.
+type RepoReportInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// What came of them.
+	State RepoState `json:"state"`
+	// The cause, with the output. Past 8,000 characters the middle is cut.
+	Text *string `json:"text,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetRepo returns RepoReportInput.Repo, and is useful for accessing the field via an interface.
+func (v *RepoReportInput) GetRepo() string { return v.Repo }
+
+// GetState returns RepoReportInput.State, and is useful for accessing the field via an interface.
+func (v *RepoReportInput) GetState() RepoState { return v.State }
+
+// GetText returns RepoReportInput.Text, and is useful for accessing the field via an interface.
+func (v *RepoReportInput) GetText() *string { return v.Text }
+
+// GetIdempotencyKey returns RepoReportInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *RepoReportInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// RepoReportRepoReportRepoPayload includes the requested fields of the GraphQL type RepoPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a repo.
+type RepoReportRepoReportRepoPayload struct {
+	// The repo.
+	Repo RepoReportRepoReportRepoPayloadRepo `json:"repo"`
+}
+
+// GetRepo returns RepoReportRepoReportRepoPayload.Repo, and is useful for accessing the field via an interface.
+func (v *RepoReportRepoReportRepoPayload) GetRepo() RepoReportRepoReportRepoPayloadRepo {
+	return v.Repo
+}
+
+// RepoReportRepoReportRepoPayloadRepo includes the requested fields of the GraphQL type Repo.
+// The GraphQL type's documentation follows.
+//
+// A repository whose cards are checked and landed. Its place and its commands are in each machine's board.yaml.
+type RepoReportRepoReportRepoPayloadRepo struct {
+	// What a card's `repo` calls it.
+	Name string `json:"name"`
+}
+
+// GetName returns RepoReportRepoReportRepoPayloadRepo.Name, and is useful for accessing the field via an interface.
+func (v *RepoReportRepoReportRepoPayloadRepo) GetName() string { return v.Name }
+
+// RepoReportResponse is returned by RepoReport on success.
+type RepoReportResponse struct {
+	// For a lane: says how the repo's setup and checks went on its base.
+	RepoReport RepoReportRepoReportRepoPayload `json:"repoReport"`
+}
+
+// GetRepoReport returns RepoReportResponse.RepoReport, and is useful for accessing the field via an interface.
+func (v *RepoReportResponse) GetRepoReport() RepoReportRepoReportRepoPayload { return v.RepoReport }
 
 // A repo's name, and what to change of its policy.
 type RepoSetInput struct {
@@ -8462,6 +8939,27 @@ type RepoSetResponse struct {
 
 // GetRepoSet returns RepoSetResponse.RepoSet, and is useful for accessing the field via an interface.
 func (v *RepoSetResponse) GetRepoSet() RepoSetRepoSetRepoPayload { return v.RepoSet }
+
+// How a repo's setup and checks went on its base.
+type RepoState string
+
+const (
+	// They are running. Its cards wait for them.
+	RepoStatePreparing RepoState = "PREPARING"
+	// They passed.
+	RepoStateReady RepoState = "READY"
+	// A check fails. That holds nothing up, since a card may be the mend.
+	RepoStateCheckFails RepoState = "CHECK_FAILS"
+	// The setup fails, or the repo cannot be worked in. Unless another lane has it, its cards wait, and people get one inbox item.
+	RepoStateUnusable RepoState = "UNUSABLE"
+)
+
+var AllRepoState = []RepoState{
+	RepoStatePreparing,
+	RepoStateReady,
+	RepoStateCheckFails,
+	RepoStateUnusable,
+}
 
 // ReportEntry includes the GraphQL fields of ReportEntry requested by the fragment ReportEntry.
 // The GraphQL type's documentation follows.
@@ -9620,7 +10118,7 @@ var AllStepKind = []StepKind{
 type StuckCard struct {
 	// The card that is stuck.
 	Card CardRef `json:"card"`
-	// `deadlock`, or the `kind` of the `Wait` that holds it.
+	// `deadlock`, `silent_check`, or the `kind` of the `Wait` that holds it.
 	Kind string `json:"kind"`
 	// What is wrong.
 	Problem string `json:"problem"`
@@ -10010,6 +10508,8 @@ const (
 	TroubleProgram Trouble = "PROGRAM"
 	// The lane's machine slept. This is taken for a run that was lost meanwhile too, and gives the card its failure back.
 	TroubleAsleep Trouble = "ASLEEP"
+	// The repo could not be worked in. The agent goes on with its other cards.
+	TroubleRepo Trouble = "REPO"
 	// Three cards in a row failed at once, which stopped the agent. Only the board sets this.
 	TroubleBreaker Trouble = "BREAKER"
 	// A cap was reached, so the card went back to its queue. Only the board sets this.
@@ -10023,6 +10523,7 @@ var AllTrouble = []Trouble{
 	TroubleBilling,
 	TroubleProgram,
 	TroubleAsleep,
+	TroubleRepo,
 	TroubleBreaker,
 	TroubleCap,
 }
@@ -10085,7 +10586,8 @@ func (v *VerificationInput) GetEvidence() *string { return v.Evidence }
 type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
-	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `landing` and `landing_held`. More may be added.
+	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
+	// `landing`, `landing_held` and `landing_stuck`. More may be added.
 	Kind string `json:"kind"`
 	// The reason, for a person to read.
 	Text string `json:"text"`
@@ -10633,6 +11135,14 @@ type __CardUpdateInput struct {
 // GetInput returns __CardUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardUpdateInput) GetInput() CardUpdateInput { return v.Input }
 
+// __CardsClosedInput is used internally by genqlient
+type __CardsClosedInput struct {
+	Ids []string `json:"ids,omitzero"`
+}
+
+// GetIds returns __CardsClosedInput.Ids, and is useful for accessing the field via an interface.
+func (v *__CardsClosedInput) GetIds() []string { return v.Ids }
+
 // __CardsUpdateInput is used internally by genqlient
 type __CardsUpdateInput struct {
 	Input CardsUpdateInput `json:"input"`
@@ -10640,6 +11150,22 @@ type __CardsUpdateInput struct {
 
 // GetInput returns __CardsUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardsUpdateInput) GetInput() CardsUpdateInput { return v.Input }
+
+// __ChangeObjectInput is used internally by genqlient
+type __ChangeObjectInput struct {
+	Input ChangeObjectInput `json:"input"`
+}
+
+// GetInput returns __ChangeObjectInput.Input, and is useful for accessing the field via an interface.
+func (v *__ChangeObjectInput) GetInput() ChangeObjectInput { return v.Input }
+
+// __ChangeReviseInput is used internally by genqlient
+type __ChangeReviseInput struct {
+	Input ChangeReviseInput `json:"input"`
+}
+
+// GetInput returns __ChangeReviseInput.Input, and is useful for accessing the field via an interface.
+func (v *__ChangeReviseInput) GetInput() ChangeReviseInput { return v.Input }
 
 // __ChangeShowInput is used internally by genqlient
 type __ChangeShowInput struct {
@@ -11068,6 +11594,22 @@ type __RepoDeleteInput struct {
 
 // GetInput returns __RepoDeleteInput.Input, and is useful for accessing the field via an interface.
 func (v *__RepoDeleteInput) GetInput() RepoDeleteInput { return v.Input }
+
+// __RepoOpenInput is used internally by genqlient
+type __RepoOpenInput struct {
+	Name string `json:"name"`
+}
+
+// GetName returns __RepoOpenInput.Name, and is useful for accessing the field via an interface.
+func (v *__RepoOpenInput) GetName() string { return v.Name }
+
+// __RepoReportInput is used internally by genqlient
+type __RepoReportInput struct {
+	Input RepoReportInput `json:"input"`
+}
+
+// GetInput returns __RepoReportInput.Input, and is useful for accessing the field via an interface.
+func (v *__RepoReportInput) GetInput() RepoReportInput { return v.Input }
 
 // __RepoSetInput is used internally by genqlient
 type __RepoSetInput struct {
@@ -12702,6 +13244,10 @@ const CardChanges_Operation = `
 query CardChanges ($card: ID!) {
 	card(id: $card) {
 		status
+		allowedObjection
+		objection {
+			... Objection
+		}
 		change {
 			... ChangeRef
 		}
@@ -12714,11 +13260,21 @@ query CardChanges ($card: ID!) {
 		}
 	}
 }
+fragment Objection on Objection {
+	key
+	text
+	allowed
+	item
+}
 fragment ChangeRef on Change {
 	repo
 	branch
 	state
 	note
+	stuck
+	author
+	result
+	base
 	head
 	checkedHead
 	pullRequest
@@ -15214,6 +15770,74 @@ func CardUpdate(
 	return data_, err_
 }
 
+// The query executed by CardsClosed.
+const CardsClosed_Operation = `
+query CardsClosed ($ids: [ID!]!) {
+	cardsById(ids: $ids) {
+		id
+		status
+		change {
+			... ChangeRef
+		}
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	card {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+// What a lane must know of cards to tell whose workspaces can go.
+func CardsClosed(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	ids []string,
+) (data_ *CardsClosedResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardsClosed",
+		Query:  CardsClosed_Operation,
+		Variables: &__CardsClosedInput{
+			Ids: ids,
+		},
+	}
+
+	data_ = &CardsClosedResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CardsUpdate.
 const CardsUpdate_Operation = `
 mutation CardsUpdate ($input: CardsUpdateInput!) {
@@ -15301,11 +15925,84 @@ func CardsUpdate(
 	return data_, err_
 }
 
+// The mutation executed by ChangeObject.
+const ChangeObject_Operation = `
+mutation ChangeObject ($input: ChangeObjectInput!) {
+	changeObject(input: $input) {
+		card {
+			status
+		}
+	}
+}
+`
+
+func ChangeObject(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ChangeObjectInput,
+) (data_ *ChangeObjectResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ChangeObject",
+		Query:  ChangeObject_Operation,
+		Variables: &__ChangeObjectInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ChangeObjectResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ChangeRevise.
+const ChangeRevise_Operation = `
+mutation ChangeRevise ($input: ChangeReviseInput!) {
+	changeRevise(input: $input) {
+		card {
+			status
+		}
+	}
+}
+`
+
+func ChangeRevise(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ChangeReviseInput,
+) (data_ *ChangeReviseResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ChangeRevise",
+		Query:  ChangeRevise_Operation,
+		Variables: &__ChangeReviseInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ChangeReviseResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ChangeShow.
 const ChangeShow_Operation = `
 query ChangeShow ($card: ID!) {
 	card(id: $card) {
 		kind
+		changedNothing
 		dependsOn(first: 1) {
 			nodes {
 				id
@@ -15315,12 +16012,14 @@ query ChangeShow ($card: ID!) {
 			... CardChange
 			patch
 			roundPatch
+			roundFiles {
+				... ChangedFile
+			}
 		}
 	}
 }
 fragment CardChange on Change {
 	... ChangeRef
-	base
 	previousHead
 	fileCount
 	needsPerson
@@ -15330,22 +16029,31 @@ fragment CardChange on Change {
 		subject
 	}
 	files {
-		path
-		oldPath
-		added
-		removed
-		binary
-		leftOut
+		... ChangedFile
 	}
 	checks {
 		... Check
 	}
+}
+fragment ChangedFile on ChangedFile {
+	path
+	oldPath
+	oldMode
+	newMode
+	added
+	removed
+	binary
+	leftOut
 }
 fragment ChangeRef on Change {
 	repo
 	branch
 	state
 	note
+	stuck
+	author
+	result
+	base
 	head
 	checkedHead
 	pullRequest
@@ -15358,6 +16066,8 @@ fragment ChangeRef on Change {
 fragment Check on Check {
 	name
 	passed
+	flaky
+	failsOnBase
 	seconds
 	output
 }
@@ -16912,6 +17622,10 @@ fragment ChangeRef on Change {
 	branch
 	state
 	note
+	stuck
+	author
+	result
+	base
 	head
 	checkedHead
 	pullRequest
@@ -18018,6 +18732,8 @@ fragment Repo on Repo {
 	base
 	checked
 	land
+	state
+	stateText
 	reviewer {
 		... MemberRef
 	}
@@ -18064,6 +18780,8 @@ fragment Repo on Repo {
 	base
 	checked
 	land
+	state
+	stateText
 	reviewer {
 		... MemberRef
 	}
@@ -18094,6 +18812,71 @@ func RepoList(
 	return data_, err_
 }
 
+// The query executed by RepoOpen.
+const RepoOpen_Operation = `
+query RepoOpen ($name: String!) {
+	repo(name: $name) {
+		open {
+			... ChangeRef
+		}
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	card {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RepoOpen(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+) (data_ *RepoOpenResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoOpen",
+		Query:  RepoOpen_Operation,
+		Variables: &__RepoOpenInput{
+			Name: name,
+		},
+	}
+
+	data_ = &RepoOpenResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by RepoQueues.
 const RepoQueues_Operation = `
 query RepoQueues {
@@ -18112,6 +18895,10 @@ fragment ChangeRef on Change {
 	branch
 	state
 	note
+	stuck
+	author
+	result
+	base
 	head
 	checkedHead
 	pullRequest
@@ -18155,6 +18942,42 @@ func RepoQueues(
 	return data_, err_
 }
 
+// The mutation executed by RepoReport.
+const RepoReport_Operation = `
+mutation RepoReport ($input: RepoReportInput!) {
+	repoReport(input: $input) {
+		repo {
+			name
+		}
+	}
+}
+`
+
+func RepoReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RepoReportInput,
+) (data_ *RepoReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoReport",
+		Query:  RepoReport_Operation,
+		Variables: &__RepoReportInput{
+			Input: input,
+		},
+	}
+
+	data_ = &RepoReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by RepoSet.
 const RepoSet_Operation = `
 mutation RepoSet ($input: RepoSetInput!) {
@@ -18169,6 +18992,8 @@ fragment Repo on Repo {
 	base
 	checked
 	land
+	state
+	stateText
 	reviewer {
 		... MemberRef
 	}
@@ -20100,7 +20925,6 @@ fragment Card on Card {
 }
 fragment CardChange on Change {
 	... ChangeRef
-	base
 	previousHead
 	fileCount
 	needsPerson
@@ -20110,12 +20934,7 @@ fragment CardChange on Change {
 		subject
 	}
 	files {
-		path
-		oldPath
-		added
-		removed
-		binary
-		leftOut
+		... ChangedFile
 	}
 	checks {
 		... Check
@@ -20300,6 +21119,10 @@ fragment ChangeRef on Change {
 	branch
 	state
 	note
+	stuck
+	author
+	result
+	base
 	head
 	checkedHead
 	pullRequest
@@ -20309,9 +21132,21 @@ fragment ChangeRef on Change {
 		... CardRef
 	}
 }
+fragment ChangedFile on ChangedFile {
+	path
+	oldPath
+	oldMode
+	newMode
+	added
+	removed
+	binary
+	leftOut
+}
 fragment Check on Check {
 	name
 	passed
+	flaky
+	failsOnBase
 	seconds
 	output
 }

@@ -26,6 +26,13 @@ LANGUAGE sql STABLE AS $$
     SELECT E'\n> ' || regexp_replace(clip(words, max), '\r\n?|\n', E'\n> ', 'g')
 $$;
 
+-- A program's output, which Markdown must show as it is.
+CREATE OR REPLACE FUNCTION code_block(output text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT f.fence || E'\n' || nullif(btrim(output, E'\r\n'), '') || E'\n' || f.fence
+    FROM (SELECT repeat('`', greatest(max(length(m[1])) + 1, 3)) FROM regexp_matches(output, '`+', 'g') m) f (fence)
+$$;
+
 CREATE OR REPLACE FUNCTION section(heading text, content text) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
     SELECT coalesce(E'\n\n## ' || heading || E'\n\n' || nullif(content, ''), '')

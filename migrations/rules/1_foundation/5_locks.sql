@@ -8,14 +8,23 @@
 --   6. columns, flows, labels, boards, features, projects and repos
 --   7. 'caps'; agents' streaks, by name; a member's row
 --
--- What takes a lock out of turn does not wait for it (SKIP LOCKED): the search for the next card, upkeep, and notes of
--- presence. Deleting a board, a column or a project looks for its cards once more after step 6, and a renaming takes
+-- What takes a lock out of turn does not wait for it (SKIP LOCKED): the search for the next card, upkeep, holdups, and
+-- notes of presence. Deleting a board, a column or a project looks for its cards once more after step 6, and a renaming takes
 -- cards in any order. Those can lose a race, and the store then tries again.
 
 CREATE OR REPLACE FUNCTION take_lock(lock_name text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     INSERT INTO locks VALUES (lock_name) ON CONFLICT (name) DO UPDATE SET name = lock_name WHERE false;
+END $$;
+
+-- Takes a lock if it is free. Only its very first takers can wait for each other.
+CREATE OR REPLACE FUNCTION try_lock(lock_name text) RETURNS boolean
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM take_lock(lock_name) WHERE NOT EXISTS (SELECT FROM locks l WHERE l.name = lock_name);
+    PERFORM FROM locks l WHERE l.name = lock_name FOR UPDATE SKIP LOCKED;
+    RETURN FOUND;
 END $$;
 
 -- Takes a lock that many need. A client that then leaves its transaction idle is disconnected.

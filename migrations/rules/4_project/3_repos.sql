@@ -52,6 +52,23 @@ LANGUAGE sql STABLE AS $$
         WHERE l.seen_at > now() - absence_limit() AND (a.id IS NULL OR m.id = a.id OR m.role = 'dispatch' AND m.runtime = a.runtime))
 $$;
 
+-- What a lane has reported that keeps a repo's cards waiting, while no other lane has the repo. Null if nothing does.
+-- A lane that is killed as it prepares says no more, so that state lasts an hour at most.
+CREATE OR REPLACE FUNCTION repo_wait(repo text) RETURNS obstacle
+LANGUAGE sql STABLE AS $$
+    SELECT CASE p.state
+        WHEN 'preparing' THEN ('repo_preparing', format('Waits for the setup and checks of the repo %s, which are running on its base.', p.name))::obstacle
+        ELSE ('repo_unusable', concat(format('The repo %s cannot be worked in.', p.name), ' ' || left(substring(p.state_text FROM '[^\r\n]+'), 300)))::obstacle END
+    FROM repos p
+    WHERE p.name = repo AND (p.state = 'unusable' OR p.state = 'preparing' AND p.state_at > now() - interval '1 hour')
+        AND p.name <> ALL (repos_at_hand(NULL))
+$$;
+
+CREATE OR REPLACE FUNCTION require_lane(who caller, act text) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('FORBIDDEN', 'only a lane ' || act) WHERE who.run_id IS NOT NULL OR NOT is_lane(who.runtime)
+$$;
+
 CREATE OR REPLACE FUNCTION require_repo_keeper(who caller) RETURNS void
 LANGUAGE sql STABLE AS $$
     SELECT refuse('FORBIDDEN', 'only people and dispatch change repos') WHERE NOT who.is_person AND who.role <> 'dispatch'
@@ -71,7 +88,7 @@ BEGIN
     PERFORM require_repo_keeper(who);
     name := required_text('name', btrim(name), 200);
     base := optional_text('base', base, 200);
-    land := checked_word('land', land, '{merge,pull-request,none}');
+    land := checked_word('land', land, '{merge,squash,pull-request,none}');
     IF reviewer IS NOT NULL THEN
         reviewer := (find_member('reviewer', coalesce((
             SELECT a.name FROM org_agents a WHERE lower(reviewer) = 'owner' AND a.role = 'owner' AND NOT a.disabled
@@ -96,7 +113,7 @@ BEGIN
     PERFORM require_repo_keeper(who);
     p := find_repo(repo);
     DELETE FROM repos s WHERE s.name = p.name;
-    IF EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND (waits_to_land(h.state) OR h.state = 'review'))
+    IF EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND (waits_to_land(h.state) OR h.state IN ('review', 'waiting')))
         OR EXISTS (SELECT FROM card_runs r JOIN cards c ON c.id = r.card_id WHERE r.finished_at IS NULL AND r.gated AND c.repo = p.name)
     THEN
         PERFORM refuse('CONFLICT', format('changes to %s are under way; let them land, or move their cards, first', p.name));

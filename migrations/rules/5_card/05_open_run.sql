@@ -6,6 +6,25 @@ BEGIN
     RETURN (SELECT r FROM card_runs r WHERE r.card_id = card AND r.finished_at IS NULL);
 END $$;
 
+-- The last run whose lane submitted its work, whatever the checks said.
+CREATE OR REPLACE FUNCTION last_submission(card text) RETURNS card_runs
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT r FROM card_runs r WHERE r.card_id = card AND starts_with(r.report_hash, 'change ') ORDER BY r.id DESC LIMIT 1);
+END $$;
+
+-- The last run whose lane refused its work, unless some has been submitted since or the card is closed.
+CREATE OR REPLACE FUNCTION open_objection(c cards) RETURNS card_runs
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF c.repo IS NULL OR c.status IN ('done', 'archived') THEN
+        RETURN NULL;
+    END IF;
+    RETURN (
+        SELECT r FROM card_runs r WHERE r.card_id = c.id AND r.objection IS NOT NULL AND r.id > coalesce((last_submission(c.id)).id, 0)
+        ORDER BY r.id DESC LIMIT 1);
+END $$;
+
 CREATE OR REPLACE FUNCTION holds_run(who caller, r card_runs) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
     SELECT coalesce(CASE WHEN who.run_id IS NOT NULL THEN r.id = who.run_id ELSE who.name IN (r.agent, r.claimed_by) END, false)

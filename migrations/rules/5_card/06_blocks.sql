@@ -11,11 +11,13 @@ $$;
 --   question         the questions that are marked as blocking
 --   unreviewed       the work is made, and its last review card has gone
 --   rejected         the work is made, and two rounds of review did not pass
+--   objection        its lane has twice refused the same work
+--   base-fails       its change fails a check that the base fails too, and waits to be checked again
 --   failures, board  the failure limit; any other rule of the board's
 --   import           it came in this block, which only a person lifts
 CREATE OR REPLACE FUNCTION block_causes() RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT '{person,manager,worker,question,unreviewed,rejected,failures,board,import}'::text[]
+    SELECT '{person,manager,worker,question,unreviewed,rejected,objection,base-fails,failures,board,import}'::text[]
 $$;
 
 CREATE OR REPLACE FUNCTION reporter_cause(who caller) RETURNS text

@@ -41,6 +41,7 @@ BEGIN
             block_cause = CASE w.status WHEN 'blocked' THEN (w.card).block_cause END,
             started_at = coalesce((w.card).started_at, CASE w.status WHEN 'running' THEN now() END),
             completed_at = CASE w.status WHEN 'done' THEN coalesce(s.completed_at, clock_timestamp()) WHEN 'archived' THEN s.completed_at END,
+            changed_nothing = CASE WHEN w.status IN ('review', 'done', 'archived') THEN (w.card).changed_nothing END,
             assignee = (w.card).assignee, result = (w.card).result, scheduled_for = (w.card).scheduled_for,
             approved_at = (w.card).approved_at, failures = (w.card).failures, rounds = (w.card).rounds,
             budget_after = (w.card).budget_after, chain = (w.card).chain, chain_root = (w.card).chain_root,
@@ -88,7 +89,13 @@ BEGIN
             awaited := awaited || c.id;
         END IF;
         IF was.status = 'review' AND c.status <> 'review' THEN
-            UPDATE card_changes h SET state = 'returned', updated_at = now() WHERE h.card_id = c.id AND (h.state = 'review' OR waits_to_land(h.state));
+            UPDATE card_changes h SET state = 'returned', note = NULL, hold = NULL, hold_reason = NULL, updated_at = now()
+            WHERE h.card_id = c.id AND (h.state = 'review' OR waits_to_land(h.state));
+        ELSIF was.block_cause = 'base-fails' AND c.status <> 'blocked' THEN
+            UPDATE card_changes h SET state = 'failed', hold = NULL, hold_reason = NULL, updated_at = now() WHERE h.card_id = c.id AND h.state = 'waiting';
+        END IF;
+        IF was.changed_nothing AND c.changed_nothing IS NULL THEN
+            PERFORM withdraw_notice(c, 'changed-nothing', 'The card is open again.');
         END IF;
         IF was.block_cause = 'question' AND c.status <> 'blocked' THEN
             UPDATE card_attention a SET blocking = false WHERE a.card_id = c.id AND a.blocking;
@@ -157,7 +164,8 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     outcome text;
 BEGIN
-    UPDATE card_changes h SET state = CASE p.land WHEN 'none' THEN 'kept' ELSE 'queued' END, note = NULL, updated_at = now()
+    UPDATE card_changes h SET state = CASE p.land WHEN 'none' THEN 'kept' ELSE 'queued' END, updated_at = now(),
+        note = CASE h.state WHEN 'review' THEN h.note END
     FROM repos p WHERE p.name = h.repo AND h.card_id = c.id AND h.state IN ('review', 'returned') RETURNING h.state INTO outcome;
     IF outcome IS DISTINCT FROM 'queued' THEN
         RETURN set_status(c, 'done', actor, 'moved', payload);
@@ -186,7 +194,8 @@ BEGIN
     SELECT bool_and(s.status = 'done'), bool_or(a.runtime = 'human') INTO approved, by_person
     FROM reviews_of(subject.id) s LEFT JOIN org_agents a ON a.name = s.assignee;
     IF approved AND change.needs_person AND change.state = 'review' AND by_person IS NOT TRUE THEN
-        PERFORM hold_for_person(subject, 'It changes board.yaml, and only bots have reviewed it. A person must accept it or send it back.', 'unreviewed');
+        PERFORM hold_for_person(subject,
+            concat('Only bots have reviewed it, and a person must accept it or send it back.', ' ' || clip(change.note, 1000)), 'unreviewed');
     ELSIF approved THEN
         PERFORM accept(subject, NULL, '{"note": "Every review passed."}');
     ELSIF approved IS NULL THEN

@@ -30,10 +30,11 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Says which limit is spent, or null. A running card may use its budget to the last unit; no run starts with none left.
+-- A run that is handed in has only its checks left, and they cost nothing.
 CREATE OR REPLACE FUNCTION budget_spent_reason(c cards) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF c.started_at IS NULL THEN
+    IF c.started_at IS NULL OR c.status = 'running' AND c.repo IS NOT NULL AND (open_run(c.id)).held_report IS NOT NULL THEN
         RETURN NULL;
     END IF;
     RETURN (

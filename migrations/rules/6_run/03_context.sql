@@ -149,6 +149,25 @@ BEGIN
         FROM (SELECT s.*, count(*) OVER () AS total FROM card_comments s WHERE s.card_id = c.id AND s.file IS NULL ORDER BY s.id DESC LIMIT 10) m);
 END $$;
 
+CREATE OR REPLACE FUNCTION first_failed(checks jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT jsonb_path_query_first(checks, '$[*] ? (@.passed == false)')
+$$;
+
+CREATE OR REPLACE FUNCTION fails_on_base(checks jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(first_failed(checks) -> 'fails_on_base' = 'true', false)
+$$;
+
+-- The first of some checks that failed, with the end of its output. Null if all passed.
+CREATE OR REPLACE FUNCTION failed_check(checks jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format(E'The check "%s" failed.%s Its output ends:\n%s', k ->> 'name',
+        CASE WHEN fails_on_base(checks) THEN ' The base fails it too. Mend it only if that is part of this card; otherwise hand in the work as it is.' END,
+        right(k ->> 'output', 5000))
+    FROM first_failed(checks) k WHERE k IS NOT NULL
+$$;
+
 -- What the card has changed so far, and what stands against it. A review card gets its subject's, with the patch.
 CREATE OR REPLACE FUNCTION change_brief(c cards, who caller) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
@@ -162,6 +181,10 @@ BEGIN
     RETURN concat_ws(E'\n\n',
         format('The branch board/%s, at %s, changes %s files since %s.', h.card_id, h.head, h.file_count, h.base),
         'It came back because:' || blockquote(CASE WHEN h.state = 'returned' THEN h.note END, 6000),
+        -- No run of the worker's tells of checks that its lane ran by itself.
+        (SELECT 'It was checked again since the last run:' || blockquote(concat_ws(E'\n', h.note, failed_check(h.checks)), 6000)
+            WHERE h.state = 'failed' AND failed_check(h.checks) IS DISTINCT FROM (last_submission(h.card_id)).error),
+        'Its lane says:' || blockquote(CASE WHEN h.state = 'review' THEN h.note END, 2000),
         (SELECT 'Comments on its lines:' || string_agg(format(E'\n\n%s%s%s, by %s%s:%s', to_json(m.file), ', line ' || m.line,
                 CASE WHEN m.removed_line THEN ' of the old file' END, m.author,
                 CASE WHEN m.head <> h.head THEN ', on the earlier commit ' || left(m.head, 12) END, blockquote(m.body, 1200)), '' ORDER BY m.id)

@@ -30,8 +30,8 @@ BEGIN
         obstacles := obstacles || (CASE WHEN a.disabled THEN 'agent_disabled' ELSE 'agent_unfit' END, reason || '.')::obstacle;
     END IF;
     IF c.repo IS NOT NULL AND c.repo <> ALL (coalesce(at_hand, '{}')) AND is_gated(c) THEN
-        obstacles := obstacles || ('repo_absent', format('Only a lane that has the repo %s can run it, and %s has none that does.',
-            c.repo, coalesce(a.name, 'the board')))::obstacle;
+        obstacles := obstacles || coalesce(repo_wait(c.repo), ('repo_absent',
+            format('Only a lane that has the repo %s can run it, and %s has none that does.', c.repo, coalesce(a.name, 'the board')))::obstacle);
     END IF;
     IF lane AND b.paused THEN
         obstacles := obstacles || ('board_paused', format('The board %s is paused.', b.slug))::obstacle;

@@ -80,6 +80,7 @@ BEGIN
         r.cost_estimated := r.cost_estimated OR q.cost_estimated IS TRUE;
         r := with_usage(r, q.tokens, q.turns, q.cost_usd, NULL);
         r.model := coalesce(left(nullif(q.model, ''), 200), r.model);
+        r.quiet_since := CASE WHEN r.held_report IS NOT NULL AND q.text <> '' THEN now() ELSE r.quiet_since END;
         r.log_size := at + coalesce(octet_length(q.text), 0);
         r.log_ended := r.log_ended OR coalesce(q.final, false);
         runs[x.place] := r;
@@ -88,7 +89,7 @@ BEGIN
 
     INSERT INTO card_logs SELECT * FROM unnest(pieces);
     UPDATE card_runs s SET model = t.model, log_size = t.log_size, log_ended = t.log_ended, tokens = t.tokens, turns = t.turns,
-        cost_usd = t.cost_usd, cost_estimated = t.cost_estimated
+        cost_usd = t.cost_usd, cost_estimated = t.cost_estimated, quiet_since = t.quiet_since
     FROM unnest(runs) t WHERE s.id = t.id;
     DELETE FROM card_logs l USING unnest(runs) t
     WHERE t.log_size > tail AND l.run_id = t.id AND l.start > head - 4 * 4096 AND l.start < t.log_size - tail AND l.start + octet_length(l.text) > head;

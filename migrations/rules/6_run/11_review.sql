@@ -47,6 +47,8 @@ CREATE OR REPLACE FUNCTION unlanded_reason(c cards) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format('its work has not landed, and if it is forced to done it will not land; its branch board/%s is kept', c.id)
     WHERE c.completed_at IS NULL AND ((change_of(c.id)).state NOT IN ('landed', 'kept') OR (open_run(c.id)).gated) AND NOT awaits_approval(c)
+    UNION ALL
+    SELECT 'its lane objects to its work, and if it is forced to done that will not land' WHERE (open_objection(c)).id IS NOT NULL
 $$;
 
 -- Sends a subject back, with the notes in the payload. When a bot rejects its second round, a person takes over.

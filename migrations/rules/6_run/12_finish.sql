@@ -97,7 +97,7 @@ BEGIN
     IF q.reviewer IS NOT NULL THEN
         PERFORM refuse('INVALID', format('%s would review its own work', r.agent), 'reviewer') WHERE (find_member('reviewer', q.reviewer)).name = r.agent;
     END IF;
-    UPDATE card_runs s SET tokens = r.tokens, turns = r.turns, cost_usd = r.cost_usd, run_id = r.run_id,
+    UPDATE card_runs s SET tokens = r.tokens, turns = r.turns, cost_usd = r.cost_usd, run_id = r.run_id, quiet_since = now(),
         held_report = jsonb_strip_nulls(jsonb_build_object('result', q.result, 'verification', q.verification, 'reviewer', q.reviewer))
             || jsonb_build_object('metadata', q.metadata)
     WHERE s.id = r.id;

@@ -28,7 +28,7 @@ BEGIN
     PERFORM close_run(r, 'released', note, NULL, 'release');
     IF trouble IN ('usage-limit', 'outage') THEN
         PERFORM pause_for_trouble(c.id, r.agent, trouble, CASE WHEN retry_at > now() THEN retry_at END);
-    ELSIF trouble <> 'asleep' THEN
+    ELSIF trouble NOT IN ('asleep', 'repo') THEN
         PERFORM stop_for_trouble(c, r.agent, trouble, note);
     END IF;
     RETURN settle(c, who.name, 'released', jsonb_build_object(
@@ -49,7 +49,7 @@ BEGIN
     c := lock_card(find_card(who, card));
     note := clip(nullif(note, ''), 8000);
     IF trouble IS NOT NULL THEN
-        trouble := checked_word('trouble', trouble, '{usage-limit,outage,credentials,billing,program,asleep}');
+        trouble := checked_word('trouble', trouble, '{usage-limit,outage,credentials,billing,program,asleep,repo}');
         RETURN release_for_trouble(who, c, run, trouble, note, retry_at, jsonb_populate_record(NULL::run_report, fields));
     END IF;
     r := with_usage(held_run(who, c, run), tokens, turns, cost_usd, lane_run_id);

@@ -102,7 +102,8 @@ BEGIN
             RETURN c;
         END IF;
     ELSIF status = 'done' AND c.completed_at IS NULL THEN
-        UPDATE card_changes h SET state = 'kept', note = format('%s forced the card to done, so this did not land.', who.name), updated_at = now()
+        UPDATE card_changes h SET state = 'kept', hold = NULL, hold_reason = NULL, updated_at = now(),
+            note = format('%s forced the card to done, so this did not land.', who.name)
         WHERE h.card_id = c.id AND h.state NOT IN ('landed', 'kept');
     END IF;
     target := landing_column(c, target, status, force);

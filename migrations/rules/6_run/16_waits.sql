@@ -19,9 +19,12 @@ LANGUAGE sql STABLE AS $$
     SELECT CASE
         WHEN waits_to_land(h.state) IS NOT TRUE THEN ('review', 'Waits for a person''s review.')::obstacle
         WHEN (board_of(c)).paused THEN ('board_paused', format('The board %s is paused.', c.board_slug))::obstacle
-        WHEN h.repo <> ALL (repos_at_hand(NULL)) THEN ('repo_absent', format('Waits to land, and no lane has the repo %s.', h.repo))::obstacle
-        WHEN h.state = 'pull-request' THEN ('landing', concat('Waits for its pull request, ', h.pull_request, '.', ' ' || clip(h.note, 500)))::obstacle
-        WHEN h.note IS NOT NULL THEN ('landing_held', 'It cannot land yet. ' || clip(h.note, 500))::obstacle
+        WHEN h.repo <> ALL (repos_at_hand(NULL))
+            THEN coalesce(repo_wait(h.repo), ('repo_absent', format('Waits to land, and no lane has the repo %s.', h.repo))::obstacle)
+        WHEN h.hold <> 'held' THEN ('landing_stuck', concat('It cannot land yet.', ' ' || clip(h.note, 500)))::obstacle
+        WHEN h.state = 'pull-request'
+            THEN ('landing', concat('Waits for its pull request, ', h.pull_request, '.', CASE WHEN h.hold = 'held' THEN ' ' || clip(h.note, 500) END))::obstacle
+        WHEN h.hold = 'held' THEN ('landing_held', 'It cannot land yet. ' || clip(h.note, 500))::obstacle
         ELSE ('landing', 'Waits to land.')::obstacle END
     FROM change_of(c.id) h
 $$;
@@ -49,7 +52,11 @@ BEGIN
         WHEN 'triage' THEN
             RETURN QUERY SELECT 'triage', 'Waits for a manager to accept it.', NULL;
         WHEN 'blocked' THEN
-            RETURN QUERY SELECT 'blocked', concat('Blocked (', c.block_kind, ')', ': ' || clip(c.block_reason, 300)), NULL;
+            IF c.block_cause = 'base-fails' THEN
+                RETURN QUERY SELECT 'base_fails', c.block_reason, NULL;
+            ELSE
+                RETURN QUERY SELECT 'blocked', concat('Blocked (', c.block_kind, ')', ': ' || clip(c.block_reason, 300)), NULL;
+            END IF;
         ELSE
             IF c.status = 'scheduled' AND c.scheduled_for IS NULL THEN
                 RETURN QUERY SELECT 'parked', 'Parked until someone moves it.', NULL;

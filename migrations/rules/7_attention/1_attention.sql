@@ -176,7 +176,9 @@ DECLARE
 BEGIN
     c := lock_card(find_card(who, card));
     a := find_attention(c, attention, questions_only => false);
-    IF NOT (may_answer(who, a) OR a.raised_by = who.name) THEN
+    IF a.topic IS NOT NULL THEN
+        PERFORM require_person(who, 'clear what the board itself has raised');
+    ELSIF NOT (may_answer(who, a) OR a.raised_by = who.name) THEN
         PERFORM refuse('FORBIDDEN', format('only %s, who raised it, %sor a person may clear attention %s',
             a.raised_by, a.member || ', ', a.id));
     END IF;

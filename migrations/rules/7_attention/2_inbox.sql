@@ -45,7 +45,7 @@ LANGUAGE sql STABLE AS $$
     FROM (
         SELECT CASE
             WHEN a.stopped_agent IS NOT NULL AND manages_member(who, a.stopped_agent) THEN 'stopped'
-            WHEN kind = 'approval' AND c.block_cause IN ('unreviewed', 'rejected') THEN c.block_cause
+            WHEN kind = 'approval' AND c.block_cause IN ('unreviewed', 'rejected', 'objection') THEN c.block_cause
             WHEN kind = 'review' AND c.status <> 'review'
                 AND EXISTS (SELECT FROM reviews_of((subject_of(c)).id) s WHERE s.id <> c.id AND s.status <> 'done') THEN 'shared review'
             ELSE kind END) item (situation)
@@ -63,6 +63,9 @@ LANGUAGE sql STABLE AS $$
             (1, 'rejected',      'retry',   'release', 'Run it again'),
             (2, 'rejected',      'approve', 'accept',  'Accept as done'),
             (3, 'rejected',      'archive', 'archive', 'Archive'),
+            (1, 'objection',     'retry',   'release', 'Send it back'),
+            (2, 'objection',     'approve', 'allow',   'Allow it as it is'),
+            (3, 'objection',     'archive', 'archive', 'Archive'),
             (1, 'review',        'approve', 'accept',  'Approve as done'),
             (2, 'review',        'redo',    'redo',    'Request changes'),
             (1, 'shared review', 'approve', 'accept',  'Approve my part'),
@@ -72,8 +75,12 @@ LANGUAGE sql STABLE AS $$
             (1, 'budget',        'retry',   'release', 'Grant its budget again'),
             (2, 'budget',        'archive', 'archive', 'Archive'),
             (1, 'blocked',       'retry',   'release', 'Unblock'),
-            (2, 'blocked',       'archive', 'archive', 'Archive')
-        ) o (place, situation, action, does, label) USING (situation),
+            (2, 'blocked',       'archive', 'archive', 'Archive'),
+            (9, 'stopped short', 'approve', 'allow',   'Allow the work that its lane refused')
+        ) o (place, situation, action, does, label) ON o.situation = item.situation
+            -- A worker that was told of an objection may stop and say that the work is needed as it is.
+            OR o.situation = 'stopped short' AND item.situation IN ('question', 'blocked', 'gave-up', 'budget')
+                AND who.is_person AND NOT (open_objection(c)).objection_allowed,
         LATERAL (
             SELECT (SELECT p.land <> 'none' FROM repos p WHERE p.name = h.repo AND h.state IN ('review', 'returned')),
                 EXISTS (SELECT FROM card_comments m WHERE m.card_id = h.card_id AND m.head = h.head)
@@ -97,7 +104,8 @@ LANGUAGE sql STABLE AS $$
         ORDER BY e.actor IS NULL, e.id LIMIT 1)
 $$;
 
--- Deals with one occurrence of an item, if it is still in the caller's inbox, and returns its card.
+-- Deals with one occurrence of an item, if it is still in the caller's inbox, and returns its card. An objection
+-- can be allowed before it is in any inbox.
 CREATE OR REPLACE FUNCTION inbox_resolve(who caller, item text, action text, note text DEFAULT NULL) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -110,6 +118,12 @@ DECLARE
 BEGIN
     PERFORM refuse_value('item', format('%s is not the id of an inbox item', quoted(item))) WHERE parts IS NULL;
     c := lock_card_to_move(find_card(who, parts[2], 'item'));
+    IF parts[1] = 'objection' THEN
+        PERFORM checked_word('action', coalesce(action, ''), '{approve}');
+        PERFORM refuse('CONFLICT', 'that objection has been allowed already, or the work has changed since')
+        FROM open_objection(c) r WHERE objection_item(r) IS DISTINCT FROM item OR r.objection_allowed;
+        RETURN allow_objection(who, c, optional_text('note', note, 8000));
+    END IF;
     SELECT * INTO found_item FROM inbox_items(who, ARRAY[c.board_slug]) n WHERE n.id = item;
     IF NOT FOUND THEN
         PERFORM refuse('CONFLICT', coalesce(dealt_with_by(who, c, parts[1], parts[3]::bigint), format('that item is not in the inbox of %s now', who.name)));
@@ -128,6 +142,9 @@ BEGIN
             (SELECT r.id FROM open_run(c.id) r WHERE holds_run(who, r)));
         WHEN 'release' THEN PERFORM card_move(who, c.id, 'ready', note);
         WHEN 'archive' THEN PERFORM card_move(who, c.id, 'archived', note);
+        WHEN 'allow' THEN
+            PERFORM attention_clear(who, c.id, 'The work is allowed as it is.', a.id) WHERE a.id IS NOT NULL;
+            PERFORM allow_objection(who, lock_card(c), note);
         WHEN 'accept' THEN
             IF who.is_person AND c.status <> 'running' AND c.assignee IS DISTINCT FROM who.name OR c.status IN ('review', 'blocked') THEN
                 -- The note is the reviewer's, and must not replace the result that it accepts.

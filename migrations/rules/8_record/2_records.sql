@@ -12,7 +12,7 @@ LANGUAGE sql STABLE AS $$
         ('member', 'org_agents', NULL, NULL, '{id,version,last_seen_at,asked_at,has_lane}', NULL),
         ('project', 'projects', NULL, NULL, '{id,version}', NULL),
         ('feature', 'features', NULL, NULL, '{id,version}', NULL),
-        ('repo', 'repos', NULL, NULL, '{id}', NULL),
+        ('repo', 'repos', NULL, NULL, '{id,state,state_text,state_at}', NULL),
         ('board', 'boards', NULL, NULL, '{id,version}', 'r.slug = $1'),
         ('column', 'board_columns', NULL, NULL, NULL, 'r.board_slug = $1'),
         ('flow', 'board_flows', NULL, NULL, NULL, 'r.board_slug = $1'),

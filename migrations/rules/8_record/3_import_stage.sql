@@ -133,7 +133,7 @@ BEGIN
                 PERFORM checked_name('name', r.data ->> 'name'), checked_name('runtime', r.data ->> 'runtime');
             WHEN 'run' THEN
                 PERFORM checked_word('outcome', r.data ->> 'outcome', '{done,blocked,budget,partial,released,failed,lost,cancelled}'),
-                    checked_word('trouble', r.data ->> 'trouble', '{usage-limit,outage,credentials,billing,program,asleep,breaker,cap}');
+                    checked_word('trouble', r.data ->> 'trouble', '{usage-limit,outage,credentials,billing,program,asleep,repo,breaker,cap}');
             WHEN 'card' THEN
                 c := jsonb_populate_record(NULL::cards, r.data || '{"title": "any"}');
                 PERFORM checked_card(c, NULL), checked_word('block kind', c.block_kind, block_kinds()),

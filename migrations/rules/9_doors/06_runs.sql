@@ -95,7 +95,7 @@ COMMENT ON FUNCTION public.board_card_context IS 'The Markdown brief for a card'
 CREATE OR REPLACE FUNCTION public.board_reclaim() RETURNS int
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM writer();
+    PERFORM writer(), place_holdups();
     RETURN reclaim();
 END $$;
 COMMENT ON FUNCTION public.board_reclaim IS

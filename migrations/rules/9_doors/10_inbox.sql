@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION public.board_inbox(board text DEFAULT NULL)
 RETURNS TABLE (id text, kind text, rank int, since timestamptz, text text, card_id text, attention_id bigint)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT n.id, n.kind, array_position('{question,attention,approval,review,gave-up,budget,blocked}', n.kind), n.since,
-        clip(n.words, 2000), n.card_id, n.attention_id
+        CASE WHEN n.attention_id IS NULL THEN clip(n.words, 2000) ELSE n.words END, n.card_id, n.attention_id
     FROM reader() who, inbox_items(who, boards_asked_for(who, board)) n
 $$;
 COMMENT ON FUNCTION public.board_inbox IS 'What needs the caller now. Read it by rank, then since. A bot gets only what names it.';

@@ -20,6 +20,11 @@ BEGIN
             format('Turn the link round: board unlink %1$s --after %2$s, then board link %2$s --after %1$s', (l.c).id, other) AS advice
         FROM waiting l, deadlocked_dependency(l.c, seen) other WHERE (l.c).status = 'todo' AND other IS NOT NULL
         UNION ALL
+        SELECT c, 2, 'silent_check', format('Its work was handed in, and its checks have printed nothing since %s.', utc(r.quiet_since)),
+            format('See where they hang: board log %1$s. To end them: board move %1$s blocked', c.id)
+        FROM card_runs r JOIN cards c ON c.id = r.card_id
+        WHERE r.finished_at IS NULL AND r.quiet_since < now() - interval '10 minutes' AND among(c.board_slug, looked_at)
+        UNION ALL
         SELECT l.c, cure.rank, w.kind, w.text, format(
             CASE WHEN w.kind = 'blocked' AND EXISTS (SELECT FROM blocking_questions(l.c))
                 THEN 'Answer its question: board answer %1$s ANSWER' ELSE cure.advice END,
@@ -27,6 +32,9 @@ BEGIN
         FROM waiting l, wait_reasons(l.c, seen) w JOIN (VALUES
             (1, 'abandoned_dependency', 'Drop the link: board unlink %1$s --after %2$s'),
             (2, 'blocked',        'Deal with the cause, then let it go: board unblock %1$s'),
+            (2, 'repo_unusable',  'Mend the cause, which board inbox shows with the output. It then goes on by itself.'),
+            (2, 'base_fails',     'Mend the base or the check''s command. Or give its worker another run: board unblock %1$s'),
+            (2, 'landing_stuck',  'Mend the cause. It then lands by itself.'),
             (3, 'budget',         'Raise the budget in its contract: board edit %1$s --contract FILE'),
             (4, 'agent_disabled', 'Give it to another member: board assign %1$s MEMBER'),
             (4, 'agent_unfit',    'Give it to another member: board assign %1$s MEMBER'),

@@ -11,7 +11,13 @@ LANGUAGE sql STABLE AS $$
     SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.words), row_number() OVER (ORDER BY n.since DESC, n.id)
     FROM inbox_items(who, seen) n
     UNION ALL
-    SELECT CASE WHEN h.landed_at IS NULL THEN 'finished' ELSE 'landed' END, c.id COLLATE "default", c.result, row_number() OVER (ORDER BY c.completed_at DESC, c.id)
+    SELECT 'stuck', c.id COLLATE "default", (SELECT w.text FROM wait_reasons(c, seen) w ORDER BY w.kind <> 'repo_unusable' LIMIT 1),
+        row_number() OVER (ORDER BY c.priority, c.position)
+    FROM cards c WHERE c.id = ANY (ARRAY(SELECT u.card_id FROM held_up_cards() u)) AND among(c.board_slug, seen)
+    UNION ALL
+    SELECT CASE WHEN h.landed_at IS NULL OR c.changed_nothing THEN 'finished' ELSE 'landed' END, c.id COLLATE "default",
+        CASE WHEN c.changed_nothing THEN concat('It changed nothing.', ' ' || c.result) ELSE c.result END,
+        row_number() OVER (ORDER BY c.completed_at DESC, c.id)
     FROM cards c LEFT JOIN card_changes h ON h.card_id = c.id AND h.state = 'landed'
     WHERE c.board_slug = ANY (seen) AND c.status IN ('done', 'archived') AND c.completed_at >= since AND c.kind <> 'review'
         AND NOT EXISTS (SELECT FROM card_originals o WHERE o.card_id = c.id AND o.status_at >= c.completed_at) -- It came finished.
@@ -24,6 +30,9 @@ LANGUAGE sql STABLE AS $$
     UNION ALL
     SELECT 'failed', NULL, format('The recurring card %s made none: %s', quoted(s.title), s.problem), 0
     FROM schedules s WHERE s.problem IS NOT NULL AND s.used_until >= since AND among(s.board_slug, seen)
+    UNION ALL
+    SELECT 'flaky', c.id COLLATE "default", format('The check "%s" failed, and then passed.', e.payload ->> 'check'), row_number() OVER (ORDER BY e.id DESC)
+    FROM card_events e JOIN cards c ON c.id = e.card_id WHERE e.kind = 'flaky' AND e.at >= since AND among(c.board_slug, seen)
     UNION ALL
     SELECT 'paused', (array_agg(c.id ORDER BY c.id IS NULL, p.began_at DESC))[1] COLLATE "default",
         format('%s %s paused for %s.%s', coalesce(a.name, 'Work'), CASE WHEN max(p.ends_at) > now() THEN 'has been' ELSE 'was' END,
@@ -57,8 +66,9 @@ BEGIN
         ), sections AS (
             SELECT s.place, s.kind, s.title, count(l.n) AS count, coalesce(
                 jsonb_agg(jsonb_build_object('card_id', l.card_id, 'text', one_line(l.words)) ORDER BY l.n) FILTER (WHERE l.n <= first), '[]') AS lines
-            FROM (VALUES (1, 'needs-you', 'Needs you'), (2, 'landed', 'Landed'), (3, 'finished', 'Finished'), (4, 'failed', 'Failed'), (5, 'paused', 'Paused'),
-                (6, 'next', 'Next')) s (place, kind, title) LEFT JOIN lines l ON l.section = s.kind
+            FROM (VALUES (1, 'needs-you', 'Needs you'), (2, 'stuck', 'Stuck'), (3, 'landed', 'Landed'), (4, 'finished', 'Finished'), (5, 'failed', 'Failed'),
+                (6, 'flaky', 'Flaky checks'), (7, 'paused', 'Paused'), (8, 'next', 'Next')) s (place, kind, title)
+                LEFT JOIN lines l ON l.section = s.kind
             GROUP BY 1, 2, 3)
         SELECT jsonb_build_object('since', since, 'until', now(), 'sections', jsonb_agg(to_jsonb(s) - 'place' ORDER BY s.place),
             'spend', (SELECT to_jsonb(t) FROM board_spend(since, board => board) t),

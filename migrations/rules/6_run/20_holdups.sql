@@ -1,0 +1,91 @@
+-- Holdups: causes that keep cards from moving until a person acts. Each has one inbox item, on the first card that it
+-- holds up. The items follow from the record, so a new kind of holdup needs only its rows in held_up_cards().
+
+-- Each card that is held up, with what by. Of the causes of one subject, people are told only the lowest in rank.
+CREATE OR REPLACE FUNCTION held_up_cards() RETURNS TABLE (card_id text, subject text, rank int, topic text, reason text)
+LANGUAGE sql STABLE AS $$
+    SELECT held.card_id, 'repo ' || p.name, 1, 'holdup unusable ' || p.name, p.reason
+    FROM (
+        SELECT s.name, concat(format('The repo %s cannot be worked in, so its cards wait. They go on by themselves once that is mended.', s.name),
+            E'\n\n' || code_block(s.state_text)) AS reason
+        FROM repos s WHERE s.state = 'unusable' AND repo_wait(s.name) IS NOT NULL OFFSET 0) p,
+        LATERAL (
+            SELECT c.id FROM cards c WHERE c.status = 'ready' AND c.repo = p.name AND is_gated(c)
+            UNION ALL
+            SELECT h.card_id FROM card_changes h WHERE h.repo = p.name AND (h.state = 'waiting' OR waits_to_land(h.state))) held (card_id)
+    UNION ALL
+    SELECT h.card_id, CASE h.hold WHEN 'stuck' THEN 'card ' || h.card_id ELSE 'repo ' || h.repo END, CASE h.hold WHEN 'repo-stuck' THEN 2 ELSE 3 END,
+        format('holdup %s %s', h.hold, h.repo), h.hold_reason
+    FROM card_changes h WHERE h.hold IS NOT NULL AND h.hold <> 'held'
+$$;
+
+-- Where the items are not as they should be. An item stays on its card for as long as that card is held up, so that
+-- people are not told twice. A null reason is that of an item to withdraw, and a null id that of one to raise.
+CREATE OR REPLACE FUNCTION misplaced_holdups() RETURNS TABLE (attention_id bigint, card_id text, topic text, reason text)
+LANGUAGE sql STABLE AS $$
+    WITH told AS (
+        SELECT a.id, a.card_id, a.topic, a.reason FROM card_attention a WHERE a.topic LIKE 'holdup %'
+    ), wanted AS (
+        SELECT DISTINCT ON (u.subject) c.id AS card_id, u.topic COLLATE "C" AS topic, u.reason
+        FROM held_up_cards() u, LATERAL (SELECT * FROM cards s WHERE s.id = u.card_id OFFSET 0) c
+        ORDER BY u.subject, u.rank, (c.id, u.topic COLLATE "C") NOT IN (SELECT t.card_id, t.topic FROM told t), c.priority, c.position)
+    SELECT t.id, card_id, topic, w.reason FROM told t FULL JOIN wanted w USING (card_id, topic) WHERE w.reason IS DISTINCT FROM t.reason
+$$;
+
+-- Raises, moves and withdraws the items. The writes that report a cause call it, and the server does every second for
+-- the cards that come and go. So it waits for no lock, and leaves what is locked to the next call.
+-- Returns how many items it changed.
+CREATE OR REPLACE FUNCTION place_holdups() RETURNS int
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    ids text[] := ARRAY(SELECT DISTINCT m.card_id FROM misplaced_holdups() m);
+    x record;
+    changed int := 0;
+BEGIN
+    IF ids = '{}' THEN
+        RETURN 0;
+    END IF;
+    LOCK TABLE write_gate IN ROW SHARE MODE;
+    IF NOT try_lock('holdups') THEN
+        RETURN 0;
+    END IF;
+    ids := ARRAY(SELECT s.id FROM cards s WHERE s.id = ANY (ids) FOR NO KEY UPDATE SKIP LOCKED);
+    FOR x IN
+        SELECT m.*, (SELECT c FROM cards c WHERE c.id = m.card_id) AS card, bool_and(m.card_id = ANY (ids)) OVER (PARTITION BY m.topic) AS locked
+        FROM misplaced_holdups() m ORDER BY m.attention_id
+    LOOP
+        CONTINUE WHEN NOT x.locked;
+        changed := changed + 1;
+        IF x.attention_id IS NULL THEN
+            PERFORM raise_notice(x.card, NULL, x.topic, x.reason);
+        ELSIF x.reason IS NULL THEN
+            PERFORM withdraw_notice(x.card, x.topic, 'This no longer holds the card up.');
+        ELSE
+            UPDATE card_attention a SET reason = x.reason WHERE a.id = x.attention_id;
+        END IF;
+    END LOOP;
+    RETURN changed;
+END $$;
+
+-- What a lane found when it ran a repo's setup and checks on the base.
+CREATE OR REPLACE FUNCTION repo_report(who caller, repo text, state text, text text DEFAULT NULL) RETURNS repos
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    p repos;
+BEGIN
+    PERFORM require_lane(who, 'reports on a repo');
+    state := checked_word('state', coalesce(state, ''), '{preparing,ready,check-fails,unusable}');
+    repo := (find_repo(repo)).name;
+    UPDATE repos s SET state = state, state_text = clip(nullif(text, ''), 8000), state_at = now() WHERE s.name = repo RETURNING * INTO p;
+    IF state IN ('ready', 'check-fails') THEN
+        INSERT INTO repo_lanes (repo, member_id, reported_usable) VALUES (repo, who.id, true)
+        ON CONFLICT ON CONSTRAINT repo_lanes_pkey DO UPDATE SET seen_at = now(), reported_usable = true;
+    ELSE
+        -- One member reports for all the agents of its machine. So unless another machine has the repo, none of them does.
+        DELETE FROM repo_lanes l WHERE l.repo = repo AND (l.member_id = who.id OR NOT EXISTS (
+            SELECT FROM repo_lanes o WHERE o.repo = repo AND o.member_id <> who.id AND o.reported_usable AND o.seen_at > now() - absence_limit()));
+    END IF;
+    PERFORM place_holdups();
+    RETURN p;
+END $$;
