@@ -20,22 +20,7 @@ import (
 	"agentboard/store/fault"
 )
 
-func init() { register(groupConnect, upVerb, initVerb) }
-
-func initVerb(a *App) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "init [FILE]",
-		Short:   "Write a board.yaml with an agent for each coding agent that is installed",
-		Example: "  board init",
-	}
-	return a.localVerb(cmd, func(_ context.Context, args []string) error {
-		path := append(args, fleet.DefaultFile)[0]
-		if err := fleet.Init(path); err != nil {
-			return err
-		}
-		return a.print(map[string]string{"file": path}, fmt.Sprintf("Wrote %s. Start its agents with `board up`.", path))
-	})
-}
+func init() { register(groupConnect, upVerb) }
 
 func upVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{

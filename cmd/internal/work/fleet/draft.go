@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,6 +26,11 @@ const draftTail = `    # model: NAME          # for cards that name none
 
 // Draft is a file for a folder, with an agent for each supported program on the PATH, and the repository that it is in.
 func Draft(dir string) ([]byte, error) {
+	content, _, err := draftWithNotes(context.Background(), dir)
+	return content, err
+}
+
+func draftWithNotes(ctx context.Context, dir string) (content []byte, notes []string, err error) {
 	var agents, install string
 	for _, program := range driver.Programs {
 		install += "\n  " + program.Install
@@ -33,27 +39,28 @@ func Draft(dir string) ([]byte, error) {
 		}
 	}
 	if agents == "" {
-		return nil, fault.New(fault.Invalid, "no coding agent is on the PATH. Install one of these, and sign it in:%s\n"+
+		return nil, nil, fault.New(fault.Invalid, "no coding agent is on the PATH. Install one of these, and sign it in:%s\n"+
 			"Or name another program in %s. For a board with no agents, run `board serve`.", install, DefaultFile)
 	}
-	return []byte(draftHead + agents + draftTail + draftRepo(dir)), nil
+	repo, notes, err := draftRepo(ctx, dir)
+	return []byte(draftHead + agents + draftTail + repo), notes, err
 }
 
-// Init writes the Draft to a new file.
-func Init(path string) error {
-	content, err := Draft(filepath.Dir(path))
+// Init writes the Draft to a new file. The notes say where its guesses need a person.
+func Init(ctx context.Context, path string) (notes []string, err error) {
+	content, notes, err := draftWithNotes(ctx, filepath.Dir(path))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if sandbox.ClearPlace(path) {
-		return fault.New(fault.Conflict, "an agent is at work here, and its sandbox holds the name %s; try again when it has finished", path)
+		return nil, fault.New(fault.Conflict, "an agent is at work here, and its sandbox holds the name %s; try again when it has finished", path)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // It holds no secret, and is meant to be shared.
 	if errors.Is(err, fs.ErrExist) {
-		return fault.New(fault.Conflict, "%s is already there; edit it, or remove it first", path)
+		return nil, fault.New(fault.Conflict, "%s is already there; edit it, or remove it first", path)
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	_, err = file.Write(content)
-	return errors.Join(err, file.Close())
+	return notes, errors.Join(err, file.Close())
 }

@@ -10,65 +10,98 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"agentboard/cmd/internal/work/fleet/guess"
+	"agentboard/cmd/internal/work/git"
 )
 
-// testCommands are found by a file at the top of the repository that holds a pattern. The first that fits is taken.
-var testCommands = []struct{ file, holds, setup, check string }{
-	{"Makefile", `(?m)^test\s*:`, "", "make test"},
-	{"go.mod", ``, "", "go test ./..."},
-	{"Cargo.toml", ``, "", "cargo test"},
-	{"pnpm-lock.yaml", ``, "pnpm install --frozen-lockfile", "pnpm test"},
-	{"yarn.lock", ``, "yarn install --frozen-lockfile", "yarn test"},
-	{"package-lock.json", ``, "npm ci", "npm test"},
-	{"package.json", ``, "npm install --no-package-lock", "npm test"},
-	{"uv.lock", `name = "pytest"`, "uv sync --frozen", "uv run pytest"},
-	{"pyproject.toml", `pytest`, "", "python3 -m pytest"},
-	{"pytest.ini", ``, "", "python3 -m pytest"},
-}
+const draftRepoHead = `
+# A card in a repo gets a branch of its own, and is done once it has been checked, reviewed and merged.
+repos:
+`
 
-func holds(dir, file, pattern string) bool {
-	content, err := os.ReadFile(filepath.Join(dir, file))
-	return err == nil && regexp.MustCompile(pattern).Match(content)
-}
+const draftRepoTail = `    reviewer: owner      # or an agent; left out, what passes its checks lands unseen
+    # remote: origin     # push branches and land there, and not in this checkout
+`
 
 // draftRepo is the repos section for the repository that dir is in, or empty if it is in none that has a commit.
-func draftRepo(dir string) string {
-	git := func(args ...string) string {
-		out, _ := exec.CommandContext(context.Background(), "git", append([]string{"-C", dir}, args...)...).Output() //nolint:gosec // Constants.
-		return strings.TrimSpace(string(out))
+// The notes say where the guess needs a person. They are in the text too, as comments.
+func draftRepo(ctx context.Context, dir string) (text string, notes []string, err error) {
+	repository := git.In(dir, os.Environ())
+	ask := func(args ...string) string {
+		out, _ := repository.Run(ctx, args...) // Each of these questions has no as an answer.
+		return out
 	}
-	top, branch := git("rev-parse", "--show-toplevel"), git("symbolic-ref", "--quiet", "--short", "HEAD")
-	if top == "" || git("rev-parse", "--quiet", "--verify", "HEAD") == "" {
-		return ""
+	top := ask("rev-parse", "--show-toplevel")
+	if top == "" || ask("rev-parse", "--quiet", "--verify", "HEAD") == "" {
+		return "", nil, nil
 	}
-	// The remote's own base, or a usual one, and not whatever branch the person is on today.
-	for _, usual := range []string{strings.TrimPrefix(git("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"), "origin/"), "main", "master"} {
-		if usual != "" && git("rev-parse", "--quiet", "--verify", "refs/heads/"+usual) != "" {
-			branch = usual
+	// The remote's own base, or a usual one, comes before whatever branch the person is on today.
+	base, commit := "main", "HEAD"
+	for _, branch := range []string{
+		strings.TrimPrefix(ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"), "refs/remotes/origin/"),
+		"main", "master", ask("branch", "--show-current"),
+	} {
+		if found := ask("rev-parse", "--quiet", "--verify", "refs/heads/"+branch); found != "" {
+			base, commit = branch, found
 			break
 		}
 	}
-	name := strings.Trim(regexp.MustCompile(`[^a-z0-9._-]+`).ReplaceAllString(strings.ToLower(filepath.Base(top)), "-"), "-._")
-	text := fmt.Sprintf("\n# A card in a repo gets a branch of its own, and is done once it has been checked, reviewed and merged.\nrepos:\n  %s:\n    path: %s\n    base: %s\n",
-		cmp.Or(name, "repo"), cmp.Or(strings.TrimSuffix(git("rev-parse", "--show-cdup"), "/"), "."), plainOrQuoted(cmp.Or(branch, "main")))
+	commands, err := guess.For(ctx, repository, commit, func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err == nil
+	})
+	if err != nil {
+		return "", nil, fmt.Errorf("read the branch %s: %w", base, err)
+	}
 
-	commands := "    # check: make test   # what must pass before a card is done\n"
-	hasScript := holds(top, "package.json", `"test"\s*:`) && !holds(top, "package.json", `no test specified`)
-	for _, found := range testCommands {
-		isNode := strings.HasSuffix(found.check, "pm test") || found.check == "yarn test"
-		if holds(top, found.file, found.holds) && (hasScript || !isNode) {
-			if commands = "    check: " + found.check + "\n"; found.setup != "" {
-				commands = "    setup: " + found.setup + "\n" + commands
-			}
-			break
+	name := strings.Trim(regexp.MustCompile(`[^a-z0-9._-]+`).ReplaceAllString(strings.ToLower(filepath.Base(top)), "-"), "-._")
+	path := cmp.Or(strings.TrimSuffix(ask("rev-parse", "--show-cdup"), "/"), ".")
+	text = draftRepoHead + fmt.Sprintf("  %s:\n    path: %s\n    base: %s\n", cmp.Or(name, "repo"), path, plainOrQuoted(base))
+	text += draftCommands(commands)
+	text += draftLand(strings.Split(ask("log", "--first-parent", "--max-count=30", "--format=%p", "--no-show-signature", commit, "--"), "\n"))
+	return text + draftRepoTail, commands.Notes, nil
+}
+
+func draftCommands(commands guess.Commands) string {
+	var text strings.Builder
+	for _, note := range commands.Notes {
+		fmt.Fprintf(&text, "    # %s\n", note)
+	}
+	if commands.Setup != "" {
+		fmt.Fprintf(&text, "    setup: %s\n", plainOrQuoted(commands.Setup))
+	}
+	switch len(commands.Checks) {
+	case 0:
+		text.WriteString("    # check: make test\n")
+	case 1:
+		fmt.Fprintf(&text, "    check: %s\n", plainOrQuoted(commands.Checks[0].Command))
+	default:
+		text.WriteString("    check:\n")
+		for _, check := range commands.Checks {
+			fmt.Fprintf(&text, "      %s: %s\n", plainOrQuoted(check.Name), plainOrQuoted(check.Command))
 		}
 	}
-	return text + commands + "    reviewer: owner      # or an agent; left out, what passes its checks lands unseen\n" +
-		"    # remote: origin     # push branches and land there, and not in this checkout\n"
+	return text.String()
+}
+
+// draftLand follows the base's recent commits, each given as its parents. People who merge their branches also commit
+// directly now and then, so a third of them being merges is enough.
+func draftLand(parents []string) string {
+	merges := 0
+	for _, of := range parents {
+		if strings.Contains(of, " ") {
+			merges++
+		}
+	}
+	if 3*merges >= len(parents) {
+		return "    land: merge          # as this branch's history does; or squash\n"
+	}
+	return "    land: squash         # one commit for each card; or merge\n"
 }
 
 func plainOrQuoted(text string) string {
-	if regexp.MustCompile(`^\w[\w./-]*$`).MatchString(text) {
+	if regexp.MustCompile(`^[\w.(][\w ./@&()=*'\[\]:-]*[\w.)']$`).MatchString(text) && !strings.Contains(text, ": ") {
 		return text
 	}
 	return strconv.Quote(text)

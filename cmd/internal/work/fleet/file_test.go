@@ -75,13 +75,13 @@ func TestInitWritesWhatUpWouldGuessAndOverwritesNothing(t *testing.T) {
 	if err != nil || !guessed.Guessed || len(guessed.Agents) != 1 || guessed.Agents["codex"].Runtime != "codex" {
 		t.Fatalf("the guess is %+v, %v", guessed, err)
 	}
-	if err := Init(DefaultFile); err != nil {
+	if _, err := Init(t.Context(), DefaultFile); err != nil {
 		t.Fatal(err)
 	}
 	if written, err := Load(""); err != nil || written.Guessed || !reflect.DeepEqual(written.Agents, guessed.Agents) {
 		t.Errorf("the file gives %+v, %v", written, err)
 	}
-	if err := Init(DefaultFile); err == nil || !strings.Contains(err.Error(), "already there") {
+	if _, err := Init(t.Context(), DefaultFile); err == nil || !strings.Contains(err.Error(), "already there") {
 		t.Errorf("a second time gives %v", err)
 	}
 	draft, _ := Draft(t.TempDir())
