@@ -56,7 +56,10 @@ func createVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create TITLE",
 		Short: "Add a card",
-		Long:  "Add a card. In a pipe this prints only the new card's id.\n\nRun inside a registered repo, it names that repo; --repo \"\" gives the card none.",
+		Long: `Add a card. In a pipe this prints only the new card's id.
+
+Run inside a registered repo, it names that repo; --repo "" gives the card none.
+During a run, the card takes that run's repo, project, feature and board, unless it names its own.`,
 		Example: `  board create "Fix the cart total" --to ada --project shop --priority 2
   spec=$(board create "Specify refunds" --to ada --body-file refunds.md)
   board create "Build refunds" --to ada --after "$spec" --contract contract.yaml`,
@@ -103,13 +106,11 @@ func (a *App) newCardFlags(cmd *cobra.Command) func(ctx context.Context, c *clie
 		}
 		input.Title, input.Body, input.Contract, input.Model = title, f.Body, f.Contract, f.Model
 		input.Project, input.Feature, input.Kind, input.Work = f.Project, f.Feature, f.Kind, f.Work
-		input.Needs, input.Repo, input.Priority, input.ScheduledFor = f.Needs, f.Repo, f.Priority, f.ScheduledFor
+		input.Needs, input.Priority, input.ScheduledFor = f.Needs, f.Priority, f.ScheduledFor
 		input.FailureLimit, input.AutoDispatch, input.IdempotencyKey = f.FailureLimit, f.AutoDispatch, f.IdempotencyKey
-		if input.Repo == nil {
-			var err error
-			if input.Repo, err = markedRepo(ctx, c); err != nil {
-				return input, err
-			}
+		var err error
+		if input.Repo, err = givenOrMarkedRepo(ctx, c, f.Repo); err != nil {
+			return input, err
 		}
 		switch {
 		case *triage:

@@ -26,13 +26,16 @@ func graphApplyVerb(a *App) *cobra.Command {
 
   name: refunds
   project: shop
+  repo: shop
   nodes:
     spec:   {title: Specify refunds, kind: spec, to: ada}
     build:  {title: Build refunds, kind: build, to: ada, after: spec}
     review: {title: Review refunds, kind: review, to: grace, after: build}
 
 A node takes title, after, body, contract, to, project, feature, kind, type, needs, repo,
-priority, status, at, ship-now, failure-limit and auto-dispatch.`,
+priority, status, at, ship-now, failure-limit and auto-dispatch.
+
+Where nothing names a repo, the cards take the registered repo that this is run in.`,
 		Example: "  board graph apply refunds.yaml --dry-run",
 	}
 	var flags client.GraphApplyInput
@@ -40,6 +43,7 @@ priority, status, at, ship-now, failure-limit and auto-dispatch.`,
 	textFlag(cmd, &flags.Board, "board", "on this `BOARD`, whatever the file says")
 	textFlag(cmd, &flags.Project, "project", "the `PROJECT` of nodes that name none")
 	textFlag(cmd, &flags.Feature, "feature", "the `FEATURE` of nodes that name none")
+	textFlag(cmd, &flags.Repo, "repo", "the `REPO` of nodes that name none; \"\" gives them none")
 	name := cmd.Flags().String("name", "", "under this `NAME`, to use one file for several graphs")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		content, err := a.read(ctx, args[0])
@@ -53,6 +57,9 @@ priority, status, at, ship-now, failure-limit and auto-dispatch.`,
 		input := file.Input
 		input.Name, input.Board, input.DryRun = cmp.Or(*name, input.Name), cmp.Or(flags.Board, input.Board), dryRun
 		input.Project, input.Feature = cmp.Or(flags.Project, input.Project), cmp.Or(flags.Feature, input.Feature)
+		if input.Repo, err = givenOrMarkedRepo(ctx, c, cmp.Or(flags.Repo, input.Repo)); err != nil {
+			return err
+		}
 		answer, err := client.GraphApply(ctx, c, input)
 		if err != nil {
 			return file.Locate(err)

@@ -32,11 +32,12 @@ Run it again to bring newer changes; a card that was changed here is left alone.
   gh issue list --state all --limit 10000 --json number,title,body,state,labels,comments,createdAt | board import -`,
 	}
 	var (
-		board   *string
+		into    client.ImportCommitInput
 		from    *imports.Format
 		choices imports.Choices
 	)
-	textFlag(cmd, &board, "board", "into this `BOARD`, made if need be (default: the source's own, or main)")
+	textFlag(cmd, &into.Board, "board", "into this `BOARD`, made if need be (default: the source's own, or main)")
+	textFlag(cmd, &into.Repo, "repo", "the `REPO` of new cards that name none (default: the one that this is run in, except for an export)")
 	wordFlag(cmd, &from, "from", "read it as this `FORMAT`, and refuse what is surely another", imports.Formats)
 	cmd.Flags().StringArrayVar(&choices.Columns, "column", nil, "`FIELD=HEADER` names a sheet's column; FIELD is one of "+strings.Join(trackers.Fields(), ", "))
 	cmd.Flags().StringVar(&choices.Zone, "zone", "", "the time `ZONE` of times that give none (default: this machine's)")
@@ -58,8 +59,15 @@ Run it again to bring newer changes; a card that was changed here is left alone.
 			return err
 		}
 		defer file.Close()
+		// An export says which cards have no repo, and is put back as it was.
+		if !file.IsExport() {
+			if into.Repo, err = givenOrMarkedRepo(ctx, c, into.Repo); err != nil {
+				return err
+			}
+		}
+		into.DryRun = dryRun
 		sending, sent := context.WithCancel(ctx)
-		report, err := file.Send(ctx, c, board, *dryRun, a.sendingProgress(sending, *dryRun))
+		report, err := file.Send(ctx, c, into, a.sendingProgress(sending, *dryRun))
 		sent()
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,6 @@ import (
 	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/work/git"
 	"agentboard/store/fault"
 )
 
@@ -91,19 +89,6 @@ func repoDeleteVerb(a *App) *cobra.Command {
 			answer, err := client.RepoDelete(ctx, c, client.RepoDeleteInput{Repo: args[0]})
 			return repoTable.written(a, answer.RepoDelete.Repo, err)
 		})
-}
-
-// markedRepo is the registered repo that this command is run in, if any.
-func markedRepo(ctx context.Context, c *client.Client) (*string, error) {
-	name, _ := git.In("", os.Environ()).Run(ctx, "config", "--local", "--get", git.Mark) // An error means none.
-	if name == "" {
-		return nil, nil //nolint:nilnil // The card has no repo.
-	}
-	answer, err := client.RepoList(ctx, c)
-	if !slices.ContainsFunc(answer.Repos, func(r client.Repo) bool { return r.Name == name }) {
-		return nil, err
-	}
-	return &name, nil
 }
 
 func diffVerb(a *App) *cobra.Command {

@@ -56,6 +56,9 @@ type File struct {
 
 func (f *File) path() string { return filepath.Join(f.scratch, "import.jsonl") }
 
+// IsExport reports whether the source was a board's own export, and not another tracker's file.
+func (f *File) IsExport() bool { return f.Name != "" }
+
 // Open returns the file's content.
 func (f *File) Open() (*os.File, error) { return os.Open(f.path()) }
 

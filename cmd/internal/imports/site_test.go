@@ -136,7 +136,7 @@ func (s *site) try(board string, dryRun bool, paths ...string) (*client.ImportRe
 		return nil, err
 	}
 	defer read.Close()
-	return read.Send(s.t.Context(), s.client, client.Optional(board), dryRun, func(_, _ int64) {})
+	return read.Send(s.t.Context(), s.client, client.ImportCommitInput{Board: client.Optional(board), DryRun: &dryRun}, func(_, _ int64) {})
 }
 
 func (s *site) load(paths ...string) *client.ImportReport {

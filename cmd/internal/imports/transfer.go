@@ -20,12 +20,12 @@ const (
 	discardTimeout = 5 * time.Second
 )
 
-// Send imports the file, into board if that is not nil. progress hears how many bytes were sent; once that is all of
-// them, the board is writing.
+// Send imports the file, with the input's board, repo and dry run. progress hears how many bytes were sent; once that is
+// all of them, the board is writing.
 func (f *File) Send(
-	ctx context.Context, c *client.Client, board *string, dryRun bool, progress func(sent, total int64),
+	ctx context.Context, c *client.Client, input client.ImportCommitInput, progress func(sent, total int64),
 ) (*client.ImportReport, error) {
-	input := client.ImportCommitInput{Transfer: rand.Text(), Board: board, DryRun: &dryRun}
+	input.Transfer = rand.Text()
 	err := f.upload(ctx, c, &input, progress)
 	if err != nil {
 		discard(ctx, c, input.Transfer)

@@ -1,5 +1,13 @@
 -- Creating and editing a card. A new field needs no other file of the rules.
 
+-- A registered repo's name is spelt as it was registered, so that a slip of case cannot let a card past its gate.
+CREATE OR REPLACE FUNCTION checked_repo(repo text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    repo := optional_text('repo', repo, 200);
+    RETURN coalesce((SELECT p.name FROM repos p WHERE folded(p.name) = folded(btrim(repo)) ORDER BY p.name <> repo LIMIT 1), repo);
+END $$;
+
 -- Checks and normalises the fields that a caller may choose, where they differ from the card as it was.
 -- An imported card thus keeps a text that is over the limit until someone edits that text.
 CREATE OR REPLACE FUNCTION checked_card(c cards, was cards) RETURNS cards
@@ -19,10 +27,8 @@ BEGIN
     c.kind := checked_word('kind', coalesce(c.kind, 'work'), '{work,spec,build,review,verify,doc,status,improve,revert}');
     c.work_type := checked_word('work', c.work_type, '{research,coding,design,media,writing,sales,education,ops}');
     c.needs := CASE WHEN c.needs <> '' THEN checked_name('needs', c.needs) END;
-    c.repo := optional_text('repo', c.repo, 200);
-    -- A slip of case must not let a card past its repo's gate.
     IF c.repo IS DISTINCT FROM was.repo THEN
-        c.repo := coalesce((SELECT p.name FROM repos p WHERE folded(p.name) = folded(btrim(c.repo)) ORDER BY p.name <> c.repo LIMIT 1), c.repo);
+        c.repo := checked_repo(c.repo);
     END IF;
     c.model := checked_model(nullif(btrim(c.model), ''));
     c.priority := checked_range('priority', coalesce(c.priority, 3), 1, 5);
@@ -107,7 +113,8 @@ DECLARE
     a org_agents;
     capped boolean;
 BEGIN
-    c.board_slug := (find_board(who, coalesce(c.board_slug, 'main'))).slug;
+    c := with_run_defaults(who, c);
+    c.board_slug := (find_board(who, c.board_slug)).slug;
     c := checked_card(c, NULL);
     c.status := checked_word('status: a new card''s status', c.status, '{triage,todo,scheduled,ready,blocked}');
     IF c.status IN ('todo', 'ready') OR c.status = 'scheduled' AND c.scheduled_for IS NOT NULL THEN

@@ -70,6 +70,7 @@ DECLARE
 BEGIN
     PERFORM refuse('INVALID', format('it comes after %s, which is neither a node nor a card''s id', quoted(d)))
     FROM unnest(deps) d WHERE NOT starts_with(d, 't_');
+    c.repo := coalesce(c.repo, defaults.repo);
     c := create_card(who, with_project(c, node ->> 'project', node ->> 'feature'), deps);
     PERFORM relabel(who, c, ARRAY(SELECT jsonb_array_elements_text(checked_list('labels', node -> 'labels'))), NULL) WHERE node ? 'labels';
     RETURN c;
@@ -103,14 +104,17 @@ EXCEPTION WHEN SQLSTATE 'KB000' OR data_exception THEN
 END $$;
 
 -- Returns each node's name, card and status, and whether it is new.
-CREATE OR REPLACE FUNCTION graph_apply(who caller, name text, nodes jsonb, board text, project text, feature text, dry_run boolean) RETURNS jsonb
+CREATE OR REPLACE FUNCTION graph_apply(
+    who caller, name text, nodes jsonb, board text, project text, feature text, repo text, dry_run boolean
+) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     defaults cards;
     ordered jsonb[];
     outcome jsonb;
 BEGIN
-    defaults.board_slug := (find_board(who, coalesce(board, 'main'))).slug;
+    defaults.board_slug := (find_board(who, coalesce(board, (with_run_defaults(who, NULL)).board_slug))).slug;
+    defaults.repo := repo;
     defaults.graph := required_text('name: the graph''s name', name, 200);
     defaults := with_project(defaults, project, feature);
     ordered := ordered_nodes(checked_nodes(nodes));

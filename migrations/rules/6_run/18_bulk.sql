@@ -9,6 +9,9 @@ BEGIN
     IF change ? 'priority' AND c.priority <> (change ->> 'priority')::int THEN
         PERFORM card_update(who, jsonb_build_object('priority', change -> 'priority'), c.id);
     END IF;
+    IF change ? 'repo' AND c.repo IS DISTINCT FROM change ->> 'repo' THEN
+        PERFORM card_update(who, jsonb_build_object('repo', change -> 'repo'), c.id, clear => CASE WHEN change -> 'repo' = 'null' THEN ARRAY['repo'] END);
+    END IF;
     IF change ?| '{add_labels,remove_labels}' THEN
         PERFORM card_label(who, c.id, ARRAY(SELECT jsonb_array_elements_text(change -> 'add_labels')),
             ARRAY(SELECT jsonb_array_elements_text(change -> 'remove_labels')));
@@ -37,10 +40,10 @@ BEGIN
         checked_range('priority', (change ->> 'priority')::int, 1, 5), optional_text('note', change ->> 'note', 8000);
     PERFORM refuse_value('expected_versions', 'must have one version for each card')
     WHERE cardinality(expected_versions) <> cardinality(names);
-    change := cleared_fields(clear, '{assignee}') || jsonb_strip_nulls(change || jsonb_build_object(
+    change := cleared_fields(clear, '{assignee,repo}') || jsonb_strip_nulls(change || jsonb_build_object(
         'status', checked_word('status', change ->> 'status', statuses()),
         'assignee', CASE WHEN change ->> 'assignee' IS NOT NULL THEN (find_member('assignee', change ->> 'assignee')).name END));
-    PERFORM refuse('INVALID', 'give a status, a column, an assignee, a priority or labels') WHERE change - '{note,force}'::text[] = '{}';
+    PERFORM refuse('INVALID', 'give a status, a column, an assignee, a priority, labels or a repo') WHERE change - '{note,force}'::text[] = '{}';
 
     -- A name that matches no one card is refused in its turn, with the other obstacles.
     ids := ARRAY(SELECT coalesce((SELECT min(id) FROM cards_beginning(who, given) id), given) FROM unnest(names) given);

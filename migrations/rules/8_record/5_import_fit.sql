@@ -62,6 +62,16 @@ BEGIN
     RETURN replaced;
 END $$;
 
+-- New cards that name no repo get this one. Other trackers know nothing of repos, so their updates leave a card's alone.
+CREATE OR REPLACE FUNCTION import_give_repo(repo text, converted boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    UPDATE incoming i SET data = i.data || jsonb_build_object('repo', given.name)
+    FROM arrivals a LEFT JOIN cards c ON c.id = a.id,
+        LATERAL (SELECT CASE WHEN a.action = 'created' THEN import_give_repo.repo WHEN converted THEN c.repo END) given (name)
+    WHERE i.type = 'card' AND i.card = a.card AND i.data ->> 'repo' IS NULL AND given.name IS NOT NULL;
+END $$;
+
 -- A converter's columns come with positions from 1000. Each goes after the last of its status.
 CREATE OR REPLACE FUNCTION import_place_columns() RETURNS void
 LANGUAGE sql VOLATILE AS $$

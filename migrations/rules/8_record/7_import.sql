@@ -58,7 +58,7 @@ BEGIN
         FROM arrivals a);
 END $$;
 
-CREATE OR REPLACE FUNCTION import_file(who caller, transfer text, parts int, board text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION import_file(who caller, transfer text, parts int, board text, repo text) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     source text;
@@ -86,6 +86,7 @@ BEGIN
     PERFORM import_match_links(converted);
     PERFORM import_decide(source = 'tracker');
     PERFORM import_carry_over(converted);
+    PERFORM import_give_repo(repo, converted);
     counts := import_write(who, whole, converted);
     PERFORM import_check_names();
     PERFORM complete_older_rows();
@@ -109,7 +110,9 @@ BEGIN
     RETURN report;
 END $$;
 
-CREATE OR REPLACE FUNCTION import_commit(who caller, transfer text, parts int, board text DEFAULT NULL, dry_run boolean DEFAULT NULL) RETURNS jsonb
+CREATE OR REPLACE FUNCTION import_commit(
+    who caller, transfer text, parts int, board text DEFAULT NULL, dry_run boolean DEFAULT NULL, repo text DEFAULT NULL
+) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE SET timezone = 'UTC' SET work_mem = '16MB' AS $$
 #variable_conflict use_variable
 DECLARE
@@ -118,7 +121,7 @@ BEGIN
     PERFORM require_owner(who, 'import');
     PERFORM take_lock('import');
     BEGIN
-        report := import_file(who, transfer, checked_range('parts', coalesce(parts, 0), 1, 1000000), board);
+        report := import_file(who, transfer, checked_range('parts', coalesce(parts, 0), 1, 1000000), board, checked_repo(repo));
         IF dry_run THEN
             RAISE SQLSTATE 'KD001';
         END IF;

@@ -67,15 +67,16 @@ SELECT add_write('attention_clear', 'Closes a call for attention, or withdraws a
 
 CREATE OR REPLACE FUNCTION public.board_graph_apply(
     name text, nodes jsonb, board text DEFAULT NULL, project text DEFAULT NULL, feature text DEFAULT NULL,
-    dry_run boolean DEFAULT NULL, idempotency_key text DEFAULT NULL
+    dry_run boolean DEFAULT NULL, idempotency_key text DEFAULT NULL, repo text DEFAULT NULL
 ) RETURNS TABLE (node text, created boolean, status text, card_id text)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := writer();
-    answer jsonb := saved_answer(who, idempotency_key, jsonb_build_array('graph_apply', name, nodes, board, project, feature, dry_run));
+    answer jsonb := saved_answer(who, idempotency_key, jsonb_build_array('graph_apply', name, nodes, board, project, feature, dry_run)
+        || later_arguments(jsonb_build_object('repo', repo)));
 BEGIN
     IF answer IS NULL THEN
-        answer := graph_apply(who, name, nodes, board, project, feature, dry_run);
+        answer := graph_apply(who, name, nodes, board, project, feature, repo, dry_run);
         PERFORM save_answer(who, idempotency_key, answer);
     END IF;
     RETURN QUERY
@@ -88,13 +89,13 @@ COMMENT ON FUNCTION public.board_graph_apply IS
 CREATE OR REPLACE FUNCTION public.board_cards_update(
     cards text[], status text DEFAULT NULL, "column" text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL,
     assignee text DEFAULT NULL, priority int DEFAULT NULL, add_labels text[] DEFAULT NULL, remove_labels text[] DEFAULT NULL,
-    clear text[] DEFAULT NULL, expected_versions int[] DEFAULT NULL, idempotency_key text DEFAULT NULL
+    clear text[] DEFAULT NULL, expected_versions int[] DEFAULT NULL, idempotency_key text DEFAULT NULL, repo text DEFAULT NULL
 ) RETURNS SETOF cards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
     change jsonb := jsonb_strip_nulls(jsonb_build_object('status', status, 'column', "column", 'note', note, 'force', force,
-        'assignee', assignee, 'priority', priority, 'add_labels', add_labels, 'remove_labels', remove_labels));
+        'assignee', assignee, 'priority', priority, 'add_labels', add_labels, 'remove_labels', remove_labels, 'repo', repo));
     -- Only ids are saved, so a repeat shows the cards as they now stand.
     ids jsonb := saved_answer(who, idempotency_key, jsonb_build_array('cards_update', cards, change, clear, expected_versions));
 BEGIN
@@ -105,4 +106,4 @@ BEGIN
     RETURN QUERY SELECT c.* FROM jsonb_array_elements_text(ids) given (name), find_card(who, given.name) c;
 END $$;
 COMMENT ON FUNCTION public.board_cards_update IS
-    'Moves, assigns, labels and prioritises up to 500 cards, all or none. The hint of a refusal lists the cards that stood in the way, as JSON.';
+    'Moves, assigns, labels and prioritises up to 500 cards, or sets their repo, all or none. The hint of a refusal lists the cards that stood in the way, as JSON.';

@@ -107,4 +107,4 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION public.board_import_append IS 'Sends one part of a file in the export format.';
 
-SELECT add_write('import_commit', 'Imports the parts that were sent, all or nothing.');
+SELECT add_write('import_commit', 'Imports the parts that were sent, all or nothing.', key_after => 'dry_run');

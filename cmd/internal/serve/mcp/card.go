@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	register("card_create", "Add a card. Most bots may assign only to themselves.", writes, createCard)
+	register("card_create", "Add a card, by default in your run's repo, project and board. Most bots may assign only to themselves.", writes, createCard)
 	register("card_comment", "Comment on a card. @name wakes that agent.", writes, commentOnCard)
 	register("card_assign", "Give a card that is not running to a member.", writes, assignCard)
 	register("card_move", "Change a card's status, as a manager. To end your own run use card_complete, card_block or card_release.",

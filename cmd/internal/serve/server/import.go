@@ -79,5 +79,8 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 		return nil, err
 	}
 	defer file.Close()
-	return file.Send(ctx, board, client.Optional(strings.TrimSpace(query.Get("board"))), query.Get("dryRun") == "true", func(_, _ int64) {})
+	into := client.ImportCommitInput{
+		Board: client.Optional(strings.TrimSpace(query.Get("board"))), Repo: client.Optional(query.Get("repo")), DryRun: new(query.Get("dryRun") == "true"),
+	}
+	return file.Send(ctx, board, into, func(_, _ int64) {})
 }

@@ -85,11 +85,22 @@ func (f File) orders(members map[string]string) orders {
 		}
 	}
 	for i, r := range o.Repeat {
+		o.Repeat[i].Repo = cmp.Or(r.Repo, f.ownRepo())
 		if member := members[strings.ToLower(client.Value(r.To))]; member != "" {
 			o.Repeat[i].To = &member
 		}
 	}
 	return o
+}
+
+// ownRepo is the repo of a recurring card that names none: the file's only one, or the one in the file's own folder.
+func (f File) ownRepo() *string {
+	for _, name := range slices.Sorted(maps.Keys(f.Repos)) {
+		if len(f.Repos) == 1 || f.resolve(cmp.Or(f.Repos[name].Path, ".")) == f.resolve(".") {
+			return &name
+		}
+	}
+	return nil
 }
 
 func same[T any](a, b T) bool {

@@ -200,6 +200,7 @@ func TestInitAddsTheRepositoryThatItIsRunIn(t *testing.T) {
 	b := newRepoRig(t)
 	b.check(os.Remove(filepath.Join(b.work, "board.yaml")))
 	b.write("my shop/go.mod", "module shop\n")
+	b.commit(b.work, "Add Go")
 	b.in(b.work, "checkout", "-q", "-b", "today")
 	b.env = []string{"PATH=" + agenttest.Programs(t) + ":" + workerPath()}
 	b.board("init")

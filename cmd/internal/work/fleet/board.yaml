@@ -1,0 +1,5 @@
+agents: {ada: {runtime: codex}}
+repeat:
+- {title: A, cron: '@daily'}
+- {title: B, cron: '@daily', repo: ''}
+repos: {api: {path: ../api}, shop: {base: main}}
