@@ -9,7 +9,7 @@ import (
 const (
 	passes      = `[{"name": "test", "passed": true}]`
 	fails       = `[{"name": "test", "passed": false, "output": "want 2, got 3"}]`
-	baseFails   = `[{"name": "test", "passed": false, "fails_on_base": true, "output": "want 2, got 3"}]`
+	baseFails   = `[{"name": "test", "passed": false, "fails_on_base": true, "output": "want \u001b[31m2\u001b[0m, got 3"}]`
 	oneFile     = `[{"path": "a.go"}]`
 	submitCall  = `board_change_submit($1, $2, repeat('a', 40), repeat($3, 40), files => $4, checks => $5)`
 	reviseCall  = `board_change_revise($1, repeat($2, 40), repeat('a', 40), repeat($3, 40), 'ann committed to its branch.', files => $4, checks => $5)`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,10 +25,14 @@ func repoNoun(a *App) *cobra.Command {
 }
 
 var repoTable = table[client.Repo]{
-	columns: []string{"REPO", "BASE", "CHECKED", "REVIEWER", "LAND"},
+	columns: []string{"REPO", "BASE", "CHECKED", "REVIEWER", "LAND", "STATE", "CAUSE"},
 	empty:   "There are no repos. List one in board.yaml, and run: board up",
 	row: func(r client.Repo) []string {
-		return []string{r.Name, r.Base, cmp.Or(yes(r.Checked, "yes"), "no"), client.Value(r.Reviewer).Name, scalar.Spell(r.Land)}
+		cause, _, _ := strings.Cut(client.Value(r.StateText), "\n")
+		return []string{
+			r.Name, r.Base, cmp.Or(yes(r.Checked, "yes"), "no"), client.Value(r.Reviewer).Name, scalar.Spell(r.Land),
+			scalar.Spell(client.Value(r.State)), cause,
+		}
 	},
 }
 
@@ -104,17 +109,23 @@ func diffVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		patch := change.Patch
-		if *round && change.RoundPatch == nil {
-			return fault.New(fault.NotFound, "%s is in its first round", change.Card.Id)
-		} else if *round {
-			patch = *change.RoundPatch
+		summary, files, patch := display.Change(change.CardChange), change.Files, change.Patch
+		if *round {
+			if change.RoundPatch == nil && change.RoundFiles == nil {
+				return fault.New(fault.NotFound, "%s is in its first round", change.Card.Id)
+			}
+			patch = client.Value(change.RoundPatch)
+			if change.RoundFiles != nil { // A change from an earlier release has only the patch.
+				summary, files = display.Round(*change), change.RoundFiles
+			}
 		}
 		if a.Columns > 0 || a.json {
-			return a.print(change, display.Change(change.CardChange)+"\n"+patch)
+			return a.print(change, summary+"\n"+patch)
 		}
-		if slices.ContainsFunc(change.Files, func(f client.ChangedFile) bool { return f.Binary || f.LeftOut }) {
-			a.note("The patch lacks binary and very large files; the branch %s has them.", change.Branch)
+		for _, file := range files {
+			if file.Binary || file.LeftOut {
+				a.note("The patch lacks %s, which is binary or very large; the branch %s has it.", display.Line(file.Path), change.Branch)
+			}
 		}
 		_, err = io.WriteString(a.Out, patch)
 		return err

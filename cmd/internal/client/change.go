@@ -14,6 +14,8 @@ func ChangeOf(ctx context.Context, c *Client, card string) (*ChangeDetail, error
 		return nil, err
 	case answer.Card.Change != nil:
 		return answer.Card.Change, nil
+	case answer.Card.ChangedNothing:
+		return nil, fault.New(fault.NotFound, "%s has no change: it was finished with no file changed", card)
 	case answer.Card.Kind == CardKindReview && len(answer.Card.DependsOn.Nodes) > 0:
 		return ChangeOf(ctx, c, answer.Card.DependsOn.Nodes[0].Id)
 	}

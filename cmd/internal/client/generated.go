@@ -2124,6 +2124,10 @@ type CardDetail struct {
 	Card   `json:"-"`
 	// What it has changed in its repo. Null until a lane has checked some work of its.
 	Change *CardChange `json:"change"`
+	// Why its lane would not take its work. Null once some work has been submitted since.
+	Objection *Objection `json:"objection"`
+	// Whether it was finished in its repo with no file changed.
+	ChangedNothing bool `json:"changedNothing"`
 	// The last run's summary, else the assignee's last comment.
 	LatestSummary *string `json:"latestSummary"`
 	// How many comments it has.
@@ -2183,6 +2187,12 @@ func (v *CardDetail) GetStatus() CardStatus { return v.Status }
 
 // GetChange returns CardDetail.Change, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetChange() *CardChange { return v.Change }
+
+// GetObjection returns CardDetail.Objection, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetObjection() *Objection { return v.Objection }
+
+// GetChangedNothing returns CardDetail.ChangedNothing, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetChangedNothing() bool { return v.ChangedNothing }
 
 // GetLatestSummary returns CardDetail.LatestSummary, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetLatestSummary() *string { return v.LatestSummary }
@@ -2386,6 +2396,10 @@ type __premarshalCardDetail struct {
 
 	Change *CardChange `json:"change"`
 
+	Objection *Objection `json:"objection"`
+
+	ChangedNothing bool `json:"changedNothing"`
+
 	LatestSummary *string `json:"latestSummary"`
 
 	CommentCount int `json:"commentCount"`
@@ -2514,6 +2528,8 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.Title = v.Title
 	retval.Status = v.Status
 	retval.Change = v.Change
+	retval.Objection = v.Objection
+	retval.ChangedNothing = v.ChangedNothing
 	retval.LatestSummary = v.LatestSummary
 	retval.CommentCount = v.CommentCount
 	retval.HiddenDependencyCount = v.HiddenDependencyCount
@@ -20833,6 +20849,10 @@ fragment CardDetail on Card {
 	change {
 		... CardChange
 	}
+	objection {
+		... Objection
+	}
+	changedNothing
 	latestSummary
 	commentCount
 	hiddenDependencyCount
@@ -20939,6 +20959,12 @@ fragment CardChange on Change {
 	checks {
 		... Check
 	}
+}
+fragment Objection on Objection {
+	key
+	text
+	allowed
+	item
 }
 fragment Run on Run {
 	id

@@ -35,7 +35,7 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 			)`, "")
 	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`,
 		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; member.has_lane; project.id; project.version; "+
-			"feature.id; feature.version; repo.id; board.id; board.version; event.cursor")
+			"feature.id; feature.version; repo.id; repo.state; repo.state_text; repo.state_at; board.id; board.version; event.cursor")
 	s.is(`SELECT name FROM record_types() t, pg_attribute a
 		WHERE a.attrelid = t.source AND a.attidentity <> '' AND a.attname <> ALL (t.left_out) AND t.natural_key IS NULL`, "")
 }

@@ -26,6 +26,12 @@ LANGUAGE sql STABLE AS $$
     SELECT E'\n> ' || regexp_replace(clip(words, max), '\r\n?|\n', E'\n> ', 'g')
 $$;
 
+-- A program's output less the sequences that colour a terminal or move its cursor.
+CREATE OR REPLACE FUNCTION without_colours(output text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT regexp_replace(output, '\u001b\[[0-9;:?]*[A-Za-z]', '', 'g')
+$$;
+
 -- A program's output, which Markdown must show as it is.
 CREATE OR REPLACE FUNCTION code_block(output text) RETURNS text
 LANGUAGE sql STABLE AS $$

@@ -77,7 +77,8 @@ BEGIN
     PERFORM require_lane(who, 'reports on a repo');
     state := checked_word('state', coalesce(state, ''), '{preparing,ready,check-fails,unusable}');
     repo := (find_repo(repo)).name;
-    UPDATE repos s SET state = state, state_text = clip(nullif(text, ''), 8000), state_at = now() WHERE s.name = repo RETURNING * INTO p;
+    UPDATE repos s SET state = state, state_text = clip(nullif(without_colours(text), ''), 8000), state_at = now()
+    WHERE s.name = repo RETURNING * INTO p;
     IF state IN ('ready', 'check-fails') THEN
         INSERT INTO repo_lanes (repo, member_id, reported_usable) VALUES (repo, who.id, true)
         ON CONFLICT ON CONSTRAINT repo_lanes_pkey DO UPDATE SET seen_at = now(), reported_usable = true;

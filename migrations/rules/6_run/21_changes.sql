@@ -11,7 +11,7 @@ LANGUAGE sql STABLE AS $$
     SELECT checked_range('checks: the number of checks', jsonb_array_length(checked_list('checks', checks)), 0, 50);
     SELECT coalesce(jsonb_agg(jsonb_build_object('name', required_text('checks: a check''s name', k.name, 200), 'passed', coalesce(k.passed, false),
         'flaky', coalesce(k.flaky AND k.passed, false), 'fails_on_base', coalesce(k.fails_on_base AND k.passed IS NOT TRUE, false),
-        'seconds', coalesce(k.seconds, 0), 'output', coalesce(right(k.output, 16000), ''))), '[]')
+        'seconds', coalesce(k.seconds, 0), 'output', coalesce(right(without_colours(k.output), 16000), ''))), '[]')
     FROM jsonb_to_recordset(checked_list('checks', checks)) k (name text, passed boolean, flaky boolean, fails_on_base boolean, seconds double precision, output text)
 $$;
 

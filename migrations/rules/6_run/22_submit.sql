@@ -30,8 +30,8 @@ BEGIN
         outcome.payload := outcome.payload || '{"changed_nothing": true}';
         -- A spec, a document or a status report may well be all in its result.
         PERFORM raise_notice(c, person_to_review(c), 'changed-nothing',
-            concat(format('It is done, but it changed nothing in the repo %s.', p.name), ' ' || clip(h.note, 500), E'\n' || blockquote(q.result, 1200)))
-        WHERE outcome.status = 'done' AND c.kind IN ('work', 'build', 'improve', 'revert');
+            concat(format('It was finished, but it changed nothing in the repo %s.', p.name), ' ' || clip(h.note, 500), E'\n' || blockquote(q.result, 1200)))
+        WHERE outcome.status <> 'blocked' AND c.kind IN ('work', 'build', 'improve', 'revert');
     ELSIF outcome.status IN ('done', 'blocked') THEN
         UPDATE card_changes s SET state = CASE WHEN outcome.status = 'blocked' THEN 'returned' WHEN p.land = 'none' THEN 'kept' ELSE 'queued' END
         WHERE s.card_id = c.id RETURNING CASE s.state WHEN 'queued' THEN 'review' ELSE outcome.status END INTO outcome.status;

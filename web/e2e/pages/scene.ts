@@ -76,21 +76,16 @@ export class Scene {
     return { name, token: secret };
   }
 
-  /** Claims a card, and returns the run's id. */
-  async claim(card: string, agent: Agent): Promise<string> {
-    return (await this.write<{ run: { id: string } }>('cardClaim', { card }, agent.token, 'run { id }')).run.id;
+  /** Claims a card, as a lane that has these repos, and returns the run's id. */
+  async claim(card: string, agent: Agent, repos?: string[]): Promise<string> {
+    return (await this.write<{ run: { id: string } }>('cardClaim', { card, repos }, agent.token, 'run { id }')).run.id;
   }
 
   /** Runs a card as a lane with its repo would, and submits a change that passed its checks. */
   async submit(card: string, agent: Agent, repo: string, head: string, more: object): Promise<void> {
-    const { run } = await this.write<{ run: { id: string } }>(
-      'cardClaim',
-      { card, repos: [repo] },
-      agent.token,
-      'run { id }',
-    );
+    const run = await this.claim(card, agent, [repo]);
     const checks = [{ name: 'tests', passed: true, seconds: 4, output: 'ok' }];
-    const change = { card, run: run.id, base: 'a'.repeat(40), head: head.repeat(40), files, checks, ...more };
+    const change = { card, run, base: 'a'.repeat(40), head: head.repeat(40), files, checks, ...more };
     await this.write('changeSubmit', change, agent.token);
   }
 

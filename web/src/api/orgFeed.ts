@@ -16,18 +16,26 @@ import {
   type OrgChangeKind,
 } from './generated';
 import { queryClient, refresh } from './queries';
+import { Signal } from './signal';
 import { follow } from './stream';
 
 const soon = (...operations: { toString(): string }[]) => coalesce(() => refresh(...operations), 300);
 const people = soon(WorkspaceDocument, RosterDocument, TokensDocument, StuckDocument, CardDocument);
 const plan = soon(WorkspaceDocument, ProjectsDocument, PlanProgressDocument);
 const everything = soon();
+const repos = soon(WorkspaceDocument, LandingDocument, StuckDocument, CardDocument);
+
+/** Counts changes to repos. What a repo's cards wait on changes with it, and they get no event for that. */
+export const repoChanges = new Signal(0);
 
 const readAgain: Record<OrgChangeKind, () => void> = {
   MEMBER: people,
   TEAM: people,
   BOARD: soon(WorkspaceDocument),
-  REPO: soon(WorkspaceDocument, LandingDocument),
+  REPO: () => {
+    repos();
+    repoChanges.set(repoChanges.get() + 1);
+  },
   CAP: soon(CapsDocument, StuckDocument, CardDocument),
   SCHEDULE: soon(SchedulesDocument),
   PROJECT: plan,

@@ -13,6 +13,7 @@ import {
   type TileFragment,
   type TilePageFragment,
 } from '../api/generated';
+import { repoChanges } from '../api/orgFeed';
 import { hasCode, request } from '../api/request';
 import { Signal } from '../api/signal';
 import { follow } from '../api/stream';
@@ -66,8 +67,10 @@ export class LiveBoard {
     this.running = true;
     this.reload();
     const stopWatching = onChange(({ kind, cardId }) => this.followElsewhere(kind, cardId));
+    const stopWatchingRepos = repoChanges.subscribe(this.reload);
     return () => {
       stopWatching();
+      stopWatchingRepos();
       this.running = false;
       this.stopFollowing?.();
     };

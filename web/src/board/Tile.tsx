@@ -5,6 +5,7 @@ import type { TileFragment } from '../api/generated';
 import { CardLink } from '../card/CardLink';
 import { toggleSelected } from '../card/targets';
 import { waitText } from '../card/waits';
+import { ChangedNothingTag } from '../change/marks';
 import { ChildrenDone, HomeTag, LabelTags } from '../process/tags';
 import { compact, label, plural, shortId } from '../text/format';
 import { PriorityMark, Who } from '../ui/marks';
@@ -104,6 +105,7 @@ export const TileFace = memo(function TileFace({ card, placed }: { card: TileFra
           </span>
         )}
         {card.kind !== 'WORK' && <span className="tag">{label(card.kind)}</span>}
+        <ChangedNothingTag card={card} />
         {card.rounds > 0 && <span className="tag">Round {card.rounds + 1}</span>}
         {card.commentCount > 0 && (
           <span className="tag" role="img" aria-label={plural(card.commentCount, 'comment')}>

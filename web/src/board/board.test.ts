@@ -17,6 +17,7 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
     position: 0,
     kind: 'WORK',
     shipNow: false,
+    changedNothing: false,
     rounds: 0,
     version: 1,
     completedAt: null,

@@ -1,8 +1,10 @@
 import type { CardDetailFragment } from '../api/generated';
 import { LazyChange } from '../change/LazyChange';
+import { Objection } from '../change/marks';
 import { changedCard, subjectOf } from '../change/states';
 import { Call } from '../inbox/Call';
 import { Unsent } from '../inbox/Unsent';
+import { useWorkspace } from '../shell/workspace';
 import { label, shortId } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { CardLine, CardLink } from './CardLink';
@@ -15,6 +17,12 @@ export function Standing({ card }: { card: CardDetailFragment }) {
   const outcome = card.result ?? card.latestSummary;
   const subject = subjectOf(card);
   const changed = changedCard(card);
+  const { me } = useWorkspace();
+  // A question or an objection that blocks the card has said why already.
+  const explained =
+    card.openAttention.some(({ blocking }) => blocking) ||
+    (card.objection?.allowed === false && card.blockReason?.endsWith(card.objection.text));
+  const blockKind = card.waitingOn.some(({ kind }) => kind === 'base_fails') ? null : card.blockKind;
   return (
     <>
       {run && <LiveRun key={run.id} card={card} run={run} />}
@@ -24,9 +32,10 @@ export function Standing({ card }: { card: CardDetailFragment }) {
         </div>
       ))}
       <Unsent card={card.id} />
-      {card.waitingOn.length > 0 && !card.openAttention.some(({ blocking }) => blocking) && (
-        <div className={card.blockKind ? 'notice failed' : 'notice'}>
-          <h3>{card.blockKind ? `Blocked: ${label(card.blockKind).toLowerCase()}` : 'Waiting'}</h3>
+      <Objection card={card} mayAllow={me.runtime === 'human'} />
+      {card.waitingOn.length > 0 && !explained && (
+        <div className={blockKind ? 'notice failed' : 'notice'}>
+          <h3>{blockKind ? `Blocked: ${label(blockKind).toLowerCase()}` : 'Waiting'}</h3>
           <ul>
             {card.waitingOn.map((wait, index) => (
               <li key={index} className="plain">
@@ -36,6 +45,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
           </ul>
         </div>
       )}
+      {card.changedNothing && <p className="notice">It changed nothing in its repo.</p>}
       {outcome && (
         <div className="notice">
           <h3>{card.result ? 'Result' : 'Latest summary'}</h3>

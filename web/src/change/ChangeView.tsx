@@ -2,13 +2,14 @@ import './change.css';
 import { Check, X } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { ChangeDocument, type ChangeDetailFragment } from '../api/generated';
+import { ChangeDocument, type ChangeDetailFragment, type ChangedFileFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { duration, plural } from '../text/format';
+import { plainOutput } from '../text/terminal';
 import { Problem } from '../ui/notices';
 import { When } from '../ui/time';
 import { FileDiff } from './FileDiff';
-import { hunksByPath } from './patch';
+import { hunksByPath, type Hunk } from './patch';
 import { states } from './states';
 
 /** Files start unfolded until this many lines are drawn. */
@@ -29,6 +30,8 @@ export default function ChangeView({ card }: { card: string }) {
 
 function Summary({ change }: { change: ChangeDetailFragment }) {
   const { state, pullRequest, landedAt, note, commits } = change;
+  // Why a change cannot land is in what its card waits on.
+  const told = change.stuck && state !== 'WAITING';
   return (
     <>
       <div className="row wrap">
@@ -53,22 +56,26 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
           )}
         </small>
       </div>
-      {note && (state === 'RETURNED' || state === 'KEPT') && (
-        <p className="notice plain">{note.split('\nThe check ')[0]}</p>
-      )}
+      {note && !told && <p className="notice plain">{note.split('\nThe check ')[0]}</p>}
       {change.needsPerson && state === 'REVIEW' && (
         <p className="notice">
-          It changes board.yaml, which says what runs on your machines. Read that file with care.
+          A person must review it, since it may change what runs on your machines. Read it with care.
         </p>
       )}
       <div className="change-facts">
-        {change.checks.map(({ name, passed, seconds, output }) => (
+        {change.checks.map(({ name, passed, flaky, failsOnBase, seconds, output }) => (
           <details key={name} open={!passed}>
             <summary>
               {passed ? <Check className="added" /> : <X className="danger" />}
               {name} {passed ? 'passed' : 'failed'} in {duration(seconds)}
+              {flaky && (
+                <span className="tag" title="It failed, and then passed on the same tree.">
+                  Flaky
+                </span>
+              )}
+              {failsOnBase && <span className="tag">The base fails it too</span>}
             </summary>
-            <pre tabIndex={0}>{output || 'It printed nothing.'}</pre>
+            <pre tabIndex={0}>{plainOutput(output) || 'It printed nothing.'}</pre>
           </details>
         ))}
         <details>
@@ -86,25 +93,22 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
   );
 }
 
+/** The files of a round for which the lane sent only a patch, as earlier releases did. */
+function filesOfPatch(hunks: Map<string, Hunk[]>): ChangedFileFragment[] {
+  const unknown = { oldPath: null, oldMode: null, newMode: null, binary: false, leftOut: false };
+  return [...hunks].map(([path, parts]) => {
+    const count = (kind: string) => parts.flat().filter((line) => line.kind === kind).length;
+    return { ...unknown, path, added: count('added'), removed: count('removed') };
+  });
+}
+
 function Files({ card, change, mayComment }: { card: string; change: ChangeDetailFragment; mayComment: boolean }) {
   const [round, setRound] = useState(false);
-  const since = round ? change.roundPatch : null;
+  const hasRound = change.roundPatch !== null || change.roundFiles !== null;
+  const since = round && hasRound ? (change.roundPatch ?? '') : null;
   const patch = since ?? change.patch;
   const hunks = useMemo(() => hunksByPath(patch), [patch]);
-  const files =
-    since === null
-      ? change.files
-      : [...hunks].map(([path, parts]) => {
-          const count = (kind: string) => parts.flat().filter((line) => line.kind === kind).length;
-          return {
-            path,
-            oldPath: null,
-            added: count('added'),
-            removed: count('removed'),
-            binary: false,
-            leftOut: false,
-          };
-        });
+  const files = since === null ? change.files : (change.roundFiles ?? filesOfPatch(hunks));
   const sizes = files.map(({ path }) => hunks.get(path)?.flat().length ?? 0);
   const folded = new Set<number>();
   sizes.reduce((room, size, index) => {
@@ -115,7 +119,7 @@ function Files({ card, change, mayComment }: { card: string; change: ChangeDetai
 
   return (
     <>
-      {change.roundPatch !== null && (
+      {hasRound && (
         <div className="tabs">
           <button aria-pressed={!round} onClick={() => setRound(false)}>
             All changes
@@ -125,7 +129,7 @@ function Files({ card, change, mayComment }: { card: string; change: ChangeDetai
           </button>
         </div>
       )}
-      {files.length === 0 && <p className="muted">No line has changed since the last round.</p>}
+      {since !== null && files.length === 0 && <p className="muted">No file has changed since the last round.</p>}
       {files.map((file, index) => (
         <FileDiff
           key={`${file.path} ${round}`}

@@ -39,6 +39,11 @@ export function FileDiff(props: Props) {
           {file.path}
         </code>
         {comments.length > 0 && <span className="tag">{plural(comments.length, 'comment')}</span>}
+        {file.oldMode && file.newMode && (
+          <span className="tag">
+            Mode {file.oldMode} → {file.newMode}
+          </span>
+        )}
         {file.leftOut && <span className="tag">Too large to show</span>}
         {file.binary ? (
           <span className="tag">Binary</span>

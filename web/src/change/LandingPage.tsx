@@ -7,11 +7,13 @@ import {
   type Land,
   type LandingQuery,
   type QueueEntryFragment,
+  type RepoState,
 } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { CardLine } from '../card/CardLink';
 import { RosterOptions } from '../card/options';
 import { Page } from '../shell/Page';
+import { plainOutput } from '../text/terminal';
 import { Confirm } from '../ui/Confirm';
 import { openDialog } from '../ui/Dialog';
 import { Select } from '../ui/fields';
@@ -23,11 +25,19 @@ import { states } from './states';
 
 type Repo = LandingQuery['repos'][number];
 
-const lands: Land[] = ['MERGE', 'PULL_REQUEST', 'NONE'];
+const lands: Land[] = ['SQUASH', 'MERGE', 'PULL_REQUEST', 'NONE'];
 const ways: Record<Land, string> = {
+  SQUASH: 'One commit for each card',
   MERGE: 'Merged through a queue',
   PULL_REQUEST: 'By pull request',
   NONE: 'Left on their branches',
+};
+
+const news: Record<RepoState, string | undefined> = {
+  PREPARING: 'Its setup and checks are running on the base.',
+  READY: undefined,
+  CHECK_FAILS: 'A check fails on the base. Its cards still run, since one may be the mend.',
+  UNUSABLE: 'A lane cannot work in it.',
 };
 
 export default function LandingPage() {
@@ -53,6 +63,8 @@ export default function LandingPage() {
               Edit
             </button>
           </div>
+          <Readiness repo={repo} />
+          <Changes title="Waiting for the base" changes={repo.open.filter(({ state }) => state === 'WAITING')} />
           <Changes title="Queue" changes={repo.queue} none="Nothing waits to land." />
           <Changes title="Landed" changes={repo.landed} none="Nothing has landed yet." />
         </section>
@@ -61,16 +73,35 @@ export default function LandingPage() {
   );
 }
 
-function Changes({ title, changes, none }: { title: string; changes: QueueEntryFragment[]; none: string }) {
+/** What a lane last found when it ran the repo's setup and checks, unless all was well. */
+function Readiness({ repo: { state, stateText } }: { repo: Repo }) {
+  if (!state || !news[state]) return null;
+  return (
+    <div className={state === 'UNUSABLE' ? 'notice failed' : 'notice'}>
+      <p>{news[state]}</p>
+      {stateText && <pre tabIndex={0}>{plainOutput(stateText)}</pre>}
+    </div>
+  );
+}
+
+/** With no words for `none`, an empty list is left out. */
+function Changes({ title, changes, none }: { title: string; changes: QueueEntryFragment[]; none?: string }) {
+  if (changes.length === 0 && !none) return null;
   return (
     <>
       <h3>{title}</h3>
       {changes.length === 0 && <p className="muted">{none}</p>}
       <ul className="rows" aria-label={title}>
-        {changes.map(({ card, state, note, landedAt, landedCommit, updatedAt }) => (
+        {changes.map(({ card, state, note, stuck, landedAt, landedCommit, updatedAt }) => (
           <li key={card.id} className="wrap">
             <CardLine card={card} />
-            {landedAt ? <code>{landedCommit?.slice(0, 8)}</code> : <span className="tag">{states[state]}</span>}
+            {landedAt ? (
+              <code>{landedCommit?.slice(0, 8)}</code>
+            ) : (
+              <span className="tag" data-change={stuck ? 'STUCK' : state}>
+                {stuck ? 'Stuck' : states[state]}
+              </span>
+            )}
             <small className="nowrap">
               <When time={landedAt ?? updatedAt} />
             </small>

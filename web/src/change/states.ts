@@ -3,6 +3,7 @@ import type { ChangeState, HasChangeFragment } from '../api/generated';
 /** What each state of a change is called. */
 export const states: Record<ChangeState, string> = {
   FAILED: 'Check failed',
+  WAITING: 'Waits for the base',
   REVIEW: 'In review',
   RETURNED: 'Sent back',
   QUEUED: 'Waits to land',

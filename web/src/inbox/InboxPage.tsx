@@ -7,6 +7,7 @@ import { refresh, usePages } from '../api/queries';
 import { hasCode, request } from '../api/request';
 import { CardLine } from '../card/CardLink';
 import { LazyChange } from '../change/LazyChange';
+import { Objection } from '../change/marks';
 import { changedCard } from '../change/states';
 import { Page } from '../shell/Page';
 import { Markdown } from '../text/Markdown';
@@ -73,7 +74,9 @@ export default function InboxPage() {
 /** A card that goes on, or does not, at a person's word. One that is `near` the top shows its change at once. */
 function Decision({ item, near }: { item: InboxEntryFragment; near: boolean }) {
   const { id, kind, text, since, card, actions } = item;
-  const changed = changedCard(card);
+  // Work that its lane refused is not stored, so the card's change would be an earlier round's.
+  const refused = card.objection?.allowed === false;
+  const changed = refused ? undefined : changedCard(card);
   const [showChange, setShowChange] = useState(near);
   const [usual, ...others] = actions.map(({ action, label }) => ({
     action: label,
@@ -92,7 +95,8 @@ function Decision({ item, near }: { item: InboxEntryFragment; near: boolean }) {
       <small>
         <b>{card.assignee?.name ?? 'Unassigned'}</b> on {card.board.name} · <When time={since} />
       </small>
-      {text && <Markdown text={text} />}
+      {text && !(refused && kind === 'APPROVAL') && <Markdown text={text} />}
+      <Objection card={card} mayAllow={false} />
       {changed && showChange && <LazyChange card={changed} />}
       <ShowMore onClick={changed && !showChange ? () => setShowChange(true) : undefined}>Show the change</ShowMore>
       {usual && (

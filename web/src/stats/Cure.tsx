@@ -17,6 +17,8 @@ import { attempt } from '../ui/toast';
 
 type Stuck = StuckQuery['stuckCardsConnection']['nodes'][number];
 
+const curedOutside = ['agent_absent', 'repo_absent', 'repo_unusable', 'base_fails', 'landing_held', 'landing_stuck'];
+
 /** The button that frees a stuck card. Where the cure lies outside the board, the server's advice stands beside it. */
 export function Cure({ card, kind, problem, advice }: Stuck) {
   const { me, boards } = useWorkspace();
@@ -56,7 +58,7 @@ export function Cure({ card, kind, problem, advice }: Stuck) {
     parked: ['Let it go', letGo],
   };
   const cure = cures[kind];
-  const outside = ['agent_absent', 'repo_absent', 'landing_held'].includes(kind);
+  const outside = curedOutside.includes(kind);
   return (
     <div className="row wrap">
       {cure ? (

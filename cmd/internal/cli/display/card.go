@@ -25,6 +25,7 @@ func Card(card *client.CardDetail, more More) string {
 	p.prose("Body", card.Body)
 	p.contract(card.Contract)
 	p.prose("Blocked because", card.BlockReason)
+	p.objection(card)
 	p.prose("Result", card.Result)
 	p.change(card.Change, 20)
 	p.attention(card.OpenAttention)
@@ -68,6 +69,9 @@ func (p *page) facts(card *client.CardDetail) {
 	p.fact("Kind", join(", ", scalar.Spell(card.Kind), scalar.Spell(client.Value(card.Work))))
 	p.fact("Needs", client.Value(card.Needs))
 	p.fact("Repo", client.Value(card.Repo))
+	if card.ChangedNothing {
+		p.fact("Change", "none: it changed nothing in its repo")
+	}
 	p.fact("Model", client.Value(card.Model))
 	if card.ShipNow {
 		p.fact("Ship now", "yes")

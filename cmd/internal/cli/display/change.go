@@ -27,6 +27,17 @@ func Change(change client.CardChange) string {
 	return strings.TrimPrefix(p.String(), "\n")
 }
 
+// Round lists the files that differ since a change's last round.
+func Round(change client.ChangeDetail) string {
+	lines := []string{"No file has changed."}
+	if len(change.RoundFiles) > 0 {
+		lines = fileLines(change.RoundFiles)
+	}
+	var p page
+	p.list(fmt.Sprintf("Since the last round, from %.12s to %.12s", client.Value(change.PreviousHead), change.Head), lines)
+	return strings.TrimPrefix(p.String(), "\n")
+}
+
 func (p *page) change(change *client.CardChange, mostFiles int) {
 	if change == nil {
 		return
@@ -41,26 +52,55 @@ func (p *page) change(change *client.CardChange, mostFiles int) {
 		}
 	}
 	for _, check := range change.Checks {
-		if check.Passed {
-			lines = append(lines, fmt.Sprintf("passed  %s (%.0f s)", Line(check.Name), check.Seconds))
-		} else {
-			lines = append(lines, fmt.Sprintf("FAILED  %s (%.0f s)\n%s", Line(check.Name), check.Seconds, indent(Cut(check.Output, 2000))))
-		}
+		lines = append(lines, checkLine(check))
 	}
 	shown := change.Files[:min(len(change.Files), mostFiles)]
-	for _, file := range shown {
+	lines = append(lines, fileLines(shown)...)
+	if more := change.FileCount - len(shown); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more files", more))
+	}
+	p.list("Change", lines)
+}
+
+func checkLine(check client.Check) string {
+	name := fmt.Sprintf("%s (%.0f s)", Line(check.Name), check.Seconds)
+	switch {
+	case check.Flaky:
+		return "passed  " + name + ", flaky: it failed at first"
+	case check.Passed:
+		return "passed  " + name
+	case check.FailsOnBase:
+		name += ", and the base fails it too"
+	}
+	return "FAILED  " + name + "\n" + indent(Cut(check.Output, 2000))
+}
+
+func fileLines(files []client.ChangedFile) []string {
+	lines := make([]string, len(files))
+	for i, file := range files {
 		counts := fmt.Sprintf("+%d -%d", file.Added, file.Removed)
 		if file.Binary {
 			counts = "binary"
 		} else if file.LeftOut {
 			counts += ", too large to show"
 		}
-		lines = append(lines, Line(fmt.Sprintf("%s%s (%s)", around("", client.Value(file.OldPath), " → "), file.Path, counts)))
+		if file.OldMode != nil && file.NewMode != nil {
+			counts += fmt.Sprintf(", mode %s → %s", *file.OldMode, *file.NewMode)
+		}
+		lines[i] = Line(fmt.Sprintf("%s%s (%s)", around("", client.Value(file.OldPath), " → "), file.Path, counts))
 	}
-	if more := change.FileCount - len(shown); more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more files", more))
+	return lines
+}
+
+func (p *page) objection(card *client.CardDetail) {
+	objection := card.Objection
+	if objection == nil || objection.Allowed {
+		return
 	}
-	p.list("Change", lines)
+	if !strings.HasSuffix(client.Value(card.BlockReason), objection.Text) {
+		p.prose("Its lane will not take its work", &objection.Text)
+	}
+	fmt.Fprintf(p, "  → A person may allow it as it is: board resolve %s approve\n", objection.Item)
 }
 
 // Place says where in a change a comment is, after a space. It is empty for a comment on the card itself.
