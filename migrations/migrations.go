@@ -29,22 +29,19 @@ var files embed.FS
 // attempts bounds how often a transaction that lost a race is run again.
 const attempts = 10
 
-// TooOldError reports a database whose schema no longer supports this build.
+// TooOldError reports a database that a later build has upgraded.
 type TooOldError struct {
 	Have     int // this build's schema version
-	Need     int // the oldest that the database allows
 	Database int // the database's own
 }
 
 func (e *TooOldError) Error() string {
-	return fmt.Sprintf("the database is at schema version %d and needs a board with schema version %d or newer; this one has %d: upgrade board",
-		e.Database, e.Need, e.Have)
+	return fmt.Sprintf("the database is at schema version %d, and this board has only version %d: upgrade board", e.Database, e.Have)
 }
 
 // Apply upgrades the database that conn, its owner, is connected to. It leaves
-// a newer database as it is, and returns a [*TooOldError] if this build must
-// not serve it. Apply keeps no session state, so conn may go through a pooler
-// in transaction mode.
+// a newer database as it is, and returns a [*TooOldError]. Apply keeps no
+// session state, so conn may go through a pooler in transaction mode.
 func Apply(ctx context.Context, conn *pgx.Conn) error {
 	return ApplyFS(ctx, conn, files)
 }
@@ -80,10 +77,8 @@ func upgrade(ctx context.Context, tx pgx.Tx, schema fs.FS, want ledger.Version) 
 		return err
 	}
 	switch {
-	case have.oldestCompatible > want.Number:
-		return &TooOldError{Have: want.Number, Need: have.oldestCompatible, Database: have.version}
 	case have.version > want.Number:
-		return nil
+		return &TooOldError{Have: want.Number, Database: have.version}
 	case have.version == want.Number && have.hash == want.SHA256:
 		var granted bool
 		if err := tx.QueryRow(ctx, "SELECT "+Granted, unprepared).Scan(&granted); err != nil || granted {
@@ -102,27 +97,12 @@ func upgrade(ctx context.Context, tx pgx.Tx, schema fs.FS, want ledger.Version) 
 	if err != nil {
 		return err
 	}
-	if have.version != want.Number {
-		if _, err := tx.Exec(ctx, endHeldCalls); err != nil {
-			return err
-		}
-	}
-	return saveState(ctx, tx, state{
-		version: want.Number, oldestCompatible: want.OldestCompatible, hash: want.SHA256,
-		migration: last, objects: objects,
-	})
+	return saveState(ctx, tx, state{version: want.Number, hash: want.SHA256, migration: last, objects: objects})
 }
 
 // Granted is false, as SQL, in a database that was restored without its grants. Applying the rules again puts them back.
 const Granted = `(has_table_privilege('board_agent', to_regclass('public.cards'), 'SELECT')
 	AND NOT has_function_privilege('public', to_regprocedure('public.org_me()'), 'EXECUTE')) IS NOT FALSE`
-
-// endHeldCalls ends the other servers' calls that wait for this upgrade. They are half way through rules that are about to
-// be gone, and would fail for good. A lost connection is UNAVAILABLE instead, which their callers repeat.
-const endHeldCalls = `
-	SELECT pg_terminate_backend(a.pid) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
-	WHERE NOT l.granted AND l.relation <> 'board_private.schema_state'::regclass AND a.usename = session_user
-		AND pg_backend_pid() = ANY (pg_blocking_pids(a.pid))`
 
 // lostRace reports whether err came of meeting another transaction: one that
 // made the same role or schema before there was a lock to take, or a request

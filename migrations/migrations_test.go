@@ -36,9 +36,9 @@ GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO board_agent;`
 
 // build returns the schema of a made-up build: version 1 has a table, and
 // later ones add a column to it.
-func build(version, oldestCompatible int, rules string) fstest.MapFS {
+func build(version int, rules string) fstest.MapFS {
 	schema := fstest.MapFS{
-		ledger.File:         {Data: fmt.Appendf(nil, `[{"version": %d, "oldestCompatible": %d}]`, version, oldestCompatible)},
+		ledger.File:         {Data: fmt.Appendf(nil, `[{"version": %d}]`, version)},
 		"0001_notes.up.sql": {Data: []byte(`CREATE TABLE notes (id int); INSERT INTO notes VALUES (1)`)},
 		"rules/010_all.sql": {Data: []byte(rules)},
 	}
@@ -59,7 +59,7 @@ func atFirstVersion(t *testing.T) (database string, conn *pgx.Conn) {
 	t.Helper()
 	database = storetest.Empty(t)
 	conn = storetest.Connect(t, database)
-	apply(t, conn, build(1, 1, firstRules))
+	apply(t, conn, build(1, firstRules))
 	return database, conn
 }
 
@@ -112,7 +112,7 @@ func TestRecordedHashMatchesTheSQL(t *testing.T) {
 }
 
 func TestReleasedVersionCannotChange(t *testing.T) {
-	schema := build(1, 1, firstRules)
+	schema := build(1, firstRules)
 	recorded, err := ledger.Refresh(schema, false)
 	if err != nil {
 		t.Fatal(err)
@@ -129,7 +129,7 @@ func TestReleasedVersionCannotChange(t *testing.T) {
 func TestEightServersMigrateAtOnce(t *testing.T) {
 	t.Parallel()
 	database := freshCluster(t).URL()
-	for _, schema := range []fs.FS{build(1, 1, firstRules), build(2, 1, secondRules)} {
+	for _, schema := range []fs.FS{build(1, firstRules), build(2, secondRules)} {
 		var group errgroup.Group
 		start := make(chan struct{})
 		for range 8 {
@@ -155,7 +155,7 @@ func TestUpgradeKilledHalfWayLeavesTheOldVersion(t *testing.T) {
 	victim := storetest.Connect(t, database)
 	pid, result := victim.PgConn().PID(), make(chan error)
 	go func() {
-		result <- migrations.ApplyFS(t.Context(), victim, build(2, 1, secondRules+"SELECT pg_advisory_xact_lock(1)"))
+		result <- migrations.ApplyFS(t.Context(), victim, build(2, secondRules+"SELECT pg_advisory_xact_lock(1)"))
 	}()
 	for !holds(t, conn, fmt.Sprintf("EXISTS (SELECT FROM pg_locks WHERE pid = %d AND locktype = 'advisory')", pid)) {
 		time.Sleep(10 * time.Millisecond)
@@ -164,23 +164,19 @@ func TestUpgradeKilledHalfWayLeavesTheOldVersion(t *testing.T) {
 	expectError(t, <-result, "rules/010_all.sql")
 
 	expect(t, conn, "board_answer() = 1", "count(*) = 1 FROM pg_policy", "to_jsonb(notes) = '{\"id\": 1}' FROM notes")
-	apply(t, conn, build(2, 1, secondRules))
+	apply(t, conn, build(2, secondRules))
 	expect(t, conn, "board_answer() = 2", "body IS NULL FROM notes")
 }
 
-func TestOlderBuildNeverWritesOverANewerDatabase(t *testing.T) {
+func TestOlderBuildRefusesANewerDatabase(t *testing.T) {
 	t.Parallel()
 	_, conn := atFirstVersion(t)
-	apply(t, conn, build(2, 1, secondRules))
-	apply(t, conn, build(1, 1, firstRules))
-	expect(t, conn, "board_answer() = 2")
-
-	apply(t, conn, build(3, 2, secondRules))
-	err := migrations.ApplyFS(t.Context(), conn, build(1, 1, firstRules))
-	if tooOld, ok := errors.AsType[*migrations.TooOldError](err); !ok || tooOld.Need != 2 {
+	apply(t, conn, build(2, secondRules))
+	err := migrations.ApplyFS(t.Context(), conn, build(1, firstRules))
+	if tooOld, ok := errors.AsType[*migrations.TooOldError](err); !ok || tooOld.Database != 2 {
 		t.Fatalf("got %v, want to be told that version 2 is needed", err)
 	}
-	expect(t, conn, "board_answer() = 2")
+	expect(t, conn, "board_answer() = 2", "oldest_compatible = 2 FROM board_private.schema_state")
 }
 
 func TestUpgradeDropsOnlyWhatTheRulesNoLongerDeclare(t *testing.T) {
@@ -191,7 +187,7 @@ func TestUpgradeDropsOnlyWhatTheRulesNoLongerDeclare(t *testing.T) {
 		CREATE VIEW answers AS SELECT board_answer();
 		CREATE POLICY mine ON notes USING (false)`)
 	for version := 2; version <= 3; version++ {
-		apply(t, conn, build(version, 1, secondRules))
+		apply(t, conn, build(version, secondRules))
 		expect(t, conn,
 			"board_greet('you') = 'hi you'",
 			"to_regproc('board_private.touch') IS NULL",
@@ -206,14 +202,14 @@ func TestUpgradeStopsRatherThanDropAUsersView(t *testing.T) {
 	t.Parallel()
 	database, conn := atFirstVersion(t)
 	storetest.Exec(t, database, `CREATE VIEW greetings AS SELECT board_greet('you')`)
-	expectError(t, migrations.ApplyFS(t.Context(), conn, build(2, 1, secondRules)), "view greetings")
+	expectError(t, migrations.ApplyFS(t.Context(), conn, build(2, secondRules)), "view greetings")
 	expect(t, conn, "board_greet = 'hello you' FROM greetings")
 }
 
 func TestErrorNamesTheFileAndLine(t *testing.T) {
 	t.Parallel()
 	conn := storetest.Connect(t, storetest.Empty(t))
-	expectError(t, migrations.ApplyFS(t.Context(), conn, build(1, 1, "-- é\nSELECT 1;\nSELEC 2;")), "rules/010_all.sql, line 3")
+	expectError(t, migrations.ApplyFS(t.Context(), conn, build(1, "-- é\nSELECT 1;\nSELEC 2;")), "rules/010_all.sql, line 3")
 }
 
 func TestApplyLeavesNoSessionState(t *testing.T) {

@@ -8,13 +8,13 @@ import (
 )
 
 // state is what a database remembers of its last upgrade. Every build reads
-// it, older ones too, so its columns never change.
+// it, older ones too, so its columns never change. Versions 1 and 2 decide
+// by oldest_compatible whether to refuse a database, so that follows version.
 type state struct {
-	version          int
-	oldestCompatible int
-	hash             string
-	migration        int      // the last numbered file that ran, or -1
-	objects          []string // what the rules declared, as listObjects names them
+	version   int
+	hash      string
+	migration int      // the last numbered file that ran, or -1
+	objects   []string // what the rules declared, as listObjects names them
 }
 
 // createState is the first write to a new database. A second transaction that
@@ -43,8 +43,8 @@ func lockState(ctx context.Context, tx pgx.Tx) (state, error) {
 	if _, err := tx.Exec(ctx, createState); err != nil {
 		return s, fmt.Errorf("create the schema board_private (connect as the database's owner): %w", err)
 	}
-	err := tx.QueryRow(ctx, `SELECT version, oldest_compatible, hash, migration, objects FROM board_private.schema_state FOR UPDATE`,
-		unprepared).Scan(&s.version, &s.oldestCompatible, &s.hash, &s.migration, &s.objects)
+	err := tx.QueryRow(ctx, `SELECT version, hash, migration, objects FROM board_private.schema_state FOR UPDATE`,
+		unprepared).Scan(&s.version, &s.hash, &s.migration, &s.objects)
 	if err != nil {
 		return s, fmt.Errorf("take the migration lock: %w", err)
 	}
@@ -54,8 +54,8 @@ func lockState(ctx context.Context, tx pgx.Tx) (state, error) {
 func saveState(ctx context.Context, tx pgx.Tx, s state) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE board_private.schema_state
-		SET version = $1, oldest_compatible = $2, hash = $3, migration = $4, objects = coalesce($5::text[], '{}')`,
-		unprepared, s.version, s.oldestCompatible, s.hash, s.migration, s.objects)
+		SET version = $1, oldest_compatible = $1, hash = $2, migration = $3, objects = coalesce($4::text[], '{}')`,
+		unprepared, s.version, s.hash, s.migration, s.objects)
 	if err != nil {
 		return fmt.Errorf("record the schema version: %w", err)
 	}

@@ -29,7 +29,7 @@ var doors = []struct {
 	{"GraphQL", graphQLDoor},
 	{"the CLI and a server", func(t *testing.T, w world) door {
 		t.Helper()
-		return cliDoor(t, runCLI, func(as string) map[string]string {
+		return cliDoor(t, func(as string) map[string]string {
 			return map[string]string{"BOARD_URL": w.URL, "BOARD_TOKEN": w.tokens[as]}
 		})
 	}},
@@ -37,7 +37,7 @@ var doors = []struct {
 		t.Helper()
 		w.Stop()
 		login := storetest.Login(t, w.DatabaseURL, "sb_org")
-		return cliDoor(t, runCLI, func(as string) map[string]string { return map[string]string{"SB_ORG_DB_URL": login, "ORG_AGENT": as} })
+		return cliDoor(t, func(as string) map[string]string { return map[string]string{"SB_ORG_DB_URL": login, "ORG_AGENT": as} })
 	}},
 	{"SQL with a token", func(t *testing.T, w world) door {
 		t.Helper()
@@ -132,12 +132,10 @@ func errorCode(t *testing.T, text string) fault.Code {
 	return refusal.Error.Code
 }
 
-type program func(t *testing.T, env map[string]string, args []string) (code int, stdout, stderr string)
-
-func cliDoor(t *testing.T, run program, env func(as string) map[string]string) door {
+func cliDoor(t *testing.T, env func(as string) map[string]string) door {
 	t.Helper()
 	return func(s step) fault.Code {
-		exit, _, stderr := run(t, env(s.as), commandLine(s))
+		exit, _, stderr := runCLI(t, env(s.as), commandLine(s))
 		switch exit {
 		case 0:
 			return ""

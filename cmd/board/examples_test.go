@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"encoding/json"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -82,4 +84,11 @@ func firstResult(t *testing.T, w world, token string, body map[string]any) strin
 			w.board(t, "boards", "edit", "main", "--name", time.Now().String())
 		}
 	}
+}
+
+func readText(t *testing.T, path ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(content)
 }

@@ -21,12 +21,9 @@ const (
 
 // Version is one entry.
 type Version struct {
-	Number int `json:"version"`
-	// OldestCompatible is the oldest version whose builds may serve a database
-	// at this one. Raise it when a change would break them.
-	OldestCompatible int    `json:"oldestCompatible"`
-	Released         bool   `json:"released"`
-	SHA256           string `json:"sha256"`
+	Number   int    `json:"version"`
+	Released bool   `json:"released"`
+	SHA256   string `json:"sha256"`
 }
 
 // Current returns the last version, with the hash that the files have now.

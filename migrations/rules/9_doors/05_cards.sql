@@ -83,7 +83,7 @@ BEGIN
         SELECT n.node, n.created, n.status, CASE WHEN dry_run AND n.created THEN NULL ELSE n.card_id END
         FROM jsonb_to_recordset(answer) n (node text, created boolean, status text, card_id text);
 END $$;
-COMMENT ON FUNCTION public.board_graph_apply IS
+COMMENT ON FUNCTION public.board_graph_apply(text, jsonb, text, text, text, boolean, text, text) IS
     'Creates cards and their dependencies at once. Each node is an object of the arguments of board_card_create, with "node" for its name and "after" for deps.';
 
 CREATE OR REPLACE FUNCTION public.board_cards_update(
@@ -105,5 +105,5 @@ BEGIN
     END IF;
     RETURN QUERY SELECT c.* FROM jsonb_array_elements_text(ids) given (name), find_card(who, given.name) c;
 END $$;
-COMMENT ON FUNCTION public.board_cards_update IS
+COMMENT ON FUNCTION public.board_cards_update(text[], text, text, text, boolean, text, int, text[], text[], text[], int[], text, text) IS
     'Moves, assigns, labels and prioritises up to 500 cards, or sets their repo, all or none. The hint of a refusal lists the cards that stood in the way, as JSON.';

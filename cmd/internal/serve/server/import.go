@@ -79,8 +79,10 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 		return nil, err
 	}
 	defer file.Close()
-	into := client.ImportCommitInput{
-		Board: client.Optional(strings.TrimSpace(query.Get("board"))), Repo: client.Optional(query.Get("repo")), DryRun: new(query.Get("dryRun") == "true"),
+	into := client.ImportCommitInput{Board: client.Optional(strings.TrimSpace(query.Get("board"))), DryRun: new(query.Get("dryRun") == "true")}
+	// The page suggests a repo before it knows what the file is, and an export is put back as it was.
+	if !file.IsExport() {
+		into.Repo = client.Optional(query.Get("repo"))
 	}
 	return file.Send(ctx, board, into, func(_, _ int64) {})
 }
