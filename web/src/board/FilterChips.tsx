@@ -10,10 +10,14 @@ import { useView } from './view';
 
 type Option = Record<'slug' | 'name', string>;
 
-function optionsOf({ members, projects, teams, boards }: WorkspaceQuery, view: View): Record<FilterName, Option[]> {
+function optionsOf(
+  { members, repos, projects, teams, boards }: WorkspaceQuery,
+  view: View,
+): Record<FilterName, Option[]> {
   const named = ({ name }: { name: string }) => ({ slug: name, name });
   return {
     assignee: [{ slug: nobody, name: 'Nobody' }, ...members.map(named)],
+    repo: repos.length > 1 ? repos.map(named) : [],
     project: projects,
     feature: projects.filter(({ slug }) => view.project.join() === slug).flatMap(({ features }) => features),
     team: teams,

@@ -1,5 +1,5 @@
 import { useDraggable } from '@dnd-kit/core';
-import { Ban, Hourglass, MessageSquare, Zap } from 'lucide-react';
+import { Ban, FolderGit2, Hourglass, MessageSquare, Zap } from 'lucide-react';
 import { memo } from 'react';
 import type { TileFragment } from '../api/generated';
 import { CardLink } from '../card/CardLink';
@@ -7,6 +7,7 @@ import { toggleSelected } from '../card/targets';
 import { waitText } from '../card/waits';
 import { ChangedNothingTag } from '../change/marks';
 import { ChildrenDone, HomeTag, LabelTags } from '../process/tags';
+import { useWorkspace } from '../shell/workspace';
 import { compact, label, plural, shortId } from '../text/format';
 import { PriorityMark, Who } from '../ui/marks';
 import { Elapsed } from '../ui/time';
@@ -59,6 +60,17 @@ export const Tile = memo(function Tile({ card, placed, selected, open, lifted, d
 /** Reasons that only repeat a column's heading. */
 const obviousWaits = ['triage', 'column_limit'];
 
+/** With only one repo, its name tells nothing. */
+function RepoTag({ repo }: { repo: string }) {
+  if (useWorkspace().repos.length < 2) return null;
+  return (
+    <span className="tag" title="Repo">
+      <FolderGit2 />
+      <span className="clip">{repo}</span>
+    </span>
+  );
+}
+
 export const TileFace = memo(function TileFace({ card, placed }: { card: TileFragment; placed?: boolean }) {
   const run = card.currentRun;
   const [wait, ...otherWaits] = card.waitingOn.filter(({ kind }) => !obviousWaits.includes(kind));
@@ -97,6 +109,7 @@ export const TileFace = memo(function TileFace({ card, placed }: { card: TileFra
           </span>
         )}
         {placed && <HomeTag board={card.board.slug} />}
+        {card.repo && <RepoTag repo={card.repo} />}
         <LabelTags labels={card.labels} />
         {card.progress && <ChildrenDone {...card.progress} />}
         {card.project && (

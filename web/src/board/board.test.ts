@@ -27,6 +27,7 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
     blockKind: null,
     blockReason: null,
     assignee: null,
+    repo: null,
     project: null,
     feature: null,
     waitingOn: [],
@@ -111,7 +112,7 @@ describe('a drop in the same column', () => {
 
 test('a card from the feed is matched to the filter', () => {
   const members = [{ name: 'ada', runtime: 'codex', role: 'MEMBER' as const, disabled: false, team: { slug: 'core' } }];
-  const cards = [tile('hers', { assignee: { name: 'ada' } }), tile('free', { kind: 'DOC' })];
+  const cards = [tile('hers', { assignee: { name: 'ada' } }), tile('free', { kind: 'DOC', repo: 'api' })];
   const filters = [
     {},
     { assignee: ['ada'] },
@@ -119,10 +120,11 @@ test('a card from the feed is matched to the filter', () => {
     { team: ['core'] },
     { kind: ['doc'] },
     { project: ['shop'] },
+    { repo: ['API'] },
     { assignee: ['Ada', '-'], kind: ['doc', 'spec'] },
   ];
   const found = filters.map((filter) =>
     ids({ cards: cards.filter((card) => matches(card, filter, 'main', { members, boards: [] })) }),
   );
-  expect(found).toEqual([['hers', 'free'], ['hers'], ['free'], ['hers'], ['free'], [], ['free']]);
+  expect(found).toEqual([['hers', 'free'], ['hers'], ['free'], ['hers'], ['free'], [], ['free'], ['free']]);
 });

@@ -1,7 +1,7 @@
 import type { CardFilter, TileFragment, WorkspaceQuery } from '../api/generated';
 import { kinds } from '../card/enums';
 
-export const filterNames = ['assignee', 'project', 'feature', 'team', 'kind', 'label', 'priority'] as const;
+export const filterNames = ['assignee', 'repo', 'project', 'feature', 'team', 'kind', 'label', 'priority'] as const;
 export type FilterName = (typeof filterNames)[number];
 
 /** A card must have one of the values of each filter that has any. */
@@ -40,6 +40,7 @@ export function matches(
 ): boolean {
   const has: Record<FilterName, () => (string | undefined)[]> = {
     assignee: () => [card.assignee?.name ?? nobody],
+    repo: () => [card.repo ?? undefined],
     project: () => [card.project?.slug],
     feature: () => [card.feature?.slug],
     kind: () => [card.kind],

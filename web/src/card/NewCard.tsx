@@ -15,6 +15,7 @@ import { ContractFields, contractOf, typedTerms } from './ContractFields';
 import { DependencyField } from './DependencyField';
 import { kinds, statuses, workTypes } from './enums';
 import { FeatureOptions, PriorityOptions, RosterOptions } from './options';
+import { rememberRepo, RepoOptions, useUsualRepo } from './repos';
 
 export const openNewCard = () => openDialog(<NewCard />);
 
@@ -24,6 +25,7 @@ function NewCard() {
   const [view] = useView();
   const [board, setBoard] = useState(view.board);
   const [project, setProject] = useState(view.project[0] ?? '');
+  const usualRepo = useUsualRepo(view.repo[0]);
   const [savedDeps, keepDeps] = useDraft('new-deps');
   const deps = JSON.parse(savedDeps || '[]') as CardRefFragment[];
   const labels = boards.find(({ slug }) => slug === board)?.labels ?? [];
@@ -51,6 +53,7 @@ function NewCard() {
       },
     });
     keepDeps('');
+    rememberRepo(values.optional('repo'));
     const { id, status } = answer.card;
     toast(
       <>
@@ -93,11 +96,8 @@ function NewCard() {
           <FeatureOptions project={project} />
         </Select>
         {repos.length > 0 && (
-          <Select label="Repo" name="repo" defaultValue={repos.length === 1 ? repos[0]?.name : ''}>
-            <option value="">None</option>
-            {repos.map(({ name }) => (
-              <option key={name}>{name}</option>
-            ))}
+          <Select label="Repo" name="repo" defaultValue={usualRepo}>
+            <RepoOptions />
           </Select>
         )}
       </div>

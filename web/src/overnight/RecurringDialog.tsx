@@ -3,6 +3,7 @@ import { CronTimesDocument, ScheduleCreateDocument } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { messageOf } from '../api/request';
 import { RosterOptions } from '../card/options';
+import { rememberRepo, RepoOptions, useUsualRepo } from '../card/repos';
 import { useWorkspace } from '../shell/workspace';
 import { timeZone } from '../stats/measures';
 import { localTime } from '../text/format';
@@ -15,6 +16,7 @@ import { ZoneField } from './ZoneField';
 
 export function RecurringDialog() {
   const { boards, repos } = useWorkspace();
+  const usualRepo = useUsualRepo();
   const [days, setDays] = useState('* * *');
   const [time, setTime] = useState('07:00');
   const [own, setOwn] = useState('');
@@ -28,6 +30,7 @@ export function RecurringDialog() {
       board: values.optional('board'),
       repo: values.optional('repo'),
     };
+    rememberRepo(card.repo);
     return write(ScheduleCreateDocument, { input: { cron, timeZone: zone, card } });
   };
   return (
@@ -43,9 +46,8 @@ export function RecurringDialog() {
           <SlugOptions items={boards} />
         </Select>
         {repos.length > 0 && (
-          <Select label="Repo" name="repo">
-            <option value="">None</option>
-            <SlugOptions items={repos.map(({ name }) => ({ slug: name, name }))} />
+          <Select label="Repo" name="repo" defaultValue={usualRepo}>
+            <RepoOptions />
           </Select>
         )}
       </div>

@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { importFile, type ImportReport } from '../api/files';
 import { refresh } from '../api/queries';
 import { CardLink } from '../card/CardLink';
+import { rememberRepo, RepoOptions, useUsualRepo } from '../card/repos';
 import { useWorkspace } from '../shell/workspace';
 import { timeZone } from '../stats/measures';
 import { plural, shortId } from '../text/format';
@@ -14,6 +15,7 @@ const mostNotes = 200;
 interface Choices {
   file: File | null;
   board: string;
+  repo: string;
   dates: string;
   titles: string;
 }
@@ -28,8 +30,9 @@ interface Sending {
 }
 
 export function Import() {
-  const { me, boards } = useWorkspace();
-  const [choices, setChoices] = useState<Choices>({ file: null, board: '', dates: '', titles: '' });
+  const { me, boards, repos } = useWorkspace();
+  const usualRepo = useUsualRepo();
+  const [choices, setChoices] = useState<Choices>({ file: null, board: '', repo: usualRepo, dates: '', titles: '' });
   const [sending, setSending] = useState<Sending | null>(null);
   if (me.role !== 'OWNER') return <p className="muted">Only the owner imports.</p>;
 
@@ -37,9 +40,10 @@ export function Import() {
     if (!given.file) return;
     const update = (news: Partial<Sending>) =>
       setSending((now) => (now?.choices === given && now.dryRun === dryRun ? { ...now, ...news } : now));
-    const { board, dates, titles } = given;
+    const { board, repo, dates, titles } = given;
     const query = {
       board,
+      repo,
       dates,
       zone: timeZone,
       dryRun: String(dryRun),
@@ -49,7 +53,9 @@ export function Import() {
     importFile(given.file, query, (sent) => update({ sent })).then(
       (report) => {
         update({ report });
-        if (!dryRun) void refresh();
+        if (dryRun) return;
+        rememberRepo(repo);
+        void refresh();
       },
       (error: unknown) => update({ error }),
     );
@@ -99,6 +105,16 @@ export function Import() {
               <option key={slug} value={slug} />
             ))}
           </datalist>
+          {repos.length > 0 && (
+            <Select
+              label="Repo"
+              hint="For new cards, except an export’s"
+              value={choices.repo}
+              onChange={({ target }) => choose({ repo: target.value })}
+            >
+              <RepoOptions />
+            </Select>
+          )}
           <Input
             label="Column of titles"
             placeholder="Found by itself"
