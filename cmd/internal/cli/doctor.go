@@ -24,11 +24,12 @@ func doctorVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "List the cards that will not move by themselves, and what to do",
-		Example: "  board doctor --board main",
+		Example: "  board doctor --board main\n  board doctor --sandbox",
 	}
 	board := cmd.Flags().String("board", "", "only this `BOARD`")
 	limit := cmd.Flags().IntP("limit", "L", 50, "print at most `N`, the worst first")
-	return a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+	confined := cmd.Flags().Bool("sandbox", false, "show what each agent's workers and each repo's checks can reach, by board.yaml")
+	return a.orReaches(confined, a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		answer, err := client.StuckCards(ctx, c, client.Optional(*board), *limit)
 		if err != nil {
 			return err
@@ -57,7 +58,7 @@ func doctorVerb(a *App) *cobra.Command {
 				s.Card.Id, display.Line(s.Card.Title), display.Line(s.Problem), display.Line(s.Advice)))
 		}
 		return a.print(stuck, strings.Join(entries, "\n"))
-	})
+	}))
 }
 
 // otherTrouble lists failing receivers and recurring cards as if they were cards, with a dash for an id.

@@ -60,8 +60,12 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
 	cmd.Flags().StringArrayVar(&config.Args, "arg", nil, "a further `ARGUMENT` for the agent's program; repeat it for more")
 	durationFlag(cmd, &silence, "silence", "stop a worker that shows no life for this `DURATION`; 0 never does (default 30m for an agent, 0 for a command)", time.Second)
 	boolFlag(cmd, &config.Breaker, "breaker", "stop the agent when three cards in a row fail at once (default on for an agent)")
-	boolFlag(cmd, &config.Sandbox, "sandbox", "confine workers with bubblewrap (default on for an agent)")
+	boolFlag(cmd, &config.Sandbox, "sandbox", "give workers only what is named (default on for an agent)")
+	cmd.Flags().StringArrayVar(&config.Readable, "readable", nil, "a further `PATH` that workers may read in the sandbox; repeat it for more")
 	cmd.Flags().StringArrayVar(&config.Writable, "writable", nil, "a further `PATH` that workers may write in the sandbox; repeat it for more")
+	cmd.Flags().StringSliceVar(&config.Variables, "variables", nil, "the `NAMES` of your variables that workers get in the sandbox")
+	cmd.Flags().StringSliceVar(&config.Network, "network", nil, "further `HOSTS` and local ports that workers may reach from the sandbox, or open")
+	cmd.Flags().StringSliceVar(&config.MCP, "mcp", nil, "the `NAMES` of your own MCP servers that a coding agent may use")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options := connect.Options{LookupEnv: a.LookupEnv, Unattended: true}

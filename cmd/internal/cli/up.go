@@ -43,6 +43,9 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 		if f.File, err = fleet.Load(client.Value(optionalArgument(args, 0))); err != nil {
 			return err
 		}
+		if err := f.File.CheckSandbox(f.Say); err != nil {
+			return err
+		}
 		n := &notify.Notifier{Say: f.Say}
 		if n.Receivers, err = notify.OpenAll(f.File.Notify, a.env); err != nil {
 			return err

@@ -48,3 +48,16 @@ func CutMiddle(text string, keep int) string {
 	}
 	return fmt.Sprintf("%s\n[… %d characters cut …]\n%s", text[:head], cut, text[tail:])
 }
+
+// WholeRunes drops a character whose last bytes are missing from the end of text.
+func WholeRunes(text []byte) []byte {
+	for start := len(text) - 1; start >= max(0, len(text)-utf8.UTFMax); start-- {
+		if utf8.RuneStart(text[start]) {
+			if !utf8.FullRune(text[start:]) {
+				return text[:start]
+			}
+			break
+		}
+	}
+	return text
+}

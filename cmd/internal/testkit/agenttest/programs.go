@@ -17,7 +17,7 @@ import (
 	"testing"
 )
 
-//go:embed programs/package.json programs/package-lock.json
+//go:embed programs/package.json programs/package-lock.json srt/package.json srt/package-lock.json
 var pinned embed.FS
 
 // Programs returns a folder that holds `claude`, `codex` and `claude-agent-acp`, in the versions that programs/ pins.
@@ -31,13 +31,32 @@ func Programs(t testing.TB) string {
 	return bin
 }
 
-var installed = sync.OnceValues(func() (string, error) {
+// SRT returns a folder that holds `srt`, the sandbox for macOS, which runs on Linux too.
+func SRT(t testing.TB) string {
+	t.Helper()
+	bin, err := installedSRT()
+	if err != nil {
+		t.Fatalf("install srt: %v", err)
+	}
+	return bin
+}
+
+var (
+	installed    = sync.OnceValues(func() (string, error) { return install("programs", "claude", linkPrograms) })
+	installedSRT = sync.OnceValues(func() (string, error) {
+		return install("srt", "srt", func(_, bin string) error { return os.Symlink("../node_modules/.bin/srt", filepath.Join(bin, "srt")) })
+	})
+)
+
+// install puts the packages that a folder pins in the user's cache. link fills their bin folder, and makes last the
+// program that marks the whole as installed.
+func install(folder, last string, link func(dir, bin string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	versions, _ := pinned.ReadFile("programs/package-lock.json")
-	dir := filepath.Join(cache, "agentboard", fmt.Sprintf("agent-programs-%.6x", sha256.Sum256(versions)))
+	versions, _ := pinned.ReadFile(folder + "/package-lock.json")
+	dir := filepath.Join(cache, "agentboard", fmt.Sprintf("agent-%s-%.6x", folder, sha256.Sum256(versions)))
 	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
 		return "", err
 	}
@@ -50,22 +69,22 @@ var installed = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	bin := filepath.Join(dir, "bin")
-	if _, err := os.Stat(filepath.Join(bin, "claude")); err == nil {
+	if _, err := os.Stat(filepath.Join(bin, last)); err == nil {
 		return bin, nil
 	}
-	return bin, install(dir, bin)
-})
-
-func install(dir, bin string) error {
-	files, _ := fs.Sub(pinned, "programs")
+	files, _ := fs.Sub(pinned, folder)
 	if err := errors.Join(os.RemoveAll(dir), os.CopyFS(dir, files), os.Mkdir(bin, 0o750)); err != nil {
-		return err
+		return "", err
 	}
 	npm := exec.CommandContext(context.Background(), "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
 	npm.Dir = dir
 	if out, err := npm.CombinedOutput(); err != nil {
-		return fmt.Errorf("npm ci: %w\n%s", err, out)
+		return "", fmt.Errorf("npm ci: %w\n%s", err, out)
 	}
+	return bin, link(dir, bin)
+}
+
+func linkPrograms(dir, bin string) error {
 	native, _ := filepath.Glob(filepath.Join(dir, "node_modules/@anthropic-ai/claude-code-*/claude"))
 	if len(native) == 0 {
 		return errors.New("npm has no build of Claude Code for this system")
@@ -73,7 +92,7 @@ func install(dir, bin string) error {
 	return errors.Join(
 		os.Symlink("../node_modules/.bin/codex", filepath.Join(bin, "codex")),
 		os.Symlink("../node_modules/.bin/claude-agent-acp", filepath.Join(bin, "claude-agent-acp")),
-		os.Symlink(native[0], filepath.Join(bin, "claude")), // Last, since it marks the whole as installed.
+		os.Symlink(native[0], filepath.Join(bin, "claude")),
 	)
 }
 

@@ -63,7 +63,11 @@ type Agent struct {
 	EnvDir        string         `json:"env-dir"`
 	Concurrency   *int           `json:"concurrency"`
 	Sandbox       *bool          `json:"sandbox"`
+	Readable      []string       `json:"readable"`
 	Writable      []string       `json:"writable"`
+	Variables     []string       `json:"variables"`
+	Network       []string       `json:"network"`
+	MCP           []string       `json:"mcp"`
 	Silence       *time.Duration `json:"silence"`
 	Breaker       *bool          `json:"breaker"`
 	DoneOnExit    bool           `json:"done-on-exit"`
@@ -109,7 +113,7 @@ func (a *Agent) Check() error {
 			return errors.New(fault.From(err).Message)
 		}
 	}
-	return nil
+	return checkReach(a.Variables, a.Network)
 }
 
 func isPerson(runtime string) bool { return runtime == "human" || runtime == "session" }
@@ -174,6 +178,13 @@ func (f File) resolve(path string) string {
 	return filepath.Join(filepath.Dir(f.Path), path)
 }
 
+func (f File) resolveAll(paths []string) (all []string) {
+	for _, path := range paths {
+		all = append(all, f.resolve(path))
+	}
+	return all
+}
+
 // envFile is where an agent's own variables are, or empty.
 func (f File) envFile(name string) string {
 	if dir := f.Agents[name].EnvDir; dir != "" {
@@ -198,12 +209,11 @@ func (f File) lane(name string) lane.Config {
 	c.Sandbox, c.Breaker = new(valueOr(a.Sandbox, true)), new(valueOr(a.Breaker, true))
 	c.Concurrency, c.Lease = valueOr(a.Concurrency, c.Concurrency), valueOr(a.Lease, c.Lease)
 	c.Linger, c.RateLimitWait = valueOr(a.Linger, c.Linger), valueOr(a.RateLimitWait, c.RateLimitWait)
-	for _, path := range a.Writable {
-		c.Writable = append(c.Writable, f.resolve(path))
-	}
+	c.Reach = sandbox.Reach{Readable: f.resolveAll(a.Readable), Writable: f.resolveAll(a.Writable), Variables: a.Variables, Network: a.Network}
+	c.MCP = a.MCP
 	c.ReadOnly, c.Prices = []string{f.Path}, f.Prices
-	for _, other := range f.Agents {
-		c.Hidden = append(c.Hidden, f.resolve(other.Env), f.resolve(other.EnvDir))
+	for _, other := range f.names() {
+		c.FleetEnv = append(c.FleetEnv, f.resolve(cmp.Or(f.Agents[other].Env, f.Agents[other].EnvDir)))
 	}
 	return c
 }

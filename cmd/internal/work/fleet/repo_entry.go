@@ -11,16 +11,19 @@ import (
 
 // Repo is an entry under repos.
 type Repo struct {
-	Path     string            `json:"path"`
-	Base     string            `json:"base"`
-	Remote   string            `json:"remote"`
-	Setup    string            `json:"setup"`
-	Checks   document.Commands `json:"check"`
-	Timeout  *time.Duration    `json:"timeout"`
-	Reviewer string            `json:"reviewer"`
-	Land     *client.Land      `json:"land"`
-	Sandbox  *bool             `json:"sandbox"`
-	Writable []string          `json:"writable"`
+	Path      string            `json:"path"`
+	Base      string            `json:"base"`
+	Remote    string            `json:"remote"`
+	Setup     string            `json:"setup"`
+	Checks    document.Commands `json:"check"`
+	Timeout   *time.Duration    `json:"timeout"`
+	Reviewer  string            `json:"reviewer"`
+	Land      *client.Land      `json:"land"`
+	Sandbox   *bool             `json:"sandbox"`
+	Readable  []string          `json:"readable"`
+	Writable  []string          `json:"writable"`
+	Variables []string          `json:"variables"`
+	Network   []string          `json:"network"`
 }
 
 // Check finds what is wrong with a repo's keys, taken together.
@@ -31,13 +34,10 @@ func (r *Repo) Check() error {
 	case r.Timeout != nil && *r.Timeout <= 0:
 		return errors.New("its timeout must be more than 0")
 	}
-	return nil
+	return checkReach(r.Variables, r.Network)
 }
 
 // reach is what a repo's entry grants to its workers, its setup and its checks.
-func (f File) reach(r Repo) (reach sandbox.Reach) {
-	for _, path := range r.Writable {
-		reach.Writable = append(reach.Writable, f.resolve(path))
-	}
-	return reach
+func (f File) reach(r Repo) sandbox.Reach {
+	return sandbox.Reach{Readable: f.resolveAll(r.Readable), Writable: f.resolveAll(r.Writable), Variables: r.Variables, Network: r.Network}
 }

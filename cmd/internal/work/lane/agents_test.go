@@ -116,7 +116,7 @@ func TestAnAgentEditsCommitsAndReportsAsItsRun(t *testing.T) {
 		card := b.give("Greet",
 			reply{Say: "I will write it.", Write: filepath.Join(b.work, "hello.txt"), Content: "Hello"},
 			reply{Shell: `git add --all && git commit -qm Greet && board comment "$BOARD_CARD" "from the shell" && echo "$BOARD_TOKEN is mine"`},
-			reply{Shell: "touch ~/outside"},
+			reply{Shell: "touch ~/outside /usr/outside"},
 			reply{Tool: "card_comment", Args: map[string]any{"body": "from the tool"}},
 			agenttest.Complete("It greets."), reply{Say: "Goodbye."})
 		b.driveOnce()

@@ -69,21 +69,23 @@ func TestASandboxedWorkerStaysInBounds(t *testing.T) {
 	b.work = filepath.Join(b.dir, "project")
 	for name, content := range map[string]string{
 		"project/board.yaml": "agents: {}", "project/agents/ada.env": "A=b", "project/agents/grace.env": "KEY=grace's own",
-		".claude/settings.json": "{}", ".claude/.credentials.json": "old", ".codex/config.toml": "", "cache/file": "", "notes": "mine",
+		".claude/settings.json": "{}", ".claude/projects/chat": "mine", ".codex/auth.json": `{"key": "mine"}`, "cache/file": "", "notes": "mine", "diary": "mine",
+		".config/git/ignore": "ignored",
 	} {
 		b.write(name, content)
 	}
 	b.git("init", "-q")
-	b.env = []string{"BOARD_DATA_DIR=" + b.server.DataDir}
+	b.board("member", "edit", "ada", "--runtime", "claude-code")
+	b.env = []string{"BOARD_DATA_DIR=" + b.server.DataDir, "NAMED=yes", "UNNAMED=yes"}
 	allowed := []string{
-		"touch file", "git add --all", "git commit -qm Work", "touch /tmp/file", "touch ~/cache/new", "grep -q mine ~/notes",
-		"grep -q {} $CLAUDE_CONFIG_DIR/settings.json", "touch $CODEX_HOME/state", "echo renewed > $CLAUDE_CONFIG_DIR/.credentials.json",
+		"touch file ignored", "git add --all", "git commit -qm Work", "touch /tmp/file", "touch ~/cache/new", "grep -q mine ~/notes", "touch ~/file",
+		"grep -q {} $CLAUDE_CONFIG_DIR/settings.json", "touch $CLAUDE_CONFIG_DIR/state", `[ "$A$NAMED" = byes ]`,
 	}
 	refused := []string{
-		"touch ~/file", "echo >> ~/notes", "echo >> board.yaml", "rm board.yaml", "mv agents elsewhere", "mv .git elsewhere",
+		"echo >> ~/notes", "echo >> board.yaml", "rm board.yaml", "mv agents elsewhere", "mv .git elsewhere", "git ls-files --error-unmatch ignored",
 		"touch .git/hooks/pre-commit", "git config core.fsmonitor true", "echo {} > .mcp.json", "rmdir .mcp.json",
-		"touch .claude/settings.json", "touch .codex/config.toml", "echo >> ~/.claude/settings.json",
-		"echo >> $CLAUDE_CONFIG_DIR/settings.json", "echo >> ~/.codex/config.toml", "touch ~/.claude.json",
+		"touch .claude/settings.json", "touch .codex/config.toml", "echo >> ~/.claude/settings.json", "echo >> $CLAUDE_CONFIG_DIR/settings.json",
+		"grep -rq mine ~/diary ~/.claude ~/.codex ~/.local/state", `[ -n "$UNNAMED" ]`,
 		"grep -q KEY agents/grace.env", "grep -q bt_ ~/.config/board/login.json", "grep -q bt_ " + b.server.DataDir + "/owner.token",
 		"grep -qs 'BOARD_TOKEN=b[t]_' /proc/*/environ", "umount agents",
 	}
@@ -92,7 +94,7 @@ func TestASandboxedWorkerStaysInBounds(t *testing.T) {
 		script += fmt.Sprintf("(%s) && echo could %d.\n", attempt, i)
 	}
 	card := b.create("Try everything")
-	b.once(script+"true", "--sandbox", "--done-on-exit", "--env-dir", "agents", "--writable", "../cache")
+	b.once(script+"true", "--sandbox", "--done-on-exit", "--env-dir", "agents", "--writable", "../cache", "--readable", "../notes", "--variables", "NAMED", "--runtime", "claude-code")
 
 	log := b.log(b.wantRuns(card, done)).Text
 	for i, attempt := range append(allowed, refused...) {
@@ -100,8 +102,8 @@ func TestASandboxedWorkerStaysInBounds(t *testing.T) {
 			t.Errorf("%s: succeeded is %t in\n%s", attempt, could, log)
 		}
 	}
-	if author, login := b.git("log", "--format=%an"), b.read(".claude/.credentials.json"); author != "ada" || login != "renewed\n" {
-		t.Errorf("the commit is by %q, and the login is %q", author, login)
+	if author := b.git("log", "--format=%an"); author != "ada" || b.exists("file") {
+		t.Errorf("the commit is by %q, and a file reached the person's home is %t", author, b.exists("file"))
 	}
 	for _, name := range []string{".mcp.json", ".claude", ".codex"} {
 		if b.exists("project/" + name) {
@@ -123,15 +125,25 @@ func TestAGuardLastsUntilTheLastWorkerHasEnded(t *testing.T) {
 	}
 }
 
-func TestWithNoSandboxTheLaneSaysSoOnce(t *testing.T) {
+func TestWithNoSandboxNothingRunsUnlessItIsTurnedOff(t *testing.T) {
 	b := newRig(t)
 	b.env = []string{"PATH=" + b.dir}
-	cards := []string{b.create("One"), b.create("Two")}
+	card := b.create("Work")
 	lane := b.start("--sandbox", "--done-on-exit", "--", "/bin/echo")
-	b.untilStatus(cards[1], client.CardStatusDone)
-	if said := lane.said(); strings.Count(said, "There is no sandbox, because bubblewrap is not installed") != 1 {
-		t.Errorf("the lane said:\n%s", said)
+	lane.wantExit(2)
+	b.wantText("the lane's refusal", lane.said(), "there is no sandbox", "apt install bubblewrap", "--sandbox=off")
+
+	b.token = b.server.OwnerToken
+	const file = "agents:\n  ada: {runtime: shell, command: [/bin/echo], done-on-exit: true, once: true"
+	b.write("board.yaml", file+"}")
+	b.wantText("the refusal of board up", b.up(2), "there is no sandbox", "apt install bubblewrap", "`sandbox: off` to the agent ada")
+	if runs := b.runs(card); len(runs) > 0 {
+		t.Fatalf("the card has %d runs", len(runs))
 	}
+
+	b.write("board.yaml", file+", sandbox: off}")
+	b.wantText("what board up said", b.up(0), "The sandbox is off. Workers can read and change all")
+	b.wantRuns(card, done)
 }
 
 func TestAWorkersToolsNeverFallBackToASavedLogin(t *testing.T) {

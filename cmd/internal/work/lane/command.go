@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/sandbox"
 )
 
 // The exit codes with a meaning, which are those of sysexits.h.
@@ -17,11 +18,11 @@ const (
 
 // runCommand gives a plain command the brief, and judges it by its exit.
 func (l launch) runCommand(ctx context.Context) *verdict {
-	w, err := l.start(l.Command, nil)
+	w, err := l.start(l.prepare(ctx), l.Command, nil)
 	if err != nil {
 		return failure(fmt.Sprintf("The worker could not be started: %v", err))
 	}
-	defer w.Close()
+	defer l.finish(ctx, w)
 	var copying sync.WaitGroup
 	copying.Go(func() {
 		_, _ = io.WriteString(w.Stdin, l.brief) // A worker need not read it.
@@ -39,7 +40,7 @@ func (l launch) runCommand(ctx context.Context) *verdict {
 }
 
 // judgeExit reads a worker's exit. Its prose never decides an outcome or a retry.
-func (l launch) judgeExit(w *worker) *verdict {
+func (l launch) judgeExit(w *sandbox.Process) *verdict {
 	headline := "The worker " + w.HowItEnded() + "."
 	switch code := w.Status.ExitStatus(); {
 	case code == 0 && l.output.markedAsError():

@@ -7,6 +7,8 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/repo"
+	"agentboard/cmd/internal/work/sandbox"
+	"agentboard/cmd/internal/work/sandbox/network"
 	"agentboard/store/fault"
 )
 
@@ -50,8 +52,14 @@ type Config struct {
 	Silence *time.Duration
 	// Breaker stops an agent whose cards keep failing at once, and Sandbox confines the workers. Default: on for a driver.
 	Breaker, Sandbox *bool
-	// In the sandbox, a worker may also write to Writable, cannot change ReadOnly, and cannot read Hidden.
-	Writable, ReadOnly, Hidden []string
+	// Reach is what the sandbox lets through beyond its defaults. Its paths may be relative.
+	sandbox.Reach
+	// MCP names those of the person's own MCP servers that a coding agent may use.
+	MCP []string
+	// ReadOnly paths cannot be changed in the sandbox, even in a folder that can.
+	ReadOnly []string
+	// FleetEnv are the env files and env folders of all the agents beside this one. No worker or check reads them.
+	FleetEnv []string
 	// Once runs one card, and does not wait for one.
 	Once bool
 	// DoneOnExit makes an exit with 0 a success.
@@ -95,6 +103,9 @@ func (c Config) checkFlags(board *client.Client) error {
 		return fault.New(fault.Invalid, "--model and --arg are for a driver; give a plain command its arguments yourself")
 	case !plain && (c.DoneOnExit || c.Usage != ""):
 		return fault.New(fault.Invalid, "--done-on-exit and --usage are for a plain command; a driver takes the agent's report, and counts its usage")
+	}
+	if err := network.Check(c.Network); err != nil {
+		return fault.New(fault.Invalid, "--network: %v", err)
 	}
 	if c.EnvDir != "" && !isFolder(c.EnvDir) {
 		return fault.New(fault.Invalid, "--env-dir %s is not a folder; it should hold a file AGENT.env for each agent", c.EnvDir)

@@ -6,6 +6,7 @@ import (
 	_ "embed" // for the instructions
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/driver"
 	"agentboard/cmd/internal/work/driver/usage"
+	"agentboard/cmd/internal/work/sandbox"
 )
 
 //go:embed instructions.md
@@ -28,27 +30,38 @@ const (
 	exitTime = 3 * time.Second
 	// mostToolRetry is under the minute after which agents give up on a tool.
 	mostToolRetry = 45 * time.Second
+	// mostRenewals bounds how often one run starts its program again for a new login.
+	mostRenewals = 5
 )
+
+// errLoginRenewed comes with the ending of a program whose login was void because someone else had renewed it.
+var errLoginRenewed = errors.New("the login was renewed")
 
 // converse has the driver's program work on the card, in the card's earlier conversation if this machine has it.
 func (l launch) converse(ctx context.Context) *verdict {
-	if l.env["BOARD_RETRY"] == "" { // The agent's report must outlast a restart of the board, as its run does.
-		l.env["BOARD_RETRY"] = min(l.Lease, mostToolRetry).String()
+	box := l.prepare(ctx)
+	if box.Env["BOARD_RETRY"] == "" { // The agent's report must outlast a restart of the board, as its run does.
+		box.Env["BOARD_RETRY"] = min(l.Lease, mostToolRetry).String()
 	}
 	options := driver.Options{
-		Dir: l.dir, Model: cmp.Or(client.Value(l.won.Card.Model), l.Model), Instructions: instructions, Args: l.Args,
-		Tools: []string{l.self, "mcp"}, ToolVariables: l.variables(),
+		Dir: box.WorkDir(), Model: cmp.Or(client.Value(l.won.Card.Model), l.Model), Instructions: instructions, Args: l.Args,
+		Tools: []string{box.Seen(l.self), "mcp"}, ToolVariables: l.variables(),
 	}
-	options.ToolVariables["BOARD_RETRY"] = l.env["BOARD_RETRY"]
+	options.ToolVariables["BOARD_RETRY"] = box.Env["BOARD_RETRY"]
 	l.memory.Recall(&options.Resume, l.conversationKey()...)
 
-	ending, err := l.talk(ctx, options)
-	if errors.Is(err, driver.ErrForgotten) {
-		l.output.Step(driver.Step{Kind: driver.Note, Text: "The earlier conversation is gone, so this one starts from the brief."})
-		options.Resume = ""
-		ending, err = l.talk(ctx, options)
+	ending, err := l.talk(ctx, box, options)
+	for renewals := 0; errors.Is(err, errLoginRenewed) && renewals < mostRenewals; renewals++ {
+		l.remark("The login was renewed meanwhile, so the agent goes on with the new one.")
+		l.memory.Recall(&options.Resume, l.conversationKey()...)
+		ending, err = l.talk(ctx, box, options)
 	}
-	if err != nil {
+	if errors.Is(err, driver.ErrForgotten) {
+		l.remark("The earlier conversation is gone, so this one starts from the brief.")
+		options.Resume = ""
+		ending, err = l.talk(ctx, box, options)
+	}
+	if err != nil && !errors.Is(err, errLoginRenewed) {
 		return l.cannotStart(err)
 	}
 	if ending.Cause == driver.ContextFull {
@@ -66,19 +79,21 @@ func (r *run) conversationKey() []string {
 }
 
 // talk sees one process of the program through, from its start to its end.
-func (l launch) talk(ctx context.Context, options driver.Options) (driver.Ending, error) {
-	w, err := l.start(l.driver.Command(options))
+func (l launch) talk(ctx context.Context, box sandbox.Box, options driver.Options) (driver.Ending, error) {
+	args, variables := l.driver.Command(options)
+	w, err := l.start(box, args, variables)
 	if err != nil {
 		return driver.Ending{}, err
 	}
-	defer w.Close()
+	defer l.finish(ctx, w)
+	maps.Copy(options.ToolVariables, w.Proxy) // The board may be on another machine.
 	talked := make(chan struct{})
 	var helpers sync.WaitGroup
 	helpers.Go(func() { l.output.readDiagnostics(w.Stderr) })
 	helpers.Go(func() { l.dismiss(ctx, w, talked) })
 
 	var ending driver.Ending
-	conversation, err := l.driver.Open(ctx, w.Stdin, w.Stdout, options, listener{l.output, l.run})
+	conversation, err := l.driver.Open(ctx, w.Stdin, w.Stdout, options, l.listener())
 	if err == nil {
 		ending = l.takeTurns(ctx, conversation, options.Resume != "")
 	} else if known, ok := errors.AsType[*driver.Ending](err); ok {
@@ -91,12 +106,15 @@ func (l launch) talk(ctx context.Context, options driver.Options) (driver.Ending
 	if ending.Cause == driver.Exited {
 		ending.Words = fmt.Sprintf("%s %s.\n%s", l.program.Executable, w.HowItEnded(), cmp.Or(l.output.ending(), ending.Words))
 	}
+	if ending.Cause == driver.Credentials && ctx.Err() == nil && w.LoginRenewed() {
+		return ending, errLoginRenewed
+	}
 	return ending, err
 }
 
 // dismiss ends the program once the talking is over. When ctx ends first, the driver has part of the worker's grace
 // in which to interrupt the agent and hear its last totals.
-func (l launch) dismiss(ctx context.Context, w *worker, talked <-chan struct{}) {
+func (l launch) dismiss(ctx context.Context, w *sandbox.Process, talked <-chan struct{}) {
 	select {
 	case <-talked:
 	case <-w.Exited:
@@ -144,7 +162,7 @@ func (r *run) stillOpen(ctx context.Context) bool {
 // judgeEnding is for a run that the agent did not report. If it did, the board keeps that report.
 func (r *run) judgeEnding(ending driver.Ending) *verdict {
 	program, host := r.program.Executable, client.Value(r.Claim.Host)
-	words := plaintext.CutMiddle(r.output.secrets.maskText(ending.Words), endingBytes)
+	words := plaintext.CutMiddle(r.output.secrets.MaskText(ending.Words), endingBytes)
 	switch ending.Cause {
 	case driver.Finished:
 		return failure("The agent stopped without a report, though it was asked for one. Its last words:", words)
@@ -181,6 +199,14 @@ func (r *run) judgeEnding(ending driver.Ending) *verdict {
 type listener struct {
 	*output
 	run *run
+	// earlier is what the run's earlier processes have used.
+	earlier usage.Totals
+}
+
+func (r *run) listener() listener {
+	r.output.mu.Lock()
+	defer r.output.mu.Unlock()
+	return listener{output: r.output, run: r, earlier: r.output.meter.Totals}
 }
 
 func (l listener) Began(conversation, model string) {
@@ -195,5 +221,8 @@ func (l listener) Began(conversation, model string) {
 func (l listener) Used(used driver.Usage) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.meter.Totals = usage.Totals{Tokens: used.Tokens, Turns: used.Turns, Cost: client.Value(used.CostUSD), Output: used.Output, Cached: used.Cached}
+	l.meter.Totals = usage.Totals{
+		Tokens: l.earlier.Tokens + used.Tokens, Turns: l.earlier.Turns + used.Turns, Cost: l.earlier.Cost + client.Value(used.CostUSD),
+		Output: l.earlier.Output + used.Output, Cached: l.earlier.Cached + used.Cached,
+	}
 }

@@ -74,7 +74,7 @@ func (l launch) inRepo(ctx context.Context, r *repo.Repo) *verdict {
 }
 
 func (l launch) conclude(ctx context.Context, r *repo.Repo, space *repo.Workspace, previous string) *verdict {
-	result := client.Optional(l.output.secrets.maskText(client.Value(l.finished).text))
+	result := client.Optional(l.output.secrets.MaskText(client.Value(l.finished).text))
 	if err := l.submit(ctx, r, space, previous, result); err != nil {
 		return l.repoTrouble(err)
 	}
@@ -158,12 +158,12 @@ func (l launch) submit(ctx context.Context, r *repo.Repo, space *repo.Workspace,
 		}
 	}
 	for i, check := range change.Checks {
-		change.Checks[i].Output = l.output.secrets.maskText(check.Output)
+		change.Checks[i].Output = l.output.secrets.MaskText(check.Output)
 		l.note("The check %q %s in %.0f s.", check.Name, map[bool]string{true: "passed", false: "failed"}[check.Passed], check.Seconds)
 	}
 	for _, patch := range []*string{change.Patch, change.RoundPatch} {
 		if patch != nil {
-			*patch = l.output.secrets.maskText(*patch)
+			*patch = l.output.secrets.MaskText(*patch)
 		}
 	}
 	change.Card, change.Run, change.Result = l.won.Card.Id, l.won.Run.Id, result

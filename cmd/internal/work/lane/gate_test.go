@@ -102,8 +102,6 @@ func TestNoWorkerSetupOrCheckSeesACredentialThatCanPush(t *testing.T) {
 	}
 	b.in(b.work, "config", "http.extraHeader", "made-up-secret")
 	b.env = []string{"GH_TOKEN=made-up-secret", "GITHUB_TOKEN=made-up-secret", "SSH_AUTH_SOCK=" + filepath.Join(b.dir, "agent")}
-	// With the home folder in sight, as it is outside a test.
-	b.write("my shop/board.yaml", strings.ReplaceAll(b.read("my shop/board.yaml"), "[~/notes]", `["~"]`))
 	b.open()
 	b.untilStatus(b.give("Look", "touch a; sh look.sh >> ~/notes/seen 2>&1"), client.CardStatusDone)
 	if seen := b.read("notes/seen"); strings.Count(seen, "looked") < 4 || strings.Contains(seen, "made-up-secret") || strings.Contains(seen, "SSH_AUTH_SOCK") {

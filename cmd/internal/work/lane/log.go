@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plaintext"
 )
 
 const (
@@ -48,13 +49,13 @@ func (s *spool) unsent() (pieces []piece) {
 		next = max(next, offset)
 		for next < offset+int64(len(text)) {
 			rest := text[next-offset:]
-			p := piece{offset: next, text: string(wholeRunes(rest[:min(len(rest), logPieceBytes)]))}
+			p := piece{offset: next, text: string(plaintext.WholeRunes(rest[:min(len(rest), logPieceBytes)]))}
 			pieces, next = append(pieces, p), p.end()
 		}
 	}
 	tail, offset := s.tail.last()
 	if offset > int64(len(s.head)) {
-		take(wholeRunes(s.head), 0)
+		take(plaintext.WholeRunes(s.head), 0)
 		take(tail, offset)
 	} else {
 		take(append(s.head[:offset:offset], tail...), 0)

@@ -11,6 +11,7 @@ import (
 
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/driver/usage"
+	"agentboard/cmd/internal/work/sandbox/environment"
 )
 
 const (
@@ -27,7 +28,7 @@ type output struct {
 	prices     usage.Prices
 	askedModel string
 
-	secrets secrets
+	secrets environment.Secrets
 
 	mu  sync.Mutex
 	log spool
@@ -47,7 +48,7 @@ func newOutput(format usage.Format, earlier usage.Memory) *output {
 
 // read takes in one stream of a plain command, until it ends.
 func (o *output) read(stream io.Reader, isStdout bool) {
-	o.secrets.copy(stream, func(text []byte, last bool) {
+	o.secrets.Copy(stream, func(text []byte, last bool) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.lastLife = time.Now()
@@ -64,7 +65,7 @@ func (o *output) read(stream io.Reader, isStdout bool) {
 
 // readDiagnostics takes in the standard error of a driver's program, which is worth telling only if it dies.
 func (o *output) readDiagnostics(stream io.Reader) {
-	o.secrets.copy(stream, func(text []byte, _ bool) {
+	o.secrets.Copy(stream, func(text []byte, _ bool) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.both.add(text)
@@ -172,17 +173,4 @@ func (w *window) last() (text []byte, offset int64) {
 		}
 	}
 	return text, w.total - int64(len(text))
-}
-
-// wholeRunes drops a character whose last bytes are missing from the end of text.
-func wholeRunes(text []byte) []byte {
-	for start := len(text) - 1; start >= max(0, len(text)-utf8.UTFMax); start-- {
-		if utf8.RuneStart(text[start]) {
-			if !utf8.FullRune(text[start:]) {
-				return text[:start]
-			}
-			break
-		}
-	}
-	return text
 }

@@ -1,12 +1,14 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"agentboard/cmd/internal/work/git"
+	"agentboard/cmd/internal/work/sandbox/environment"
 )
 
 // repository is what a worker needs to commit in the working folder. It is found once, when the lane starts, since a
@@ -31,18 +33,19 @@ func findRepository(ctx context.Context, dir string) (found repository) {
 	return found
 }
 
-// ensureIdentity lets an agent commit under its own name where git knows of no author.
-func ensureIdentity(ctx context.Context, dir, agent string, env map[string]string) {
+// personsGit gives a worker in the person's folder what it needs of their git settings: the author, or the agent's own
+// name where git knows of none, and the list of files to ignore. It returns the path of that list.
+func personsGit(ctx context.Context, dir, agent string, env map[string]string) (variables map[string]string, ignoreList string) {
+	theirs, variables := git.In(dir, environment.List(env)), map[string]string{}
 	for setting, fallback := range map[string]string{"name": agent, "email": agent + "@board.invalid"} {
-		if known, _ := git.In(dir, listed(env)).Run(ctx, "config", "user."+setting); known != "" {
-			continue
-		}
+		known, _ := theirs.Run(ctx, "config", "user."+setting) // It fails for a setting that is not made.
 		for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-			if name := role + strings.ToUpper(setting); env[name] == "" {
-				env[name] = fallback
-			}
+			name := role + strings.ToUpper(setting)
+			variables[name] = cmp.Or(env[name], known, fallback)
 		}
 	}
+	ignoreList, _ = theirs.Run(ctx, "config", "--path", "core.excludesFile")
+	return variables, cmp.Or(ignoreList, filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "git", "ignore"))
 }
 
 // identity makes each commit in a card's own checkout the agent's.

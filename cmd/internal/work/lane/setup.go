@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"agentboard/cmd/internal/work/driver"
 	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/sandbox"
+	"agentboard/cmd/internal/work/sandbox/environment"
 	"agentboard/store/fault"
 )
 
@@ -28,15 +28,17 @@ const versionTime = time.Minute
 // lane is a Config with its defaults filled in.
 type lane struct {
 	Config
-	board   *client.Client
-	courier *courier
+	board    *client.Client
+	boardURL string
+	courier  *courier
 	// driver is nil for a plain command. program has only its Executable unless it is one that we support.
 	driver  driver.Driver
 	program driver.Program
 	// self is this program, which serves the board's tools to an agent.
-	self       string
-	sandboxed  bool
-	repository repository
+	self string
+	// sandboxOff says that the operator has turned the sandbox off. A plain command has none unless it is turned on.
+	sandboxed, sandboxOff bool
+	repository            repository
 	// state is this user's folder for what lasts between runs.
 	state  string
 	memory usage.Memory
@@ -52,7 +54,7 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	if err := config.checkFlags(board); err != nil {
 		return nil, err
 	}
-	l = &lane{Config: config, board: board, courier: &courier{board: board.WithRetry(0, nil)}}
+	l = &lane{Config: config, board: board, boardURL: board.URL(), courier: &courier{board: board.WithRetry(0, nil)}}
 	if l.Dir, err = filepath.Abs(l.Dir); err != nil {
 		return nil, err
 	}
@@ -67,6 +69,7 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	}
 
 	driven := l.driver != nil
+	l.sandboxOff = l.Sandbox != nil && !*l.Sandbox
 	for _, setting := range []**bool{&l.Breaker, &l.Sandbox} {
 		if *setting == nil {
 			*setting = &driven
@@ -75,10 +78,14 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	if driven && l.Silence == nil {
 		l.Silence = new(DefaultSilence)
 	}
-	if len(l.Writable) > 0 && !*l.Sandbox && config.Sandbox == nil {
-		return nil, fault.New(fault.Invalid, "--writable is for the sandbox; add --sandbox")
+	if len(slices.Concat(l.Readable, l.Writable, l.Variables, l.Network)) > 0 && !*l.Sandbox && config.Sandbox == nil {
+		return nil, fault.New(fault.Invalid, "--readable, --writable, --variables and --network are for the sandbox; add --sandbox")
 	}
-	l.sandboxed = *l.Sandbox && sandbox.Available() == nil
+	if l.sandboxed = *l.Sandbox; l.sandboxed {
+		if err := sandbox.Available(); err != nil {
+			return nil, fault.New(fault.Invalid, "there is no sandbox: %v\nTo let workers do all that you can, add --sandbox=off.", err)
+		}
+	}
 	if driven || l.sandboxed {
 		l.repository = findRepository(ctx, l.Dir)
 	}
@@ -124,12 +131,13 @@ func (l *lane) chooseDriver(ctx context.Context) error {
 
 // checkProgram looks for the worker's program, and starts one that we support to see that it can.
 func (l *lane) checkProgram(ctx context.Context) error {
-	env := inherited(l.Environ, false)
+	env := l.inherited()
 	if l.EnvFile != "" {
-		var err error
-		if env, _, err = l.environment(client.Value(l.Claim.Agent)); err != nil {
+		own, err := l.environment(client.Value(l.Claim.Agent))
+		if err != nil {
 			return fault.New(fault.Invalid, "%v", err)
 		}
+		env = own.env
 	}
 	path, err := l.findProgram(env)
 	if err != nil {
@@ -141,7 +149,7 @@ func (l *lane) checkProgram(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, versionTime)
 	defer cancel()
 	trial := exec.CommandContext(ctx, path, "--version") //nolint:gosec // It is the program that the operator chose.
-	trial.Env, trial.Dir, trial.WaitDelay = listed(env), "/", time.Second
+	trial.Env, trial.Dir, trial.WaitDelay = environment.List(env), "/", time.Second
 	trial.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // A Ctrl-C is for the lane.
 	if out, err := trial.CombinedOutput(); err != nil {
 		return fault.New(fault.Invalid, "%s does not start (%v); install it again with `%s`\n%s",
@@ -174,15 +182,10 @@ func (l *lane) findProgram(env map[string]string) (string, error) {
 	return "", fmt.Errorf("cannot run %q: %w", name, cause)
 }
 
-// saidNoSandbox keeps several lanes in one process from each saying so.
-var saidNoSandbox sync.Once
-
 // moveIn readies the state folder, and says what the operator should know at the start. It returns what clears up.
 func (l *lane) moveIn() (moveOut func()) {
-	if *l.Sandbox && !l.sandboxed {
-		saidNoSandbox.Do(func() {
-			l.Say("There is no sandbox, because %v. Workers can read and change all that this user can.", sandbox.Available())
-		})
+	if l.sandboxOff {
+		l.Say("The sandbox is off. Workers can read and change all of this user's files and logins, and reach every host and local service.")
 	}
 	if home, err := os.UserHomeDir(); err == nil && l.sandboxed && slices.Contains([]string{home, "/"}, l.Dir) {
 		l.Say("The working folder is %s, so workers can change nearly all of it. A project's folder is safer.", l.Dir)
@@ -199,11 +202,4 @@ func (l *lane) moveIn() (moveOut func()) {
 	l.state, l.memory = state, usage.Memory{Dir: filepath.Join(state, "memory")}
 	l.memory.ForgetOld()
 	return moveOut
-}
-
-func listed(env map[string]string) (list []string) {
-	for name, value := range env {
-		list = append(list, name+"="+value)
-	}
-	return list
 }

@@ -58,7 +58,7 @@ func (t *transcript) batch() []client.StepInput {
 // Step adds a step to the transcript, and in plain words to the log.
 func (o *output) Step(step driver.Step) {
 	fit := func(text string, chars int) string {
-		return plaintext.CutMiddle(plaintext.Clean(o.secrets.maskText(text)), chars)
+		return plaintext.CutMiddle(plaintext.Clean(o.secrets.MaskText(text)), chars)
 	}
 	step.Text, step.Tool, step.Call = fit(step.Text, stepChars), fit(step.Tool, nameChars), fit(step.Call, nameChars)
 	step.Files = slices.Clone(step.Files[:min(len(step.Files), stepFiles)])

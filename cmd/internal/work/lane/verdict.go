@@ -50,7 +50,7 @@ func (r *run) report(ctx context.Context, v verdict) {
 }
 
 func (r *run) send(ctx context.Context, v verdict) (err error) {
-	card, id, text := r.won.Card.Id, &r.won.Run.Id, r.output.secrets.maskText(v.text)
+	card, id, text := r.won.Card.Id, &r.won.Run.Id, r.output.secrets.MaskText(v.text)
 	tokens, turns, cost := r.output.totals().Fields()
 	if v.outcome != client.RunOutcomeReleased {
 		_, err = client.CardFinish(ctx, r.own, client.CardFinishInput{

@@ -2,21 +2,21 @@ package lane
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/client/connect"
-	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/work/driver"
 	"agentboard/cmd/internal/work/sandbox"
-	"agentboard/cmd/internal/work/sandbox/keeper"
+	"agentboard/cmd/internal/work/sandbox/network"
 )
 
 // lockPoll is how often a worker that waits for its card's last one looks again.
@@ -25,30 +25,24 @@ const lockPoll = 100 * time.Millisecond
 // launch is what each process of a run starts with.
 type launch struct {
 	*run
-	env map[string]string
-	// dir is the working folder, and site is set if that is the card's own.
+	workerEnv
+	// dir is the real path of the working folder, and site is set if that is the card's own.
 	dir, brief string
 	site       *sandbox.Site
 	// cardLock keeps a second worker off the card on this machine.
 	cardLock *os.File
 }
 
-// worker is a running process, which must be stopped and then closed.
-type worker struct {
-	*keeper.Process
-	confined sandbox.Confined
-}
-
 // perform does the run's work, and returns when no process of it is left. The end of ctx stops it.
 func (r *run) perform(ctx context.Context) *verdict {
-	env, found, err := r.environment(r.won.Run.Agent.Name)
+	own, err := r.environment(r.won.Run.Agent.Name)
 	if err != nil {
 		return r.cannotStart(err)
 	}
-	maps.Copy(env, r.variables())
-	r.output.secrets = found.with(r.won.RunToken)
+	own.secretVariables["BOARD_TOKEN"] = r.won.RunToken
+	r.output.secrets = own.secrets.With(r.won.RunToken)
 	if *r.Breaker || r.driver != nil {
-		if _, err := r.findProgram(env); err != nil {
+		if _, err := r.findProgram(own.env); err != nil {
 			return r.cannotStart(err)
 		}
 	}
@@ -58,12 +52,7 @@ func (r *run) perform(ctx context.Context) *verdict {
 	}
 	defer func() { _ = errors.Join(os.Remove(lock.Name()), lock.Close()) }() // A lock that is left is taken over.
 
-	l := launch{run: r, env: env, dir: r.Dir, brief: r.won.Context, cardLock: lock}
-	if r.driver != nil || r.sandboxed {
-		ensureIdentity(ctx, r.Dir, r.won.Run.Agent.Name, env)
-		env["PATH"] += string(filepath.ListSeparator) + filepath.Dir(r.self)
-	}
-	return l.inItsFolder(ctx)
+	return launch{run: r, workerEnv: own, dir: r.Dir, brief: r.won.Context, cardLock: lock}.inItsFolder(ctx)
 }
 
 func (l launch) doWork(ctx context.Context) *verdict {
@@ -113,76 +102,51 @@ func (l *lane) tryCardLock(card string) (*os.File, error) {
 	return nil, nil //nolint:nilnil // It is taken.
 }
 
-// start starts a command with the worker's environment and these further variables.
-func (l launch) start(args []string, variables map[string]string) (*worker, error) {
-	env, w := maps.Clone(l.env), &worker{}
-	maps.Copy(env, variables)
-	command, box := keeper.Command{Args: args, Dir: l.dir}, l.box()
-	if l.site != nil {
-		box.Writable, box.ReadOnly = absolute(l.Writable), absolute(l.ReadOnly)
-		l.site.Fit(&box, env)
-		maps.Copy(env, identity(l.won.Run.Agent.Name))
-	}
+// prepare returns the box that the run's worker starts in.
+func (l launch) prepare(ctx context.Context) sandbox.Box {
+	box := l.box(ctx, l.won.Run.Agent.Name, l.workerEnv, l.site)
+	maps.Copy(box.Env, l.variables())
 	if l.outbox != "" {
 		box.Writable = append(box.Writable, filepath.Dir(l.outbox))
 	}
-	if l.sandboxed {
-		confined, err := box.Confine(args, env)
-		if err != nil {
-			return nil, err
-		}
-		w.confined, command.Args, command.Wrappers = *confined, confined.Args, sandbox.Wrappers
-	}
-	command.Env, command.Locks = listed(env), append([]*os.File{l.cardLock}, w.confined.Locks...)
-	var err error
-	if w.Process, err = keeper.Start(command); err != nil {
-		w.confined.Release()
-		return nil, err
-	}
-	l.output.Alive()
-	return w, nil
+	box.Refused = func(host string) { l.remark(network.Advice("agent", []string{host})) }
+	return box
 }
 
-func (w *worker) Close() {
-	w.Process.Close()
-	w.confined.Release()
+// start starts the worker in its box, with these further variables.
+func (l launch) start(box sandbox.Box, args []string, variables map[string]string) (*sandbox.Process, error) {
+	box.Env = maps.Clone(box.Env)
+	maps.Copy(box.Env, variables)
+	w, err := box.Start(commandIn(box, args), l.cardLock)
+	if err == nil {
+		l.output.Alive()
+	}
+	return w, err
 }
 
-// ownSecrets are the files through which a process could act as the lane, its operator or another agent.
-func (l *lane) ownSecrets() []string {
-	hidden := slices.Concat(l.Hidden, datadir.Candidates(), []string{l.state, l.EnvFile, l.EnvDir})
-	if login, err := connect.LoginFile(); err == nil {
-		_ = os.MkdirAll(filepath.Dir(login), 0o700) // So that a login saved during the run is hidden too.
-		hidden = append(hidden, filepath.Dir(login))
+// finish frees what a stopped worker had, and puts the hosts that it was refused on its card. It says the same only once.
+func (l launch) finish(ctx context.Context, w *sandbox.Process) {
+	w.Close()
+	refused := w.RefusedHosts()
+	if len(refused) == 0 {
+		return
 	}
-	return l.lessWorkingFolder(absolute(hidden))
+	slices.Sort(refused)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+	defer cancel()
+	advice := network.Advice("agent", refused)
+	l.say("%s", advice)
+	key := fmt.Sprintf("refused-%.12x", sha256.Sum256([]byte(l.won.Card.Id+advice)))
+	_, _ = client.CardComment(ctx, l.board, client.CardCommentInput{Card: l.won.Card.Id, Body: advice, IdempotencyKey: &key}) // The log has it too.
 }
 
-func (l launch) box() sandbox.Box {
-	if !l.sandboxed {
-		return sandbox.Box{}
+// remark puts a line of the lane's own in the run's log, while the worker goes on.
+func (l launch) remark(text string) {
+	if l.driver != nil {
+		l.output.Step(driver.Step{Kind: driver.Note, Text: text})
+	} else {
+		l.output.read(strings.NewReader("["+text+"]\n"), false)
 	}
-	program, _ := l.findProgram(l.env) // If it is missing, the worker's output will say so.
-	programs := filepath.Join(l.state, "programs")
-	return sandbox.Box{
-		Dir: l.Dir, State: filepath.Join(programs, filepath.Base(l.won.Run.Agent.Name)), Scratch: programs,
-		Writable: absolute(slices.Concat(l.Writable, l.repository.folders)),
-		ReadOnly: absolute(slices.Concat(l.ReadOnly, l.repository.settings, []string{l.self, filepath.Join(l.Dir, "board.yaml")})),
-		Hidden:   l.ownSecrets(),
-		Needed:   append(filepath.SplitList(l.env["PATH"]), program, l.self, l.Dir),
-	}
-}
-
-// lessWorkingFolder hides only the env files of a working folder that is also where they are kept.
-func (l *lane) lessWorkingFolder(hidden []string) []string {
-	if slices.Contains(hidden, l.Dir) && !slices.Contains(datadir.Candidates(), l.Dir) {
-		hidden = slices.DeleteFunc(hidden, func(path string) bool { return path == l.Dir })
-		files, _ := fs.Glob(os.DirFS(l.Dir), "*.env") // The pattern is well formed.
-		for _, name := range files {
-			hidden = append(hidden, filepath.Join(l.Dir, name))
-		}
-	}
-	return hidden
 }
 
 // absolute drops the paths that are empty.

@@ -1,163 +1,176 @@
-// Package sandbox confines a worker with bubblewrap. It sees the machine read-only, less what is hidden, and none of
-// its other processes. The network stays open, since an agent must reach its model and the board.
+// Package sandbox confines workers, setups and checks. What runs in it gets nothing that was not named: it sees the
+// system and the toolchains read-only, has a home and a loopback of its own, and reaches the network only through the
+// lane's proxy. docs/sandbox.md is its manual.
+//
+// A Box is turned into a layout, which is the same for every machine. Bubblewrap or srt then carries that out.
 package sandbox
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
+	"time"
+
+	"agentboard/cmd/internal/work/sandbox/environment"
+	"agentboard/cmd/internal/work/sandbox/keeper"
+	"agentboard/cmd/internal/work/sandbox/network"
+	"agentboard/cmd/internal/work/sandbox/provider"
 )
 
-// Wrappers counts bubblewrap's own processes above the command: one outside the sandbox, and its init.
-const Wrappers = 2
-
-// temporary is replaced by an empty folder of the worker's own.
-const temporary = "/tmp"
-
-// Root keeps its capabilities unless told otherwise, and could undo any mount with them.
-var base = []string{
-	"--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--unshare-ipc", "--proc", "/proc",
-	"--die-with-parent", "--cap-drop", "ALL",
-}
-
-var bubblewrap = sync.OnceValues(func() (string, error) {
-	if runtime.GOOS != "linux" {
-		return "", errors.New("it needs Linux")
-	}
-	program, err := exec.LookPath("bwrap")
-	if err != nil {
-		return "", errors.New("bubblewrap is not installed")
-	}
-	trial := exec.CommandContext(context.Background(), program, append(slices.Clone(base), "/bin/sh", "-c", ":")...) //nolint:gosec // The arguments are constants.
-	if out, err := trial.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("bubblewrap cannot run here (%s)", bytes.TrimSpace(out))
-	}
-	return program, nil
-})
-
-// Available says why this machine has no sandbox, or nil if it has.
-func Available() error {
-	_, err := bubblewrap()
-	return err
-}
-
-// Box says what a worker may touch. Its paths are absolute, and of two that overlap the longer decides.
+// Box says what a command may reach. Its paths are absolute, and of two that overlap the longer decides.
 type Box struct {
-	// Dir is the working folder. The worker writes there, and to Writable.
-	Dir      string
-	Writable []string
-	// ReadOnly paths can be neither changed nor created, even in a writable folder.
-	ReadOnly []string
-	// Hidden paths read as empty.
-	Hidden []string
-	// Needed paths stay readable even if they are in the temporary folder.
-	Needed []string
-	// Visible paths can be read even in a hidden folder.
-	Visible []string
-	// State is where the agent's programs keep their own state, from run to run. With none, their homes are hidden.
-	State string
-	// Scratch is a hidden folder for the sandbox's own use.
-	Scratch string
-	// Own says that Dir is the worker's own, and that no program of the person's will read its settings there.
-	Own bool
+	Site
+	// Shared says that Dir is a folder of the person's. It then stays at its own path, and its settings are guarded.
+	Shared bool
+	// Env holds the command's variables. Person holds the lane's, which say where the person's toolchains and mirrors
+	// are, and from which Variables are taken. Default: Env.
+	Env, Person map[string]string
+	// Programs are files that the command needs, wherever they lie. Seen says where it finds them.
+	Programs []string
+	// ReadOnly paths can be neither changed nor created, and Hidden paths read as empty, even in a folder that is named.
+	ReadOnly, Hidden []string
+	Agent            Agent
+	// Refused, if it is set, hears once of each host that the command was refused.
+	Refused func(host string)
 }
 
-// Confined is a command line that runs a command in a box.
-type Confined struct {
-	Args []string
-	// Locks must stay open while the command runs.
-	Locks []*os.File
+// Process is a command that runs in a box. It must be stopped, and then closed.
+type Process struct {
+	*keeper.Process
+	// Proxy holds the variables through which it finds its proxy.
+	Proxy map[string]string
+
+	proxy *network.Proxy
+	// logins are its agent's, each with the content that it started with.
+	logins map[*login]string
+	undo   []func()
 }
 
-// Confine prepares a command, and adds to env what points it at its own folders. Release the result after its end.
-func (b Box) Confine(command []string, env map[string]string) (_ *Confined, err error) {
-	program, err := bubblewrap()
-	if err != nil {
-		return nil, err
-	}
-	confined, p := &Confined{}, plan{}
+// Start starts a command. The locks stay open for as long as any of its processes lives.
+func (b Box) Start(args []string, locks ...*os.File) (_ *Process, err error) {
+	p := &Process{logins: map[*login]string{}}
 	defer func() {
 		if err != nil {
-			confined.Release()
+			p.release()
 		}
 	}()
-	env["TMPDIR"] = temporary
-	for _, path := range append(b.Needed, env["HOME"]) {
-		p.keepVisible(path)
-	}
-	for _, path := range append(b.Writable, b.Dir) {
-		p.add(writable, path)
-	}
-	for _, path := range b.Visible {
-		p.add(visible, path)
-	}
-	guarded := slices.Clone(b.ReadOnly)
-	for _, h := range homes {
-		if b.State == "" {
-			p.add(hidden, cmp.Or(env[h.variable], filepath.Join(env["HOME"], h.folder)))
-			continue
-		}
-		settings, err := h.stand(b, p, env)
-		if err != nil {
-			return nil, fmt.Errorf("prepare the folder for %s: %w", h.folder, err)
-		}
-		guarded = append(guarded, settings...)
-	}
-	for _, path := range append(b.Hidden, escapes(env)...) {
-		p.add(hidden, path)
-	}
-	if err := confined.guard(p, guarded); err != nil {
+	command := keeper.Command{Args: args, Dir: b.Dir, Locks: slices.Clone(locks)}
+	if b.Off {
+		command.Env = environment.List(b.variables())
+	} else if err := p.confine(b, &command); err != nil {
 		return nil, err
 	}
-	if p.accessTo(resolved(b.Dir)) != writable {
-		return nil, fmt.Errorf("the working folder %s is one that workers must not touch; run them in another", b.Dir)
+	p.Process, err = keeper.Start(command)
+	for _, file := range command.Files {
+		_ = file.Close() // The command has its own copy.
 	}
-	mounts, err := p.arguments(b.Scratch)
-	confined.Args = slices.Concat([]string{program}, base, []string{"--tmpfs", temporary}, mounts, []string{"--chdir", b.Dir, "--"}, command)
-	return confined, err
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
-// guard makes paths read-only. Where a worker could create one that is missing, a placeholder takes its name.
-func (c *Confined) guard(p plan, paths []string) error {
-	for _, path := range paths {
-		if p.accessTo(resolved(path)) != writable {
-			continue
-		}
-		lock, err := holdPlace(path)
-		if err != nil {
-			return fmt.Errorf("guard %s: %w", path, err)
-		}
-		if lock != nil {
-			c.Locks = append(c.Locks, lock)
-		}
-		p.add(readOnly, path)
+// confine readies the machine for a box, and turns a command into one that runs in it.
+func (p *Process) confine(b Box, command *keeper.Command) error {
+	chosen, err := available()
+	if err != nil {
+		return err
 	}
+	for _, program := range b.Agent.Programs {
+		if err := p.keepLogin(b.Agent, program); err != nil {
+			return err
+		}
+	}
+	l := b.layOut()
+	places, err := l.plan.guard(b.guarded())
+	for _, lock := range places {
+		p.onClose(func() { leavePlace(lock) })
+	}
+	if err != nil {
+		return err
+	} else if !b.moved() && l.plan.accessTo(resolved(b.Dir)) != writable {
+		return fmt.Errorf("the working folder %s is one that workers must not touch; run them in another", b.Dir)
+	}
+	l.plan.settle()
+
+	h, err := openHome(l.env["HOME"], b.Home, b.Dir)
+	if err != nil {
+		return fmt.Errorf("make the sandbox's home: %w", err)
+	}
+	p.onClose(h.close)
+	if err := h.furnish(l); err != nil {
+		return fmt.Errorf("prepare the sandbox's home: %w", err)
+	}
+	p.proxy = network.NewProxy(network.NewRules(l.hosts), network.NewRules(provider.Optional), b.person(), b.Refused)
+	p.onClose(p.proxy.Close)
+	command.Dir, command.Locks = b.WorkDir(), slices.Concat(command.Locks, places, []*os.File{h.lock})
+	return chosen.confine(p, l, h, command)
+}
+
+func (p *Process) keepLogin(a Agent, program provider.Program) error {
+	kept, err := a.furnish(program)
+	if err != nil {
+		return err
+	}
+	p.logins[&kept] = kept.current()
+	ctx, stop := context.WithCancel(context.Background())
+	var keeping sync.WaitGroup
+	keeping.Go(func() { kept.keep(ctx) })
+	p.onClose(func() {
+		stop()
+		keeping.Wait()
+		_ = kept.exchange(false) // If this fails, the agent's next start takes the renewal to the person.
+	})
 	return nil
 }
 
-// Release removes the placeholders that no other worker needs.
-func (c *Confined) Release() {
-	for _, lock := range c.Locks {
-		leavePlace(lock)
+// useProxy points a command's tools at the address where it finds its proxy.
+func (p *Process) useProxy(l *layout, address string) {
+	p.Proxy = network.Variables(address)
+	options := l.env[network.JavaOptions]
+	maps.Copy(l.env, p.Proxy)
+	if options != "" {
+		l.env[network.JavaOptions] += " " + options
 	}
 }
 
-// escapes are the sockets of services that start programs for their callers, outside any sandbox.
-func escapes(env map[string]string) []string {
-	paths := []string{"/run/docker.sock", "/run/podman", "/run/systemd/private", "/run/dbus"}
-	for _, dir := range []string{env["XDG_RUNTIME_DIR"], fmt.Sprint("/run/user/", os.Getuid())} {
-		for name := range strings.FieldsSeq("bus systemd docker.sock podman") {
-			paths = append(paths, filepath.Join(dir, name))
+func (p *Process) onClose(undo func()) { p.undo = append(p.undo, undo) }
+
+func (p *Process) release() {
+	for _, undo := range slices.Backward(p.undo) {
+		undo()
+	}
+	p.undo = nil
+}
+
+// Close frees all that a stopped process had.
+func (p *Process) Close() {
+	p.Process.Close()
+	p.release()
+}
+
+// RefusedHosts lists the hosts that it has been refused, as board.yaml would name them.
+func (p *Process) RefusedHosts() []string {
+	if p.proxy == nil {
+		return nil
+	}
+	return p.proxy.Refused()
+}
+
+// LoginRenewed reports whether the agent has another login than the one that it started with. It first leaves time for
+// a renewal that another agent has just made to come through.
+func (p *Process) LoginRenewed() bool {
+	for kept, first := range p.logins {
+		if first == "" {
+			continue
+		}
+		time.Sleep(2 * loginPoll)
+		if kept.exchange(true) == nil && kept.current() != first {
+			return true
 		}
 	}
-	return paths
+	return false
 }

@@ -13,7 +13,8 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/plaintext"
-	"agentboard/cmd/internal/work/sandbox/keeper"
+	"agentboard/cmd/internal/work/sandbox/environment"
+	"agentboard/cmd/internal/work/sandbox/network"
 )
 
 const (
@@ -23,7 +24,11 @@ const (
 
 // Shell is how a lane runs what it does not trust, other than a worker: a setup, a check, a hook, and git in a workspace.
 type Shell struct {
-	Env map[string]string
+	// Env holds the variables that every script gets. Person holds the lane's own, from which a site's Variables are
+	// taken, and which say where the person's toolchains and mirrors are. Default: Env.
+	Env, Person map[string]string
+	// Secrets are the values, by name, of all the variables that the lane knows and whose names mark them as secret.
+	Secrets map[string]string
 	// Hidden are the lane's own secrets.
 	Hidden []string
 	// Copy hands on a stream with the lane's secrets masked. With none, nothing is masked.
@@ -47,29 +52,30 @@ type Script struct {
 type Result struct {
 	// Passed says that it exited with 0 in time.
 	Passed bool
-	// Output is the end of what it printed, and then why it did not pass.
+	// Output is the end of what it printed, then why it did not pass, and last the hosts that it was refused.
 	Output string
+}
+
+// Box is the one that a script gets at a site.
+func (sh Shell) Box(site Site) Box {
+	box := Box{Site: site, Env: map[string]string{}, Person: sh.Person, Hidden: sh.Hidden}
+	if site.Off {
+		box.Env = environment.WithoutCredentials(sh.Person)
+	}
+	maps.Copy(box.Env, sh.Env)
+	return box
 }
 
 // Run runs a script to its end, and then stops whatever it has left running.
 func (sh Shell) Run(ctx context.Context, site Site, s Script) (result Result, err error) {
-	env := maps.Clone(sh.Env)
-	box := Box{Hidden: sh.Hidden, Scratch: filepath.Dir(site.Home), Needed: filepath.SplitList(env["PATH"])}
-	site.Fit(&box, env)
-	maps.Copy(env, s.Variables)
-	command := keeper.Command{Args: append([]string{"/bin/sh", "-c", "exec 2>&1\n" + s.Text, "sh"}, s.Args...), Dir: site.Dir, Locks: s.Locks}
-	if !site.Off && Available() == nil {
-		confined, err := box.Confine(command.Args, env)
-		if err != nil {
-			return result, err
-		}
-		defer confined.Release()
-		command.Args, command.Wrappers = confined.Args, Wrappers
+	done, err := site.awaitTurn(ctx)
+	if err != nil {
+		return result, err
 	}
-	for name, value := range env {
-		command.Env = append(command.Env, name+"="+value)
-	}
-	process, err := keeper.Start(command)
+	defer done()
+	box := sh.Box(site)
+	maps.Copy(box.Env, s.Variables)
+	process, err := box.Start(append([]string{"/bin/sh", "-c", "exec 2>&1\n" + s.Text, "sh"}, s.Args...), s.Locks...)
 	if err != nil {
 		return result, err
 	}
@@ -93,45 +99,59 @@ func (sh Shell) Run(ctx context.Context, site Site, s Script) (result Result, er
 	}
 	process.Stop(stopGrace)
 	reading.Wait()
+	if refused := process.RefusedHosts(); len(refused) > 0 {
+		ending += "\n[" + network.Advice("repo", refused) + "]"
+	}
 	result.Output = strings.TrimSpace(plaintext.Clean(string(slices.Concat(tails[0], tails[1]))) + ending)
 	return result, ctx.Err()
 }
 
 // tail reads a stream to its end, and returns the last of it.
 func (sh Shell) tail(stream io.Reader, live func(text []byte)) (kept []byte) {
-	take := func(text []byte, _ bool) {
+	copyMasked := sh.Copy
+	if copyMasked == nil {
+		copyMasked = environment.Secrets{}.Copy
+	}
+	// The codes go first, since one in the middle of a secret would keep it from being masked.
+	copyMasked(&uncoloured{stream: stream}, func(text []byte, _ bool) {
 		if live != nil && len(text) > 0 {
 			live(text)
 		}
 		kept = append(kept, text...)
 		kept = kept[max(0, len(kept)-keptOutputBytes):]
-	}
-	if sh.Copy != nil {
-		sh.Copy(stream, take)
-	} else if all, _ := io.ReadAll(stream); len(all) > 0 { // An error is the stream's end.
-		take(all, true)
-	}
+	})
 	return kept
 }
 
 // Wrapper is a command line under which the lane's own git may work at a site. What runs under it can change only the
-// site's folder, which it sees at Site.Dir, and has no network. It is empty where there is no sandbox.
+// site's folder, which it sees at Site.Dir, and has no home and no network. It is empty if the site's sandbox is off.
 func (sh Shell) Wrapper(site Site) ([]string, error) {
-	program, err := bubblewrap()
-	if site.Off || err != nil {
-		return nil, nil //nolint:nilerr // The lane has said that there is no sandbox.
+	if site.Off {
+		return nil, nil
 	}
-	p := plan{}
-	for _, path := range filepath.SplitList(sh.Env["PATH"]) {
-		p.keepVisible(path)
+	chosen, err := available()
+	if err != nil {
+		return nil, err
 	}
-	for _, path := range sh.Hidden {
-		p.add(hidden, path)
+	p, home := systemPlan(), resolved(sh.Env["HOME"])
+	p.add(writable, site.Dir)
+	p.put(home, mount{access: private}) // So that no toolchain brings it in.
+	for _, name := range []string{"git", "git-lfs", "sh"} {
+		if program := lookPath(name, filepath.SplitList(sh.Env["PATH"])); program != "" {
+			p.addInstall(resolved(filepath.Dir(program)))
+			p.addProgram(program)
+		}
+	}
+	if p[home].access == private {
+		delete(p, home)
+		p.hide(home)
 	}
 	for _, path := range site.Borrowed {
 		p.add(visible, path)
 	}
-	p.add(writable, site.Dir)
-	mounts, err := p.arguments(filepath.Dir(site.Home))
-	return slices.Concat([]string{program}, base, []string{"--unshare-net", "--tmpfs", temporary}, mounts, []string{"--chdir", site.Dir, "--"}), err
+	for _, path := range append([]string{site.Checkout, site.GitDir}, sh.Hidden...) {
+		p.hide(path)
+	}
+	p.settle()
+	return chosen.wrapper(p, site)
 }

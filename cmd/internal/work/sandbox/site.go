@@ -1,25 +1,40 @@
 package sandbox
 
 import (
-	"maps"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
-// Reach is what board.yaml grants beyond the defaults. Its paths are absolute.
+// ownFolder holds what a sandbox has at a path that the machine has not.
+const ownFolder = "/board"
+
+// Reach is what board.yaml grants beyond the defaults.
 type Reach struct {
-	Writable []string
+	// Readable and Writable are absolute paths.
+	Readable, Writable []string
+	// Variables name some of the person's own.
+	Variables []string
+	// Network lists hosts, local ports, or the word "open".
+	Network []string
 }
 
-// Site is a checkout of a repo, in which code runs that the lane does not trust.
+// And returns what either grants.
+func (r Reach) And(other Reach) Reach {
+	return Reach{
+		Readable: slices.Concat(r.Readable, other.Readable), Writable: slices.Concat(r.Writable, other.Writable),
+		Variables: slices.Concat(r.Variables, other.Variables), Network: slices.Concat(r.Network, other.Network),
+	}
+}
+
+// Site is a folder in which code runs that the lane does not trust.
 type Site struct {
-	// Dir is the checkout's folder.
+	// Dir is its real path.
 	Dir string
-	// Checkout is the person's own, and GitDir is git's folder for it.
+	// Checkout is the person's own, and GitDir is git's folder for it. Both are empty for a folder that is no repo's.
 	Checkout, GitDir string
-	// Home is a folder that lasts from run to run, for what tools keep.
+	// Home is a folder that lasts from run to run, and stands at the path of the person's home. Several runs may use it at once.
 	Home string
 	// Borrowed are the folders outside Dir that its git must read.
 	Borrowed []string
@@ -28,57 +43,46 @@ type Site struct {
 	Off bool
 }
 
-var (
-	// pushVariables and pushFiles, in the home folder, may hold or lead to a credential that can push.
-	pushVariables = []string{
-		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "GH_CONFIG_DIR",
-		"SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "VSCODE_GIT_IPC_HANDLE",
+// Mounts reports whether what runs at a site sees its folder at another path, which is that of the person's checkout if
+// there is one. Where it does not, the folder's own path must be an ordinary one.
+func (s Site) Mounts() bool {
+	if s.Off {
+		return false
 	}
-	pushFiles = []string{
-		".ssh", ".gnupg", ".netrc", ".gitconfig", ".git-credentials", ".git-credential-cache",
-		".config/git", ".config/gh", ".config/glab-cli", ".config/hub", ".cache/git", ".local/share/keyrings",
+	chosen, err := available()
+	if err != nil || !chosen.mounts() {
+		return false
 	}
-	// caches are the variables that tell common tools where to keep what they fetch and build.
-	caches = map[string]string{
-		"XDG_CACHE_HOME": "", "GOCACHE": "go-build", "GOMODCACHE": "go-mod", "npm_config_cache": "npm", "YARN_CACHE_FOLDER": "yarn",
-		"npm_config_store_dir": "pnpm", "CARGO_HOME": "cargo", "GRADLE_USER_HOME": "gradle",
-	}
-)
-
-// Mounts reports whether what runs at a site sees its folder at the path of the person's checkout. Where it does not,
-// the folder's own path must be an ordinary one.
-func (s Site) Mounts() bool { return false }
-
-// Path is the checkout's folder, as what runs there sees it.
-func (s Site) Path() string { return s.Dir }
-
-// Fit fits a box and its environment to the site: they get a cache, and lose each way to push.
-func (s Site) Fit(box *Box, env map[string]string) {
-	box.Dir, box.Hidden = s.Dir, append(slices.Clone(box.Hidden), filepath.Join(s.GitDir, "config"))
-	// The lane's own settings say where its credentials are, whatever an agent's file says.
-	for _, entry := range os.Environ() {
-		switch name, value, _ := strings.Cut(entry, "="); name {
-		case "HOME":
-			for _, file := range pushFiles {
-				box.Hidden = append(box.Hidden, filepath.Join(value, file))
-			}
-		case "XDG_CONFIG_HOME", "XDG_CACHE_HOME":
-			box.Hidden = append(box.Hidden, filepath.Join(value, "git"), filepath.Join(value, "gh"))
-		case "XDG_RUNTIME_DIR":
-			box.Hidden = append(box.Hidden, filepath.Join(value, "keyring"), filepath.Join(value, "gnupg"), filepath.Join(value, "gcr"))
-		case "SSH_AUTH_SOCK", "GH_CONFIG_DIR", "GIT_CONFIG_GLOBAL", "VSCODE_GIT_IPC_HANDLE":
-			box.Hidden = append(box.Hidden, value)
-		}
-	}
-	box.Hidden = slices.DeleteFunc(box.Hidden, func(path string) bool { return path == os.DevNull })
-	maps.DeleteFunc(env, func(name, _ string) bool {
-		return slices.Contains(pushVariables, name) || strings.HasPrefix(name, "GIT_") && !strings.HasPrefix(name, "GIT_SSL")
+	// A checkout cannot be covered if the sandbox needs what is in it, as when a whole home is a repository.
+	home, _ := os.UserHomeDir()
+	return s.Checkout == "" || !slices.ContainsFunc(append([]string{home}, s.Borrowed...), func(path string) bool {
+		return within(resolved(path), resolved(s.Checkout))
 	})
-	env["GIT_CONFIG_GLOBAL"], env["GIT_TERMINAL_PROMPT"] = os.DevNull, "0"
-	for name, folder := range caches {
-		env[name] = filepath.Join(s.Home, folder)
+}
+
+// Path is the site's folder, as what runs there sees it.
+func (s Site) Path() string {
+	switch {
+	case !s.Mounts():
+		return s.Dir
+	case s.Checkout == "":
+		return filepath.Join(ownFolder, "work")
 	}
-	box.Own = true
-	box.Writable = slices.Concat(box.Writable, s.Writable, []string{s.Home})
-	box.Visible = append(box.Visible, s.Borrowed...)
+	return resolved(s.Checkout)
+}
+
+// turn is held by the one script that may run where all share the machine's loopback.
+var turn = make(chan struct{}, 1)
+
+// awaitTurn keeps two checks from wanting the same port, where the sandbox cannot give each a loopback of its own.
+func (s Site) awaitTurn(ctx context.Context) (done func(), err error) {
+	if chosen, _ := available(); s.Off || chosen == nil || chosen.mounts() {
+		return func() {}, nil
+	}
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }

@@ -13,8 +13,11 @@ const (
 	// name is the keeper's whole command line.
 	name = "lane-keeper"
 
-	// The keeper's files, after the command's three streams. The locks follow them.
+	// The keeper's files, after the command's three streams. The command's further files and the locks follow them.
 	leashFD, newsFD = 3, 4
+
+	// firstToGo has Linux, when memory runs out, end the command or one of its children before a server or a database.
+	firstToGo = "{ echo 1000 > /proc/self/oom_score_adj; } 2> /dev/null; "
 
 	// orphanGrace is the grace of a command whose starter has died.
 	orphanGrace = time.Second
@@ -25,8 +28,8 @@ const (
 
 // orders is the starter's first message. Its second, if it lives to send one, is the grace.
 type orders struct {
-	Command Command
-	Locks   int
+	Command      Command
+	Files, Locks int
 }
 
 // Any program that links this package can be a keeper, tests included, and so this is not left to main.
@@ -72,16 +75,21 @@ func keep() {
 // launch starts the command through a shell, which finds it on the command's own PATH. Its words are arguments,
 // which the shell does not read. With no terminal, a password prompt fails rather than hangs.
 func launch(given orders) (pid int, err error) {
-	for fd := leashFD; fd <= newsFD+given.Locks; fd++ {
+	for fd := leashFD; fd <= newsFD+given.Files+given.Locks; fd++ {
 		syscall.CloseOnExec(fd)
 	}
 	if err := adoptOrphans(); err != nil {
 		return 0, err
 	}
 	defer closeAll(os.Stdin, os.Stdout, os.Stderr)
-	args := append([]string{"/bin/sh", "-c", `exec "$@"`, "lane"}, given.Command.Args...)
+	files := []uintptr{0, 1, 2}
+	for i := range uintptr(given.Files) { //nolint:gosec // It is a count.
+		files = append(files, newsFD+1+i)
+		defer syscall.Close(int(files[len(files)-1])) //nolint:errcheck,gosec // The command has its own copy.
+	}
+	args := append([]string{"/bin/sh", "-c", firstToGo + `exec "$@"`, "lane"}, given.Command.Args...)
 	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{ //nolint:gosec // It is the command that the operator chose.
-		Dir: given.Command.Dir, Env: given.Command.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
+		Dir: given.Command.Dir, Env: given.Command.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 }
 

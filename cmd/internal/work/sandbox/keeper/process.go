@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -28,6 +29,8 @@ type Command struct {
 	Wrappers int
 	// Locks stay open, and so locked, until the command and all that it started are gone.
 	Locks []*os.File `json:"-"`
+	// Files are open in the command, from number 3 on.
+	Files []*os.File `json:"-"`
 }
 
 // Process is a running command, in a session of its own.
@@ -66,7 +69,7 @@ func Start(command Command) (_ *Process, err error) {
 	p.keeper = &exec.Cmd{
 		Path: self, Args: []string{name}, Env: []string{}, Dir: "/",
 		Stdin: reads[0], Stdout: writes[1], Stderr: writes[2],
-		ExtraFiles:  append([]*os.File{reads[3], writes[4]}, command.Locks...),
+		ExtraFiles:  slices.Concat([]*os.File{reads[3], writes[4]}, command.Files, command.Locks),
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, // out of reach of the terminal's Ctrl-C
 	}
 	err = p.keeper.Start()
@@ -74,7 +77,7 @@ func Start(command Command) (_ *Process, err error) {
 
 	news, first := json.NewDecoder(reads[4]), started{}
 	if err == nil {
-		err = errors.Join(json.NewEncoder(p.leash).Encode(orders{Command: command, Locks: len(command.Locks)}), news.Decode(&first))
+		err = errors.Join(json.NewEncoder(p.leash).Encode(orders{Command: command, Files: len(command.Files), Locks: len(command.Locks)}), news.Decode(&first))
 	}
 	if err == nil && first.Error != "" {
 		err = errors.New(first.Error)

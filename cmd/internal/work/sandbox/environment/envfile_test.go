@@ -1,4 +1,4 @@
-package lane
+package environment
 
 import (
 	"strings"
@@ -22,7 +22,7 @@ func TestAnEnvironmentFileIsReadAsPeopleWriteIt(t *testing.T) {
 		"A=~/ada":                            "/home/ada",
 	} {
 		env := map[string]string{"HOME": "/home"}
-		err := readEnvFile([]byte(file), env)
+		err := ParseFile([]byte(file), env)
 		if got, set := env["A"]; err != nil || !set || got != want {
 			t.Errorf("%q gives %q and %v, want %q", file, got, err, want)
 		}
@@ -42,7 +42,7 @@ func TestAMistakeInAnEnvironmentFileNamesItsLineAndNoSecret(t *testing.T) {
 		"A=`cat secret`":    "single quotes",
 		"A=secret\xff":      "UTF-8",
 	} {
-		err := readEnvFile([]byte("B=c\n"+line), map[string]string{})
+		err := ParseFile([]byte("B=c\n"+line), map[string]string{})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q gives %v, want %q", line, err, want)
 		}

@@ -1,4 +1,4 @@
-package lane
+package environment
 
 import (
 	"errors"
@@ -16,8 +16,8 @@ import (
 
 const envName = `[A-Za-z_][A-Za-z0-9_]*`
 
-// readEnvFile adds a file of NAME=VALUE lines to env. A value may use the variables that env has by then.
-func readEnvFile(content []byte, env map[string]string) error {
+// ParseFile adds a file of NAME=VALUE lines to env. A value may use the variables that env has by then.
+func ParseFile(content []byte, env map[string]string) error {
 	text := plaintext.Text(content)
 	if strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
 		return errors.New("it is not text; save it as UTF-8")

@@ -1,4 +1,4 @@
-package lane
+package environment
 
 import (
 	"bytes"
@@ -25,7 +25,7 @@ func FuzzEnvFile(f *testing.F) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`", "\r\n", "\r\r\n")
 	f.Fuzz(func(t *testing.T, file []byte) {
 		env := map[string]string{"HOME": "/home"}
-		if err := readEnvFile(file, env); err != nil {
+		if err := ParseFile(file, env); err != nil {
 			if !refusal.MatchString(err.Error()) {
 				t.Fatalf("the error is %q", err)
 			}
@@ -39,7 +39,7 @@ func FuzzEnvFile(f *testing.F) {
 			written.WriteString(name + `="` + escape.Replace(value) + "\"\n")
 		}
 		again := map[string]string{}
-		if err := readEnvFile(written.Bytes(), again); err != nil || !maps.Equal(again, env) {
+		if err := ParseFile(written.Bytes(), again); err != nil || !maps.Equal(again, env) {
 			t.Fatalf("%q reads back as %q, %v", env, again, err)
 		}
 	})
@@ -72,20 +72,20 @@ func FuzzMasking(f *testing.F) {
 		if len(one) < shortestNamed || len(other) < shortestNamed {
 			return
 		}
-		s, forms := secrets{}.with(one).with(other), []string{one, other, inJSON(one, true), inJSON(one, false)}
+		s, forms := Secrets{}.With(one).With(other), []string{one, other, inJSON(one, true), inJSON(one, false)}
 		for _, stream := range []string{text, text + strings.Join(forms, text) + text} {
 			var masked strings.Builder
-			s.copy(inPieces(stream, size), func(piece []byte, _ bool) {
+			s.Copy(inPieces(stream, size), func(piece []byte, _ bool) {
 				if masked.Write(piece); utf8.ValidString(stream+" "+one+" "+other) && !utf8.Valid(piece) {
 					t.Fatalf("the piece %q splits a character", piece)
 				}
 			})
-			for between := range strings.SplitSeq(masked.String()+maskMark+s.maskText(stream), maskMark) {
+			for between := range strings.SplitSeq(masked.String()+maskMark+s.MaskText(stream), maskMark) {
 				if at := slices.IndexFunc(forms, func(form string) bool { return strings.Contains(between, form) }); at >= 0 {
 					t.Fatalf("%q is left in %q", forms[at], between)
 				}
 			}
-			if s.maskText(stream) == stream && masked.String() != stream {
+			if s.MaskText(stream) == stream && masked.String() != stream {
 				t.Fatalf("%q has no secret, and became %q", stream, masked.String())
 			}
 		}

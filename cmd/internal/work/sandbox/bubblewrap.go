@@ -1,0 +1,124 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"agentboard/cmd/internal/work/sandbox/entrance"
+	"agentboard/cmd/internal/work/sandbox/environment"
+	"agentboard/cmd/internal/work/sandbox/keeper"
+)
+
+const (
+	// bubblewrapProcesses are its own above the command: one outside the sandbox, and its init.
+	bubblewrapProcesses = 2
+	// proxyAddress is on the sandbox's own loopback, at a port that Linux never hands out by itself.
+	proxyAddress = "127.0.0.1:61080"
+	// appArmorRule is 1 where Ubuntu keeps user namespaces from programs that have no profile.
+	appArmorRule = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
+)
+
+// isolation takes root's capabilities too, with which it could undo any mount.
+var isolation = []string{"--unshare-pid", "--unshare-ipc", "--unshare-net", "--die-with-parent", "--cap-drop", "ALL"}
+
+// bubblewrap is the path of that program.
+type bubblewrap string
+
+func findBubblewrap() (backend, error) {
+	program, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, errors.New("bubblewrap is not installed; install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`")
+	}
+	b := bubblewrap(program)
+	line := append(b.commandLine(systemPlan(), os.DevNull, "/"), "/bin/sh", "-c", ":")
+	out, err := exec.CommandContext(context.Background(), line[0], line[1:]...).CombinedOutput() //nolint:gosec // The arguments are our own.
+	if err != nil {
+		rule, _ := os.ReadFile(appArmorRule) // Most systems have none.
+		return nil, b.cannotRun(string(bytes.TrimSpace(out)), bytes.HasPrefix(rule, []byte("1")))
+	}
+	return b, nil
+}
+
+func (b bubblewrap) cannotRun(said string, appArmor bool) error {
+	if !appArmor {
+		return fmt.Errorf("bubblewrap cannot run here (%s); it needs user namespaces, which a container must be started with, "+
+			"and which `sysctl user.max_user_namespaces` must allow", said)
+	}
+	return fmt.Errorf(`bubblewrap cannot run here (%s), because AppArmor keeps user namespaces from it; allow them with:
+  echo 'abi <abi/4.0>, profile bwrap %s flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap
+  sudo apparmor_parser --replace /etc/apparmor.d/bwrap`, said, resolved(string(b)))
+}
+
+func (bubblewrap) mounts() bool { return true }
+
+func (b bubblewrap) confine(p *Process, l *layout, h *home, command *keeper.Command) error {
+	// A hidden file is covered with this one. `git add --all` would refuse /dev/null.
+	empty := filepath.Join(h.run, "empty")
+	if err := errors.Join(os.WriteFile(empty, nil, 0o600), h.mount(l.plan, command.Dir)); err != nil {
+		return fmt.Errorf("prepare the sandbox's home: %w", err)
+	}
+	p.useProxy(l, proxyAddress)
+	locals := p.proxy.Locals()
+	enter, files, err := entrance.Listening(append([]string{proxyAddress}, locals...), func(address string, listener net.Listener) {
+		if address == proxyAddress {
+			p.proxy.Serve(listener)
+		} else {
+			p.proxy.Forward(listener, address)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	line := b.commandLine(l.plan, empty, command.Dir)
+	if slices.ContainsFunc(locals, entrance.Privileged) {
+		line = slices.Insert(line, len(line)-1, "--cap-add", "CAP_NET_BIND_SERVICE")
+	}
+	command.Args, command.Files, command.Wrappers = slices.Concat(line, enter, command.Args), files, bubblewrapProcesses
+	command.Dir, command.Env = "/", environment.List(l.env)
+	return nil
+}
+
+func (b bubblewrap) wrapper(p plan, site Site) ([]string, error) {
+	return b.commandLine(p, os.DevNull, site.Dir), nil
+}
+
+// commandLine ends where the command begins.
+func (b bubblewrap) commandLine(p plan, emptyFile, dir string) []string {
+	line, sealed := append([]string{string(b)}, isolation...), []string{"--remount-ro", "/"}
+	if p["/"].access >= visible {
+		line, sealed = append(line, p["/"].arguments("/", emptyFile)...), nil
+	}
+	line = append(line, "--dev", "/dev", "--proc", "/proc")
+	for _, path := range p.paths() {
+		if path == "/" {
+			continue
+		}
+		if line = append(line, p[path].arguments(path, emptyFile)...); p[path].access == hidden && isFolder(path) {
+			sealed = append(sealed, "--remount-ro", path)
+		}
+	}
+	return slices.Concat(line, sealed, []string{"--chdir", dir, "--"})
+}
+
+func (m mount) arguments(path, emptyFile string) []string {
+	switch {
+	case m.access == link:
+		return []string{"--symlink", m.source, path}
+	case m.access == temporary, m.access == hidden && isFolder(path):
+		return []string{"--tmpfs", path}
+	case m.access == hidden:
+		return []string{"--ro-bind", emptyFile, path}
+	case m.access == writable && within(path, "/dev"):
+		return []string{"--dev-bind", m.source, path}
+	case m.access == writable, m.access == private:
+		return []string{"--bind", m.source, path}
+	}
+	return []string{"--ro-bind-try", m.source, path} // The person may be upgrading a toolchain at this moment.
+}

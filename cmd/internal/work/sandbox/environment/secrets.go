@@ -1,0 +1,146 @@
+package environment
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"agentboard/cmd/internal/plaintext"
+)
+
+const (
+	maskMark = "[secret]"
+	// shortestSecret spares values such as "true" and "main", whose masking would garble a log.
+	shortestSecret = 8
+	shortestNamed  = 4
+)
+
+var (
+	secretName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|PGPASSWORD|AUTHTOKEN|KEY_BASE)$`)
+	})
+	openName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|_)(PATH|HOME|DIR|NAME|EMAIL|MODEL|REGION|BASE_URL)$|^LC_`)
+	})
+)
+
+// Marked returns the variables whose names mark them as secret. It leaves out a value that is too short to be told from
+// ordinary text, and one that only names a file.
+func Marked(env map[string]string) map[string]string {
+	marked := map[string]string{}
+	for name, value := range env {
+		if secretName().MatchString(name) && len(value) >= shortestSecret && !namesFile(value) {
+			marked[name] = value
+		}
+	}
+	return marked
+}
+
+func namesFile(value string) bool {
+	_, err := os.Stat(value)
+	return filepath.IsAbs(value) && err == nil
+}
+
+// Secrets are the texts that must not leave the lane, longest first.
+type Secrets [][]byte
+
+// WithAll adds the value of each variable.
+func (s Secrets) WithAll(env map[string]string) Secrets {
+	for _, value := range env {
+		s = s.With(value)
+	}
+	return s
+}
+
+// WithFile adds the variables of an agent's env file. Each is taken for a secret unless its name says otherwise.
+func (s Secrets) WithFile(env map[string]string) Secrets {
+	for name, value := range env {
+		named := secretName().MatchString(name) && len(value) >= shortestNamed
+		if named || len(value) >= shortestSecret && !matches(name, plain) && !openName().MatchString(name) {
+			s = s.With(value)
+		}
+	}
+	return s
+}
+
+// With adds a value: as it is, as JSON would write it, and line by line.
+func (s Secrets) With(value string) Secrets {
+	quoted, _ := json.Marshal(value) // A string always encodes.
+	// Go escapes <, > and &, and most other programs do not.
+	var bare bytes.Buffer
+	encoder := json.NewEncoder(&bare)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	s = append(slices.Clip(s), []byte(value), quoted[1:len(quoted)-1], bare.Bytes()[1:bare.Len()-len("\"\n")])
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+			s = append(s, []byte(line))
+		}
+	}
+	slices.SortFunc(s, func(a, b []byte) int {
+		if len(a) != len(b) {
+			return len(b) - len(a)
+		}
+		return bytes.Compare(a, b)
+	})
+	return slices.CompactFunc(s, bytes.Equal)
+}
+
+func (s Secrets) mask(text []byte) []byte {
+	for _, secret := range s {
+		if bytes.Contains(text, secret) {
+			text = bytes.ReplaceAll(text, secret, []byte(maskMark))
+		}
+	}
+	return text
+}
+
+// MaskText puts a mark in the place of each secret.
+func (s Secrets) MaskText(text string) string { return string(s.mask([]byte(text))) }
+
+// settled is how much of a stream's text can be masked now: it ends in no secret, whole or begun.
+func (s Secrets) settled(text []byte) int {
+	end := len(text)
+	for moved := true; moved; {
+		moved = false
+		for _, secret := range s {
+			for start := max(0, end-len(secret)+1); start < end; start++ {
+				if rest := text[start:]; bytes.HasPrefix(secret, rest) || bytes.HasPrefix(rest, secret) {
+					end, moved = start, true
+				}
+			}
+		}
+	}
+	return end
+}
+
+// Copy hands on a stream, masked, in pieces that split neither a character nor a secret.
+func (s Secrets) Copy(stream io.Reader, take func(text []byte, last bool)) {
+	size := 64 << 10
+	for _, secret := range s {
+		size += len(secret) // Room for what is held back.
+	}
+	buffer, held := make([]byte, size), 0
+	for {
+		n, err := stream.Read(buffer[held:])
+		n += held
+		whole := n
+		if err == nil {
+			whole = s.settled(plaintext.WholeRunes(buffer[:n])) // In this order, since a secret may end in half a character.
+		}
+		if whole == 0 && n == len(buffer) { // Nothing but secrets that overlap.
+			whole = n
+		}
+		take(s.mask(buffer[:whole]), err != nil)
+		if err != nil {
+			return
+		}
+		held = copy(buffer, buffer[whole:n])
+	}
+}
