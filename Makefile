@@ -12,7 +12,7 @@ GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run demo generate verify lint test test-go test-web test-e2e bench chaos fuzz install dist release tools packages
+.PHONY: help build pages run demo generate verify lint test test-go test-web test-e2e bench chaos fuzz install dist release tools packages sandbox
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,7 +27,7 @@ pages: $(NODE_MODULES)
 run: build ## Build, then start the server and its private PostgreSQL
 	bin/board serve
 
-demo: build ## Watch scripted agents take cards to merged commits, in a scratch repository
+demo: build sandbox ## Watch scripted agents take cards to merged commits, in a scratch repository
 	cmd/demo/run
 
 generate: $(NODE_MODULES) ## Rewrite the generated code and the schema's hash
@@ -80,7 +80,7 @@ fuzz: ## Run each fuzz test for FUZZTIME; FUZZ=REGEXP chooses some, and FUZZFLAG
 		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) "./$${file%/*}" </dev/null || failed="$$failed $$name"; \
 	done; [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }; }
 
-install: build ## Copy board and cli-board to PREFIX/bin (~/.local, or for root /usr/local)
+install: build sandbox ## Copy board and cli-board to PREFIX/bin (~/.local, or for root /usr/local)
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 bin/board '$(DESTDIR)$(PREFIX)/bin/board'
 	ln -sf board '$(DESTDIR)$(PREFIX)/bin/cli-board'
@@ -102,6 +102,10 @@ tools: $(NODE_MODULES) $(GOLANGCI)
 
 packages:
 	@.ci/packages
+
+# If this cannot install it, `board up` says how to. A package that is being built installs nothing.
+sandbox:
+	-@[ -n '$(DESTDIR)' ] || .ci/packages sandbox
 
 $(NODE_MODULES): web/package-lock.json
 	cd web && npm ci --no-audit --no-fund
