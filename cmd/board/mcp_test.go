@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentboard/cmd/internal/client"
 )
@@ -55,6 +58,36 @@ func TestInsideARunACardMayBeNamedByAnyOfItsNames(t *testing.T) {
 		if text, refused := callTool(t, session, "card_comment", fmt.Sprintf(`{%q: %q, "body": "Here"}`, name, card)); refused {
 			t.Errorf("%s: %s", name, text)
 		}
+	}
+}
+
+func TestAFollowUpTakesItsRunsRepoThroughMCPAndTheJSONRoutes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.board(t, "create", "Fix the cart", "--to", "ada", "--repo", "shop")
+	claim, err := client.CardClaim(t.Context(), w.client(t, "ada"), client.CardClaimInput{})
+	must(t, err)
+	callTool(t, connectMCP(t, w.URL+"/mcp", claim.CardClaim.RunToken), "card_create", `{"title": "By MCP", "repo": ""}`)
+	send(t, http.MethodPost, w.URL+"/api/board/cards", claim.CardClaim.RunToken, `{"title": "By a route"}`)
+	if listed := w.board(t, "list", "--repo", "shop"); !strings.Contains(listed, "By MCP") || !strings.Contains(listed, "By a route") {
+		t.Errorf("the repo has only:\n%s", listed)
+	}
+}
+
+func TestCardsFromBoardMCPTakeTheRepoThatItIsRunIn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.board(t, "repo", "set", "shop")
+	command := exec.CommandContext(t.Context(), "sh", "-c", "git init -q && git config board.repo shop && exec board mcp --all-tools")
+	command.Dir = t.TempDir()
+	command.Env = append(command.Environ(), "BOARD_URL="+w.URL, "BOARD_TOKEN="+w.tokens["ada"])
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: command}, nil)
+	must(t, err)
+	defer session.Close()
+	callTool(t, session, "card_create", `{"title": "Made"}`)
+	callTool(t, session, "graph_apply", `{"name": "plan", "nodes": [{"node": "n", "title": "Planned"}]}`)
+	if listed := w.board(t, "list", "--repo", "shop"); !strings.Contains(listed, "Made") || !strings.Contains(listed, "Planned") {
+		t.Errorf("the repo has only:\n%s", listed)
 	}
 }
 

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"agentboard/cmd/internal/client/connect"
@@ -34,6 +36,7 @@ but never with the local server's owner.token: give the agent a token of its own
 		}
 		defer c.Close()
 		caller := mcp.Caller{Client: c, Card: a.env("BOARD_CARD"), Run: a.env("BOARD_RUN")}
+		caller.Repo = func(ctx context.Context) (*string, error) { return givenOrMarkedRepo(ctx, c, nil) }
 		return mcp.ServeStdio(cmd.Context(), config, caller, a.In, a.Out)
 	}
 	return cmd

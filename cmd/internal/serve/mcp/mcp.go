@@ -22,6 +22,8 @@ type Caller struct {
 	Client *client.Client
 	// Card and Run stand in for arguments that are left out, inside a run.
 	Card, Run string
+	// Repo, if it is set, gives the repo of new cards that name none.
+	Repo func(context.Context) (*string, error)
 }
 
 // Config is what a server offers.
@@ -32,6 +34,9 @@ type Config struct {
 	// InRun adds runTools, for a lane's worker.
 	InRun bool
 }
+
+// cardMakers are the tools whose repo defaults to the caller's.
+var cardMakers = []string{"card_create", "graph_apply"}
 
 // runTools are the further ways in which a run can end.
 var runTools = []string{"card_ask", "card_finish", "card_redo"}

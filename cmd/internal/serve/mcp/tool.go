@@ -52,7 +52,7 @@ func register[Args any](name, description string, t traits, call func(context.Co
 		name: name, description: description, traits: t, arguments: reflect.TypeFor[Args](),
 		call: func(ctx context.Context, caller Caller, raw json.RawMessage) (string, error) {
 			var args Args
-			raw, err := caller.withOwnRun(ctx, raw, reflect.TypeFor[Args]())
+			raw, err := caller.withDefaults(ctx, name, raw, reflect.TypeFor[Args]())
 			if err == nil {
 				err = document.Arguments(raw, &args)
 			}
@@ -64,8 +64,8 @@ func register[Args any](name, description string, t traits, call func(context.Co
 	})
 }
 
-// withOwnRun adds the caller's card and run to arguments that take them and leave them out.
-func (c Caller) withOwnRun(ctx context.Context, raw json.RawMessage, arguments reflect.Type) (json.RawMessage, error) {
+// withDefaults adds the caller's card, run and repo to arguments that take them and leave them out.
+func (c Caller) withDefaults(ctx context.Context, tool string, raw json.RawMessage, arguments reflect.Type) (json.RawMessage, error) {
 	given := map[string]json.RawMessage{}
 	if len(raw) > 0 && string(raw) != "null" && json.Unmarshal(raw, &given) != nil {
 		return nil, fault.New(fault.Invalid, "the arguments must be an object")
@@ -83,6 +83,15 @@ func (c Caller) withOwnRun(ctx context.Context, raw json.RawMessage, arguments r
 	}
 	if run, ok := arguments.FieldByName("Run"); ok && run.Type.Kind() == reflect.Pointer && !document.Gives(arguments, given, "run") && c.Run != "" {
 		given["run"] = json.RawMessage(strconv.Quote(c.Run))
+	}
+	if c.Repo != nil && slices.Contains(cardMakers, tool) && !document.Gives(arguments, given, "repo") {
+		repo, err := c.Repo(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if repo != nil {
+			given["repo"], _ = json.Marshal(*repo) //nolint:errchkjson // It is a text.
+		}
 	}
 	return json.Marshal(given)
 }
