@@ -85,7 +85,9 @@ func TestCardsFromBoardMCPTakeTheRepoThatItIsRunIn(t *testing.T) {
 	must(t, err)
 	defer session.Close()
 	callTool(t, session, "card_create", `{"title": "Made"}`)
-	callTool(t, session, "graph_apply", `{"name": "plan", "nodes": [{"node": "n", "title": "Planned"}]}`)
+	if text, refused := callTool(t, session, "graph_apply", `{"name": "plan", "nodes": [{"node": "n", "title": "Planned"}]}`); refused {
+		t.Fatal(text)
+	}
 	if listed := w.board(t, "list", "--repo", "shop"); !strings.Contains(listed, "Made") || !strings.Contains(listed, "Planned") {
 		t.Errorf("the repo has only:\n%s", listed)
 	}

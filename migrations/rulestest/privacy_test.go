@@ -242,8 +242,8 @@ func TestAChainNamesItsRootOnlyToThoseWhoSeeIt(t *testing.T) {
 	w := newWorld(t)
 	w.owner.do("board_board_create('open', 'Open')")
 	private, open := w.ann.card("board => 'red', assignee => 'ada'"), w.ann.card("board => 'open', assignee => 'ada'")
-	w.ada.claim(private).actor.card("")
-	w.ada.claim(open).actor.card("")
+	w.ada.claim(private).actor.card("board => 'main'")
+	w.ada.claim(open).actor.card("board => 'main'")
 	const roots = "coalesce(chain_root, '-') FROM cards WHERE chain_depth = 1 ORDER BY position"
 	w.eve.sees("- "+open, roots)
 	w.owner.do("board_board_update('open', team => 'red')")

@@ -74,7 +74,10 @@ func (d *decoder) graphNodes(list *yaml.Node) []client.GraphNodeInput {
 }
 
 func (d *decoder) graphNode(start, fields *yaml.Node, name string) client.GraphNodeInput {
-	node, path, before := client.GraphNodeInput{Node: name}, fmt.Sprintf("node %q: ", scalar.Clip(name)), len(d.mistakes)
+	node, path, before := client.GraphNodeInput{}, fmt.Sprintf("node %q: ", scalar.Clip(name)), len(d.mistakes)
+	if start != fields { // It is named by its key in a mapping. An item of a list has its name among its fields.
+		node.Node = name
+	}
 	d.value(fields, path, reflect.ValueOf(&node).Elem())
 	switch {
 	case len(d.mistakes) > before:
