@@ -71,6 +71,7 @@ type API struct {
 
 	mu       sync.Mutex
 	scripts  map[string][]Reply
+	key      string
 	fault    Fault
 	resetAt  time.Time
 	requests []Request
@@ -80,7 +81,7 @@ type API struct {
 // Start starts a stand-in, which stops when the test ends.
 func Start(t testing.TB) *API {
 	t.Helper()
-	api := &API{t: t, scripts: map[string][]Reply{}}
+	api := &API{t: t, key: Key, scripts: map[string][]Reply{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /v1/messages", api.serve(anthropic{}))
 	routes.HandleFunc("POST /v1/responses", api.serve(openAI{}))
@@ -116,6 +117,19 @@ func (api *API) failUntil(fault Fault, resetAt time.Time) {
 	api.fault, api.resetAt = fault, resetAt
 }
 
+// Renew voids the key, and takes this one from now on.
+func (api *API) Renew(key string) {
+	api.mu.Lock()
+	defer api.mu.Unlock()
+	api.key = key
+}
+
+func (api *API) accepts(r *http.Request) bool {
+	api.mu.Lock()
+	defer api.mu.Unlock()
+	return strings.Contains(r.Header.Get("Authorization"), api.key)
+}
+
 // Tokens is the total that the stand-in has reported.
 func (api *API) Tokens() int64 {
 	api.mu.Lock()
@@ -148,7 +162,7 @@ func (api *API) serve(s service) http.HandlerFunc {
 			return
 		}
 		request := Request{Model: body.Model, Text: strings.Join(texts([]any{body.Messages, body.Input}), "\n")}
-		if !strings.Contains(r.Header.Get("Authorization"), Key) {
+		if !api.accepts(r) {
 			s.refuse(w, BadKey, time.Time{})
 			return
 		}

@@ -104,7 +104,7 @@ func (p *Process) confine(b Box, command *keeper.Command) error {
 	if err := h.furnish(l); err != nil {
 		return fmt.Errorf("prepare the sandbox's home: %w", err)
 	}
-	p.proxy = network.NewProxy(network.NewRules(l.hosts), network.NewRules(provider.Optional), b.person(), b.Refused)
+	p.proxy = network.NewProxy(network.NewRules(l.hosts), b.person(), b.Refused)
 	p.onClose(p.proxy.Close)
 	command.Dir, command.Locks = b.WorkDir(), slices.Concat(command.Locks, places, []*os.File{h.lock})
 	return chosen.confine(p, l, h, command)

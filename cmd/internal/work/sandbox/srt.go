@@ -24,8 +24,9 @@ const (
 	srtInstall = "npm install -g @anthropic-ai/sandbox-runtime"
 	// srtProxyOnLinux is where srt, in the loopback that it makes there, leads to the proxy that it was given.
 	srtProxyOnLinux = "127.0.0.1:3128"
-	// srtProcessesOnLinux are those that must outlive a request to stop: srt, its shell, and bubblewrap's two.
-	srtProcessesOnLinux = 4
+	// srtProcessesOnLinux are those that must outlive a request to stop: srt, two shells, bubblewrap's two, and the two
+	// that filter system calls.
+	srtProcessesOnLinux = 7
 )
 
 // srt is the path of that program, of @anthropic-ai/sandbox-runtime. It can only allow and deny paths as they are.
@@ -79,11 +80,13 @@ func (s srt) confine(p *Process, l *layout, h *home, command *keeper.Command) (e
 	if err != nil {
 		return err
 	}
-	temp, err := os.MkdirTemp("/tmp", "board-") // A socket's path must be short.
-	if err != nil {
-		return err
+	var temp, sockets string // The command's, and srt's own.
+	for _, dir := range []*string{&temp, &sockets} {
+		if *dir, err = os.MkdirTemp("/tmp", "board-"); err != nil { // A socket's path must be short.
+			return err
+		}
+		p.onClose(func() { _ = removeAll(*dir) }) // The system clears what is left.
 	}
-	p.onClose(func() { _ = removeAll(temp) }) // The system clears what is left.
 	if l.env["HOME"], err = h.link(l.plan); err != nil {
 		return fmt.Errorf("prepare the sandbox's home: %w", err)
 	}
@@ -105,6 +108,7 @@ func (s srt) confine(p *Process, l *layout, h *home, command *keeper.Command) (e
 	if err := writeJSON(ordersFile, orders); err != nil {
 		return err
 	}
+	l.plan.add(visible, sockets)
 	l.plan.add(writable, temp)
 	l.plan.add(visible, ordersFile)
 	l.plan.add(visible, self)
@@ -116,7 +120,9 @@ func (s srt) confine(p *Process, l *layout, h *home, command *keeper.Command) (e
 	// srt itself runs outside the sandbox, so it must have nothing that a worker could have changed. Its own guards are
 	// for the folder that it starts in, and would keep a worker from editing files such as .gitmodules.
 	command.Args = append([]string{string(s), "--settings", settingsFile, "--"}, entrance.Obeying(resolved(self), ordersFile)...)
-	command.Dir, command.Env = h.run, environment.List(environment.ForTools(environment.Parse(os.Environ())))
+	outside := environment.ForTools(environment.Parse(os.Environ()))
+	outside["TMPDIR"] = sockets
+	command.Dir, command.Env = h.run, environment.List(outside)
 	return writeJSON(settingsFile, settings)
 }
 

@@ -50,7 +50,7 @@ func Variables(address string) map[string]string {
 
 // Proxy serves one sandbox.
 type Proxy struct {
-	rules, quiet Rules
+	rules Rules
 	// next gives the lane's own proxy for a URL, or nil.
 	next func(*url.URL) (*url.URL, error)
 	// nextProxies are the addresses that it may give.
@@ -67,12 +67,12 @@ type Proxy struct {
 }
 
 // NewProxy makes a proxy, which goes on through the one that the lane's variables name. onRefusal may be nil. It hears once
-// of each host that is refused, unless quiet has that host.
-func NewProxy(rules, quiet Rules, lane map[string]string, onRefusal func(host string)) *Proxy {
+// of each host that is refused.
+func NewProxy(rules Rules, lane map[string]string, onRefusal func(host string)) *Proxy {
 	either := func(name string) string { return cmp.Or(lane[name], lane[strings.ToLower(name)]) }
 	next := httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}
 	silent := log.New(io.Discard, "", 0)
-	p := &Proxy{rules: rules, quiet: quiet, next: next.ProxyFunc(), onRefusal: onRefusal, handler: goproxy.NewProxyHttpServer()}
+	p := &Proxy{rules: rules, next: next.ProxyFunc(), onRefusal: onRefusal, handler: goproxy.NewProxyHttpServer()}
 	p.nextProxies = map[entry]bool{}
 	for _, e := range NewRules([]string{next.HTTPProxy, next.HTTPSProxy}).entries {
 		p.nextProxies[entry{e.host, cmp.Or(e.port, "80")}] = true
@@ -156,7 +156,7 @@ func (p *Proxy) note(wanted entry) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	host := wanted.String()
-	if p.quiet.judge(wanted) != refused || slices.Contains(p.refusals, host) || len(p.refusals) == mostRefusals {
+	if NewRules(chatter).judge(wanted) != refused || slices.Contains(p.refusals, host) || len(p.refusals) == mostRefusals {
 		return
 	}
 	if p.refusals = append(p.refusals, host); p.onRefusal != nil {

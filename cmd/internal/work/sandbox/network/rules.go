@@ -31,6 +31,11 @@ var Registries = strings.Fields(`
 	cdn.playwright.dev playwright.download.prss.microsoft.com
 	codeload.github.com raw.githubusercontent.com objects.githubusercontent.com release-assets.githubusercontent.com`)
 
+// chatter lists the hosts to which agents' programs and browsers send statistics and look for updates. They work as well
+// without, so a refusal of these is not worth telling.
+var chatter = strings.Fields(`
+	*.datadoghq.com *.sentry.io statsig.anthropic.com downloads.claude.ai ab.chatgpt.com clients2.google.com update.googleapis.com`)
+
 var webPorts = map[string]string{"http": "80", "ws": "80", "https": "443", "wss": "443"}
 
 // entry allows a host, or with "*." before it the hosts below that one. With no port, it allows the web's two.
@@ -67,8 +72,11 @@ func parse(text string) (e entry, err error) {
 // Check says what is wrong with entries that a person wrote.
 func Check(entries []string) error {
 	for _, text := range entries {
-		if _, err := parse(text); err != nil {
+		e, err := parse(text)
+		if err != nil {
 			return err
+		} else if strings.Contains(text, "/") && !strings.Contains(text, "://") {
+			return fmt.Errorf("only a whole host can be allowed, so write %s in the place of %s", e, text)
 		}
 	}
 	return nil

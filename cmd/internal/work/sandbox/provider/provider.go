@@ -64,10 +64,6 @@ type Needs struct {
 	Copies map[string][]byte
 }
 
-// Optional lists the hosts to which the programs send statistics and look for updates. They work as well without, so a
-// refusal of these is not worth telling.
-var Optional = strings.Fields(`*.datadoghq.com *.sentry.io statsig.anthropic.com downloads.claude.ai ab.chatgpt.com`)
-
 // PersonsFolder is where the person's own copy of the program keeps its files.
 func (p Program) PersonsFolder(env map[string]string) string {
 	return cmp.Or(env[p.Variable], filepath.Join(env["HOME"], p.Folder))
