@@ -7569,6 +7569,53 @@ var AllLandingStep = []LandingStep{
 	LandingStepEnd,
 }
 
+// LastCommentCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type LastCommentCard struct {
+	// Its comments, oldest first unless `newestFirst`.
+	Comments LastCommentCardCommentsCommentConnection `json:"comments"`
+}
+
+// GetComments returns LastCommentCard.Comments, and is useful for accessing the field via an interface.
+func (v *LastCommentCard) GetComments() LastCommentCardCommentsCommentConnection { return v.Comments }
+
+// LastCommentCardCommentsCommentConnection includes the requested fields of the GraphQL type CommentConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of comments.
+type LastCommentCardCommentsCommentConnection struct {
+	// The comments on this page.
+	Nodes []LastCommentCardCommentsCommentConnectionNodesComment `json:"nodes"`
+}
+
+// GetNodes returns LastCommentCardCommentsCommentConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *LastCommentCardCommentsCommentConnection) GetNodes() []LastCommentCardCommentsCommentConnectionNodesComment {
+	return v.Nodes
+}
+
+// LastCommentCardCommentsCommentConnectionNodesComment includes the requested fields of the GraphQL type Comment.
+// The GraphQL type's documentation follows.
+//
+// A remark on a card.
+type LastCommentCardCommentsCommentConnectionNodesComment struct {
+	// Grows with time within a card.
+	Id string `json:"id"`
+}
+
+// GetId returns LastCommentCardCommentsCommentConnectionNodesComment.Id, and is useful for accessing the field via an interface.
+func (v *LastCommentCardCommentsCommentConnectionNodesComment) GetId() string { return v.Id }
+
+// LastCommentResponse is returned by LastComment on success.
+type LastCommentResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *LastCommentCard `json:"card"`
+}
+
+// GetCard returns LastCommentResponse.Card, and is useful for accessing the field via an interface.
+func (v *LastCommentResponse) GetCard() *LastCommentCard { return v.Card }
+
 // Log includes the GraphQL fields of Log requested by the fragment Log.
 // The GraphQL type's documentation follows.
 //
@@ -11470,6 +11517,14 @@ type __LandingReportInput struct {
 
 // GetInput returns __LandingReportInput.Input, and is useful for accessing the field via an interface.
 func (v *__LandingReportInput) GetInput() LandingReportInput { return v.Input }
+
+// __LastCommentInput is used internally by genqlient
+type __LastCommentInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __LastCommentInput.Card, and is useful for accessing the field via an interface.
+func (v *__LastCommentInput) GetCard() string { return v.Card }
 
 // __LoginLinkCreateInput is used internally by genqlient
 type __LoginLinkCreateInput struct {
@@ -17710,6 +17765,44 @@ func LandingReport(
 	}
 
 	data_ = &LandingReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by LastComment.
+const LastComment_Operation = `
+query LastComment ($card: ID!) {
+	card(id: $card) {
+		comments(first: 1, newestFirst: true) {
+			nodes {
+				id
+			}
+		}
+	}
+}
+`
+
+func LastComment(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *LastCommentResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LastComment",
+		Query:  LastComment_Operation,
+		Variables: &__LastCommentInput{
+			Card: card,
+		},
+	}
+
+	data_ = &LastCommentResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

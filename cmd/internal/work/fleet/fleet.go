@@ -29,6 +29,7 @@ type Fleet struct {
 type Lane struct {
 	// Member is the agent's name on the board.
 	Member string
+	team   string
 	board  *client.Client
 	config lane.Config
 }
@@ -75,9 +76,8 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 		f.Say("%s", trouble)
 	}
 	if len(r.File.Repos) > 0 {
-		repos := r.openRepos(ctx, lanes[0].board)
-		for i := range lanes {
-			lanes[i].config.Repos = repos
+		if err := r.giveRepos(ctx, lanes); err != nil {
+			return nil, err
 		}
 	}
 	members := map[string]string{}
@@ -89,12 +89,23 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 	return lanes, r.giveOrders(ctx, lanes[0].board, members)
 }
 
+func (r roster) giveRepos(ctx context.Context, lanes []Lane) error {
+	gates, err := r.gates(ctx, lanes[0])
+	for i, l := range lanes {
+		lanes[i].config.Repos = gates
+		if answer, err := client.Me(ctx, l.board); err == nil { // Otherwise its lane says what is wrong, and ends.
+			lanes[i].team = client.Value(answer.Me.Team).Slug
+		}
+	}
+	return err
+}
+
 func (r roster) prepare(ctx context.Context, name string) (Lane, error) {
 	config := r.File.lane(name)
 	config.Say = func(format string, args ...any) {
 		r.Say("%s: %s", name, strings.Replace(fmt.Sprintf(format, args...), ": "+name+" started:", ": started:", 1))
 	}
-	config.Environ = r.environ()
+	config.Environ, config.InFleet = r.environ(), true
 	if err := config.Check(ctx, r.Board); err != nil {
 		return Lane{}, err
 	}
@@ -117,15 +128,20 @@ func (f Fleet) environ() []string {
 func Run(ctx context.Context, lanes []Lane, drain <-chan struct{}) error {
 	errs := make([]error, len(lanes))
 	var running sync.WaitGroup
+	var all []runningLane
 	for i, l := range lanes {
 		l.config.Drain = drain
+		life, end := context.WithCancel(ctx)
+		all = append(all, runningLane{l, life})
 		running.Go(func() {
+			defer end()
 			if err := lane.Run(ctx, l.board, l.config); err != nil && !errors.Is(err, lane.ErrNothingToClaim) && !errors.Is(err, context.Canceled) {
 				l.config.Say("Its lane has ended: %v", err)
 				errs[i] = err
 			}
 		})
 	}
+	tendRepos(all)
 	running.Wait()
 	return errors.Join(errs...)
 }

@@ -11,19 +11,19 @@ import (
 
 	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/client/datadir"
-	"agentboard/cmd/internal/work/repo"
+	"agentboard/cmd/internal/work/gate"
+	"agentboard/cmd/internal/work/workspace"
 	"agentboard/store/fault"
 )
 
-func (f File) spec(name string) repo.Spec {
+func (f File) spec(name string) gate.Spec {
 	r := f.Repos[name]
-	spec := repo.Spec{
+	spec := gate.Spec{FleetFile: f.Path, Spec: workspace.Spec{
 		Name: name, Path: f.resolve(cmp.Or(r.Path, ".")), Base: r.policy().Base, Remote: r.Remote, Setup: r.Setup,
-		Timeout: valueOr(r.Timeout, repo.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), FleetFile: f.Path, Reach: f.reach(r),
-	}
+		Timeout: valueOr(r.Timeout, workspace.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), Reach: f.reach(r),
+	}}
 	for _, check := range r.Checks {
-		spec.Checks = append(spec.Checks, repo.Check{Name: cmp.Or(check.Name, display.Cut(display.Line(check.Text), 60)), Command: check.Text})
+		spec.Checks = append(spec.Checks, gate.Check{Name: cmp.Or(check.Name, display.Cut(display.Line(check.Text), 60)), Command: check.Text})
 	}
 	return spec
 }
@@ -59,40 +59,35 @@ func (now policy) changesSince(then policy) (edit client.RepoSetInput) {
 	return edit
 }
 
-// openRepos readies and registers each of the file's repos. One that cannot be worked in is passed over, with a line that
-// says why, and its cards then wait. reader can read the board where the fleet itself has no credential.
-func (r roster) openRepos(ctx context.Context, reader *client.Client) (repos []*repo.Repo) {
-	for _, name := range slices.Sorted(maps.Keys(r.File.Repos)) {
-		// The policy comes first, so that the repo's cards are held even if this machine cannot work them.
-		registered, err := r.register(ctx, reader, name)
-		var opened *repo.Repo
-		if err == nil {
-			opened, err = r.openRepo(ctx, name, registered)
-		}
-		if err != nil {
-			r.Say("The repo %s cannot be worked in: %v", name, err)
-			continue
-		}
-		repos = append(repos, opened)
-	}
-	return repos
-}
-
-func (r roster) openRepo(ctx context.Context, name string, registered client.Repo) (*repo.Repo, error) {
-	spec := r.File.spec(name)
-	switch _, noGH := exec.LookPath("gh"); {
-	case registered.Checked && len(spec.Checks) == 0:
-		return nil, fmt.Errorf("the board wants checks, and %s has none for it", r.File.Path)
-	case registered.Base != spec.Base:
-		return nil, fmt.Errorf("its base is %s here and %s on the board; mend the file, or run `board repo set %s --base %[1]s`", spec.Base, registered.Base, name)
-	case registered.Land == client.LandPullRequest && (noGH != nil || spec.Remote == ""):
-		return nil, errors.New("it lands by pull request, which needs a remote and the program gh, signed in")
-	}
-	state, err := datadir.StateDir()
+// gates registers each of the file's repos, and gives it a gate. first is a lane that can read the board where the
+// fleet itself has no credential.
+func (r roster) gates(ctx context.Context, first Lane) (gates []*gate.Gate, err error) {
+	machine, err := first.config.Machine()
 	if err != nil {
 		return nil, err
 	}
-	return repo.Open(ctx, spec, state, r.environ())
+	machine.Say = r.Say
+	for _, name := range slices.Sorted(maps.Keys(r.File.Repos)) {
+		// The policy comes first, so that the repo's cards are held even if this machine cannot work them.
+		g := gate.New(r.File.spec(name), machine)
+		registered, err := r.register(ctx, first.board, name)
+		g.Refusal = cmp.Or(err, r.disagreement(g.Spec, registered))
+		gates = append(gates, g)
+	}
+	return gates, nil
+}
+
+// disagreement says why this machine cannot keep to a repo's policy, or is nil.
+func (r roster) disagreement(spec gate.Spec, registered client.Repo) error {
+	switch _, noGH := exec.LookPath("gh"); {
+	case registered.Checked && len(spec.Checks) == 0:
+		return fmt.Errorf("the board wants checks, and %s has none for it", r.File.Path)
+	case registered.Base != spec.Base:
+		return fmt.Errorf("its base is %s here and %s on the board; mend the file, or run `board repo set %s --base %[1]s`", spec.Base, registered.Base, spec.Name)
+	case registered.Land == client.LandPullRequest && (noGH != nil || spec.Remote == ""):
+		return errors.New("it lands by pull request, which needs a remote and the program gh, signed in")
+	}
+	return nil
 }
 
 // register adds a missing repo. One that is there gets only the keys that have changed in the file since the last time.

@@ -2,156 +2,235 @@ package landing
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
-	"strings"
-	"time"
+	"slices"
 
-	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/work/repo"
+	"agentboard/cmd/internal/work/gate"
+	"agentboard/cmd/internal/work/workspace"
 	"agentboard/store/fault"
 )
 
 const (
 	// mostInBatch keeps the search for a culprit to five halvings.
 	mostInBatch = 32
-	// resultAge is how long a result stands for its tree. After that, a base that failed by chance is tried again.
-	resultAge = 10 * time.Minute
+	// mostLostRaces is how often in a row the base may move during the checks, before people are told.
+	mostLostRaces = 3
 )
 
-type result struct {
-	checks []client.CheckInput
-	at     time.Time
-}
+// errBaseFails is the answer of a first try, for a batch that fails only as the base does.
+var errBaseFails = errors.New("the base fails too")
 
-// check runs the checks on a commit, unless they have just run on its tree. A change that was sent back and comes again is
-// never failed for an old result: only those that pass, and those of a base that fails, are kept.
-func (t *turn) check(ctx context.Context, commit string) (checks []client.CheckInput, keep func(), err error) {
-	tree, err := t.Repo.Tree(ctx, commit)
-	if err != nil {
-		return nil, nil, err
-	}
-	maps.DeleteFunc(t.results, func(_ string, r result) bool { return time.Since(r.at) > resultAge })
-	if known, ok := t.results[tree]; ok {
-		return known.checks, func() {}, nil
-	}
-	if checks, err = t.Repo.RunChecks(ctx, t.Shell, commit); err != nil {
-		return nil, nil, err
-	}
-	keep = func() {
-		if t.results == nil {
-			t.results = map[string]result{}
+// mergeQueue goes through the whole queue until something lands or goes back. A change that was refused before is tried
+// last and alone, so that it holds up no other.
+func (t *turn) mergeQueue(ctx context.Context, changes []client.ChangeRef) error {
+	maps.DeleteFunc(t.refused, func(head string, _ setback) bool {
+		return !slices.ContainsFunc(changes, func(c client.ChangeRef) bool { return c.Head == head })
+	})
+	var fresh []client.ChangeRef
+	var later [][]client.ChangeRef
+	for _, change := range changes {
+		if refusal, refused := t.refused[change.Head]; !refused || t.unsure[change.Card.Id] {
+			fresh = append(fresh, change)
+		} else if t.Gate.Remote == "" || refusal.due() { // Asking the person's own repository troubles nobody.
+			later = append(later, []client.ChangeRef{change})
 		}
-		t.results[tree] = result{checks, time.Now()}
 	}
-	if repo.Failed(checks) == nil {
-		keep()
+	// The mend of a broken base may be in any batch, so each is tried whole before any is taken apart.
+	for batch := range slices.Chunk(fresh, mostInBatch) {
+		if err := t.merge(ctx, batch, true); errors.Is(err, errBaseFails) {
+			later = append(later, batch)
+		} else if err != nil {
+			return err
+		} else if t.progress {
+			break
+		}
 	}
-	return checks, keep, nil
+	for _, batch := range later {
+		if t.progress && len(batch) > 1 {
+			continue // The next turn sees it on the new base.
+		}
+		if err := t.merge(ctx, batch, false); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// merge lands a batch together. If it fails the checks, its halves are tried in turn.
-func (t *turn) merge(ctx context.Context, changes []client.ChangeRef) error {
-	base, err := t.Repo.FetchBase(ctx)
+// merge lands a batch together. If it fails the checks or is refused, its halves are tried in turn.
+func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry bool) error {
+	base, err := t.Gate.Repo().Sync(ctx)
 	if err != nil {
 		return err
 	}
-	tip, batch, err := t.stack(ctx, base, changes)
+	batch, err := t.stack(ctx, base, changes)
 	if err != nil || len(batch) == 0 {
 		return err
 	}
-	checks, keep, err := t.check(ctx, tip)
+	results, err := t.Gate.Judge(ctx, batch[len(batch)-1].Commit, base, false, gate.Progress{})
+	if err == nil && results.Failed() == nil {
+		if err = t.push(ctx, base, batch, results); err == nil {
+			return nil
+		}
+	}
+	refusal, refused := errors.AsType[workspace.RefusedError](err)
 	switch {
-	case err != nil:
+	case err != nil && !refused:
 		return err
-	case repo.Failed(checks) == nil:
-		return t.push(ctx, base, tip, batch, checks)
+	case firstTry && results.FailsOnBase():
+		return errBaseFails
 	case len(batch) > 1:
-		if err := t.merge(ctx, batch[:len(batch)/2]); err != nil {
+		changes = changesOf(batch)
+		if err := t.merge(ctx, changes[:len(changes)/2], false); err != nil {
 			return err
 		}
-		return t.merge(ctx, batch[len(batch)/2:])
+		return t.merge(ctx, changes[len(changes)/2:], false)
+	case refused:
+		return t.holdRefused(ctx, batch[0].ChangeRef, refusal)
+	case results.FailsOnBase():
+		why := fmt.Sprintf("%s fails its own checks in %s, at %.12s. Only a change that mends it can land.", t.Gate.Base, t.Gate.Name, base)
+		return t.report(ctx, client.LandingReportInput{Step: client.LandingStepBaseFails, Text: &why, Checks: results}, batch[0].ChangeRef)
+	case base == batch[0].Base:
+		return t.sendBack(ctx, batch[0].ChangeRef, "It fails its checks as they are now.", results)
 	}
+	return t.sendBack(ctx, batch[0].ChangeRef, fmt.Sprintf("It passed its checks alone, and fails them once merged with %s as that now stands.", t.Gate.Base), results)
+}
 
-	own, keepOwn, err := t.check(ctx, base)
+func changesOf(batch []gate.Landing) (changes []client.ChangeRef) {
+	for _, l := range batch {
+		changes = append(changes, l.ChangeRef)
+	}
+	return changes
+}
+
+// holdRefused tells people of a refusal. A remote that has taken nothing since it began to refuse may refuse every
+// change, and so is one item for the repo.
+func (t *turn) holdRefused(ctx context.Context, change client.ChangeRef, refusal error) error {
+	if t.refused == nil {
+		t.refused = map[string]setback{}
+	}
+	why, step := refusal.Error(), client.LandingStepStuck
+	if t.refused[change.Head].text == "" {
+		t.Gate.Say("%s cannot land yet: %s", change.Card.Id, why)
+	}
+	t.refused[change.Head] = t.refused[change.Head].again(why)
+	if t.Gate.Remote != "" && t.lastLanded.Before(t.refused[change.Head].first) {
+		step = client.LandingStepRepoStuck
+		if !t.squash {
+			why += "\nIf it takes no merge commits, set `land: squash`. If it takes only pull requests, set `land: pull-request`."
+		}
+	}
+	return t.report(ctx, client.LandingReportInput{Step: step, Text: &why}, change)
+}
+
+// stack puts changes on the base in order, and returns those that fit. One that conflicts with the base goes back, and
+// one that conflicts only with the others waits.
+func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRef) (batch []gate.Landing, err error) {
+	tip := base
+	for _, change := range changes {
+		if settled, err := t.settle(ctx, base, change); err != nil {
+			return nil, err
+		} else if settled {
+			continue
+		}
+		l, refusal, err := t.Gate.Prepare(ctx, change, tip, t.squash)
+		if err == nil && refusal == "" {
+			tip, batch = l.Commit, append(batch, l)
+			continue
+		}
+		if err == nil && tip != base {
+			_, refusal, err = t.Gate.Prepare(ctx, change, base, t.squash)
+		}
+		if err != nil && ctx.Err() == nil && !errors.As(err, new(workspace.RepoError)) {
+			err = t.holdRefused(ctx, change, fmt.Errorf("it cannot be merged: %w", err))
+		} else if err == nil && refusal != "" {
+			err = t.sendBack(ctx, change, refusal, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return batch, nil
+}
+
+// settle deals with a change that is not to be merged now: it has landed already, is gone, or has newer commits.
+func (t *turn) settle(ctx context.Context, base string, change client.ChangeRef) (bool, error) {
+	repo := t.Gate.Repo()
+	commit, err := t.Gate.Landed(ctx, change.Card.Id, change.Head, change.Base, base)
+	if err != nil {
+		return false, err
+	}
+	t.unsure[change.Card.Id] = false
+	switch {
+	case commit != "":
+		return true, t.landed(ctx, commit, change)
+	case repo.Store.Commit(ctx, change.Head) == "":
+		return true, t.sendBack(ctx, change, fmt.Sprintf("Its commit %s is no longer on the branch %s.", change.Head, change.Branch), nil)
+	case repo.Store.Contains(ctx, base, change.Head): // Someone has merged it by hand.
+		return true, t.landed(ctx, base, change)
+	case t.branchMoved(ctx, change):
+		return true, t.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld, Text: new("Its branch has new commits, which are being checked.")}, change)
+	}
+	return false, nil
+}
+
+func (t *turn) branchMoved(ctx context.Context, change client.ChangeRef) bool {
+	pushed := t.Gate.Repo().Pushed(ctx, change.Card.Id)
+	return pushed != "" && pushed != change.Head
+}
+
+// push moves the base to the tip of a batch that has passed. If anything has moved meanwhile, the next turn begins again.
+func (t *turn) push(ctx context.Context, base string, batch []gate.Landing, results gate.Results) error {
+	repo, changes := t.Gate.Repo(), changesOf(batch)
+	if now, err := repo.Sync(ctx); err != nil {
+		return err
+	} else if now != base {
+		return t.loseRace(ctx, changes)
+	} else if slices.ContainsFunc(changes, func(c client.ChangeRef) bool { return t.branchMoved(ctx, c) }) {
+		t.progress = true
+		return nil
+	}
+	tip, err := t.Gate.Sign(ctx, base, batch)
 	if err != nil {
 		return err
 	}
-	if failed := repo.Failed(own); failed == nil || failed.Name != repo.Failed(checks).Name {
-		return t.sendBack(ctx, batch[0], fmt.Sprintf("It passed its checks alone, and fails them once merged with %s as that now stands.", t.Repo.Base), checks)
-	}
-	keep()
-	keepOwn()
-	why := fmt.Sprintf("%s fails its own checks in %s, at %.12s. Only a change that mends it can land.", t.Repo.Base, t.Repo.Name, base)
-	return t.report(ctx, client.LandingReportInput{Step: client.LandingStepBaseFails, Text: &why, Checks: own}, batch[0])
-}
-
-// stack merges changes onto the base in order, and returns the result with those that are in it. One that is in the base
-// already has landed, and one that conflicts with the base goes back. One that conflicts only with the others waits.
-func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRef) (tip string, batch []client.ChangeRef, err error) {
-	tip = base
-	for _, change := range changes {
-		found, err := t.Repo.Obtain(ctx, change.Card.Id, change.Head)
-		t.unsure[change.Card.Id] = t.unsure[change.Card.Id] && err != nil
-		switch {
-		case err != nil:
-		case !found:
-			err = t.sendBack(ctx, change, fmt.Sprintf("Its commit %s is no longer on the branch %s.", change.Head, change.Branch), nil)
-		case t.Repo.Contains(ctx, base, change.Head):
-			commit := client.Value(change.LandedCommit)
-			if !t.Repo.Contains(ctx, base, commit) {
-				commit = base
-			}
-			err = t.landed(ctx, commit, change)
-		default:
-			var merged string
-			if merged, err = t.mergeOne(ctx, base, tip, change); merged != "" {
-				tip, batch = merged, append(batch, change)
-			}
-		}
-		if err != nil {
-			return "", nil, err
-		}
-	}
-	return tip, batch, nil
-}
-
-func (t *turn) mergeOne(ctx context.Context, base, tip string, change client.ChangeRef) (string, error) {
-	message := fmt.Sprintf("Land %s: %s", change.Card.Id, display.Line(change.Card.Title))
-	merged, conflicts, err := t.Repo.Merge(ctx, tip, change.Head, message)
-	if len(conflicts) > 0 && tip != base {
-		_, conflicts, err = t.Repo.Merge(ctx, base, change.Head, message)
-	}
-	if err == nil && len(conflicts) > 0 {
-		err = t.sendBack(ctx, change, fmt.Sprintf("It conflicts with %s in:\n%s", t.Repo.Base, strings.Join(conflicts, "\n")), nil)
-	}
-	return merged, err
-}
-
-// push moves the base to a tip that has passed. If someone else has moved it first, the next turn begins again.
-func (t *turn) push(ctx context.Context, base, tip string, batch []client.ChangeRef, checks []client.CheckInput) error {
-	err := t.report(ctx, client.LandingReportInput{Step: client.LandingStepPushing, Commit: &tip, Checks: checks}, batch...)
+	err = t.report(ctx, client.LandingReportInput{Step: client.LandingStepPushing, Commit: &tip, Checks: results}, changes...)
 	if fault.Is(err, fault.Conflict) { // A card was taken out of the queue meanwhile.
 		t.progress = true
 		return nil
 	} else if err != nil {
 		return err
 	}
-	refused := t.Repo.Advance(ctx, tip)
-	if refused == nil {
-		return t.landed(ctx, tip, batch...)
-	}
-	switch now, err := t.Repo.FetchBase(ctx); {
-	case err != nil:
-		for _, change := range batch {
-			t.unsure[change.Card.Id] = true
+	if failure := repo.Advance(ctx, base, tip); failure != nil {
+		switch now, err := repo.Sync(ctx); {
+		case err != nil:
+			for _, change := range changes {
+				t.unsure[change.Card.Id] = true
+			}
+			return err
+		case repo.Store.Contains(ctx, now, tip): // Only its answer was lost.
+		case now != base || errors.Is(failure, workspace.ErrMoved):
+			return errors.Join(t.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld}, changes...), t.loseRace(ctx, changes))
+		default:
+			return failure
 		}
-	case t.Repo.Contains(ctx, now, tip): // Only its answer was lost.
-		return t.landed(ctx, tip, batch...)
-	case now != base:
-		t.progress = true
-		return t.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld}, batch...)
 	}
-	return refused
+	for _, l := range batch {
+		if err := t.landed(ctx, l.Commit, l.ChangeRef); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loseRace notes that someone else has moved the base during the checks.
+func (t *turn) loseRace(ctx context.Context, changes []client.ChangeRef) error {
+	if t.progress, t.lostRaces = true, t.lostRaces+1; t.lostRaces < mostLostRaces {
+		return nil
+	}
+	why := fmt.Sprintf("%s keeps moving while the checks run, so nothing has landed in %s. Hold other pushes for a moment, "+
+		"make the checks quicker, or set `land: pull-request`.", t.Gate.Base, t.Gate.Name)
+	return t.report(ctx, client.LandingReportInput{Step: client.LandingStepRepoStuck, Text: &why}, changes...)
 }

@@ -6,7 +6,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/driver/usage"
-	"agentboard/cmd/internal/work/repo"
+	"agentboard/cmd/internal/work/gate"
 	"agentboard/cmd/internal/work/sandbox"
 	"agentboard/cmd/internal/work/sandbox/network"
 	"agentboard/store/fault"
@@ -36,8 +36,10 @@ type Config struct {
 	Args  []string
 	// Dir is the workers' working folder. Default: the lane's own.
 	Dir string
-	// Repos are those whose cards it can take, each in a checkout of its own, and whose changes it lands.
-	Repos []*repo.Repo
+	// Repos are those whose cards it takes while they are ready, each in a checkout of its own.
+	Repos []*gate.Gate
+	// InFleet says that `board up` runs it, which keeps a card with no repo out of a registered checkout.
+	InFleet bool
 	// Claim holds the filters of each claim.
 	Claim client.CardClaimInput
 	// Concurrency is the most workers at once.

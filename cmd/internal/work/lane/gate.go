@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/work/driver"
-	"agentboard/cmd/internal/work/repo"
+	"agentboard/cmd/internal/work/gate"
+	"agentboard/cmd/internal/work/workspace"
 )
 
 // publishTime bounds the pushing of work that is not finished.
@@ -18,103 +17,95 @@ const publishTime = 30 * time.Second
 
 // inItsFolder does a run in the folder that its card calls for.
 func (l launch) inItsFolder(ctx context.Context) *verdict {
+	own := l.repoNamed(l.won.Card.Repo)
 	onlyLooks := l.won.Card.Kind == client.CardKindReview || l.won.Card.Kind == client.CardKindVerify
-	if own := l.repoNamed(l.won.Card.Repo); own != nil && (l.won.Run.Gated || onlyLooks) {
+	if own != nil && (l.won.Run.Gated || onlyLooks && own.AwaitTried(ctx)) {
 		return l.inRepo(ctx, own)
+	}
+	if checkout := l.checkoutAround(ctx); checkout != "" {
+		return l.inScratchFolder(ctx, checkout)
 	}
 	return l.doWork(ctx)
 }
 
 // inRepo does a run in its card's own checkout. If the run is gated and its worker says done, the checks follow.
-func (l launch) inRepo(ctx context.Context, r *repo.Repo) *verdict {
-	card, agent := l.won.Card, l.won.Run.Agent.Name
-	space := r.Workspace(l.shell(), card.Id, display.Line(card.Title), agent, l.cardLock)
-	known, err := client.CardChanges(ctx, l.own, card.Id)
-	if err != nil {
-		return failure(fmt.Sprintf("The card could not be read: %v", err))
+func (l launch) inRepo(ctx context.Context, g *gate.Gate) *verdict {
+	card, shown := l.won.Card, l.newAside()
+	defer shown.flush()
+	work, err := g.Begin(ctx, gate.Job{
+		Card: workspace.Card{
+			ID: card.Id, Title: display.Line(card.Title), Agent: l.won.Run.Agent.Name, Lock: l.cardLock, Unconfined: !l.sandboxed, Live: shown.write,
+		},
+		Claim: l.won.Claim, Board: l.own.WithToken(l.Token), Note: shown.note, Finished: l.finished != nil,
+	})
+	if shown.flush(); err != nil {
+		return l.gateTrouble(ctx, g, err)
 	}
-	previous := client.Value(client.Value(known.Card.Change).CheckedHead)
-	if l.finished != nil {
-		return l.conclude(ctx, r, space, previous)
-	}
-	var linked []client.ChangeRef
-	for _, dependency := range known.Card.DependsOn.Nodes {
-		if change := dependency.Change; change != nil && change.Repo == r.Name && change.State != client.ChangeStateLanded {
-			linked = append(linked, *change)
+	defer work.Close(ctx)
+	if work.Finished {
+		shown.note("Its work was done in an earlier run, so no worker is started.")
+	} else {
+		l.site, l.dir, l.brief = new(work.Site()), work.Site().Dir, l.brief+work.Brief(ctx)
+		v := l.untilHandedIn(ctx)
+		if l.output.Rest(); !l.won.Run.Gated || !l.saidDone(ctx, work, v) {
+			l.publish(ctx, work)
+			return v
 		}
 	}
-	news, err := l.enter(ctx, r, space, linked)
-	if err != nil {
-		return l.repoTrouble(err)
-	}
-	if !l.won.Run.Gated {
-		defer func() { _ = space.Discard() }() // The card's next run, or the tidying, tries again.
-	}
-	l.site, l.dir, l.brief = new(r.Site(space.Dir, "work")), space.Dir, l.brief+workspaceBrief(r, l.won.Run.Gated, news)
-
-	v := l.untilHandedIn(ctx)
-	if !l.won.Run.Gated || ctx.Err() != nil {
-		return v
-	}
-	l.output.Rest()
-	if v.outcome == client.RunOutcomeDone {
-		l.finished = v
-	}
-	l.deliver(ctx)
-	now, err := client.RunGet(ctx, l.own.WithToken(l.Token), l.won.Run.Id)
-	if err != nil || now.Run.Outcome != nil || !now.Run.HandedIn && v.outcome != client.RunOutcomeDone {
-		ctx, cancel := context.WithTimeout(ctx, publishTime)
-		defer cancel()
-		if err := space.Publish(ctx); err != nil {
-			l.say("Its work so far stays on this machine alone: %s", display.Line(err.Error()))
-		}
-		return v
-	}
-	return l.conclude(ctx, r, space, previous)
-}
-
-func (l launch) conclude(ctx context.Context, r *repo.Repo, space *repo.Workspace, previous string) *verdict {
-	result := client.Optional(l.output.secrets.MaskText(client.Value(l.finished).text))
-	if err := l.submit(ctx, r, space, previous, result); err != nil {
-		return l.repoTrouble(err)
+	l.markHandedIn(ctx, work.Result())
+	var used gate.Usage
+	used.Tokens, used.Turns, used.CostUSD = l.output.totals().Fields()
+	if err := work.HandIn(ctx, used); err != nil {
+		return l.gateTrouble(ctx, g, err)
 	}
 	return nil
 }
 
-// enter gives a gated card its own branch, with the kept branches of its dependencies. A review gets its subject's commit.
-func (l launch) enter(ctx context.Context, r *repo.Repo, space *repo.Workspace, linked []client.ChangeRef) ([]string, error) {
-	var heads []string
-	for _, change := range linked {
-		if l.won.Card.Kind != client.CardKindReview && (change.State != client.ChangeStateKept || change.Note != nil) {
-			continue
-		}
-		if found, err := r.Obtain(ctx, change.Card.Id, change.Head); err != nil {
-			return nil, err
-		} else if !found {
-			return nil, repo.UnsavedError(fmt.Sprintf("The commit %s of %s is not on its branch.", change.Head, change.Card.Id))
-		}
-		heads = append(heads, change.Head)
+// saidDone reports whether the worker has done its part, by its report or by its exit, and the run is still open. The
+// workspace remembers that, even if the run is being stopped.
+func (l launch) saidDone(ctx context.Context, work *gate.Work, v *verdict) bool {
+	exited := v.outcome == client.RunOutcomeDone
+	if exited {
+		l.finished = v
 	}
-	if l.won.Run.Gated {
-		return space.Enter(ctx, heads)
+	last, cancel := outlast(ctx, longestOutage)
+	defer cancel()
+	l.deliver(last)
+	now, err := client.RunGet(last, l.own.WithToken(l.Token), l.won.Run.Id)
+	run := client.Value(now.Run)
+	// A worker that has made some other report is not done, whatever its exit says.
+	takenAway := run.Outcome == nil || *run.Outcome == client.RunOutcomeLost || run.Trouble != nil
+	if !run.HandedIn && !(exited && takenAway) {
+		return false
 	}
-	return space.Borrow(ctx, append(heads, "")[0])
+	var result string
+	if !run.HandedIn {
+		result = l.output.secrets.MaskText(v.text)
+	}
+	if err := work.Done(last, result); err != nil {
+		l.say("If this run is cut off, its worker will run again: %v", err)
+	}
+	return err == nil && run.Outcome == nil && ctx.Err() == nil
 }
 
-func workspaceBrief(r *repo.Repo, gated bool, news []string) string {
-	text := fmt.Sprintf("\n## Your checkout\n\nYou are in a checkout of %s at the commit to be judged, and the branch %s is its base. "+
-		"It is thrown away afterwards.\n", r.Name, r.Base)
-	if gated {
-		text = fmt.Sprintf("\n## Your workspace\n\nYou are in this card's own checkout of %s, on its own branch from %s. When you report "+
-			"done, what you have left is committed and checked. Do not push, and do not merge into %[2]s.\n", r.Name, r.Base)
+// markHandedIn says done for a worker that has not said so itself. From then on the board lets no cap end the run.
+func (l launch) markHandedIn(ctx context.Context, result string) {
+	if now, err := client.RunGet(ctx, l.own, l.won.Run.Id); err == nil && !now.Run.HandedIn {
+		input := client.CardFinishInput{Card: l.won.Card.Id, Run: &l.won.Run.Id, Outcome: client.RunOutcomeDone, Result: client.Optional(result)}
+		_, _ = client.CardFinish(ctx, l.own, input) // Whatever is wrong, the submission meets it too.
 	}
-	for _, check := range r.Checks {
-		text += fmt.Sprintf("\nThis must pass: `%s`\n", check.Command)
+}
+
+// publish pushes work that is not finished.
+func (l launch) publish(ctx context.Context, work *gate.Work) {
+	if !l.won.Run.Gated || ctx.Err() != nil {
+		return
 	}
-	for _, item := range news {
-		text += "\n> " + strings.ReplaceAll(item, "\n", "\n> ") + "\n"
+	ctx, cancel := context.WithTimeout(ctx, publishTime)
+	defer cancel()
+	if err := work.Publish(ctx); err != nil {
+		l.say("Its work so far stays on this machine alone: %s", display.Line(err.Error()))
 	}
-	return text
 }
 
 // untilHandedIn does the work, and stops a worker that lingers after it has said done.
@@ -134,62 +125,17 @@ func (l launch) untilHandedIn(ctx context.Context) *verdict {
 	return l.doWork(ctx)
 }
 
-// submit commits what the worker left, checks that commit, and closes the run with it.
-func (l launch) submit(ctx context.Context, r *repo.Repo, space *repo.Workspace, previous string, result *string) error {
-	head, err := space.Save(ctx)
-	if err != nil {
-		return err
+// gateTrouble keeps trouble where it arose: with the worker, with the card or with the repo. It never stops the agent.
+func (r *run) gateTrouble(ctx context.Context, g *gate.Gate, err error) *verdict {
+	where := fmt.Sprintf("In the repo %s on %s", g.Name, client.Value(r.Claim.Host))
+	if ctx.Err() != nil {
+		return interrupted()
+	} else if mend, ok := errors.AsType[workspace.WorkError](err); ok {
+		return failure("The work could not be taken.", string(mend))
+	} else if errors.As(err, new(workspace.RepoError)) {
+		g.Troubled(err)
+		return troubled(client.TroubleRepo, fmt.Sprintf("%s, %v", where, err))
 	}
-	base, err := r.FetchBase(ctx)
-	if err != nil {
-		return err
-	}
-	change, err := r.Describe(ctx, base, head, previous)
-	if err != nil {
-		return err
-	}
-	if *change.FileCount > 0 {
-		if err := r.Push(ctx, l.won.Card.Id, head, true); err != nil {
-			return err
-		}
-		l.note("Checking %.12s.", head)
-		if change.Checks, err = r.RunChecks(ctx, l.shell(), head); err != nil {
-			return err
-		}
-	}
-	for i, check := range change.Checks {
-		change.Checks[i].Output = l.output.secrets.MaskText(check.Output)
-		l.note("The check %q %s in %.0f s.", check.Name, map[bool]string{true: "passed", false: "failed"}[check.Passed], check.Seconds)
-	}
-	for _, patch := range []*string{change.Patch, change.RoundPatch} {
-		if patch != nil {
-			*patch = l.output.secrets.MaskText(*patch)
-		}
-	}
-	change.Card, change.Run, change.Result = l.won.Card.Id, l.won.Run.Id, result
-	change.Tokens, change.Turns, change.CostUsd = l.output.totals().Fields()
-	_, err = client.ChangeSubmit(ctx, l.own.WithToken(l.Token), change)
-	return err
-}
-
-// note tells the operator, and whoever follows the run.
-func (l launch) note(format string, args ...any) {
-	l.say(format, args...)
-	if text := fmt.Sprintf(format, args...); l.driver != nil {
-		l.output.Step(driver.Step{Kind: driver.Note, Text: text})
-	} else {
-		l.output.read(strings.NewReader("["+text+"]\n"), false)
-	}
-	l.output.Rest()
-}
-
-// repoTrouble tells what the worker must mend from what would meet every card of the repo.
-func (r *run) repoTrouble(err error) *verdict {
-	where := fmt.Sprintf("In the repo %s on %s", client.Value(r.won.Card.Repo), client.Value(r.Claim.Host))
-	if unsaved, ok := errors.AsType[repo.UnsavedError](err); ok {
-		return failure("The work could not be taken up.", string(unsaved))
-	} else if errors.Is(err, repo.ErrUnreachable) {
-		return troubled(client.TroubleOutage, fmt.Sprintf("%s, %v", where, err))
-	}
-	return troubled(client.TroubleProgram, fmt.Sprintf("%s: %v", where, err))
+	// No worker can mend it, so a person is asked at once.
+	return &verdict{outcome: client.RunOutcomeBlocked, text: fmt.Sprintf("%s: %v\nWhen that is mended, unblock this card. Its work is kept.", where, err)}
 }

@@ -40,19 +40,16 @@ func TestTwoCardsWorkApartAndLeaveThePersonsCheckoutAlone(t *testing.T) {
 }
 
 func TestAFailedCheckGoesBackToTheSameWorkspaceAndTripsNoBreaker(t *testing.T) {
-	b := newRepoRig(t, "setup: basename $PWD >> ~/notes/setups")
+	b := newRepoRig(t)
 	b.open()
 	var cards []string
 	for _, name := range []string{"a", "b", "c", "d"} {
-		cards = append(cards, b.give("Add "+name, `if [ $round = 1 ]; then touch broken `+name+`; board complete "All is well"; else rm broken; fi`))
+		cards = append(cards, b.give("Add "+name, `if [ $round = 1 ]; then touch broken .git/mine `+name+`; board complete "All is well"; else rm .git/mine && rm broken; fi`))
 	}
 	for _, card := range cards {
 		b.untilStatus(card, client.CardStatusDone)
 		b.wantRuns(card, failed, done)
 		b.wantText("the second brief", b.brief(card), "The total is wrong")
-		if times := strings.Count(b.read("notes/setups"), card); times != 1 {
-			t.Errorf("the setup ran %d times in its workspace", times)
-		}
 	}
 	b.wantFiles("a b board.yaml c cart.txt check.sh d")
 }
@@ -150,13 +147,15 @@ func TestWorkThatDoesNotLandIsKept(t *testing.T) {
 	b.open()
 	forced := b.give("Break it", "touch broken", "--failure-limit", "1")
 	archived := b.give("Begin it", "touch begun ~/notes/begun; sleep 300")
-	stashed := b.give("Hide it", "touch aside; git stash -u")
+	stashed := b.give("Hide it", "touch aside; git stash -u", "--failure-limit", "1")
 	b.untilStatus(forced, client.CardStatusBlocked)
 	b.wantText("the refusal", b.refused("move", forced, "done"), "will not land", "board/"+forced)
 	b.board("move", forced, "done", "--force")
 	b.until("the work has begun", func() bool { return b.exists("notes/begun") })
 	b.board("move", archived, "archived", "--force")
-	b.untilStatus(stashed, client.CardStatusDone)
+	b.untilStatus(stashed, client.CardStatusBlocked)
+	b.wantText("the card", b.board("show", stashed), "stash@{0}")
+	b.board("move", stashed, "archived", "--force")
 	b.until("only one workspace is left", func() bool { return len(b.workspaces()) == 1 })
 	b.wantText("what is left", b.workspaces()[0], stashed)
 	b.in(b.home, "cat-file", "-e", "board/"+forced+":broken")
@@ -211,9 +210,10 @@ func TestGoAndNpmCanBuildInACheck(t *testing.T) {
 	b.write("my shop/package.json", "{}")
 	b.write("my shop/package-lock.json", `{"lockfileVersion": 3, "packages": {"": {}}}`)
 	b.write("my shop/check.sh", "go build -x . 2>&1 | grep -c /compile >> ~/notes/compiled; go build .")
+	b.write("my shop/shop.go", "package shop\n")
 	b.commit(b.work, "Add Go")
 	b.open()
-	b.untilStatus(b.give("Add code", "echo 'package shop' > shop.go"), client.CardStatusDone)
+	b.untilStatus(b.give("Add notes", "touch notes"), client.CardStatusDone)
 	if got := strings.Fields(b.read("notes/compiled")); len(got) != 2 || got[0] == "0" || got[1] != "0" {
 		t.Errorf("the two runs of the check compiled %q packages", got)
 	}

@@ -92,8 +92,9 @@ func TestAnEditInTheWayOfTheBaseHoldsTheChangeAndIsNotLost(t *testing.T) {
 	b.untilStatus(b.give("Elsewhere", "touch other"), client.CardStatusDone)
 	card := b.give("The same file", "echo four >> cart.txt")
 	b.untilNote(card, "cart.txt")
-	b.wantText("the card", b.board("show", card), "It cannot land yet", "main is checked out in")
-	if got := b.read("my shop/cart.txt"); got != "my own edit\n" || len(b.inbox()) > 0 {
+	b.wantText("the inbox", b.board("inbox"), "main is checked out in")
+	b.untilStatus(b.give("Behind it", "touch behind"), client.CardStatusDone)
+	if got := b.read("my shop/cart.txt"); got != "my own edit\n" || len(b.inbox()) != 1 {
 		t.Errorf("the person's file has %q, and the inbox %+v", got, b.inbox())
 	}
 	b.in(b.work, "stash")
@@ -123,6 +124,8 @@ func TestAPushFromOutsideDuringTheChecksIsKeptAndCheckedToo(t *testing.T) {
 	card := b.give("Add it", `echo '[ ! -e ~/notes/slow ] || { touch ~/notes/checking; until [ -e ~/notes/go ]; do sleep 0.1; done; }' >> check.sh`)
 	b.untilInReview(card)
 	b.write("notes/slow", "")
+	b.in(b.work, "commit", "-q", "--allow-empty", "-m", "So that the merge needs checking")
+	b.in(b.work, "push", "-q", "origin", "main")
 	b.queueTogether(card)
 	b.until("the merge is being checked", func() bool { return b.exists("notes/checking") })
 	b.write("my shop/outside", "")

@@ -33,7 +33,6 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 		return err
 	}
 	defer l.moveIn()()
-	defer l.tendRepos(ctx)()
 	claiming, stopClaiming := context.WithCancel(ctx)
 	defer stopClaiming()
 	go func() {
@@ -75,6 +74,9 @@ func lifeOfClaim(working, claiming context.Context) context.Context {
 }
 
 func (l *lane) once(ctx, claiming context.Context) error {
+	for _, g := range l.Repos {
+		g.AwaitTried(claiming)
+	}
 	won, err := l.claim(claiming, l.board, 0)
 	if err != nil {
 		return err
@@ -150,8 +152,11 @@ type claim struct {
 func (l *lane) claim(ctx context.Context, board *client.Client, waitSeconds int) (*claim, error) {
 	input, asked := l.Claim, time.Now()
 	input.IdempotencyKey, input.WaitSeconds = new(rand.Text()), &waitSeconds
-	answer, err := client.CardClaim(ctx, board, input)
-	if err != nil && ctx.Err() != nil {
+	repos, current, release := l.readyRepos(ctx)
+	defer release()
+	input.Repos = repos
+	answer, err := client.CardClaim(current, board, input)
+	if err != nil && current.Err() != nil {
 		// The board may have granted the claim just as it was abandoned. Its key finds that run, to release it.
 		parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
 		defer cancel()

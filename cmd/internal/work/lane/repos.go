@@ -2,70 +2,95 @@ package lane
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
-	"sync"
-	"time"
 
-	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/work/landing"
-	"agentboard/cmd/internal/work/repo"
+	"agentboard/cmd/internal/client/datadir"
+	"agentboard/cmd/internal/work/gate"
+	"agentboard/cmd/internal/work/git"
+	"agentboard/cmd/internal/work/sandbox"
+	"agentboard/cmd/internal/work/workspace"
 )
 
-// tidyPeriod is how often a lane looks for the workspaces of closed cards.
-const tidyPeriod = 5 * time.Second
+// Machine is what the repos of a lane with these settings run their setup and checks with.
+func (c Config) Machine() (gate.Machine, error) {
+	state, err := datadir.StateDir()
+	if err == nil {
+		err = os.MkdirAll(state, 0o700)
+	}
+	l := &lane{Config: c, state: state}
+	return gate.Machine{State: state, Environ: c.Environ, Shell: l.shell()}, err
+}
 
-func (l *lane) repoNamed(name *string) *repo.Repo {
-	if at := slices.IndexFunc(l.Repos, func(r *repo.Repo) bool { return name != nil && r.Name == *name }); at >= 0 {
+func (l *lane) repoNamed(name *string) *gate.Gate {
+	if at := slices.IndexFunc(l.Repos, func(g *gate.Gate) bool { return name != nil && g.Name == *name }); at >= 0 {
 		return l.Repos[at]
 	}
 	return nil
 }
 
-// tendRepos lands changes and removes old workspaces, until the function that it returns is called.
-func (l *lane) tendRepos(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var tending sync.WaitGroup
-	for _, r := range l.Repos {
-		lander := &landing.Lander{Board: l.board, Repo: r, Shell: l.shell(), Lease: l.Lease, Environ: l.Environ, Say: l.Say}
-		tending.Go(func() { lander.Run(ctx) })
-		tending.Go(func() {
-			for kept := map[string]bool{}; client.Sleep(ctx, tidyPeriod) == nil; {
-				for _, card := range r.Cards() {
-					if err := l.retire(ctx, r, card, kept[card]); err != nil && ctx.Err() == nil {
-						l.Say("%s is closed, and its workspace stays, since it may have work that is nowhere else: %s", card, display.Line(err.Error()))
-						kept[card] = true
-					}
-				}
+// readyRepos names the repos whose cards can be taken now. The context ends when that changes.
+func (l *lane) readyRepos(ctx context.Context) (names []string, current context.Context, release func()) {
+	current, release = context.WithCancel(ctx)
+	for _, g := range l.Repos {
+		ready, changed := g.Ready()
+		if ready {
+			names = append(names, g.Name)
+		}
+		go func() {
+			select {
+			case <-changed:
+				release()
+			case <-current.Done():
 			}
-		})
+		}()
 	}
-	return func() {
-		cancel()
-		tending.Wait()
-	}
+	return names, current, release
 }
 
-// retire removes a card's workspace if the card is closed. A card that this lane cannot see may be another's.
-func (l *lane) retire(ctx context.Context, r *repo.Repo, card string, kept bool) error {
-	if kept {
-		return nil
+// checkoutAround is the registered checkout that the lane's folder is in, or "". Only `board up` has any.
+func (l *lane) checkoutAround(ctx context.Context) string {
+	if !l.InFleet {
+		return ""
 	}
-	lock, _ := l.tryCardLock(card) // If it cannot be had now, it can later.
-	if lock == nil {
-		return nil
+	here := git.In(l.Dir, l.Environ)
+	top, err := here.Run(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return ""
 	}
-	defer func() { _ = errors.Join(os.Remove(lock.Name()), lock.Close()) }() // A lock that is left is taken over.
-	answer, err := client.CardChanges(ctx, l.board.WithRetry(0, nil), card)
-	if err != nil || answer.Card.Status != client.CardStatusDone && answer.Card.Status != client.CardStatusArchived || !slices.Contains(r.Cards(), card) {
-		return nil // It is looked at again soon.
+	for _, g := range l.Repos {
+		if theirs, _ := git.In(g.Path, l.Environ).Run(ctx, "rev-parse", "--show-toplevel"); theirs == top { // A path that is no repository has no top.
+			return top
+		}
 	}
-	var landed string
-	if change := answer.Card.Change; change != nil && change.State == client.ChangeStateLanded {
-		landed = change.Head
-		_, _ = r.FetchBase(ctx) // Another lane may have landed it. Retire meets any trouble again.
+	if mark := here.Setting(ctx, git.Mark, "--local"); mark != "" {
+		answer, err := client.RepoList(ctx, l.board)
+		if err != nil || slices.ContainsFunc(answer.Repos, func(r client.Repo) bool { return r.Name == mark }) {
+			return top
+		}
 	}
-	return r.Workspace(l.shell(), card, "Keep what was left in the workspace", "Board", lock).Retire(ctx, landed)
+	return ""
+}
+
+// inScratchFolder does the run of a card with no repo in a folder of its own, since the lane's is a person's checkout.
+func (l launch) inScratchFolder(ctx context.Context, checkout string) *verdict {
+	site := sandbox.Site{
+		Dir: filepath.Join(l.state, "scratch", filepath.Base(l.won.Card.Id)), Checkout: checkout, GitDir: filepath.Join(checkout, ".git"),
+		Home: filepath.Join(l.state, "homes", filepath.Base(l.won.Run.Agent.Name)), Off: !l.sandboxed,
+	}
+	if !site.Mounts() && !exists(site.Dir) {
+		home, _ := os.UserHomeDir() // Without one, it goes elsewhere.
+		site.Dir = workspace.Ordinary(site.Dir, home)
+	}
+	if err := os.MkdirAll(site.Dir, 0o700); err != nil {
+		return l.cannotStart(err)
+	}
+	l.newAside().note("This card has no repo, so it works in a folder of its own, which is kept: %s", site.Dir)
+	l.site, l.dir = &site, site.Dir
+	l.brief += fmt.Sprintf("\n## Your folder\n\nThis card names no repo, so you are in a folder of its own, and not in any project. "+
+		"What you leave is kept, and people find it at %s. If the card is about some code, say that it needs a repo, and block it.\n", site.Dir)
+	return l.doWork(ctx)
 }

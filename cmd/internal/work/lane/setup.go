@@ -90,9 +90,6 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 		l.repository = findRepository(ctx, l.Dir)
 	}
 	l.Claim.LeaseSeconds, l.Claim.Breaker, l.Claim.Strict = new(int(l.Lease/time.Second)), client.Optional(*l.Breaker), client.Optional(driven)
-	for _, r := range l.Repos {
-		l.Claim.Repos = append(l.Claim.Repos, r.Name)
-	}
 	if host, err := os.Hostname(); err == nil {
 		l.Claim.Host = &host
 	}

@@ -53,10 +53,14 @@ func (r *run) send(ctx context.Context, v verdict) (err error) {
 	card, id, text := r.won.Card.Id, &r.won.Run.Id, r.output.secrets.MaskText(v.text)
 	tokens, turns, cost := r.output.totals().Fields()
 	if v.outcome != client.RunOutcomeReleased {
-		_, err = client.CardFinish(ctx, r.own, client.CardFinishInput{
+		input := client.CardFinishInput{
 			Card: card, Run: id, Outcome: v.outcome, Result: client.Optional(text), Fatal: client.Optional(v.fatal),
 			Tokens: tokens, Turns: turns, CostUsd: cost,
-		})
+		}
+		if v.outcome == client.RunOutcomeBlocked {
+			input.BlockKind = new(client.BlockKindOther)
+		}
+		_, err = client.CardFinish(ctx, r.own, input)
 		return err
 	}
 	speaker := r.own

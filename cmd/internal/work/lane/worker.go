@@ -10,17 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/driver"
 	"agentboard/cmd/internal/work/sandbox"
 	"agentboard/cmd/internal/work/sandbox/network"
+	"agentboard/cmd/internal/work/workspace"
 )
-
-// lockPoll is how often a worker that waits for its card's last one looks again.
-const lockPoll = 100 * time.Millisecond
 
 // launch is what each process of a run starts with.
 type launch struct {
@@ -50,7 +46,7 @@ func (r *run) perform(ctx context.Context) *verdict {
 	if err != nil {
 		return r.cannotStart(err)
 	}
-	defer func() { _ = errors.Join(os.Remove(lock.Name()), lock.Close()) }() // A lock that is left is taken over.
+	defer workspace.Unlock(lock)
 
 	return launch{run: r, workerEnv: own, dir: r.Dir, brief: r.won.Context, cardLock: lock}.inItsFolder(ctx)
 }
@@ -72,34 +68,12 @@ func (r *run) cannotStart(cause error) *verdict {
 
 // lockCard waits until the card's last worker on this machine has gone, whichever lane started it.
 func (r *run) lockCard(ctx context.Context) (*os.File, error) {
-	for said := false; ; said = true {
-		if lock, err := r.tryCardLock(r.won.Card.Id); lock != nil || err != nil {
-			return lock, err
-		}
-		if !said {
-			r.say("Waiting for the card's last worker to end.")
-		}
-		if err := client.Sleep(ctx, lockPoll); err != nil {
-			return nil, err
-		}
+	path := workspace.CardLock(r.state, r.won.Card.Id)
+	if lock, err := workspace.TryLock(path); !errors.Is(err, workspace.ErrLocked) {
+		return lock, err
 	}
-}
-
-// tryCardLock returns nil if another has the lock.
-func (l *lane) tryCardLock(card string) (*os.File, error) {
-	lock, err := os.OpenFile(filepath.Join(l.state, filepath.Base(card)+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if err == nil && sandbox.StillAtItsPath(lock) {
-		return lock, nil
-	}
-	_ = lock.Close() // Nothing was written.
-	if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, fmt.Errorf("lock %s: %w", lock.Name(), err)
-	}
-	return nil, nil //nolint:nilnil // It is taken.
+	r.say("Waiting for the card's last worker to end.")
+	return workspace.Lock(ctx, path)
 }
 
 // prepare returns the box that the run's worker starts in.

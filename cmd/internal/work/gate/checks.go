@@ -1,0 +1,190 @@
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/workspace"
+)
+
+const (
+	// setupName is the setup's among the results.
+	setupName = "setup"
+	// failureAge is how long a failure stands for its tree. Its cause may have been outside the tree, such as a service that was down.
+	failureAge = time.Hour
+	// resultAge is how long any result is kept.
+	resultAge = 30 * 24 * time.Hour
+)
+
+// Results are those of the setup and then of each check that ran.
+type Results []client.CheckInput
+
+// Failed returns the first that failed, or nil.
+func (r Results) Failed() *client.CheckInput {
+	if at := slices.IndexFunc(r, func(c client.CheckInput) bool { return !c.Passed }); at >= 0 {
+		return &r[at]
+	}
+	return nil
+}
+
+// FailsOnBase reports whether they failed only as the base does.
+func (r Results) FailsOnBase() bool { return client.Value(client.Value(r.Failed()).FailsOnBase) }
+
+// Judge checks a commit against its base. If it fails, the base is checked too, to tell whose fault that is.
+// With again, a failure that is remembered for the commit does not count.
+func (g *Gate) Judge(ctx context.Context, commit, base string, again bool, p Progress) (Results, error) {
+	if len(g.Checks) == 0 {
+		return nil, nil
+	}
+	recent := func(_ Results, at time.Time) bool { return at.After(g.started) && time.Since(at) < failureAge }
+	results, err := g.check(ctx, commit, base, p, func(r Results, at time.Time) bool { return !again && recent(r, at) })
+	failed := results.Failed()
+	if err != nil || failed == nil {
+		return results, err
+	}
+	own, err := g.check(ctx, base, base, Progress{Note: func(format string, args ...any) { p.note("On the base: "+format, args...) }, Live: p.Live}, recent)
+	failed.FailsOnBase = new(slices.ContainsFunc(own, func(c client.CheckInput) bool { return c.Name == failed.Name && !c.Passed }))
+	return results, err
+}
+
+// check returns the results for a commit's tree on a base. A pass is taken from memory, and so is a failure that stands.
+func (g *Gate) check(ctx context.Context, commit, base string, p Progress, stands func(failure Results, at time.Time) bool) (Results, error) {
+	path, err := g.resultFile(ctx, commit, base)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := workspace.Lock(ctx, path+".lock") // Another card may be working out the same.
+	if err != nil {
+		return nil, err
+	}
+	defer workspace.Unlock(lock)
+	if known, at := readResults(path); known != nil && (known.Failed() == nil || stands(known, at)) {
+		return known, nil
+	}
+	results, err := g.runUntilSure(ctx, commit, base, p)
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(results)
+	if err == nil {
+		err = workspace.WriteFile(path, text)
+	}
+	return results, err
+}
+
+func readResults(path string) (results Results, at time.Time) {
+	text, _ := os.ReadFile(path) // Most have not been worked out.
+	info, err := os.Stat(path)
+	if err != nil || json.Unmarshal(text, &results) != nil {
+		return nil, at
+	}
+	return results, info.ModTime()
+}
+
+func (g *Gate) resultFile(ctx context.Context, commit, base string) (string, error) {
+	repo := g.Repo()
+	tree, err := repo.Store.Tree(ctx, commit)
+	if err != nil {
+		return "", err
+	}
+	inputs, err := repo.Inputs(ctx)
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(repo.Dir, "results")
+	key := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %q %s", tree, base, inputs, g.Checks, g.Timeout))
+	return filepath.Join(dir, fmt.Sprintf("%x", key[:16])), os.MkdirAll(dir, 0o700)
+}
+
+func (g *Gate) forgetOldResults() {
+	dir := filepath.Join(g.Repo().Dir, "results")
+	entries, _ := os.ReadDir(dir) // Then there are none.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > resultAge {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // The next start tries again.
+		}
+	}
+}
+
+// runUntilSure believes a failure only when the same check has failed twice. One that then passes is flaky, and keeps
+// the output of its failure.
+func (g *Gate) runUntilSure(ctx context.Context, commit, base string, p Progress) (Results, error) {
+	failures := map[string]string{}
+	for {
+		results, err := g.runOnce(ctx, commit, base, p)
+		if err != nil {
+			return nil, err
+		}
+		sure := true
+		for i, result := range results {
+			switch earlier, failedBefore := failures[result.Name]; {
+			case result.Passed && failedBefore:
+				results[i].Flaky, results[i].Output = new(true), earlier
+			case !result.Passed && !failedBefore:
+				failures[result.Name], sure = result.Output, false
+			}
+		}
+		if sure {
+			return results, nil
+		}
+		p.note("Running it once more, in a new checkout.")
+	}
+}
+
+// runOnce runs the setup and then each check in a clean checkout. It stops at the first failure, except that the base
+// runs every check, since any of them may be asked about.
+func (g *Gate) runOnce(ctx context.Context, commit, base string, p Progress) (results Results, err error) {
+	checkout, err := g.Repo().CheckOut(ctx, commit, base)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Close()
+	steps := g.Checks
+	if g.Setup != "" {
+		steps = append([]Check{{setupName, g.Setup}}, steps...)
+	}
+	results = Results{}
+	for i, step := range steps {
+		what := fmt.Sprintf("The check %q", step.Name)
+		isSetup := i == 0 && g.Setup != ""
+		if isSetup {
+			what = "The setup"
+		}
+		p.note("%s is running.", what)
+		began := time.Now()
+		result, err := checkout.Run(ctx, step.Command, p.Live)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, client.CheckInput{Name: step.Name, Passed: result.Passed, Seconds: time.Since(began).Seconds(), Output: result.Output})
+		if result.Passed {
+			p.note("%s passed in %.0f s.", what, time.Since(began).Seconds())
+			continue
+		}
+		if p.note("%s failed in %.0f s.", what, time.Since(began).Seconds()); isSetup || commit != base {
+			break
+		}
+	}
+	return results, nil
+}
+
+// setupFailed reports whether the results end with a setup that failed.
+func (g *Gate) setupFailed(results Results) bool {
+	return g.Setup != "" && len(results) > 0 && !results[0].Passed
+}
+
+// forget drops the result for the base itself.
+func (g *Gate) forget(ctx context.Context, base string) error {
+	path, err := g.resultFile(ctx, base, base)
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(path)
+}

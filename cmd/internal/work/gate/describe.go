@@ -1,0 +1,190 @@
+package gate
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plaintext"
+	"agentboard/cmd/internal/work/git"
+	"agentboard/cmd/internal/work/workspace"
+)
+
+// Together, as JSON, these keep a submission within a request's 1 MiB.
+const (
+	mostCommits     = 200
+	mostFiles       = 2000
+	fileListBytes   = 200_000
+	roundListBytes  = 50_000
+	patchBytes      = 350_000
+	roundPatchBytes = 150_000
+	oneFileBytes    = 100_000
+)
+
+// These make a diff the same whatever the person's own settings are.
+var diffCommand = []string{"diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"}
+
+// describe says what head changes from base. last is the card's change as the board has it, if it has one.
+func (g *Gate) describe(ctx context.Context, base, head string, last client.ChangeRef) (change client.ChangeSubmitInput, err error) {
+	store := g.Repo().Store
+	change.Base, change.Head = store.Commit(ctx, base), head
+	commits, err := store.List(ctx, "log", "-z", "--first-parent", fmt.Sprint("--max-count=", mostCommits), "--format=%H%n%<(100,trunc)%an%n%<(200,trunc)%s", base+".."+head)
+	if err != nil {
+		return change, err
+	}
+	for _, commit := range commits {
+		if parts := strings.Split(commit, "\n"); len(parts) == 3 {
+			change.Commits = append(change.Commits, client.CommitInput{Id: parts[0], Author: tidy(parts[1]), Subject: tidy(parts[2])})
+		}
+	}
+	files, patch, err := diff(ctx, store, base, head, patchBytes)
+	if err != nil {
+		return change, err
+	}
+	change.Files, change.FileCount, change.Patch = listed(files, fileListBytes), new(len(files)), &patch
+	if path := g.guardedPath(files); path != "" {
+		change.NeedsPerson, change.Note = new(true), new(fmt.Sprintf("It changes %s, so a person must review it.", path))
+	}
+	before, err := g.lastRound(ctx, change.Base, last)
+	if err != nil || before == "" {
+		return change, err
+	}
+	files, since, err := diff(ctx, store, before, head, roundPatchBytes)
+	change.RoundFiles, change.RoundPatch = listed(files, roundListBytes), &since
+	return change, err
+}
+
+// guardedPath is a file of the change that says what workers may do or get, or "" if it has none.
+func (g *Gate) guardedPath(files []client.ChangedFileInput) string {
+	ownFile, _ := filepath.Rel(g.Repo().Path, g.FleetFile) // If it is elsewhere, no change has it.
+	for _, file := range files {
+		for _, path := range []string{file.Path, client.Value(file.OldPath)} {
+			if path != "" && path == ownFile || strings.EqualFold(filepath.Base(path), "board.yaml") || strings.EqualFold(path, workspace.IncludeFile) {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// lastRound is the change that was last reviewed, as it would be on a newer base, or "" if there was none. So what the
+// base has brought since is in both rounds, and is not shown as the worker's.
+func (g *Gate) lastRound(ctx context.Context, base string, last client.ChangeRef) (tree string, err error) {
+	repo, reviewed := g.Repo(), client.Value(last.CheckedHead)
+	if reviewed == "" || last.State == client.ChangeStateLanded || repo.Store.Commit(ctx, reviewed) == "" {
+		return "", nil
+	}
+	tree, _, err = repo.Replay(ctx, base, repo.BaseOf(ctx, reviewed, last.Base, last.Base), reviewed)
+	return tree, err
+}
+
+// listed is as many of some files as fit in a budget.
+func listed(files []client.ChangedFileInput, budget int) []client.ChangedFileInput {
+	fitting := []client.ChangedFileInput{}
+	for _, file := range files[:min(len(files), mostFiles)] {
+		if budget -= encodedSize(file); budget < 0 {
+			break
+		}
+		fitting = append(fitting, file)
+	}
+	return fitting
+}
+
+func tidy(text string) string { return plaintext.Clean(strings.TrimSpace(text)) }
+
+func encodedSize(value any) int {
+	encoded, _ := json.Marshal(value) // It is plain data.
+	return len(encoded)
+}
+
+// diff lists the files that differ, and gives the patch of as many as fit in a budget.
+func diff(ctx context.Context, store git.Git, from, to string, budget int) (files []client.ChangedFileInput, patch string, err error) {
+	store = store.Set("core.attributesFile", os.DevNull)
+	if files, err = changedFiles(ctx, store, from, to); err != nil {
+		return nil, "", err
+	}
+	var whole strings.Builder
+	next := 0
+	err = store.Read(ctx, func(stream io.Reader) error {
+		return eachFile(stream, func(text []byte, cut bool) {
+			if next++; next > len(files) {
+				return
+			}
+			file, cleaned := &files[next-1], plaintext.Clean(string(text))
+			switch size := encodedSize(cleaned); {
+			case file.Binary:
+			case cut || size > budget:
+				file.LeftOut = true
+			default:
+				whole.WriteString(cleaned)
+				budget -= size
+			}
+		})
+	}, slices.Concat(diffCommand, []string{"--patch", from, to})...)
+	return files, whole.String(), err
+}
+
+// changedFiles reads git's raw lines, which have the modes and the names, and then its counts, in the same order.
+func changedFiles(ctx context.Context, store git.Git, from, to string) (files []client.ChangedFileInput, err error) {
+	rest, err := store.List(ctx, slices.Concat(diffCommand, []string{"--raw", "--numstat", "-z", from, to})...)
+	if err != nil {
+		return nil, err
+	}
+	for len(rest) > 0 && strings.HasPrefix(rest[0], ":") {
+		columns, file := strings.Fields(rest[0][1:]), client.ChangedFileInput{}
+		if columns[0] != columns[1] && columns[0] != git.ModeAbsent && columns[1] != git.ModeAbsent {
+			file.OldMode, file.NewMode = &columns[0], &columns[1]
+		}
+		if strings.HasPrefix(columns[4], "R") {
+			file.OldPath, rest = new(plaintext.Clean(rest[1])), rest[1:]
+		}
+		file.Path, rest = plaintext.Clean(rest[1]), rest[2:]
+		files = append(files, file)
+	}
+	for i := range files {
+		counts := strings.SplitN(rest[0], "\t", 3)
+		files[i].Binary = counts[0] == "-"
+		files[i].Added, _ = strconv.Atoi(counts[0]) // A binary file has no counts.
+		files[i].Removed, _ = strconv.Atoi(counts[1])
+		if rest = rest[1:]; files[i].OldPath != nil {
+			rest = rest[2:]
+		}
+	}
+	return files, nil
+}
+
+// eachFile splits a patch by file, in bounded memory. A file that changes its type has two parts with one heading.
+func eachFile(patch io.Reader, take func(text []byte, cut bool)) error {
+	var text, heading []byte
+	lines, cut, atStart := bufio.NewReaderSize(patch, 64<<10), false, true
+	for {
+		piece, err := lines.ReadSlice('\n')
+		if atStart && bytes.HasPrefix(piece, []byte("diff --git ")) && !bytes.Equal(piece, heading) {
+			if heading != nil {
+				take(text, cut)
+			}
+			text, heading, cut = text[:0], slices.Clone(piece), false
+		}
+		if cut = cut || len(text)+len(piece) > oneFileBytes; !cut {
+			text = append(text, piece...)
+		}
+		if atStart = err == nil; errors.Is(err, io.EOF) {
+			if heading != nil {
+				take(text, cut)
+			}
+			return nil
+		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
+}

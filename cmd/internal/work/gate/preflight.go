@@ -1,0 +1,261 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"agentboard/cmd/internal/cli/display"
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/workspace"
+)
+
+const (
+	// firstPause and longestPause bound the time between tries of a repo that cannot be worked in.
+	firstPause, longestPause = 2 * time.Second, 10 * time.Minute
+	// progressPeriod spaces out the lines of a preflight's output that the operator is shown.
+	progressPeriod = 5 * time.Second
+	upstreamPeriod = time.Hour
+)
+
+// Ready reports whether the repo's cards can be taken. The channel closes when that may have changed.
+func (g *Gate) Ready() (ready bool, changed <-chan struct{}) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.ready, g.changed
+}
+
+func (g *Gate) setReady(ready bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if ready != g.ready {
+		close(g.changed)
+		g.ready, g.changed = ready, make(chan struct{})
+	}
+}
+
+// AwaitReady returns when the repo is ready, or with an error when ctx ends.
+func (g *Gate) AwaitReady(ctx context.Context) error {
+	for {
+		ready, changed := g.Ready()
+		if ready || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// AwaitTried waits until the first preflight is over, and reports whether the repo is ready.
+func (g *Gate) AwaitTried(ctx context.Context) bool {
+	select {
+	case <-g.tried:
+	case <-ctx.Done():
+	}
+	ready, _ := g.Ready()
+	return ready
+}
+
+// Troubled holds the repo's cards back until another preflight has passed.
+func (g *Gate) Troubled(cause error) {
+	g.setReady(false)
+	select {
+	case g.troubles <- cause:
+	default:
+	}
+}
+
+// KeepReady runs the preflight, and again whenever the repo is in trouble, until ctx ends. It tells the operator and
+// the board each change of the repo's state.
+func (g *Gate) KeepReady(ctx context.Context, board *client.Client) {
+	reporter := &reporter{gate: g, board: board.WithRetry(client.RetryForever, nil)}
+	var lastTrouble time.Time
+	for pause := firstPause; ctx.Err() == nil; {
+		state, text := g.preflight(ctx, reporter)
+		if ctx.Err() != nil {
+			return
+		}
+		reporter.report(ctx, state, text)
+		g.setReady(state != client.RepoStateUnusable)
+		if g.markTried(); state != client.RepoStateUnusable {
+			cause := g.awaitTrouble(ctx)
+			// Trouble that comes once may be a moment's outage, and the preflight will tell.
+			if time.Since(lastTrouble) > 2*longestPause {
+				pause = firstPause
+			} else if cause != nil {
+				reporter.report(ctx, client.RepoStateUnusable, cause.Error())
+			}
+			lastTrouble = time.Now()
+		}
+		g.awaitNewBase(ctx, pause)
+		pause = min(2*pause, longestPause)
+	}
+}
+
+// awaitTrouble meanwhile tells the operator when workspaces lack what the base's upstream has. It is nil when ctx ends.
+func (g *Gate) awaitTrouble(ctx context.Context) error {
+	for said := false; ; {
+		upstream, ahead := g.Repo().Upstream(ctx)
+		if ahead && !said {
+			g.Say("%s: %s is behind %s, so cards start without those commits. Pull them, or set `remote` to work from there.", g.Name, g.Base, upstream)
+		}
+		said = ahead
+		select {
+		case cause := <-g.troubles:
+			return cause
+		case <-ctx.Done():
+			return nil
+		case <-time.After(upstreamPeriod):
+		}
+	}
+}
+
+// SyncPeriod is how often the repo's home may be asked what is new.
+func (g *Gate) SyncPeriod() time.Duration {
+	if g.Remote != "" && strings.Contains(g.Repo().URL(), ":") {
+		return 20 * time.Second
+	}
+	return 2 * time.Second
+}
+
+// awaitNewBase waits for at most a pause. A new commit on the base, which may be the mend, ends the wait.
+func (g *Gate) awaitNewBase(ctx context.Context, pause time.Duration) {
+	repo := g.Repo()
+	if repo == nil || g.Refusal != nil {
+		_ = client.Sleep(ctx, min(pause, time.Minute)) // The caller sees the end of ctx.
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, pause)
+	defer cancel()
+	for tried, _ := repo.Sync(ctx); client.Sleep(ctx, g.SyncPeriod()) == nil; {
+		if base, err := repo.Sync(ctx); err == nil && base != tried {
+			return
+		}
+	}
+}
+
+// preflight finds out whether the repo can be worked in, before any agent is paid.
+func (g *Gate) preflight(ctx context.Context, r *reporter) (client.RepoState, string) {
+	results, err := g.tryBase(ctx, r)
+	switch failed := results.Failed(); {
+	case err != nil:
+		return client.RepoStateUnusable, err.Error()
+	case g.setupFailed(results):
+		return client.RepoStateUnusable, fmt.Sprintf("its setup, `%s`, fails on %s. Its output ends:\n%s", g.Setup, g.Base, failed.Output)
+	case failed != nil:
+		return client.RepoStateCheckFails, fmt.Sprintf("The check %q fails on %s. Its output ends:\n%s", failed.Name, g.Base, failed.Output)
+	}
+	return client.RepoStateReady, ""
+}
+
+func (g *Gate) tryBase(ctx context.Context, r *reporter) (Results, error) {
+	if g.Refusal != nil {
+		return nil, g.Refusal
+	}
+	first := g.Repo() == nil
+	if err := g.Open(ctx); err != nil {
+		return nil, err
+	}
+	repo := g.Repo()
+	if first {
+		repo.Tidy(ctx)
+		g.forgetOldResults()
+	}
+	base, err := repo.Sync(ctx)
+	if err == nil {
+		err = repo.CanPush(ctx, base)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var p Progress
+	if r.state == "" { // Later tries are silent, unless they find something new.
+		p = g.shownProgress(func() { r.report(ctx, client.RepoStatePreparing, "") })
+	}
+	return g.check(ctx, base, base, p, func(failure Results, _ time.Time) bool { return !g.setupFailed(failure) })
+}
+
+// shownProgress tells the operator each step, and now and then a line of its output. It calls begin before the first.
+func (g *Gate) shownProgress(begin func()) Progress {
+	var mu sync.Mutex
+	var shown time.Time
+	begin = sync.OnceFunc(begin)
+	return Progress{
+		Note: func(format string, args ...any) {
+			begin()
+			mu.Lock()
+			defer mu.Unlock()
+			shown = time.Now()
+			g.Say("%s: %s", g.Name, fmt.Sprintf(format, args...))
+		},
+		Live: func(text []byte) {
+			mu.Lock()
+			defer mu.Unlock()
+			if lines := strings.TrimSpace(string(text)); lines != "" && time.Since(shown) > progressPeriod {
+				shown = time.Now()
+				g.Say("%s: > %s", g.Name, display.Cut(display.Line(lines[strings.LastIndexAny(lines, "\r\n")+1:]), 120))
+			}
+		},
+	}
+}
+
+// setupFailsOnBase tells, after the setup has failed in a workspace, whether the repo is at fault and not the card.
+// If it is, the result of the last preflight no longer stands.
+func (g *Gate) setupFailsOnBase(ctx context.Context, base string) error {
+	checkout, err := g.Repo().CheckOut(ctx, base, base)
+	if err != nil {
+		return err
+	}
+	defer checkout.Close()
+	result, err := checkout.Run(ctx, g.Setup, nil)
+	if err != nil || result.Passed {
+		return err
+	}
+	return errors.Join(workspace.RepoErrorf("its setup, `%s`, fails on %s. Its output ends:\n%s", g.Setup, g.Base, result.Output), g.forget(ctx, base))
+}
+
+// reporter tells each state of a repo once.
+type reporter struct {
+	gate  *Gate
+	board *client.Client
+	state client.RepoState
+	// headline is the first line of that state's text. The output after it differs from try to try.
+	headline string
+}
+
+func (r *reporter) report(ctx context.Context, state client.RepoState, text string) {
+	headline, _, _ := strings.Cut(text, "\n")
+	if state == r.state && headline == r.headline {
+		return
+	}
+	g := r.gate
+	switch state {
+	case client.RepoStatePreparing:
+		g.Say("%s: trying its setup and checks on %s, before any agent works there.", g.Name, g.Base)
+	case client.RepoStateUnusable:
+		g.Say("The repo %s cannot be worked in, so its cards wait: %s", g.Name, lastLines(text))
+	case client.RepoStateCheckFails:
+		g.Say("%s: its cards go on, since one may be the mend. %s", g.Name, lastLines(text))
+	case client.RepoStateReady:
+		g.Say("The repo %s is ready.", g.Name)
+	}
+	r.state, r.headline = state, headline
+	if _, err := client.RepoReport(ctx, r.board, client.RepoReportInput{Repo: g.Name, State: state, Text: client.Optional(text)}); err != nil && ctx.Err() == nil {
+		g.Say("%s: the board was not told of that: %v", g.Name, err)
+	}
+}
+
+// lastLines keeps a text's first line and its end, for a terminal.
+func lastLines(text string) string {
+	const kept = 20
+	lines := strings.Split(text, "\n")
+	if len(lines) > kept+1 {
+		lines = append(lines[:1], lines[len(lines)-kept:]...)
+	}
+	return strings.Join(lines, "\n    ")
+}

@@ -1,0 +1,140 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"agentboard/cmd/internal/work/git"
+)
+
+// CheckWhole returns a WorkError that names any work in the workspace which the saved head does not have.
+func (w *Workspace) CheckWhole(ctx context.Context) error {
+	var troubles []string
+	for _, search := range []struct {
+		find   func(context.Context) ([]string, error)
+		advice string
+	}{
+		{w.strayCommits, "This work is not on the card's branch. Merge or apply what belongs to the card, and delete the rest:"},
+		{w.editedSubmodules, "These submodules have edits or commits that exist nowhere else, and a card cannot carry those. Undo them, and say what they need:"},
+		{w.changedSinceSetup, "The setup made these, so they are left out of the change, but they have changed since. " +
+			"If any of that belongs to the card, add it with `git add -f`. Then report again:"},
+	} {
+		if found, err := search.find(ctx); err != nil {
+			return err
+		} else if len(found) > 0 {
+			troubles = append(troubles, search.advice+Listed(found))
+		}
+	}
+	if len(troubles) > 0 {
+		return WorkError(strings.Join(troubles, "\n"))
+	}
+	return nil
+}
+
+// strayCommits names the branches, tags, stashes and worktrees that hold changes which the head lacks.
+func (w *Workspace) strayCommits(ctx context.Context) (names []string, err error) {
+	if err := w.nameLeftBehind(ctx); err != nil {
+		return nil, err
+	}
+	tips, err := w.tips(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(tips)) {
+		if w.lacks(ctx, tips[name]) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// tips are the commits that a worker may have put work on, by a name that it would know.
+func (w *Workspace) tips(ctx context.Context) (map[string]string, error) {
+	refs, err := refsOf(ctx, w.git)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := refsOf(ctx, w.repo.Store, "refs/tags/")
+	if err != nil {
+		return nil, err
+	}
+	tips := map[string]string{}
+	for name, id := range refs {
+		if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok {
+			tips["the branch "+branch] = id
+		} else if tag, ok := strings.CutPrefix(name, "refs/tags/"); ok && shared[name] != id {
+			tips["the tag "+tag] = id
+		}
+	}
+	if refs["refs/stash"] != "" {
+		stashes, err := w.git.Run(ctx, "log", "--walk-reflogs", "--format=%gd %H %P", "refs/stash")
+		if err != nil {
+			return nil, err
+		}
+		for line := range strings.Lines(stashes) {
+			fields := strings.Fields(line) // Its name, itself, its base, its index, and perhaps its untracked files.
+			if tips[fields[0]] = fields[1]; len(fields) == 5 {
+				tips["the untracked files of "+fields[0]] = fields[4]
+			}
+		}
+	}
+	worktrees, err := w.git.List(ctx, "worktree", "list", "--porcelain", "-z")
+	for i, line := range worktrees {
+		if line == "detached" && i >= 2 {
+			tips["the "+worktrees[i-2]] = strings.TrimPrefix(worktrees[i-1], "HEAD ")
+		}
+	}
+	return tips, err
+}
+
+// lacks reports whether a commit was made here, and merging it would change the head's files.
+func (w *Workspace) lacks(ctx context.Context, tip string) bool {
+	commit := w.git.Commit(ctx, tip)
+	if commit == "" || w.git.Contains(ctx, w.record.Head, commit) || w.repo.Store.Commit(ctx, commit) != "" {
+		return false
+	}
+	own, _ := w.git.Tree(ctx, w.record.Head) // Without it, the work counts as lacking.
+	if theirs, err := w.git.Tree(ctx, commit); err == nil && theirs == own {
+		return false
+	}
+	merged, conflicts, err := w.git.MergeTrees(ctx, w.record.Head, commit)
+	return err != nil || len(conflicts) > 0 || merged != own
+}
+
+var leftDetached = regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40,}) to `)
+
+// nameLeftBehind gives a branch to the commits that would otherwise have none: those on a detached HEAD that the
+// worker has left, and those on the base's branch, which Board moves.
+func (w *Workspace) nameLeftBehind(ctx context.Context) error {
+	moves, _ := w.git.Run(ctx, "log", "--walk-reflogs", "--format=%gs", "HEAD") // It may have no log.
+	var left []string
+	for _, match := range leftDetached.FindAllStringSubmatch(moves, -1) {
+		left = append(left, match[1])
+	}
+	base := "refs/heads/" + w.repo.Base
+	for _, commit := range append(left, w.git.Commit(ctx, base)) {
+		if w.lacks(ctx, commit) {
+			if err := w.git.Do(ctx, "update-ref", fmt.Sprintf("refs/heads/left-behind-%.8s", commit), commit); err != nil {
+				return err
+			}
+		}
+	}
+	if err := w.git.Do(ctx, "update-ref", "--no-deref", base, w.record.Base); err != nil || len(left) == 0 {
+		return err
+	}
+	return w.root.RemoveAll(".git/logs/HEAD") // So that a branch which the worker deletes does not come back.
+}
+
+func (w *Workspace) editedSubmodules(ctx context.Context) (paths []string, err error) {
+	index, err := w.git.Index(ctx)
+	for _, entry := range index {
+		if entry.Mode == git.ModeSubmodule && w.hasWork(ctx, entry.Path, w.record.Modules[entry.Path]) {
+			paths = append(paths, entry.Path)
+		}
+	}
+	return paths, err
+}
