@@ -2,4 +2,4 @@ agents: {ada: {runtime: codex}}
 repeat:
 - {title: A, cron: '@daily'}
 - {title: B, cron: '@daily', repo: ''}
-repos: {api: {path: ../api}, shop: {path: ../shop}}
+repos: {shop: {path: ../shop}}

@@ -203,9 +203,9 @@ func ciJobs(top folder) (jobs []string) {
 }
 
 func textOf(node *yaml.Node) string {
-	text := node.Value + "\n"
+	lines := []string{node.Value}
 	for _, child := range node.Content {
-		text += textOf(child)
+		lines = append(lines, textOf(child))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
