@@ -46,10 +46,10 @@ func (w *world) handIn(card, result string) string {
 	return run
 }
 
-// submit takes a card through a run whose head is one letter, 40 times.
-func (w *world) submit(card, head, checks string) row {
+// submit takes a card through a run whose head is the letter b, 40 times.
+func (w *world) submit(card, checks string) row {
 	w.t.Helper()
-	return w.ada.do(submitCall, card, w.handIn(card, "It works."), head, oneFile, checks)
+	return w.ada.do(submitCall, card, w.handIn(card, "It works."), "b", oneFile, checks)
 }
 
 // land reports one step for cards whose head is b, under a lease of its own.
@@ -73,13 +73,13 @@ func TestChangeThatFailsAsTheBaseDoesGetsOneMoreRunAndThenWaits(t *testing.T) {
 	w := newShop(t, ", reviewer => 'bob'")
 	w.owner.do("board_board_update('main', failure_limit => 1)")
 	first, second := w.shopCard(), w.shopCard()
-	equal(t, w.submit(first, "b", baseFails)["status"], "ready")
+	equal(t, w.submit(first, baseFails)["status"], "ready")
 	contains(t, w.ada.value("board_card_context($1)", first), "The base fails it too", "want 2, got 3")
 	w.owner.sees("", inboxCards)
 
-	equal(t, w.submit(first, "b", baseFails)["failures"], "0")
-	w.submit(second, "b", baseFails)
-	w.submit(second, "b", baseFails)
+	equal(t, w.submit(first, baseFails)["failures"], "0")
+	w.submit(second, baseFails)
+	w.submit(second, baseFails)
 	w.owner.sees("waiting", changeState, first)
 	w.owner.sees("base_fails", waitKinds, second)
 	w.ada.refused(conflict, "board_card_claim(card => $1, repos => '{shop}')", first)
@@ -103,7 +103,7 @@ func TestChangeThatFailsAsTheBaseDoesGetsOneMoreRunAndThenWaits(t *testing.T) {
 func TestNewHeadNeedsNewApprovals(t *testing.T) {
 	w := newShop(t, ", reviewer => 'ann'")
 	card := w.shopCard()
-	w.submit(card, "b", passes)
+	w.submit(card, passes)
 	seen := w.ann.value("id FROM board_inbox()")
 	w.ada.do(reviseCall, card, "b", "c", oneFile, passes)
 	w.ann.refused(conflict, "board_inbox_resolve($1, 'approve')", seen)
@@ -127,7 +127,7 @@ func TestReviseIsACompareAndSwapForLanes(t *testing.T) {
 	w := newShop(t, "")
 	card := w.shopCard()
 	w.ada.refused(conflict, reviseCall, card, "b", "c", oneFile, passes)
-	w.submit(card, "b", passes)
+	w.submit(card, passes)
 	w.ada.refused(conflict, reviseCall, card, "d", "c", oneFile, passes)
 	w.ada.refused(invalid, reviseCall, card, "b", "c", oneFile, "[]")
 	w.owner.refused(forbidden, reviseCall, card, "b", "c", oneFile, passes)
@@ -140,7 +140,7 @@ func TestReviseIsACompareAndSwapForLanes(t *testing.T) {
 	w.land("returned", "It conflicts.", "[]", card)
 	w.ada.refused(conflict, reviseCall, card, "b", "c", oneFile, passes)
 
-	w.submit(card, "b", passes)
+	w.submit(card, passes)
 	emptied := w.ada.do(reviseCall, card, "b", "c", "[]", "[]")
 	equal(t, emptied["status"]+" "+emptied["changed_nothing"], "done t")
 	w.owner.sees("", changeState, card)
@@ -150,7 +150,8 @@ func TestCardThatChangedNothingSaysSo(t *testing.T) {
 	w := newShop(t, "")
 	work := w.ann.do("board_card_create(title => 'Work', assignee => 'ada', repo => 'shop')")["id"]
 	spec := w.ann.do("board_card_create(title => 'Spec', assignee => 'ada', repo => 'shop', kind => 'spec')")["id"]
-	for _, card := range []string{work, spec} {
+	recurring := w.ann.do(`board_schedule_create('0 7 * * *', '{"title": "Triage", "assignee": "ada", "repo": "shop"}') s, board_schedule_run(s.id) r`)["id"]
+	for _, card := range []string{work, spec, recurring} {
 		equal(t, w.ada.do(submitCall, card, w.handIn(card, "It was so already."), "a", "[]", "[]")["changed_nothing"], "t")
 	}
 	w.ann.sees(work, inboxCards)
@@ -164,7 +165,7 @@ func TestCardThatChangedNothingSaysSo(t *testing.T) {
 func TestCardThatHadLandedIsDoneWithNoReview(t *testing.T) {
 	w := newShop(t, ", reviewer => 'bob'")
 	card := w.shopCard()
-	w.submit(card, "b", passes)
+	w.submit(card, passes)
 	w.bob.do("board_card_redo($1, 'Again')", card)
 	run, _ := w.claimInShop(card)
 	done := w.ada.do("board_change_submit($1, $2, repeat('a', 40), repeat('c', 40), landed_commit => repeat('d', 40))", card, run)
@@ -178,8 +179,8 @@ func TestFlakyChecksAreCountedOnceEach(t *testing.T) {
 	w := newShop(t, "")
 	first, second := w.shopCard(), w.shopCard()
 	const flaky = `[{"name": "%s", "passed": true, "flaky": true, "seconds": 1.5}]`
-	w.submit(first, "b", fmt.Sprintf(flaky, "unit"))
-	w.submit(second, "b", passes)
+	w.submit(first, fmt.Sprintf(flaky, "unit"))
+	w.submit(second, passes)
 	w.land("pushing", "", fmt.Sprintf(flaky, "unit"), first)
 	w.land("pushing", "", fmt.Sprintf(flaky, "e2e"), first, second)
 	w.land("landed", "", fmt.Sprintf(flaky, "e2e"), first, second)

@@ -54,8 +54,8 @@ func TestRepoThatAnotherLaneHasHoldsNothingUp(t *testing.T) {
 func TestStuckChangeIsToldOnceUntilItIsFreed(t *testing.T) {
 	w := newShop(t, "")
 	stuck, other := w.shopCard(), w.shopCard()
-	w.submit(stuck, "b", passes)
-	w.submit(other, "b", passes)
+	w.submit(stuck, passes)
+	w.submit(other, passes)
 	w.land("held", "The base keeps moving.", "[]", stuck)
 	w.owner.sees("", inboxCards)
 	w.owner.sees("landing_held", waitKinds, stuck)
@@ -85,7 +85,7 @@ func TestCauseThatHoldsARepoIsToldOnceAndClearedByALanding(t *testing.T) {
 			w := newShop(t, "")
 			cards := []string{w.shopCard(), w.shopCard(), w.shopCard()}
 			for _, card := range cards {
-				w.submit(card, "b", passes)
+				w.submit(card, passes)
 			}
 			w.land(step, "Nothing can land.", fails, cards[:2]...)
 			w.land(step, "Nothing can land.", fails, cards[:2]...)

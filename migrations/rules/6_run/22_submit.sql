@@ -28,10 +28,11 @@ BEGIN
     outcome := finish_change(who, c, r, q, EXISTS (SELECT FROM reviews_of(c.id)));
     IF h.file_count = 0 THEN
         outcome.payload := outcome.payload || '{"changed_nothing": true}';
-        -- A spec, a document or a status report may well be all in its result.
+        -- A spec, a document or a status report may well be all in its result, and a recurring card often finds nothing to do.
         PERFORM raise_notice(c, person_to_review(c), 'changed-nothing',
             concat(format('It was finished, but it changed nothing in the repo %s.', p.name), ' ' || clip(h.note, 500), E'\n' || blockquote(q.result, 1200)))
-        WHERE outcome.status <> 'blocked' AND c.kind IN ('work', 'build', 'improve', 'revert');
+        WHERE outcome.status <> 'blocked' AND c.kind IN ('work', 'build', 'improve', 'revert')
+            AND NOT EXISTS (SELECT FROM schedules s WHERE s.last_card_id = c.id);
     ELSIF outcome.status IN ('done', 'blocked') THEN
         UPDATE card_changes s SET state = CASE WHEN outcome.status = 'blocked' THEN 'returned' WHEN p.land = 'none' THEN 'kept' ELSE 'queued' END
         WHERE s.card_id = c.id RETURNING CASE s.state WHEN 'queued' THEN 'review' ELSE outcome.status END INTO outcome.status;
