@@ -112,6 +112,20 @@ func TestASandboxedWorkerStaysInBounds(t *testing.T) {
 	}
 }
 
+func TestAWorkerInAPartOfACheckoutCommitsOnlyItsOwnChange(t *testing.T) {
+	b := newRig(t)
+	b.write("project/beside", "kept")
+	b.write("project/part/file", "old")
+	b.in(b.dir, "init", "-q", "project")
+	b.work = filepath.Join(b.dir, "project/part")
+	b.commit(b.work, "Begin")
+	card := b.create("Work")
+	b.once("echo new > file && git commit -qam Work && ! touch ../beside", "--sandbox", "--done-on-exit")
+	if b.wantRuns(card, done); b.git("show", "--format=", "--name-status") != "M\tpart/file" {
+		t.Errorf("the commit has %s", b.git("show", "--format=", "--name-status"))
+	}
+}
+
 func TestAGuardLastsUntilTheLastWorkerHasEnded(t *testing.T) {
 	b := newRig(t)
 	slow := b.create("Slow")

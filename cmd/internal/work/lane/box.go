@@ -56,14 +56,15 @@ func (l *lane) box(ctx context.Context, agent string, own workerEnv, site *sandb
 // inOwnFolder fits a box to the lane's working folder, which is the person's.
 func (l *lane) inOwnFolder(ctx context.Context, box *sandbox.Box, agent string, own workerEnv) {
 	box.Shared, box.Dir, box.Home = true, l.Dir, filepath.Join(l.state, "homes", filepath.Base(agent))
-	box.Writable, box.ReadOnly = l.repository.folders, append([]string{filepath.Join(l.Dir, "board.yaml")}, l.repository.settings...)
+	box.Readable, box.Writable = slices.Clone(l.repository.top), l.repository.folders
+	box.ReadOnly = append([]string{filepath.Join(l.Dir, "board.yaml")}, l.repository.settings...)
 	if !l.sandboxed && l.driver == nil {
 		return
 	}
 	author, ignoreList := personsGit(ctx, l.Dir, agent, own.env)
 	maps.Copy(box.Env, author)
 	if l.sandboxed && exists(ignoreList) {
-		box.Readable = []string{ignoreList}
+		box.Readable = append(box.Readable, ignoreList)
 		maps.Copy(box.Env, map[string]string{"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": ignoreList})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,18 @@ func TestARefusedHostIsOnTheCardOnceAndItsLineAllowsIt(t *testing.T) {
 	card = b.create("Read them again")
 	b.once(script, "--sandbox", "--done-on-exit", "--network", "docs.test")
 	b.wantRuns(card, done)
+}
+
+func TestAProgramsOwnStatisticsAndUpdatesPutNoRefusalOnTheCard(t *testing.T) {
+	eachDriver(t, func(b *agentRig) {
+		b.env = slices.DeleteFunc(b.env, func(entry string) bool { return strings.Contains(entry, "DISABLE_") })
+		b.write(".codex/config.toml", regexp.MustCompile(`(?m)^.* = false$`).ReplaceAllString(b.read(".codex/config.toml"), ""))
+		card := b.give("Work", reply{Shell: "true"}, agenttest.Complete("Done."))
+		b.driveOnce()
+		if log := b.log(b.wantRuns(card, done)).Text; strings.Contains(log, "refused") {
+			b.t.Errorf("the log is:\n%s", log)
+		}
+	})
 }
 
 func TestALoginThatThePersonRenewsStopsNoAgent(t *testing.T) {

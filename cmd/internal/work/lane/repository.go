@@ -16,16 +16,23 @@ import (
 type repository struct {
 	// folders are git's own, which lie outside a linked worktree or a subfolder.
 	folders []string
+	// top is the checkout, of which the working folder may be a part. Git would take files that it cannot see for deleted.
+	top []string
 	// settings name commands that the person's own git would run.
 	settings []string
 }
 
 func findRepository(ctx context.Context, dir string) (found repository) {
-	out, err := git.In(dir, os.Environ()).Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir")
-	if err != nil {
+	out, err := git.In(dir, os.Environ()).Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
+	paths := strings.Split(out, "\n")
+	if err != nil || len(paths) != 3 {
 		return found
 	}
-	found.folders = strings.Split(out, "\n")
+	// A repository of the whole home, as for dotfiles, is no reason to show that home.
+	if home, _ := filepath.EvalSymlinks(os.Getenv("HOME")); strings.HasPrefix(home+"/", paths[2]+"/") && !isFolder(filepath.Join(dir, ".git")) {
+		return found
+	}
+	found.folders, found.top = paths[:2:2], paths[2:]
 	found.settings = []string{filepath.Join(found.folders[0], "config"), filepath.Join(found.folders[0], "hooks")}
 	if link := filepath.Join(dir, ".git"); !isFolder(link) && exists(link) {
 		found.settings = append(found.settings, link)

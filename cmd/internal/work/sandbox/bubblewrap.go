@@ -2,18 +2,23 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"agentboard/cmd/internal/work/sandbox/entrance"
 	"agentboard/cmd/internal/work/sandbox/environment"
 	"agentboard/cmd/internal/work/sandbox/keeper"
+	"agentboard/cmd/internal/work/sandbox/network"
 )
 
 const (
@@ -59,30 +64,75 @@ func (b bubblewrap) cannotRun(said string, appArmor bool) error {
 func (bubblewrap) mounts() bool { return true }
 
 func (b bubblewrap) confine(p *Process, l *layout, h *home, command *keeper.Command) error {
-	// A hidden file is covered with this one. `git add --all` would refuse /dev/null.
+	forwards, hosts := forwarding(p.proxy)
+	// A hidden file is covered with an empty one, since `git add --all` would refuse /dev/null.
 	empty := filepath.Join(h.run, "empty")
-	if err := errors.Join(os.WriteFile(empty, nil, 0o600), h.mount(l.plan, command.Dir)); err != nil {
-		return fmt.Errorf("prepare the sandbox's home: %w", err)
+	err := errors.Join(
+		os.WriteFile(empty, nil, 0o600), h.mount(l.plan, command.Dir),
+		l.plan.extend("/etc/hosts", hosts, h.run), l.plan.extend("/etc/passwd", missingUser(l.env), h.run),
+	)
+	if err != nil {
+		return fmt.Errorf("prepare the sandbox's files: %w", err)
 	}
 	p.useProxy(l, proxyAddress)
-	locals := p.proxy.Locals()
-	enter, files, err := entrance.Listening(append([]string{proxyAddress}, locals...), func(address string, listener net.Listener) {
+	addresses := append([]string{proxyAddress}, slices.Sorted(maps.Keys(forwards))...)
+	enter, files, err := entrance.Listening(addresses, func(address string, listener net.Listener) {
 		if address == proxyAddress {
 			p.proxy.Serve(listener)
 		} else {
-			p.proxy.Forward(listener, address)
+			p.proxy.Forward(listener, forwards[address])
 		}
 	})
 	if err != nil {
 		return err
 	}
 	line := b.commandLine(l.plan, empty, command.Dir)
-	if slices.ContainsFunc(locals, entrance.Privileged) {
+	if slices.ContainsFunc(addresses, entrance.Privileged) {
 		line = slices.Insert(line, len(line)-1, "--cap-add", "CAP_NET_BIND_SERVICE")
 	}
 	command.Args, command.Files, command.Wrappers = slices.Concat(line, enter, command.Args), files, bubblewrapProcesses
 	command.Dir, command.Env = "/", environment.List(l.env)
 	return nil
+}
+
+// forwarding says where each address on the sandbox's loopback leads. A service on another machine gets an address there
+// too, and the line for /etc/hosts by which its clients find that.
+func forwarding(proxy *network.Proxy) (forwards map[string]string, hosts string) {
+	forwards, addresses := map[string]string{}, map[string]string{}
+	for _, local := range proxy.Locals() {
+		forwards[local] = local
+	}
+	for _, service := range proxy.Services() {
+		host, port, _ := net.SplitHostPort(service)
+		if n := len(addresses); addresses[host] == "" {
+			addresses[host] = fmt.Sprintf("127.61.%d.%d", n/254, n%254+1)
+			hosts += addresses[host] + " " + host + "\n"
+		}
+		forwards[net.JoinHostPort(addresses[host], port)] = service
+	}
+	return forwards, hosts
+}
+
+// missingUser is a line for /etc/passwd if this user comes from a directory service, whose socket the sandbox lacks.
+func missingUser(env map[string]string) string {
+	users, _ := os.ReadFile("/etc/passwd")
+	for line := range strings.Lines(string(users)) {
+		if fields := strings.Split(line, ":"); len(fields) > 2 && fields[2] == strconv.Itoa(os.Getuid()) {
+			return ""
+		}
+	}
+	return fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\n", cmp.Or(env["USER"], "worker"), os.Getuid(), os.Getgid(), env["HOME"])
+}
+
+// extend shows a copy of one of the system's files, with these lines before its own. It keeps the copy in dir.
+func (p plan) extend(path, lines, dir string) error {
+	if lines == "" {
+		return nil
+	}
+	content, err := os.ReadFile(path)
+	copied := filepath.Join(dir, filepath.Base(path))
+	p.put(resolved(path), mount{visible, copied})
+	return errors.Join(err, os.WriteFile(copied, append([]byte(lines), content...), 0o600))
 }
 
 func (b bubblewrap) wrapper(p plan, site Site) ([]string, error) {

@@ -4,13 +4,18 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // These functions write in folders that workers can write too. Each replaces whatever a worker has left in its way, and
 // may be called by several runs at once.
+
+// largestFile is far more than any login or settings hold.
+const largestFile = 8 << 20
 
 // makeFolders makes a name a real folder, and each one above it.
 func makeFolders(root *os.Root, name string) error {
@@ -42,12 +47,20 @@ func removeName(root *os.Root, name string) error {
 	return errors.Join(makeFolders(root, filepath.Dir(name)), root.RemoveAll(name))
 }
 
-// readFile is empty unless the name is a regular file.
+// readFile is empty unless the name is a regular file. It never waits, as it would for a named pipe.
 func readFile(root *os.Root, name string) []byte {
 	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	content, _ := root.ReadFile(name) // A file that cannot be read is as good as none.
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() { // A worker may have swapped it meanwhile.
+		return nil
+	}
+	content, _ := io.ReadAll(io.LimitReader(file, largestFile)) // A file that cannot be read is as good as none.
 	return content
 }
 

@@ -64,7 +64,7 @@ func TestCachesLastAndSettingsDoNot(t *testing.T) {
 	eachBackend(t, func(b *rig) {
 		b.addToPath("go/bin")
 		b.write("go/bin/own", "#!/bin/sh\n")
-		b.pass(`mkdir -p ~/.m2/repository ~/go/pkg/sumdb ~/.local/share/pnpm/store ~/.cache/tool ~/.config/tool ~/.cargo ~/go/bin
+		b.pass(`mkdir -p ~/.m2/repository ~/go/pkg/sumdb ~/.local/share/pnpm/store ~/.cache/tool ~/.config/tool ~/.cargo ~/go/bin ~/node_modules
 			for file in .m2/repository/a go/pkg/sumdb/a .local/share/pnpm/store/a .cache/tool/a .npmrc .config/tool/a .m2/settings.xml .cargo/config.toml; do
 				echo planted > ~/$file
 			done
@@ -73,7 +73,7 @@ func TestCachesLastAndSettingsDoNot(t *testing.T) {
 		b.try([]string{
 			"ls ~/.m2/repository/a ~/go/pkg/sumdb/a ~/.local/share/pnpm/store/a ~/.cache/tool/a", "installed", "own",
 		}, []string{
-			"ls ~/.npmrc", "ls ~/.config/tool/a", "ls ~/.m2/settings.xml", "ls ~/.cargo/config.toml", "ls ../go.work", "grep -q missing README",
+			"ls ~/.npmrc", "ls ~/.config/tool/a", "ls ~/.m2/settings.xml", "ls ~/.cargo/config.toml", "ls ../go.work", "ls ~/node_modules", "grep -q missing README",
 		})
 		if left, _ := os.ReadDir(filepath.Join(b.site.Home, runsFolder)); len(left) > 0 || exists(b.path(".m2")) {
 			b.t.Errorf("%v is left, or the person's own home was written to", left)

@@ -29,8 +29,8 @@ type home struct {
 	// lasting and top are the two parts, and run is the folder that holds top and the sandbox's own files.
 	lasting, top, run string
 	lock              *os.File
-	// laid are the names at the top that the lane put there.
-	laid map[string]bool
+	// fresh are the names at the top that do not last.
+	fresh map[string]bool
 }
 
 // openHome makes a run's folder. Its path is the same for each run in one working folder, since tools record it where
@@ -48,7 +48,8 @@ func openHome(path, lasting, dir string) (*home, error) {
 			_ = errors.Join(removeAll(lock.Name()), lock.Close()) // The next run tries again.
 		}
 	}
-	h := &home{path: resolved(path), lasting: resolved(lasting), laid: map[string]bool{settingsFolder: true, runsFolder: true}}
+	// Node looks for packages in each folder above the working one.
+	h := &home{path: resolved(path), lasting: resolved(lasting), fresh: map[string]bool{settingsFolder: true, runsFolder: true, "node_modules": true}}
 	for slot := 0; h.lock == nil; slot++ {
 		h.run = filepath.Join(h.lasting, runsFolder, fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(dir)), slot))
 		err := os.Mkdir(h.run, 0o700)
@@ -86,7 +87,7 @@ func lockFolder(path string) (*os.File, error) {
 func (h *home) close() {
 	entries, _ := os.ReadDir(h.top) // What cannot be kept is only a cache.
 	for _, entry := range entries {
-		if entry.IsDir() && !h.laid[entry.Name()] {
+		if entry.IsDir() && !h.fresh[entry.Name()] {
 			_ = os.Rename(filepath.Join(h.top, entry.Name()), filepath.Join(h.lasting, entry.Name()))
 		}
 	}
@@ -106,7 +107,7 @@ func (h *home) inside(p plan, path string) (name string, ok bool) {
 func (h *home) edit(name string, change func(root *os.Root) error) error {
 	part := h.lasting
 	if first, _, nested := strings.Cut(name, "/"); !nested || first == settingsFolder {
-		part, h.laid[first] = h.top, true
+		part, h.fresh[first] = h.top, true
 	}
 	root, err := os.OpenRoot(part)
 	if err != nil {
@@ -167,7 +168,7 @@ func (h *home) removeImpostors(p plan, dirs []string) (err error) {
 func (h *home) folders() (names []string) {
 	entries, _ := os.ReadDir(h.lasting) // It was read a moment ago.
 	for _, entry := range entries {
-		if entry.IsDir() && !h.laid[entry.Name()] {
+		if entry.IsDir() && !h.fresh[entry.Name()] {
 			names = append(names, entry.Name())
 		}
 	}
@@ -200,7 +201,6 @@ func (h *home) mount(p plan, workDir string) error {
 		}
 	}
 	for _, name := range h.folders() {
-		h.laid[name] = true
 		p.put(filepath.Join(h.path, name), mount{private, filepath.Join(h.lasting, name)})
 	}
 	return nil

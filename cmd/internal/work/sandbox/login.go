@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -46,28 +45,28 @@ func (l login) current() string {
 
 // exchange takes a change on either side to the other. With mend, it also replaces a copy that a worker has spoilt.
 func (l login) exchange(mend bool) error {
-	folder, err := os.Open(l.persons)
-	if err == nil {
-		defer folder.Close()
-		err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // Other agents do the same.
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
 	root, err := os.OpenRoot(l.own)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-
-	path, agreed := resolved(filepath.Join(l.persons, l.File)), []byte(l.current())
-	whole, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && len(agreed) > 0 { // The person has signed out.
-		return errors.Join(root.RemoveAll(l.File), os.Remove(l.agreed))
+	path := resolved(filepath.Join(l.persons, l.File))
+	if !exists(path) { // The person has signed out, or never signed in.
+		return errors.Join(root.RemoveAll(l.File), os.RemoveAll(l.agreed))
 	}
+	folder, err := os.Open(l.persons)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil { // Other agents do the same.
+		return err
+	}
+	whole, _ := os.ReadFile(path) // It may be in the middle of being replaced.
+	agreed := []byte(l.current())
 	persons, agents := l.ForAgent(whole), readFile(root, l.File)
 	switch {
-	case persons == nil: // There is none, or it is half written.
+	case persons == nil: // It is half written.
 		return nil
 	case l.Renews(agents, agreed) && (bytes.Equal(persons, agreed) || !l.Usable(persons)):
 		whole = l.Merge(whole, agents)

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -104,7 +105,9 @@ func (p *Process) confine(b Box, command *keeper.Command) error {
 	if err := h.furnish(l); err != nil {
 		return fmt.Errorf("prepare the sandbox's home: %w", err)
 	}
-	p.proxy = network.NewProxy(network.NewRules(l.hosts), b.person(), b.Refused)
+	outside := maps.Clone(b.person())
+	maps.Copy(outside, b.Env) // An agent's env file may name a proxy of its own.
+	p.proxy = network.NewProxy(network.NewRules(l.hosts), outside, b.Refused)
 	p.onClose(p.proxy.Close)
 	command.Dir, command.Locks = b.WorkDir(), slices.Concat(command.Locks, places, []*os.File{h.lock})
 	return chosen.confine(p, l, h, command)
@@ -132,9 +135,8 @@ func (p *Process) useProxy(l *layout, address string) {
 	p.Proxy = network.Variables(address)
 	options := l.env[network.JavaOptions]
 	maps.Copy(l.env, p.Proxy)
-	if options != "" {
-		l.env[network.JavaOptions] += " " + options
-	}
+	// Java takes its home from the list of users, and not from HOME.
+	l.env[network.JavaOptions] = strings.TrimSpace(fmt.Sprintf(`%s -Duser.home="%s" %s`, p.Proxy[network.JavaOptions], l.env["HOME"], options))
 }
 
 func (p *Process) onClose(undo func()) { p.undo = append(p.undo, undo) }

@@ -97,12 +97,23 @@ func (p *Proxy) Locals() (addresses []string) {
 	return addresses
 }
 
+// Services are the other machines' ports that were named and are not the web's, such as a database's. Their clients know
+// nothing of proxies.
+func (p *Proxy) Services() (addresses []string) {
+	for _, e := range p.rules.entries {
+		if !e.local() && !e.onWebPort() && !strings.HasPrefix(e.host, "*") && net.ParseIP(e.host) == nil {
+			addresses = append(addresses, e.String())
+		}
+	}
+	return addresses
+}
+
 // Serve answers as an HTTP proxy, in the background.
 func (p *Proxy) Serve(listener net.Listener) {
 	go func() { _ = p.server.Serve(listener) }() // It ends with Close.
 }
 
-// Forward passes each connection on to one of Locals, in the background.
+// Forward passes each connection on to one of Locals or Services, in the background.
 func (p *Proxy) Forward(listener net.Listener, address string) {
 	context.AfterFunc(p.life, func() { _ = listener.Close() })
 	go func() {

@@ -33,11 +33,15 @@ var (
 
 func codexNeeds(s Setup) Needs {
 	n := Needs{Variables: environment.Pick(s.Env, "CODEX_*")}
-	n.Readable = append(n.Readable, s.Env["CODEX_CA_CERTIFICATE"])
-	var settings map[string]any
+	n.Readable = append(n.Readable, s.Env["CODEX_CA_CERTIFICATE"], filepath.Join(s.Env["HOME"], ".agents", "skills"))
+	settings := map[string]any{}
 	content := read(filepath.Join(s.persons, codexSettings))
 	if toml.Unmarshal(content, &settings) == nil { // Otherwise Codex gets the file as it is, and says what is wrong with it.
 		n.keepServers(settings["mcp_servers"], s.MCP)
+		// Codex fetches its catalogue of plugins from github.com at each start, and that refusal would be on every card.
+		features := map[string]any{"plugins": false}
+		maps.Copy(features, table(settings, "features"))
+		settings["features"] = features
 		content, _ = toml.Marshal(settings) // What was decoded can be encoded.
 	}
 	n.Copies = map[string][]byte{codexSettings: content}
