@@ -48,7 +48,7 @@ func (l *lane) box(ctx context.Context, agent string, own workerEnv, site *sandb
 		box.Network = append(box.Network, l.boardURL)
 	}
 	if l.sandboxed || l.driver != nil {
-		box.Env["PATH"] += string(filepath.ListSeparator) + filepath.Dir(box.Seen(l.self))
+		box.PathEnd = filepath.Dir(box.Seen(l.self))
 	}
 	return box
 }

@@ -33,6 +33,15 @@ const (
 // isolation takes root's capabilities too, with which it could undo any mount.
 var isolation = []string{"--unshare-pid", "--unshare-ipc", "--unshare-net", "--die-with-parent", "--cap-drop", "ALL"}
 
+var (
+	usualDevices = []string{"--dev", "/dev"}
+	// devicesForLowPorts let the sandbox listen below port 1024. They lack terminals, for whose sake bubblewrap would put
+	// the command in a second user namespace, where a capability does not reach the network.
+	devicesForLowPorts = strings.Fields(`--cap-add CAP_NET_BIND_SERVICE --tmpfs /dev --dir /dev/shm
+		--dev-bind /dev/null /dev/null --dev-bind /dev/zero /dev/zero --dev-bind /dev/random /dev/random --dev-bind /dev/urandom /dev/urandom
+		--symlink /proc/self/fd /dev/fd --symlink fd/0 /dev/stdin --symlink fd/1 /dev/stdout --symlink fd/2 /dev/stderr`)
+)
+
 // bubblewrap is the path of that program.
 type bubblewrap string
 
@@ -42,7 +51,7 @@ func findBubblewrap() (backend, error) {
 		return nil, errors.New("bubblewrap is not installed; install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`")
 	}
 	b := bubblewrap(program)
-	line := append(b.commandLine(systemPlan(), os.DevNull, "/"), "/bin/sh", "-c", ":")
+	line := append(b.commandLine(systemPlan(), usualDevices, os.DevNull, "/"), "/bin/sh", "-c", ":")
 	out, err := exec.CommandContext(context.Background(), line[0], line[1:]...).CombinedOutput() //nolint:gosec // The arguments are our own.
 	if err != nil {
 		rule, _ := os.ReadFile(appArmorRule) // Most systems have none.
@@ -86,10 +95,11 @@ func (b bubblewrap) confine(p *Process, l *layout, h *home, command *keeper.Comm
 	if err != nil {
 		return err
 	}
-	line := b.commandLine(l.plan, empty, command.Dir)
+	devices := usualDevices
 	if slices.ContainsFunc(addresses, entrance.Privileged) {
-		line = slices.Insert(line, len(line)-1, "--cap-add", "CAP_NET_BIND_SERVICE")
+		devices = devicesForLowPorts
 	}
+	line := b.commandLine(l.plan, devices, empty, command.Dir)
 	command.Args, command.Files, command.Wrappers = slices.Concat(line, enter, command.Args), files, bubblewrapProcesses
 	command.Dir, command.Env = "/", environment.List(l.env)
 	return nil
@@ -136,16 +146,16 @@ func (p plan) extend(path, lines, dir string) error {
 }
 
 func (b bubblewrap) wrapper(p plan, site Site) ([]string, error) {
-	return b.commandLine(p, os.DevNull, site.Dir), nil
+	return b.commandLine(p, usualDevices, os.DevNull, site.Dir), nil
 }
 
 // commandLine ends where the command begins.
-func (b bubblewrap) commandLine(p plan, emptyFile, dir string) []string {
+func (b bubblewrap) commandLine(p plan, devices []string, emptyFile, dir string) []string {
 	line, sealed := append([]string{string(b)}, isolation...), []string{"--remount-ro", "/"}
 	if p["/"].access >= visible {
 		line, sealed = append(line, p["/"].arguments("/", emptyFile)...), nil
 	}
-	line = append(line, "--dev", "/dev", "--proc", "/proc")
+	line = slices.Concat(line, devices, []string{"--proc", "/proc"})
 	for _, path := range p.paths() {
 		if path == "/" {
 			continue

@@ -42,6 +42,9 @@ func (b Box) variables() map[string]string {
 			env[name] = value
 		}
 	}
+	if b.PathEnd != "" {
+		env["PATH"] += string(filepath.ListSeparator) + b.PathEnd
+	}
 	if !b.Shared {
 		env["GIT_CONFIG_GLOBAL"], env["GIT_TERMINAL_PROMPT"] = os.DevNull, "0"
 	}
@@ -67,7 +70,7 @@ func (b Box) layOut() *layout {
 	for _, path := range slices.Concat(b.Readable, b.Borrowed) {
 		p.add(visible, path)
 	}
-	p.addToolchains(b.person(), l.env)
+	p.addToolchains(b.person(), b.Env)
 	for _, path := range b.Programs {
 		p.addProgram(path)
 		p.show(path)

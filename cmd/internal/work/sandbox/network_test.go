@@ -96,8 +96,8 @@ func TestANamedServiceIsFoundByAClientThatKnowsNoProxy(t *testing.T) {
 	t.Parallel()
 	b := newRig(t)
 	// Nothing connects, so that the lane never looks the name up.
-	b.site.Network = []string{"db.test:5432"}
-	b.try([]string{"getent hosts db.test | grep -q '^127.61.0.1 '", "grep -q ' 01003D7F:1538 ' /proc/net/tcp"}, nil)
+	b.site.Network = []string{"db.test:5432", "db.test:22"}
+	b.try([]string{"getent hosts db.test | grep -q '^127.61.0.1 '", "grep -q ' 01003D7F:1538 ' /proc/net/tcp", "grep -q ' 01003D7F:0016 ' /proc/net/tcp"}, nil)
 }
 
 func TestASocketIsReachedOnlyByName(t *testing.T) {

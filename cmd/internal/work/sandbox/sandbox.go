@@ -31,6 +31,8 @@ type Box struct {
 	Env, Person map[string]string
 	// Programs are files that the command needs, wherever they lie. Seen says where it finds them.
 	Programs []string
+	// PathEnd is a folder for the end of the PATH. Of its programs, only those among Programs are shown.
+	PathEnd string
 	// ReadOnly paths can be neither changed nor created, and Hidden paths read as empty, even in a folder that is named.
 	ReadOnly, Hidden []string
 	Agent            Agent

@@ -116,13 +116,8 @@ func below(paths [][]string, key string) (rests [][]string) {
 
 // mavenSettings are the parts of a settings.xml that say where packages come from.
 type mavenSettings struct {
-	XMLName xml.Name `xml:"settings"`
-	Mirrors []struct {
-		ID       string `xml:"id,omitempty"`
-		MirrorOf string `xml:"mirrorOf"`
-		URL      string `xml:"url"`
-		Blocked  string `xml:"blocked,omitempty"`
-	} `xml:"mirrors>mirror"`
+	XMLName  xml.Name      `xml:"settings"`
+	Mirrors  []mavenMirror `xml:"mirrors>mirror"`
 	Profiles []struct {
 		ID      string            `xml:"id"`
 		Active  string            `xml:"activation>activeByDefault,omitempty"`
@@ -130,6 +125,13 @@ type mavenSettings struct {
 		Plugins []mavenRepository `xml:"pluginRepositories>pluginRepository"`
 	} `xml:"profiles>profile"`
 	Active []string `xml:"activeProfiles>activeProfile"`
+}
+
+type mavenMirror struct {
+	ID       string `xml:"id,omitempty"`
+	MirrorOf string `xml:"mirrorOf"`
+	URL      string `xml:"url"`
+	Blocked  string `xml:"blocked,omitempty"`
 }
 
 type mavenRepository struct {
@@ -145,6 +147,8 @@ func maven(text string) string {
 	if decoder.Decode(&settings) != nil {
 		return ""
 	}
+	// Maven comes with such an entry, whose address would open this machine's port 80.
+	settings.Mirrors = slices.DeleteFunc(settings.Mirrors, func(m mavenMirror) bool { return strings.TrimSpace(m.Blocked) == "true" })
 	content, _ := xml.MarshalIndent(settings, "", "  ") // What was decoded can be encoded.
 	return string(content) + "\n"
 }

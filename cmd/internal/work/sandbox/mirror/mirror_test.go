@@ -21,7 +21,8 @@ var samples = map[string]string{
 	".cargo/config.toml":   "[source.crates-io]\nreplace-with = 'm'\n[registries.m]\nindex = 'sparse+https://m.test/index/'\ntoken = 'SECRET'\n[env]\nKEY = 'SECRET'\n",
 	".m2/settings.xml": `<?xml version="1.0" encoding="ISO-8859-1"?>
 <settings xmlns="http://maven.apache.org/SETTINGS/1.0.0"><servers><server><id>m</id><password>SECRET</password></server></servers>
-<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>https://m.test/maven</url></mirror></mirrors></settings>`,
+<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>https://m.test/maven</url></mirror>
+<mirror><mirrorOf>external:http:*</mirrorOf><url>http://SECRET/</url><blocked>true</blocked></mirror></mirrors></settings>`,
 	".bundle/config": "---\nBUNDLE_MIRROR__HTTPS://RUBYGEMS__ORG/: \"https://m.test/gems\"\nBUNDLE_M__TEST: \"me:SECRET\"\n",
 	".condarc":       "channels:\n  - https://m.test/conda\nproxy_servers: {http: SECRET}\n",
 }
