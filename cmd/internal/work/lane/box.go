@@ -40,7 +40,7 @@ func (l *lane) box(ctx context.Context, agent string, own workerEnv, site *sandb
 		l.inOwnFolder(ctx, &box, agent, own)
 	}
 	named := sandbox.Reach{Readable: absolute(l.Readable), Writable: absolute(l.Writable), Variables: l.Variables, Network: l.Network}
-	box.Off, box.Reach = !l.sandboxed, box.Reach.And(named)
+	box.Off, box.Reach = !l.sandboxed, box.And(named)
 	if l.sandboxed {
 		program, _ := l.findProgram(own.env) // If it is missing, the worker's output will say so.
 		box.Programs = append(namedFiles(l.Command), program, l.self)

@@ -142,7 +142,7 @@ func (p plan) extend(path, lines, dir string) error {
 	content, err := os.ReadFile(path)
 	copied := filepath.Join(dir, filepath.Base(path))
 	p.put(resolved(path), mount{visible, copied})
-	return errors.Join(err, os.WriteFile(copied, append([]byte(lines), content...), 0o600))
+	return errors.Join(err, os.WriteFile(copied, append([]byte(lines), content...), 0o600)) //nolint:gosec // The names are our own.
 }
 
 func (b bubblewrap) wrapper(p plan, site Site) ([]string, error) {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,6 +41,25 @@ func TestNothingOfThePersonsIsSeenUnlessItIsNamed(t *testing.T) {
 		))
 		if left, _ := os.ReadDir(b.site.Dir); !exists(b.path("shared/two")) || exists(b.path("new")) || len(left) != 3 {
 			b.t.Errorf("the writes did not go where they should; the workspace has %v", left)
+		}
+	})
+}
+
+func TestInThePersonsOwnFolderTheirSettingsAreGuarded(t *testing.T) {
+	eachBackend(t, func(b *rig) {
+		b.write("notes/board.yaml", "mine")
+		b.write("notes/ada.env", "made-up-secret")
+		box := b.shell().Box(Site{Dir: b.path("notes"), Home: b.site.Home})
+		box.Shared, box.ReadOnly, box.Hidden = true, []string{b.path("notes/board.yaml")}, append(box.Hidden, b.path("notes/ada.env"))
+		process, err := box.Start([]string{"sh", "-c", "echo new > board.yaml; touch .claude/settings.json; echo {} > .mcp.json; cat ada.env > copy; pwd"})
+		b.check(err)
+		<-process.Exited
+		process.Stop(0)
+		at, _ := io.ReadAll(process.Stdout)
+		process.Close()
+		left, _ := os.ReadDir(box.Dir)
+		if string(at) != box.Dir+"\n" || len(left) != 3 || b.read("notes/board.yaml")+b.read("notes/copy") != "mine" {
+			b.t.Errorf("it ran in %q, and left %v", at, left)
 		}
 	})
 }

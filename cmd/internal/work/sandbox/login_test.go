@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,10 +30,8 @@ func TestARenewedLoginReachesThePersonAndEveryAgent(t *testing.T) {
 			t.Helper()
 			b.write(place+".new", content)
 			b.check(os.Rename(b.path(place+".new"), b.path(place)))
-			for range 2 {
-				for _, kept := range logins {
-					b.check(kept.exchange(mend))
-				}
+			for _, kept := range slices.Repeat(logins, 2) {
+				b.check(kept.exchange(mend))
 			}
 			for _, place := range places {
 				if !strings.Contains(b.read(place), `"`+token+`"`) {

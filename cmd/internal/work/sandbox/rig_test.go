@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -113,7 +114,7 @@ func (b *rig) pass(script string) string {
 // try runs commands in one sandbox, and checks which of them succeed.
 func (b *rig) try(allowed, refused []string) {
 	b.t.Helper()
-	all, script := append(allowed[:len(allowed):len(allowed)], refused...), ""
+	all, script := slices.Concat(allowed, refused), ""
 	for i, attempt := range all {
 		script += fmt.Sprintf("(%s) && echo could %d.\n", attempt, i)
 	}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"io"
+	"maps"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -44,9 +45,7 @@ func TestWithTheSandboxOffAScriptStillGetsNoCredential(t *testing.T) {
 	t.Parallel()
 	b := newRig(t)
 	b.site.Off = true
-	for name, value := range map[string]string{"GH_TOKEN": "made-up", "SSH_AUTH_SOCK": "made-up", "DB": "postgres://made-up", "DOCKER_HOST": "kept", "NPM_TOKEN": "named"} {
-		b.person[name] = value
-	}
+	maps.Copy(b.person, map[string]string{"GH_TOKEN": "made-up", "SSH_AUTH_SOCK": "made-up", "DB": "postgres://made-up", "DOCKER_HOST": "kept", "NPM_TOKEN": "named"})
 	b.site.Variables = []string{"NPM_TOKEN"}
 	b.try([]string{`[ "$DOCKER_HOST $NPM_TOKEN $PWD" = "kept named ` + b.site.Path() + `" ]`}, []string{"env | grep -q made-up"})
 }

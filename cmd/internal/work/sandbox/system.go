@@ -19,7 +19,7 @@ var system = strings.Fields(`
 var privateSettings = sync.OnceValue(func() (paths []string) {
 	_ = filepath.WalkDir(resolved("/etc"), func(path string, entry fs.DirEntry, err error) error { // What we cannot list, no worker can.
 		if err != nil || entry.Type()&fs.ModeSymlink != 0 {
-			return nil //nolint:nilerr // as above
+			return nil
 		}
 		if info, err := entry.Info(); err == nil && info.Mode()&0o004 == 0 && unix.Access(path, unix.R_OK) == nil {
 			if paths = append(paths, path); entry.IsDir() {

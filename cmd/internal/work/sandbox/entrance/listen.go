@@ -39,7 +39,7 @@ func socketPair() (*net.UnixConn, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(fds[0]), "lane"), os.NewFile(uintptr(fds[1]), "entrance") //nolint:gosec // They are not negative.
+	ours, theirs := os.NewFile(uintptr(fds[0]), "lane"), os.NewFile(uintptr(fds[1]), "entrance")
 	defer ours.Close()
 	conn, err := net.FileConn(ours)
 	if err != nil {
@@ -62,7 +62,7 @@ func receive(from *net.UnixConn, serve func(address string, listener net.Listene
 		}
 		fds, _ := syscall.ParseUnixRights(&messages[0])
 		for _, fd := range fds {
-			file := os.NewFile(uintptr(fd), "listener") //nolint:gosec // It is not negative.
+			file := os.NewFile(uintptr(fd), "listener")
 			if listener, err := net.FileListener(file); err == nil {
 				serve(string(address[:size]), listener)
 			}
@@ -96,7 +96,7 @@ func send(address string, listener *net.TCPListener) error {
 	}
 	var sendErr error
 	err = raw.Control(func(fd uintptr) {
-		sendErr = syscall.Sendmsg(laneFD, []byte(address), syscall.UnixRights(int(fd)), nil, 0) //nolint:gosec // It fits.
+		sendErr = syscall.Sendmsg(laneFD, []byte(address), syscall.UnixRights(int(fd)), nil, 0)
 	})
 	return errors.Join(err, sendErr)
 }

@@ -46,7 +46,7 @@ func obey(file string) error {
 	// srt exits with 0 if its child is ended by one of these, and a check would then pass.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT)
 	args := throughShell(orders.Args)
-	command, err := os.StartProcess(args[0], args, &os.ProcAttr{Dir: orders.Dir, Env: orders.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}}) //nolint:gosec // It is the command that the operator chose.
+	command, err := os.StartProcess(args[0], args, &os.ProcAttr{Dir: orders.Dir, Env: orders.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
 	if err != nil {
 		return err
 	}

@@ -83,9 +83,9 @@ func launch(given orders) (pid int, err error) {
 	}
 	defer closeAll(os.Stdin, os.Stdout, os.Stderr)
 	files := []uintptr{0, 1, 2}
-	for i := range uintptr(given.Files) { //nolint:gosec // It is a count.
+	for i := range uintptr(given.Files) {
 		files = append(files, newsFD+1+i)
-		defer syscall.Close(int(files[len(files)-1])) //nolint:errcheck,gosec // The command has its own copy.
+		defer syscall.Close(int(files[len(files)-1])) // The command has its own copy.
 	}
 	args := append([]string{"/bin/sh", "-c", firstToGo + `exec "$@"`, "lane"}, given.Command.Args...)
 	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{ //nolint:gosec // It is the command that the operator chose.

@@ -64,7 +64,7 @@ func TestAProgramGetsWhatItsProviderNeedsAndNoMore(t *testing.T) {
 		}
 		env := environment.Parse(append(strings.Fields(always+c.variables), "HOME="+home))
 		got := fmt.Sprintf("%s", c.program.Needs(Setup{Env: env, Args: strings.Fields(c.args), MCP: []string{"named"}, Own: "/own"}))
-		for _, word := range strings.Fields(c.wanted + " " + c.notWanted) {
+		for word := range strings.FieldsSeq(c.wanted + " " + c.notWanted) {
 			if has := strings.Contains(got, word); has != strings.Contains(" "+c.wanted+" ", " "+word+" ") {
 				t.Errorf("%s: has %s is %t in %s", name, word, has, got)
 			}
