@@ -12,7 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"agentboard/cmd/internal/work/gate/secretscan"
 	"agentboard/cmd/internal/work/git"
+	"agentboard/cmd/internal/work/sandbox/environment"
 	"agentboard/cmd/internal/work/workspace"
 )
 
@@ -34,7 +36,12 @@ func (e objectionError) Error() string { return e.text }
 type screening struct {
 	repo       *workspace.Repo
 	base, head string
-	files      []git.Entry
+	// known are the commits that have left the machine already.
+	known   []string
+	scanner secretscan.Scanner
+	files   []git.Entry
+	// message is the text of the commits that come with the files.
+	message string
 }
 
 // screen looks at all that the workspace's head would newly push. What is wrong only in passing, and no longer in its
@@ -46,17 +53,28 @@ func (w *Work) screen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	known := append([]string{base, pushed}, w.others...)
+	known := slices.DeleteFunc(append([]string{base, pushed}, w.others...), func(commit string) bool { return commit == "" })
 	added, err := repo.NewBlobs(ctx, head, known...)
 	if err != nil {
 		return err
 	}
-	fresh, passing := split(changed, added)
-	if err := (screening{repo, base, head, fresh}).run(ctx, w.allowed); err != nil {
+	scanner, err := w.scanner(ctx)
+	if err != nil {
 		return err
 	}
-	unwanted := slices.ContainsFunc(passing, func(e git.Entry) bool { return w.space.LeavesOut(e.Path) })
-	if unwanted || (screening{repo, base, head, passing}).run(ctx, "") != nil {
+	fresh := screening{repo: repo, base: base, head: head, known: known, scanner: scanner}
+	passing := fresh
+	fresh.files, passing.files = split(changed, added)
+	if passing.message, err = repo.Store.Run(ctx, slices.Concat([]string{"rev-list", "--header", head, "--not"}, known, []string{"--"})...); err != nil {
+		return err
+	} else if passing.message != "" { // Of all the commits' text, only the subject outlasts a flattening.
+		fresh.message = cmp.Or(repo.Subject(ctx, base, head), w.job.Title)
+	}
+	if err := fresh.run(ctx, w.allowed); err != nil {
+		return err
+	}
+	unwanted := slices.ContainsFunc(passing.files, func(e git.Entry) bool { return w.space.LeavesOut(e.Path) })
+	if unwanted || passing.run(ctx, "") != nil {
 		return w.space.Flatten(ctx, w.others)
 	}
 	return nil
@@ -80,16 +98,17 @@ func split(changed, added []git.Entry) (fresh, passing []git.Entry) {
 
 // run returns a WorkError for what cannot be taken at all, and an objectionError for what a person may allow.
 func (s screening) run(ctx context.Context, allowed string) error {
-	if len(s.files) == 0 {
-		return nil
+	var searches []func(context.Context) (advice string, found []string, err error)
+	if len(s.files) > 0 {
+		if err := cmp.Or(s.refuseFiltered(ctx), s.refuseDeadLinks(ctx)); err != nil {
+			return err
+		}
+		s.files = slices.DeleteFunc(slices.Clone(s.files), func(e git.Entry) bool { return e.Mode == git.ModeSubmodule })
+		searches = append(searches, s.findBulk, s.findMarkers)
 	}
-	if err := cmp.Or(s.refuseFiltered(ctx), s.refuseDeadLinks(ctx)); err != nil {
-		return err
-	}
-	s.files = slices.DeleteFunc(slices.Clone(s.files), func(e git.Entry) bool { return e.Mode == git.ModeSubmodule })
 	var texts []string
 	sum := sha256.New()
-	for _, search := range []func(context.Context) (advice string, found []string, err error){s.findBulk, s.findMarkers} {
+	for _, search := range searches {
 		if advice, found, err := search(ctx); err != nil {
 			return err
 		} else if len(found) > 0 {
@@ -97,8 +116,25 @@ func (s screening) run(ctx context.Context, allowed string) error {
 			fmt.Fprintf(sum, "%q\n", found)
 		}
 	}
+	leaks, err := s.findLeaks(ctx)
+	if err != nil {
+		return err
+	}
+	var secrets environment.Secrets
+	if len(leaks) > 0 {
+		salt, err := s.salt()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(sum, "%s %q\n", salt, leaks)
+		var places []string
+		for _, l := range leaks {
+			places, secrets = append(places, l.place), append(secrets, []byte(l.secret))
+		}
+		texts = append(texts, leakAdvice+workspace.Listed(slices.Compact(places)))
+	}
 	if key := fmt.Sprintf("%x", sum.Sum(nil)); len(texts) > 0 && key != allowed {
-		return objectionError{key, strings.Join(texts, "\n")}
+		return objectionError{key, secrets.MaskText(strings.Join(texts, "\n"))} // A file's name may hold one.
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ type Job struct {
 	Note func(format string, args ...any)
 	// Finished says that this run's worker has already done its part.
 	Finished bool
+	// Secrets are the run's own, by name, beside the machine's.
+	Secrets map[string]string
 }
 
 // Work is a job in its workspace. Close it afterwards.

@@ -36,7 +36,7 @@ func (l launch) inRepo(ctx context.Context, g *gate.Gate) *verdict {
 		Card: workspace.Card{
 			ID: card.Id, Title: display.Line(card.Title), Agent: l.won.Run.Agent.Name, Lock: l.cardLock, Unconfined: !l.sandboxed, Live: shown.write,
 		},
-		Claim: l.won.Claim, Board: l.own.WithToken(l.Token), Note: shown.note, Finished: l.finished != nil,
+		Claim: l.won.Claim, Board: l.own.WithToken(l.Token), Note: shown.note, Finished: l.finished != nil, Secrets: l.secretVariables,
 	})
 	if shown.flush(); err != nil {
 		return l.gateTrouble(ctx, g, err)
