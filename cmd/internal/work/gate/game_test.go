@@ -17,7 +17,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first game's seed")
 	games     = flag.Uint64("games", 4, "how many games to play")
-	moves     = flag.Int("moves", 40, "how many moves each game has")
+	moves     = flag.Int("moves", 25, "how many moves each game has")
 )
 
 func TestTheGateKeepsItsPromisesInRandomGames(t *testing.T) {
@@ -46,7 +46,7 @@ func TestTheGameNoticesABrokenRule(t *testing.T) {
 			g := newGame(t, 1)
 			g.wrapper = []string{"env", "BASE=" + g.base, "sh", "-c", sabotage + `; exec "$@"`, "sh"}
 			g.restart()
-			g.play(100)
+			g.play(40)
 			g.wantText("what the game noticed", g.broken, promise)
 		})
 	}
@@ -68,14 +68,29 @@ func newGame(t *testing.T, seed uint64) *game {
 }
 
 func (g *game) play(moves int) {
-	all := []func(){g.work, g.work, g.work, g.work, g.review, g.review, g.review, g.landSome, g.landSome, g.changeBase, g.changeBranch}
+	all := []func(){g.work, g.work, g.work, g.work, g.changeBase, g.changeBranch}
 	for range moves {
-		if pick(g, all)(); !g.holds() {
-			return
+		for i, step := range []func(){pick(g, all), g.review, g.landSome} {
+			if i == 0 || g.chance.IntN(2) == 0 {
+				if step(); !g.holds() {
+					return
+				}
+			}
 		}
 	}
 	// Only the gate and the agent go on. What they cannot finish must be in the inbox.
+	if g.settle(func() {}) {
+		g.judgeInbox()
+	}
+	g.settle(g.review)
+	g.sweeper.Sweep(g.t.Context())
+	g.holds()
+}
+
+// settle goes on until no card is ready, and reports whether the model still holds.
+func (g *game) settle(person func()) bool {
 	for range 10 {
+		person()
 		g.tend()
 		g.tend()
 		ready := g.inStatus(client.CardStatusReady)
@@ -86,10 +101,7 @@ func (g *game) play(moves int) {
 			g.runCard(g.t.Context(), card, mendAll)
 		}
 	}
-	g.sweeper.Sweep(g.t.Context())
-	if g.holds() {
-		g.judgeInbox()
-	}
+	return g.holds()
 }
 
 func pick[T any](g *game, items []T) T { return items[g.chance.IntN(len(items))] }
@@ -176,7 +188,7 @@ func (g *game) runCard(life context.Context, card, script string) {
 func (g *game) review() {
 	for _, card := range g.cards {
 		switch change := g.change(card); {
-		case g.chance.IntN(3) == 0:
+		case g.chance.IntN(5) == 0:
 		case change.State == client.ChangeStateReview && g.chance.IntN(4) > 0:
 			g.approved[card] = change.Patch
 			g.decide(card, client.InboxActionApprove)
@@ -199,8 +211,9 @@ func (g *game) changeBase() {
 	script := pick(g, []string{
 		fmt.Sprintf("touch person%d; save Mine", g.chance.Int()), fmt.Sprintf("touch person%d; save Mine", g.chance.Int()),
 		"sed -i '11s/$/ by hand/' cart; save Mine", `[ "$(git log -1 --format=%s)" != Mine ] || git reset -q --hard HEAD~`,
-		"touch broken; save Mine", "[ ! -e broken ] || { rm broken; save Mine; }", "echo unfinished >> cart",
+		"touch broken; save Mine", "echo unfinished >> cart",
 	})
+	script = "if [ -e broken ]; then rm broken; save Mine; else " + script + "; fi"
 	g.t.Log("the person runs", script)
 	if g.spec.Remote == "" {
 		_, _ = g.try(g.spec.Path, "git checkout -q cart; "+script) // There may be nothing to commit.
