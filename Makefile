@@ -68,8 +68,9 @@ bench: build ## Measure against the targets, in about 20 minutes; BENCH=-help li
 
 SEED ?= $(shell date +%s)
 FAULTS ?= 1000
-chaos: packages ## Put servers, a standby and landers through 1,000 faults, or FAULTS=N; SEED=N repeats a schedule
+chaos: packages ## Put servers and a standby through 1,000 faults, or FAULTS=N, and the gate through 60 games; SEED=N repeats a schedule
 	go test -v -count=1 -timeout 2h ./cmd/internal/testkit/chaos -seed $(SEED) -faults $(FAULTS)
+	go test -count=1 -timeout 2h ./cmd/internal/work/gate -run RandomGames -seed $(SEED) -games 60 -moves 60
 	go test -v -count=1 -timeout 30m ./cmd/internal/work/lane -run ThirtyCards -seed $(SEED) -rounds 3
 
 FUZZTIME ?= 2m

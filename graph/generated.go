@@ -2616,7 +2616,7 @@ input VerificationInput {
 
 "A new card."
 input CardCreateInput {
-  "Default: ` + "`" + `main` + "`" + `."
+  "Default: in a run, the board of its card, and otherwise ` + "`" + `main` + "`" + `."
   board: String
   "One line, of up to 200 characters."
   title: String!
@@ -2787,11 +2787,13 @@ input CardsUpdateInput {
   assignee: String
   "From 1, which runs first, to 5."
   priority: Int
+  "Puts them in this repo."
+  repo: String
   "Labels to put on."
   addLabels: [String!]
   "Labels to take off."
   removeLabels: [String!]
-  "` + "`" + `assignee` + "`" + `, to give them to nobody."
+  "` + "`" + `assignee` + "`" + `, to give them to nobody, and ` + "`" + `repo` + "`" + `, to put them in none."
   clear: [String!]
   "Each card's ` + "`" + `version` + "`" + ` as the caller saw it, in the order of ` + "`" + `cards` + "`" + `. One that has changed since stands in the way."
   expectedVersions: [Int!]
@@ -3173,7 +3175,7 @@ input CardPurgeInput {
 input GraphApplyInput {
   "Identifies the graph on its board, so that applying it again adds nothing."
   name: String!
-  "Default: ` + "`" + `main` + "`" + `."
+  "Default: in a run, the board of its card, and otherwise ` + "`" + `main` + "`" + `."
   board: String
   "For the nodes that name none."
   project: String
@@ -33168,7 +33170,7 @@ func (ec *executionContext) unmarshalInputCardsUpdateInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"cards", "status", "column", "note", "force", "assignee", "priority", "addLabels", "removeLabels", "clear", "expectedVersions", "idempotencyKey"}
+	fieldsInOrder := [...]string{"cards", "status", "column", "note", "force", "assignee", "priority", "repo", "addLabels", "removeLabels", "clear", "expectedVersions", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -33224,6 +33226,13 @@ func (ec *executionContext) unmarshalInputCardsUpdateInput(ctx context.Context, 
 				return it, err
 			}
 			it.Priority = data
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
 		case "addLabels":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("addLabels"))
 			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)

@@ -312,7 +312,7 @@ type CardCommentInput struct {
 
 // A new card.
 type CardCreateInput struct {
-	// Default: `main`.
+	// Default: in a run, the board of its card, and otherwise `main`.
 	Board *string `json:"board,omitzero"`
 	// One line, of up to 200 characters.
 	Title string `json:"title"`
@@ -755,11 +755,13 @@ type CardsUpdateInput struct {
 	Assignee *string `json:"assignee,omitzero"`
 	// From 1, which runs first, to 5.
 	Priority *int `json:"priority,omitzero"`
+	// Puts them in this repo.
+	Repo *string `json:"repo,omitzero"`
 	// Labels to put on.
 	AddLabels []string `json:"add_labels,omitzero"`
 	// Labels to take off.
 	RemoveLabels []string `json:"remove_labels,omitzero"`
-	// `assignee`, to give them to nobody.
+	// `assignee`, to give them to nobody, and `repo`, to put them in none.
 	Clear []string `json:"clear,omitzero"`
 	// Each card's `version` as the caller saw it, in the order of `cards`. One that has changed since stands in the way.
 	ExpectedVersions []int `json:"expected_versions,omitzero"`
@@ -1167,7 +1169,7 @@ type FlowsLoadInput struct {
 type GraphApplyInput struct {
 	// Identifies the graph on its board, so that applying it again adds nothing.
 	Name string `json:"name"`
-	// Default: `main`.
+	// Default: in a run, the board of its card, and otherwise `main`.
 	Board *string `json:"board,omitzero"`
 	// For the nodes that name none.
 	Project *string `json:"project,omitzero"`

@@ -1978,7 +1978,7 @@ func (v *CardCreateCardCreateCardPayload) GetCard() Card { return v.Card }
 
 // A new card.
 type CardCreateInput struct {
-	// Default: `main`.
+	// Default: in a run, the board of its card, and otherwise `main`.
 	Board *string `json:"board,omitzero"`
 	// One line, of up to 200 characters.
 	Title string `json:"title"`
@@ -4138,11 +4138,13 @@ type CardsUpdateInput struct {
 	Assignee *string `json:"assignee,omitzero"`
 	// From 1, which runs first, to 5.
 	Priority *int `json:"priority,omitzero"`
+	// Puts them in this repo.
+	Repo *string `json:"repo,omitzero"`
 	// Labels to put on.
 	AddLabels []string `json:"addLabels,omitzero"`
 	// Labels to take off.
 	RemoveLabels []string `json:"removeLabels,omitzero"`
-	// `assignee`, to give them to nobody.
+	// `assignee`, to give them to nobody, and `repo`, to put them in none.
 	Clear []string `json:"clear,omitzero"`
 	// Each card's `version` as the caller saw it, in the order of `cards`. One that has changed since stands in the way.
 	ExpectedVersions []int `json:"expectedVersions,omitzero"`
@@ -4170,6 +4172,9 @@ func (v *CardsUpdateInput) GetAssignee() *string { return v.Assignee }
 
 // GetPriority returns CardsUpdateInput.Priority, and is useful for accessing the field via an interface.
 func (v *CardsUpdateInput) GetPriority() *int { return v.Priority }
+
+// GetRepo returns CardsUpdateInput.Repo, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetRepo() *string { return v.Repo }
 
 // GetAddLabels returns CardsUpdateInput.AddLabels, and is useful for accessing the field via an interface.
 func (v *CardsUpdateInput) GetAddLabels() []string { return v.AddLabels }
@@ -6642,7 +6647,7 @@ func (v *Graph) GetNodes() []GraphNode { return v.Nodes }
 type GraphApplyInput struct {
 	// Identifies the graph on its board, so that applying it again adds nothing.
 	Name string `json:"name"`
-	// Default: `main`.
+	// Default: in a run, the board of its card, and otherwise `main`.
 	Board *string `json:"board,omitzero"`
 	// For the nodes that name none.
 	Project *string `json:"project,omitzero"`

@@ -116,9 +116,10 @@ BEGIN
     RETURN excused;
 END $$;
 
+-- A worker that has handed its work in has shown that its program runs, whatever then becomes of that work.
 CREATE OR REPLACE FUNCTION is_quick_failure(r card_runs) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT r.breaker AND r.outcome = 'failed' AND now() <= r.claimed_at + interval '10 seconds'
+    SELECT r.breaker AND r.outcome = 'failed' AND r.held_report IS NULL AND now() <= r.claimed_at + interval '10 seconds'
 $$;
 
 -- Quick failures of three different cards in a row stop the agent, and are excused. A card that is among the three a

@@ -87,7 +87,7 @@ func (g *Gate) KeepReady(ctx context.Context, board *client.Client) {
 			// Trouble that comes once may be a moment's outage, and the preflight will tell.
 			if time.Since(lastTrouble) > 2*longestPause {
 				pause = firstPause
-			} else if cause != nil {
+			} else if client.Sleep(ctx, firstPause) == nil { // By then no claim that names the repo is on its way.
 				reporter.report(ctx, client.RepoStateUnusable, cause.Error())
 			}
 			lastTrouble = time.Now()

@@ -57,7 +57,7 @@ func runTests(m *testing.M) error {
 
 // rig is a server with the agent ada, and a folder that is the home and working directory of its lanes.
 type rig struct {
-	t      *testing.T
+	t      testing.TB
 	server *servertest.Server
 	owner  *client.Client
 	dir    string
