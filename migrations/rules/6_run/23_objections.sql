@@ -20,6 +20,9 @@ BEGIN
     -- A person may have allowed these findings while the lane was looking.
     SELECT count(*) > 0, coalesce(bool_or(s.objection_allowed), false) INTO repeated, allowed
     FROM card_runs s WHERE s.card_id = c.id AND s.objection = key;
+    -- Findings that differ each time must not keep the worker going for ever.
+    repeated := repeated OR coalesce(c.failure_limit, (board_of(c)).failure_limit) <= (
+        SELECT count(*) FROM card_runs s WHERE s.card_id = c.id AND s.objection IS NOT NULL AND s.id > coalesce((last_submission(c.id)).id, 0));
     UPDATE card_runs s SET objection = key, objection_allowed = allowed WHERE s.id = r.id;
     r := closed_run(r, 'failed', r.held_report ->> 'result', text, 'objection');
     r.breaker := false;
@@ -27,7 +30,7 @@ BEGIN
     IF repeated AND NOT allowed THEN
         PERFORM emit(c.board_slug, c.id, 'objected', who.name, jsonb_build_object('run', r.id, 'outcome', 'failed'));
         -- Not hold_for_person, which would repeat the findings in a team's channel.
-        c := set_status(with_block(c, 'needs-owner', E'Its worker was told this, and handed in the same again:\n\n' || text, 'objection'),
+        c := set_status(with_block(c, 'needs-owner', E'Its worker was told, and its work still cannot be taken:\n\n' || text, 'objection'),
             'blocked', NULL, 'blocked');
     ELSE
         c := settle(c, who.name, 'objected', jsonb_build_object('run', r.id, 'outcome', 'failed', 'error', clip(text, 500)));

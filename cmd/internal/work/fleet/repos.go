@@ -72,6 +72,7 @@ func (r roster) gates(ctx context.Context, first Lane) (gates []*gate.Gate, err 
 		g := gate.New(r.File.spec(name), machine)
 		registered, err := r.register(ctx, first.board, name)
 		g.Refusal = cmp.Or(err, r.disagreement(g.Spec, registered))
+		g.Mark(ctx, machine.Environ)
 		gates = append(gates, g)
 	}
 	return gates, nil

@@ -87,7 +87,9 @@ func (w *Work) Publish(ctx context.Context) error {
 // push saves the work, screens it and pushes it, and returns its head. Before the push it calls judge, which reports
 // whether the work must be saved again.
 func (w *Work) push(ctx context.Context, judge func() (again bool, err error)) (string, error) {
-	for repo := w.gate.Repo(); ; {
+	const mostTries = 10
+	repo := w.gate.Repo()
+	for range mostTries {
 		if _, err := repo.Sync(ctx); err != nil {
 			return "", err
 		}
@@ -109,6 +111,7 @@ func (w *Work) push(ctx context.Context, judge func() (again bool, err error)) (
 			return w.space.Head(), err
 		}
 	}
+	return "", fmt.Errorf("its branch in %s is never where a fetch has just found it", repo.Home())
 }
 
 func (w *Work) changesNothing(ctx context.Context) (bool, error) {

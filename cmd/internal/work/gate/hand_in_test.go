@@ -69,6 +69,15 @@ func TestALargeChangeGoesBackAndThenToAPerson(t *testing.T) {
 	r.wantFiles(".gitignore cart data real")
 }
 
+func TestAWorkerWhoseBulkKeepsChangingComesToAPerson(t *testing.T) {
+	r := newRig(t, options{})
+	card := r.create("Leave junk")
+	for i := 0; r.card(card).Status == client.CardStatusReady && i < 10; i++ {
+		r.run(card, "head -c $((21 + $(ls | wc -l)))000000 /dev/zero > data$$")
+	}
+	r.wantInbox("larger than")
+}
+
 func TestWhatMustNotLeaveTheMachineIsInNoPushedCommit(t *testing.T) {
 	const person = `echo '*.key filter=git-crypt' > .gitattributes; echo .env > .gitignore; save Guard; echo .env > .worktreeinclude; echo plain > .env`
 	for name, c := range map[string]struct{ script, refusal, mend string }{

@@ -24,27 +24,48 @@ const (
 	signingTime = time.Minute
 )
 
-// Landed looks in the base's history, after the commit since, for the one with which a card has landed: at a head, or
-// with none at any. It returns "" if there is no such commit.
-func (g *Gate) Landed(ctx context.Context, card, head, since, base string) (string, error) {
-	store := g.Repo().Store
-	args := []string{"log", "-z", "--fixed-strings", "--grep=" + card,
-		"--format=%H%n%s%n%(trailers:key=" + workspace.CardTrailer + ",key=" + changeTrailer + ")", base}
-	if since != "" {
-		if store.Commit(ctx, since) == "" {
-			return "", nil // The history that the card knew is gone, and with it any way to tell its landings apart.
-		}
-		args = append(args, "^"+since)
-	}
-	commits, err := store.List(ctx, args...)
+// landings lists the commits with which a card has landed, by the head that each was approved at. A merge that version 2
+// made names no head. The options say what part of the base's history to look in.
+func (g *Gate) landings(ctx context.Context, card, base string, options ...string) (map[string]string, error) {
+	format := "--format=%H%n%s%n%(trailers:key=" + workspace.CardTrailer + ",key=" + changeTrailer + ")"
+	commits, err := g.Repo().Store.List(ctx, append([]string{"log", "-z", "--fixed-strings", "--grep=" + card, format, "--ignore-missing", base}, options...)...)
+	found := map[string]string{}
 	for _, commit := range commits {
 		id, message, _ := strings.Cut(commit, "\n")
-		if strings.Contains(message, fmt.Sprintf("\n%s: %s\n%s: %s", workspace.CardTrailer, card, changeTrailer, head)) ||
-			head == "" && strings.HasPrefix(message, "Land "+card+": ") {
-			return id, nil
+		if _, head, ok := strings.Cut(message, fmt.Sprintf("\n%s: %s\n%s: ", workspace.CardTrailer, card, changeTrailer)); ok {
+			found[strings.TrimSpace(head)] = id
+		} else if strings.HasPrefix(message, "Land "+card+": ") {
+			found[""] = id
 		}
 	}
-	return "", err
+	return found, err
+}
+
+// Landed returns the commit of the base with which a change has landed, or "" if it has not.
+func (g *Gate) Landed(ctx context.Context, change client.ChangeRef, base string) (string, error) {
+	found, err := g.landings(ctx, change.Card.Id, base, "^"+change.Base)
+	return found[change.Head], err
+}
+
+// landedUnknown returns a commit with which a card has landed though the board does not know of it, as after a restore.
+func (g *Gate) landedUnknown(ctx context.Context, card client.Card, known client.ChangeRef, base string) (string, error) {
+	const clockSkew = 48 * time.Hour
+	options := []string{"--since=" + card.CreatedAt.Add(-clockSkew).Format(time.RFC3339)}
+	since := known.Base
+	if known.State == client.ChangeStateLanded {
+		since = client.Value(known.LandedCommit)
+	}
+	if since != "" {
+		if g.Repo().Store.Commit(ctx, since) == "" {
+			return "", nil // The history that the card knew is gone, and with it any way to tell its landings apart.
+		}
+		options = append(options, "^"+since)
+	}
+	found, err := g.landings(ctx, card.Id, base, options...)
+	if known.State == client.ChangeStateLanded { // The card has been opened again, and a rebase may have given its landing a new id.
+		delete(found, known.Head)
+	}
+	return cmp.Or(slices.Sorted(maps.Values(found))...), err
 }
 
 // Landing is a change as it would land on one commit.

@@ -104,6 +104,9 @@ func (f *Follower) revise(ctx context.Context, change client.ChangeRef, base, he
 	now, err := f.Gate.describe(ctx, base, head, change)
 	if err == nil && results == nil && *now.FileCount > 0 {
 		results, err = f.Gate.Judge(ctx, head, base, false, Progress{})
+		if err != nil && ctx.Err() == nil && !errors.As(err, new(workspace.RepoError)) { // The commit itself is at fault.
+			results, err = Results{{Name: "checkout", Output: err.Error()}}, nil
+		}
 	}
 	if err != nil {
 		return err

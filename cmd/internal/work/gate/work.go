@@ -105,11 +105,7 @@ func (w *Work) enter(ctx context.Context, base string, objection client.Objectio
 	if w.space, err = w.gate.Repo().Open(ctx, w.job.Card, base, w.change.Base); err != nil {
 		return err
 	}
-	since := w.change.Base
-	if w.change.State == client.ChangeStateLanded { // The card has been opened again.
-		since = client.Value(w.change.LandedCommit)
-	}
-	if w.landed, err = w.gate.Landed(ctx, w.job.ID, "", since, base); err != nil {
+	if w.landed, err = w.gate.landedUnknown(ctx, w.job.Claim.Card, w.change, base); err != nil {
 		return err
 	}
 	waiting := client.Value(w.space.HandedIn()).Asked
@@ -163,7 +159,7 @@ func (w *Work) Close(ctx context.Context) {
 		return
 	}
 	_ = w.space.Close() // It was only a handle.
-	if !w.job.Claim.Run.Gated {
+	if w.space.IsBorrowed() {
 		_ = w.gate.Repo().Discard(context.WithoutCancel(ctx), w.job.ID) // The card's next run, or the tidying, tries again.
 	}
 }

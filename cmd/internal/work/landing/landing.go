@@ -27,6 +27,8 @@ type Lander struct {
 	trouble setback
 	// refused are the changes that the repo's home would not take by themselves, by their head.
 	refused map[string]setback
+	// edits sums up the person's checkout as it was at the last refusal.
+	edits string
 	// lostRaces counts the times in a row that the base has moved while a batch was being checked.
 	lostRaces  int
 	lastLanded time.Time
@@ -47,7 +49,7 @@ func (s setback) again(text string) setback {
 
 func (s setback) due() bool {
 	const longestWait = 5 * time.Minute
-	return time.Since(s.last) >= min(s.last.Sub(s.first)/4, longestWait)
+	return s.last.IsZero() || time.Since(s.last) >= min(s.last.Sub(s.first)/4, longestWait)
 }
 
 // Once takes the lease if anything waits, and does what can be done now. It reports whether that changed anything.

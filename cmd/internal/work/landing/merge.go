@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/gate"
@@ -29,12 +30,18 @@ func (t *turn) mergeQueue(ctx context.Context, changes []client.ChangeRef) error
 	maps.DeleteFunc(t.refused, func(head string, _ setback) bool {
 		return !slices.ContainsFunc(changes, func(c client.ChangeRef) bool { return c.Head == head })
 	})
+	if len(t.refused) > 0 && t.edits != t.Gate.Repo().Edits(ctx) { // The person may have moved what was in the way.
+		for head, refusal := range t.refused {
+			refusal.last = time.Time{}
+			t.refused[head] = refusal
+		}
+	}
 	var fresh []client.ChangeRef
 	var later [][]client.ChangeRef
 	for _, change := range changes {
 		if refusal, refused := t.refused[change.Head]; !refused || t.unsure[change.Card.Id] {
 			fresh = append(fresh, change)
-		} else if t.Gate.Remote == "" || refusal.due() { // Asking the person's own repository troubles nobody.
+		} else if refusal.due() {
 			later = append(later, []client.ChangeRef{change})
 		}
 	}
@@ -115,7 +122,7 @@ func (t *turn) holdRefused(ctx context.Context, change client.ChangeRef, refusal
 	if t.refused[change.Head].text == "" {
 		t.Gate.Say("%s cannot land yet: %s", change.Card.Id, why)
 	}
-	t.refused[change.Head] = t.refused[change.Head].again(why)
+	t.refused[change.Head], t.edits = t.refused[change.Head].again(why), t.Gate.Repo().Edits(ctx)
 	if t.Gate.Remote != "" && t.lastLanded.Before(t.refused[change.Head].first) {
 		step = client.LandingStepRepoStuck
 		if !t.squash {
@@ -158,7 +165,7 @@ func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRe
 // settle deals with a change that is not to be merged now: it has landed already, is gone, or has newer commits.
 func (t *turn) settle(ctx context.Context, base string, change client.ChangeRef) (bool, error) {
 	repo := t.Gate.Repo()
-	commit, err := t.Gate.Landed(ctx, change.Card.Id, change.Head, change.Base, base)
+	commit, err := t.Gate.Landed(ctx, change, base)
 	if err != nil {
 		return false, err
 	}

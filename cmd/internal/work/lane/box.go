@@ -58,6 +58,9 @@ func (l *lane) inOwnFolder(ctx context.Context, box *sandbox.Box, agent string, 
 	box.Shared, box.Dir, box.Home = true, l.Dir, filepath.Join(l.state, "homes", filepath.Base(agent))
 	box.Readable, box.Writable = slices.Clone(l.repository.top), l.repository.folders
 	box.ReadOnly = append([]string{filepath.Join(l.Dir, "board.yaml")}, l.repository.settings...)
+	for _, g := range l.Repos { // The folder may hold their checkouts, which only the gate changes.
+		box.ReadOnly = append(box.ReadOnly, g.Path)
+	}
 	if !l.sandboxed && l.driver == nil {
 		return
 	}

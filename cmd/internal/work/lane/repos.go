@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/client/datadir"
@@ -62,8 +63,8 @@ func (l *lane) checkoutAround(ctx context.Context) string {
 		return ""
 	}
 	for _, g := range l.Repos {
-		if theirs, _ := git.In(g.Path, l.Environ).Run(ctx, "rev-parse", "--show-toplevel"); theirs == top { // A path that is no repository has no top.
-			return top
+		if theirs, _ := git.In(g.Path, l.Environ).Run(ctx, "rev-parse", "--show-toplevel"); theirs != "" && strings.HasPrefix(top+"/", theirs+"/") {
+			return theirs
 		}
 	}
 	if mark := here.Setting(ctx, git.Mark, "--local"); mark != "" {

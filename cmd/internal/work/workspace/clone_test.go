@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"agentboard/cmd/internal/work/git"
 	"agentboard/cmd/internal/work/workspace"
 )
 
@@ -214,5 +213,4 @@ func TestABaseThatIsBehindItsUpstreamIsNoticed(t *testing.T) {
 	if name, ahead := r.repo.Upstream(t.Context()); !ahead || name != "origin/main" {
 		t.Errorf("%s is ahead: %v", name, ahead)
 	}
-	r.want("the mark", r.person("git config "+git.Mark), "shop")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // ErrMoved says that a branch was not where the caller had last seen it, and so was left alone.
@@ -105,7 +106,7 @@ func (r *Repo) checkoutOf(ctx context.Context, branch string) (string, error) {
 	for _, line := range lines {
 		if path, ok := strings.CutPrefix(line, "worktree "); ok {
 			folder = path
-		} else if line == "branch refs/heads/"+branch {
+		} else if line == "branch refs/heads/"+branch && exists(folder) {
 			if filepath.Clean(folder) == r.gitDir { // Git lists a checkout whose git folder is kept apart, as a submodule's is, by that folder.
 				folder = r.Path
 			}
@@ -115,6 +116,16 @@ func (r *Repo) checkoutOf(ctx context.Context, branch string) (string, error) {
 	return "", err
 }
 
+// Edits sums up what the person has not committed where they have the base checked out. It is empty if they have not.
+func (r *Repo) Edits(ctx context.Context) string {
+	checkout := r.Person.With("GIT_OPTIONAL_LOCKS=0")
+	if checkout.Dir, _ = r.checkoutOf(ctx, r.Base); checkout.Dir == "" { // Moving the base says what is wrong.
+		return ""
+	}
+	status, _ := checkout.Run(ctx, "status", "--porcelain=v2", "--branch")
+	return shortHash(status)
+}
+
 // Upstream names the branch that the base follows, if that has commits which the base lacks and workspaces therefore do too.
 func (r *Repo) Upstream(ctx context.Context) (name string, ahead bool) {
 	remote, ref := r.Person.Setting(ctx, "branch."+r.Base+".remote"), r.Person.Setting(ctx, "branch."+r.Base+".merge")
@@ -122,7 +133,9 @@ func (r *Repo) Upstream(ctx context.Context) (name string, ahead bool) {
 		return "", false
 	}
 	tip := r.Person.Commit(ctx, r.Base+"@{upstream}")
-	if listed, err := r.Person.Run(ctx, "ls-remote", "--exit-code", "--", remote, ref); err == nil { // Offline, the last fetch tells.
+	asking, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if listed, err := r.Person.Run(asking, "ls-remote", "--exit-code", "--", remote, ref); err == nil { // Offline, the last fetch tells.
 		tip, _, _ = strings.Cut(listed, "\t")
 	}
 	return remote + "/" + strings.TrimPrefix(ref, "refs/heads/"), tip != "" && !r.Person.Contains(ctx, "refs/heads/"+r.Base, tip)

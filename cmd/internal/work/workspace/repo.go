@@ -75,10 +75,14 @@ func Open(ctx context.Context, spec Spec, state string, environ []string, shell 
 	if _, _, err := r.Store.MergeTrees(ctx, base, base); err != nil {
 		return nil, fmt.Errorf("merging needs git 2.38 or later: %w", err)
 	}
-	if r.Person.Setting(ctx, git.Mark, "--local") != spec.Name {
-		_ = r.Person.Do(ctx, "config", "--local", git.Mark, spec.Name) // Without it, `board create` needs --repo.
-	}
 	return r, nil
+}
+
+// Mark writes the repo's name in the person's repository, so that a card which is made there gets it.
+func (s Spec) Mark(ctx context.Context, environ []string) {
+	if person := git.In(s.Path, environ); person.Setting(ctx, git.Mark, "--local") != s.Name {
+		_ = person.Do(ctx, "config", "--local", git.Mark, s.Name) // The preflight says what is wrong with the repository.
+	}
 }
 
 func (r *Repo) findPerson(ctx context.Context) error {

@@ -83,6 +83,11 @@ func (r *Repo) recordFile(card string) string {
 	return filepath.Join(r.Dir, "records", filepath.Base(card)+".json")
 }
 
+func (r *Repo) readRecord(card string) (known record, found bool) {
+	err := json.Unmarshal([]byte(readText(r.recordFile(card))), &known)
+	return known, err == nil
+}
+
 // folder is where a card's workspace really is. One that must have an ordinary path is moved to one, and leaves a link.
 func (r *Repo) folder(card string, ordinary bool) (string, error) {
 	dir := filepath.Join(r.Dir, "cards", filepath.Base(card))
@@ -115,6 +120,9 @@ func (r *Repo) Open(ctx context.Context, card Card, base, earlier string) (*Work
 
 // Borrow makes a workspace afresh at a commit, for a card that only looks. Discard it afterwards.
 func (r *Repo) Borrow(ctx context.Context, card Card, commit, base string) (*Workspace, error) {
+	if own, recorded := r.readRecord(card.ID); recorded && !own.Borrowed { // The card was once of another kind, and this is its work.
+		return r.open(ctx, card, own)
+	}
 	if err := r.Discard(ctx, card.ID); err != nil {
 		return nil, err
 	}
@@ -151,9 +159,10 @@ func (r *Repo) open(ctx context.Context, card Card, fresh record) (*Workspace, e
 
 // load reads the record, and leaves the workspace's git fit for use.
 func (w *Workspace) load(ctx context.Context, fresh record) error {
-	recorded := json.Unmarshal([]byte(readText(w.repo.recordFile(w.card.ID))), &w.record) == nil && w.repo.Store.Commit(ctx, w.record.Head) != ""
-	if !recorded {
-		w.record = fresh
+	known, recorded := w.repo.readRecord(w.card.ID)
+	recorded = recorded && w.repo.Store.Commit(ctx, known.Head) != ""
+	if w.record = fresh; recorded {
+		w.record = known
 	}
 	if w.record.Modules == nil {
 		w.record.Modules = map[string]module{}
