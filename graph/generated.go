@@ -58,6 +58,7 @@ type ResolverRoot interface {
 	Team() TeamResolver
 	Token() TokenResolver
 	Verification() VerificationResolver
+	Wait() WaitResolver
 	Wakeup() WakeupResolver
 }
 
@@ -100,6 +101,8 @@ type CardResolver interface {
 	Column(ctx context.Context, obj *model.Card) (*model.Column, error)
 
 	Labels(ctx context.Context, obj *model.Card) ([]*model.Label, error)
+
+	SortKey(ctx context.Context, obj *model.Card) (string, error)
 
 	Assignee(ctx context.Context, obj *model.Card) (*model.Member, error)
 	CreatedBy(ctx context.Context, obj *model.Card) (*model.Member, error)
@@ -159,6 +162,7 @@ type DigestLineResolver interface {
 }
 type EventResolver interface {
 	Card(ctx context.Context, obj *model.Event) (*model.Card, error)
+	Matches(ctx context.Context, obj *model.Event, filter model.CardFilter) (bool, error)
 	Actor(ctx context.Context, obj *model.Event) (*model.Member, error)
 }
 type FeatureResolver interface {
@@ -202,6 +206,7 @@ type MutationResolver interface {
 	CardMove(ctx context.Context, input model.CardMoveInput) (*model.CardPayload, error)
 	CardsUpdate(ctx context.Context, input model.CardsUpdateInput) (*model.CardsPayload, error)
 	CardReorder(ctx context.Context, input model.CardReorderInput) (*model.CardPayload, error)
+	CardUndo(ctx context.Context, input model.CardUndoInput) (*model.CardPayload, error)
 	CardLink(ctx context.Context, input model.CardLinkInput) (*model.CardPayload, error)
 	CardUnlink(ctx context.Context, input model.CardLinkInput) (*model.CardPayload, error)
 	CardFlags(ctx context.Context, input model.CardFlagsInput) (*model.CardPayload, error)
@@ -222,6 +227,7 @@ type MutationResolver interface {
 	CardConclude(ctx context.Context, input model.CardFinishInput) (*model.CardPayload, error)
 	CardRelease(ctx context.Context, input model.CardReleaseInput) (*model.CardPayload, error)
 	CardRedo(ctx context.Context, input model.CardRedoInput) (*model.CardPayload, error)
+	ApprovalWithdraw(ctx context.Context, input model.ApprovalWithdrawInput) (*model.CardPayload, error)
 	GraphApply(ctx context.Context, input model.GraphApplyInput) (*model.GraphPayload, error)
 	RunLogAppend(ctx context.Context, input model.RunLogAppendInput) (*model.RunLogAppendPayload, error)
 	RepoSet(ctx context.Context, input model.RepoSetInput) (*model.RepoPayload, error)
@@ -233,6 +239,7 @@ type MutationResolver interface {
 	LandingClaim(ctx context.Context, input model.LandingClaimInput) (*model.Landing, error)
 	LandingReport(ctx context.Context, input model.LandingReportInput) (bool, error)
 	CapSet(ctx context.Context, input model.CapSetInput) (*model.CapPayload, error)
+	CapCreate(ctx context.Context, input model.CapSetInput) (*model.CapPayload, error)
 	CapDelete(ctx context.Context, input model.CapDeleteInput) (*model.CapPayload, error)
 	ScheduleCreate(ctx context.Context, input model.ScheduleCreateInput) (*model.SchedulePayload, error)
 	ScheduleUpdate(ctx context.Context, input model.ScheduleUpdateInput) (*model.SchedulePayload, error)
@@ -305,6 +312,7 @@ type ProjectResolver interface {
 	Counts(ctx context.Context, obj *model.Project) ([]*model.StatusCount, error)
 
 	Progress(ctx context.Context, obj *model.Project) (*model.Progress, error)
+	Graph(ctx context.Context, obj *model.Project) (*model.FeatureGraph, error)
 }
 type QueryResolver interface {
 	Me(ctx context.Context) (*model.Member, error)
@@ -329,6 +337,7 @@ type QueryResolver interface {
 	Attachment(ctx context.Context, id string) (*model.Attachment, error)
 	Inbox(ctx context.Context, board *string, first *int, after *string) (*model.InboxConnection, error)
 	InboxCount(ctx context.Context, board *string) (int, error)
+	InboxOutcomes(ctx context.Context, items []string) ([]*model.InboxOutcome, error)
 	Cursor(ctx context.Context) (string, error)
 	Changes(ctx context.Context, since *string, board *string, first *int, waitSeconds *int) (*model.ChangePage, error)
 	OrgCursor(ctx context.Context) (string, error)
@@ -389,6 +398,9 @@ type TokenResolver interface {
 type VerificationResolver interface {
 	VerifiedBy(ctx context.Context, obj *model.Verification) (*model.Member, error)
 }
+type WaitResolver interface {
+	Card(ctx context.Context, obj *model.Wait) (*model.Card, error)
+}
 type WakeupResolver interface {
 	Agent(ctx context.Context, obj *model.Wakeup) (*model.Member, error)
 
@@ -421,6 +433,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	ec := newExecutionContext(opCtx, e, make(chan graphql.DeferredResult))
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
+			graphql.NewInputUnmarshaler("ApprovalWithdrawInput", ec.unmarshalInputApprovalWithdrawInput),
 			graphql.NewInputUnmarshaler("AttachmentDeleteInput", ec.unmarshalInputAttachmentDeleteInput),
 			graphql.NewInputUnmarshaler("AttentionClearInput", ec.unmarshalInputAttentionClearInput),
 			graphql.NewInputUnmarshaler("AttentionRaiseInput", ec.unmarshalInputAttentionRaiseInput),
@@ -454,6 +467,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardReleaseInput", ec.unmarshalInputCardReleaseInput),
 			graphql.NewInputUnmarshaler("CardReorderInput", ec.unmarshalInputCardReorderInput),
 			graphql.NewInputUnmarshaler("CardReportInput", ec.unmarshalInputCardReportInput),
+			graphql.NewInputUnmarshaler("CardUndoInput", ec.unmarshalInputCardUndoInput),
 			graphql.NewInputUnmarshaler("CardUpdateInput", ec.unmarshalInputCardUpdateInput),
 			graphql.NewInputUnmarshaler("CardsClaimInput", ec.unmarshalInputCardsClaimInput),
 			graphql.NewInputUnmarshaler("CardsFinishInput", ec.unmarshalInputCardsFinishInput),
@@ -682,6 +696,8 @@ type Query {
   inbox(board: String, first: Int = 50, after: String): InboxConnection!
   "How many items the caller's inbox has."
   inboxCount(board: String): Int!
+  "Who dealt with these inbox items, and how. There may be 500. One that is still open, or that nobody dealt with, is left out."
+  inboxOutcomes(items: [ID!]!): [InboxOutcome!]!
   "Where the feed stands now. Read it before a snapshot, then follow the feed from it to miss nothing."
   cursor: String!
   """
@@ -755,6 +771,11 @@ type Mutation {
   cardsUpdate(input: CardsUpdateInput!): CardsPayload!
   "Puts a card just before or after another in dispatch order. It takes that card's priority."
   cardReorder(input: CardReorderInput!): CardPayload!
+  """
+  Puts back exactly what the caller's last write to a card changed, on every card that it changed, or refuses. For people.
+  ` + "`" + `Card.verbs` + "`" + ` has ` + "`" + `undo` + "`" + ` while it can: for a day, and until one of those cards changes again.
+  """
+  cardUndo(input: CardUndoInput!): CardPayload!
   "Makes a card wait for another. A cycle is refused, with its path."
   cardLink(input: CardLinkInput!): CardPayload!
   "Stops a card waiting for another."
@@ -795,6 +816,8 @@ type Mutation {
   cardRelease(input: CardReleaseInput!): CardPayload!
   "Sends a card that is in review into a new round, with notes, and returns it. A bot that rejects its second round blocks it for a person."
   cardRedo(input: CardRedoInput!): CardPayload!
+  "As a person: takes an approved change out of the queue before it lands. It then waits for the caller's review."
+  approvalWithdraw(input: ApprovalWithdrawInput!): CardPayload!
   "Creates a set of cards and their dependencies at once. Nodes that already have a card are left alone."
   graphApply(input: GraphApplyInput!): GraphPayload!
   "Adds a worker's output to its run's log. Allowed after the run has closed."
@@ -828,6 +851,8 @@ type Mutation {
 
   "As a person: sets or changes a cap."
   capSet(input: CapSetInput!): CapPayload!
+  "` + "`" + `capSet` + "`" + `, but a ` + "`" + `CONFLICT` + "`" + ` if there is such a cap already."
+  capCreate(input: CapSetInput!): CapPayload!
   "As a person: removes a cap."
   capDelete(input: CapDeleteInput!): CapPayload!
   "Sets up a recurring card. Each is given by the caller, with the rights that it has at that time."
@@ -880,7 +905,7 @@ type Mutation {
   columnCreate(input: ColumnCreateInput!): ColumnPayload!
   "Renames, moves or limits a column. A hidden one shows again."
   columnUpdate(input: ColumnUpdateInput!): ColumnPayload!
-  "Deletes a column that holds no cards. The last one of a status becomes hidden instead."
+  "Deletes a column that holds no cards and that no flow names. The last one of a status becomes hidden instead."
   columnDelete(input: ColumnDeleteInput!): ColumnPayload!
   "Adds a label to a board's registry. For people and the lead of the board's team, as are the next two."
   labelCreate(input: LabelCreateInput!): LabelPayload!
@@ -1157,6 +1182,8 @@ enum CardSort {
   ASSIGNEE
   "By title, ignoring case."
   TITLE
+  "As a board shows one status: done cards as ` + "`" + `COMPLETED_DESC` + "`" + `, archived ones as ` + "`" + `UPDATED` + "`" + `, and others as ` + "`" + `DISPATCH` + "`" + `."
+  COLUMN
 }
 
 "How far a feature has come. The board never changes it by itself."
@@ -1351,6 +1378,8 @@ type Card {
   priority: Int!
   "Orders cards of one priority, smallest first. It follows age until someone reorders."
   position: Float!
+  "Compared as plain text, it orders the cards of one status as the sort ` + "`" + `COLUMN` + "`" + ` does."
+  sortKey: String!
   "Its part in the work."
   kind: CardKind!
   "The trade that it calls for."
@@ -1411,7 +1440,7 @@ type Card {
   moves: [Move!]!
   """
   The other verbs that the caller may use on it now, among ` + "`" + `update` + "`" + `, ` + "`" + `assign` + "`" + `, ` + "`" + `link` + "`" + `, ` + "`" + `unlink` + "`" + `, ` + "`" + `flags` + "`" + `,
-  ` + "`" + `comment` + "`" + `, ` + "`" + `claim` + "`" + `, ` + "`" + `finish` + "`" + `, ` + "`" + `release` + "`" + `, ` + "`" + `redo` + "`" + ` and ` + "`" + `purge` + "`" + `.
+  ` + "`" + `comment` + "`" + `, ` + "`" + `claim` + "`" + `, ` + "`" + `finish` + "`" + `, ` + "`" + `release` + "`" + `, ` + "`" + `redo` + "`" + `, ` + "`" + `purge` + "`" + `, ` + "`" + `undo` + "`" + ` and ` + "`" + `withdraw` + "`" + `.
   """
   verbs: [String!]!
   "What its runs have used of the budget."
@@ -1477,6 +1506,8 @@ type Wait {
   text: String!
   "The card that it waits for, if it is one."
   cardId: ID
+  "That card."
+  card: Card
 }
 
 "A move that is open to the caller."
@@ -1613,6 +1644,16 @@ type InboxItem {
   actions: [InboxChoice!]!
 }
 
+"What became of an item that has left the inbox."
+type InboxOutcome {
+  "The item's ` + "`" + `id` + "`" + `."
+  item: ID!
+  "Who dealt with it. Null if it was the board."
+  by: String
+  "What they did, as words that follow the name, such as ` + "`" + `approved it` + "`" + `."
+  did: String!
+}
+
 "One thing that can be done about an inbox item."
 type InboxChoice {
   "What to pass to ` + "`" + `inboxResolve` + "`" + `."
@@ -1676,6 +1717,8 @@ type Event {
   cardId: ID
   "The card as it stood when the event was read, which may be later than the event."
   card: Card
+  "Whether its card matches a filter now. With this a client keeps a filtered list current."
+  matches(filter: CardFilter!): Boolean!
   "Who did it. Null if it was the board's own doing."
   actor: Member
   "Details, by kind. Every change of status has ` + "`" + `from` + "`" + ` and ` + "`" + `to` + "`" + `, in lower case."
@@ -1872,6 +1915,8 @@ type Label {
   name: String!
   "As ` + "`" + `#rrggbb` + "`" + `."
   color: String!
+  "The last 20 names that it had before, oldest first."
+  formerNames: [String!]!
 }
 
 "How many cards are in a status."
@@ -1906,6 +1951,8 @@ type Project {
   version: Int!
   "How many of its cards were completed, archived since or not. A card that was archived unfinished is not counted."
   progress: Progress!
+  "The cards that ` + "`" + `progress` + "`" + ` counts, with or without a feature. The unfinished come first."
+  graph: FeatureGraph!
 }
 
 "A part of a project that ships as one."
@@ -1936,13 +1983,13 @@ type Feature {
   graph: FeatureGraph!
 }
 
-"A feature's cards and their dependencies."
+"The cards of a feature or a project, and their dependencies."
 type FeatureGraph {
   "Up to 2,000, oldest first unless reordered."
   cards: [Card!]!
-  "Every dependency of those cards that the caller sees. One may lead to a card outside the feature."
+  "Every dependency of those cards that the caller sees. One may lead to a card that is not among them."
   dependencies: [Dependency!]!
-  "Whether the feature has more cards than these."
+  "Whether there are more cards than these."
   more: Boolean!
 }
 
@@ -2542,6 +2589,8 @@ input CardFilter {
   feature: String
   "Only this kind."
   kind: CardKind
+  "True for the review cards whose subject is on their own board and not archived, false for all other cards."
+  hasSubject: Boolean
   "The name of the graph that created the cards."
   graph: String
   "Words or word beginnings in the title or body, ignoring case and accents; or a card's id."
@@ -2767,6 +2816,8 @@ input CardMoveInput {
   via: [CardStatus!]
   "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
   expectedVersion: Int
+  "The ` + "`" + `head` + "`" + ` of the change whose diff the caller read: the card's own, or its subject's. Any other is a ` + "`" + `CONFLICT` + "`" + `."
+  head: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2801,6 +2852,26 @@ input CardsUpdateInput {
   idempotencyKey: String
 }
 
+"A write to take back."
+input CardUndoInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"An approval to take back."
+input ApprovalWithdrawInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
 "A decision on one inbox item."
 input InboxResolveInput {
   "The item's ` + "`" + `id` + "`" + `."
@@ -2809,6 +2880,8 @@ input InboxResolveInput {
   action: InboxAction!
   "The answer, the changes to make, or words for the next run."
   note: String
+  "The ` + "`" + `head` + "`" + ` of the change whose diff the caller read: the card's own, or its subject's. Any other is a ` + "`" + `CONFLICT` + "`" + `."
+  head: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -3065,6 +3138,8 @@ input CardRedoInput {
   notes: String!
   "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
   expectedVersion: Int
+  "The ` + "`" + `head` + "`" + ` of the change whose diff the caller read: the card's own, or its subject's. Any other is a ` + "`" + `CONFLICT` + "`" + `."
+  head: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -4776,6 +4851,8 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_priority(ctx, field)
 	case "position":
 		return ec.fieldContext_Card_position(ctx, field)
+	case "sortKey":
+		return ec.fieldContext_Card_sortKey(ctx, field)
 	case "kind":
 		return ec.fieldContext_Card_kind(ctx, field)
 	case "work":
@@ -5272,6 +5349,8 @@ func (ec *executionContext) childFields_Event(ctx context.Context, field graphql
 		return ec.fieldContext_Event_cardId(ctx, field)
 	case "card":
 		return ec.fieldContext_Event_card(ctx, field)
+	case "matches":
+		return ec.fieldContext_Event_matches(ctx, field)
 	case "actor":
 		return ec.fieldContext_Event_actor(ctx, field)
 	case "payload":
@@ -5500,12 +5579,26 @@ func (ec *executionContext) childFields_InboxItem(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type InboxItem", field.Name)
 }
 
+func (ec *executionContext) childFields_InboxOutcome(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "item":
+		return ec.fieldContext_InboxOutcome_item(ctx, field)
+	case "by":
+		return ec.fieldContext_InboxOutcome_by(ctx, field)
+	case "did":
+		return ec.fieldContext_InboxOutcome_did(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type InboxOutcome", field.Name)
+}
+
 func (ec *executionContext) childFields_Label(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
 		return ec.fieldContext_Label_name(ctx, field)
 	case "color":
 		return ec.fieldContext_Label_color(ctx, field)
+	case "formerNames":
+		return ec.fieldContext_Label_formerNames(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Label", field.Name)
 }
@@ -5740,6 +5833,8 @@ func (ec *executionContext) childFields_Project(ctx context.Context, field graph
 		return ec.fieldContext_Project_version(ctx, field)
 	case "progress":
 		return ec.fieldContext_Project_progress(ctx, field)
+	case "graph":
+		return ec.fieldContext_Project_graph(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Project", field.Name)
 }
@@ -6204,6 +6299,8 @@ func (ec *executionContext) childFields_Wait(ctx context.Context, field graphql.
 		return ec.fieldContext_Wait_text(ctx, field)
 	case "cardId":
 		return ec.fieldContext_Wait_cardId(ctx, field)
+	case "card":
+		return ec.fieldContext_Wait_card(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Wait", field.Name)
 }
@@ -6672,6 +6769,20 @@ func (ec *executionContext) field_Card_runs_args(ctx context.Context, rawArgs ma
 	return args, nil
 }
 
+func (ec *executionContext) field_Event_matches_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (model.CardFilter, error) {
+			return ec.unmarshalNCardFilter2agentboardᚋgraphᚋmodelᚐCardFilter(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Feature_cards_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6735,6 +6846,20 @@ func (ec *executionContext) field_Member_openRuns_args(ctx context.Context, rawA
 		return nil, err
 	}
 	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_approvalWithdraw_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ApprovalWithdrawInput, error) {
+			return ec.unmarshalNApprovalWithdrawInput2agentboardᚋgraphᚋmodelᚐApprovalWithdrawInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -6856,6 +6981,20 @@ func (ec *executionContext) field_Mutation_boardUpdate_args(ctx context.Context,
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.BoardUpdateInput, error) {
 			return ec.unmarshalNBoardUpdateInput2agentboardᚋgraphᚋmodelᚐBoardUpdateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_capCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CapSetInput, error) {
+			return ec.unmarshalNCapSetInput2agentboardᚋgraphᚋmodelᚐCapSetInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7192,6 +7331,20 @@ func (ec *executionContext) field_Mutation_cardReport_args(ctx context.Context, 
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CardReportInput, error) {
 			return ec.unmarshalNCardReportInput2agentboardᚋgraphᚋmodelᚐCardReportInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardUndo_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardUndoInput, error) {
+			return ec.unmarshalNCardUndoInput2agentboardᚋgraphᚋmodelᚐCardUndoInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -8337,6 +8490,20 @@ func (ec *executionContext) field_Query_inboxCount_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["board"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_inboxOutcomes_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "items",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalNID2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["items"] = arg0
 	return args, nil
 }
 
@@ -10991,6 +11158,29 @@ func (ec *executionContext) _Card_position(ctx context.Context, field graphql.Co
 }
 func (ec *executionContext) fieldContext_Card_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Card", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Card_sortKey(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_sortKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().SortKey(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_sortKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, true, true, "String")
 }
 
 func (ec *executionContext) _Card_kind(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
@@ -15524,6 +15714,50 @@ func (ec *executionContext) fieldContext_Event_card(_ context.Context, field gra
 	return fc, nil
 }
 
+func (ec *executionContext) _Event_matches(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_matches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Event().Matches(ctx, obj, fc.Args["filter"].(model.CardFilter))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_matches(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Event",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type Boolean does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Event_matches_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Event_actor(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17227,6 +17461,75 @@ func (ec *executionContext) fieldContext_InboxItem_actions(_ context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _InboxOutcome_item(ctx context.Context, field graphql.CollectedField, obj *model.InboxOutcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxOutcome_item(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Item, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_InboxOutcome_item(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("InboxOutcome", field, false, false, "ID")
+}
+
+func (ec *executionContext) _InboxOutcome_by(ctx context.Context, field graphql.CollectedField, obj *model.InboxOutcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxOutcome_by(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.By, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_InboxOutcome_by(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("InboxOutcome", field, false, false, "String")
+}
+
+func (ec *executionContext) _InboxOutcome_did(ctx context.Context, field graphql.CollectedField, obj *model.InboxOutcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxOutcome_did(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Did, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_InboxOutcome_did(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("InboxOutcome", field, false, false, "String")
+}
+
 func (ec *executionContext) _Label_name(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17270,6 +17573,29 @@ func (ec *executionContext) _Label_color(ctx context.Context, field graphql.Coll
 	)
 }
 func (ec *executionContext) fieldContext_Label_color(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Label", field, false, false, "String")
+}
+
+func (ec *executionContext) _Label_formerNames(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Label_formerNames(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FormerNames, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Label_formerNames(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Label", field, false, false, "String")
 }
 
@@ -18557,6 +18883,50 @@ func (ec *executionContext) fieldContext_Mutation_cardReorder(ctx context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_cardUndo(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardUndo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardUndo(ctx, fc.Args["input"].(model.CardUndoInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardUndo(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardUndo_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_cardLink(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19437,6 +19807,50 @@ func (ec *executionContext) fieldContext_Mutation_cardRedo(ctx context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_approvalWithdraw(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_approvalWithdraw(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ApprovalWithdraw(ctx, fc.Args["input"].(model.ApprovalWithdrawInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_approvalWithdraw(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_approvalWithdraw_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_graphApply(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19915,6 +20329,50 @@ func (ec *executionContext) fieldContext_Mutation_capSet(ctx context.Context, fi
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_capSet_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_capCreate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_capCreate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CapCreate(ctx, fc.Args["input"].(model.CapSetInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CapPayload) graphql.Marshaler {
+			return ec.marshalNCapPayload2ᚖagentboardᚋgraphᚋmodelᚐCapPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_capCreate(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CapPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_capCreate_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -23227,6 +23685,38 @@ func (ec *executionContext) fieldContext_Project_progress(_ context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Project_graph(ctx context.Context, field graphql.CollectedField, obj *model.Project) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Project_graph(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Project().Graph(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.FeatureGraph) graphql.Marshaler {
+			return ec.marshalNFeatureGraph2ᚖagentboardᚋgraphᚋmodelᚐFeatureGraph(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Project_graph(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Project",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FeatureGraph(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ProjectPayload_project(ctx context.Context, field graphql.CollectedField, obj *model.ProjectPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -24137,6 +24627,50 @@ func (ec *executionContext) fieldContext_Query_inboxCount(ctx context.Context, f
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Query_inboxCount_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_inboxOutcomes(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_inboxOutcomes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().InboxOutcomes(ctx, fc.Args["items"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.InboxOutcome) graphql.Marshaler {
+			return ec.marshalNInboxOutcome2ᚕᚖagentboardᚋgraphᚋmodelᚐInboxOutcomeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_inboxOutcomes(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_InboxOutcome(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_inboxOutcomes_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -28632,6 +29166,38 @@ func (ec *executionContext) fieldContext_Wait_cardId(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Wait", field, false, false, "ID")
 }
 
+func (ec *executionContext) _Wait_card(ctx context.Context, field graphql.CollectedField, obj *model.Wait) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Wait_card(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Wait().Card(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalOCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Wait_card(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Wait",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Wakeup_id(ctx context.Context, field graphql.CollectedField, obj *model.Wakeup) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -30057,6 +30623,62 @@ func (ec *executionContext) fieldContext___Type_isOneOf(_ context.Context, field
 // endregion **************************** field.gotpl *****************************
 
 // region    **************************** input.gotpl *****************************
+
+func (ec *executionContext) unmarshalInputApprovalWithdrawInput(ctx context.Context, obj any) (model.ApprovalWithdrawInput, error) {
+	var it model.ApprovalWithdrawInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "expectedVersion", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalApprovalWithdrawInput unmarshals raw into the ApprovalWithdrawInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalApprovalWithdrawInput(ctx context.Context, raw any) (model.ApprovalWithdrawInput, error) {
+	var out model.ApprovalWithdrawInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ApprovalWithdrawInput", raw, &out)
+	return out, err
+}
 
 func (ec *executionContext) unmarshalInputAttachmentDeleteInput(ctx context.Context, obj any) (model.AttachmentDeleteInput, error) {
 	var it model.AttachmentDeleteInput
@@ -31553,7 +32175,7 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "column", "placed", "label", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "graph", "q", "assignees", "labels", "priorities", "createdBy", "repo", "blockKind", "created", "updated", "completed", "or", "not"}
+	fieldsInOrder := [...]string{"board", "column", "placed", "label", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "hasSubject", "graph", "q", "assignees", "labels", "priorities", "createdBy", "repo", "blockKind", "created", "updated", "completed", "or", "not"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -31637,6 +32259,13 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 				return it, err
 			}
 			it.Kind = data
+		case "hasSubject":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("hasSubject"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.HasSubject = data
 		case "graph":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("graph"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -32211,7 +32840,7 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "status", "column", "note", "force", "blockKind", "scheduledFor", "before", "after", "via", "expectedVersion", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "status", "column", "note", "force", "blockKind", "scheduledFor", "before", "after", "via", "expectedVersion", "head", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32295,6 +32924,13 @@ func (ec *executionContext) unmarshalInputCardMoveInput(ctx context.Context, obj
 				return it, err
 			}
 			it.ExpectedVersion = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -32435,7 +33071,7 @@ func (ec *executionContext) unmarshalInputCardRedoInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "run", "notes", "expectedVersion", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "run", "notes", "expectedVersion", "head", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32470,6 +33106,13 @@ func (ec *executionContext) unmarshalInputCardRedoInput(ctx context.Context, obj
 				return it, err
 			}
 			it.ExpectedVersion = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -32778,6 +33421,62 @@ func (ec *executionContext) unmarshalInputCardReportInput(ctx context.Context, o
 func UnmarshalCardReportInput(ctx context.Context, raw any) (model.CardReportInput, error) {
 	var out model.CardReportInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardReportInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCardUndoInput(ctx context.Context, obj any) (model.CardUndoInput, error) {
+	var it model.CardUndoInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "expectedVersion", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardUndoInput unmarshals raw into the CardUndoInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardUndoInput(ctx context.Context, raw any) (model.CardUndoInput, error) {
+	var out model.CardUndoInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardUndoInput", raw, &out)
 	return out, err
 }
 
@@ -35235,7 +35934,7 @@ func (ec *executionContext) unmarshalInputInboxResolveInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"item", "action", "note", "idempotencyKey"}
+	fieldsInOrder := [...]string{"item", "action", "note", "head", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -35263,6 +35962,13 @@ func (ec *executionContext) unmarshalInputInboxResolveInput(ctx context.Context,
 				return it, err
 			}
 			it.Note = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -38587,6 +39293,12 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "sortKey":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_sortKey(ctx, field, obj)
+				})
 		case "kind":
 			out.Values[i] = ec._Card_kind(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -40211,6 +40923,12 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Event_card(ctx, field, obj)
 				})
+		case "matches":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Event_matches(ctx, field, obj)
+				})
 		case "actor":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -41007,6 +41725,49 @@ func (ec *executionContext) _InboxItem(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var inboxOutcomeImplementors = []string{"InboxOutcome"}
+
+func (ec *executionContext) _InboxOutcome(ctx context.Context, sel ast.SelectionSet, obj *model.InboxOutcome) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, inboxOutcomeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("InboxOutcome")
+		case "item":
+			out.Values[i] = ec._InboxOutcome_item(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "by":
+			out.Values[i] = ec._InboxOutcome_by(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "did":
+			out.Values[i] = ec._InboxOutcome_did(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var labelImplementors = []string{"Label"}
 
 func (ec *executionContext) _Label(ctx context.Context, sel ast.SelectionSet, obj *model.Label) graphql.Marshaler {
@@ -41025,6 +41786,11 @@ func (ec *executionContext) _Label(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "color":
 			out.Values[i] = ec._Label_color(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "formerNames":
+			out.Values[i] = ec._Label_formerNames(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -41588,6 +42354,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "cardUndo":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardUndo(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "cardLink":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_cardLink(ctx, field)
@@ -41728,6 +42501,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "approvalWithdraw":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_approvalWithdraw(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "graphApply":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_graphApply(ctx, field)
@@ -41801,6 +42581,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "capSet":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_capSet(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "capCreate":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_capCreate(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -42531,6 +43318,12 @@ func (ec *executionContext) _Project(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Project_progress(ctx, field, obj)
 				})
+		case "graph":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Project_graph(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -42731,6 +43524,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_inboxCount(ctx, field)
+				})
+		case "inboxOutcomes":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_inboxOutcomes(ctx, field)
 				})
 		case "cursor":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -44396,18 +45195,24 @@ func (ec *executionContext) _Wait(ctx context.Context, sel ast.SelectionSet, obj
 		case "kind":
 			out.Values[i] = ec._Wait_kind(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "text":
 			out.Values[i] = ec._Wait_text(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "cardId":
 			out.Values[i] = ec._Wait_cardId(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "card":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Wait_card(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -44984,6 +45789,11 @@ func (ec *executionContext) marshalNAccountPayload2ᚖagentboardᚋgraphᚋmodel
 	return ec._AccountPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNApprovalWithdrawInput2agentboardᚋgraphᚋmodelᚐApprovalWithdrawInput(ctx context.Context, v any) (model.ApprovalWithdrawInput, error) {
+	res, err := ec.unmarshalInputApprovalWithdrawInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNAttachment2ᚕᚖagentboardᚋgraphᚋmodelᚐAttachmentᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Attachment) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -45264,6 +46074,11 @@ func (ec *executionContext) unmarshalNCardExtSetInput2agentboardᚋgraphᚋmodel
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCardFilter2agentboardᚋgraphᚋmodelᚐCardFilter(ctx context.Context, v any) (model.CardFilter, error) {
+	res, err := ec.unmarshalInputCardFilter(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCardFilter2ᚖagentboardᚋgraphᚋmodelᚐCardFilter(ctx context.Context, v any) (*model.CardFilter, error) {
 	res, err := ec.unmarshalInputCardFilter(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
@@ -45445,6 +46260,11 @@ func (ec *executionContext) unmarshalNCardStatus2agentboardᚋgraphᚋmodelᚐCa
 
 func (ec *executionContext) marshalNCardStatus2agentboardᚋgraphᚋmodelᚐCardStatus(ctx context.Context, sel ast.SelectionSet, v model.CardStatus) graphql.Marshaler {
 	return v
+}
+
+func (ec *executionContext) unmarshalNCardUndoInput2agentboardᚋgraphᚋmodelᚐCardUndoInput(ctx context.Context, v any) (model.CardUndoInput, error) {
+	res, err := ec.unmarshalInputCardUndoInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNCardUpdateInput2agentboardᚋgraphᚋmodelᚐCardUpdateInput(ctx context.Context, v any) (model.CardUpdateInput, error) {
@@ -46392,6 +47212,30 @@ func (ec *executionContext) unmarshalNInboxKind2agentboardᚋgraphᚋmodelᚐInb
 
 func (ec *executionContext) marshalNInboxKind2agentboardᚋgraphᚋmodelᚐInboxKind(ctx context.Context, sel ast.SelectionSet, v model.InboxKind) graphql.Marshaler {
 	return v
+}
+
+func (ec *executionContext) marshalNInboxOutcome2ᚕᚖagentboardᚋgraphᚋmodelᚐInboxOutcomeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.InboxOutcome) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNInboxOutcome2ᚖagentboardᚋgraphᚋmodelᚐInboxOutcome(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNInboxOutcome2ᚖagentboardᚋgraphᚋmodelᚐInboxOutcome(ctx context.Context, sel ast.SelectionSet, v *model.InboxOutcome) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "InboxOutcome!")
+		return graphql.Null
+	}
+	return ec._InboxOutcome(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNInboxResolveInput2agentboardᚋgraphᚋmodelᚐInboxResolveInput(ctx context.Context, v any) (model.InboxResolveInput, error) {

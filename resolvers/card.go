@@ -71,3 +71,11 @@ func (r mutation) CardRedo(ctx context.Context, in model.CardRedoInput) (*model.
 func (r mutation) CardUnlink(ctx context.Context, in model.CardLinkInput) (*model.CardPayload, error) {
 	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_unlink", in))
 }
+
+func (r mutation) CardUndo(ctx context.Context, in model.CardUndoInput) (*model.CardPayload, error) {
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_card_undo", in))
+}
+
+func (r mutation) ApprovalWithdraw(ctx context.Context, in model.ApprovalWithdrawInput) (*model.CardPayload, error) {
+	return cardPayload(store.Call[model.Card](ctx, r.store, "board_approval_withdraw", in))
+}

@@ -111,3 +111,15 @@ func (r card) Runs(
 func (r card) SpentTotal(ctx context.Context, c *model.Card) (*model.Spent, error) {
 	return r.store.CardSpentTotal(ctx, c)
 }
+
+func (r card) SortKey(_ context.Context, c *model.Card) (string, error) {
+	return store.SortKey(c), nil
+}
+
+type wait struct{ *root }
+
+func (r *root) Wait() graph.WaitResolver { return wait{r} }
+
+func (r wait) Card(ctx context.Context, w *model.Wait) (*model.Card, error) {
+	return r.store.WaitCard(ctx, w)
+}

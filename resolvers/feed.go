@@ -35,3 +35,7 @@ func (r event) Card(ctx context.Context, e *model.Event) (*model.Card, error) {
 func (r event) Actor(ctx context.Context, e *model.Event) (*model.Member, error) {
 	return memberOf(ctx, r.root, e, func(e *model.Event) string { return e.ActorName })
 }
+
+func (r event) Matches(ctx context.Context, e *model.Event, filter model.CardFilter) (bool, error) {
+	return r.store.EventMatches(ctx, e, &filter)
+}

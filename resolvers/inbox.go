@@ -17,6 +17,10 @@ func (r query) InboxCount(ctx context.Context, board *string) (int, error) {
 	return r.store.InboxCount(ctx, board)
 }
 
+func (r query) InboxOutcomes(ctx context.Context, items []string) ([]*model.InboxOutcome, error) {
+	return r.store.InboxOutcomes(ctx, items)
+}
+
 type inboxItem struct{ *root }
 
 func (r *root) InboxItem() graph.InboxItemResolver { return inboxItem{r} }

@@ -62,3 +62,7 @@ func (r project) Counts(ctx context.Context, p *model.Project) ([]*model.StatusC
 func (r project) Progress(ctx context.Context, p *model.Project) (*model.Progress, error) {
 	return r.store.ProjectProgress(ctx, p)
 }
+
+func (r project) Graph(ctx context.Context, p *model.Project) (*model.FeatureGraph, error) {
+	return r.store.ProjectGraph(ctx, p)
+}

@@ -35,6 +35,14 @@ func (s *Store) InboxCount(ctx context.Context, board *string) (int, error) {
 	return queryValue[int](ctx, s, asNested, `SELECT to_json(count(*)) FROM board_inbox($1)`, board)
 }
 
+// InboxOutcomes says who dealt with items that have left the inbox.
+func (s *Store) InboxOutcomes(ctx context.Context, items []string) ([]*model.InboxOutcome, error) {
+	for i, item := range items {
+		items[i] = cleaned(item)
+	}
+	return query[model.InboxOutcome](ctx, s, asNested, `SELECT to_json(r) FROM board_inbox_outcomes($1) r`, items)
+}
+
 // InboxAttention returns the call behind an item, if there is one.
 func (s *Store) InboxAttention(ctx context.Context, item *model.InboxItem) (*model.Attention, error) {
 	return loadOne[model.Attention](ctx, s, item, "", func(item *model.InboxItem) int64 { return item.AttentionID },

@@ -16,7 +16,16 @@ func (s *Store) Caps(ctx context.Context) ([]*model.Cap, error) {
 
 // CapSet calls board_cap_set, and returns the cap with what it has counted.
 func (s *Store) CapSet(ctx context.Context, in model.CapSetInput) (*model.Cap, error) {
-	set, err := Call[model.Cap](ctx, s, "board_cap_set", in)
+	return s.writeCap(ctx, "board_cap_set", in)
+}
+
+// CapCreate does the same with board_cap_create.
+func (s *Store) CapCreate(ctx context.Context, in model.CapSetInput) (*model.Cap, error) {
+	return s.writeCap(ctx, "board_cap_create", in)
+}
+
+func (s *Store) writeCap(ctx context.Context, function string, in model.CapSetInput) (*model.Cap, error) {
+	set, err := Call[model.Cap](ctx, s, function, in)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,11 @@ func (s *Store) CardWaits(ctx context.Context, c *model.Card) ([]*model.Wait, er
 	return loadMany[model.Wait](ctx, s, c, cardID, selecting("r.card_id", "r", "board_card_waits($1) r"))
 }
 
+// WaitCard returns the card that another waits for, if it waits for one.
+func (s *Store) WaitCard(ctx context.Context, w *model.Wait) (*model.Card, error) {
+	return CardOf(ctx, s, w, func(w *model.Wait) string { return orZero(w.CardID) })
+}
+
 // CardMoves returns the moves that are open to the caller.
 func (s *Store) CardMoves(ctx context.Context, c *model.Card) ([]*model.Move, error) {
 	return loadMany[model.Move](ctx, s, c, cardID, selecting("r.card_id", "r", "board_card_moves($1) r"))

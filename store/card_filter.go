@@ -97,6 +97,11 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 	if f.Unassigned != nil {
 		c.where = append(c.where, fmt.Sprintf("(r.assignee IS NULL) = %t", *f.Unassigned))
 	}
+	if f.HasSubject != nil {
+		c.where = append(c.where, fmt.Sprintf(`(r.kind = 'review' AND coalesce((
+			SELECT u.board_slug = r.board_slug AND u.status <> 'archived' FROM card_deps d JOIN cards u ON u.id = d.depends_on
+			WHERE d.card_id = r.id LIMIT 1), false)) = %t`, *f.HasSubject))
+	}
 	if len(f.Assignees) > 0 {
 		c.where = append(c.where, "r.assignee = ANY (lower("+c.args.add(f.Assignees)+"::text[]::text)::text[])")
 	}
@@ -114,6 +119,21 @@ func (s *Store) branch(ctx context.Context, c *cardSet, statuses []model.CardSta
 		conditions = append(conditions, "("+strings.Join(part.sources, " OR ")+")")
 	}
 	return part.statuses, "(" + strings.Join(conditions, " AND ") + ")", err
+}
+
+// EventMatches reports whether an event's card matches a filter. All who see the card get the same answer.
+func (s *Store) EventMatches(ctx context.Context, e *model.Event, f *model.CardFilter) (bool, error) {
+	if e.CardID == nil {
+		return false, nil
+	}
+	set := cardSet{args: params{nil}}
+	_, condition, err := s.branch(ctx, &set, liveStatuses, f)
+	if err != nil {
+		return false, err
+	}
+	n := selecting("r.id", "true", "cards r WHERE r.id = ANY ($1) AND "+condition).forEveryone()
+	n.args = set.args[1:]
+	return loadValue[bool](ctx, s, e, func(e *model.Event) string { return orZero(e.CardID) }, n)
 }
 
 // either keeps the cards that match any branch of a filter. A branch can name archived cards, unless the filter itself

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"agentboard/graph/model"
 )
@@ -43,6 +45,34 @@ var (
 	}
 )
 
+// columnSorts has the statuses that a board does not show in dispatch order.
+var columnSorts = map[model.CardStatus]model.CardSort{"done": "completed-desc", "archived": "updated"}
+
+// SortKey spells a card's place in the order of its column as text, so that a client can put a changed card in its
+// place without knowing the order.
+func SortKey(c *model.Card) string {
+	switch columnSorts[c.Status] {
+	case "completed-desc":
+		return newestFirst(orZero(c.CompletedAt), c.ID)
+	case "updated":
+		return newestFirst(c.UpdatedAt, c.ID)
+	}
+	// With its sign bit flipped, and all its bits if it is negative, a float sorts as its bits do.
+	bits := math.Float64bits(c.Position) ^ 1<<63
+	if c.Position < 0 {
+		bits = ^math.Float64bits(c.Position)
+	}
+	return fmt.Sprintf("b%d%016x%s", c.Priority, bits, c.ID)
+}
+
+func newestFirst(at time.Time, id string) string {
+	reversed := []byte(id + "\x00")
+	for i := range reversed {
+		reversed[i] = ^reversed[i]
+	}
+	return fmt.Sprintf("a%016x%x", ^(uint64(at.UnixMicro()) ^ 1<<63), reversed) //nolint:gosec // Only the bits count.
+}
+
 // statusArray writes statuses into the statement, where the planner can match them to partial indexes.
 // It takes them only from our own lists.
 func statusArray(statuses []model.CardStatus) string {
@@ -74,6 +104,9 @@ func projectCards(where string) cardSet {
 
 func (c cardSet) listing(sort *model.CardSort) listing {
 	l := listing{from: "cards r", order: dispatchOrder, args: slices.Clone(c.args), sources: c.sources}
+	if orZero(sort) == "column" && len(c.statuses) == 1 {
+		sort = new(columnSorts[c.statuses[0]])
+	}
 	onlyDone := slices.Equal(c.statuses, []model.CardStatus{"done"})
 	if onlyDone && (sort == nil || *sort == "completed-desc") {
 		l.order = doneOrder

@@ -47,7 +47,21 @@ const maxGraphCards = 2000
 func (s *Store) FeatureGraph(ctx context.Context, f *model.Feature) (*model.FeatureGraph, error) {
 	cards, err := loadMany[model.Card](ctx, s, f, featureKey, selecting("key", "r", fmt.Sprintf(
 		"unnest($1::text[]) key, board_feature_cards(split_part(key, '/', 1), split_part(key, '/', 2), %d) r", maxGraphCards+1)))
-	return &model.FeatureGraph{Cards: cards[:min(len(cards), maxGraphCards)], More: len(cards) > maxGraphCards}, err
+	return graphOf(cards), err
+}
+
+// ProjectGraph returns the cards that count towards a project. The unfinished come first, so that a long history
+// does not crowd them out.
+func (s *Store) ProjectGraph(ctx context.Context, p *model.Project) (*model.FeatureGraph, error) {
+	cards, err := loadMany[model.Card](ctx, s, p, func(p *model.Project) string { return p.Slug }, selecting("key", "r", fmt.Sprintf(
+		`unnest($1::text[]) key, LATERAL (
+			SELECT * FROM cards c WHERE c.project_slug = key AND (c.status <> 'archived' OR c.completed_at IS NOT NULL)
+			ORDER BY c.completed_at IS NOT NULL, c.position, c.id LIMIT %d) r`, maxGraphCards+1)))
+	return graphOf(cards), err
+}
+
+func graphOf(cards []*model.Card) *model.FeatureGraph {
+	return &model.FeatureGraph{Cards: cards[:min(len(cards), maxGraphCards)], More: len(cards) > maxGraphCards}
 }
 
 // GraphDependencies returns what the cards of a graph wait for.

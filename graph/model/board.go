@@ -33,3 +33,10 @@ type Column struct {
 	Hidden    bool       `json:"hidden"`
 	WipLimit  *int       `json:"wip_limit"`
 }
+
+// Label is a row of board_labels.
+type Label struct {
+	Name        string   `json:"name"`
+	Color       string   `json:"color"`
+	FormerNames []string `json:"former_names"`
+}

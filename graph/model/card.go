@@ -55,6 +55,8 @@ type Card struct {
 
 // Wait is one reason why a card is not running.
 type Wait struct {
+	batch.Row[Wait]
+
 	Kind   string  `json:"kind"`
 	Text   string  `json:"text"`
 	CardID *string `json:"other_id"`

@@ -12,6 +12,16 @@ type AccountPayload struct {
 	Account *Account `json:"account"`
 }
 
+// An approval to take back.
+type ApprovalWithdrawInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
 // The file to delete.
 type AttachmentDeleteInput struct {
 	// Its id.
@@ -396,6 +406,8 @@ type CardFilter struct {
 	Feature *string `json:"feature,omitzero"`
 	// Only this kind.
 	Kind *CardKind `json:"kind,omitzero"`
+	// True for the review cards whose subject is on their own board and not archived, false for all other cards.
+	HasSubject *bool `json:"has_subject,omitzero"`
 	// The name of the graph that created the cards.
 	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
@@ -543,6 +555,8 @@ type CardMoveInput struct {
 	Via []CardStatus `json:"via,omitzero"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expected_version,omitzero"`
+	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -587,6 +601,8 @@ type CardRedoInput struct {
 	Notes string `json:"notes"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expected_version,omitzero"`
+	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -645,6 +661,16 @@ type CardReportInput struct {
 	Card string `json:"card"`
 	// From 1 to 200, written in order.
 	Entries []*ReportEntryInput `json:"entries,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// A write to take back.
+type CardUndoInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -1303,6 +1329,16 @@ type ImportReport struct {
 	PausedBoards []string `json:"pausedBoards"`
 }
 
+// What became of an item that has left the inbox.
+type InboxOutcome struct {
+	// The item's `id`.
+	Item string `json:"item"`
+	// Who dealt with it. Null if it was the board.
+	By *string `json:"by,omitempty"`
+	// What they did, as words that follow the name, such as `approved it`.
+	Did string `json:"did"`
+}
+
 // A decision on one inbox item.
 type InboxResolveInput struct {
 	// The item's `id`.
@@ -1311,16 +1347,10 @@ type InboxResolveInput struct {
 	Action InboxAction `json:"action"`
 	// The answer, the changes to make, or words for the next run.
 	Note *string `json:"note,omitzero"`
+	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
-}
-
-// A tag from a board's registry.
-type Label struct {
-	// Unique on its board, whatever the letter case.
-	Name string `json:"name"`
-	// As `#rrggbb`.
-	Color string `json:"color"`
 }
 
 // A new label.

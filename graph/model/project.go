@@ -42,7 +42,7 @@ type Verification struct {
 	CreatedAt    time.Time `json:"created_at"`
 }
 
-// FeatureGraph is a feature's cards.
+// FeatureGraph is the cards of a feature or a project.
 type FeatureGraph struct {
 	Cards []*Card
 	More  bool

@@ -35,6 +35,7 @@ func TestAFlowFollowsARenamedColumnAndBoard(t *testing.T) {
 	w.lead.do("board_flows_load('red', $1, 'strict')", strictFlows)
 	w.lead.do("board_column_update('red', 'triage', name => 'Inbox')")
 	w.lead.do("board_board_update('red', slug => 'crimson')")
+	contains(t, w.lead.refused(conflict, "board_column_delete('crimson', 'Inbox')"), "hotfix, strict")
 	card := w.ann.card("board => 'crimson', status => 'triage'")
 	w.ann.refused(conflict, "board_card_move($1, 'done')", card)
 	equal(t, w.ann.move(card, "ready"), "ready")

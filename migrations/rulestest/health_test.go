@@ -73,6 +73,8 @@ func TestStuckCardsComeWorstFirstWithWhatToDo(t *testing.T) {
 	w.ann.card("deps => ARRAY[$1]", w.ann.card(""))
 	w.cardIn("ready")
 
+	w.ann.card("deps => ARRAY[$1]", run.card) // An ordinary wait on a blocked card.
+
 	w.ann.sees("deadlock abandoned_dependency blocked agent_absent no_assignee", "kind FROM board_stuck_cards()")
 	contains(t, w.ann.value("advice FROM board_stuck_cards('main', 1)"), "board unlink "+helper+" --after "+run.card)
 	w.ann.sees("", "kind FROM board_stuck_cards('red')")

@@ -21,6 +21,16 @@ type game struct {
 	card    string
 }
 
+func (w *world) newGame(t *rapid.T) *game {
+	g := &game{t: t, db: w.db, members: map[string]string{}, runs: map[string]string{}}
+	g.db.t = t
+	for _, a := range []actor{w.owner, w.ann, w.sam, w.lead, w.ada, w.bob, w.eve, w.hub} {
+		g.members[a.name] = a.token
+		g.callers = append(g.callers, a.token)
+	}
+	return g
+}
+
 func TestRandomVerbsKeepTheInvariants(t *testing.T) {
 	w := newWorld(t)
 	var deck []verb
@@ -29,12 +39,7 @@ func TestRandomVerbsKeepTheInvariants(t *testing.T) {
 	}
 	accepted := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		g := &game{t: t, db: w.db, members: map[string]string{}, runs: map[string]string{}}
-		g.db.t = t
-		for _, a := range []actor{w.owner, w.ann, w.sam, w.lead, w.ada, w.bob, w.eve, w.hub} {
-			g.members[a.name] = a.token
-			g.callers = append(g.callers, a.token)
-		}
+		g := w.newGame(t)
 		g.db.exec("BEGIN")
 		defer g.db.exec("ROLLBACK")
 		for range movesPerGame {

@@ -56,6 +56,9 @@ var verbs = []verb{
 	{3, anyCard, owner, `board_card_update($card, <kind => 'review'|kind => 'work'|priority => 1|title => ''|needs => 'web'|
 		scheduled_for => now() + '1 day'|clear => '{scheduled_for,needs}'|auto_dispatch => false|feature => 'f'>)`},
 	{3, anyCard, owner, `board_card_assign($card, <NULL|'<member>'|'<bot>'>)`},
+	{5, "id IN (SELECT card_id FROM board_private.card_undos)", owner, `board_card_undo($card)`},
+	{2, "id IN (SELECT card_id FROM card_changes WHERE state = 'queued')", owner, `board_approval_withdraw($card)`},
+	{1, anyCard, owner, `board_cap_create(100, per => 'month')`},
 	{1, anyCard, owner, `board_card_flags($card, <true|false>)`},
 	{1, anyCard, owner, `board_card_reorder($card, <before|after> => '<other>')`},
 	{5, anyCard, owner, `board_card_link($card, '<other>')`},

@@ -190,6 +190,7 @@ func redoVerb(a *App) *cobra.Command {
 	var input client.CardRedoInput
 	a.runFlag(cmd, &input.Run)
 	file := cmd.Flags().StringP("file", "F", "", "read the notes from `FILE`")
+	headFlag(cmd, &input.Head)
 	versionFlag(cmd, &input.ExpectedVersion)
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) error {

@@ -58,6 +58,7 @@ func resolveVerb(a *App) *cobra.Command {
   board resolve review:t_77c0e1a9b3d5:57 redo "The rounding test is missing"`,
 	}
 	var input client.InboxResolveInput
+	headFlag(cmd, &input.Head)
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		input.Item = args[0]

@@ -31,6 +31,7 @@ Where a board has columns of its own, STATUS may be the name of one. "board move
 	timeFlag(cmd, &input.ScheduledFor, "at", "the `TIME` to schedule it for; without one it is parked", scalar.Future)
 	textFlag(cmd, &input.Before, "before", "also put it just ahead of this `CARD`")
 	textFlag(cmd, &input.After, "after", "also put it just behind this `CARD`")
+	headFlag(cmd, &input.Head)
 	versionFlag(cmd, &input.ExpectedVersion)
 	keyFlag(cmd, &input.IdempotencyKey)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
@@ -75,4 +76,8 @@ func (a *App) moveEach(ctx context.Context, c *client.Client, cards []string, in
 		answer, err := client.CardMove(ctx, c, input)
 		return answer.CardMove.Card, err
 	})
+}
+
+func headFlag(cmd *cobra.Command, head **string) {
+	textFlag(cmd, head, "head", "only if the card's change is still at this `COMMIT`, given as its whole id")
 }

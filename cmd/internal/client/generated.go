@@ -10,6 +10,48 @@ import (
 	"github.com/Khan/genqlient/graphql"
 )
 
+// ApprovalWithdrawApprovalWithdrawCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type ApprovalWithdrawApprovalWithdrawCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns ApprovalWithdrawApprovalWithdrawCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *ApprovalWithdrawApprovalWithdrawCardPayload) GetCard() Card { return v.Card }
+
+// An approval to take back.
+type ApprovalWithdrawInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns ApprovalWithdrawInput.Card, and is useful for accessing the field via an interface.
+func (v *ApprovalWithdrawInput) GetCard() string { return v.Card }
+
+// GetExpectedVersion returns ApprovalWithdrawInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *ApprovalWithdrawInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
+// GetIdempotencyKey returns ApprovalWithdrawInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ApprovalWithdrawInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ApprovalWithdrawResponse is returned by ApprovalWithdraw on success.
+type ApprovalWithdrawResponse struct {
+	// As a person: takes an approved change out of the queue before it lands. It then waits for the caller's review.
+	ApprovalWithdraw ApprovalWithdrawApprovalWithdrawCardPayload `json:"approvalWithdraw"`
+}
+
+// GetApprovalWithdraw returns ApprovalWithdrawResponse.ApprovalWithdraw, and is useful for accessing the field via an interface.
+func (v *ApprovalWithdrawResponse) GetApprovalWithdraw() ApprovalWithdrawApprovalWithdrawCardPayload {
+	return v.ApprovalWithdraw
+}
+
 // Attachment includes the GraphQL fields of Attachment requested by the fragment Attachment.
 // The GraphQL type's documentation follows.
 //
@@ -2653,6 +2695,8 @@ type CardFilter struct {
 	Feature *string `json:"feature,omitzero"`
 	// Only this kind.
 	Kind *CardKind `json:"kind,omitzero"`
+	// True for the review cards whose subject is on their own board and not archived, false for all other cards.
+	HasSubject *bool `json:"hasSubject,omitzero"`
 	// The name of the graph that created the cards.
 	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
@@ -2713,6 +2757,9 @@ func (v *CardFilter) GetFeature() *string { return v.Feature }
 
 // GetKind returns CardFilter.Kind, and is useful for accessing the field via an interface.
 func (v *CardFilter) GetKind() *CardKind { return v.Kind }
+
+// GetHasSubject returns CardFilter.HasSubject, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetHasSubject() *bool { return v.HasSubject }
 
 // GetGraph returns CardFilter.Graph, and is useful for accessing the field via an interface.
 func (v *CardFilter) GetGraph() *string { return v.Graph }
@@ -3164,6 +3211,8 @@ type CardMoveInput struct {
 	Via []CardStatus `json:"via,omitzero"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expectedVersion,omitzero"`
+	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -3200,6 +3249,9 @@ func (v *CardMoveInput) GetVia() []CardStatus { return v.Via }
 
 // GetExpectedVersion returns CardMoveInput.ExpectedVersion, and is useful for accessing the field via an interface.
 func (v *CardMoveInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
+// GetHead returns CardMoveInput.Head, and is useful for accessing the field via an interface.
+func (v *CardMoveInput) GetHead() *string { return v.Head }
 
 // GetIdempotencyKey returns CardMoveInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardMoveInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -3405,6 +3457,8 @@ type CardRedoInput struct {
 	Notes string `json:"notes"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expectedVersion,omitzero"`
+	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -3420,6 +3474,9 @@ func (v *CardRedoInput) GetNotes() string { return v.Notes }
 
 // GetExpectedVersion returns CardRedoInput.ExpectedVersion, and is useful for accessing the field via an interface.
 func (v *CardRedoInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
+// GetHead returns CardRedoInput.Head, and is useful for accessing the field via an interface.
+func (v *CardRedoInput) GetHead() *string { return v.Head }
 
 // GetIdempotencyKey returns CardRedoInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardRedoInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -3703,6 +3760,8 @@ const (
 	CardSortAssignee CardSort = "ASSIGNEE"
 	// By title, ignoring case.
 	CardSortTitle CardSort = "TITLE"
+	// As a board shows one status: done cards as `COMPLETED_DESC`, archived ones as `UPDATED`, and others as `DISPATCH`.
+	CardSortColumn CardSort = "COLUMN"
 )
 
 var AllCardSort = []CardSort{
@@ -3716,6 +3775,7 @@ var AllCardSort = []CardSort{
 	CardSortStatus,
 	CardSortAssignee,
 	CardSortTitle,
+	CardSortColumn,
 }
 
 // Where a card stands. A card that is let go settles into `TODO`, `SCHEDULED` or `READY`.
@@ -3909,6 +3969,47 @@ func (v *CardSummaryPage) GetNodes() []CardSummary { return v.Nodes }
 
 // GetPageInfo returns CardSummaryPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *CardSummaryPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// CardUndoCardUndoCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardUndoCardUndoCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardUndoCardUndoCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardUndoCardUndoCardPayload) GetCard() Card { return v.Card }
+
+// A write to take back.
+type CardUndoInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns CardUndoInput.Card, and is useful for accessing the field via an interface.
+func (v *CardUndoInput) GetCard() string { return v.Card }
+
+// GetExpectedVersion returns CardUndoInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *CardUndoInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
+// GetIdempotencyKey returns CardUndoInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardUndoInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardUndoResponse is returned by CardUndo on success.
+type CardUndoResponse struct {
+	// Puts back exactly what the caller's last write to a card changed, on every card that it changed, or refuses. For people.
+	// `Card.verbs` has `undo` while it can: for a day, and until one of those cards changes again.
+	CardUndo CardUndoCardUndoCardPayload `json:"cardUndo"`
+}
+
+// GetCardUndo returns CardUndoResponse.CardUndo, and is useful for accessing the field via an interface.
+func (v *CardUndoResponse) GetCardUndo() CardUndoCardUndoCardPayload { return v.CardUndo }
 
 // CardUnlinkCardUnlinkCardPayload includes the requested fields of the GraphQL type CardPayload.
 // The GraphQL type's documentation follows.
@@ -5348,7 +5449,7 @@ func (v *ColumnDeleteInput) GetIdempotencyKey() *string { return v.IdempotencyKe
 
 // ColumnDeleteResponse is returned by ColumnDelete on success.
 type ColumnDeleteResponse struct {
-	// Deletes a column that holds no cards. The last one of a status becomes hidden instead.
+	// Deletes a column that holds no cards and that no flow names. The last one of a status becomes hidden instead.
 	ColumnDelete ColumnDeleteColumnDeleteColumnPayload `json:"columnDelete"`
 }
 
@@ -7177,6 +7278,8 @@ type InboxResolveInput struct {
 	Action InboxAction `json:"action"`
 	// The answer, the changes to make, or words for the next run.
 	Note *string `json:"note,omitzero"`
+	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	Head *string `json:"head,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -7189,6 +7292,9 @@ func (v *InboxResolveInput) GetAction() InboxAction { return v.Action }
 
 // GetNote returns InboxResolveInput.Note, and is useful for accessing the field via an interface.
 func (v *InboxResolveInput) GetNote() *string { return v.Note }
+
+// GetHead returns InboxResolveInput.Head, and is useful for accessing the field via an interface.
+func (v *InboxResolveInput) GetHead() *string { return v.Head }
 
 // GetIdempotencyKey returns InboxResolveInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *InboxResolveInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -10827,6 +10933,14 @@ var AllWorkType = []WorkType{
 	WorkTypeOps,
 }
 
+// __ApprovalWithdrawInput is used internally by genqlient
+type __ApprovalWithdrawInput struct {
+	Input ApprovalWithdrawInput `json:"input"`
+}
+
+// GetInput returns __ApprovalWithdrawInput.Input, and is useful for accessing the field via an interface.
+func (v *__ApprovalWithdrawInput) GetInput() ApprovalWithdrawInput { return v.Input }
+
 // __AttachmentDeleteInput is used internally by genqlient
 type __AttachmentDeleteInput struct {
 	Input AttachmentDeleteInput `json:"input"`
@@ -11170,6 +11284,14 @@ type __CardReportInput struct {
 
 // GetInput returns __CardReportInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardReportInput) GetInput() CardReportInput { return v.Input }
+
+// __CardUndoInput is used internally by genqlient
+type __CardUndoInput struct {
+	Input CardUndoInput `json:"input"`
+}
+
+// GetInput returns __CardUndoInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardUndoInput) GetInput() CardUndoInput { return v.Input }
 
 // __CardUnlinkInput is used internally by genqlient
 type __CardUnlinkInput struct {
@@ -12169,6 +12291,123 @@ type runOfCardRunCard struct {
 
 // GetId returns runOfCardRunCard.Id, and is useful for accessing the field via an interface.
 func (v *runOfCardRunCard) GetId() string { return v.Id }
+
+// The mutation executed by ApprovalWithdraw.
+const ApprovalWithdraw_Operation = `
+mutation ApprovalWithdraw ($input: ApprovalWithdrawInput!) {
+	approvalWithdraw(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+		usd
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func ApprovalWithdraw(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ApprovalWithdrawInput,
+) (data_ *ApprovalWithdrawResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ApprovalWithdraw",
+		Query:  ApprovalWithdraw_Operation,
+		Variables: &__ApprovalWithdrawInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ApprovalWithdrawResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
 
 // The mutation executed by AttachmentDelete.
 const AttachmentDelete_Operation = `
@@ -15367,6 +15606,123 @@ func CardReport(
 	}
 
 	data_ = &CardReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardUndo.
+const CardUndo_Operation = `
+mutation CardUndo ($input: CardUndoInput!) {
+	cardUndo(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+		usd
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardUndo(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardUndoInput,
+) (data_ *CardUndoResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardUndo",
+		Query:  CardUndo_Operation,
+		Variables: &__CardUndoInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardUndoResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -52,7 +52,6 @@ $$;
 
 CREATE OR REPLACE FUNCTION require_version(what text, version int, expected int) RETURNS void
 LANGUAGE sql STABLE AS $$
-    SELECT refuse('CONFLICT', format('%s is at version %s, not %s: it changed while you edited; read it again', what, version, expected),
-        'expected_version')
+    SELECT refuse('CONFLICT', format('%s was changed after you read it, so nothing was done; read it again', what), 'expected_version')
     WHERE expected <> version
 $$;

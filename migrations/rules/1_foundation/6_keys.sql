@@ -54,8 +54,10 @@ END $$;
 --   key_after  the last argument of the verb's first release. Later ones follow the key, so no call by position breaks
 --   request    what tells a repeat from another request, where that is not simply the verb with those arguments
 --   reporting  as for writer()
+--   undoable   for a write that card_undo can take back: the cards that it names, as an array
 CREATE OR REPLACE FUNCTION add_write(
-    verb text, description text, key_after text DEFAULT NULL, request text DEFAULT NULL, reporting boolean DEFAULT false
+    verb text, description text, key_after text DEFAULT NULL, request text DEFAULT NULL, reporting boolean DEFAULT false,
+    undoable text DEFAULT NULL
 ) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $make$
 DECLARE
@@ -84,12 +86,12 @@ DECLARE
     who caller := writer(%4$L);
     fields jsonb := %5$s;
     saved jsonb := CASE WHEN idempotency_key IS NOT NULL THEN saved_answer(who, idempotency_key, %6$s) END;
-    returned %3$s;
+    returned %3$s;%11$s
 BEGIN
     IF saved IS NOT NULL THEN
         RETURN %7$s;
     END IF;
-    returned := %1$s(who, %8$s);
+    %12$sreturned := %1$s(who, %8$s);%13$s
     IF idempotency_key IS NOT NULL THEN
         PERFORM save_answer(who, idempotency_key, to_jsonb(returned));
     END IF;
@@ -103,5 +105,8 @@ COMMENT ON FUNCTION public.board_%1$s(%9$s) IS %10$L$door$,
         CASE result WHEN 'jsonb'::regtype THEN 'saved' WHEN 'text'::regtype THEN $$saved #>> '{}'$$
             ELSE format('jsonb_populate_record(NULL::%s, saved)', result) END,
         concat(CASE WHEN takes_fields THEN 'fields, ' END, arguments.passed),
-        replace(arguments.declared, ' DEFAULT NULL', ''), description);
+        replace(arguments.declared, ' DEFAULT NULL', ''), description,
+        CASE WHEN undoable IS NOT NULL THEN E'\n    earlier jsonb;' END,
+        'earlier := cards_before_write(who, ' || undoable || E');\n    ',
+        CASE WHEN undoable IS NOT NULL THEN E'\n    PERFORM save_undo(who, earlier);' END);
 END $make$;

@@ -28,6 +28,41 @@ BEGIN
     END IF;
 END $$;
 
+-- What an event did to its card, as words that follow its actor's name.
+CREATE OR REPLACE FUNCTION event_in_words(e card_events) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE e.kind
+        WHEN 'assigned' THEN 'gave it to ' || coalesce(e.payload ->> 'assignee', 'nobody')
+        WHEN 'claimed' THEN 'started it'
+        WHEN 'queued' THEN 'approved it'
+        WHEN 'withdrawn' THEN 'withdrew its approval'
+        WHEN 'redo' THEN 'asked for changes'
+        WHEN 'revised' THEN 'brought a new commit'
+        WHEN 'landed' THEN 'landed it'
+        WHEN 'undone' THEN 'undid a change'
+        ELSE coalesce(
+            'moved it to ' || coalesce(e.payload ->> 'to_column', e.payload ->> 'to'),
+            'changed its ' || (
+                SELECT string_agg(replace(regexp_replace(field, '_(slug|type)$', ''), '_', ' '), ', ')
+                FROM jsonb_array_elements_text(e.payload -> 'fields') field),
+            e.kind || ' it')
+    END
+$$;
+
+-- Who last changed a card after a time, and how, or null.
+CREATE OR REPLACE FUNCTION last_change_in_words(card text, after timestamptz DEFAULT '-infinity') RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(e.actor, 'the board') || ' ' || event_in_words(e) FROM card_events e
+    WHERE e.card_id BETWEEN card AND card AND e.at > after AND (e.payload ?| '{to,to_column,fields}' OR e.kind = 'queued')
+    ORDER BY e.card_id DESC, e.id DESC LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION require_card_version(card text, version int, expected int) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('CONFLICT', concat(card, ' changed after you read it, so nothing was done', ': ' || last_change_in_words(card)), 'expected_version')
+    WHERE expected <> version
+$$;
+
 -- Numbers the committed events that have no cursor yet, notifies, and returns the newest cursor.
 CREATE OR REPLACE FUNCTION publish() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$

@@ -212,6 +212,9 @@ BEGIN
     IF cards_in(col, 1) > 0 THEN
         PERFORM refuse('CONFLICT', format('the column %s holds cards; move them out first', quoted(col.name)));
     END IF;
+    PERFORM refuse('CONFLICT', format('the column %s is in these flows, which would lose their way through it: %s; take it out of them first',
+        quoted(col.name), listed(array_agg(DISTINCT m.flow))))
+    FROM board_flow_moves m WHERE m.board_slug = board AND col.name IN (m.from_column, m.to_column) HAVING count(*) > 0;
     SELECT * INTO heir FROM board_columns k WHERE k.board_slug = board AND k.status = col.status AND k.name <> col.name
     ORDER BY k.position LIMIT 1;
     IF NOT FOUND THEN

@@ -113,7 +113,8 @@ BEGIN
     board := lock_labels(who, board);
     was := find_label(board, label, 'NOT_FOUND');
     name := CASE WHEN name IS NULL THEN was.name ELSE checked_label_name(board, name, was.name) END;
-    UPDATE board_labels s SET name = name, color = checked_color(coalesce(color, was.color))
+    UPDATE board_labels s SET name = name, color = checked_color(coalesce(color, was.color)),
+        former_names = array_remove(was.former_names[cardinality(was.former_names) - 18:] || was.name, name)
     WHERE s.board_slug = board AND s.name = was.name RETURNING * INTO l;
     IF l <> was THEN
         PERFORM emit(board, NULL, 'label_updated', who.name,

@@ -64,14 +64,9 @@ BEGIN
     RETURN r;
 END $$;
 
-CREATE OR REPLACE FUNCTION card_relate(who caller, card text, kind text, other text)
-RETURNS cards
-LANGUAGE plpgsql VOLATILE AS $$
-#variable_conflict use_variable
-DECLARE
-    r card_relations;
+CREATE OR REPLACE FUNCTION require_no_relation_cycle(r card_relations) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    r := named_relation(who, card, kind, other);
     IF r.kind <> 'relates' AND EXISTS (
         WITH RECURSIVE reach (id) AS (
             SELECT r.other_id COLLATE "C"
@@ -81,6 +76,17 @@ BEGIN
         PERFORM refuse('CYCLE', format('that would make a cycle: %s is already %s %s', r.other_id,
             CASE r.kind WHEN 'parent' THEN 'beneath' ELSE 'a duplicate of' END, r.card_id));
     END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION card_relate(who caller, card text, kind text, other text)
+RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+DECLARE
+    r card_relations;
+BEGIN
+    r := named_relation(who, card, kind, other);
+    PERFORM require_no_relation_cycle(r);
     PERFORM add_relation(who, r);
     RETURN find_card(who, card);
 END $$;

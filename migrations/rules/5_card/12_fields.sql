@@ -227,7 +227,7 @@ DECLARE
     c cards;
 BEGIN
     PERFORM require_editor(who, was, 'edit');
-    PERFORM require_version(was.id, was.version, expected_version);
+    PERFORM require_card_version(was.id, was.version, expected_version);
     cleared := cleared_fields(clear, '{body,work,needs,repo,project,feature,scheduled_for,failure_limit,auto_dispatch,model}');
     IF cleared ? 'project_slug' THEN
         cleared := cleared || '{"feature_slug": null}';

@@ -118,6 +118,8 @@ BEGIN
         FROM (
             SELECT s.*, count(*) OVER () AS total FROM card_events s
             WHERE s.card_id = c.id AND s.kind IN ('redo', 'moved') AND s.actor IS NOT NULL AND s.payload ? 'note'
+                AND NOT EXISTS (
+                    SELECT FROM card_events u WHERE u.card_id = c.id AND u.kind = 'undone' AND (u.payload ->> 'written_at')::timestamptz = s.at)
             ORDER BY s.id DESC LIMIT 3) e);
 END $$;
 

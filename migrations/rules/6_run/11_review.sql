@@ -36,6 +36,19 @@ LANGUAGE sql STABLE AS $$
     WHERE c.status = 'review' AND (change_of(c.id)).state = 'landing'
 $$;
 
+-- The change that a decision on a card is about: its subject's for a review card, and otherwise its own.
+CREATE OR REPLACE FUNCTION judged_change(c cards) RETURNS card_changes
+LANGUAGE sql STABLE AS $$
+    SELECT change_of(CASE WHEN c.kind = 'review' AND c.status <> 'review' THEN (subject_of(c)).id ELSE c.id END)
+$$;
+
+-- A decision that names a commit is for that commit alone. The card and its subject are locked.
+CREATE OR REPLACE FUNCTION require_head(c cards, head text) RETURNS void
+LANGUAGE sql STABLE AS $$
+    SELECT refuse('CONFLICT', format('the change of %s is no longer at the commit that you read, so nothing was done; read it again', c.id), 'head')
+    WHERE head IS NOT NULL AND head IS DISTINCT FROM (judged_change(c)).head
+$$;
+
 -- Whether a person's yes is all that a card's checked change lacks.
 CREATE OR REPLACE FUNCTION awaits_approval(c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$
@@ -76,7 +89,7 @@ $$;
 
 -- Takes the subject or the review card, and returns the subject. A person needs no review card.
 CREATE OR REPLACE FUNCTION card_redo(
-    who caller, card text, notes text, run bigint DEFAULT NULL, expected_version int DEFAULT NULL
+    who caller, card text, notes text, run bigint DEFAULT NULL, expected_version int DEFAULT NULL, head text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -87,7 +100,7 @@ BEGIN
     PERFORM reader();
     notes := required_text('notes', notes, 8000);
     subject := lock_card_to_move(find_card(who, card));
-    PERFORM require_version(subject.id, subject.version, expected_version);
+    PERFORM require_head(subject, head), require_card_version(subject.id, subject.version, expected_version);
     IF subject.kind = 'review' AND subject.status <> 'review' THEN
         review := subject;
         subject := subject_of(review);

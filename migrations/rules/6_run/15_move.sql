@@ -149,7 +149,8 @@ $$;
 CREATE OR REPLACE FUNCTION card_move(
     who caller, card text, status text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL,
     block_kind text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL, "column" text DEFAULT NULL,
-    expected_version int DEFAULT NULL, before text DEFAULT NULL, after text DEFAULT NULL, via text[] DEFAULT NULL
+    expected_version int DEFAULT NULL, before text DEFAULT NULL, after text DEFAULT NULL, via text[] DEFAULT NULL,
+    head text DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -162,7 +163,7 @@ BEGIN
     status := checked_word('status', coalesce(status, CASE WHEN "column" IS NULL AND NOT ordering THEN '' END), statuses());
     note := optional_text('note', note, 8000);
     c := lock_card_to_move(find_card(who, card));
-    PERFORM require_version(c.id, c.version, expected_version);
+    PERFORM require_head(c, head), require_card_version(c.id, c.version, expected_version);
     FOREACH step IN ARRAY coalesce(via, '{}') LOOP
         c := move_card(who, c, checked_word('via', coalesce(step, ''), statuses()), NULL, false, NULL, NULL, NULL, cause);
     END LOOP;

@@ -76,11 +76,14 @@ BEGIN
         WHERE c.scheduled_for > now();
 END $$;
 
--- The blocked card that a waiting one was made to free, if it waits for that very card: it was created by the
--- blocked card's assignee, or after the block began.
+-- The blocked card that a waiting one was made to free, if it waits for that very card: the block's reason names it, or
+-- a bot made it during the run in which it then stopped for want of something. Any other wait on a blocked card is ordinary.
 CREATE OR REPLACE FUNCTION deadlocked_dependency(c cards, seen text[]) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT min(u.id) FROM open_dependencies(c.id, c.kind) u
     WHERE c.kind <> 'review' AND u.status = 'blocked' AND among(u.board_slug, seen) AND c.graph IS NULL
-        AND (c.created_at >= u.status_at OR c.created_by = u.assignee AND c.created_at >= u.started_at)
+        AND (strpos(u.block_reason, c.id) > 0 OR u.block_cause = 'worker' AND u.block_kind IN ('missing-input', 'tool-error', 'other') AND EXISTS (
+            SELECT FROM card_runs r
+            WHERE r.card_id = u.id AND r.outcome = 'blocked' AND r.agent = c.created_by AND r.finished_at >= u.status_at
+                AND c.created_at BETWEEN r.claimed_at AND r.finished_at))
 $$;

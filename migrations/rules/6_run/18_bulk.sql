@@ -54,7 +54,7 @@ BEGIN
 
     FOR i IN 1 .. cardinality(names) LOOP
         BEGIN
-            PERFORM require_version((find_card(who, names[i])).id, versions[i], expected_versions[i]);
+            PERFORM require_card_version((find_card(who, names[i])).id, versions[i], expected_versions[i]);
             PERFORM update_one(who, find_card(who, ids[i]), change);
         EXCEPTION WHEN SQLSTATE 'KB000' THEN
             GET STACKED DIAGNOSTICS code = PG_EXCEPTION_DETAIL;

@@ -84,33 +84,39 @@ LANGUAGE sql STABLE AS $$
         LATERAL (
             SELECT (SELECT p.land <> 'none' FROM repos p WHERE p.name = h.repo AND h.state IN ('review', 'returned')),
                 EXISTS (SELECT FROM card_comments m WHERE m.card_id = h.card_id AND m.head = h.head)
-            FROM change_of(CASE WHEN c.kind = 'review' AND c.status <> 'review' THEN (subject_of(c)).id ELSE c.id END) h
+            FROM judged_change(c) h
         ) change (lands, commented)
     WHERE NOT who.read_only ORDER BY o.place
 $$;
 
--- Who dealt with an item that has left the inbox, and how.
-CREATE OR REPLACE FUNCTION dealt_with_by(who caller, c cards, need text, began bigint) RETURNS text
+-- An item's kind, card and number, or null if this is no item's id.
+CREATE OR REPLACE FUNCTION item_parts(item text) RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT regexp_match(item, '^([a-z-]+):(t_[0-9a-f]+):(\d{1,18})$')
+$$;
+
+-- Who dealt with an item that has left the inbox, and how: one row, or none.
+CREATE OR REPLACE FUNCTION item_outcome(who caller, c cards, need text, began bigint) RETURNS TABLE (actor text, did text)
 LANGUAGE sql STABLE AS $$
-    SELECT format('%s got there first: %s', a.cleared_by, coalesce(quoted(a.resolution), 'it is closed'))
+    SELECT a.cleared_by, concat(CASE WHEN a.comment_id IS NULL THEN 'closed it' ELSE 'answered' END, ': ' || nullif(quoted(a.resolution), '""'))
     FROM card_attention a WHERE need IN ('question', 'attention') AND a.id = began AND a.card_id = c.id AND a.cleared_at IS NOT NULL
     UNION ALL (
-        SELECT format('%s got there first, and %s; it is now %s', coalesce(e.actor, 'the board'),
-            CASE e.kind WHEN 'assigned' THEN 'assigned ' || e.card_id WHEN 'redo' THEN 'asked for changes to ' || e.card_id
-                WHEN 'queued' THEN 'approved ' || e.card_id ELSE format('moved %s to %s', e.card_id, e.payload ->> 'to') END, s.status)
+        SELECT e.actor, CASE WHEN need = 'review' AND e.payload ->> 'to' = 'done' AND e.kind <> 'landed' THEN 'approved it'
+            WHEN need = 'review' AND e.payload ->> 'block_kind' = 'review-changes' THEN 'asked for changes' ELSE event_in_words(e) END
         FROM visible_cards(who, ARRAY[c.id, CASE c.kind WHEN 'review' THEN (subject_of(c)).id END]) s JOIN card_events e ON e.card_id = s.id
         WHERE CASE WHEN need IN ('question', 'attention') THEN e.payload ->> 'to' = 'archived' AND c.status = 'archived'
             ELSE e.id > began AND (e.payload ? 'to' AND e.payload ->> 'to' <> 'running' OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name OR e.kind = 'queued') END
         ORDER BY e.actor IS NULL, e.id LIMIT 1)
+    LIMIT 1
 $$;
 
 -- Deals with one occurrence of an item, if it is still in the caller's inbox, and returns its card. An objection
 -- can be allowed before it is in any inbox.
-CREATE OR REPLACE FUNCTION inbox_resolve(who caller, item text, action text, note text DEFAULT NULL) RETURNS cards
+CREATE OR REPLACE FUNCTION inbox_resolve(who caller, item text, action text, note text DEFAULT NULL, head text DEFAULT NULL) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
-    parts text[] := regexp_match(item, '^([a-z-]+):(t_[0-9a-f]+):(\d{1,18})$');
+    parts text[] := item_parts(item);
     c cards;
     a card_attention;
     found_item record;
@@ -126,8 +132,11 @@ BEGIN
     END IF;
     SELECT * INTO found_item FROM inbox_items(who, ARRAY[c.board_slug]) n WHERE n.id = item;
     IF NOT FOUND THEN
-        PERFORM refuse('CONFLICT', coalesce(dealt_with_by(who, c, parts[1], parts[3]::bigint), format('that item is not in the inbox of %s now', who.name)));
+        PERFORM refuse('CONFLICT', coalesce(
+            (SELECT format('%s got there first, and %s', coalesce(o.actor, 'the board'), o.did) FROM item_outcome(who, c, parts[1], parts[3]::bigint) o),
+            format('that item is not in the inbox of %s now', who.name)));
     END IF;
+    PERFORM require_head(c, head);
     a := (SELECT s FROM card_attention s WHERE s.id = found_item.attention_id);
     action := checked_word('action', coalesce(action, ''), ARRAY(SELECT o.action FROM item_actions(who, found_item.kind, c, a) o));
     SELECT * INTO chosen FROM item_actions(who, found_item.kind, c, a) o WHERE o.action = action;

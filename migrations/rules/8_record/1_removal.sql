@@ -60,6 +60,7 @@ BEGIN
     UPDATE card_comments m SET body = '[erased]' WHERE m.card_id = ANY (ids);
     UPDATE card_attention a SET reason = '[erased]', resolution = CASE WHEN a.resolution IS NOT NULL THEN '[erased]' END WHERE a.card_id = ANY (ids);
     DELETE FROM card_report_entries e WHERE e.card_id = ANY (ids);
+    DELETE FROM card_undos u WHERE u.card_id = ANY (ids);
     UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = ANY (ids);
     UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = ANY (ids);
     PERFORM erase_answers(ids) WHERE ids <> '{}';
@@ -78,6 +79,7 @@ BEGIN
         UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = redo.subject AND e.at = redo.at;
         UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = redo.subject AND m.created_at = redo.at;
         UPDATE cards s SET block_reason = '[erased]' WHERE s.id = redo.subject AND s.status = 'blocked' AND s.status_at = redo.at;
+        DELETE FROM card_undos u WHERE u.card_id = redo.subject;
         PERFORM erase_answers(ARRAY[redo.subject]);
     END LOOP;
 END $$;

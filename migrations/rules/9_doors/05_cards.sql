@@ -7,17 +7,26 @@ SELECT add_write('card_create', 'Gives work.',
 SELECT add_write('card_update', 'Edits a card.',
     key_after => 'expected_version',
     request => $$jsonb_build_array('card_update', card,
-        jsonb_strip_nulls(fields - '{card,project_slug,feature_slug,clear,expected_version}'::text[]), project, feature, clear, expected_version)$$);
+        jsonb_strip_nulls(fields - '{card,project_slug,feature_slug,clear,expected_version}'::text[]), project, feature, clear, expected_version)$$,
+    undoable => 'ARRAY[card]');
 
 SELECT add_write('card_assign', 'Gives a card that is not running to another member, or to nobody.',
-    key_after => 'feature');
+    key_after => 'feature',
+    undoable => 'ARRAY[card]');
 
-SELECT add_write('card_flags', 'Sets ship_now, which only a person may, and the capability that the card needs.');
+SELECT add_write('card_flags', 'Sets ship_now, which only a person may, and the capability that the card needs.',
+    undoable => 'ARRAY[card]');
 
-SELECT add_write('card_reorder', 'Puts a card just before or after another in dispatch order.');
+SELECT add_write('card_reorder', 'Puts a card just before or after another in dispatch order.',
+    undoable => 'ARRAY[card]');
 
 SELECT add_write('card_move', 'Changes a card''s status or column.',
-    key_after => 'column');
+    key_after => 'column',
+    undoable => 'ARRAY[card]');
+
+SELECT add_write('card_undo', 'As a person: puts back exactly what the caller''s last write to a card changed, or refuses.');
+
+SELECT add_write('approval_withdraw', 'As a person: takes an approved change out of the queue before it lands.');
 
 SELECT add_write('card_conclude', 'Completes or blocks a card: by a finish if the caller holds its run, and otherwise by a move.',
     reporting => true);
@@ -27,25 +36,34 @@ SELECT add_write('card_comment', 'Comments as the caller, on a card or on a line
 
 SELECT add_write('comment_delete', 'Deletes a comment, erases its text from the history, and returns its card.');
 
-SELECT add_write('card_link', 'Makes a card wait for another.');
+SELECT add_write('card_link', 'Makes a card wait for another.',
+    undoable => 'ARRAY[card]');
 
-SELECT add_write('card_unlink', 'Stops a card waiting for another.');
+SELECT add_write('card_unlink', 'Stops a card waiting for another.',
+    undoable => 'ARRAY[card]');
 
-SELECT add_write('card_label', 'Puts labels on a card and takes others off.');
+SELECT add_write('card_label', 'Puts labels on a card and takes others off.',
+    undoable => 'ARRAY[card]');
 
-SELECT add_write('card_ext_set', 'Writes a client''s own data on a card, key by key.');
+SELECT add_write('card_ext_set', 'Writes a client''s own data on a card, key by key.',
+    undoable => 'ARRAY[card]');
 
-SELECT add_write('card_flow_set', 'Chooses the flow that a card follows.');
+SELECT add_write('card_flow_set', 'Chooses the flow that a card follows.',
+    undoable => 'ARRAY[card]');
 
-SELECT add_write('card_relate', 'Relates two cards, which holds neither back.');
+SELECT add_write('card_relate', 'Relates two cards, which holds neither back.',
+    undoable => 'ARRAY[card, other]');
 
-SELECT add_write('card_unrelate', 'Ends a relation.');
+SELECT add_write('card_unrelate', 'Ends a relation.',
+    undoable => 'ARRAY[card, other]');
 
 SELECT add_write('card_place', 'Also shows a card on another board.',
-    request => $$jsonb_build_array('placed', card, board)$$);
+    request => $$jsonb_build_array('placed', card, board)$$,
+    undoable => 'ARRAY[card]');
 
 SELECT add_write('card_unplace', 'Stops showing a card on another board.',
-    request => $$jsonb_build_array('unplaced', card, board)$$);
+    request => $$jsonb_build_array('unplaced', card, board)$$,
+    undoable => 'ARRAY[card]');
 
 SELECT add_write('card_report', 'Writes entries of a work report. Each is an object: section, and any of item_id, text, state and remove.');
 
@@ -98,9 +116,12 @@ DECLARE
         'assignee', assignee, 'priority', priority, 'add_labels', add_labels, 'remove_labels', remove_labels, 'repo', repo));
     -- Only ids are saved, so a repeat shows the cards as they now stand.
     ids jsonb := saved_answer(who, idempotency_key, jsonb_build_array('cards_update', cards, change, clear, expected_versions));
+    earlier jsonb;
 BEGIN
     IF ids IS NULL THEN
+        earlier := cards_before_write(who, cards);
         ids := to_jsonb(cards_update(who, cards, expected_versions, change, clear));
+        PERFORM save_undo(who, earlier);
         PERFORM save_answer(who, idempotency_key, ids, false);
     END IF;
     RETURN QUERY SELECT c.* FROM jsonb_array_elements_text(ids) given (name), find_card(who, given.name) c;

@@ -18,4 +18,20 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 $$;
 COMMENT ON FUNCTION public.board_inbox_actions IS 'What the caller can do about each of these items, the most usual first.';
 
-SELECT add_write('inbox_resolve', 'Deals with an inbox item by one of its actions, unless someone else got there first.');
+SELECT add_write('inbox_resolve', 'Deals with an inbox item by one of its actions, unless someone else got there first.',
+    key_after => 'note',
+    undoable => $$ARRAY[split_part(item, ':', 2)]$$);
+
+CREATE OR REPLACE FUNCTION public.board_inbox_outcomes(items text[]) RETURNS TABLE (item text, by text, did text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller := reader();
+    still_open text[] := ARRAY(SELECT n.id FROM inbox_items(who, boards_asked_for(who, NULL)) n);
+BEGIN
+    PERFORM checked_range('items: the number of items', cardinality(items), 0, 500);
+    RETURN QUERY
+        SELECT given, o.actor, o.did
+        FROM unnest(items) given, item_parts(given) parts, visible_cards(who, ARRAY[parts[2]]) c, item_outcome(who, c, parts[1], parts[3]::bigint) o
+        WHERE given <> ALL (still_open);
+END $$;
+COMMENT ON FUNCTION public.board_inbox_outcomes IS 'Who dealt with each of these items that has left the inbox, and how.';
