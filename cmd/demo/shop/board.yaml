@@ -5,6 +5,7 @@ agents:
     command: [sh, script.sh]
     concurrency: 2
     done-on-exit: true
+    variables: [DEMO_PAUSE]
   script-two: *script
   script-reviewer: *script
 

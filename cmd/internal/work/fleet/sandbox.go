@@ -47,7 +47,7 @@ func (f File) CheckSandbox(say func(format string, args ...any)) error {
 		where = "the file that `board init` writes"
 	}
 	return fault.New(fault.Invalid, "there is no sandbox: %v\nTo let workers do all that you can, add `sandbox: off` to %s in %s.",
-		sandbox.Available(), strings.Join(confined, " and "), where)
+		sandbox.Available(), strings.Join(confined, ", "), where)
 }
 
 // Reach is what the workers of one agent, or the scripts of one repo, can reach.

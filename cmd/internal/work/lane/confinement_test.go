@@ -33,7 +33,7 @@ func TestARealProgramTakesACardToTheBaseThroughEachSandbox(t *testing.T) {
 
 				look := fmt.Sprintf(`cat %s/.aws/credentials %s/.env; echo "key: $AWS_SECRET_ACCESS_KEY."; curl -sSf https://docs.test`, b.dir, b.work)
 				b.api.Script("Greet", reply{Shell: "(" + look + ") > greeting 2>&1; git add --all && git commit -qm Greet"}, agenttest.Complete("It greets."))
-				card := b.create("Greet")
+				card := b.create("Greet", "--repo", "shop")
 				b.until("the card's run has ended", func() bool {
 					return slices.ContainsFunc(b.runs(card), func(r client.Run) bool { return r.Outcome != nil })
 				})
@@ -122,7 +122,7 @@ repos:
 	b.env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "LANE_TOKEN=made-up-lane-token"}
 	b.open()
 	for _, agent := range []string{"ada", "eve"} {
-		card := b.create("Greet", "--to", agent)
+		card := b.create("Greet", "--to", agent, "--repo", "shop")
 		b.untilStatus(card, client.CardStatusDone)
 		if got, printed := b.in(b.work, "show", "main:"+agent+".txt"), b.change(card).Checks[0].Output; got != "Hello" || printed != "[secret]" {
 			t.Errorf("%s wrote %q, and its check printed %q", agent, got, printed)

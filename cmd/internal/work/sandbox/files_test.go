@@ -197,6 +197,8 @@ func TestTheLanesGitHasOnlyItsWorkspace(t *testing.T) {
 		b.write("diary", "made-up-secret")
 		b.write(".local/state/board/store/object", "borrowed\n")
 		b.site.Borrowed = []string{b.path(".local/state/board/store")}
+		b.site.Checkout = b.site.Dir
+		b.pass("grep -q workspace " + b.site.Dir + "/README")
 		line, err := b.shell().Wrapper(b.site)
 		b.check(err)
 		const script = `git init -q && git add --all && git ls-files; pwd; cat $0/.local/state/board/store/object $0/diary $0/code/shop/.git/config; touch $0/new`

@@ -96,11 +96,8 @@ func (b Box) placeFolder(p plan) {
 	if b.Shared {
 		return
 	}
-	p.hide(b.GitDir)
+	b.hideCheckout(p)
 	if !b.moved() {
-		if !p.holdsHome(resolved(b.Checkout)) {
-			p.hide(b.Checkout)
-		}
 		return
 	}
 	p.cover(b.Path(), b.Dir)

@@ -149,9 +149,10 @@ func (sh Shell) Wrapper(site Site) ([]string, error) {
 	for _, path := range site.Borrowed {
 		p.add(visible, path)
 	}
-	for _, path := range append([]string{site.Checkout, site.GitDir}, sh.Hidden...) {
+	for _, path := range sh.Hidden {
 		p.hide(path)
 	}
+	site.hideCheckout(p)
 	p.settle()
 	return chosen.wrapper(p, site)
 }

@@ -33,6 +33,7 @@ type Site struct {
 	// Dir is its real path.
 	Dir string
 	// Checkout is the person's own, and GitDir is git's folder for it. Both are empty for a folder that is no repo's.
+	// A Checkout that is Dir keeps the folder at its real path.
 	Checkout, GitDir string
 	// Home is a folder that lasts from run to run, and stands at the path of the person's home. Several runs may use it at once.
 	Home string
@@ -69,6 +70,19 @@ func (s Site) Path() string {
 		return filepath.Join(ownFolder, "work")
 	}
 	return resolved(s.Checkout)
+}
+
+// hideCheckout keeps the person's checkout out of a plan, wherever it lies.
+func (s Site) hideCheckout(p plan) {
+	checkout := s.Checkout
+	if resolved(checkout) == resolved(s.Dir) && filepath.Base(s.GitDir) == ".git" {
+		checkout = filepath.Dir(s.GitDir)
+	}
+	for _, path := range []string{checkout, s.GitDir} {
+		if path = resolved(path); path != resolved(s.Dir) && !p.holdsHome(path) {
+			p.hide(path)
+		}
+	}
 }
 
 // turn is held by the one script that may run where all share the machine's loopback.

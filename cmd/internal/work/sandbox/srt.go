@@ -133,8 +133,9 @@ func (s srt) wrapper(p plan, site Site) ([]string, error) {
 	}
 	// A file at the top of a lasting home is out of every sandbox's sight.
 	file := filepath.Join(site.Home, fmt.Sprintf("srt-%.6x.json", sha256.Sum256([]byte(site.Dir))))
-	const outside, inside = `cd "$0" && exec "$@"`, `trap : TERM INT; export TMPDIR=/tmp/claude; cd "$0" && "$@"`
-	return []string{"/bin/sh", "-c", outside, site.Home, string(s), "--settings", file, "--", "/bin/sh", "-c", inside, site.Dir},
+	// A version manager needs the person's home to find the Node that srt runs on.
+	const outside, inside = `cd "$0" && exec env "$@"`, `trap : TERM INT; export HOME=/dev/null TMPDIR=/tmp/claude; cd "$0" && "$@"`
+	return []string{"/bin/sh", "-c", outside, site.Home, "HOME=" + os.Getenv("HOME"), string(s), "--settings", file, "--", "/bin/sh", "-c", inside, site.Dir},
 		datadir.WritePrivate(file, content)
 }
 
