@@ -23,13 +23,13 @@ func importVerb(a *App) *cobra.Command {
 		Short: "Bring in another tracker's cards, a sheet, a plan or a board export",
 		Long: `Bring in another tracker's cards, a sheet, a plan or a board export, all or nothing. For the owner.
 
-A PATH is recognised by its content: beads, Task Master, GitHub's issues, Jira, Linear, Trello, Hermes, any CSV
-with a title column, a Markdown task list, or a file from "board export". - is standard input.
+A PATH is recognised by its content: beads, Task Master, Backlog.md, GitHub's issues, Jira, Linear, Trello, Hermes,
+any CSV with a title column, a Markdown task list, or a file from "board export". - is standard input.
 No source is changed. Boards that take cards are paused, so that nothing starts until you resume them.
 Run it again to bring newer changes; a card that was changed here is left alone.`,
 		Example: `  board import Jira.csv --board shop --dry-run
   board import plan.csv --column title=What --column assignee=Who
-  gh issue list --state all --limit 10000 --json number,title,body,state,labels,comments,createdAt | board import -`,
+  bd export | board import -`,
 	}
 	var (
 		into    client.ImportCommitInput
@@ -40,8 +40,9 @@ Run it again to bring newer changes; a card that was changed here is left alone.
 	textFlag(cmd, &into.Repo, "repo", "the `REPO` of new cards that name none (default: the one that this is run in, except for an export)")
 	wordFlag(cmd, &from, "from", "read it as this `FORMAT`, and refuse what is surely another", imports.Formats)
 	cmd.Flags().StringArrayVar(&choices.Columns, "column", nil, "`FIELD=HEADER` names a sheet's column; FIELD is one of "+strings.Join(trackers.Fields(), ", "))
-	cmd.Flags().StringVar(&choices.Zone, "zone", "", "the time `ZONE` of times that give none (default: this machine's)")
+	cmd.Flags().StringVar(&choices.Zone, "zone", "", "the time `ZONE` of times that give none (default: this machine's); a later import keeps the first one's")
 	cmd.Flags().StringVar(&choices.Dates, "dates", "", "the `ORDER` in 01/02/2027, where the file leaves it in doubt: day-first or month-first")
+	cmd.Flags().BoolVar(&choices.SameProject, "same-project", false, "update the cards that have its ids, even if most of their titles and bodies differ")
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would happen, and write nothing")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, paths []string) error {
 		me, err := client.Me(ctx, c)

@@ -3,14 +3,12 @@ package imports
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"agentboard/cmd/internal/imports/hermes"
 	"agentboard/cmd/internal/imports/trackers"
@@ -19,13 +17,14 @@ import (
 
 const (
 	databaseName = "kanban.db"
+	stdinName    = "standard input"
 	// sniffed is how much of a source's beginning tells its format.
 	sniffed = 64 << 10
 )
 
 func (r *reader) readPath(ctx context.Context, path string) error {
 	if path == "-" {
-		return refusal(r.StdinName, r.readStream(ctx, r.StdinName, 0, interruptible(ctx, r.Stdin)))
+		return refusal(stdinName, r.readStream(ctx, stdinName, 0, interruptible(ctx, r.Stdin)))
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -56,64 +55,6 @@ func interruptible(ctx context.Context, in io.Reader) io.Reader {
 		feed.CloseWithError(err)
 	}()
 	return out
-}
-
-// kept is where, in a project's folder, trackers keep their file.
-var kept = []struct {
-	format Format
-	path   string
-}{{"beads", ".beads/issues.jsonl"}, {"beads", "issues.jsonl"}, {"task-master", ".taskmaster/tasks/tasks.json"}, {"task-master", "tasks/tasks.json"}}
-
-// readFolder reads the boards of a Hermes home, or the file that a tracker keeps there, or else the JSON files in it.
-func (r *reader) readFolder(ctx context.Context, dir string) error {
-	var paths []string
-	if r.From == "" || r.From == HermesDB {
-		paths = databasesIn(dir)
-	}
-	for _, file := range kept {
-		if _, err := os.Stat(filepath.Join(dir, file.path)); err == nil && len(paths) == 0 && cmp.Or(r.From, file.format) == file.format {
-			paths = []string{filepath.Join(dir, file.path)}
-		}
-	}
-	if len(paths) == 0 && r.From != HermesDB {
-		entries, err := os.ReadDir(dir)
-		if err != nil {
-			return refusal(dir, err)
-		}
-		for _, entry := range entries {
-			extension := strings.ToLower(filepath.Ext(entry.Name()))
-			if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && (extension == ".json" || extension == ".jsonl") {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
-		}
-	}
-	if len(paths) == 0 {
-		return refusal(dir, errors.New("this folder has no .beads, no .taskmaster, no kanban.db, no kanban/boards and no .json files"))
-	}
-	for _, path := range paths {
-		if err := r.readPath(ctx, path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// databasesIn finds the boards in a Hermes home, in its kanban folder, or in one board's folder.
-func databasesIn(dir string) (paths []string) {
-	folders := []string{dir}
-	for _, parent := range []string{filepath.Join(dir, "kanban", "boards"), filepath.Join(dir, "boards")} {
-		entries, _ := os.ReadDir(parent) // Most folders have neither.
-		for _, entry := range entries {
-			folders = append(folders, filepath.Join(parent, entry.Name()))
-		}
-	}
-	for _, folder := range folders {
-		// Hermes leaves an empty file for a board that was never opened.
-		if info, err := os.Stat(filepath.Join(folder, databaseName)); err == nil && info.Size() > 0 {
-			paths = append(paths, filepath.Join(folder, databaseName))
-		}
-	}
-	return paths
 }
 
 func (r *reader) readDatabase(ctx context.Context, path string) error {

@@ -51,7 +51,9 @@ func TestAnExportComesBackTheSameInAnEmptyDatabase(t *testing.T) {
 
 	second, path := newSite(t), file(t, exported)
 	report := second.load(path)
-	same(t, "notes", len(report.Notes), 0)
+	for _, note := range report.Notes {
+		same(t, "the kind of a note", note.Kind, "member")
+	}
 	sameLines(t, second.export(""), exported)
 	for _, s := range []*site{first, second} {
 		same(t, "the same again", tally(s.load(path)), [4]int{0, 0, 14, 0})

@@ -4,6 +4,7 @@ package imports
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -38,13 +39,20 @@ type Options struct {
 	From Format
 	// Person is the member whom Hermes calls "user".
 	Person string
-	// Stdin is the source named "-", which refusals call StdinName.
-	Stdin     io.Reader
-	StdinName string
+	// Stdin is the source named "-".
+	Stdin io.Reader
+	// Uploads are sources that are not on this machine's disk. They are read after the paths.
+	Uploads []Upload
 	// Warn hears of what was passed over. It may be nil.
 	Warn func(format string, args ...any)
 	// MaxUnpacked is how many bytes a compressed source may hold. Default: DefaultMaxUnpacked.
 	MaxUnpacked int64
+}
+
+// Upload is a file that was sent to the server.
+type Upload struct {
+	Name    string
+	Content []byte
 }
 
 // File is everything that was read, in the export format. Close it when done.
@@ -84,7 +92,7 @@ func Read(ctx context.Context, paths []string, options Options) (*File, error) {
 	}
 	r := &reader{Options: options, file: &File{scratch: scratch}}
 	r.MaxUnpacked = cmp.Or(r.MaxUnpacked, DefaultMaxUnpacked)
-	r.Zone, r.StdinName = cmp.Or(r.Zone, time.UTC), cmp.Or(r.StdinName, "standard input")
+	r.Zone = cmp.Or(r.Zone, time.UTC)
 	if r.Warn == nil {
 		r.Warn = func(string, ...any) {}
 	}
@@ -102,6 +110,11 @@ func (r *reader) readAll(ctx context.Context, paths []string) error {
 	for _, path := range paths {
 		if err := r.readPath(ctx, path); err != nil {
 			return err
+		}
+	}
+	for _, upload := range r.Uploads {
+		if err := r.readStream(ctx, upload.Name, 0, bytes.NewReader(upload.Content)); err != nil {
+			return refusal(upload.Name, err)
 		}
 	}
 	if r.file.Name != "" && (len(r.boards) > 0 || r.backlog != nil) {

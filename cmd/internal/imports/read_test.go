@@ -139,7 +139,7 @@ func fuzzReading(f *testing.F, seeds ...string) {
 			same(t, "an internal error", fault.Is(err, fault.Internal), false)
 		}
 		for line := range strings.Lines(text) {
-			nul := strings.HasPrefix(text, `{"format": "board-export", "version": 1, "source"`) && strings.Contains(strings.ReplaceAll(line, `\\`, ""), `\u0000`)
+			nul := strings.HasPrefix(text, `{"format":"board-export","version":1,"source"`) && strings.Contains(strings.ReplaceAll(line, `\\`, ""), `\u0000`)
 			if line != "\n" && (!json.Valid([]byte(line)) || !utf8.ValidString(line) || nul) {
 				t.Fatalf("it became %q", line)
 			}

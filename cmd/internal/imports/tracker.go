@@ -18,7 +18,7 @@ import (
 )
 
 // whatWeRead ends the refusal of a source that no reader claims.
-const whatWeRead = "We read beads' issues.jsonl, Task Master's tasks.json, GitHub's issues as JSON, Jira's and Linear's CSV, a Trello board's JSON, " +
+const whatWeRead = "We read beads' `bd export`, Task Master's tasks.json, Backlog.md's tasks, GitHub's issues as JSON, Jira's and Linear's CSV, a Trello board's JSON, " +
 	"any CSV with a title column (--column title=HEADER names it), a Markdown task list, Hermes's kanban.db, archive or --json output, and `board export`"
 
 var errTooLarge = fault.New(fault.TooLarge, "this is over the limit of %d MiB; export it in parts", trackers.MaxBytes>>20)
@@ -43,6 +43,7 @@ func (r *reader) readText(ctx context.Context, name string, size int64, in io.Re
 		return errTooLarge
 	}
 	source, asked := trackers.Open(content, r.Options.Options), r.From
+	source.Path = name
 	format := source.Format()
 	if slices.Contains(trackers.Formats(), asked) && source.Fits(asked) || format == "" && len(r.Columns) > 0 && asked == "" {
 		format = cmp.Or(asked, "csv")
@@ -53,7 +54,7 @@ func (r *reader) readText(ctx context.Context, name string, size int64, in io.Re
 		return err
 	}
 	if r.backlog == nil {
-		r.backlog = &trackers.Backlog{}
+		r.backlog = &trackers.Backlog{Options: r.Options.Options}
 	}
 	return r.backlog.Add(source, format)
 }
@@ -62,10 +63,12 @@ func (r *reader) readText(ctx context.Context, name string, size int64, in io.Re
 type Choices struct {
 	From, Zone, Dates string
 	Columns           []string
+	SameProject       bool
 }
 
 // Options checks them. The zone is at first this machine's.
 func (c Choices) Options() (o Options, err error) {
+	o.SameProject = c.SameProject
 	if o.Zone, err = recur.Zone(cmp.Or(c.Zone, scalar.LocalZone())); err != nil {
 		return o, err
 	}

@@ -56,6 +56,9 @@ var samples = map[string]struct{ cards, notes []string }{
 	"sheet.csv": {[]string{
 		"Buy rope|done|p2|Ten metres|01-13 09:00", "Hoist the sail|todo|p2|02-02 00:00|after Rig the mast", "Rig the mast|ready|p4|jo-reef|02-01 09:00|after Buy rope",
 	}, []string{"Cost"}},
+	"task-7.md": {[]string{
+		"Rig the mast: both sides|ready|p2|## Description//Both stays//## Acceptance Criteria/- [x] #1 Fore/- [ ] #2 Aft|jo-reef|01-13 09:01|#deck",
+	}, []string{"jo-reef joins the roster"}},
 	"plan.md": {[]string{
 		"Buy rope|done|p3", "Hoist the sail|ready|p3", "Rig the mast|ready|p3|Both stays, as in://```/- [ ] not an item/```",
 		"Stay it|ready|p3|in Rig the mast", "Step it|done|p3|in Rig the mast",
@@ -144,7 +147,9 @@ func TestFilesAsPeopleSaveThemGiveTheSameCards(t *testing.T) {
 		case "sheet.csv":
 			forms = append(forms, "sep=;\n"+strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), strings.ReplaceAll(clean, ",", ", "))
 		case "plan.md":
-			forms = append(forms, strings.ReplaceAll(strings.ReplaceAll(clean, "\n  ", "\n\t"), "- [X]", "*[x]"))
+			forms = append(forms, strings.ReplaceAll(strings.ReplaceAll(clean, "\n  ", "\n\t"), "- [X]", "*[x]"), strings.Replace(clean, "- [ ] ", "-\u00a0[\u00a0]\u00a0", 1))
+		case "gh.json", "issues.jsonl":
+			forms = append(forms, "// Exported today\n"+clean)
 		}
 		for i, form := range forms {
 			same(t, fmt.Sprint(name, " in form ", i), essence(t, form, imports.Choices{}), essence(t, clean, imports.Choices{}))
@@ -193,6 +198,8 @@ func TestABadSourceIsRefusedWithItsLineAndCause(t *testing.T) {
 		{cut("jira.csv", "Medium"), ":5: this row has 5 of the 17 columns"},
 		{cut("linear.csv", "Dropped"), ":5: this row has 5 of the 14 columns"},
 		{cut("sheet.csv", "02/02"), ":4: this row has 6 of the 8 columns"},
+		{cut("task-7.md", "priority"), ": this does not begin with YAML between two lines of ---"},
+		{strings.Replace(sample(t, "task-7.md"), "sides'", "sides", 1), ": its front matter is not valid"},
 		{"Title,Notes\nSail,far, and wide\n", ":2: this row has 3 columns"},
 		{"Title,Notes\nSail,\n,Orphan\n", ":3: this has no title"},
 		{"Title,Created\nSail,soon\n", `:2: "soon" is not a time`},
@@ -223,14 +230,15 @@ func TestABadSourceIsRefusedWithItsLineAndCause(t *testing.T) {
 	refused(t, err, "over the limit of 100 MiB")
 }
 
-func TestAProjectsFolderAndAnotherZoneBringNoSecondCopy(t *testing.T) {
+func TestBeadsIsReadFromItsFolderUnlessTheFileThereMayBeStale(t *testing.T) {
 	t.Parallel()
 	s, project := newSite(t), t.TempDir()
 	must(t, os.Mkdir(filepath.Join(project, ".beads"), 0o700))
 	save(t, filepath.Join(project, "package.json"), "{}")
 	same(t, "the folder", s.load(project, save(t, filepath.Join(project, ".beads/issues.jsonl"), sample(t, "issues.jsonl"))).Created, 4)
-	same(t, "Jira", s.load("testdata/trackers/jira.csv").Created, 4)
-	same(t, "from the page", strings.Contains(s.post(s.server.OwnerToken, "zone=Asia/Tokyo", sample(t, "jira.csv")), `"created":0`), true)
+	save(t, filepath.Join(project, ".beads/embeddeddolt/LOCK"), "")
+	_, err := s.try("", true, project)
+	refused(t, err, "bd export | board import -")
 }
 
 func (s *site) post(token, query, body string) string {

@@ -7,10 +7,11 @@ BEGIN
     -- card is the card that the record belongs to, by its id in the file.
     CREATE TEMP TABLE incoming (line bigint, type text COLLATE "C", card text COLLATE "C", data jsonb);
     -- The file's cards. The action is one of: created, updated, unchanged, kept.
+    -- was has the import_outline() of a card that is about to be updated.
     CREATE TEMP TABLE arrivals (
         card text COLLATE "C" PRIMARY KEY, id text COLLATE "C", board text COLLATE "C", source_id text COLLATE "C",
         created_at timestamptz, updated_at timestamptz, rank double precision, partial boolean, place bigint,
-        digest numeric, action text);
+        digest numeric, action text, was jsonb);
     -- The file's dependencies. far is the other card's id in the file, and far_id its id here.
     CREATE TEMP TABLE arriving_links (card text COLLATE "C", far text COLLATE "C", far_id text COLLATE "C", waived boolean);
     -- The id here of each record that has a serial one.
@@ -61,8 +62,8 @@ BEGIN
     ANALYZE incoming (line, type, card);
 END $$;
 
--- Checks that the file is whole and of a version that we read. Returns the system that it was converted from, if any.
-CREATE OR REPLACE FUNCTION import_check_file() RETURNS text
+-- Checks that the file is whole and of a version that we read. Returns its header.
+CREATE OR REPLACE FUNCTION import_check_file() RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     header jsonb := (SELECT i.data FROM incoming i WHERE i.type = 'header' ORDER BY i.line LIMIT 1);
@@ -95,10 +96,10 @@ BEGIN
             quoted((SELECT min(k) FROM jsonb_object_keys(i.data - keys) k)), i.type))
         FROM incoming i WHERE i.type = record_name AND i.data - keys <> '{}';
     END LOOP;
-    RETURN header ->> 'source';
+    RETURN header;
 END $$;
 
--- Sends the file's one board to another slug.
+-- Sends the file's one board to another slug, which is also its name if the board has to be made.
 CREATE OR REPLACE FUNCTION import_retarget(board text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -108,7 +109,8 @@ BEGIN
         PERFORM refuse('INVALID', format('the source has several boards (%s), so it cannot go to the one board %s; '
             'name no board, or import one at a time', listed(slugs), board));
     END IF;
-    UPDATE incoming i SET data = i.data || jsonb_build_object(CASE i.type WHEN 'board' THEN 'slug' ELSE 'board_slug' END, board)
+    UPDATE incoming i SET data = i.data || CASE i.type
+        WHEN 'board' THEN jsonb_build_object('slug', board, 'name', board) ELSE jsonb_build_object('board_slug', board) END
     WHERE i.data ->> CASE i.type WHEN 'board' THEN 'slug' ELSE 'board_slug' END = slugs[1] AND board <> slugs[1];
 END $$;
 

@@ -6,6 +6,39 @@ LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN NOT card @> '{"import": {"timeless": true}}' THEN (card ->> 'created_at')::timestamptz END
 $$;
 
+-- A converter lists in the header the times that gave no zone, and the zone that it read them in. If the source was
+-- imported before, they are read again in the zone of that import, so that a file means the same from anywhere.
+-- Returns the zone that holds, or null if no time needs one.
+CREATE OR REPLACE FUNCTION import_settle_zone(header jsonb) RETURNS text
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    given CONSTANT text := header ->> 'zone';
+    earlier text;
+    moved jsonb;
+BEGIN
+    IF given IS NULL THEN
+        RETURN NULL;
+    END IF;
+    SELECT m.zone INTO earlier
+    FROM incoming i JOIN import_marks m ON m.source_id = i.data #>> '{import,source_id}'
+        JOIN cards c ON c.id = m.card_id AND c.board_slug = i.data ->> 'board_slug'
+    WHERE i.type = 'card' AND m.zone IS NOT NULL AND (m.created_at IS NOT DISTINCT FROM telling_time(i.data)
+        OR m.created_at AT TIME ZONE m.zone = telling_time(i.data) AT TIME ZONE given)
+    ORDER BY i.line LIMIT 1;
+    IF earlier <> given THEN
+        -- Spelled as the converter spells them, since a card's digest is of the text.
+        SELECT jsonb_object_agg(t, (to_jsonb(t::timestamptz AT TIME ZONE given AT TIME ZONE earlier AT TIME ZONE 'UTC') #>> '{}') || 'Z')
+        INTO moved FROM jsonb_array_elements_text(header -> 'local_times') t;
+        UPDATE incoming i SET data = i.data || coalesce((
+            SELECT jsonb_object_agg(f.key, moved -> f.value) FROM jsonb_each_text(i.data) f
+            WHERE f.key ~ '_at$|^scheduled_for$' AND moved ? f.value), '{}');
+    END IF;
+    INSERT INTO import_notes (kind, text)
+    VALUES ('assumed', format('times with no zone were read in %s%s', coalesce(earlier, given),
+        CASE WHEN earlier IS NULL THEN '; --zone names another' ELSE ', as when this source was first imported' END));
+    RETURN coalesce(earlier, given);
+END $$;
+
 -- Leaves out the cards that were purged from their board, and the links to them.
 CREATE OR REPLACE FUNCTION import_drop_purged() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
@@ -95,8 +128,8 @@ LANGUAGE sql STABLE AS $$
         SELECT FROM card_events e WHERE e.card_id = card AND e.id > event AND e.actor IS NOT NULL AND e.kind <> 'commented')
 $$;
 
--- Decides what becomes of each card that is here, and drops the records of those that are left alone.
-CREATE OR REPLACE FUNCTION import_decide(from_tracker boolean) RETURNS void
+-- Decides what becomes of each card that is here.
+CREATE OR REPLACE FUNCTION import_decide() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     -- A sum, so that the order of the lines does not matter, and without the ids, which depend on what else the file
@@ -126,7 +159,33 @@ BEGIN
     )
     INSERT INTO import_notes (card, kind, text) SELECT d.card, 'kept', d.verdict FROM decided d WHERE d.action = 'kept';
     ANALYZE arrivals;
+END $$;
 
+-- Projects number their items alike, so an id with no time of creation, or with only a date, may be another project's.
+-- The file is taken for another project if half of the cards that it meets by such ids share neither title nor body with it.
+CREATE OR REPLACE FUNCTION import_check_project(zone text) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+#variable_conflict use_variable
+BEGIN
+    PERFORM refuse('CONFLICT', format('this looks like another project than the one on the board %s: %s of the %s ids that they share '
+        'are of other cards, such as %s, which would replace %s. Import it into another board with --board, '
+        'or give --same-project if its items were rewritten',
+        met.board, count(*) FILTER (WHERE met.differs), count(*),
+        quoted((array_agg(met.theirs ORDER BY met.place) FILTER (WHERE met.differs))[1]),
+        quoted((array_agg(met.ours ORDER BY met.place) FILTER (WHERE met.differs))[1])))
+    FROM (
+        SELECT a.board, a.place, c.title AS ours, i.data ->> 'title' AS theirs,
+            a.action <> 'unchanged' AND c.title <> i.data ->> 'title' AND (c.body = i.data ->> 'body') IS NOT TRUE AS differs
+        FROM arrivals a JOIN cards c ON c.id = a.id JOIN incoming i ON i.type = 'card' AND i.card = a.card
+        WHERE a.action <> 'created'
+            AND (a.created_at IS NULL OR time '00:00' IN (a.created_at::time, (a.created_at AT TIME ZONE zone)::time))) met
+    GROUP BY met.board HAVING 2 * count(*) FILTER (WHERE met.differs) >= count(*);
+END $$;
+
+-- Drops the records of the cards that are left alone, and takes the converter's notes on the others.
+CREATE OR REPLACE FUNCTION import_drop_settled(from_tracker boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
     DELETE FROM incoming i USING arrivals a WHERE a.card = i.card AND a.action IN ('unchanged', 'kept');
     INSERT INTO import_notes (card, kind, text)
     SELECT a.card, 'renamed', format('its id in the source is %s', quoted(a.source_id))

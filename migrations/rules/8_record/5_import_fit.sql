@@ -5,6 +5,9 @@ LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     UPDATE incoming i SET data = i.data || '{"role": "owner", "runtime": "human", "disabled": false}'
     WHERE i.type = 'member' AND i.data ->> 'name' = who.name;
+    INSERT INTO import_notes (kind, text)
+    SELECT 'member', format('%s joins the roster', i.data ->> 'name') FROM incoming i
+    WHERE i.type = 'member' AND NOT EXISTS (SELECT FROM org_agents a WHERE a.name = i.data ->> 'name') ORDER BY i.line;
     -- Someone who was only an author in an earlier import may have been given work since.
     UPDATE org_agents a SET runtime = i.data ->> 'runtime' FROM incoming i
     WHERE i.type = 'member' AND a.name = i.data ->> 'name' AND a.runtime = 'imported' AND i.data ->> 'runtime' = 'hermes';

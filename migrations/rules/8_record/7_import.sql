@@ -2,7 +2,7 @@
 
 -- Writes every type in turn, and returns how many rows of each. With whole, the file replaces the little that a new
 -- database has; otherwise the roster, the boards and the tracker only gain what they lack.
-CREATE OR REPLACE FUNCTION import_write(who caller, whole boolean, converted boolean) RETURNS jsonb
+CREATE OR REPLACE FUNCTION import_write(who caller, whole boolean, converted boolean, zone text) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     t record_type;
@@ -35,12 +35,37 @@ BEGIN
     END LOOP;
 
     INSERT INTO import_marks
-    SELECT a.id, a.source_id, a.created_at, a.updated_at, a.rank, a.digest, (SELECT coalesce(max(e.id), 0) FROM card_events e)
+    SELECT a.id, a.source_id, a.created_at, a.updated_at, a.rank, a.digest, (SELECT coalesce(max(e.id), 0) FROM card_events e), import_write.zone
     FROM arrivals a WHERE a.action IN ('created', 'updated')
     ON CONFLICT (card_id) DO UPDATE SET updated_at = greatest(import_marks.updated_at, excluded.updated_at),
-        rank = excluded.rank, digest = excluded.digest, last_event = excluded.last_event;
+        rank = excluded.rank, digest = excluded.digest, last_event = excluded.last_event, zone = coalesce(excluded.zone, import_marks.zone);
     ANALYZE import_marks;
     RETURN counts;
+END $$;
+
+-- What a person would miss of a card if an import overwrote it, under the names that the report uses.
+CREATE OR REPLACE FUNCTION import_outline(card text) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+    SELECT jsonb_build_object(
+        'title', c.title, 'status', c.status, 'priority', c.priority, 'assignee', c.assignee, 'column', c.column_name,
+        'body', md5(c.body), 'result', md5(c.result), 'contract', c.contract, 'model', c.model, 'scheduled time', c.scheduled_for,
+        'labels', ARRAY(SELECT l.label FROM card_labels l WHERE l.card_id = c.id ORDER BY 1),
+        'dependencies', ARRAY(SELECT d.depends_on FROM card_deps d WHERE d.card_id = c.id ORDER BY 1),
+        'parent', ARRAY(SELECT r.other_id FROM card_relations r WHERE r.card_id = c.id AND r.kind = 'parent'))
+    FROM cards c WHERE c.id = card
+$$;
+
+-- Says of each card that was updated what was overwritten.
+CREATE OR REPLACE FUNCTION import_note_updates() RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    INSERT INTO import_notes (card, kind, text)
+    SELECT a.card, 'updated', format('%s changes in %s', quoted(a.was ->> 'title'), coalesce((
+        SELECT string_agg(f.key || CASE WHEN f.key IN ('title', 'status', 'priority', 'assignee')
+            THEN format(' (to %s)', CASE f.key WHEN 'title' THEN quoted(f.value #>> '{}') ELSE coalesce(f.value #>> '{}', 'nobody') END)
+            ELSE '' END, ', ' ORDER BY f.key)
+        FROM jsonb_each(import_outline(a.id)) f WHERE f.value <> a.was -> f.key), 'its history or other details'))
+    FROM arrivals a WHERE a.action = 'updated';
 END $$;
 
 CREATE OR REPLACE FUNCTION import_report(counts jsonb, paused text[]) RETURNS jsonb
@@ -61,7 +86,9 @@ END $$;
 CREATE OR REPLACE FUNCTION import_file(who caller, transfer text, parts int, board text, repo text) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+    header jsonb;
     source text;
+    zone text;
     converted boolean;
     whole boolean;
     counts jsonb;
@@ -70,7 +97,8 @@ DECLARE
 BEGIN
     PERFORM import_begin();
     PERFORM import_stage(transfer, parts);
-    source := coalesce(import_check_file(), '');
+    header := import_check_file();
+    source := coalesce(header ->> 'source', '');
     converted := source <> '';
     -- In a new database no bot has a token, so nothing can start, and an export is put back exactly as it was.
     whole := NOT converted AND NOT EXISTS (SELECT FROM cards) AND NOT EXISTS (SELECT FROM org_agents a WHERE a.name <> who.name);
@@ -81,13 +109,19 @@ BEGIN
     END IF;
     PERFORM import_check_values();
     PERFORM import_trace_cards();
+    zone := import_settle_zone(header);
     PERFORM import_drop_purged();
     PERFORM import_match_cards();
     PERFORM import_match_links(converted);
-    PERFORM import_decide(source = 'tracker');
+    PERFORM import_decide();
+    IF source = 'tracker' AND NOT header @> '{"same_project": true}' THEN
+        PERFORM import_check_project(zone);
+    END IF;
+    PERFORM import_drop_settled(source = 'tracker');
+    UPDATE arrivals a SET was = import_outline(a.id) WHERE a.action = 'updated';
     PERFORM import_carry_over(converted);
     PERFORM import_give_repo(repo, converted);
-    counts := import_write(who, whole, converted);
+    counts := import_write(who, whole, converted, zone);
     PERFORM import_check_names();
     PERFORM complete_older_rows();
 
@@ -97,6 +131,7 @@ BEGIN
         PERFORM import_keep_order(slug) FROM unnest(touched) slug;
     END IF;
     PERFORM import_settle(source = 'tracker');
+    PERFORM import_note_updates();
     INSERT INTO import_notes (kind, text)
     SELECT DISTINCT 'unseen', format('%s has cards on the board %s, and sees them only once it joins the team %s', m.name, b.slug, b.team_slug)
     FROM arrivals a JOIN cards c ON c.id = a.id JOIN boards b ON b.slug = c.board_slug JOIN org_agents m ON m.name = c.assignee

@@ -43,13 +43,13 @@ export interface ImportReport {
 
 const mostToImport = 25 * 2 ** 20;
 
-/** `onSent` hears the share of the file that has gone, which `fetch` cannot tell. */
-export function importFile(file: File, options: Record<string, string>, onSent: (share: number) => void) {
+/** `onSent` hears the share of the files that has gone, which `fetch` cannot tell. */
+export function importFiles(files: File[], options: URLSearchParams, onSent: (share: number) => void) {
   return new Promise<ImportReport>((resolve, reject) => {
-    if (file.size > mostToImport)
+    if (files.reduce((sum, { size }) => sum + size, 0) > mostToImport)
       throw new ApiError('TOO_LARGE', 'The file is larger than 25 MB. Import it with: board import');
     const sending = new XMLHttpRequest();
-    sending.open('POST', `/api/import?${new URLSearchParams({ ...options, name: file.name }).toString()}`);
+    sending.open('POST', `/api/import?${options.toString()}`);
     for (const [name, value] of Object.entries(sessionKey())) sending.setRequestHeader(name, value);
     sending.responseType = 'json';
     sending.upload.onprogress = ({ loaded, total }) => onSent(loaded / total);
@@ -63,6 +63,8 @@ export function importFile(file: File, options: Record<string, string>, onSent: 
         reject(new ApiError(code, message));
       }
     };
-    sending.send(file);
+    const form = new FormData();
+    for (const file of files) form.append('file', file);
+    sending.send(form);
   });
 }

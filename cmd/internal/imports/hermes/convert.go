@@ -30,7 +30,7 @@ type converter struct {
 // Convert writes boards as one file in the export format. person is the member whom Hermes calls "user".
 func Convert(ctx context.Context, w io.Writer, boards []*Board, person string) error {
 	c := &converter{
-		out: records.NewWriter(w, runtime), person: person,
+		out: records.NewWriter(w, records.Header{Source: runtime}), person: person,
 		runtimes: map[string]string{}, holders: map[string]*Board{}, unplaced: map[string]int{},
 	}
 	for _, b := range boards {

@@ -42,6 +42,7 @@ type (
 		BlockReason  string    `json:"block_reason,omitempty"`
 		BlockCause   string    `json:"block_cause,omitempty"`
 		Result       string    `json:"result,omitempty"`
+		ScheduledFor time.Time `json:"scheduled_for,omitzero"`
 		CreatedAt    time.Time `json:"created_at,omitzero"`
 		StartedAt    time.Time `json:"started_at,omitzero"`
 		CompletedAt  time.Time `json:"completed_at,omitzero"`

@@ -3,9 +3,9 @@ package records
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -17,11 +17,25 @@ type Writer struct {
 	labels map[Label]string
 }
 
+// Header is what a converter says of its whole source.
+type Header struct {
+	Source string `json:"source"`
+	// LocalTimes are the times that gave no zone, and Zone is the one that they were read in.
+	Zone       string      `json:"zone,omitempty"`
+	LocalTimes []time.Time `json:"local_times,omitempty"`
+	// SameProject vouches that cards with the source's ids are its own, however they differ.
+	SameProject bool `json:"same_project,omitempty"`
+}
+
 // NewWriter begins a file that was converted from a source.
-func NewWriter(w io.Writer, source string) *Writer {
+func NewWriter(w io.Writer, header Header) *Writer {
 	writer := &Writer{out: json.NewEncoder(w), labels: map[Label]string{}}
 	writer.out.SetEscapeHTML(false)
-	_, writer.err = fmt.Fprintf(w, `{"format": "board-export", "version": 1, "source": %q}`+"\n", source)
+	writer.err = writer.out.Encode(struct {
+		Format  string `json:"format"`
+		Version int    `json:"version"`
+		Header
+	}{"board-export", 1, header})
 	return writer
 }
 

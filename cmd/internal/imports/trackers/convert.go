@@ -9,10 +9,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
 	"agentboard/cmd/internal/imports/records"
+	"agentboard/store/fault"
 )
 
 const (
@@ -22,20 +24,35 @@ const (
 	mostNotes  = 50
 )
 
+// place is a key within one file or folder.
+type place struct{ origin, key string }
+
 type converter struct {
 	*Backlog
 	out    *records.Writer
 	person string
 	// byName has each item under its key, and under that of its alias.
 	byName   map[string]*item
+	byPlace  map[place]*item
 	runtimes map[string]string
 	unplaced map[string]bool
 }
 
 // Convert writes the backlog as one file in the export format. person is the author of what has none.
 func (b *Backlog) Convert(ctx context.Context, w io.Writer, person string) error {
-	c := &converter{Backlog: b, out: records.NewWriter(w, "tracker"), person: person, byName: map[string]*item{}, runtimes: map[string]string{}, unplaced: map[string]bool{}}
-	items, boards := c.distinct(), map[string]bool{}
+	header := records.Header{Source: "tracker", SameProject: b.SameProject}
+	if len(b.localTimes) > 0 {
+		slices.SortFunc(b.localTimes, time.Time.Compare)
+		header.Zone, header.LocalTimes = b.Zone.String(), slices.Compact(b.localTimes)
+	}
+	c := &converter{
+		Backlog: b, out: records.NewWriter(w, header), person: person,
+		byName: map[string]*item{}, byPlace: map[place]*item{}, runtimes: map[string]string{}, unplaced: map[string]bool{},
+	}
+	items, err := c.distinct()
+	if err != nil {
+		return err
+	}
 	for _, it := range items {
 		for _, held := range it.before {
 			if other := c.find(it, held); other != nil {
@@ -45,6 +62,8 @@ func (b *Backlog) Convert(ctx context.Context, w io.Writer, person string) error
 			}
 		}
 	}
+	c.inherit(items)
+	boards := map[string]bool{}
 	for _, it := range items {
 		if it.board = cmp.Or(it.board, defaultBoard); !boards[it.board] {
 			boards[it.board] = true
@@ -72,7 +91,11 @@ func key(it *item, id string) string {
 	return string(it.format) + ":" + strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(id)), " "))
 }
 
-func (c *converter) find(from *item, id string) *item { return c.byName[key(from, id)] }
+// find looks in an item's own file first, since another file may number its items alike.
+func (c *converter) find(from *item, id string) *item {
+	name := key(from, id)
+	return cmp.Or(c.byPlace[place{from.origin, name}], c.byName[name])
+}
 
 func cardID(it *item) string {
 	if records.IsCardID(it.id) {
@@ -82,21 +105,32 @@ func cardID(it *item) string {
 }
 
 // distinct keeps the later of two copies of an item, as where pages of an export overlap. Two that only share an id are both kept.
-func (c *converter) distinct() (items []*item) {
+func (c *converter) distinct() (items []*item, err error) {
 	for _, it := range c.items {
-		earlier := c.find(it, it.id)
-		if earlier != nil && (earlier.title == it.title || !it.created.IsZero() && earlier.created.Equal(it.created)) {
+		earlier, name := c.find(it, it.id), key(it, it.id)
+		switch {
+		case earlier == nil:
+		case c.isCopy(earlier, it):
 			c.notes.count("skipped", "an item that came again was taken once")
-			if !it.updated.Before(earlier.updated) {
+			// Backlog.md may keep a stale copy of a task in its archive.
+			if it.updated.After(earlier.updated) || it.updated.Equal(earlier.updated) && it.state != cancelled {
 				*earlier = *it
 			}
 			continue
-		} else if earlier != nil {
+		case earlier.origin != it.origin && it.created.IsZero():
+			return nil, fault.New(fault.Invalid, "%s and %s look like two projects: %.60q and %.60q have the same id. Import each into a board of its own with --board",
+				earlier.origin, it.origin, earlier.title, it.title)
+		default:
 			it.id += "#" + records.ShortHash(fmt.Sprint(it.title, it.created))
-			c.repair(it, "another item has its id, so links to that id lead there")
+			if earlier.origin == it.origin {
+				c.repair(it, "another item has its id, so links to that id lead there")
+			}
 		}
 		if c.find(it, it.id) == nil {
 			c.byName[key(it, it.id)], items = it, append(items, it)
+			if near := (place{it.origin, name}); c.byPlace[near] == nil {
+				c.byPlace[near] = it
+			}
 		}
 	}
 	for _, it := range items {
@@ -104,8 +138,18 @@ func (c *converter) distinct() (items []*item) {
 			c.byName[key(it, it.alias)] = it
 		}
 	}
-	return items
+	return items, nil
 }
+
+// isCopy reports whether two items with one id are the same item. A date with no time of day is too common to tell.
+func (c *converter) isCopy(a, b *item) bool {
+	if a.created.Equal(b.created) {
+		return a.title == b.title || !isMidnight(a.created) && !isMidnight(a.created.In(c.Zone))
+	}
+	return a.title == b.title && (a.origin == b.origin || a.created.IsZero() || b.created.IsZero())
+}
+
+func isMidnight(at time.Time) bool { return at.Format(time.TimeOnly) == "00:00:00" }
 
 func (c *converter) repair(it *item, format string, args ...any) {
 	c.out.Add(records.Note{Card: cardID(it), Kind: "repaired", Text: fmt.Sprintf(format, args...)})
@@ -115,9 +159,9 @@ func (c *converter) card(it *item) {
 	card := records.Card{
 		ID: cardID(it), Board: it.board, Title: strings.Join(strings.Fields(it.title), " "), Body: it.body, Result: it.result, Status: string(cmp.Or(it.state, ready)),
 		Column: it.column, Priority: cmp.Or(it.priority, 3), Assignee: c.member(it, it.assignee), CreatedBy: cmp.Or(c.member(it, it.author), c.person),
-		CreatedAt: it.created, UpdatedAt: cmp.Or(it.updated, it.closed, it.created), StatusAt: cmp.Or(it.closed, it.updated, it.created),
+		ScheduledFor: it.notBefore, CreatedAt: it.created, UpdatedAt: cmp.Or(it.updated, it.closed, it.created), StatusAt: cmp.Or(it.closed, it.updated, it.created),
 	}
-	// Jira's keys are enough to know a card by, and its times depend on the zone that they are read in.
+	// Jira's keys are enough to know a card by.
 	card.Import = records.Import{SourceID: key(it, it.id), Rank: it.rank, Timeless: it.format == "jira"}
 	switch it.state {
 	case shelved:
@@ -192,7 +236,7 @@ func (c *converter) member(it *item, spelling string) string {
 	}
 	name := records.NameFor(spelling)
 	// Names in these may be those of agents that have yet to join.
-	if c.runtimes[name] = "human"; it.format == "beads" || it.format == "task-master" || records.IsCardID(it.id) {
+	if c.runtimes[name] = "human"; it.format == "beads" || it.format == "task-master" || it.format == BacklogMD || records.IsCardID(it.id) {
 		c.runtimes[name] = records.UnknownRuntime
 	}
 	return name

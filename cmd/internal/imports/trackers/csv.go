@@ -3,7 +3,6 @@ package trackers
 import (
 	"cmp"
 	"fmt"
-	"time"
 )
 
 func isSheet(s *Source) bool { return s.sheet != nil && (s.sheet.known > 1 || !isPlan(s)) }
@@ -13,9 +12,7 @@ var ticks = byWord(map[bool]string{true: "yes, y, true, x, 1, done", false: "no,
 func readSheet(s *Source) (items []*item) {
 	// `board list --csv` writes its times in UTC.
 	ours := s.header().has("id", "board", "title", "block_kind", "scheduled_for")
-	if ours {
-		s.Zone = time.UTC
-	}
+	s.inUTC = ours
 	seen := map[string]int{}
 	for _, row := range s.rows(false) {
 		it := s.rowItem(row)
@@ -38,6 +35,7 @@ func readSheet(s *Source) (items []*item) {
 		}
 		if ours {
 			it.board, it.result = row.take("board"), row.take("result")
+			it.deferUntil(s.time(row, "scheduled_for"))
 		}
 		items = append(items, it)
 	}

@@ -1,5 +1,7 @@
 package trackers
 
+import "path"
+
 // gh prints only the fields that it was asked for, so a number and a title are all that can be counted on.
 func isGitHub(s *Source) bool {
 	return s.begins(func(row *node) bool {
@@ -23,6 +25,7 @@ func readGitHub(s *Source) (items []*item) {
 		} else if it.state == done && states[fold(row.str("stateReason"))] == cancelled {
 			it.state = cancelled
 		}
+		s.gitHubLinks(it)
 		for _, m := range row.all("comments") {
 			if m.kind == object {
 				row.move("comments")
@@ -34,4 +37,45 @@ func readGitHub(s *Source) (items []*item) {
 		items = append(items, it)
 	}
 	return items
+}
+
+// gitHubLinks reads an issue's links. One that waits for something that we cannot link comes in blocked.
+func (s *Source) gitHubLinks(it *item) {
+	row, waitsUnseen := it.row, false
+	// A number means nothing outside its repository.
+	isNear := func(other *node) bool {
+		return other.str("url") == "" || row.str("url") == "" || path.Dir(other.str("url")) == path.Dir(row.str("url"))
+	}
+	for _, other := range gitHubIssues(row, "blockedBy") {
+		if isNear(other) {
+			it.after = append(it.after, other.str("number"))
+		} else if fold(other.str("state")) != "closed" {
+			waitsUnseen = true
+		}
+	}
+	for _, other := range gitHubIssues(row, "blocking") {
+		if isNear(other) {
+			it.before = append(it.before, other.str("number"))
+		}
+	}
+	if parent := row.get("parent"); isNear(parent) {
+		it.parent = parent.str("number")
+	}
+	if url := row.str("parent_issue_url"); url != "" && path.Dir(url) == path.Dir(row.str("url")) {
+		it.parent = path.Base(url)
+	}
+	// The REST API only counts the open issues that block this one.
+	waitsUnseen = waitsUnseen || len(it.after) == 0 && number(row.get("issue_dependencies_summary").str("blocked_by")) > 0
+	if waitsUnseen && it.state == ready {
+		it.state = blocked
+		s.notes.count("assumed", "issues that wait for one that is unnamed, or in another repository, came in blocked")
+	}
+}
+
+// gitHubIssues opens a field that is a list of issues, or an object with such a list as its nodes.
+func gitHubIssues(row *node, name string) []*node {
+	if field := row.get(name); field.has("nodes") {
+		return field.all("nodes")
+	}
+	return row.all(name)
 }

@@ -24,6 +24,8 @@ const (
 // item is a card to be, in its source's terms.
 type item struct {
 	format Format
+	// origin is the file or folder within which its links are first looked up.
+	origin string
 	// row is what it was read from. What of that has no other place goes to Card.original.
 	row *node
 	// alias is another name by which a parent or a link may be given.
@@ -41,6 +43,10 @@ type item struct {
 	after, before            []string
 	created, updated, closed time.Time
 	comments                 []comment
+	// notBefore is the time until which it is deferred.
+	notBefore time.Time
+	// holdsChildren says that its source offers none of its children while it waits or is set aside.
+	holdsChildren bool
 }
 
 type comment struct {
@@ -66,7 +72,7 @@ func byWord[T comparable](groups map[T]string) map[string]T {
 var states = byWord(map[state]string{
 	ready: "open, new, ready, to do, pending, backlog, not started, in progress, doing, started, running, hooked, reopened, selected for development, " +
 		"por hacer, tareas por hacer, en curso, zu erledigen, offen, in Arbeit, à faire, en cours, a fazer, itens pendentes, em andamento",
-	triage: "triage", parked: "deferred, pinned, scheduled, on hold, parked", blocked: "blocked, bloqueada", inReview: "review, in review, code review, en revisión",
+	triage: "triage, draft", parked: "deferred, pinned, scheduled, on hold, parked", blocked: "blocked, bloqueada", inReview: "review, in review, code review, en revisión",
 	done: "done, closed, complete, completed, finished, resolved, fixed, shipped, listo, hecho, finalizada, cerrada, resuelta, fertig, erledigt, geschlossen, " +
 		"terminé, terminé(e), fermée, concluído, itens concluídos",
 	cancelled: "cancelled, canceled, archived, archive, won't do, won't fix, duplicate, rejected, not planned, cancelada, no se hará, duplicado, abgebrochen, annulé, cancelado",
@@ -80,6 +86,17 @@ func (s *Source) state(word string) state {
 		s.notes.count("assumed", fmt.Sprintf("the status %.40q was read as open", word))
 	}
 	return ready
+}
+
+func (it *item) isOpen() bool {
+	return it.state != done && it.state != cancelled && it.state != shelved
+}
+
+// deferUntil has an item wait for a time, if that is still to come.
+func (it *item) deferUntil(at time.Time) {
+	if at.After(time.Now()) && (it.state == ready || it.state == parked) {
+		it.state, it.notBefore = ready, at
+	}
 }
 
 // openState is state for an item that is known to be open.

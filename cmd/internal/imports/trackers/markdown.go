@@ -11,7 +11,7 @@ import (
 // A plan is read by its lines and their indentation. A strict parser would take items that are indented as people do it
 // for text, and lose them without a word.
 var (
-	taskLine    = regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s*\[([ xX~/-]?)\](?:\s+(.*))?$`)
+	taskLine    = regexp.MustCompile(`^[\s\pZ]*(?:[-*+]|\d+[.)])[\s\pZ]*\[([\pZxX~/-]?)\](?:[\s\pZ]+(.*))?$`)
 	headingLine = regexp.MustCompile(`^#{1,6}\s+(.*?)[\s#]*$`)
 	fenceLine   = regexp.MustCompile("^\\s*(```+|~~~+|<!--)")
 )

@@ -37,6 +37,8 @@ func readTaskMaster(s *Source) (items []*item) {
 		for i, tag := range names {
 			for _, row := range lists[i].all("tasks") {
 				task := s.task(row, tag, tag+"/")
+				// Once a task is in progress, Task Master offers its subtasks whatever the task waits for.
+				task.holdsChildren = task.state != done && fold(row.str("status")) != "inprogress"
 				items = append(items, task)
 				for _, row := range row.move("subtasks").all("subtasks") {
 					subtask := s.task(row, tag, task.id+".")

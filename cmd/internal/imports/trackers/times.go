@@ -106,17 +106,19 @@ func (s *Source) readTime(at *node, text string) (time.Time, bool) {
 	if clock[5] != "" && hour <= 12 {
 		hour = hour%12 + 12*strings.Index("ap", strings.ToLower(clock[5]))
 	}
-	if clock[6]+clock[7] != "" {
+	if clock[6]+clock[7] != "" || s.inUTC {
 		zone = time.FixedZone("", number(clock[7])*3600+number(clock[7][:min(1, len(clock[7]))]+clock[8])*60)
 	}
 	year, month, day, ok := s.readDate(at, text)
 	if !ok || hour > 23 || minute > 59 || second > 60 {
 		return time.Time{}, false
-	} else if clock[6]+clock[7] == "" {
-		s.notes.add("assumed", "times with no zone were read in "+zone.String()+"; --zone names another")
 	}
 	fraction, _ := strconv.ParseFloat("0"+strings.Replace(clock[4], ",", ".", 1), 64)
-	return time.Date(year, time.Month(month), day, hour, minute, second, int(fraction*1e6+0.5)*1000, zone).UTC(), true
+	read := time.Date(year, time.Month(month), day, hour, minute, second, int(fraction*1e6+0.5)*1000, zone).UTC()
+	if clock[6]+clock[7] == "" && !s.inUTC {
+		s.localTimes = append(s.localTimes, read)
+	}
+	return read, true
 }
 
 func (s *Source) readDate(at *node, text string) (year, month, day int, ok bool) {

@@ -4,6 +4,7 @@ package trackers
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -37,6 +38,8 @@ type Options struct {
 	Dates DateOrder
 	// Columns has, for some of Fields, the header that a sheet gives it.
 	Columns map[string]string
+	// SameProject vouches that the cards which have the source's ids came from it, though their titles differ.
+	SameProject bool
 }
 
 // reader is one format. It claims only what is surely its own.
@@ -49,7 +52,7 @@ type reader struct {
 // In the order in which they are asked.
 var readers = []reader{
 	{"beads", isBeads, readBeads}, {"task-master", isTaskMaster, readTaskMaster}, {"github", isGitHub, readGitHub}, {"trello", isTrello, readTrello},
-	{"jira", isJira, readJira}, {"linear", isLinear, readLinear}, {"csv", isSheet, readSheet}, {"markdown", isPlan, readPlan},
+	{BacklogMD, isBacklogTask, readBacklogTask}, {"jira", isJira, readJira}, {"linear", isLinear, readLinear}, {"csv", isSheet, readSheet}, {"markdown", isPlan, readPlan},
 }
 
 // Formats lists what can be read.
@@ -72,6 +75,8 @@ func (e LineError) Unwrap() error { return e.Cause }
 // Source is one file. Reading goes on past a mistake, and the first is kept.
 type Source struct {
 	Options
+	// Path is the file's, or the name that stands for it.
+	Path    string
 	content []byte
 	text    string
 	// values are those of a JSON file, with its outer lists opened. Where that is broken they are what came before.
@@ -82,9 +87,15 @@ type Source struct {
 
 	notes   tally
 	columns []column
+	// inUTC is for a format whose times are in UTC without saying so. In any other, such times are gathered in localTimes.
+	inUTC      bool
+	localTimes []time.Time
 }
 
-var openingFence = regexp.MustCompile("^```(json|jsonl|csv|tsv|markdown|md)\n")
+var (
+	openingFence   = regexp.MustCompile("^```(json|jsonl|csv|tsv|markdown|md)\n")
+	openingComment = regexp.MustCompile(`^(\s*(//|#).*\n)+`)
+)
 
 // Open looks a file over. Its text is already decoded.
 func Open(content []byte, options Options) *Source {
@@ -93,7 +104,8 @@ func Open(content []byte, options Options) *Source {
 	if opening := openingFence.FindString(s.text); opening != "" && strings.HasSuffix(strings.TrimSpace(s.text), "\n```") {
 		s.text = strings.TrimSuffix(strings.TrimSpace(s.text), "```")[len(opening)-1:]
 	}
-	if looksLikeJSON(s.text) {
+	if comment := openingComment.FindString(s.text); looksLikeJSON(s.text[len(comment):]) {
+		s.text = strings.Repeat("\n", strings.Count(comment, "\n")) + s.text[len(comment):]
 		s.values, s.broken = parseJSON(s.text)
 	} else {
 		s.sheet = findSheet(s.text, options.Columns)
@@ -151,9 +163,11 @@ func (s *Source) objects() []*node {
 
 // Backlog is all that was read for one import.
 type Backlog struct {
-	items   []*item
-	columns []column
-	notes   tally
+	Options
+	items      []*item
+	columns    []column
+	notes      tally
+	localTimes []time.Time
 }
 
 // Add reads a source as a format.
@@ -177,6 +191,7 @@ func (b *Backlog) Add(s *Source, format Format) error {
 			} else if it.id == "" {
 				s.fail(it.row, "this has no id")
 			}
+			it.origin = cmp.Or(it.origin, s.Path)
 			b.items = append(b.items, it)
 		}
 	}
@@ -184,5 +199,6 @@ func (b *Backlog) Add(s *Source, format Format) error {
 		s.notes.add("skipped", "a file was read as "+string(format)+", and has no item to bring")
 	}
 	b.columns, b.notes = append(b.columns, s.columns...), s.notes
+	b.localTimes = append(b.localTimes, s.localTimes...)
 	return s.err
 }

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -22,7 +22,7 @@ const (
 	importUpload   = 10 * time.Minute
 )
 
-// importFile is `board import` for the page. The body is the file, and the query has the flags.
+// importFile is `board import` for the page. The body is the file, or a form with several, and the query has the flags.
 func (s *Server) importFile(api http.Handler) http.HandlerFunc {
 	turn := make(chan struct{}, 1)
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -51,7 +51,9 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 	if err != nil {
 		return nil, err
 	}
-	options, err := imports.Choices{From: query.Get("from"), Zone: query.Get("zone"), Dates: query.Get("dates"), Columns: query["column"]}.Options()
+	options, err := imports.Choices{
+		From: query.Get("from"), Zone: query.Get("zone"), Dates: query.Get("dates"), Columns: query["column"], SameProject: query.Get("sameProject") == "true",
+	}.Options()
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +69,16 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 	}
 	connection := http.NewResponseController(w)
 	_ = connection.SetReadDeadline(time.Now().Add(importUpload)) // It fails only for a request made in this process.
-	content, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxImportBytes))
+	r.Body = http.MaxBytesReader(w, r.Body, maxImportBytes)
+	options.Uploads, err = uploadsOf(r)
 	if _ = connection.SetReadDeadline(time.Time{}); errors.As(err, new(*http.MaxBytesError)) {
 		return nil, errTooLarge
 	} else if err != nil {
 		return nil, fault.New(fault.Invalid, "the file did not arrive whole: %v", err)
 	}
-	options.Person, options.Stdin, options.StdinName, options.MaxUnpacked = me.Me.Name, bytes.NewReader(content), query.Get("name"), 2*maxImportBytes
-	file, err := imports.Read(ctx, []string{"-"}, options)
+	// The files share one allowance for what they unpack to.
+	options.Person, options.MaxUnpacked = me.Me.Name, 2*maxImportBytes/int64(len(options.Uploads))
+	file, err := imports.Read(ctx, nil, options)
 	if err != nil {
 		return nil, err
 	}
@@ -85,4 +89,28 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 		into.Repo = client.Optional(query.Get("repo"))
 	}
 	return file.Send(ctx, board, into, func(_, _ int64) {})
+}
+
+// uploadsOf reads the one or more files of a request.
+func uploadsOf(r *http.Request) (uploads []imports.Upload, err error) {
+	form, err := r.MultipartReader()
+	if errors.Is(err, http.ErrNotMultipart) {
+		content, err := io.ReadAll(r.Body)
+		return []imports.Upload{{Name: cmp.Or(r.URL.Query().Get("name"), "the file"), Content: content}}, err
+	} else if err != nil {
+		return nil, err
+	}
+	for {
+		part, err := form.NextPart()
+		if err == io.EOF && len(uploads) > 0 { //nolint:errorlint // A form that is cut short gives a wrapped io.EOF.
+			return uploads, nil
+		} else if err != nil {
+			return nil, err
+		}
+		content, err := io.ReadAll(part)
+		if err != nil {
+			return nil, err
+		}
+		uploads = append(uploads, imports.Upload{Name: part.FileName(), Content: content})
+	}
 }
