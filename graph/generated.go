@@ -191,6 +191,8 @@ type LandingResolver interface {
 type MemberResolver interface {
 	Team(ctx context.Context, obj *model.Member) (*model.Team, error)
 
+	CapReason(ctx context.Context, obj *model.Member) (*string, error)
+
 	OpenRuns(ctx context.Context, obj *model.Member, first *int, after *string) (*model.RunConnection, error)
 }
 type MessageResolver interface {
@@ -721,7 +723,7 @@ type Query {
   """
   stats(board: String, since: Time, groupBy: StatsGroup = TOTAL, timeZone: String): [StatsRow!]!
   """
-  Adds up the runs that began from ` + "`" + `since` + "`" + ` and before ` + "`" + `until` + "`" + `, whether their cards were finished, archived or purged.
+  Adds up what runs reported from ` + "`" + `since` + "`" + ` and before ` + "`" + `until` + "`" + `, whether their cards were finished, archived or purged.
   The default is the 30 days up to now, or up to ` + "`" + `until` + "`" + `. Days are those of ` + "`" + `timeZone` + "`" + ` (default: UTC).
   """
   spend(since: Time, until: Time, board: String, timeZone: String, groupBy: SpendGroup = TOTAL): [SpendRow!]!
@@ -1558,6 +1560,16 @@ type Budget {
   usd: Float
 }
 
+"A sum of money, and how far to trust it. One that is neither partial nor estimated is whole."
+type Cost {
+  "US dollars. Null if it is partial and no part of it is known."
+  usd: Float
+  "Whether the true sum may be higher: a run reported no cost, or the caller does not see every board that counts."
+  partial: Boolean!
+  "Whether some of it was worked out from tokens and prices."
+  estimated: Boolean!
+}
+
 "What a card's runs have used since its budget was last granted."
 type Spent {
   "Model turns."
@@ -1572,6 +1584,8 @@ type Spent {
   costUsd: Float!
   "The same, but null if no run reported a cost."
   knownCostUsd: Float
+  "The cost, with whether it is whole."
+  cost: Cost!
 }
 
 "A remark on a card."
@@ -1783,6 +1797,8 @@ type Run {
   gated: Boolean!
   "Whether its worker has said done. In a gated run, the checks come next."
   handedIn: Boolean!
+  "Its cost, with whether it is known and whether it is an estimate."
+  cost: Cost!
   "Whether its lane worked ` + "`" + `costUsd` + "`" + ` out from tokens and prices."
   costEstimated: Boolean!
 }
@@ -2043,6 +2059,10 @@ type Member {
   pausedUntil: Time
   "Why the board paused it. Null if it is not paused, or was paused by hand."
   pauseReason: String
+  "Names the cap that keeps it from all its work, and says until when. Null if none does."
+  capReason: String
+  "When it joined the roster."
+  createdAt: Time!
   "When it last used the board, to within a minute."
   lastSeenAt: Time
   "Whether a lane has asked for its work in the last 5 minutes, or it has a run open. This lags by a few seconds."
@@ -2149,13 +2169,17 @@ type StatsRow {
   tokensPerCard: Float
   "The mean cost in US dollars over all runs of a card. Null if none was reported."
   costUsdPerCard: Float
+  "The mean cost of the cards that ran, with whether it is whole."
+  costPerCard: Cost!
+  "What the group spent in the period, on any card, as ` + "`" + `Query.spend` + "`" + ` gives it."
+  spent: Cost!
 }
 
 "What some runs spent."
 type SpendRow {
   "The day (` + "`" + `2027-01-31` + "`" + `), agent, project or model. Null for the total, and for runs that have none."
   key: String
-  "How many runs. A person's run that reported no usage is left out."
+  "How many runs began or reported in the period. A person's run that reported no usage is left out."
   runs: Int!
   "The tokens that they reported."
   tokens: Int64!
@@ -2163,6 +2187,8 @@ type SpendRow {
   costUsd: Float!
   "How many of them reported no cost, and so are missing from ` + "`" + `costUsd` + "`" + `."
   runsWithoutCost: Int!
+  "The cost, with whether it is whole."
+  cost: Cost!
 }
 
 "The cards that share an assignee, a project, a kind, a priority or a label."
@@ -4402,8 +4428,10 @@ type Cap {
   per: Period!
   "The zone in which its periods begin."
   timeZone: String!
-  "What runs have reported in this period."
+  "What runs have reported in this period, on the boards that the caller sees."
   spentUsd: Float!
+  "The same, with whether it is whole."
+  spent: Cost!
   "Whether it is holding work back."
   reached: Boolean!
   "When the next period begins."
@@ -4544,7 +4572,7 @@ type Digest {
 enum DigestKind {
   "The caller's inbox, as it is now."
   NEEDS_YOU
-  "The cards that their repo holds up until a person acts, as it is now."
+  "What waits for a person now: the cards that their repo holds up, the caps that are reached, and the boards that a restore paused."
   STUCK
   "The cards whose change landed."
   LANDED
@@ -4556,7 +4584,7 @@ enum DigestKind {
   FLAKY
   "The agents that were paused and the caps that were reached, with how long that lasted."
   PAUSED
-  "What runs or waits to, and the recurring cards of the coming day."
+  "What runs, or will with nobody's help, and the recurring cards that the coming day will make."
   NEXT
 }
 
@@ -4598,8 +4626,15 @@ type Receiver {
 input ReceiverSetInput {
   "Up to 100 characters, and no secret."
   name: String!
-  "An object of up to 512 KB."
-  place: JSON!
+  "An object of up to 512 KB. Left out, the place and the problem stay as they are."
+  place: JSON
+  """
+  A name that this notifier has made up for itself. It takes the receiver by giving no ` + "`" + `place` + "`" + `, and keeps it by calling
+  at least once a minute. Any other notifier gets ` + "`" + `LEASE_LOST` + "`" + ` meanwhile.
+  """
+  notifier: String
+  "Lets another notifier take the receiver at once."
+  leaving: Boolean
   "Why it is failing. Left out, it is not."
   problem: String
   "Makes a repeat of this write harmless."
@@ -4803,6 +4838,8 @@ func (ec *executionContext) childFields_Cap(ctx context.Context, field graphql.C
 		return ec.fieldContext_Cap_timeZone(ctx, field)
 	case "spentUsd":
 		return ec.fieldContext_Cap_spentUsd(ctx, field)
+	case "spent":
+		return ec.fieldContext_Cap_spent(ctx, field)
 	case "reached":
 		return ec.fieldContext_Cap_reached(ctx, field)
 	case "resetsAt":
@@ -5269,6 +5306,18 @@ func (ec *executionContext) childFields_Contract(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type Contract", field.Name)
 }
 
+func (ec *executionContext) childFields_Cost(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "usd":
+		return ec.fieldContext_Cost_usd(ctx, field)
+	case "partial":
+		return ec.fieldContext_Cost_partial(ctx, field)
+	case "estimated":
+		return ec.fieldContext_Cost_estimated(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Cost", field.Name)
+}
+
 func (ec *executionContext) childFields_Dependency(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "cardId":
@@ -5669,6 +5718,10 @@ func (ec *executionContext) childFields_Member(ctx context.Context, field graphq
 		return ec.fieldContext_Member_pausedUntil(ctx, field)
 	case "pauseReason":
 		return ec.fieldContext_Member_pauseReason(ctx, field)
+	case "capReason":
+		return ec.fieldContext_Member_capReason(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_Member_createdAt(ctx, field)
 	case "lastSeenAt":
 		return ec.fieldContext_Member_lastSeenAt(ctx, field)
 	case "hasLane":
@@ -5981,6 +6034,8 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_gated(ctx, field)
 	case "handedIn":
 		return ec.fieldContext_Run_handedIn(ctx, field)
+	case "cost":
+		return ec.fieldContext_Run_cost(ctx, field)
 	case "costEstimated":
 		return ec.fieldContext_Run_costEstimated(ctx, field)
 	}
@@ -6075,6 +6130,8 @@ func (ec *executionContext) childFields_SpendRow(ctx context.Context, field grap
 		return ec.fieldContext_SpendRow_costUsd(ctx, field)
 	case "runsWithoutCost":
 		return ec.fieldContext_SpendRow_runsWithoutCost(ctx, field)
+	case "cost":
+		return ec.fieldContext_SpendRow_cost(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SpendRow", field.Name)
 }
@@ -6093,6 +6150,8 @@ func (ec *executionContext) childFields_Spent(ctx context.Context, field graphql
 		return ec.fieldContext_Spent_costUsd(ctx, field)
 	case "knownCostUsd":
 		return ec.fieldContext_Spent_knownCostUsd(ctx, field)
+	case "cost":
+		return ec.fieldContext_Spent_cost(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Spent", field.Name)
 }
@@ -6111,6 +6170,10 @@ func (ec *executionContext) childFields_StatsRow(ctx context.Context, field grap
 		return ec.fieldContext_StatsRow_tokensPerCard(ctx, field)
 	case "costUsdPerCard":
 		return ec.fieldContext_StatsRow_costUsdPerCard(ctx, field)
+	case "costPerCard":
+		return ec.fieldContext_StatsRow_costPerCard(ctx, field)
+	case "spent":
+		return ec.fieldContext_StatsRow_spent(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type StatsRow", field.Name)
 }
@@ -10701,6 +10764,38 @@ func (ec *executionContext) fieldContext_Cap_spentUsd(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Cap", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Cap_spent(ctx context.Context, field graphql.CollectedField, obj *model.Cap) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cap_spent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Spent, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Cost) graphql.Marshaler {
+			return ec.marshalNCost2agentboardᚋgraphᚋmodelᚐCost(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Cap_spent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Cap",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Cost(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Cap_reached(ctx context.Context, field graphql.CollectedField, obj *model.Cap) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -15117,6 +15212,75 @@ func (ec *executionContext) fieldContext_Contract_verification(_ context.Context
 	return graphql.NewScalarFieldContext("Contract", field, false, false, "String")
 }
 
+func (ec *executionContext) _Cost_usd(ctx context.Context, field graphql.CollectedField, obj *model.Cost) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cost_usd(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Usd, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Cost_usd(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Cost", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Cost_partial(ctx context.Context, field graphql.CollectedField, obj *model.Cost) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cost_partial(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Partial, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Cost_partial(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Cost", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Cost_estimated(ctx context.Context, field graphql.CollectedField, obj *model.Cost) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cost_estimated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Estimated, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Cost_estimated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Cost", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Dependency_cardId(ctx context.Context, field graphql.CollectedField, obj *model.Dependency) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18084,6 +18248,52 @@ func (ec *executionContext) _Member_pauseReason(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Member_pauseReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Member", field, true, false, "String")
+}
+
+func (ec *executionContext) _Member_capReason(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_capReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Member().CapReason(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Member_capReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Member", field, true, true, "String")
+}
+
+func (ec *executionContext) _Member_createdAt(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Member_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Member", field, false, false, "Time")
 }
 
 func (ec *executionContext) _Member_lastSeenAt(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
@@ -26707,6 +26917,38 @@ func (ec *executionContext) fieldContext_Run_handedIn(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Run", field, true, false, "Boolean")
 }
 
+func (ec *executionContext) _Run_cost(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_cost(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cost(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Cost) graphql.Marshaler {
+			return ec.marshalNCost2agentboardᚋgraphᚋmodelᚐCost(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Run_cost(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Run",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Cost(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Run_costEstimated(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -27371,6 +27613,38 @@ func (ec *executionContext) fieldContext_SpendRow_runsWithoutCost(_ context.Cont
 	return graphql.NewScalarFieldContext("SpendRow", field, false, false, "Int")
 }
 
+func (ec *executionContext) _SpendRow_cost(ctx context.Context, field graphql.CollectedField, obj *model.SpendRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SpendRow_cost(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cost, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Cost) graphql.Marshaler {
+			return ec.marshalNCost2agentboardᚋgraphᚋmodelᚐCost(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SpendRow_cost(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SpendRow",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Cost(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Spent_turns(ctx context.Context, field graphql.CollectedField, obj *model.Spent) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -27509,6 +27783,38 @@ func (ec *executionContext) fieldContext_Spent_knownCostUsd(_ context.Context, f
 	return graphql.NewScalarFieldContext("Spent", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Spent_cost(ctx context.Context, field graphql.CollectedField, obj *model.Spent) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Spent_cost(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cost, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Cost) graphql.Marshaler {
+			return ec.marshalNCost2agentboardᚋgraphᚋmodelᚐCost(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Spent_cost(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Spent",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Cost(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _StatsRow_key(ctx context.Context, field graphql.CollectedField, obj *model.StatsRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -27645,6 +27951,70 @@ func (ec *executionContext) _StatsRow_costUsdPerCard(ctx context.Context, field 
 }
 func (ec *executionContext) fieldContext_StatsRow_costUsdPerCard(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("StatsRow", field, false, false, "Float")
+}
+
+func (ec *executionContext) _StatsRow_costPerCard(ctx context.Context, field graphql.CollectedField, obj *model.StatsRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatsRow_costPerCard(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CostPerCard, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Cost) graphql.Marshaler {
+			return ec.marshalNCost2agentboardᚋgraphᚋmodelᚐCost(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatsRow_costPerCard(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatsRow",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Cost(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatsRow_spent(ctx context.Context, field graphql.CollectedField, obj *model.StatsRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatsRow_spent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Spent, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Cost) graphql.Marshaler {
+			return ec.marshalNCost2agentboardᚋgraphᚋmodelᚐCost(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatsRow_spent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatsRow",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Cost(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _StatusCount_status(ctx context.Context, field graphql.CollectedField, obj *model.StatusCount) (ret graphql.Marshaler) {
@@ -37103,7 +37473,7 @@ func (ec *executionContext) unmarshalInputReceiverSetInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "place", "problem", "idempotencyKey"}
+	fieldsInOrder := [...]string{"name", "place", "notifier", "leaving", "problem", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -37119,11 +37489,25 @@ func (ec *executionContext) unmarshalInputReceiverSetInput(ctx context.Context, 
 			it.Name = data
 		case "place":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("place"))
-			data, err := ec.unmarshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx, v)
+			data, err := ec.unmarshalOJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Place = data
+		case "notifier":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notifier"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Notifier = data
+		case "leaving":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leaving"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Leaving = data
 		case "problem":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("problem"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -39144,6 +39528,11 @@ func (ec *executionContext) _Cap(ctx context.Context, sel ast.SelectionSet, obj 
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "spent":
+			out.Values[i] = ec._Cap_spent(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "reached":
 			out.Values[i] = ec._Cap_reached(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -40650,6 +41039,49 @@ func (ec *executionContext) _Contract(ctx context.Context, sel ast.SelectionSet,
 	return out
 }
 
+var costImplementors = []string{"Cost"}
+
+func (ec *executionContext) _Cost(ctx context.Context, sel ast.SelectionSet, obj *model.Cost) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, costImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Cost")
+		case "usd":
+			out.Values[i] = ec._Cost_usd(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "partial":
+			out.Values[i] = ec._Cost_partial(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "estimated":
+			out.Values[i] = ec._Cost_estimated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var dependencyImplementors = []string{"Dependency"}
 
 func (ec *executionContext) _Dependency(ctx context.Context, sel ast.SelectionSet, obj *model.Dependency) graphql.Marshaler {
@@ -42034,6 +42466,17 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 		case "pauseReason":
 			out.Values[i] = ec._Member_pauseReason(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "capReason":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Member_capReason(ctx, field, obj)
+				})
+		case "createdAt":
+			out.Values[i] = ec._Member_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "lastSeenAt":
@@ -44080,6 +44523,11 @@ func (ec *executionContext) _Run(ctx context.Context, sel ast.SelectionSet, obj 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "cost":
+			out.Values[i] = ec._Run_cost(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "costEstimated":
 			out.Values[i] = ec._Run_costEstimated(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -44408,6 +44856,11 @@ func (ec *executionContext) _SpendRow(ctx context.Context, sel ast.SelectionSet,
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "cost":
+			out.Values[i] = ec._SpendRow_cost(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -44466,6 +44919,11 @@ func (ec *executionContext) _Spent(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "cost":
+			out.Values[i] = ec._Spent_cost(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -44522,6 +44980,16 @@ func (ec *executionContext) _StatsRow(ctx context.Context, sel ast.SelectionSet,
 		case "costUsdPerCard":
 			out.Values[i] = ec._StatsRow_costUsdPerCard(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "costPerCard":
+			out.Values[i] = ec._StatsRow_costPerCard(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "spent":
+			out.Values[i] = ec._StatsRow_spent(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -46615,6 +47083,10 @@ func (ec *executionContext) unmarshalNCommitInput2ᚖagentboardᚋgraphᚋmodel�
 
 func (ec *executionContext) marshalNContract2agentboardᚋgraphᚋmodelᚐContract(ctx context.Context, sel ast.SelectionSet, v model.Contract) graphql.Marshaler {
 	return ec._Contract(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNCost2agentboardᚋgraphᚋmodelᚐCost(ctx context.Context, sel ast.SelectionSet, v model.Cost) graphql.Marshaler {
+	return ec._Cost(ctx, sel, &v)
 }
 
 func (ec *executionContext) marshalNDependency2ᚕᚖagentboardᚋgraphᚋmodelᚐDependencyᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Dependency) graphql.Marshaler {

@@ -17,3 +17,7 @@ func (r mutation) CapDelete(ctx context.Context, in model.CapDeleteInput) (*mode
 	gone, err := r.store.CapDelete(ctx, in)
 	return &model.CapPayload{Cap: gone}, err
 }
+
+func (r member) CapReason(ctx context.Context, m *model.Member) (*string, error) {
+	return r.store.MemberCapReason(ctx, m)
+}

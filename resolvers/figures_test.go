@@ -90,11 +90,15 @@ func TestSpendCountsRunsWhateverBecameOfTheirCards(t *testing.T) {
 		return m.do(`{ spend(%s) { key runs tokens costUsd runsWithoutCost } }`, arguments).rows("spend", "key", "runs", "tokens", "costUsd", "runsWithoutCost")
 	}
 	equal(t, "for an outsider", spend(c.pat, "groupBy: TOTAL"), "[[ 4 7 40 1]]")
+	a := c.pat.do(`{ spend { cost { usd partial estimated } } stats { spent { usd partial } } digest { spend { cost { usd partial } } } }`)
+	equal(t, "how whole", a.rows("spend.cost", "usd", "partial", "estimated"), "[[40 true false]]")
+	equal(t, "elsewhere", fmt.Sprint(a.rows("stats.spent", "usd", "partial"), a.rows("digest.spend.cost", "usd", "partial")), "[[40 true]] [[40 true]]")
 	equal(t, "by project", spend(c.owner, "groupBy: PROJECT"), "[[shop 4 7 40 1] [ 1 0 2 0]]")
 	equal(t, "by agent", spend(c.owner, `groupBy: AGENT, board: "main"`), "[[ann 4 7 40 1]]")
 	equal(t, "before any", spend(c.owner, `until: "2020-01-01T00:00:00Z"`), "[[ 0 0 0 0]]")
 
 	storetest.Exec(t, c.owner.database, `UPDATE card_runs SET claimed_at = '2026-06-01 20:00Z', model = 'm' WHERE cost_usd = 2;
+		UPDATE card_charges h SET at = r.claimed_at FROM card_runs r WHERE r.id = h.run_id AND r.model = 'm';
 		UPDATE cards SET completed_at = '2026-06-01 20:00Z' WHERE board_slug = 'red'`)
 	const june = `board: "red", since: "2026-05-01T00:00:00Z", `
 	equal(t, "by model", spend(c.owner, june+"groupBy: MODEL"), "[[m 1 0 2 0]]")

@@ -7,7 +7,8 @@ import (
 	"agentboard/graph/model"
 )
 
-const capsWithStates = `SELECT to_jsonb(k) || to_jsonb(s) FROM caps k JOIN board_cap_states() s USING (id)`
+const capsWithStates = `SELECT to_jsonb(k) || to_jsonb(s) || to_jsonb(c)
+	FROM caps k JOIN board_cap_states() s USING (id) JOIN board_cap_costs() c USING (id)`
 
 // Caps returns the caps, the one on everything first.
 func (s *Store) Caps(ctx context.Context) ([]*model.Cap, error) {
@@ -30,7 +31,7 @@ func (s *Store) writeCap(ctx context.Context, function string, in model.CapSetIn
 		return nil, err
 	}
 	now, err := query[model.Cap](ctx, s, asNested, capsWithStates+` WHERE k.id = $1`, set.ID)
-	set.ResetsAt = time.Now() // If it has been removed since.
+	set.ResetsAt, set.Spent.Partial = time.Now(), true // If it has been removed since.
 	return append(now, set)[0], err
 }
 
@@ -38,7 +39,12 @@ func (s *Store) writeCap(ctx context.Context, function string, in model.CapSetIn
 func (s *Store) CapDelete(ctx context.Context, in model.CapDeleteInput) (*model.Cap, error) {
 	gone, err := Call[model.Cap](ctx, s, "board_cap_delete", in)
 	if err == nil {
-		gone.ResetsAt = time.Now()
+		gone.ResetsAt, gone.Spent.Partial = time.Now(), true
 	}
 	return gone, err
+}
+
+// MemberCapReason names the cap that keeps a member from all its work, if one does.
+func (s *Store) MemberCapReason(ctx context.Context, m *model.Member) (*string, error) {
+	return loadValue[*string](ctx, s, m, func(m *model.Member) string { return m.Name }, selecting("r.member", "r.reason", "board_member_caps($1) r"))
 }

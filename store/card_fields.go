@@ -37,7 +37,7 @@ func (s *Store) CardVerbs(ctx context.Context, c *model.Card) ([]string, error) 
 // CardSpent returns what a card's runs have used of its budget.
 func (s *Store) CardSpent(ctx context.Context, c *model.Card) (*model.Spent, error) {
 	return loadOne[model.Spent](ctx, s, c, "", cardID,
-		selecting("r.card_id", "r", "(board_card_spent($1) JOIN board_card_costs($1) USING (card_id)) r"))
+		selecting("r.card_id", "r", "(board_card_spent($1) JOIN board_card_costs($1) USING (card_id) JOIN board_card_cost($1) USING (card_id)) r"))
 }
 
 // CardContext returns the brief for a card's next run.

@@ -9,18 +9,18 @@ import (
 
 // Stats returns figures for completed cards.
 func (s *Store) Stats(ctx context.Context, board *string, since *time.Time, by *model.StatsGroup, zone *string) ([]*model.StatsRow, error) {
-	return query[model.StatsRow](ctx, s, asNested, `SELECT to_json(r) FROM board_stats_in($1, $2, $3, $4) r`, zone, board, since, (*string)(by))
+	return query[model.StatsRow](ctx, s, asNested, `SELECT to_json(r) FROM board_figures($1, $2, $3, $4) r`, zone, board, since, (*string)(by))
 }
 
 // Spend adds up runs.
 func (s *Store) Spend(ctx context.Context, since, until *time.Time, board, zone *string, by *model.SpendGroup) ([]*model.SpendRow, error) {
-	return query[model.SpendRow](ctx, s, asNested, `SELECT to_json(r) FROM board_spend($1, $2, $3, $4, $5) r`,
+	return query[model.SpendRow](ctx, s, asNested, `SELECT to_json(r) FROM board_spending($1, $2, $3, $4, $5) r`,
 		since, until, board, zone, (*string)(by))
 }
 
 // CardSpentTotal returns what all a card's runs have used.
 func (s *Store) CardSpentTotal(ctx context.Context, c *model.Card) (*model.Spent, error) {
-	return loadOne[model.Spent](ctx, s, c, "", cardID, selecting("r.card_id", "r", "board_card_spent_total($1) r"))
+	return loadOne[model.Spent](ctx, s, c, "", cardID, selecting("r.card_id", "r", "(board_card_spent_total($1) JOIN board_card_cost($1, true) USING (card_id)) r"))
 }
 
 // ProjectProgress counts a project's cards.

@@ -206,7 +206,15 @@ func (s stored) testBackup(t *testing.T) {
 	if code, _, stderr := runCLI(t, nil, []string{"restore", "--data-dir", dataDir, s.backupFile}); code != 0 {
 		t.Fatal(stderr)
 	}
-	s.mustBeWhole(t, storetest.Connect(t, cluster.URL()))
+	conn := storetest.Connect(t, cluster.URL())
+	if running := texts(t, conn, `SELECT slug FROM boards WHERE NOT paused`); len(running) > 0 {
+		t.Errorf("the restore did not pause %v", running)
+	}
+	export, err := os.ReadFile(s.exportFile)
+	must(t, err)
+	storetest.Exec(t, cluster.URL(), `UPDATE boards b SET paused = false FROM string_to_table(rtrim($1, E'\n'), E'\n') line
+		WHERE line::jsonb @> jsonb_build_object('type', 'board', 'data', jsonb_build_object('slug', b.slug, 'paused', false))`, string(export))
+	s.mustBeWhole(t, conn)
 	s.mustGoOn(t, dataDir, cluster.URL())
 }
 

@@ -16,6 +16,7 @@ type Cap struct {
 	Per          Period    `json:"per"`
 	TimeZone     string    `json:"time_zone"`
 	SpentUsd     float64   `json:"spent_usd"`
+	Spent        Cost      `json:"spent"`
 	Reached      bool      `json:"reached"`
 	ResetsAt     time.Time `json:"resets_at"`
 	UnseenAgents []string  `json:"unseen_agents"`

@@ -26,6 +26,7 @@ type Member struct {
 	LastSeenAt   *time.Time `json:"last_seen_at"`
 	HasLane      bool       `json:"has_lane"`
 	Disabled     bool       `json:"disabled"`
+	CreatedAt    time.Time  `json:"created_at"`
 }
 
 // PausedUntil leaves out a pause that is over.

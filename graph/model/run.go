@@ -120,9 +120,10 @@ type Spent struct {
 	Wakes        int      `json:"wakes"`
 	CostUSD      float64  `json:"cost_usd"`
 	KnownCostUSD *float64 `json:"known_cost_usd"`
+	Cost         Cost     `json:"cost"`
 }
 
-// StatsRow is a row of board_stats.
+// StatsRow is a row of board_figures.
 type StatsRow struct {
 	Key                *string  `json:"key"`
 	Finished           int      `json:"finished"`
@@ -130,4 +131,6 @@ type StatsRow struct {
 	FirstRunRate       *float64 `json:"first_run_rate"`
 	TokensPerCard      *float64 `json:"tokens_per_card"`
 	CostUSDPerCard     *float64 `json:"cost_usd_per_card"`
+	CostPerCard        Cost     `json:"cost_per_card"`
+	Spent              Cost     `json:"spent"`
 }

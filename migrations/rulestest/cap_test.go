@@ -11,7 +11,7 @@ func (r worker) spend(usd float64) string {
 	return r.do("board_card_heartbeat($1, cost_usd => $2)", r.card, usd)["stop"]
 }
 
-const capNews = "string_agg(e.payload ->> 'percent', ' ' ORDER BY e.id) FROM card_events e WHERE e.payload ? 'cap'"
+const capNews = `string_agg(substring(e.payload ->> 'excerpt' FROM '80%|reached'), ' ' ORDER BY e.id) FROM card_events e WHERE e.kind = 'attention_raised'`
 
 func TestACapStopsWorkAtNoCostToTheCardAndTellsOnce(t *testing.T) {
 	w := newWorld(t)
@@ -24,7 +24,7 @@ func TestACapStopsWorkAtNoCostToTheCardAndTellsOnce(t *testing.T) {
 	w.ann.sees(card, "card_id FROM board_inbox() WHERE text LIKE '%80%'")
 	equal(t, run.spend(10), "t")
 	equal(t, beside.spend(1), "t")
-	w.ann.sees("80 100", capNews)
+	w.ann.sees("80% reached", capNews)
 	w.ann.sees(card+" t", "card_id || ' ' || left((text LIKE '%is reached%')::text, 1) FROM board_inbox()")
 	w.ann.sees("ready 0 0", "concat_ws(' ', c.status, c.failures, s.wakes) FROM cards c, board_card_spent(ARRAY[c.id]) s WHERE c.id = $1", card)
 	w.ann.waitsOn(card, "cap")
@@ -35,9 +35,10 @@ func TestACapStopsWorkAtNoCostToTheCardAndTellsOnce(t *testing.T) {
 	w.ann.do("board_cap_set(20, agent => 'ada')")
 	w.ann.sees("0", "count(*) FROM board_inbox()")
 	equal(t, w.ada.next().spend(9), "t")
-	w.ann.sees("80 100 100", capNews)
+	w.ann.sees("80% reached reached", capNews)
 
-	w.db.exec("UPDATE board_private.cap_sums SET ends_at = now()")
+	w.db.exec(`UPDATE board_private.cap_sums SET ends_at = now();
+		UPDATE card_charges SET at = at - interval '1 day'; UPDATE card_runs SET claimed_at = claimed_at - interval '1 day'`)
 	equal(t, w.ada.next().spend(1), "f")
 	w.ann.sees("1", "spent_usd FROM board_cap_states()")
 }
@@ -81,7 +82,7 @@ func TestTwentyRunsOvershootByOneHeartbeatEachAtMost(t *testing.T) {
 		running = left
 	}
 	w.ann.sees("t", "spent_usd = (SELECT sum(cost_usd) FROM card_runs) AND spent_usd BETWEEN 50 AND 70 FROM board_cap_states()")
-	w.ann.sees("80 100", capNews)
+	w.ann.sees("80% reached", capNews)
 }
 
 func TestACapReadsNoRunAndHoldsUpNoOtherAgent(t *testing.T) {

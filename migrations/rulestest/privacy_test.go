@@ -42,6 +42,7 @@ func (w *world) stage() scene {
 	w.ann.do("board_message_post('red', 'classified')")
 	run := w.ada.claim(card)
 	run.do(`board_run_log_append($1, 'classified', steps => '[{"number": 1, "kind": "said", "text": "classified"}]')`, run.id)
+	run.spend(1)
 	run.do("board_card_comment($1, 'classified')", card)
 	run.do("board_attention_raise($1, 'classified')", card)
 	run.do(`board_card_report($1, '[{"section": "about", "text": "classified"}]')`, card)
@@ -88,7 +89,7 @@ func (w *world) probes(things map[string]string) []string {
 		"place text[]": "{0,1,0,t_}", "time_zone": "UTC", "cards": "{" + things["card"] + "}", "labels text[]": "{" + things["q"] + "}",
 		"item": "blocked:" + things["card"] + ":1", "items": "{blocked:" + things["card"] + ":1}",
 		"card jsonb": `{"title": "x", "board": "` + things["board"] + `"}`, "schedule": things["id"], "usd": "1",
-		"title": "x", "nodes": `[{"node": "a", "title": "A"}]`,
+		"names text[]": "{ada}", "title": "x", "nodes": `[{"node": "a", "title": "A"}]`,
 	}
 	filler := map[string]string{"text": "x", "bytea": "x", "jsonb": "[]", "bigint": "0", "integer": "1", "boolean": "true"}
 	arguments := map[string][]string{}

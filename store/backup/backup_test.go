@@ -3,6 +3,7 @@ package backup_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -43,6 +44,61 @@ func start(t *testing.T, dir string) *localpg.Server {
 
 const everything = `SELECT string_agg(line, E'\n') FROM board_export() line`
 
+// savedRecords leaves out what a restore adds: the pause, and its inbox item.
+const savedRecords = `SELECT string_agg((line::jsonb #- '{data,paused}')::text, E'\n') FROM board_export() line
+	WHERE line NOT LIKE '%A backup was restored%' AND line::jsonb ->> 'type' IS DISTINCT FROM 'end'`
+
+func TestARestoreKeepsRevocationsAndSpendAndPausesTheBoards(t *testing.T) {
+	t.Parallel()
+	ctx, dir, path := t.Context(), storetest.DataDir(t), filepath.Join(t.TempDir(), "board.dump")
+	server := start(t, dir)
+	must(t, migrations.Apply(ctx, storetest.Connect(t, server.URL())))
+	owner := ask(t, server, "", `SELECT board_private.bootstrap('owner')`)
+	do := func(token, call string) { ask(t, server, token, `SELECT count(*)::text FROM `+call) }
+	is := func(want, query string) {
+		t.Helper()
+		if got := ask(t, server, owner, query); got != want {
+			t.Errorf("%s: got %q, want %q", query, got, want)
+		}
+	}
+	hire := func(name string) string {
+		do(owner, `board_member_create('`+name+`', 'codex')`)
+		return ask(t, server, owner, `SELECT secret FROM board_token_create('`+name+`')`)
+	}
+	claim := func(token, name string) string {
+		card := ask(t, server, owner, `SELECT id FROM board_card_create(title => 'Work', project => 'shop', assignee => '`+name+`')`)
+		do(token, `board_card_claim(card => '`+card+`')`)
+		return card
+	}
+	do(owner, `board_project_create('shop', 'Shop') p, board_board_create('side', 'Side') b, board_cap_set(100, 'month') k`)
+	ada, bob := hire("ada"), hire("bob")
+	hire("eve")
+	open := claim(ada, "ada")
+	do(ada, `board_card_heartbeat('`+open+`', cost_usd => 1)`)
+	must(t, backup.Write(ctx, dir, path))
+
+	do(ada, `board_card_heartbeat('`+open+`', cost_usd => 5)`)
+	do(bob, `board_card_finish('`+claim(bob, "bob")+`', 'done', cost_usd => 20)`)
+	newcomer := hire("new")
+	do(newcomer, `board_card_finish('`+claim(newcomer, "new")+`', 'done', cost_usd => 30)`)
+	do(owner, `board_tokens t, board_token_revoke(t.id) WHERE t.member = 'bob'`)
+	do(owner, `board_member_update('eve', name => 'eva', disabled => true)`)
+
+	for range 2 {
+		_, err := backup.Restore(ctx, dir, path, backup.Options{Force: true, OwnerToken: owner})
+		must(t, err)
+		is("ada owner", `SELECT string_agg(member, ' ' ORDER BY member) FROM board_tokens WHERE revoked_at IS NULL`)
+		is("eve", `SELECT string_agg(name, ' ') FROM org_agents WHERE disabled`)
+		is("shop 55 55", `SELECT concat_ws(' ', s.key, s.cost_usd, k.spent::float8) FROM board_spend(group_by => 'project') s, board_private.cap_sums k`)
+		is("true 1", `SELECT bool_and(paused) || ' ' || (SELECT count(*) FROM board_inbox() WHERE text LIKE 'A backup was restored%') FROM boards`)
+	}
+	do(ada, `board_card_heartbeat('`+open+`', cost_usd => 6)`)
+	is("56", `SELECT cost_usd::text FROM board_spend()`)
+	do(owner, `boards b, board_board_update(b.slug, paused => false)`)
+	do(owner, `board_reclaim()`)
+	is("0", `SELECT count(*)::text FROM board_inbox()`)
+}
+
 func TestABackupComesBackTheSame(t *testing.T) {
 	t.Parallel()
 	ctx, dir, path := t.Context(), storetest.DataDir(t), filepath.Join(t.TempDir(), "board.dump")
@@ -53,7 +109,7 @@ func TestABackupComesBackTheSame(t *testing.T) {
 	must(t, migrations.Apply(ctx, storetest.Connect(t, server.URL())))
 	token := ask(t, server, "", `SELECT board_private.bootstrap('owner')`)
 	ask(t, server, token, `SELECT (board_attachment_create((board_card_create(title => 'Saved')).id, 'a', '\x00ff')).name`)
-	saved := ask(t, server, token, everything)
+	saved := ask(t, server, token, savedRecords)
 	must(t, backup.Write(ctx, dir, path))
 	const claim = `SELECT run_id::text FROM board_card_claim(card => (SELECT id FROM board_card_create(title => 'Later', assignee => 'owner')))`
 	lostRun := ask(t, server, token, claim)
@@ -74,10 +130,10 @@ func TestABackupComesBackTheSame(t *testing.T) {
 
 	fresh, err := backup.Restore(ctx, dir, path, backup.Options{Force: true, OwnerToken: token})
 	must(t, err)
-	if got := ask(t, server, token, everything); got != saved || fresh != "" {
-		t.Errorf("while it serves, with the new token %q:\n%s\nwant:\n%s", fresh, got, saved)
+	if got := ask(t, server, token, savedRecords); got != saved || fresh.Token != "" {
+		t.Errorf("while it serves, with the new token %q:\n%s\nwant:\n%s", fresh.Token, got, saved)
 	}
-	if got := ask(t, server, token, `SELECT string_agg(kind, ' ') FROM board_changes(`+cursor+`)`); got != "board_restored" {
+	if got := ask(t, server, token, `SELECT string_agg(kind, ' ') FROM board_changes(`+cursor+`)`); got != "board_restored attention_raised" {
 		t.Errorf("a follower goes on with %q", got)
 	}
 	if run := ask(t, server, token, claim); run == lostRun {
@@ -87,7 +143,10 @@ func TestABackupComesBackTheSame(t *testing.T) {
 	elsewhere := storetest.DataDir(t)
 	fresh, err = backup.Restore(ctx, elsewhere, path, backup.Options{})
 	must(t, err)
-	if got := ask(t, start(t, elsewhere), fresh, everything); got != saved {
+	if !strings.Contains(fresh.Notice, "revoked since: owner.") {
+		t.Errorf("with nothing to carry over, it says: %s", fresh.Notice)
+	}
+	if got := ask(t, start(t, elsewhere), fresh.Token, savedRecords); got != saved {
 		t.Errorf("in a new folder:\n%s\nwant:\n%s", got, saved)
 	}
 }

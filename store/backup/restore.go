@@ -34,11 +34,18 @@ type Options struct {
 	OwnerToken string
 }
 
-// Restore replaces the database in the data folder dir, which it creates if need be, with a backup. It returns a new
-// token of the owner's, unless the backup knows Options.OwnerToken.
-func Restore(ctx context.Context, dir, path string, options Options) (token string, err error) {
+// Result is what a restore has to tell.
+type Result struct {
+	// Token is a new one of the owner's, unless the backup knows Options.OwnerToken.
+	Token string
+	// Notice says that the boards are paused, and what was carried over or is live again. It is in the inbox too.
+	Notice string
+}
+
+// Restore replaces the database in the data folder dir, which it creates if need be, with a backup.
+func Restore(ctx context.Context, dir, path string, options Options) (result Result, err error) {
 	if err := checkFormat(path); err != nil {
-		return "", err
+		return result, err
 	}
 	err = attach(ctx, dir, func(pg *postgres) error {
 		var alone bool
@@ -48,18 +55,19 @@ func Restore(ctx context.Context, dir, path string, options Options) (token stri
 		if !alone {
 			return fault.New(fault.Conflict, "another restore is running in %s", dir)
 		}
-		if err := pg.checkReplaceable(ctx, options.Force); err != nil {
+		// With force, a database that is too damaged to be looked at is replaced too.
+		if err := pg.checkReplaceable(ctx, options.Force); err != nil && !options.Force {
 			return err
 		}
 		if err = pg.load(ctx, path); err == nil {
-			token, err = pg.takeOver(ctx, options.OwnerToken)
+			result, err = pg.takeOver(ctx, options.OwnerToken)
 		}
 		if err == nil {
 			err = pg.swap(ctx)
 		}
 		return errors.Join(err, pg.drop(context.WithoutCancel(ctx), loading))
 	})
-	return token, err
+	return result, err
 }
 
 func (pg *postgres) drop(ctx context.Context, database string) error {
@@ -129,19 +137,38 @@ func (pg *postgres) load(ctx context.Context, path string) error {
 // cursorMargin covers the events and runs that the old database gets between the reading of its cursor and the swap.
 const cursorMargin = 1_000_000
 
-func (pg *postgres) takeOver(ctx context.Context, ownerToken string) (token string, err error) {
-	var head, lastRun int64
-	err = connected(ctx, pg.URL(localpg.Database).String(), func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT greatest(max(cursor), 0), (SELECT greatest(max(id), 0) FROM card_runs) FROM card_events`).Scan(&head, &lastRun)
+// legacy is what the database that is replaced hands on. A part that cannot be read stays empty.
+type legacy struct {
+	head, lastRun int64
+	facts         *string
+}
+
+func (pg *postgres) readReplaced(ctx context.Context, since time.Time) (old legacy) {
+	// A damaged database is the usual reason for a restore, so a failure here is told of in the notice, and stops nothing.
+	_ = connected(ctx, pg.URL(localpg.Database).String(), func(conn *pgx.Conn) error {
+		return errors.Join(
+			conn.QueryRow(ctx, `SELECT greatest(max(cursor), 0) FROM card_events`).Scan(&old.head),
+			conn.QueryRow(ctx, `SELECT greatest(max(id), 0) FROM card_runs`).Scan(&old.lastRun),
+			migrations.Apply(ctx, conn),
+			conn.QueryRow(ctx, `SELECT board_private.facts_to_carry($1)::text`, since).Scan(&old.facts))
 	})
-	if err != nil {
-		return "", err
-	}
+	return old
+}
+
+func (pg *postgres) takeOver(ctx context.Context, ownerToken string) (result Result, err error) {
 	err = connected(ctx, pg.URL(loading).String(), func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT coalesce(board_private.take_over($1, $2), '') FROM board_private.skip_lost_runs($3)`,
-			head+cursorMargin, ownerToken, lastRun+cursorMargin).Scan(&token)
+		// The backup was made after its last event. The hour is for the writes that were under way.
+		var since time.Time
+		err := conn.QueryRow(ctx, `SELECT coalesce(max(at) FILTER (WHERE at < now()), 'epoch') - interval '1 hour' FROM card_events`).Scan(&since)
+		if err != nil {
+			return err
+		}
+		old := pg.readReplaced(ctx, since)
+		return conn.QueryRow(ctx, `SELECT notice, coalesce(board_private.take_over($1, $2), '')
+			FROM board_private.settle_restore($4::text::jsonb) notice, board_private.skip_lost_runs($3)`,
+			old.head+cursorMargin, ownerToken, old.lastRun+cursorMargin, old.facts).Scan(&result.Notice, &result.Token)
 	})
-	return token, err
+	return result, err
 }
 
 // swap renames both databases. A renaming keeps new connections out, and waits a few seconds for the others to go.

@@ -57,24 +57,25 @@ func restoreVerb(a *App) *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Put a backup in the place of the private PostgreSQL's database",
 		Long: `Put a backup in the place of the private PostgreSQL's database, whether or not the server is running.
-Run it on the server's machine, as the server's user. If it fails, nothing has changed.`,
+Run it on the server's machine, as the server's user. If it fails, nothing has changed.
+Revocations and spend are carried over from the database that it replaces, and the boards come back paused.`,
 		Example: "  board restore board.dump --force",
 	}
 	force := cmd.Flags().Bool("force", false, "replace a database that holds cards or members")
 	return a.privateVerb(cmd, func(ctx context.Context, dir, file string) error {
 		tokenFile := filepath.Join(dir, datadir.TokenFile)
 		known, _ := os.ReadFile(tokenFile) // Without one, a new token is made.
-		token, err := backup.Restore(ctx, dir, file, backup.Options{Force: *force, OwnerToken: strings.TrimSpace(string(known))})
+		restored, err := backup.Restore(ctx, dir, file, backup.Options{Force: *force, OwnerToken: strings.TrimSpace(string(known))})
 		if err != nil {
 			return err
 		}
 		text := fmt.Sprintf("Restored %s into %s. What it replaced is in the database %s until the next restore.\n", file, dir, backup.Previous)
-		if token != "" {
-			if err := os.WriteFile(tokenFile, []byte(token+"\n"), 0o600); err != nil {
+		if restored.Token != "" {
+			if err := os.WriteFile(tokenFile, []byte(restored.Token+"\n"), 0o600); err != nil {
 				return fmt.Errorf("the backup is restored, but the owner's new token could not be saved: %w", err)
 			}
 			text += fmt.Sprintf("%s holds a new token of the owner's.\n", tokenFile)
 		}
-		return a.print(map[string]string{"file": file, "dataDir": dir}, text)
+		return a.print(map[string]string{"file": file, "dataDir": dir, "notice": restored.Notice}, text+restored.Notice)
 	})
 }

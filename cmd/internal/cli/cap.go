@@ -23,7 +23,7 @@ var capTable = table[client.Cap]{
 	empty:   "There are no caps. Set one with: board cap set --usd 20 --per day",
 	row: func(k client.Cap) []string {
 		return []string{
-			display.CapSubject(k), display.Dollars(&k.Usd), scalar.Spell(k.Per), display.Dollars(&k.SpentUsd), display.Time(&k.ResetsAt), k.TimeZone, yes(k.Reached, "reached"),
+			display.CapSubject(k), display.Dollars(&k.Usd), scalar.Spell(k.Per), display.Cost(k.Spent), display.Time(&k.ResetsAt), k.TimeZone, yes(k.Reached, "reached"),
 		}
 	},
 }

@@ -23,7 +23,7 @@ var memberTable = table[client.Member]{
 	columns: []string{"NAME", "RUNTIME", "ROLE", "TEAM", "STATE", "LAST SEEN", "CAPABILITIES"},
 	row: func(m client.Member) []string {
 		state := cmp.Or(yes(m.Disabled, "disabled"), yes(m.Paused && m.PausedUntil != nil, "paused until "+display.Time(m.PausedUntil)),
-			yes(m.Paused, "paused"), "active")
+			yes(m.Paused, "paused"), yes(m.CapReason != nil, "held by a cap"), "active")
 		return []string{
 			m.Name, m.Runtime, scalar.Spell(m.Role), client.Value(m.Team).Slug, state, display.Time(m.LastSeenAt),
 			strings.Join(m.Capabilities, ","),

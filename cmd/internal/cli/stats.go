@@ -60,7 +60,7 @@ func statsTable(group client.StatsGroup) table[client.StatsRow] {
 		return format(*value)
 	}
 	return table[client.StatsRow]{
-		columns: []string{string(group), "FINISHED", "MEDIAN CYCLE", "FIRST RUN", "TOKENS/CARD", "COST/CARD"},
+		columns: []string{string(group), "FINISHED", "MEDIAN CYCLE", "FIRST RUN", "TOKENS/CARD", "COST/CARD", "SPENT"},
 		empty:   "No cards were completed in that time.",
 		row: func(row client.StatsRow) []string {
 			return []string{
@@ -69,7 +69,8 @@ func statsTable(group client.StatsGroup) table[client.StatsRow] {
 				figure(row.MedianCycleSeconds, func(s float64) string { return display.Length(time.Duration(s * float64(time.Second))) }),
 				figure(row.FirstRunRate, func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }),
 				figure(row.TokensPerCard, func(tokens float64) string { return fmt.Sprintf("%.0f", tokens) }),
-				display.Dollars(row.CostUsdPerCard),
+				yes(row.CostUsdPerCard != nil || row.CostPerCard.Partial, display.Cost(row.CostPerCard)),
+				display.Cost(row.Spent),
 			}
 		},
 	}
@@ -84,7 +85,7 @@ func spendVerb(a *App) *cobra.Command {
 	var since, until *time.Time
 	var group *client.SpendGroup
 	board := cmd.Flags().String("board", "", "only this `BOARD`")
-	timeFlag(cmd, &since, "since", "runs that began since this `TIME` (default 30d)", scalar.Past)
+	timeFlag(cmd, &since, "since", "what was reported since this `TIME` (default 30d)", scalar.Past)
 	timeFlag(cmd, &until, "until", "and before this `TIME`", scalar.Past)
 	wordFlag(cmd, &group, "by", "a row for each `GROUP`", client.AllSpendGroup)
 	zone := a.zoneFlag(cmd)
@@ -100,7 +101,7 @@ func spendVerb(a *App) *cobra.Command {
 			row: func(row client.SpendRow) []string {
 				return []string{
 					cmp.Or(client.Value(row.Key), yes(by == client.SpendGroupTotal, "all"), "(none)"), strconv.Itoa(row.Runs), fmt.Sprint(row.Tokens),
-					yes(row.Runs > row.RunsWithoutCost, display.Dollars(&row.CostUsd)), strconv.Itoa(row.RunsWithoutCost),
+					display.Cost(row.Cost), strconv.Itoa(row.RunsWithoutCost),
 				}
 			},
 		}.list(a, answer.Spend)

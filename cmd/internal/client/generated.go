@@ -958,7 +958,7 @@ type Cap struct {
 	Per Period `json:"per"`
 	// The zone in which its periods begin.
 	TimeZone string `json:"timeZone"`
-	// What runs have reported in this period.
+	// What runs have reported in this period, on the boards that the caller sees.
 	SpentUsd float64 `json:"spentUsd"`
 	// Whether it is holding work back.
 	Reached bool `json:"reached"`
@@ -966,6 +966,8 @@ type Cap struct {
 	ResetsAt time.Time `json:"resetsAt"`
 	// The agents under it that have reported no cost, so that it cannot see what they spend.
 	UnseenAgents []string `json:"unseenAgents"`
+	// The same, with whether it is whole.
+	Spent Cost `json:"spent"`
 }
 
 // GetId returns Cap.Id, and is useful for accessing the field via an interface.
@@ -1000,6 +1002,9 @@ func (v *Cap) GetResetsAt() time.Time { return v.ResetsAt }
 
 // GetUnseenAgents returns Cap.UnseenAgents, and is useful for accessing the field via an interface.
 func (v *Cap) GetUnseenAgents() []string { return v.UnseenAgents }
+
+// GetSpent returns Cap.Spent, and is useful for accessing the field via an interface.
+func (v *Cap) GetSpent() Cost { return v.Spent }
 
 // CapDeleteCapDeleteCapPayload includes the requested fields of the GraphQL type CapPayload.
 // The GraphQL type's documentation follows.
@@ -5794,6 +5799,28 @@ func (v *ContractInput) GetScope() []string { return v.Scope }
 // GetVerification returns ContractInput.Verification, and is useful for accessing the field via an interface.
 func (v *ContractInput) GetVerification() *string { return v.Verification }
 
+// Cost includes the GraphQL fields of Cost requested by the fragment Cost.
+// The GraphQL type's documentation follows.
+//
+// A sum of money, and how far to trust it. One that is neither partial nor estimated is whole.
+type Cost struct {
+	// US dollars. Null if it is partial and no part of it is known.
+	Usd *float64 `json:"usd"`
+	// Whether the true sum may be higher: a run reported no cost, or the caller does not see every board that counts.
+	Partial bool `json:"partial"`
+	// Whether some of it was worked out from tokens and prices.
+	Estimated bool `json:"estimated"`
+}
+
+// GetUsd returns Cost.Usd, and is useful for accessing the field via an interface.
+func (v *Cost) GetUsd() *float64 { return v.Usd }
+
+// GetPartial returns Cost.Partial, and is useful for accessing the field via an interface.
+func (v *Cost) GetPartial() bool { return v.Partial }
+
+// GetEstimated returns Cost.Estimated, and is useful for accessing the field via an interface.
+func (v *Cost) GetEstimated() bool { return v.Estimated }
+
 // CurrentRunCurrentRun includes the requested fields of the GraphQL type Run.
 // The GraphQL type's documentation follows.
 //
@@ -5931,7 +5958,7 @@ type DigestKind string
 const (
 	// The caller's inbox, as it is now.
 	DigestKindNeedsYou DigestKind = "NEEDS_YOU"
-	// The cards that their repo holds up until a person acts, as it is now.
+	// What waits for a person now: the cards that their repo holds up, the caps that are reached, and the boards that a restore paused.
 	DigestKindStuck DigestKind = "STUCK"
 	// The cards whose change landed.
 	DigestKindLanded DigestKind = "LANDED"
@@ -5943,7 +5970,7 @@ const (
 	DigestKindFlaky DigestKind = "FLAKY"
 	// The agents that were paused and the caps that were reached, with how long that lasted.
 	DigestKindPaused DigestKind = "PAUSED"
-	// What runs or waits to, and the recurring cards of the coming day.
+	// What runs, or will with nobody's help, and the recurring cards that the coming day will make.
 	DigestKindNext DigestKind = "NEXT"
 )
 
@@ -6007,7 +6034,7 @@ func (v *DigestSection) GetLines() []DigestLine { return v.Lines }
 //
 // What some runs spent.
 type DigestSpend struct {
-	// How many runs. A person's run that reported no usage is left out.
+	// How many runs began or reported in the period. A person's run that reported no usage is left out.
 	Runs int `json:"runs"`
 	// The tokens that they reported.
 	Tokens int64 `json:"tokens"`
@@ -6015,6 +6042,8 @@ type DigestSpend struct {
 	CostUsd float64 `json:"costUsd"`
 	// How many of them reported no cost, and so are missing from `costUsd`.
 	RunsWithoutCost int `json:"runsWithoutCost"`
+	// The cost, with whether it is whole.
+	Cost Cost `json:"cost"`
 }
 
 // GetRuns returns DigestSpend.Runs, and is useful for accessing the field via an interface.
@@ -6028,6 +6057,9 @@ func (v *DigestSpend) GetCostUsd() float64 { return v.CostUsd }
 
 // GetRunsWithoutCost returns DigestSpend.RunsWithoutCost, and is useful for accessing the field via an interface.
 func (v *DigestSpend) GetRunsWithoutCost() int { return v.RunsWithoutCost }
+
+// GetCost returns DigestSpend.Cost, and is useful for accessing the field via an interface.
+func (v *DigestSpend) GetCost() Cost { return v.Cost }
 
 // Event includes the GraphQL fields of Event requested by the fragment Event.
 // The GraphQL type's documentation follows.
@@ -7818,6 +7850,8 @@ type Member struct {
 	PausedUntil *time.Time `json:"pausedUntil"`
 	// Why the board paused it. Null if it is not paused, or was paused by hand.
 	PauseReason *string `json:"pauseReason"`
+	// Names the cap that keeps it from all its work, and says until when. Null if none does.
+	CapReason *string `json:"capReason"`
 	// When it last used the board, to within a minute.
 	LastSeenAt *time.Time `json:"lastSeenAt"`
 	// A disabled member's credentials are refused, and it gets no work.
@@ -7858,6 +7892,9 @@ func (v *Member) GetPausedUntil() *time.Time { return v.PausedUntil }
 // GetPauseReason returns Member.PauseReason, and is useful for accessing the field via an interface.
 func (v *Member) GetPauseReason() *string { return v.PauseReason }
 
+// GetCapReason returns Member.CapReason, and is useful for accessing the field via an interface.
+func (v *Member) GetCapReason() *string { return v.CapReason }
+
 // GetLastSeenAt returns Member.LastSeenAt, and is useful for accessing the field via an interface.
 func (v *Member) GetLastSeenAt() *time.Time { return v.LastSeenAt }
 
@@ -7869,6 +7906,27 @@ func (v *Member) GetVersion() int { return v.Version }
 
 // GetTeam returns Member.Team, and is useful for accessing the field via an interface.
 func (v *Member) GetTeam() *TeamRef { return v.Team }
+
+// MemberAgesMembersMember includes the requested fields of the GraphQL type Member.
+// The GraphQL type's documentation follows.
+//
+// A person or a bot on the roster.
+type MemberAgesMembersMember struct {
+	// When it joined the roster.
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// GetCreatedAt returns MemberAgesMembersMember.CreatedAt, and is useful for accessing the field via an interface.
+func (v *MemberAgesMembersMember) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// MemberAgesResponse is returned by MemberAges on success.
+type MemberAgesResponse struct {
+	// The roster, people and bots alike, by name.
+	Members []MemberAgesMembersMember `json:"members"`
+}
+
+// GetMembers returns MemberAgesResponse.Members, and is useful for accessing the field via an interface.
+func (v *MemberAgesResponse) GetMembers() []MemberAgesMembersMember { return v.Members }
 
 // A new member.
 type MemberCreateInput struct {
@@ -8775,8 +8833,13 @@ func (v *ReceiverListResponse) GetReceivers() []Receiver { return v.Receivers }
 type ReceiverSetInput struct {
 	// Up to 100 characters, and no secret.
 	Name string `json:"name"`
-	// An object of up to 512 KB.
-	Place json.RawMessage `json:"place"`
+	// An object of up to 512 KB. Left out, the place and the problem stay as they are.
+	Place *json.RawMessage `json:"place,omitzero"`
+	// A name that this notifier has made up for itself. It takes the receiver by giving no `place`, and keeps it by calling
+	// at least once a minute. Any other notifier gets `LEASE_LOST` meanwhile.
+	Notifier *string `json:"notifier,omitzero"`
+	// Lets another notifier take the receiver at once.
+	Leaving *bool `json:"leaving,omitzero"`
 	// Why it is failing. Left out, it is not.
 	Problem *string `json:"problem,omitzero"`
 	// Makes a repeat of this write harmless.
@@ -8787,7 +8850,13 @@ type ReceiverSetInput struct {
 func (v *ReceiverSetInput) GetName() string { return v.Name }
 
 // GetPlace returns ReceiverSetInput.Place, and is useful for accessing the field via an interface.
-func (v *ReceiverSetInput) GetPlace() json.RawMessage { return v.Place }
+func (v *ReceiverSetInput) GetPlace() *json.RawMessage { return v.Place }
+
+// GetNotifier returns ReceiverSetInput.Notifier, and is useful for accessing the field via an interface.
+func (v *ReceiverSetInput) GetNotifier() *string { return v.Notifier }
+
+// GetLeaving returns ReceiverSetInput.Leaving, and is useful for accessing the field via an interface.
+func (v *ReceiverSetInput) GetLeaving() *bool { return v.Leaving }
 
 // GetProblem returns ReceiverSetInput.Problem, and is useful for accessing the field via an interface.
 func (v *ReceiverSetInput) GetProblem() *string { return v.Problem }
@@ -8802,10 +8871,15 @@ func (v *ReceiverSetInput) GetIdempotencyKey() *string { return v.IdempotencyKey
 type ReceiverSetReceiverSetReceiver struct {
 	// What its notifier calls it.
 	Name string `json:"name"`
+	// Its notifier's own note of what has been sent.
+	Place json.RawMessage `json:"place"`
 }
 
 // GetName returns ReceiverSetReceiverSetReceiver.Name, and is useful for accessing the field via an interface.
 func (v *ReceiverSetReceiverSetReceiver) GetName() string { return v.Name }
+
+// GetPlace returns ReceiverSetReceiverSetReceiver.Place, and is useful for accessing the field via an interface.
+func (v *ReceiverSetReceiverSetReceiver) GetPlace() json.RawMessage { return v.Place }
 
 // ReceiverSetResponse is returned by ReceiverSet on success.
 type ReceiverSetResponse struct {
@@ -9988,7 +10062,7 @@ var AllSpendGroup = []SpendGroup{
 
 // SpendResponse is returned by Spend on success.
 type SpendResponse struct {
-	// Adds up the runs that began from `since` and before `until`, whether their cards were finished, archived or purged.
+	// Adds up what runs reported from `since` and before `until`, whether their cards were finished, archived or purged.
 	// The default is the 30 days up to now, or up to `until`. Days are those of `timeZone` (default: UTC).
 	Spend []SpendRow `json:"spend"`
 }
@@ -10003,7 +10077,7 @@ func (v *SpendResponse) GetSpend() []SpendRow { return v.Spend }
 type SpendRow struct {
 	// The day (`2027-01-31`), agent, project or model. Null for the total, and for runs that have none.
 	Key *string `json:"key"`
-	// How many runs. A person's run that reported no usage is left out.
+	// How many runs began or reported in the period. A person's run that reported no usage is left out.
 	Runs int `json:"runs"`
 	// The tokens that they reported.
 	Tokens int64 `json:"tokens"`
@@ -10011,6 +10085,8 @@ type SpendRow struct {
 	CostUsd float64 `json:"costUsd"`
 	// How many of them reported no cost, and so are missing from `costUsd`.
 	RunsWithoutCost int `json:"runsWithoutCost"`
+	// The cost, with whether it is whole.
+	Cost Cost `json:"cost"`
 }
 
 // GetKey returns SpendRow.Key, and is useful for accessing the field via an interface.
@@ -10028,6 +10104,9 @@ func (v *SpendRow) GetCostUsd() float64 { return v.CostUsd }
 // GetRunsWithoutCost returns SpendRow.RunsWithoutCost, and is useful for accessing the field via an interface.
 func (v *SpendRow) GetRunsWithoutCost() int { return v.RunsWithoutCost }
 
+// GetCost returns SpendRow.Cost, and is useful for accessing the field via an interface.
+func (v *SpendRow) GetCost() Cost { return v.Cost }
+
 // Spent includes the requested fields of the GraphQL type Spent.
 // The GraphQL type's documentation follows.
 //
@@ -10043,6 +10122,8 @@ type Spent struct {
 	Wakes int `json:"wakes"`
 	// Cost in US dollars, as the workers reported it. 0 if none did.
 	CostUsd float64 `json:"costUsd"`
+	// The cost, with whether it is whole.
+	Cost Cost `json:"cost"`
 }
 
 // GetTurns returns Spent.Turns, and is useful for accessing the field via an interface.
@@ -10060,6 +10141,9 @@ func (v *Spent) GetWakes() int { return v.Wakes }
 // GetCostUsd returns Spent.CostUsd, and is useful for accessing the field via an interface.
 func (v *Spent) GetCostUsd() float64 { return v.CostUsd }
 
+// GetCost returns Spent.Cost, and is useful for accessing the field via an interface.
+func (v *Spent) GetCost() Cost { return v.Cost }
+
 // SpentTotal includes the requested fields of the GraphQL type Spent.
 // The GraphQL type's documentation follows.
 //
@@ -10071,6 +10155,8 @@ type SpentTotal struct {
 	Tokens int64 `json:"tokens"`
 	// Cost in US dollars, as the workers reported it. 0 if none did.
 	CostUsd float64 `json:"costUsd"`
+	// The cost, with whether it is whole.
+	Cost Cost `json:"cost"`
 }
 
 // GetTurns returns SpentTotal.Turns, and is useful for accessing the field via an interface.
@@ -10081,6 +10167,9 @@ func (v *SpentTotal) GetTokens() int64 { return v.Tokens }
 
 // GetCostUsd returns SpentTotal.CostUsd, and is useful for accessing the field via an interface.
 func (v *SpentTotal) GetCostUsd() float64 { return v.CostUsd }
+
+// GetCost returns SpentTotal.Cost, and is useful for accessing the field via an interface.
+func (v *SpentTotal) GetCost() Cost { return v.Cost }
 
 // What a row of `stats` covers.
 type StatsGroup string
@@ -10130,6 +10219,10 @@ type StatsRow struct {
 	TokensPerCard *float64 `json:"tokensPerCard"`
 	// The mean cost in US dollars over all runs of a card. Null if none was reported.
 	CostUsdPerCard *float64 `json:"costUsdPerCard"`
+	// The mean cost of the cards that ran, with whether it is whole.
+	CostPerCard Cost `json:"costPerCard"`
+	// What the group spent in the period, on any card, as `Query.spend` gives it.
+	Spent Cost `json:"spent"`
 }
 
 // GetKey returns StatsRow.Key, and is useful for accessing the field via an interface.
@@ -10149,6 +10242,12 @@ func (v *StatsRow) GetTokensPerCard() *float64 { return v.TokensPerCard }
 
 // GetCostUsdPerCard returns StatsRow.CostUsdPerCard, and is useful for accessing the field via an interface.
 func (v *StatsRow) GetCostUsdPerCard() *float64 { return v.CostUsdPerCard }
+
+// GetCostPerCard returns StatsRow.CostPerCard, and is useful for accessing the field via an interface.
+func (v *StatsRow) GetCostPerCard() Cost { return v.CostPerCard }
+
+// GetSpent returns StatsRow.Spent, and is useful for accessing the field via an interface.
+func (v *StatsRow) GetSpent() Cost { return v.Spent }
 
 // StatusCount includes the GraphQL fields of StatusCount requested by the fragment StatusCount.
 // The GraphQL type's documentation follows.
@@ -13179,6 +13278,14 @@ fragment Cap on Cap {
 	reached
 	resetsAt
 	unseenAgents
+	spent {
+		... Cost
+	}
+}
+fragment Cost on Cost {
+	usd
+	partial
+	estimated
 }
 `
 
@@ -13226,6 +13333,14 @@ fragment Cap on Cap {
 	reached
 	resetsAt
 	unseenAgents
+	spent {
+		... Cost
+	}
+}
+fragment Cost on Cost {
+	usd
+	partial
+	estimated
 }
 `
 
@@ -13271,6 +13386,14 @@ fragment Cap on Cap {
 	reached
 	resetsAt
 	unseenAgents
+	spent {
+		... Cost
+	}
+}
+fragment Cost on Cost {
+	usd
+	partial
+	estimated
 }
 `
 
@@ -17066,6 +17189,9 @@ query DigestGet ($since: Time, $board: String, $first: Int) {
 			tokens
 			costUsd
 			runsWithoutCost
+			cost {
+				... Cost
+			}
 		}
 		sections {
 			kind
@@ -17079,6 +17205,11 @@ query DigestGet ($since: Time, $board: String, $first: Int) {
 			}
 		}
 	}
+}
+fragment Cost on Cost {
+	usd
+	partial
+	estimated
 }
 fragment CardRef on Card {
 	id
@@ -18228,6 +18359,7 @@ fragment Member on Member {
 	paused
 	pausedUntil
 	pauseReason
+	capReason
 	lastSeenAt
 	disabled
 	version
@@ -18261,6 +18393,36 @@ func Me(
 	return data_, err_
 }
 
+// The query executed by MemberAges.
+const MemberAges_Operation = `
+query MemberAges {
+	members {
+		createdAt
+	}
+}
+`
+
+func MemberAges(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *MemberAgesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "MemberAges",
+		Query:  MemberAges_Operation,
+	}
+
+	data_ = &MemberAgesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by MemberCreate.
 const MemberCreate_Operation = `
 mutation MemberCreate ($input: MemberCreateInput!) {
@@ -18281,6 +18443,7 @@ fragment Member on Member {
 	paused
 	pausedUntil
 	pauseReason
+	capReason
 	lastSeenAt
 	disabled
 	version
@@ -18370,6 +18533,7 @@ fragment Member on Member {
 	paused
 	pausedUntil
 	pauseReason
+	capReason
 	lastSeenAt
 	disabled
 	version
@@ -18423,6 +18587,7 @@ fragment Member on Member {
 	paused
 	pausedUntil
 	pauseReason
+	capReason
 	lastSeenAt
 	disabled
 	version
@@ -18480,6 +18645,7 @@ fragment Member on Member {
 	paused
 	pausedUntil
 	pauseReason
+	capReason
 	lastSeenAt
 	disabled
 	version
@@ -18537,6 +18703,7 @@ fragment Member on Member {
 	paused
 	pausedUntil
 	pauseReason
+	capReason
 	lastSeenAt
 	disabled
 	version
@@ -19159,6 +19326,7 @@ const ReceiverSet_Operation = `
 mutation ReceiverSet ($input: ReceiverSetInput!) {
 	receiverSet(input: $input) {
 		name
+		place
 	}
 }
 `
@@ -20277,7 +20445,15 @@ query Spend ($since: Time, $until: Time, $board: String, $timeZone: String, $gro
 		tokens
 		costUsd
 		runsWithoutCost
+		cost {
+			... Cost
+		}
 	}
+}
+fragment Cost on Cost {
+	usd
+	partial
+	estimated
 }
 `
 
@@ -20324,7 +20500,18 @@ query Stats ($board: String, $since: Time, $groupBy: StatsGroup, $timeZone: Stri
 		firstRunRate
 		tokensPerCard
 		costUsdPerCard
+		costPerCard {
+			... Cost
+		}
+		spent {
+			... Cost
+		}
 	}
+}
+fragment Cost on Cost {
+	usd
+	partial
+	estimated
 }
 `
 
@@ -21321,11 +21508,17 @@ fragment CardDetail on Card {
 		minutes
 		wakes
 		costUsd
+		cost {
+			... Cost
+		}
 	}
 	spentTotal {
 		turns
 		tokens
 		costUsd
+		cost {
+			... Cost
+		}
 	}
 	currentRun {
 		... Run
@@ -21419,6 +21612,11 @@ fragment Objection on Objection {
 	text
 	allowed
 	item
+}
+fragment Cost on Cost {
+	usd
+	partial
+	estimated
 }
 fragment Run on Run {
 	id

@@ -46,12 +46,16 @@ func itemMessage(site string, item client.InboxItem) message {
 	}
 }
 
-func crowdMessage(site string, items []client.InboxItem) message {
-	lines := []string{fmt.Sprintf("%d things need you, among them:", len(items))}
-	for _, item := range items[:mostApart] {
-		lines = append(lines, itemLine(item, 100))
+func crowdMessage(site string, count int, examples []client.InboxItem) message {
+	text := fmt.Sprintf("%d things need you", count)
+	m := message{Text: text + ".", URL: site + "/inbox", subject: "Board: " + text}
+	if len(examples) > 0 {
+		m.Text = text + ", among them:"
 	}
-	return message{Text: strings.Join(lines, "\n"), URL: site + "/inbox", subject: fmt.Sprintf("Board: %d things need you", len(items))}
+	for _, item := range examples {
+		m.Text += "\n" + itemLine(item, 100)
+	}
+	return m
 }
 
 func eventMessage(site string, event client.Change) message {

@@ -83,7 +83,11 @@ func newStandIn(t *testing.T) *standIn {
 	s := &standIn{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if s.down.Load() {
+		if strings.Contains(string(body), "Unwelcome") {
+			s.refused.add(letter{r.Header, string(body)})
+			http.Error(w, "{}", http.StatusBadRequest)
+			return
+		} else if s.down.Load() {
 			s.refused.add(letter{r.Header, string(body)})
 			http.Error(w, fmt.Sprintf(`{"error": "no topic %s"}`, r.URL.Path), http.StatusServiceUnavailable)
 			return
@@ -128,9 +132,15 @@ func newSite(t *testing.T) *site {
 
 func (s *site) notify(addresses ...notify.Address) (stop func()) {
 	s.t.Helper()
+	return s.start("sending what", addresses...)
+}
+
+// start returns once the notifier has said these words of each address.
+func (s *site) start(words string, addresses ...notify.Address) (stop func()) {
+	s.t.Helper()
 	receivers, err := notify.OpenAll(addresses, func(string) string { return secret })
 	must(s.t, err)
-	started := len(s.said.with("sending what"))
+	started := len(s.said.with(words))
 	n := notify.Notifier{Board: s.board, Receivers: receivers, Say: func(format string, args ...any) { s.said.add(letter{body: fmt.Sprintf(format, args...)}) }}
 	must(s.t, n.Locate(s.t.Context()))
 	ctx, cancel := context.WithCancel(s.t.Context())
@@ -141,7 +151,7 @@ func (s *site) notify(addresses ...notify.Address) (stop func()) {
 		must(s.t, <-ended)
 	})
 	s.t.Cleanup(stop)
-	until(s.t, "the start", func() bool { return len(s.said.with("sending what")) == started+len(addresses) })
+	until(s.t, "the start", func() bool { return len(s.said.with(words)) == started+len(addresses) })
 	return stop
 }
 
@@ -254,13 +264,41 @@ func TestADeadReceiverDelaysNoOtherAndNeverGetsWhatWasDealtWith(t *testing.T) {
 	until(t, "the board to know", func() bool { return !strings.Contains(s.receivers(), "no topic") })
 }
 
+func TestAMessageThatIsAlwaysRefusedHoldsNoOtherBack(t *testing.T) {
+	s, hook, ntfy := newSite(t), newStandIn(t), newStandIn(t)
+	s.notify(notify.Address{URL: "http://" + hook.host, Events: []string{"inbox", "created"}}, ntfy.asNtfy())
+	s.hold("Unwelcome", 3)
+	hook.refused.await(t, "Unwelcome")
+	s.hold("Fine", 30)
+	s.hold("Unwelcome too", 1)
+	s.hold("Fine as well", 30)
+	until(t, "every other item and event", func() bool { return len(hook.got.with("Fine")) == 120 })
+	ntfy.got.await(t, "things need you")
+	until(t, "the refused events to be kept", func() bool { return strings.Contains(s.receivers(), `"refused"`) && strings.Contains(s.receivers(), "400") })
+}
+
+func TestOfTwoNotifiersOneSendsAndTheOtherTakesOver(t *testing.T) {
+	s, hook := newSite(t), newStandIn(t)
+	address := notify.Address{URL: "http://" + hook.host}
+	stop := s.notify(address)
+	s.start("another notifier", address)
+	s.hold("First", 1)
+	until(t, "its place to be saved", func() bool { return strings.Contains(s.receivers(), "approval:") })
+	stop()
+	s.hold("Second", 1)
+	hook.got.await(t, "Second")
+	if all := hook.got.with(""); len(all) != 2 {
+		t.Errorf("%d messages came", len(all))
+	}
+}
+
 func TestOneDigestComesHoweverManyDaysWereMissed(t *testing.T) {
 	s, ntfy := newSite(t), newStandIn(t)
 	address := ntfy.asNtfy()
 	address.Digest, address.Zone = time.Now().UTC().Add(12*time.Hour).Format("15:04"), "UTC"
 	s.notify(address)()
 	storetest.Exec(t, s.DatabaseURL, `UPDATE board_private.receivers SET place = place || jsonb_build_object('digest', now() - interval '3 days')`)
-	card, err := client.CardCreate(t.Context(), s.board, client.CardCreateInput{Title: "Tomorrow's"})
+	card, err := client.CardCreate(t.Context(), s.board, client.CardCreateInput{Title: "Tomorrow's", Assignee: new("owner")})
 	must(t, err)
 	s.notify(address)
 	ntfy.got.await(t, s.URL+"/cards/"+card.CardCreate.Card.Id)

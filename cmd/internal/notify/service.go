@@ -1,12 +1,16 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/router"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
@@ -20,6 +24,14 @@ type service struct {
 
 func newService(address *url.URL) (*service, error) {
 	name, _, _ := strings.Cut(address.Scheme, "+")
+	if name == "discord" {
+		// Left to split a message at its lines, shoutrrr loses the first of more than ten.
+		options := address.Query()
+		maps.DeleteFunc(options, func(key string, _ []string) bool { return strings.EqualFold(key, "splitLines") })
+		options.Set("splitLines", "no")
+		address = new(*address)
+		address.RawQuery = options.Encode()
+	}
 	routes := &router.ServiceRouter{}
 	one, err := routes.NewService(name)
 	if err != nil {
@@ -47,5 +59,29 @@ func (s *service) send(_ context.Context, m message) error {
 	case "slack":
 		text = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
 	}
-	return errors.Join(s.routes.Send(text+"\n"+m.URL, &params)...)
+	for _, part := range split(text+"\n"+m.URL, cmp.Or(longest[s.address.Scheme], usualLongest)) {
+		if err := errors.Join(s.routes.Send(part, &params)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// usualLongest is the most bytes in one message. Telegram, ntfy and others take 4,096.
+const usualLongest = 4000
+
+var longest = map[string]int{"smtp": math.MaxInt, "discord": 1900, "pushover": 1000, "pagerduty": 1000}
+
+// split cuts a text into parts of at most so many bytes: at the end of a line, or else between two characters.
+func split(text string, most int) (parts []string) {
+	for len(text) > most {
+		end := strings.LastIndexByte(text[:most+1], '\n')
+		if end <= 0 {
+			for end = most; !utf8.RuneStart(text[end]); {
+				end--
+			}
+		}
+		parts, text = append(parts, text[:end]), strings.TrimLeft(text[end:], "\n")
+	}
+	return append(parts, text)
 }

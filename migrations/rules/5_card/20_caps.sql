@@ -10,6 +10,11 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT format('cap of %s a %s on %s', dollars(k.usd), k.per, coalesce(k.agent, 'the project ' || k.project_slug, 'the board ' || k.board_slug, 'everything'))
 $$;
 
+CREATE OR REPLACE FUNCTION period_start(k caps) RETURNS timestamptz
+LANGUAGE sql STABLE AS $$
+    SELECT date_trunc(k.per, now() AT TIME ZONE k.time_zone) AT TIME ZONE k.time_zone
+$$;
+
 CREATE OR REPLACE FUNCTION period_end(k caps) RETURNS timestamptz
 LANGUAGE sql STABLE AS $$
     SELECT (date_trunc(k.per, now() AT TIME ZONE k.time_zone) + ('1 ' || k.per)::interval) AT TIME ZONE k.time_zone
@@ -19,6 +24,16 @@ CREATE OR REPLACE FUNCTION covers(k caps, agent text, project text, board text) 
 LANGUAGE sql IMMUTABLE AS $$
     SELECT (k.agent IS NULL OR k.agent = $2) AND (k.project_slug IS NULL OR k.project_slug = $3) AND (k.board_slug IS NULL OR k.board_slug = $4)
 $$;
+
+CREATE OR REPLACE FUNCTION cap_cost(k caps, seen text[], with_deleted boolean) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    since timestamptz := period_start(k);
+BEGIN
+    RETURN (
+        SELECT cost_of(sum(s.usd), bool_or(s.usd IS NULL), bool_or(s.estimated)) FROM spending(since) s
+        WHERE covers(k, s.agent, s.project_slug, s.board_slug) AND is_seen_spend(s.board_slug, seen, with_deleted));
+END $$;
 
 CREATE OR REPLACE FUNCTION reached_caps() RETURNS SETOF caps
 LANGUAGE sql STABLE AS $$
@@ -50,11 +65,6 @@ BEGIN
     RETURN reason;
 END $$;
 
-CREATE OR REPLACE FUNCTION cap_mark(k caps, spent numeric) RETURNS int
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT CASE WHEN spent >= k.usd THEN 100 WHEN spent >= k.usd * 0.8 THEN 80 ELSE 0 END
-$$;
-
 CREATE OR REPLACE FUNCTION withdraw_cap_news(cap bigint, actor text, why text) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     WITH cleared AS (
@@ -65,134 +75,143 @@ LANGUAGE sql VOLATILE AS $$
     FROM cleared a JOIN cards c ON c.id = a.card_id
 $$;
 
--- Tells people that a run on this locked card has taken a cap past a mark.
-CREATE OR REPLACE FUNCTION announce_cap(k caps, spent numeric, c cards, agent text) RETURNS void
+-- Warns, on a locked card, that a cap is 80% spent. All who see the card read it, so only what they all see counts here.
+CREATE OR REPLACE FUNCTION warn_of_cap(k caps, c cards, agent text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    mark int := cap_mark(k, spent);
+    seen text[] := boards_seen('member', (board_of(c)).team_slug);
+    spent numeric := cap_cost(k, seen, false) ->> 'usd';
     item card_attention;
 BEGIN
-    PERFORM withdraw_cap_news(k.id, agent, 'There is later news of this cap.');
-    INSERT INTO card_attention (card_id, raised_by, reason)
-    VALUES (c.id, agent, CASE mark
-        WHEN 100 THEN format('The %s is reached, so that work waits until %s. To go on sooner, raise it: `board cap set%s --per %s --usd SUM`', cap_name(k),
-            utc(period_end(k)), coalesce(' --agent ' || k.agent, ' --project ' || k.project_slug, ' --board ' || k.board_slug, ''), k.per)
-        ELSE format('The %s is 80%% spent: %s so far.', cap_name(k), dollars(spent)) END)
-    RETURNING * INTO item;
-    PERFORM emit(c.board_slug, c.id, 'attention_raised', agent,
-        jsonb_build_object('attention_id', item.id, 'excerpt', item.reason, 'cap', k.id, 'percent', mark));
-    UPDATE cap_sums s SET told = mark, attention_id = item.id WHERE s.cap_id = k.id;
-    INSERT INTO pauses (cap_id, reason, card_id, ends_at) SELECT k.id, format('The %s was reached.', cap_name(k)), c.id, period_end(k) WHERE mark = 100;
+    IF spent >= k.usd * 0.8 THEN
+        PERFORM withdraw_cap_news(k.id, agent, 'There is later news of this cap.');
+        INSERT INTO card_attention (card_id, raised_by, reason)
+        VALUES (c.id, agent, format('The %s is 80%% spent.', cap_name(k))) RETURNING * INTO item;
+        PERFORM emit(c.board_slug, c.id, 'attention_raised', agent,
+            jsonb_build_object('attention_id', item.id, 'excerpt', item.reason, 'cap', k.id, 'percent', 80));
+        UPDATE cap_sums s SET told = 80, attention_id = item.id WHERE s.cap_id = k.id;
+    END IF;
+END $$;
+
+-- Follows a change in a cap or its sum, and keeps the record of when it held work back. Its inbox item is a holdup.
+CREATE OR REPLACE FUNCTION note_cap(k caps, total cap_sums) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    why text := format('The %s was reached.', cap_name(k));
+    reached boolean := total.spent >= k.usd;
+BEGIN
+    UPDATE pauses p SET ends_at = now() WHERE p.cap_id = k.id AND p.ends_at > now() AND NOT (reached AND (p.reason, p.ends_at) = (why, total.ends_at));
+    INSERT INTO pauses (cap_id, reason, card_id, ends_at) SELECT k.id, why, total.last_card_id, total.ends_at
+    WHERE reached AND NOT EXISTS (SELECT FROM pauses p WHERE p.cap_id = k.id AND p.ends_at > now());
+    PERFORM withdraw_cap_news(k.id, a.raised_by, 'There is later news of this cap.')
+    FROM card_attention a WHERE a.id = total.attention_id AND (reached OR total.spent < k.usd * 0.8);
+    UPDATE cap_sums s SET told = CASE WHEN reached THEN 100 WHEN s.spent >= k.usd * 0.8 THEN least(s.told, 80) ELSE 0 END WHERE s.cap_id = k.id;
+END $$;
+
+-- Works a cap's sum out afresh. The caller holds the lock 'caps'.
+CREATE OR REPLACE FUNCTION count_cap(k caps) RETURNS void
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    since timestamptz := period_start(k);
+    total cap_sums;
+BEGIN
+    INSERT INTO cap_sums AS t (cap_id, ends_at, spent, told, last_card_id)
+    SELECT k.id, period_end(k), coalesce(sum(s.usd), 0), 0, (array_agg(s.card_id ORDER BY s.at DESC) FILTER (WHERE s.usd > 0 AND s.card_id IS NOT NULL))[1]
+    FROM spending(since) s WHERE covers(k, s.agent, s.project_slug, s.board_slug)
+    ON CONFLICT (cap_id) DO UPDATE SET ends_at = excluded.ends_at, spent = excluded.spent, last_card_id = excluded.last_card_id,
+        told = CASE WHEN t.ends_at = excluded.ends_at THEN t.told ELSE 0 END
+    RETURNING * INTO total;
+    PERFORM note_cap(k, total);
 END $$;
 
 -- A run that no cap covers takes no lock here.
-CREATE OR REPLACE FUNCTION add_to_caps() RETURNS trigger
-LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION add_to_caps(r card_runs, more numeric) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    more numeric := NEW.cost_usd::numeric - coalesce(OLD.cost_usd::numeric, 0);
-    c cards;
+    c cards := (SELECT s FROM cards s WHERE s.id = r.card_id);
     k caps;
     total cap_sums;
 BEGIN
-    IF NOT EXISTS (SELECT FROM caps) THEN
-        RETURN NULL;
+    IF NOT EXISTS (SELECT FROM caps s WHERE covers(s, r.agent, c.project_slug, c.board_slug)) THEN
+        RETURN;
     END IF;
-    SELECT * INTO c FROM cards s WHERE s.id = NEW.card_id;
-    IF EXISTS (SELECT FROM caps s WHERE covers(s, NEW.agent, c.project_slug, c.board_slug)) THEN
-        PERFORM take_contended_lock('caps', '2s');
-        FOR k IN SELECT * FROM caps s WHERE covers(s, NEW.agent, c.project_slug, c.board_slug) ORDER BY s.id LOOP
-            UPDATE cap_sums s SET ends_at = period_end(k), spent = 0, told = 0 WHERE s.cap_id = k.id AND s.ends_at <= now();
-            UPDATE cap_sums s SET spent = greatest(s.spent + more, 0) WHERE s.cap_id = k.id RETURNING * INTO total;
-            PERFORM announce_cap(k, total.spent, c, NEW.agent) WHERE cap_mark(k, total.spent) > total.told;
-        END LOOP;
-    END IF;
-    RETURN NULL;
+    PERFORM take_contended_lock('caps', '2s');
+    FOR k IN SELECT * FROM caps s WHERE covers(s, r.agent, c.project_slug, c.board_slug) ORDER BY s.id LOOP
+        IF more < 0 THEN
+            PERFORM count_cap(k);
+            CONTINUE;
+        END IF;
+        UPDATE cap_sums s SET ends_at = period_end(k), spent = 0, told = 0 WHERE s.cap_id = k.id AND s.ends_at <= now();
+        UPDATE cap_sums s SET spent = s.spent + more, last_card_id = c.id WHERE s.cap_id = k.id RETURNING * INTO total;
+        IF total.spent >= k.usd AND total.told < 100 THEN
+            PERFORM note_cap(k, total);
+        ELSIF total.spent >= k.usd * 0.8 AND total.told < 80 THEN
+            PERFORM warn_of_cap(k, c, r.agent);
+        END IF;
+    END LOOP;
 END $$;
 
-CREATE OR REPLACE TRIGGER caps AFTER UPDATE OF cost_usd ON card_runs
-FOR EACH ROW WHEN (NEW.cost_usd <> coalesce(OLD.cost_usd, 0) AND NOT NEW.imported) EXECUTE FUNCTION add_to_caps();
-
--- A new cap, or one in a new zone, starts from the runs that began in its period.
-CREATE OR REPLACE FUNCTION count_cap() RETURNS trigger
+CREATE OR REPLACE FUNCTION note_spending() RETURNS trigger
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
-    began timestamptz := date_trunc(NEW.per, now(), NEW.time_zone);
-    so_far numeric := (SELECT s.spent FROM cap_sums s WHERE s.cap_id = NEW.id AND s.ends_at = period_end(NEW));
+    more numeric := coalesce(NEW.cost_usd::numeric, 0) - coalesce(OLD.cost_usd::numeric, 0);
 BEGIN
-    IF so_far IS NULL THEN
-        SELECT coalesce(sum(r.cost_usd::numeric), 0) INTO so_far
-        FROM (
-            SELECT s.agent, c.project_slug, c.board_slug, s.claimed_at, s.cost_usd FROM card_runs s JOIN cards c ON c.id = s.card_id
-            UNION ALL SELECT p.agent, p.project_slug, p.board_slug, p.claimed_at, p.cost_usd FROM purged_runs p) r
-        WHERE r.claimed_at >= began AND covers(NEW, r.agent, r.project_slug, r.board_slug);
+    -- An import brings a run's charges with it.
+    IF NOT is_importing() THEN
+        PERFORM charge_run(NEW.id, coalesce(NEW.tokens, 0) - coalesce(OLD.tokens, 0), more);
+        PERFORM add_to_caps(NEW, more) WHERE more <> 0 AND EXISTS (SELECT FROM caps);
     END IF;
-    INSERT INTO cap_sums AS s VALUES (NEW.id, period_end(NEW), so_far, cap_mark(NEW, so_far))
-    ON CONFLICT (cap_id) DO UPDATE SET ends_at = excluded.ends_at, spent = excluded.spent, told = excluded.told;
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE TRIGGER sums AFTER INSERT OR UPDATE OF usd, time_zone ON caps FOR EACH ROW EXECUTE FUNCTION count_cap();
-CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON caps FOR EACH ROW EXECUTE FUNCTION announce_change('cap');
+-- A long run that told no cost is charged nothing as it ends, so that the sum of that period is known to be partial.
+CREATE OR REPLACE TRIGGER spending AFTER UPDATE OF cost_usd, tokens ON card_runs FOR EACH ROW
+WHEN (NOT NEW.imported AND ((NEW.cost_usd, NEW.tokens) IS DISTINCT FROM (OLD.cost_usd, OLD.tokens)
+    OR NEW.cost_usd IS NULL AND OLD.finished_at IS NULL AND NEW.finished_at > NEW.claimed_at + interval '1 minute'))
+EXECUTE FUNCTION note_spending();
 
-CREATE OR REPLACE FUNCTION lift_cap(who caller, k caps, why text) RETURNS void
-LANGUAGE sql VOLATILE AS $$
-    SELECT withdraw_cap_news(k.id, who.name, why);
-    UPDATE pauses p SET ends_at = now() WHERE p.cap_id = k.id AND p.ends_at > now()
-$$;
-
--- The cap that these arguments name, whether or not it exists yet. With no period, it is the only one there, or else the day's.
-CREATE OR REPLACE FUNCTION cap_on(who caller, agent text, project text, board text, per text) RETURNS caps
-LANGUAGE plpgsql VOLATILE AS $$
-#variable_conflict use_variable
-DECLARE
-    k caps;
-    there caps[];
+CREATE OR REPLACE FUNCTION count_changed_cap() RETURNS trigger
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM require_person(who, 'change a cap');
-    PERFORM refuse('INVALID', 'a cap is on one agent, one project or one board, or with none of them on everything') WHERE num_nonnulls(agent, project, board) > 1;
-    k.agent := CASE WHEN agent IS NOT NULL THEN (find_member('agent', agent)).name END;
-    k.project_slug := CASE WHEN project IS NOT NULL THEN (find_project(project)).slug END;
-    k.board_slug := CASE WHEN board IS NOT NULL THEN (find_board(who, board)).slug END;
-    k.per := checked_word('per', per, '{day,week,month}');
-    PERFORM take_contended_lock('caps', '2s');
-    there := ARRAY(
-        SELECT s FROM caps s WHERE (s.agent, s.project_slug, s.board_slug, s.per) IS NOT DISTINCT FROM (k.agent, k.project_slug, k.board_slug, coalesce(k.per, s.per)));
-    PERFORM refuse_value('per', 'is needed, since there are caps for several periods: day, week or month') WHERE cardinality(there) > 1;
-    k.per := coalesce(k.per, 'day');
-    RETURN coalesce(there[1], k);
+    PERFORM count_cap(NEW);
+    RETURN NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION cap_set(
-    who caller, usd double precision, per text DEFAULT NULL, agent text DEFAULT NULL, project text DEFAULT NULL, board text DEFAULT NULL, time_zone text DEFAULT NULL
-) RETURNS caps
-LANGUAGE plpgsql VOLATILE AS $$
-DECLARE
-    k caps := cap_on(who, agent, project, board, per);
+CREATE OR REPLACE TRIGGER sums AFTER INSERT OR UPDATE OF usd, time_zone ON caps FOR EACH ROW EXECUTE FUNCTION count_changed_cap();
+
+CREATE OR REPLACE FUNCTION count_all_caps() RETURNS trigger
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 BEGIN
-    k.usd := checked_range('usd: the sum', coalesce(usd, 0), 0.01, 1e9);
-    k.time_zone := checked_zone(coalesce(time_zone, k.time_zone));
-    IF k.id IS NULL THEN
-        INSERT INTO caps (agent, project_slug, board_slug, per, usd, time_zone)
-        VALUES (k.agent, k.project_slug, k.board_slug, k.per, k.usd, k.time_zone) RETURNING * INTO k;
-    ELSE
-        UPDATE caps s SET usd = k.usd, time_zone = k.time_zone WHERE s.id = k.id AND (s.usd, s.time_zone) <> (k.usd, k.time_zone);
-        IF FOUND AND k.id NOT IN (SELECT s.id FROM reached_caps() s) THEN
-            PERFORM lift_cap(who, k, format('It is now a %s.', cap_name(k)));
-        END IF;
+    PERFORM take_lock('caps') WHERE EXISTS (SELECT FROM caps);
+    PERFORM count_cap(k) FROM caps k;
+    RETURN NULL;
+END $$;
+
+-- An import writes its marks once it has written its runs.
+CREATE OR REPLACE TRIGGER spending AFTER INSERT ON import_marks FOR EACH STATEMENT EXECUTE FUNCTION count_all_caps();
+
+-- What a card has spent goes with it to another project or board. In a renaming, one of the two names is not there.
+CREATE OR REPLACE FUNCTION move_spending() RETURNS trigger
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
+DECLARE
+    changed caps[] := ARRAY(
+        SELECT k FROM caps k WHERE k.agent IS NULL
+            AND (covers(k, NULL, OLD.project_slug, OLD.board_slug) IS TRUE) <> (covers(k, NULL, NEW.project_slug, NEW.board_slug) IS TRUE) ORDER BY k.id);
+BEGIN
+    IF changed <> '{}' AND ARRAY[OLD.board_slug, NEW.board_slug] <@ ARRAY(SELECT b.slug FROM boards b)
+        AND array_remove(ARRAY[OLD.project_slug, NEW.project_slug], NULL) <@ ARRAY(SELECT p.slug FROM projects p)
+    THEN
+        PERFORM take_contended_lock('caps', '2s');
+        PERFORM count_cap(k) FROM unnest(changed) k;
     END IF;
-    RETURN k;
+    RETURN NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION cap_delete(who caller, per text DEFAULT NULL, agent text DEFAULT NULL, project text DEFAULT NULL, board text DEFAULT NULL) RETURNS caps
-LANGUAGE plpgsql VOLATILE AS $$
-DECLARE
-    k caps := cap_on(who, agent, project, board, per);
-BEGIN
-    PERFORM refuse('NOT_FOUND', 'there is no such cap; `board cap list` shows them') WHERE k.id IS NULL;
-    PERFORM lift_cap(who, k, 'The cap was removed.');
-    DELETE FROM caps s WHERE s.id = k.id;
-    RETURN k;
-END $$;
+CREATE OR REPLACE TRIGGER spending AFTER UPDATE OF project_slug, board_slug ON cards FOR EACH ROW
+WHEN (NEW.started_at IS NOT NULL AND (NEW.project_slug, NEW.board_slug) IS DISTINCT FROM (OLD.project_slug, OLD.board_slug))
+EXECUTE FUNCTION move_spending();
+
+CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON caps FOR EACH ROW EXECUTE FUNCTION announce_change('cap');
 
 -- The agents whose last run told no cost. Of those that have not run lately, only Claude Code is sure to tell it.
 CREATE OR REPLACE FUNCTION agents_without_cost(seen text[]) RETURNS SETOF org_agents

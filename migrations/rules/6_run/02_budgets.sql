@@ -9,10 +9,10 @@ LANGUAGE sql STABLE AS $$
     FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND (with_imported OR NOT r.imported)
 $$;
 
--- A person's run by hand has no cost to be missing.
-CREATE OR REPLACE FUNCTION counts_as_spending(r card_runs) RETURNS boolean
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT r.runtime IS DISTINCT FROM 'human' OR r.tokens IS NOT NULL OR r.cost_usd IS NOT NULL
+CREATE OR REPLACE FUNCTION cost_since(card text, after_run bigint, with_imported boolean DEFAULT false) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+    SELECT cost_of(sum(r.cost_usd::numeric), bool_or(r.cost_usd IS NULL), bool_or(r.cost_estimated))
+    FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND (with_imported OR NOT r.imported) AND counts_as_spending(r)
 $$;
 
 -- Each limit of a card's budget, with what was used of it.

@@ -1,6 +1,35 @@
 -- Holdups: causes that keep cards from moving until a person acts. Each has one inbox item, on the first card that it
 -- holds up. The items follow from the record, so a new kind of holdup needs only its rows in held_up_cards().
 
+CREATE OR REPLACE FUNCTION cap_notice(k caps) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('The %s is reached, so that work waits until %s. To go on sooner, raise it: `board cap set%s --per %s --usd SUM`', cap_name(k),
+        utc(period_end(k)), coalesce(' --agent ' || k.agent, ' --project ' || k.project_slug, ' --board ' || k.board_slug, ''), k.per)
+$$;
+
+-- The cards on which a reached cap is told of, with the team that alone sees each: the first that it holds on each board, and
+-- those that have its item. If it holds none, the last that spent under it stands in.
+CREATE OR REPLACE FUNCTION cards_at_cap(k caps) RETURNS TABLE (card_id text, team text)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    lanes text[] := ARRAY(SELECT a.name FROM org_agents a WHERE is_lane(a.runtime) AND a.name = coalesce(k.agent, a.name));
+BEGIN
+    RETURN QUERY
+    SELECT c.id COLLATE "default", b.team_slug COLLATE "default" FROM boards b, LATERAL (
+        SELECT head.id FROM unnest('{ready,running}'::text[]) wanted, LATERAL (
+            SELECT s.id FROM cards s
+            WHERE s.board_slug = b.slug AND s.status = wanted AND among(s.assignee, lanes) AND covers(k, s.assignee, s.project_slug, s.board_slug)
+            ORDER BY s.priority, s.position LIMIT 1) head
+        UNION
+        SELECT s.id FROM card_attention a JOIN cards s ON s.id = a.card_id
+        WHERE a.topic LIKE 'holdup %' AND a.topic = 'holdup cap ' || k.id AND s.board_slug = b.slug AND s.status <> 'archived') c
+    WHERE b.slug = coalesce(k.board_slug, b.slug);
+    IF NOT FOUND THEN
+        RETURN QUERY SELECT c.id COLLATE "default", (board_of(c)).team_slug COLLATE "default"
+        FROM cap_sums s JOIN cards c ON c.id = s.last_card_id WHERE s.cap_id = k.id AND c.status <> 'archived';
+    END IF;
+END $$;
+
 -- Each card that is held up, with what by. Of the causes of one subject, people are told only the lowest in rank.
 CREATE OR REPLACE FUNCTION held_up_cards() RETURNS TABLE (card_id text, subject text, rank int, topic text, reason text)
 LANGUAGE sql STABLE AS $$
@@ -17,6 +46,20 @@ LANGUAGE sql STABLE AS $$
     SELECT h.card_id, CASE h.hold WHEN 'stuck' THEN 'card ' || h.card_id ELSE 'repo ' || h.repo END, CASE h.hold WHEN 'repo-stuck' THEN 2 ELSE 3 END,
         format('holdup %s %s', h.hold, h.repo), h.hold_reason
     FROM card_changes h WHERE h.hold IS NOT NULL AND h.hold <> 'held'
+    UNION ALL
+    -- A card that everyone sees tells everyone. Without one, each team whose work has stopped is told.
+    SELECT c.card_id, concat('cap ', k.id, ' ' || CASE WHEN bool_and(c.team IS NOT NULL) OVER (PARTITION BY k.id) THEN c.team END),
+        CASE WHEN c.team IS NULL THEN 1 ELSE 2 END, 'holdup cap ' || k.id, cap_notice(k)
+    FROM reached_caps() k, cards_at_cap(k) c
+    UNION ALL
+    SELECT c.id, 'restore', c.rank + CASE WHEN b.team_slug IS NULL THEN 0 ELSE 3 END, 'holdup restore', r.notice
+    FROM restored_boards r JOIN boards b ON b.slug = r.board_slug, LATERAL (
+        SELECT head.id, CASE wanted WHEN 'done' THEN 3 ELSE 2 END
+        FROM unnest('{ready,running,review,blocked,todo,scheduled,triage,done}'::text[]) wanted, LATERAL (
+            SELECT s.id FROM cards s WHERE s.board_slug = b.slug AND s.status = wanted ORDER BY s.priority, s.position LIMIT 1) head
+        UNION ALL
+        SELECT s.id, 1 FROM card_attention a JOIN cards s ON s.id = a.card_id
+        WHERE a.topic LIKE 'holdup %' AND a.topic = 'holdup restore' AND s.board_slug = b.slug AND s.status <> 'archived') c (id, rank)
 $$;
 
 -- Where the items are not as they should be. An item stays on its card for as long as that card is held up, so that

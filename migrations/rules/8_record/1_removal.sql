@@ -93,9 +93,7 @@ BEGIN
     UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = ANY (ids);
     UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = ANY (ids);
     UPDATE verifications v SET evidence = NULL WHERE v.card_id = ANY (ids);
-    INSERT INTO purged_runs (board_slug, project_slug, agent, model, claimed_at, tokens, cost_usd)
-    SELECT c.board_slug, c.project_slug, r.agent, r.model, r.claimed_at, r.tokens, r.cost_usd
-    FROM cards c JOIN card_runs r ON r.card_id = c.id WHERE c.id = ANY (ids) AND counts_as_spending(r) ORDER BY r.id;
+    PERFORM keep_spending(ids);
     DELETE FROM cards c WHERE c.id = ANY (ids);
 END $$;
 

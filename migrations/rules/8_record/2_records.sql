@@ -32,6 +32,8 @@ LANGUAGE sql STABLE AS $$
             'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
         ('step', 'card_steps', NULL, NULL, NULL,
             'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
+        ('charge', 'card_charges', NULL, NULL, NULL,
+            'r.run_id IN (SELECT p.id FROM card_runs p JOIN cards c ON c.id = p.card_id WHERE c.board_slug = $1)'),
         ('purged_run', 'purged_runs', NULL, '{board_slug,agent,claimed_at}', NULL, 'r.board_slug = $1'),
         ('cap', 'caps', NULL, '{agent,project_slug,board_slug,per}', NULL, 'r.board_slug = $1'),
         ('schedule', 'schedules', NULL, '{board_slug,created_at}', NULL, 'r.board_slug = $1'),
@@ -120,6 +122,7 @@ BEGIN
     head := greatest(head, publish());
     INSERT INTO card_events (cursor, board_slug, kind)
     SELECT head + row_number() OVER (ORDER BY b.slug), b.slug, 'board_restored' FROM boards b;
+    PERFORM place_holdups();
     RETURN CASE WHEN (caller_of(secret)).role IS DISTINCT FROM 'owner' THEN new_owner_token('restore') END;
 END $$;
 

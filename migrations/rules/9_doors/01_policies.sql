@@ -61,7 +61,8 @@ CREATE POLICY board_read ON schedules FOR SELECT USING (array_position((SELECT p
 CREATE POLICY board_read ON caps FOR SELECT USING (
     CASE WHEN board_slug IS NULL THEN (SELECT NOT (policy_caller()).run_closed) ELSE array_position((SELECT policy_boards()), board_slug) IS NOT NULL END);
 
-CREATE POLICY board_read ON purged_runs FOR SELECT USING (array_position((SELECT policy_boards()), board_slug) IS NOT NULL);
+CREATE POLICY board_read ON purged_runs FOR SELECT USING (
+    array_position((SELECT policy_boards()), board_slug) IS NOT NULL OR (SELECT (policy_caller()).role = 'owner'));
 
 CREATE POLICY board_read ON card_events FOR SELECT USING (CASE
     WHEN NOT board_gone THEN array_position((SELECT policy_boards()), board_slug) IS NOT NULL
@@ -83,6 +84,8 @@ CREATE POLICY card_read ON card_attachment_pieces FOR SELECT USING (
     (SELECT 1 FROM card_attachments a WHERE a.id = attachment_id) IS NOT NULL);
 CREATE POLICY card_read ON card_logs FOR SELECT USING (
     (SELECT 1 FROM card_runs r WHERE r.id = card_logs.run_id) IS NOT NULL);
+CREATE POLICY card_read ON card_charges FOR SELECT USING (
+    (SELECT 1 FROM card_runs r WHERE r.id = card_charges.run_id) IS NOT NULL);
 CREATE POLICY card_read ON card_steps FOR SELECT USING (
     (SELECT 1 FROM card_runs r WHERE r.id = card_steps.run_id) IS NOT NULL);
 CREATE POLICY card_read ON card_deps FOR SELECT USING (

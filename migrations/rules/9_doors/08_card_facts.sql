@@ -64,6 +64,12 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 $$;
 COMMENT ON FUNCTION public.board_card_spent_total IS 'What all the runs of each of these cards have spent.';
 
+CREATE OR REPLACE FUNCTION public.board_card_cost(ids text[], in_all boolean DEFAULT false) RETURNS TABLE (card_id text, cost jsonb)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT c.id, cost_since(c.id, CASE WHEN in_all THEN 0 ELSE c.budget_after END, in_all) FROM visible_cards(current_caller(), ids) c
+$$;
+COMMENT ON FUNCTION public.board_card_cost IS 'What each of these cards has cost under its present budget, or in all, as {usd, partial, estimated}.';
+
 CREATE OR REPLACE FUNCTION public.board_card_hidden_dependencies(ids text[]) RETURNS TABLE (card_id text, count int)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT c.id, (

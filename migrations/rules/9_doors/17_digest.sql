@@ -5,6 +5,17 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN seconds < 60 THEN ceil(seconds) || ' s' ELSE concat_ws(' ', nullif(div(seconds, 3600), 0) || ' h', nullif(div(seconds, 60) % 60, 0) || ' min') END
 $$;
 
+-- The cards that run, or will with nobody's help.
+CREATE OR REPLACE FUNCTION coming_cards(seen text[]) RETURNS SETOF cards
+LANGUAGE sql STABLE AS $$
+    SELECT c.* FROM cards c JOIN boards b ON b.slug = c.board_slug JOIN org_agents a ON a.name = c.assignee
+    WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
+        AND (c.status = 'running' OR NOT b.paused AND NOT a.disabled AND (c.status <> 'scheduled' OR c.scheduled_for IS NOT NULL)
+            AND c.id NOT IN (SELECT u.card_id FROM held_up_cards() u WHERE u.subject LIKE 'repo %')
+            AND (NOT is_lane(a.runtime) OR NOT a.paused AND is_auto_dispatched(c.auto_dispatch, b.auto_dispatch)
+                AND NOT EXISTS (SELECT FROM reached_caps() k WHERE covers(k, c.assignee, c.project_slug, c.board_slug))))
+$$;
+
 -- Every line of a digest. "place" orders those of a section.
 CREATE OR REPLACE FUNCTION digest_lines(who caller, seen text[], since timestamptz) RETURNS TABLE (section text, card_id text, words text, place bigint)
 LANGUAGE sql STABLE AS $$
@@ -13,7 +24,12 @@ LANGUAGE sql STABLE AS $$
     UNION ALL
     SELECT 'stuck', c.id COLLATE "default", (SELECT w.text FROM wait_reasons(c, seen) w ORDER BY w.kind <> 'repo_unusable' LIMIT 1),
         row_number() OVER (ORDER BY c.priority, c.position)
-    FROM cards c WHERE c.id = ANY (ARRAY(SELECT u.card_id FROM held_up_cards() u)) AND among(c.board_slug, seen)
+    FROM cards c WHERE c.id = ANY (ARRAY(SELECT u.card_id FROM held_up_cards() u WHERE u.subject ~ '^(repo|card) ')) AND among(c.board_slug, seen)
+    UNION ALL
+    SELECT 'stuck', NULL, cap_notice(k), 0 FROM reached_caps() k WHERE k.board_slug IS NULL OR among(k.board_slug, seen)
+    UNION ALL
+    SELECT 'stuck', NULL, format('The board %s has been paused since a backup was restored.', r.board_slug), 0
+    FROM restored_boards r WHERE among(r.board_slug, seen)
     UNION ALL
     SELECT CASE WHEN h.landed_at IS NULL OR c.changed_nothing THEN 'finished' ELSE 'landed' END, c.id COLLATE "default",
         CASE WHEN c.changed_nothing THEN concat('It changed nothing.', ' ' || c.result) ELSE c.result END,
@@ -39,15 +55,17 @@ LANGUAGE sql STABLE AS $$
             length_in_words(extract(epoch FROM sum(least(p.ends_at, now()) - greatest(p.began_at, since)))), ' ' || p.reason),
         row_number() OVER (ORDER BY min(p.began_at))
     FROM pauses p LEFT JOIN org_agents a ON a.id = p.member_id LEFT JOIN cards c ON c.id = p.card_id AND among(c.board_slug, seen)
-    WHERE p.ends_at > since AND (a.id IS NOT NULL OR c.id IS NOT NULL) GROUP BY a.name, p.reason
+    WHERE p.ends_at > since AND (a.id IS NOT NULL OR c.id IS NOT NULL
+        OR p.cap_id IN (SELECT k.id FROM caps k WHERE k.board_slug IS NULL OR among(k.board_slug, seen)))
+    GROUP BY a.name, p.reason
     UNION ALL
     SELECT 'next', c.id COLLATE "default", concat(CASE c.status WHEN 'running' THEN 'Running' WHEN 'ready' THEN 'Ready' ELSE 'Waiting' END, ', with ' || c.assignee),
         row_number() OVER (ORDER BY array_position('{running,ready}', c.status), c.priority, c.position)
-    FROM cards c WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
-        AND (c.status = 'running' OR NOT among(c.board_slug, ARRAY(SELECT b.slug FROM boards b WHERE b.paused)))
+    FROM coming_cards(seen) c
     UNION ALL
     SELECT 'next', NULL, format('The recurring card %s comes at %s.', quoted(s.title), utc(s.next_at)), extract(epoch FROM s.next_at)::bigint
     FROM schedules s WHERE NOT s.paused AND s.next_at < now() + interval '1 day' AND among(s.board_slug, seen)
+        AND NOT last_is_open(s) AND s.created_by IN (SELECT a.name FROM org_agents a WHERE NOT a.disabled)
 $$;
 
 CREATE OR REPLACE FUNCTION public.board_digest(since timestamptz DEFAULT NULL, board text DEFAULT NULL, first int DEFAULT NULL) RETURNS jsonb
@@ -61,7 +79,9 @@ BEGIN
     first := checked_range('first', coalesce(first, 5), 0, 500);
     PERFORM refuse_value('since', 'must not be in the future') WHERE since > now() + interval '1 minute';
     RETURN (
-        WITH lines AS (
+        WITH spend AS MATERIALIZED (
+            SELECT * FROM board_spending(since, board => board)
+        ), lines AS (
             SELECT l.*, row_number() OVER (PARTITION BY l.section ORDER BY l.place) AS n FROM digest_lines(who, seen, since) l
         ), sections AS (
             SELECT s.place, s.kind, s.title, count(l.n) AS count, coalesce(
@@ -71,9 +91,7 @@ BEGIN
                 LEFT JOIN lines l ON l.section = s.kind
             GROUP BY 1, 2, 3)
         SELECT jsonb_build_object('since', since, 'until', now(), 'sections', jsonb_agg(to_jsonb(s) - 'place' ORDER BY s.place),
-            'spend', (SELECT to_jsonb(t) FROM board_spend(since, board => board) t),
-            'cost_estimated', EXISTS (
-                SELECT FROM card_runs r JOIN cards c ON c.id = r.card_id WHERE r.claimed_at >= since AND r.cost_estimated AND among(c.board_slug, seen)))
+            'spend', (SELECT to_jsonb(t) FROM spend t), 'cost_estimated', (SELECT t.cost -> 'estimated' FROM spend t))
         FROM sections s);
 END $$;
 COMMENT ON FUNCTION public.board_digest IS 'What happened since a time, by default 12 hours ago. Each section has its whole count, and its first lines.';

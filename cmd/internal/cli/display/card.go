@@ -85,7 +85,7 @@ func (p *page) facts(card *client.CardDetail) {
 	}
 	total := card.SpentTotal
 	p.fact("Spent", join(", ", around("", Number(client.Optional(total.Tokens)), " tokens"),
-		around("", Number(client.Optional(total.Turns)), " turns"), Dollars(client.Optional(total.CostUsd))))
+		around("", Number(client.Optional(total.Turns)), " turns"), spentCost(total.Cost)))
 	p.fact("Created", Time(&card.CreatedAt)+" by "+card.CreatedBy.Name)
 	p.fact("Completed", Time(card.CompletedAt))
 	p.fact("Version", strconv.Itoa(card.Version))

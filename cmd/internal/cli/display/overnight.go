@@ -9,6 +9,34 @@ import (
 	"agentboard/cmd/internal/client"
 )
 
+// Cost is a sum, with how far to trust it.
+func Cost(c client.Cost) string {
+	switch {
+	case c.Usd == nil || c.Partial && *c.Usd == 0:
+		return "Unknown"
+	case c.Partial && c.Estimated:
+		return "At least about " + Dollars(c.Usd)
+	case c.Partial:
+		return "At least " + Dollars(c.Usd)
+	case c.Estimated:
+		return "About " + Dollars(c.Usd)
+	default:
+		return Dollars(c.Usd)
+	}
+}
+
+// spentCost is a card's cost among its other totals. It is empty if the card has surely cost nothing.
+func spentCost(c client.Cost) string {
+	switch {
+	case c.Partial && client.Value(c.Usd) == 0:
+		return "cost unknown"
+	case client.Value(c.Usd) == 0:
+		return ""
+	default:
+		return strings.ToLower(Cost(c))
+	}
+}
+
 // CapSubject says what a cap is on.
 func CapSubject(k client.Cap) string {
 	return cmp.Or(client.Value(k.Agent), around("project ", client.Value(k.Project), ""), around("board ", client.Value(k.Board), ""), "everything")
@@ -29,10 +57,7 @@ func Unseen(k client.Cap) string {
 func Digest(digest client.Digest, most int, site string) string {
 	var out strings.Builder
 	spend := digest.Spend
-	fmt.Fprintf(&out, "Since %s: %s spent. Runs: %d.", Time(&digest.Since), Dollars(&spend.CostUsd), spend.Runs)
-	if digest.CostEstimated {
-		out.WriteString(" Part of that is an estimate.")
-	}
+	fmt.Fprintf(&out, "Spent since %s: %s. Runs: %d.", Time(&digest.Since), Cost(spend.Cost), spend.Runs)
 	if spend.RunsWithoutCost > 0 {
 		fmt.Fprintf(&out, " %d of them reported no cost.", spend.RunsWithoutCost)
 	}
@@ -43,7 +68,11 @@ func Digest(digest client.Digest, most int, site string) string {
 		}
 		for _, line := range section.Lines {
 			card := client.Value(line.Card)
-			words := join(" — ", Cut(Line(card.Title), most/2), Cut(Line(client.Value(line.Text)), most))
+			room := most
+			if line.Card == nil {
+				room = 2 * most // It has no title beside it, and no link to the rest.
+			}
+			words := join(" — ", Cut(Line(card.Title), most/2), Cut(Line(client.Value(line.Text)), room))
 			if site == "" {
 				fmt.Fprintf(&out, "  %s\n", join("  ", card.Id, words))
 			} else {

@@ -132,7 +132,7 @@ func (p *privateBoard) restore() {
 	p.progress(20)
 
 	defer p.pause()()
-	if token := must(backup.Restore(t.Context(), p.dir, file, backup.Options{Force: true, OwnerToken: p.owner}))(t); token != "" {
+	if restored := must(backup.Restore(t.Context(), p.dir, file, backup.Options{Force: true, OwnerToken: p.owner}))(t); restored.Token != "" {
 		t.Fatal("the backup does not know the owner's token")
 	}
 	lost := slices.Clone(p.acknowledged[saved:])
@@ -146,6 +146,7 @@ func (p *privateBoard) restore() {
 		t.Fatal(err)
 	}
 	p.undone = append(p.undone, undone)
+	must(conn.Exec(t.Context(), `UPDATE boards SET paused = false`))(t)
 
 	again := p.claimCard(card)
 	next := must(strconv.ParseInt(again.Run.ID, 10, 64))(t)

@@ -1,5 +1,3 @@
 agents: {ada: {runtime: codex}}
-repeat:
-- {title: A, cron: '@daily'}
-- {title: B, cron: '@daily', repo: ''}
-repos: {shop: {path: ../shop}}
+caps: [{usd: 6}]
+repeat: [{title: A, cron: '@monthly'}, {title: A, cron: '@weekly'}]

@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/cli/scalar"
@@ -65,19 +65,23 @@ func (r *Repeat) Check() error {
 	return err
 }
 
-func (r Repeat) is(s client.Schedule) bool {
-	return s.Title == r.Title && strings.EqualFold(s.Board, valueOr(r.Board, "main"))
+func (r Repeat) isNamed(title, board string) bool {
+	return title == r.Title && strings.EqualFold(board, valueOr(r.Board, "main"))
 }
 
 // orders are a file's caps and recurring cards.
 type orders struct {
 	Caps   []Cap    `json:"caps"`
 	Repeat []Repeat `json:"repeat"`
+	// Schedules has the id of each entry of Repeat, once that is on the board.
+	Schedules []string `json:"schedules"`
+	// Founded tells the board that they were given to from a new one at its address.
+	Founded time.Time `json:"founded"`
 }
 
 // orders calls each agent by its member's name, where that is known.
 func (f File) orders(members map[string]string) orders {
-	o := orders{slices.Clone(f.Caps), slices.Clone(f.Repeat)}
+	o := orders{Caps: slices.Clone(f.Caps), Repeat: slices.Clone(f.Repeat)}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		for _, c := range f.Agents[name].Caps {
 			c.Agent = new(members[name])
@@ -113,8 +117,8 @@ func has[T any](list []T, item T) bool {
 	return slices.ContainsFunc(list, func(other T) bool { return same(item, other) })
 }
 
-// giveOrders adds the caps and recurring cards that the board lacks, and passes on what has changed in the file, or left it,
-// since the last time. A cap that cannot be set is an error, since the agents would spend without it.
+// giveOrders passes on the caps and recurring cards that are new in the file, have changed there, or have left it, since the
+// last time. A cap that cannot be set is an error, since the agents would spend without it.
 func (r roster) giveOrders(ctx context.Context, reader *client.Client, members map[string]string) error {
 	now, then := r.File.orders(members), r.state.Orders[r.File.Path]
 	if len(now.Caps)+len(now.Repeat)+len(then.Caps)+len(then.Repeat) == 0 {
@@ -123,13 +127,30 @@ func (r roster) giveOrders(ctx context.Context, reader *client.Client, members m
 	if r.Token != "" {
 		reader = r.Board
 	}
+	founded, err := founding(ctx, reader)
+	if err != nil {
+		return err
+	} else if now.Founded = founded; !then.Founded.IsZero() && !then.Founded.Equal(founded) {
+		then = orders{}
+	}
 	if err := r.setCaps(ctx, reader, now.Caps, then.Caps); err != nil || r.me.Runtime != "human" {
 		return err
-	} else if err := r.setRepeats(ctx, now.Repeat, then.Repeat); err != nil {
+	} else if now.Schedules, err = r.setRepeats(ctx, now.Repeat, then); err != nil {
 		return err
 	}
 	r.state.Orders[r.File.Path] = now
 	return r.state.save()
+}
+
+// founding is when the board's first member was made.
+func founding(ctx context.Context, board *client.Client) (first time.Time, err error) {
+	answer, err := client.MemberAges(ctx, board)
+	for _, m := range answer.Members {
+		if first.IsZero() || m.CreatedAt.Before(first) {
+			first = m.CreatedAt
+		}
+	}
+	return first, err
 }
 
 func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []Cap) error {
@@ -142,7 +163,10 @@ func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []
 	}
 	for _, c := range now {
 		at, on := find(c), c.on()
-		if at < 0 && r.me.Runtime != "human" {
+		if at < 0 && has(then, c) {
+			r.Say("The file's cap of %s a %s is no longer on the board, and stays off until its entry changes.", display.Dollars(&c.USD), scalar.Spell(*on.Per))
+			continue
+		} else if at < 0 && r.me.Runtime != "human" {
 			return fault.New(fault.Forbidden, "%s has a cap that is not on the board, and only a person can set it; run `board up` as one first", r.File.Path)
 		} else if at >= 0 && (has(then, c) || r.me.Runtime != "human") {
 			continue
@@ -168,41 +192,6 @@ func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []
 			return err
 		}
 		r.Say("Removed the cap of %s, which has left the file.", display.CapLine(all.Caps[at]))
-	}
-	return nil
-}
-
-func (r roster) setRepeats(ctx context.Context, now, then []Repeat) error {
-	all, err := client.ScheduleList(ctx, r.Board)
-	if err != nil {
-		return err
-	}
-	for _, p := range now {
-		card := client.CardCreateInput{
-			Title: p.Title, Assignee: p.To, Body: p.Body, Board: p.Board, Project: p.Project, Repo: p.Repo, Model: p.Model, Priority: p.Priority,
-			Labels: p.Labels, Contract: p.Contract,
-		}
-		switch at := slices.IndexFunc(all.Schedules, p.is); {
-		case at < 0:
-			_, err = client.ScheduleCreate(ctx, r.Board, client.ScheduleCreateInput{Cron: p.Cron, TimeZone: new(cmp.Or(p.Zone, scalar.LocalZone())), Card: card})
-		case has(then, p):
-			continue
-		default:
-			_, err = client.ScheduleUpdate(ctx, r.Board,
-				client.ScheduleUpdateInput{Schedule: all.Schedules[at].Id, Cron: &p.Cron, TimeZone: client.Optional(p.Zone), Card: &card})
-		}
-		if err != nil {
-			return about(fmt.Sprintf("the recurring card %q in %s", p.Title, r.File.Path), err)
-		}
-		r.Say("%q recurs at %s.", p.Title, p.Cron)
-	}
-	for _, s := range all.Schedules {
-		if is := func(p Repeat) bool { return p.is(s) }; slices.ContainsFunc(then, is) && !slices.ContainsFunc(now, is) {
-			if _, err := client.ScheduleDelete(ctx, r.Board, client.ScheduleDeleteInput{Schedule: s.Id}); err != nil {
-				return err
-			}
-			r.Say("%q has left the file, and recurs no more.", s.Title)
-		}
 	}
 	return nil
 }

@@ -1,0 +1,217 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"agentboard/cmd/internal/client"
+)
+
+const (
+	// More new items than this become one message to a person.
+	mostApart = 3
+	// gathering is how long the inbox must stop growing before a person is told, and it may take so many rounds.
+	gathering, gatheringRounds = 2 * time.Second, 10
+	// The most items that are followed at once, and the most lines in a section of a digest.
+	mostItems, digestLines = 5000, 3
+	pageSize               = 200
+	// mostRefused bounds the refused events that are kept for another try. With that many, later events wait.
+	mostRefused = 10_000
+)
+
+// sendEach sends messages in order, and settles each that is sent. One that fails is settled as refused once a later one
+// gets through, since the receiver is then up. It looks further for such a one with each round that has failed.
+func (c *courier) sendEach(ctx context.Context, messages []message, settle func(i int, refused bool)) (failure error) {
+	next := 0
+	for i, m := range messages {
+		if i-next > 1+c.stalls {
+			break
+		}
+		err := c.post(ctx, m)
+		if _, failed := errors.AsType[sendError](err); failed {
+			failure = err
+			continue
+		} else if err != nil {
+			return err
+		}
+		if refusal, failed := errors.AsType[sendError](failure); failed {
+			c.refusal = refusal
+		}
+		for failure = nil; next <= i; next++ {
+			settle(next, next < i)
+		}
+	}
+	return failure
+}
+
+// unsent reads the inbox as it is now, so that an item that was dealt with meanwhile is never sent.
+func (c *courier) unsent(ctx context.Context) (fresh []client.InboxItem, err error) {
+	items, _, err := client.Pages(mostItems, "", func(first int, after *string) ([]client.InboxItem, client.PageInfo, error) {
+		answer, err := client.Inbox(ctx, c.board, nil, first, after)
+		return answer.Inbox.Nodes, answer.Inbox.PageInfo, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	had := c.place.Items
+	c.place.Items = nil
+	for _, item := range items {
+		if slices.Contains(had, item.Id) {
+			c.place.Items = append(c.place.Items, item.Id)
+		} else {
+			fresh = append(fresh, item)
+		}
+	}
+	return fresh, nil
+}
+
+func (c *courier) newItems(ctx context.Context) ([]client.InboxItem, error) {
+	fresh, err := c.unsent(ctx)
+	return slices.DeleteFunc(fresh, func(item client.InboxItem) bool { return c.refusedItems[item.Id] }), err
+}
+
+func (c *courier) sendItems(ctx context.Context) error {
+	if !c.wantsInbox {
+		return nil
+	}
+	fresh, err := c.newItems(ctx)
+	for before, round := 0, 0; err == nil && !c.isProgram && len(fresh) > before && round < gatheringRounds; round++ {
+		if before, err = len(fresh), client.Sleep(ctx, gathering); err == nil {
+			fresh, err = c.newItems(ctx)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if !c.isProgram && len(fresh) > mostApart {
+		return c.sendCrowd(ctx, fresh)
+	}
+	var messages []message
+	for _, item := range fresh {
+		messages = append(messages, itemMessage(c.Site, item))
+	}
+	return c.sendEach(ctx, messages, func(i int, refused bool) {
+		if refused {
+			c.refusedItems[fresh[i].Id] = true
+		} else {
+			c.place.Items = append(c.place.Items, fresh[i].Id)
+		}
+	})
+}
+
+// sendCrowd falls back on a message that quotes no item, in case the receiver objects to the words of one.
+func (c *courier) sendCrowd(ctx context.Context, items []client.InboxItem) error {
+	err := c.post(ctx, crowdMessage(c.Site, len(items), items[:mostApart]))
+	if _, failed := errors.AsType[sendError](err); failed {
+		err = c.post(ctx, crowdMessage(c.Site, len(items), nil))
+	}
+	if err == nil {
+		for _, item := range items {
+			c.place.Items = append(c.place.Items, item.Id)
+		}
+	}
+	return err
+}
+
+func (c *courier) sendEvents(ctx context.Context) error {
+	for len(c.events) > 0 && len(c.place.Refused) < mostRefused {
+		var messages []message
+		var before, after []string
+		cursor, more := c.place.Cursor, true
+		for more && len(messages) < pageSize+c.stalls {
+			answer, err := client.Changes(ctx, c.board, &cursor, nil, pageSize, 0)
+			if err != nil {
+				return err
+			}
+			for _, event := range answer.Changes.Events {
+				if c.wants(event.Kind) {
+					messages = append(messages, eventMessage(c.Site, event))
+					before, after = append(before, cursor), append(after, client.Value(event.Cursor))
+				}
+				cursor = client.Value(event.Cursor)
+			}
+			cursor, more = answer.Changes.Cursor, len(answer.Changes.Events) == pageSize
+		}
+		err := c.sendEach(ctx, messages, func(i int, refused bool) {
+			if c.place.Cursor = after[i]; refused {
+				c.place.Refused = append(c.place.Refused, before[i])
+			}
+		})
+		if err == nil {
+			c.place.Cursor = cursor
+		}
+		if err != nil || !more {
+			return err
+		}
+	}
+	return nil
+}
+
+// retryRefused offers the receiver what it has refused again, once a minute. A refusal here holds nothing back.
+func (c *courier) retryRefused(ctx context.Context) error {
+	if len(c.refusedItems)+len(c.place.Refused) == 0 || time.Since(c.retriedAt) < longestBackoff {
+		return nil
+	}
+	fresh, err := c.unsent(ctx)
+	if err != nil {
+		return err
+	}
+	c.retriedAt, c.refusal = time.Now(), ""
+	takes := func(m message) bool {
+		err = c.post(ctx, m)
+		if refusal, failed := errors.AsType[sendError](err); failed {
+			c.refusal, err = refusal, nil
+			return false
+		}
+		return err == nil
+	}
+	again := c.refusedItems
+	c.refusedItems = map[string]bool{}
+	for _, item := range fresh {
+		if !again[item.Id] {
+			continue
+		} else if err == nil && takes(itemMessage(c.Site, item)) {
+			c.place.Items = append(c.place.Items, item.Id)
+		} else {
+			c.refusedItems[item.Id] = true
+		}
+	}
+	// They take turns, so that a round is short however many there are.
+	for range min(len(c.place.Refused), pageSize) {
+		if err != nil {
+			break
+		}
+		cursor := c.place.Refused[0]
+		answer, unread := client.Changes(ctx, c.board, &cursor, nil, 1, 0)
+		if unread != nil {
+			return unread
+		}
+		if events := answer.Changes.Events; len(events) > 0 && !takes(eventMessage(c.Site, events[0])) {
+			c.place.Refused = append(c.place.Refused, cursor)
+		}
+		c.place.Refused = c.place.Refused[1:]
+	}
+	return err
+}
+
+// sendDigest sends one, however many days were missed. It covers the time since the last, and at least a day.
+func (c *courier) sendDigest(ctx context.Context) error {
+	if c.digests == nil {
+		return nil
+	}
+	due := c.digests.Next(c.place.Digest)
+	if due.After(time.Now()) {
+		return nil
+	}
+	since := slices.MinFunc([]time.Time{c.place.Digest, due.Add(-24 * time.Hour)}, time.Time.Compare)
+	answer, err := client.DigestGet(ctx, c.board, &since, nil, new(digestLines))
+	if err == nil {
+		err = c.post(ctx, digestMessage(c.Site, due, answer.Digest))
+	}
+	if err == nil {
+		c.place.Digest = time.Now()
+	}
+	return err
+}
