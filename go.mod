@@ -93,7 +93,7 @@ require (
 	github.com/sosodev/duration v1.4.0 // indirect
 	github.com/urfave/cli/v3 v3.14.0 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
-	golang.org/x/mod v0.43.0 // indirect
+	golang.org/x/mod v0.43.0
 	golang.org/x/oauth2 v0.37.0 // indirect
 	golang.org/x/sys v0.51.0
 	golang.org/x/time v0.16.0

@@ -27,7 +27,7 @@ In a git repository it also guesses the setup and the checks, from the files tha
 		if err != nil {
 			return err
 		}
-		lines := append([]string{fmt.Sprintf("Wrote %s. Start its agents with `board up`.", path)}, notes...)
+		lines := append([]string{fmt.Sprintf("Wrote %s, with a cap of $%d a day. Start its agents with `board up`.", path, fleet.DefaultCapUSD)}, notes...)
 		return a.print(map[string]any{"file": path, "notes": lines[1:]}, strings.Join(lines, "\n"))
 	})
 }

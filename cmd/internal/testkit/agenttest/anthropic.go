@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,7 +39,7 @@ func (anthropic) reply(w http.ResponseWriter, id string, request Request, reply 
 	case reply.Write != "":
 		call("Write", object{"file_path": reply.Write, "content": reply.Content + "\n"})
 	case reply.Tool != "":
-		call("mcp__board__"+reply.Tool, reply.Args)
+		call("mcp__"+cmp.Or(reply.Server, "board")+"__"+reply.Tool, reply.Args)
 	}
 	sendEvent(w, "message_delta", object{"delta": object{"stop_reason": reason}, "usage": object{"output_tokens": outputTokens}})
 	sendEvent(w, "message_stop", object{})

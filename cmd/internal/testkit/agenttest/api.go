@@ -47,9 +47,9 @@ type Reply struct {
 	Shell string
 	// Write is the absolute path of a file to create with Content.
 	Write, Content string
-	// Tool is one of the board's.
-	Tool string
-	Args map[string]any
+	// Tool is one of an MCP server's. Server is the board's by default.
+	Server, Tool string
+	Args         map[string]any
 }
 
 // Complete reports the card as done, through the board's tool.

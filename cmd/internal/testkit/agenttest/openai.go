@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -39,7 +40,7 @@ func (openAI) reply(w http.ResponseWriter, id string, request Request, reply Rep
 	case reply.Write != "":
 		script("apply_patch", "*** Begin Patch\n*** Add File: "+reply.Write+"\n+"+strings.ReplaceAll(reply.Content, "\n", "\n+")+"\n*** End Patch")
 	case reply.Tool != "":
-		script("mcp__board_run__"+reply.Tool, reply.Args)
+		script("mcp__"+cmp.Or(reply.Server, "board_run")+"__"+reply.Tool, reply.Args)
 	}
 	sendEvent(w, "response.completed", object{"response": object{"id": "resp_" + id, "usage": object{
 		"input_tokens": freshTokens + cachedTokens, "input_tokens_details": object{"cached_tokens": cachedTokens},

@@ -38,6 +38,8 @@ func (acpAgent) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o O
 	}
 	earlier := decoded[acpSession](json.RawMessage(o.Resume))
 	method, params := acp.AgentMethodSessionResume, object{"cwd": o.Dir, "mcpServers": []acp.McpServer{{Stdio: &tools}}, "sessionId": earlier.ID}
+	// Claude Code's adapter reads these, and other agents pass over them.
+	params["_meta"] = object{"claudeCode": object{"options": object{"allowedTools": claudeTools(o), "strictMcpConfig": true, "mcpServers": o.Servers}}}
 	switch {
 	case earlier.ID != "" && hello.AgentCapabilities.SessionCapabilities.Resume != nil:
 	case earlier.ID != "" && hello.AgentCapabilities.LoadSession:
@@ -58,7 +60,7 @@ func (acpAgent) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o O
 	c.session, c.costBefore = acpSession{ID: cmp.Or(earlier.ID, opened.SessionId), Cost: earlier.Cost}, earlier.Cost
 	c.remember()
 	c.mu.Unlock()
-	c.askFirst(ctx, opened.Modes)
+	c.chooseMode(ctx, opened.Modes, o.Sandboxed)
 	return c, c.chooseModel(ctx, opened.ConfigOptions, o.Model)
 }
 
@@ -101,13 +103,30 @@ func (c *acpTalk) remember() {
 	c.to.Began(string(session), "")
 }
 
-// askFirst picks the mode in which an agent asks before it acts, since it is always told yes. In another it may
-// refuse things by itself.
-func (c *acpTalk) askFirst(ctx context.Context, modes *acp.SessionModeState) {
-	const asking = "default"
-	if modes != nil && modes.CurrentModeId != asking && slices.ContainsFunc(modes.AvailableModes, func(m acp.SessionMode) bool { return m.Id == asking }) {
-		_ = c.rpc.SendRequestNoResult(ctx, acp.AgentMethodSessionSetMode, object{"sessionId": c.session.ID, "modeId": asking}) // Its own may do.
+// chooseMode picks one in which the agent does its ordinary work without asking. The protocol does not say why an agent
+// asks, so whatever it still asks about is taken for a rule of the person's, and is refused.
+func (c *acpTalk) chooseMode(ctx context.Context, modes *acp.SessionModeState, sandboxed bool) {
+	wanted := []acp.SessionModeId{"acceptEdits", "yolo"} // Claude Code's, beside its allowed tools, and Gemini CLI's.
+	if sandboxed {
+		wanted = append(wanted, "agent-full-access") // Codex's, which also turns its own sandbox off.
 	}
+	for _, id := range wanted {
+		if modes != nil && slices.ContainsFunc(modes.AvailableModes, func(m acp.SessionMode) bool { return m.Id == id }) {
+			_ = c.rpc.SendRequestNoResult(ctx, acp.AgentMethodSessionSetMode, object{"sessionId": c.session.ID, "modeId": id}) // Its own may do.
+			return
+		}
+	}
+}
+
+// refuse says no once, since "always" would be written to the agent's settings.
+func (c *acpTalk) refuse(request acp.RequestPermissionRequest) acp.RequestPermissionOutcome {
+	c.to.Step(Step{Kind: Note, Text: "The agent asked for a person's permission, and was refused. To allow such a call, say so in the agent's own settings."})
+	for _, option := range request.Options {
+		if option.Kind == acp.PermissionOptionKindRejectOnce {
+			return acp.NewRequestPermissionOutcomeSelected(option.OptionId)
+		}
+	}
+	return acp.NewRequestPermissionOutcomeCancelled()
 }
 
 func (c *acpTalk) chooseModel(ctx context.Context, options []acp.SessionConfigOption, model string) error {
@@ -223,14 +242,7 @@ func (c *acpTalk) hear(_ context.Context, method string, params json.RawMessage)
 		}
 		return nil, nil
 	case acp.ClientMethodSessionRequestPermission:
-		// Once, where it is offered: "always" would be written to the agent's settings.
-		options := decoded[acp.RequestPermissionRequest](params).Options
-		for _, kind := range []acp.PermissionOptionKind{acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowAlways} {
-			if at := slices.IndexFunc(options, func(option acp.PermissionOption) bool { return option.Kind == kind }); at >= 0 {
-				return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(options[at].OptionId)}, nil
-			}
-		}
-		return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeCancelled()}, nil
+		return acp.RequestPermissionResponse{Outcome: c.refuse(decoded[acp.RequestPermissionRequest](params))}, nil
 	default:
 		return nil, acp.NewMethodNotFound(method)
 	}

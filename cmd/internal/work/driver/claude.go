@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,18 +27,23 @@ type claude struct{}
 
 func (claude) Command(o Options) ([]string, map[string]string) {
 	// The server inherits the run's variables, so the token stays off the command line.
-	servers, _ := json.Marshal(object{"mcpServers": object{toolServer: object{"command": o.Tools[0], "args": o.Tools[1:], "alwaysLoad": true}}})
+	servers, _ := json.Marshal(object{"mcpServers": object{toolServer: claudeToolServer(o)}})
 	argv := []string{
 		"claude", "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages",
-		// Bypassing permissions is refused to root. Instead the program asks, and is always told yes.
+		// Bypassing permissions is refused to root. Instead the ordinary tools are allowed, and the program asks about the rest.
+		"--allowedTools=" + strings.Join(claudeTools(o), ","),
 		"--permission-mode=acceptEdits", "--permission-prompt-tool=stdio", "--disallowedTools=AskUserQuestion,EnterPlanMode",
-		// The person's own servers may hold the person's own token.
+		// The person's own servers may hold their tokens. Open adds those that are named, so that none is on a command line.
 		"--strict-mcp-config", "--mcp-config=" + string(servers), "--append-system-prompt=" + o.Instructions,
 	}
 	if o.Resume != "" {
 		argv = append(argv, "--resume="+o.Resume)
 	}
 	return append(argv, o.Args...), map[string]string{noFileMentions: "1"}
+}
+
+func claudeToolServer(o Options) object {
+	return object{"command": o.Tools[0], "args": o.Tools[1:], "alwaysLoad": true}
 }
 
 func (claude) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o Options, to Listener) (Conversation, error) {
@@ -61,6 +67,9 @@ func (claude) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o Opt
 	c.mu.Lock()
 	c.before = before.Session
 	c.mu.Unlock()
+	if err := c.addServers(ctx, o); err != nil {
+		return nil, err
+	}
 	if o.Model != "" {
 		if err := c.ask(ctx, object{"subtype": "set_model", "model": o.Model}, nil); errors.Is(err, io.EOF) || ctx.Err() != nil {
 			return nil, err
@@ -69,6 +78,20 @@ func (claude) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o Opt
 		}
 	}
 	return c, nil
+}
+
+func (c *claudeTalk) addServers(ctx context.Context, o Options) error {
+	if len(o.Servers) == 0 {
+		return nil
+	}
+	servers := maps.Clone(o.Servers)
+	servers[toolServer] = claudeToolServer(o) // The set replaces the one that it has.
+	var added struct{ Errors map[string]string }
+	err := c.ask(ctx, object{"subtype": "mcp_set_servers", "servers": servers}, &added)
+	for name, why := range added.Errors {
+		c.to.Step(Step{Kind: Note, Text: fmt.Sprintf("The MCP server %s did not start: %s", name, why)})
+	}
+	return err
 }
 
 type claudeTalk struct {
@@ -170,13 +193,10 @@ type claudeLine struct {
 	Parent    string `json:"parent_tool_use_id"`
 	Command   string `json:"command_uuid"`
 	RequestID string `json:"request_id"`
-	Request   struct {
-		Subtype string
-		Input   json.RawMessage
-	}
-	Response claudeAnswer
-	Event    usage.ClaudePartial
-	Message  struct {
+	Request   claudeRequest
+	Response  claudeAnswer
+	Event     usage.ClaudePartial
+	Message   struct {
 		Model   string
 		Content []claudeBlock
 	}
@@ -227,7 +247,7 @@ func (c *claudeTalk) hear(line claudeLine) {
 	case "control_request":
 		answer := object{"subtype": "error", "request_id": line.RequestID, "error": "nobody is here to answer"}
 		if line.Request.Subtype == "can_use_tool" {
-			answer = object{"subtype": "success", "request_id": line.RequestID, "response": object{"behavior": "allow", "updatedInput": line.Request.Input}}
+			answer = object{"subtype": "success", "request_id": line.RequestID, "response": line.Request.permission()}
 		}
 		go c.send(object{"type": "control_response", "response": answer})
 	case "command_lifecycle":

@@ -29,11 +29,11 @@ func (codex) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o Opti
 	if err := c.rpc.SendNotification(ctx, "initialized", nil); err != nil {
 		return nil, err
 	}
-	// Codex's own sandbox cannot start in all the places where the lane runs, and then fails every command in silence.
-	method, params := "thread/start", object{
-		"cwd": o.Dir, "approvalPolicy": "never", "sandbox": "danger-full-access", "developerInstructions": o.Instructions,
-		"config": c.settings(ctx, o),
+	params, err := c.threadParams(ctx, o)
+	if err != nil {
+		return nil, err
 	}
+	method := "thread/start"
 	if o.Model != "" {
 		params["model"] = o.Model
 	}
@@ -56,25 +56,6 @@ func (codex) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o Opti
 	c.thread = opened.Thread.ID
 	to.Began(c.thread, opened.Model)
 	return c, nil
-}
-
-// settings are merged into the person's. So a server of theirs for the board, which may hold their own token, is turned off.
-func (c *codexTalk) settings(ctx context.Context, o Options) object {
-	settings := object{
-		"allow_login_shell": false, // A login shell resets PATH, and loses `board`.
-		"mcp_servers." + toolServer + "_run": object{
-			"command": o.Tools[0], "args": o.Tools[1:], "env": o.ToolVariables, "required": true, "default_tools_approval_mode": "approve",
-		},
-	}
-	read, _ := acp.SendRequest[struct {
-		Config struct {
-			Servers map[string]json.RawMessage `json:"mcp_servers"`
-		}
-	}](c.rpc, ctx, "config/read", object{"cwd": o.Dir}) // Settings that cannot be read fail the next request too.
-	if _, ok := read.Config.Servers[toolServer]; ok {
-		settings["mcp_servers."+toolServer+".enabled"] = false
-	}
-	return settings
 }
 
 type codexTalk struct {

@@ -43,6 +43,12 @@ type Options struct {
 	ToolVariables map[string]string
 	// Args are the operator's further arguments for the program.
 	Args []string
+	// Servers are those of the person's MCP servers that the agent may use, each as their settings have it. No other starts.
+	Servers map[string]any
+	// Sandboxed says that the program runs in the lane's sandbox. Otherwise one that has its own keeps it, and may write
+	// to Dir and Writable.
+	Sandboxed bool
+	Writable  []string
 }
 
 // Listener hears what happens in a conversation. Its methods never block, and may be called from any goroutine.
@@ -120,6 +126,8 @@ const (
 	ContextFull
 	// UnknownModel is a model that the service does not offer.
 	UnknownModel
+	// Unfit is a program that cannot work as it is set up on this machine.
+	Unfit
 	// Exited is a program that ended or broke its protocol before the turn was over.
 	Exited
 	// Failed is any other error.
@@ -144,6 +152,8 @@ var ErrForgotten = errors.New("the program does not have that conversation")
 type Program struct {
 	// Runtime is the runtime of the members that it works for.
 	Runtime string
+	// Name is what its makers call it, and Lowest the oldest version with which the driver's tests have passed.
+	Name, Lowest string
 	// Executable is looked for on the PATH.
 	Executable string
 	// Install and SignIn are the commands that mend a missing program and bad credentials.
@@ -153,6 +163,12 @@ type Program struct {
 
 // Programs lists the programs that have a driver of their own.
 var Programs = []Program{
-	{Runtime: "claude-code", Executable: "claude", Install: "npm install -g @anthropic-ai/claude-code", SignIn: "claude auth login", Driver: claude{}},
-	{Runtime: "codex", Executable: "codex", Install: "npm install -g @openai/codex", SignIn: "codex login", Driver: codex{}},
+	{
+		Runtime: "claude-code", Name: "Claude Code", Lowest: "2.1.300", Executable: "claude", Driver: claude{},
+		Install: "npm install -g @anthropic-ai/claude-code", SignIn: "claude auth login",
+	},
+	{
+		Runtime: "codex", Name: "Codex", Lowest: "0.170.0", Executable: "codex", Driver: codex{},
+		Install: "npm install -g @openai/codex", SignIn: "codex login",
+	},
 }

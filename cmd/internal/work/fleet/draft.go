@@ -43,7 +43,7 @@ func draftWithNotes(ctx context.Context, dir string) (content []byte, notes []st
 			"Or name another program in %s. For a board with no agents, run `board serve`.", install, DefaultFile)
 	}
 	repo, notes, err := draftRepo(ctx, dir)
-	return []byte(draftHead + agents + draftTail + repo), notes, err
+	return []byte(draftHead + agents + draftTail + draftCaps + repo), notes, err
 }
 
 // Init writes the Draft to a new file. The notes say where its guesses need a person.

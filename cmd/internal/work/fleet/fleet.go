@@ -80,6 +80,11 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 			return nil, err
 		}
 	}
+	if r.File.Guessed {
+		if r.File.Caps, err = r.guessedCaps(ctx, lanes[0].board); err != nil {
+			return nil, err
+		}
+	}
 	members := map[string]string{}
 	for _, name := range r.File.names() {
 		if member := r.state.of(name).Member; member != "" {

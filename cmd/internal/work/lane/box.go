@@ -46,6 +46,14 @@ func (l *lane) box(ctx context.Context, agent string, own workerEnv, site *sandb
 		box.Programs = append(namedFiles(l.Command), program, l.self)
 		box.ReadOnly, box.Hidden = append(box.ReadOnly, absolute(append([]string{l.self}, l.ReadOnly...))...), l.ownSecrets()
 		box.Network = append(box.Network, l.boardURL)
+		servers, _ := l.personsServers(own.env)
+		for _, server := range servers {
+			if address, command := provider.ServerNeeds(server); address != "" {
+				box.Network = append(box.Network, address)
+			} else if filepath.IsAbs(command) {
+				box.Programs = append(box.Programs, command)
+			}
+		}
 	}
 	if l.sandboxed || l.driver != nil {
 		box.PathEnd = filepath.Dir(box.Seen(l.self))

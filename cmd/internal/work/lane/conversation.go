@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -46,7 +47,9 @@ func (l launch) converse(ctx context.Context) *verdict {
 	options := driver.Options{
 		Dir: box.WorkDir(), Model: cmp.Or(client.Value(l.won.Card.Model), l.Model), Instructions: instructions, Args: l.Args,
 		Tools: []string{box.Seen(l.self), "mcp"}, ToolVariables: l.variables(),
+		Sandboxed: l.sandboxed, Writable: append([]string{filepath.Join(box.WorkDir(), ".git")}, box.Writable...),
 	}
+	options.Servers, _ = l.personsServers(l.env)
 	options.ToolVariables["BOARD_RETRY"] = box.Env["BOARD_RETRY"]
 	l.memory.Recall(&options.Resume, l.conversationKey()...)
 
@@ -181,6 +184,8 @@ func (r *run) judgeEnding(ending driver.Ending) *verdict {
 			fmt.Sprintf("%s has no credentials that work. %s on %s, or mend the key in the agent's environment.", program, signIn, host), words)
 	case driver.Billing:
 		return troubled(client.TroubleBilling, fmt.Sprintf("The account that %s uses cannot pay. Add credit, or raise its limit.", program), words)
+	case driver.Unfit:
+		return troubled(client.TroubleProgram, fmt.Sprintf("%s cannot work on %s.", program, host), words)
 	case driver.ContextFull:
 		return failure("The conversation grew too long for the model. The next run starts a new one.", words)
 	case driver.UnknownModel:

@@ -150,12 +150,12 @@ func TestABudgetCrossedInASecondRunStopsThatWorker(t *testing.T) {
 
 func TestSecretsAreMaskedInLogsAndReports(t *testing.T) {
 	b := newRig(t)
-	b.write("agents/ada.env", "DEPLOY='first line of it\nsecond line of it'\nDB_PASSWORD=hunt\nGIT_AUTHOR_NAME='Ada the agent'")
+	b.write("agents/ada.env", "DEPLOY='first line of it\nsecond line of it'\nDB_PASSWORD=hunt\nGIT_AUTHOR_NAME='Ada the agent'\nNODE_ENV=production\nSTAGE=development")
 	card := b.create("Leak")
-	b.once(`echo "$GIT_AUTHOR_NAME: $BOARD_TOKEN, $DEPLOY, $DB_PASSWORD"
+	b.once(`echo "$NODE_ENV $STAGE $GIT_AUTHOR_NAME: $BOARD_TOKEN, $DEPLOY, $DB_PASSWORD"
 		printf %s "$BOARD_TOKEN" | cut -c -9 | tr -d '\n'; sleep 1; printf %s "$BOARD_TOKEN" | cut -c 10-; exit 78`, "--env-dir", "agents")
 	run := b.wantRuns(card, failed)
-	const want = "Ada the agent: [secret], [secret], [secret]\n[secret]"
+	const want = "production development Ada the agent: [secret], [secret], [secret]\n[secret]"
 	b.wantText("the log", b.log(run).Text, want)
 	b.wantText("the error", client.Value(run.Error), want)
 }

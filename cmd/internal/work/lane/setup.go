@@ -148,9 +148,12 @@ func (l *lane) checkProgram(ctx context.Context) error {
 	trial := exec.CommandContext(ctx, path, "--version") //nolint:gosec // It is the program that the operator chose.
 	trial.Env, trial.Dir, trial.WaitDelay = environment.List(env), "/", time.Second
 	trial.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // A Ctrl-C is for the lane.
-	if out, err := trial.CombinedOutput(); err != nil {
+	out, err := trial.CombinedOutput()
+	if err != nil {
 		return fault.New(fault.Invalid, "%s does not start (%v); install it again with `%s`\n%s",
 			path, err, l.program.Install, plaintext.CutMiddle(strings.TrimSpace(string(out)), 1000))
+	} else if err := l.program.CheckVersion(string(out)); err != nil {
+		return fault.New(fault.Invalid, "%s: %v", path, err)
 	}
 	return nil
 }
@@ -187,6 +190,7 @@ func (l *lane) moveIn() (moveOut func()) {
 	if home, err := os.UserHomeDir(); err == nil && l.sandboxed && slices.Contains([]string{home, "/"}, l.Dir) {
 		l.Say("The working folder is %s, so workers can change nearly all of it. A project's folder is safer.", l.Dir)
 	}
+	l.sayServers()
 	state, err := datadir.StateDir()
 	if err == nil {
 		err = os.MkdirAll(state, 0o700)

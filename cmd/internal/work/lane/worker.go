@@ -36,6 +36,10 @@ func (r *run) perform(ctx context.Context) *verdict {
 		return r.cannotStart(err)
 	}
 	own.secretVariables["BOARD_TOKEN"] = r.won.RunToken
+	if repo := r.repoNamed(r.won.Card.Repo); repo != nil {
+		included, _ := repo.IncludedSecrets(ctx) // Then its workspace cannot be made either.
+		own.secrets = own.secrets.WithAll(included)
+	}
 	r.output.secrets = own.secrets.With(r.won.RunToken)
 	if *r.Breaker || r.driver != nil {
 		if _, err := r.findProgram(own.env); err != nil {
@@ -53,9 +57,9 @@ func (r *run) perform(ctx context.Context) *verdict {
 
 func (l launch) doWork(ctx context.Context) *verdict {
 	if l.driver != nil {
-		return l.converse(ctx)
+		return l.withinTokenBudget(ctx, l.converse)
 	}
-	return l.runCommand(ctx)
+	return l.withinTokenBudget(ctx, l.runCommand)
 }
 
 // cannotStart stops the agent, whose every card would meet the same. A plain lane with no breaker blocks the card.

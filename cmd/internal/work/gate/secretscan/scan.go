@@ -27,7 +27,9 @@ type Finding struct {
 }
 
 // Scanner knows the values of some variables, beside the well-known forms.
-type Scanner struct{ values map[string]environment.Secrets }
+type Scanner struct {
+	values map[string]environment.Secrets
+}
 
 // New takes secret values by their variables' names.
 func New(variables map[string]string) Scanner {

@@ -26,8 +26,9 @@ var (
 		return regexp.MustCompile(`(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|PGPASSWORD|AUTHTOKEN|KEY_BASE)$`)
 	})
 	openName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|_)(PATH|HOME|DIR|NAME|EMAIL|MODEL|REGION|BASE_URL)$|^LC_`)
+		return regexp.MustCompile(`(^|_)(PATH|HOME|DIR|NAME|EMAIL|MODEL|REGION|BASE_URL|ENV|ENVIRONMENT|MODE|LEVEL)$|^LC_`)
 	})
+	oneWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$`) })
 )
 
 // Marked returns the variables whose names mark them as secret. It leaves out a value that is too short to be told from
@@ -58,11 +59,12 @@ func (s Secrets) WithAll(env map[string]string) Secrets {
 	return s
 }
 
-// WithFile adds the variables of an agent's env file. Each is taken for a secret unless its name says otherwise.
+// WithFile adds the variables of an agent's env file. Each is taken for a secret unless its name says otherwise, or
+// its name says nothing and its value is one word.
 func (s Secrets) WithFile(env map[string]string) Secrets {
 	for name, value := range env {
 		named := secretName().MatchString(name) && len(value) >= shortestNamed
-		if named || len(value) >= shortestSecret && !matches(name, plain) && !openName().MatchString(name) {
+		if named || len(value) >= shortestSecret && !matches(name, plain) && !openName().MatchString(name) && !oneWord().MatchString(value) {
 			s = s.With(value)
 		}
 	}

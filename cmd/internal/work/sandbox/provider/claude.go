@@ -20,7 +20,7 @@ var claude = Program{
 	Settings: []string{"settings.json", "CLAUDE.md", "rules", "agents", "commands", "skills", "plugins", "output-styles", "hooks"},
 	Project:  []string{".claude", ".mcp.json"}, Beside: []string{claudeProfile},
 	Login: Login{File: ".credentials.json", renewed: []string{"claudeAiOauth"}, token: []string{"claudeAiOauth", "refreshToken"}},
-	needs: claudeNeeds,
+	needs: claudeNeeds, servers: claudeServers,
 }
 
 var (

@@ -22,7 +22,7 @@ var codex = Program{
 		File: "auth.json", renewed: []string{"tokens", "last_refresh"},
 		token: []string{"tokens", "refresh_token"}, account: []string{"tokens", "account_id"},
 	},
-	needs: codexNeeds,
+	needs: codexNeeds, servers: codexServers,
 }
 
 var (

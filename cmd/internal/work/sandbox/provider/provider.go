@@ -25,6 +25,7 @@ type Program struct {
 	Project, Beside []string
 	Login           Login
 	needs           func(Setup) Needs
+	servers         func(s Setup, dir string) map[string]any
 }
 
 // Programs lists them.
