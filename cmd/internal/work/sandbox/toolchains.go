@@ -49,8 +49,8 @@ const rbenvParts = "versions/* version shims bin libexec plugins *.d"
 
 var (
 	// installMarks are the files by which a folder above `bin` is known to be one toolchain and nothing else: a Python
-	// environment, a conda one, Go, a JDK, Maven and Flutter.
-	installMarks = []string{"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jrt-fs.jar", "bin/m2.conf", "packages/flutter"}
+	// environment, a conda one, Go, a JDK, Maven, Flutter and Codex.
+	installMarks = []string{"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jrt-fs.jar", "bin/m2.conf", "packages/flutter", "codex-package.json"}
 	// libraries are the folders beside any other `bin` that its programs may load.
 	libraries = []string{"lib", "lib64", "libexec", "include"}
 	// installVariables name a toolchain's folder, and programVariables a program.
