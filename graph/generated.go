@@ -4626,13 +4626,15 @@ type Receiver {
 input ReceiverSetInput {
   "Up to 100 characters, and no secret."
   name: String!
-  "An object of up to 512 KB. Left out, the place and the problem stay as they are."
-  place: JSON
+  "An object of up to 512 KB."
+  place: JSON!
   """
-  A name that this notifier has made up for itself. It takes the receiver by giving no ` + "`" + `place` + "`" + `, and keeps it by calling
-  at least once a minute. Any other notifier gets ` + "`" + `LEASE_LOST` + "`" + ` meanwhile.
+  A name that this notifier has made up for itself. It keeps the receiver by calling at least once a minute.
+  Any other notifier gets ` + "`" + `LEASE_LOST` + "`" + ` meanwhile.
   """
   notifier: String
+  "Takes the receiver for ` + "`" + `notifier` + "`" + `. A receiver that exists keeps its place and its problem."
+  taking: Boolean
   "Lets another notifier take the receiver at once."
   leaving: Boolean
   "Why it is failing. Left out, it is not."
@@ -37473,7 +37475,7 @@ func (ec *executionContext) unmarshalInputReceiverSetInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "place", "notifier", "leaving", "problem", "idempotencyKey"}
+	fieldsInOrder := [...]string{"name", "place", "notifier", "taking", "leaving", "problem", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -37489,7 +37491,7 @@ func (ec *executionContext) unmarshalInputReceiverSetInput(ctx context.Context, 
 			it.Name = data
 		case "place":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("place"))
-			data, err := ec.unmarshalOJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx, v)
+			data, err := ec.unmarshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -37501,6 +37503,13 @@ func (ec *executionContext) unmarshalInputReceiverSetInput(ctx context.Context, 
 				return it, err
 			}
 			it.Notifier = data
+		case "taking":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("taking"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Taking = data
 		case "leaving":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leaving"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)

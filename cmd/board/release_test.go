@@ -210,10 +210,13 @@ func (s stored) testBackup(t *testing.T) {
 	if running := texts(t, conn, `SELECT slug FROM boards WHERE NOT paused`); len(running) > 0 {
 		t.Errorf("the restore did not pause %v", running)
 	}
+	// Less the pause and its inbox item, it is what was saved.
 	export, err := os.ReadFile(s.exportFile)
 	must(t, err)
 	storetest.Exec(t, cluster.URL(), `UPDATE boards b SET paused = false FROM string_to_table(rtrim($1, E'\n'), E'\n') line
 		WHERE line::jsonb @> jsonb_build_object('type', 'board', 'data', jsonb_build_object('slug', b.slug, 'paused', false))`, string(export))
+	storetest.Exec(t, cluster.URL(), `DELETE FROM card_attention WHERE topic = 'holdup restore';
+		DELETE FROM card_events WHERE payload ->> 'excerpt' LIKE 'A backup was restored%'; DELETE FROM board_private.restored_boards`)
 	s.mustBeWhole(t, conn)
 	s.mustGoOn(t, dataDir, cluster.URL())
 }

@@ -1611,11 +1611,13 @@ type ProjectUpdateInput struct {
 type ReceiverSetInput struct {
 	// Up to 100 characters, and no secret.
 	Name string `json:"name"`
-	// An object of up to 512 KB. Left out, the place and the problem stay as they are.
+	// An object of up to 512 KB.
 	Place JSON `json:"place,omitzero"`
-	// A name that this notifier has made up for itself. It takes the receiver by giving no `place`, and keeps it by calling
-	// at least once a minute. Any other notifier gets `LEASE_LOST` meanwhile.
+	// A name that this notifier has made up for itself. It keeps the receiver by calling at least once a minute.
+	// Any other notifier gets `LEASE_LOST` meanwhile.
 	Notifier *string `json:"notifier,omitzero"`
+	// Takes the receiver for `notifier`. A receiver that exists keeps its place and its problem.
+	Taking *bool `json:"taking,omitzero"`
 	// Lets another notifier take the receiver at once.
 	Leaving *bool `json:"leaving,omitzero"`
 	// Why it is failing. Left out, it is not.

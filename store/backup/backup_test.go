@@ -94,7 +94,7 @@ func TestARestoreKeepsRevocationsAndSpendAndPausesTheBoards(t *testing.T) {
 	}
 	do(ada, `board_card_heartbeat('`+open+`', cost_usd => 6)`)
 	is("56", `SELECT cost_usd::text FROM board_spend()`)
-	do(owner, `boards b, board_board_update(b.slug, paused => false)`)
+	do(owner, `boards b, board_board_resume(b.slug)`)
 	do(owner, `board_reclaim()`)
 	is("0", `SELECT count(*)::text FROM board_inbox()`)
 }

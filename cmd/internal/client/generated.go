@@ -8833,11 +8833,13 @@ func (v *ReceiverListResponse) GetReceivers() []Receiver { return v.Receivers }
 type ReceiverSetInput struct {
 	// Up to 100 characters, and no secret.
 	Name string `json:"name"`
-	// An object of up to 512 KB. Left out, the place and the problem stay as they are.
-	Place *json.RawMessage `json:"place,omitzero"`
-	// A name that this notifier has made up for itself. It takes the receiver by giving no `place`, and keeps it by calling
-	// at least once a minute. Any other notifier gets `LEASE_LOST` meanwhile.
+	// An object of up to 512 KB.
+	Place json.RawMessage `json:"place"`
+	// A name that this notifier has made up for itself. It keeps the receiver by calling at least once a minute.
+	// Any other notifier gets `LEASE_LOST` meanwhile.
 	Notifier *string `json:"notifier,omitzero"`
+	// Takes the receiver for `notifier`. A receiver that exists keeps its place and its problem.
+	Taking *bool `json:"taking,omitzero"`
 	// Lets another notifier take the receiver at once.
 	Leaving *bool `json:"leaving,omitzero"`
 	// Why it is failing. Left out, it is not.
@@ -8850,10 +8852,13 @@ type ReceiverSetInput struct {
 func (v *ReceiverSetInput) GetName() string { return v.Name }
 
 // GetPlace returns ReceiverSetInput.Place, and is useful for accessing the field via an interface.
-func (v *ReceiverSetInput) GetPlace() *json.RawMessage { return v.Place }
+func (v *ReceiverSetInput) GetPlace() json.RawMessage { return v.Place }
 
 // GetNotifier returns ReceiverSetInput.Notifier, and is useful for accessing the field via an interface.
 func (v *ReceiverSetInput) GetNotifier() *string { return v.Notifier }
+
+// GetTaking returns ReceiverSetInput.Taking, and is useful for accessing the field via an interface.
+func (v *ReceiverSetInput) GetTaking() *bool { return v.Taking }
 
 // GetLeaving returns ReceiverSetInput.Leaving, and is useful for accessing the field via an interface.
 func (v *ReceiverSetInput) GetLeaving() *bool { return v.Leaving }

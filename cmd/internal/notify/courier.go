@@ -105,7 +105,7 @@ func (c *courier) report(failure sendError) {
 
 // resume takes the receiver, and reads its place.
 func (c *courier) resume(ctx context.Context) error {
-	taken, err := client.ReceiverSet(ctx, c.board, client.ReceiverSetInput{Name: c.Name, Notifier: &c.id})
+	taken, err := client.ReceiverSet(ctx, c.board, client.ReceiverSetInput{Name: c.Name, Place: json.RawMessage("{}"), Notifier: &c.id, Taking: new(true)})
 	if err != nil {
 		return err
 	}
@@ -134,13 +134,13 @@ func (c *courier) resume(ctx context.Context) error {
 
 func (c *courier) placeInput() client.ReceiverSetInput {
 	encoded, _ := json.Marshal(c.place) //nolint:errchkjson // It holds texts and the present time.
-	return client.ReceiverSetInput{Name: c.Name, Place: new(json.RawMessage(encoded)), Problem: client.Optional(c.problem), Notifier: &c.id}
+	return client.ReceiverSetInput{Name: c.Name, Place: encoded, Problem: client.Optional(c.problem), Notifier: &c.id}
 }
 
 // save also renews the courier's hold on the receiver, and fails with LeaseLost if another has it.
 func (c *courier) save(ctx context.Context) error {
 	input, began := c.placeInput(), time.Now().Round(0) // By the wall's clock, which also counts a machine's sleep.
-	state := string(*input.Place) + c.problem
+	state := string(input.Place) + c.problem
 	if state == c.saved && began.Sub(c.savedAt) < callIn {
 		return nil
 	}

@@ -1,8 +1,9 @@
 -- Receivers of notifications. The board calls nobody: `board notify` does, and keeps its place here.
 
--- A notifier that names itself takes the receiver by giving no place, and keeps it by calling at least once a minute.
+-- A notifier that names itself takes the receiver with "taking", which leaves its place as it is.
+-- It keeps the receiver by calling at least once a minute.
 CREATE OR REPLACE FUNCTION receiver_set(
-    who caller, name text, place jsonb DEFAULT NULL, problem text DEFAULT NULL, notifier text DEFAULT NULL, leaving boolean DEFAULT NULL
+    who caller, name text, place jsonb, problem text DEFAULT NULL, notifier text DEFAULT NULL, taking boolean DEFAULT NULL, leaving boolean DEFAULT NULL
 ) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -13,18 +14,18 @@ BEGIN
     PERFORM require_person(who, 'be notified');
     name := required_text('name', name, 100);
     notifier := optional_text('notifier', notifier, 100);
-    PERFORM refuse_value('place', 'must be a JSON object of at most 512 KB') WHERE jsonb_typeof(place) <> 'object' OR octet_length(place::text) > 524288;
+    PERFORM refuse_value('place', 'must be a JSON object of at most 512 KB') WHERE jsonb_typeof(place) IS DISTINCT FROM 'object' OR octet_length(place::text) > 524288;
     PERFORM refuse('CONFLICT', format('%s has %s receivers, which is the limit', who.name, most))
     WHERE most <= (SELECT count(*) FROM receivers r WHERE r.member_id = who.id AND r.name <> name);
-    INSERT INTO receivers (member_id, name, place, notifier) VALUES (who.id, name, '{}', notifier) ON CONFLICT DO NOTHING;
+    INSERT INTO receivers (member_id, name, place, notifier) VALUES (who.id, name, place, notifier) ON CONFLICT DO NOTHING;
     SELECT * INTO kept FROM receivers r WHERE r.member_id = who.id AND r.name = name FOR UPDATE;
     -- One that has lost the receiver has a stale place, however long ago that was.
     PERFORM refuse('LEASE_LOST', format('another notifier sends to %s', name))
     WHERE kept.notifier IS DISTINCT FROM notifier
-        AND (kept.notifier IS NOT NULL AND kept.seen_at > now() - interval '1 minute' OR notifier IS NOT NULL AND place IS NOT NULL);
-    UPDATE receivers r SET place = coalesce(place, r.place), seen_at = now(), notifier = CASE WHEN leaving IS NOT TRUE THEN notifier END,
-        problem = CASE WHEN place IS NULL THEN r.problem ELSE clip(problem, 500) END,
-        failing_since = CASE WHEN place IS NULL THEN r.failing_since WHEN problem IS NOT NULL THEN coalesce(r.failing_since, now()) END
+        AND (kept.notifier IS NOT NULL AND kept.seen_at > now() - interval '1 minute' OR notifier IS NOT NULL AND taking IS NOT TRUE);
+    UPDATE receivers r SET place = CASE WHEN taking THEN r.place ELSE place END, seen_at = now(), notifier = CASE WHEN leaving IS NOT TRUE THEN notifier END,
+        problem = CASE WHEN taking THEN r.problem ELSE clip(problem, 500) END,
+        failing_since = CASE WHEN taking THEN r.failing_since WHEN problem IS NOT NULL THEN coalesce(r.failing_since, now()) END
     WHERE r.member_id = who.id AND r.name = name RETURNING * INTO kept;
     RETURN to_jsonb(kept) - 'member_id' - 'notifier';
 END $$;
