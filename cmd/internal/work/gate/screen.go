@@ -18,8 +18,8 @@ import (
 	"agentboard/cmd/internal/work/workspace"
 )
 
+// MostFiles and MostBytes bound what one hand-in may add or change, unless a person allows more.
 const (
-	// MostFiles and MostBytes bound what one hand-in may add or change, unless a person allows more.
 	MostFiles = 1000
 	MostBytes = 20_000_000
 )

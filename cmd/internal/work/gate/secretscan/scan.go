@@ -44,17 +44,20 @@ func New(variables map[string]string) Scanner {
 }
 
 // Scan reads content to its end, and returns its secrets in the order of their lines.
-func (s Scanner) Scan(content io.Reader) (found []Finding, err error) {
+func (s Scanner) Scan(content io.Reader) ([]Finding, error) {
+	var found []Finding
 	var piece bytes.Buffer
 	for line, wide := 1, false; ; {
-		if _, err = io.CopyN(&piece, content, pieceBytes); err != nil && !errors.Is(err, io.EOF) {
+		_, err := io.CopyN(&piece, content, pieceBytes)
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return nil, err
 		}
 		text := piece.Bytes()
 		if wide = wide || bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")); wide {
 			text = bytes.ReplaceAll(text, []byte{0}, nil) // This leaves the ASCII of UTF-16.
 		}
-		if found = append(found, s.search(text, line)...); err != nil {
+		if found = append(found, s.search(text, line)...); last {
 			break
 		}
 		line += bytes.Count(piece.Next(piece.Len()-overlapBytes), []byte("\n"))
@@ -69,8 +72,8 @@ func (s Scanner) Scan(content io.Reader) (found []Finding, err error) {
 func (s Scanner) search(text []byte, firstLine int) (found []Finding) {
 	for name, spellings := range s.values {
 		for _, value := range spellings {
-			if at := bytes.Index(text, value); at >= 0 {
-				found = append(found, Finding{firstLine + bytes.Count(text[:at], []byte("\n")), "the value of " + name, string(value)})
+			if before, _, there := bytes.Cut(text, value); there {
+				found = append(found, Finding{firstLine + bytes.Count(before, []byte("\n")), "the value of " + name, string(value)})
 			}
 		}
 	}
