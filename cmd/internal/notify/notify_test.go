@@ -274,7 +274,9 @@ func TestAMessageThatIsAlwaysRefusedHoldsNoOtherBack(t *testing.T) {
 	s.hold("Fine as well", 30)
 	until(t, "every other item and event", func() bool { return len(hook.got.with("Fine")) == 120 })
 	ntfy.got.await(t, "things need you")
-	until(t, "the refused events to be kept", func() bool { return strings.Contains(s.receivers(), `"refused"`) && strings.Contains(s.receivers(), "400") })
+	until(t, "the refused events to be kept", func() bool {
+		return strings.Contains(s.receivers(), `"refused"`) && strings.Contains(s.receivers(), "400")
+	})
 }
 
 func TestOfTwoNotifiersOneSendsAndTheOtherTakesOver(t *testing.T) {

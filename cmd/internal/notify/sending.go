@@ -172,7 +172,8 @@ func (c *courier) retryRefused(ctx context.Context) error {
 	for _, item := range fresh {
 		if !again[item.Id] {
 			continue
-		} else if err == nil && takes(itemMessage(c.Site, item)) {
+		}
+		if err == nil && takes(itemMessage(c.Site, item)) {
 			c.place.Items = append(c.place.Items, item.Id)
 		} else {
 			c.refusedItems[item.Id] = true

@@ -166,7 +166,8 @@ func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []
 		if at < 0 && has(then, c) {
 			r.Say("The file's cap of %s a %s is no longer on the board, and stays off until its entry changes.", display.Dollars(&c.USD), scalar.Spell(*on.Per))
 			continue
-		} else if at < 0 && r.me.Runtime != "human" {
+		}
+		if at < 0 && r.me.Runtime != "human" {
 			return fault.New(fault.Forbidden, "%s has a cap that is not on the board, and only a person can set it; run `board up` as one first", r.File.Path)
 		} else if at >= 0 && (has(then, c) || r.me.Runtime != "human") {
 			continue
