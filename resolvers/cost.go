@@ -31,7 +31,9 @@ var assumedSizes = map[string]float64{
 }
 
 // heavyFields cost as much as this many rows each.
-var heavyFields = map[string]float64{"context": 50, "report": 20, "log": 250, "patch": 250, "roundPatch": 250, "totalCount": 100, "totalCountIsExact": 100}
+var heavyFields = map[string]float64{
+	"context": 50, "report": 20, "log": 250, "patch": 250, "roundPatch": 250, "totalCount": 100, "totalCountIsExact": 100,
+}
 
 // Each field of Query is a statement of its own. Those in scans go through many rows, however few they return.
 const statementCost, scanCost = 250, 10_000
@@ -109,7 +111,8 @@ func (m meter) field(f *ast.Field, paged bool) measure {
 		}
 		return measure{1, scalarCost + heavyFields[f.Name]}
 	}
-	isList, hasPages := f.Definition.Type.Elem != nil, f.Definition.Arguments.ForName("first") != nil
+	isList := f.Definition.Type.Elem != nil
+	hasPages := f.Definition.Arguments.ForName("first") != nil
 	inner := m.selections(f.SelectionSet, hasPages && !isList)
 	size := measure{inner.depth + 1, inner.cost + heavyFields[f.Name]}
 	switch {

@@ -57,8 +57,8 @@ func refuseSlowly(err error) *gqlerror.Error {
 	return gqlerror.Wrap(err)
 }
 
-// bound holds one answer to the bytes that it may read and write. One that passes a limit is replaced by that refusal alone.
-func (r *root) bound(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+// limitSize limits the bytes that one answer may read and write. An answer that is too large is replaced by the refusal.
+func (r *root) limitSize(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 	if !graphql.HasOperationContext(ctx) || graphql.GetOperationContext(ctx).Operation == nil {
 		return next(ctx)
 	}
@@ -68,7 +68,8 @@ func (r *root) bound(ctx context.Context, next graphql.ResponseHandler) *graphql
 	ctx, done := r.store.CountReads(ctx)
 	defer done()
 	room := &model.Room{Exceeded: func() {
-		graphql.AddError(ctx, fault.New(fault.TooLarge, "the answer is over the limit of %d MiB; ask for fewer fields, or smaller pages with first", maxAnswerBytes>>20))
+		graphql.AddError(ctx, fault.New(fault.TooLarge,
+			"the answer is over the limit of %d MiB; ask for fewer fields, or smaller pages with first", maxAnswerBytes>>20))
 	}}
 	room.Left.Store(maxAnswerBytes)
 	response := next(model.WithRoom(ctx, room))
@@ -76,7 +77,8 @@ func (r *root) bound(ctx context.Context, next graphql.ResponseHandler) *graphql
 		return response
 	}
 	at := slices.IndexFunc(response.Errors, func(e *gqlerror.Error) bool { return e.Extensions["code"] == string(fault.TooLarge) })
-	if at >= 0 && (room.Left.Load() < 0 || graphql.GetOperationContext(ctx).Operation.Operation == ast.Query) {
+	isQuery := graphql.GetOperationContext(ctx).Operation.Operation == ast.Query
+	if at >= 0 && (isQuery || room.Left.Load() < 0) {
 		return &graphql.Response{Errors: response.Errors[at : at+1], Data: []byte("null")}
 	}
 	return response

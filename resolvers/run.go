@@ -18,7 +18,10 @@ func (r query) CurrentRun(ctx context.Context) (*model.Run, error) {
 
 func (r mutation) CardClaim(ctx context.Context, in model.CardClaimInput) (*model.Claim, error) {
 	claims, err := r.store.CardClaim(ctx, in, asksFor(ctx, "context"))
-	return append(claims, nil)[0], err
+	if len(claims) == 0 {
+		return nil, err
+	}
+	return claims[0], err
 }
 
 func (r mutation) CardsClaim(ctx context.Context, in model.CardsClaimInput) ([]*model.Claim, error) {

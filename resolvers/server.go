@@ -40,7 +40,7 @@ func NewServer(config Config) *handler.Server {
 	server.Use(extension.AutomaticPersistedQuery{Cache: persisted{lru.New[string](persistedQueries)}})
 	server.Use(rateLimit{config.Store})
 	server.Use(costLimit{})
-	server.AroundResponses(r.bound)
+	server.AroundResponses(r.limitSize)
 	server.AroundOperations(r.deliver)
 	return server
 }

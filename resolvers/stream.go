@@ -45,8 +45,8 @@ func channelOf[T any](ctx context.Context, stream store.Stream[T]) <-chan *T {
 	return values
 }
 
-// deliver wraps a subscription. It renders an event once for all who ask the same of it, unless the answer took a
-// read as the caller. And it sends a failed stream's error as its last result, so that it does not look complete.
+// deliver wraps a subscription. Subscribers who select the same fields share one rendering of an event, unless it
+// depends on who asks. A stream that fails gets its error as its last result, so that it does not look complete.
 func (r *root) deliver(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
 	operation := graphql.GetOperationContext(ctx)
 	if operation.Operation.Operation != ast.Subscription {

@@ -6,6 +6,7 @@ import (
 
 	"agentboard/graph/model"
 	"agentboard/store/fault"
+	"agentboard/store/pgtext"
 )
 
 // Attachment returns one attachment.
@@ -28,7 +29,7 @@ type Upload struct {
 
 // AttachmentCreate calls board_attachment_create.
 func (s *Store) AttachmentCreate(ctx context.Context, in Upload) (*model.Attachment, error) {
-	if words := in.Card + in.Name + orZero(in.IdempotencyKey); cleaned(words) != words {
+	if words := in.Card + in.Name + orZero(in.IdempotencyKey); pgtext.Clean(words) != words {
 		return nil, fault.New(fault.Invalid, "the card, name and key must be valid UTF-8, with no NUL character")
 	}
 	return queryOne[model.Attachment](ctx, s, asWriter, `SELECT to_json(a) FROM board_attachment_create($1, $2, $3, $4) a`,

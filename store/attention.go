@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"agentboard/graph/model"
+	"agentboard/store/pgtext"
 )
 
 // AttentionBlocking reports whether a question blocks its card now.
@@ -38,7 +39,7 @@ func (s *Store) InboxCount(ctx context.Context, board *string) (int, error) {
 // InboxOutcomes says who dealt with items that have left the inbox.
 func (s *Store) InboxOutcomes(ctx context.Context, items []string) ([]*model.InboxOutcome, error) {
 	for i, item := range items {
-		items[i] = cleaned(item)
+		items[i] = pgtext.Clean(item)
 	}
 	return query[model.InboxOutcome](ctx, s, asNested, `SELECT to_json(r) FROM board_inbox_outcomes($1) r`, items)
 }

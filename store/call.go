@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"agentboard/store/fault"
+	"agentboard/store/pgtext"
 )
 
 // Call runs a board_* function. Each field of the input that is set becomes the named argument of the same name in
@@ -28,7 +29,7 @@ const renameTimeout = time.Hour
 
 // callRenaming is Call for an update that may change a name.
 func callRenaming[T any](ctx context.Context, s *Store, function string, input any) (*T, error) {
-	return Call[T](patiently(ctx, renameTimeout), s, function, input)
+	return Call[T](withStatementTimeout(ctx, renameTimeout), s, function, input)
 }
 
 // callRows is Call for a function that returns any number of rows.
@@ -49,12 +50,9 @@ func callCleaned[T any](ctx context.Context, s *Store, function string, input an
 	return queryOne[T](ctx, s, asWriter, sql, args...)
 }
 
-// encoder turns inputs into arguments. PostgreSQL's text cannot hold a NUL, so none reaches a rule: it is refused here,
-// by field, or with clean replaced by U+FFFD.
+// encoder turns inputs into arguments. PostgreSQL's text cannot hold a NUL, so a field that has one is refused by name.
+// If clean is set, the NUL is replaced instead.
 type encoder struct{ clean bool }
-
-// withoutNUL works on JSON. Its first pair passes over a backslash that is itself escaped.
-var withoutNUL = strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`)
 
 func (e encoder) statement(function string, input any) (string, params, error) {
 	var fields map[string]json.RawMessage
@@ -65,7 +63,7 @@ func (e encoder) statement(function string, input any) (string, params, error) {
 	var args params
 	var named []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value := withoutNUL.Replace(string(fields[name]))
+		value := pgtext.CleanJSON(string(fields[name]))
 		if !e.clean && value != string(fields[name]) {
 			return "", nil, fault.About(name+pathToNUL(fields[name]), "contains a NUL character; remove it")
 		}
@@ -79,7 +77,7 @@ func pathToNUL(value json.RawMessage) string {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(value, &fields) // What is no object has no fields.
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if field := string(fields[name]); withoutNUL.Replace(field) != field {
+		if field := string(fields[name]); pgtext.CleanJSON(field) != field {
 			return "." + name + pathToNUL(fields[name])
 		}
 	}
@@ -100,8 +98,4 @@ func argument(value string) any {
 		return numbers
 	}
 	return value
-}
-
-func cleaned(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }

@@ -31,8 +31,11 @@ func (s *Store) writeCap(ctx context.Context, function string, in model.CapSetIn
 		return nil, err
 	}
 	now, err := query[model.Cap](ctx, s, asNested, capsWithStates+` WHERE k.id = $1`, set.ID)
-	set.ResetsAt, set.Spent.Partial = time.Now(), true // If it has been removed since.
-	return append(now, set)[0], err
+	if len(now) == 0 { // It has been removed since.
+		set.ResetsAt, set.Spent.Partial = time.Now(), true
+		return set, err
+	}
+	return now[0], err
 }
 
 // CapDelete calls board_cap_delete.

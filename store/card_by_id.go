@@ -5,6 +5,7 @@ import (
 
 	"agentboard/graph/model"
 	"agentboard/store/fault"
+	"agentboard/store/pgtext"
 )
 
 const maxCardsByID = 5000
@@ -15,7 +16,7 @@ func (s *Store) CardsByID(ctx context.Context, ids []string) ([]*model.Card, err
 		return nil, fault.About("ids", "has %d ids; it may have %d", len(ids), maxCardsByID)
 	}
 	for i, id := range ids {
-		ids[i] = cleaned(id)
+		ids[i] = pgtext.Clean(id)
 	}
 	return query[model.Card](ctx, s, asReader, `SELECT to_json(r) FROM cards r WHERE r.id = ANY ($1) ORDER BY r.id`, ids)
 }

@@ -80,7 +80,8 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 	if len(f.Status) > 0 {
 		c.statuses = slices.DeleteFunc(slices.Clone(allStatuses), func(s model.CardStatus) bool { return !slices.Contains(f.Status, s) })
 	}
-	c.few, c.inProject = f.Assignee != nil || len(f.Assignees) > 0, c.inProject || f.Project != nil
+	c.few = f.Assignee != nil || len(f.Assignees) > 0
+	c.inProject = c.inProject || f.Project != nil
 	c.match("r.assignee = ?", f.Assignee)
 	c.match("r.created_by = ?", f.CreatedBy)
 	c.match("r.project_slug = ?", f.Project)
@@ -114,7 +115,7 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 func (s *Store) branch(ctx context.Context, c *cardSet, statuses []model.CardStatus, f *model.CardFilter) ([]model.CardStatus, string, error) {
 	part, err := s.narrow(ctx, cardSet{statuses: statuses, args: c.args, board: c.board, boardKey: c.boardKey}, f)
 	c.args = part.args
-	conditions := append(part.where, "r.status = ANY ("+statusArray(part.statuses)+")") //nolint:gocritic // The part ends here.
+	conditions := append(part.where, "r.status = ANY ("+statusArray(part.statuses)+")") //nolint:gocritic // part is not used again.
 	if part.sources != nil {
 		conditions = append(conditions, "("+strings.Join(part.sources, " OR ")+")")
 	}
@@ -146,7 +147,8 @@ func (s *Store) either(ctx context.Context, c cardSet, f *model.CardFilter) (car
 		if err != nil {
 			return c, err
 		}
-		conditions, possible = append(conditions, condition), append(possible, statuses...)
+		conditions = append(conditions, condition)
+		possible = append(possible, statuses...)
 	}
 	if len(f.Status) == 0 && f.Column == nil {
 		c.statuses = allStatuses

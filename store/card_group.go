@@ -9,8 +9,8 @@ import (
 	"agentboard/graph/model"
 )
 
-// grouping is how cards fall into groups. A group's parent.key is its key after a mark, since an empty one
-// would stand for no parent.
+// grouping is how cards fall into groups. A group's parent.key is "=" and then its key, since a nested read skips a
+// parent whose key is empty.
 type grouping struct{ key, join, member string }
 
 func byColumn(key string) grouping {
@@ -26,7 +26,7 @@ var groupings = map[model.CardGrouping]grouping{
 		"(SELECT coalesce(bool_or(l.label = substr(parent.key, 2)), parent.key = '=') FROM card_labels l WHERE l.card_id = r.id)"},
 }
 
-// CardGroups counts the cards that match a filter by group. One statement more reads a page for every group.
+// CardGroups counts the cards that match a filter by group. One more statement reads a page for every group.
 func (s *Store) CardGroups(ctx context.Context, f *model.CardFilter, by model.CardGrouping) ([]*model.CardGroup, error) {
 	set, err := s.narrow(ctx, cardSet{statuses: liveStatuses, args: params{nil}}, f)
 	if err != nil {

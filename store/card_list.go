@@ -40,7 +40,7 @@ var (
 		"title":          {"title", []orderKey{{"lower(left(r.title, 200))", "text"}, cardKey}, false},
 		"status": {"status", append([]orderKey{
 			{"array_position(" + statusArray(allStatuses) + ", r.status)", "int"}}, dispatchKeys...), false},
-		// A name has no ~, which sorts after all that it may have.
+		// Unassigned cards come last: ~ sorts after every character that a name may have.
 		"assignee": {"assignee", append([]orderKey{{"coalesce(r.assignee, '~')", "text"}}, dispatchKeys...), false},
 	}
 )
@@ -114,15 +114,18 @@ func (c cardSet) listing(sort *model.CardSort) listing {
 		l.order = o
 	}
 
-	where, indexed := slices.Clone(c.where), !c.few && (l.order.name == dispatchOrder.name || onlyDone)
+	where := slices.Clone(c.where)
+	indexed := !c.few && (l.order.name == dispatchOrder.name || onlyDone)
 	if indexed && c.board == nil && !c.inProject {
-		where, l.each = append(where, "r.board_slug = every.slug"), []string{"boards every"}
+		l.each = []string{"boards every"}
+		where = append(where, "r.board_slug = every.slug")
 	}
 	status := "r.status = ANY (" + statusArray(c.statuses) + ")"
 	if len(c.statuses) == 1 {
 		status = fmt.Sprintf("r.status = '%s'", c.statuses[0])
 	} else if indexed {
-		status, l.each = "r.status = each.value", append(l.each, "unnest("+statusArray(c.statuses)+") each (value)")
+		l.each = append(l.each, "unnest("+statusArray(c.statuses)+") each (value)")
+		status = "r.status = each.value"
 	}
 	l.where = strings.Join(append(where, status), " AND ")
 	return l

@@ -96,7 +96,7 @@ func (f *follower) readTable(ctx context.Context, head int64, most int) ([]*mode
 	if err != nil {
 		return nil, err
 	}
-	if renamed, err := f.catchRenaming(ctx); err != nil {
+	if renamed, err := f.followRename(ctx); err != nil {
 		return nil, err
 	} else if renamed {
 		return f.readTable(ctx, head, most)
@@ -105,8 +105,8 @@ func (f *follower) readTable(ctx context.Context, head int64, most int) ([]*mode
 	return events, nil
 }
 
-// catchRenaming takes up the new slug of the follower's board, which all its events carry from the commit on.
-func (f *follower) catchRenaming(ctx context.Context) (bool, error) {
+// followRename switches to the new slug if the follower's board was renamed, since a rename rewrites all its events.
+func (f *follower) followRename(ctx context.Context) (bool, error) {
 	if f.board == "" {
 		return false, nil
 	}
@@ -163,7 +163,8 @@ func (f *follower) next(ctx context.Context, most int) (events []*model.Event, e
 			case <-ctx.Done():
 				err = context.Cause(ctx)
 			}
-		// An audience is of members, and a run token may see less than its member. The window may lag behind a renaming.
+		// The window knows which members see an event, but a run token may see less than its member. After a rename,
+		// the window may still have the old slug. Both cases read the table.
 		case covered && f.caller.RunID == 0 && f.renamedBy == 0:
 			events = f.readWindow(entries, head, most)
 		default:
@@ -187,7 +188,7 @@ func (f *follower) poll(ctx context.Context, most int) ([]*model.Event, error) {
 	return nil, nil
 }
 
-// follow has the feed read for the caller, under a context that ends with its credential.
+// follow counts the caller as a follower of the feed, and returns a context that ends with its credential.
 func (s *Store) follow(ctx context.Context) (context.Context, func(), error) {
 	ctx, unguard, err := s.Guard(ctx)
 	if err != nil {
@@ -203,7 +204,7 @@ func (s *Store) follow(ctx context.Context) (context.Context, func(), error) {
 // Stream sends values until its context ends or it fails, and returns why it stopped. It is nil at a natural end.
 type Stream[T any] func(send func(*T)) error
 
-// Follow fixes where a subscription starts, and returns its stream. The stream outlasts a database that is down.
+// Follow fixes where a subscription starts, and returns its stream. The stream retries while the database is down.
 func (s *Store) Follow(ctx context.Context, what Following) (Stream[model.Event], error) {
 	f, _, err := s.newFollower(ctx, what)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 
 // The event table is the truth. One goroutine publishes what has committed and reads it, once for the whole replica,
 // into a short window in memory. Followers take from the window at their own pace; one that has fallen out of it
-// reads the table instead. So nobody is ever sent to, waited for or skipped.
+// reads the table instead. So a slow follower delays no other, and misses no event.
 
 const (
 	feedPoll     = time.Second // catches what no notification announced
@@ -25,9 +25,9 @@ const (
 	windowSize   = 2000
 	windowAge    = 5 * time.Second
 	listenSilent = 10 * time.Second
-	// The rest between rounds lets one publishing transaction serve many writes.
-	restFollowed = 5 * time.Millisecond
-	restAlone    = 100 * time.Millisecond
+	// The pause between rounds lets one publishing transaction serve many writes.
+	pauseWithFollowers    = 5 * time.Millisecond
+	pauseWithoutFollowers = 100 * time.Millisecond
 )
 
 // entry is a row of feed_after.
@@ -40,9 +40,9 @@ type entry struct {
 
 func (e *entry) place() int64 { return *e.Event.Place }
 
-// rewrites reports whether this event may have changed earlier ones, their text or their board's slug, so that the
-// window's copies must go.
-func (e *entry) rewrites() bool {
+// rewritesHistory reports whether this event may have changed the text or the board of earlier ones. The window's
+// copies of those are then stale.
+func (e *entry) rewritesHistory() bool {
 	return slices.Contains([]string{"purged", "comment_deleted", "board_deleted", "board_updated"}, e.Event.Kind)
 }
 
@@ -85,9 +85,13 @@ func (f *feed) advance(entries []*entry, head int64) {
 		f.window, f.start = nil, head
 	}
 	f.window = append(f.window, entries...)
-	stale := slices.ContainsFunc(entries, (*entry).rewrites)
-	for len(f.window) > 0 && stale || len(f.window) > windowSize || len(f.window) > 0 && time.Since(f.window[0].readAt) > windowAge {
-		f.start, f.window = f.window[0].place(), f.window[1:]
+	stale := slices.ContainsFunc(entries, (*entry).rewritesHistory)
+	for len(f.window) > 0 {
+		oldest := f.window[0]
+		if !stale && len(f.window) <= windowSize && time.Since(oldest.readAt) <= windowAge {
+			break
+		}
+		f.start, f.window = oldest.place(), f.window[1:]
 	}
 	if len(f.window) == 0 {
 		f.window = nil
@@ -104,9 +108,9 @@ func (s *Store) publish(ctx context.Context) {
 	for ctx.Err() == nil {
 		health.report(ctx, s.publishOnce(ctx))
 		if s.feed.followers.Load() > 0 {
-			sleep(ctx, restFollowed)
+			sleep(ctx, pauseWithFollowers)
 		} else {
-			sleep(ctx, restAlone)
+			sleep(ctx, pauseWithoutFollowers)
 		}
 		select {
 		case <-s.feed.woken:
@@ -179,7 +183,7 @@ func (s *Store) listenOnce(ctx context.Context, connected func()) error {
 	defer conn.Close(ctx)
 
 	for {
-		// Said again after each silence: it is harmless, and its answer shows that the connection is alive.
+		// LISTEN is repeated after each silence, since its answer shows that the connection is alive.
 		if err := within(ctx, connectTimeout, func(ctx context.Context) error {
 			_, err := conn.Exec(ctx, "LISTEN board")
 			return err

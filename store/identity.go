@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentboard/store/fault"
+	"agentboard/store/pgtext"
 )
 
 // Credential is what the database identifies a caller by, on every statement.
@@ -18,7 +19,7 @@ type Credential struct {
 	Token string
 	// Agent is a roster name. It counts only for a login in the role sb_org, and only with no Token.
 	Agent string
-	// member is whose share its statements take, once Admit has found out.
+	// member is the id of the member whose share its statements use. It is 0 until Admit has looked it up.
 	member int64
 }
 
@@ -28,7 +29,7 @@ type credentialKey struct{}
 
 // WithCredential makes the store's calls under ctx act as the holder of a credential.
 func WithCredential(ctx context.Context, credential Credential) context.Context {
-	credential.Token = cleaned(credential.Token) // so that one PostgreSQL cannot read is refused like any wrong one
+	credential.Token = pgtext.Clean(credential.Token) // A token with a NUL is then refused like any wrong one.
 	return context.WithValue(ctx, credentialKey{}, &credential)
 }
 
@@ -39,7 +40,7 @@ func credentialOf(ctx context.Context) Credential {
 	return Credential{}
 }
 
-// replaceCredential changes the credential of ctx in place. Only a mutation may, as nothing runs beside one.
+// replaceCredential changes the credential of ctx in place. That is safe only in a mutation, whose fields run one at a time.
 func replaceCredential(ctx context.Context, with Credential) {
 	if credential, ok := ctx.Value(credentialKey{}).(*Credential); ok {
 		*credential = with
@@ -71,7 +72,8 @@ type Caller struct {
 
 // Authenticate checks the credential of ctx, and notes that its member was seen.
 func (s *Store) Authenticate(ctx context.Context) (Caller, error) {
-	credential, asked := credentialOf(ctx), time.Now()
+	asked := time.Now()
+	credential := credentialOf(ctx)
 	caller, fresh := s.callers.get(credential)
 	if fresh {
 		return caller, nil
@@ -121,10 +123,10 @@ func (s *Store) Guard(ctx context.Context) (context.Context, context.CancelFunc,
 	}, nil
 }
 
-// recheckCredentials follows a write that may have ended a credential, so that on this replica it ends at once.
+// recheckCredentials is called after a write that may have revoked a credential, so that this replica refuses it at once.
 func (s *Store) recheckCredentials(ctx context.Context) {
-	s.callers.doubt()
-	_ = s.checkGuards(ctx) // the timer tries again, and reports
+	s.callers.invalidate()
+	_ = s.checkGuards(ctx) // If this fails, the periodic check tries again and logs it.
 }
 
 // checkGuards ends the streams whose secrets no longer work, with one statement for all.
@@ -138,7 +140,7 @@ func (s *Store) checkGuards(ctx context.Context) error {
 	secrets := slices.Compact(slices.Sorted(maps.Values(open)))
 	ended, err := query[string](ctx, s, asServer, `SELECT to_json(board_private.ended_secrets($1))`, secrets)
 	for _, secret := range ended {
-		s.callers.doubt()
+		s.callers.invalidate()
 		for end, held := range open {
 			if held == *secret {
 				(*end)(fault.New(fault.Unauthenticated, "the credential has expired or was revoked"))

@@ -16,7 +16,7 @@ type keyed[K comparable, V any] struct {
 	Place []string `json:"place"` // on a page, what the rows are ordered by
 }
 
-// nested is a statement that reads what hangs off parents.
+// nested is a statement that reads one field for a group of parents.
 type nested struct {
 	sql  string
 	args params // from $2

@@ -11,7 +11,8 @@ import (
 // pulseGap is a little under the gap that pulse() takes for an outage.
 const pulseGap = 2500 * time.Millisecond
 
-// pulse tells the database that a server is there, so that it can tell an outage of the board's from a worker's silence.
+// pulse records in the database that a server is running. The rules use it to tell an outage of the board from a
+// worker that has gone silent.
 type pulse struct {
 	last    atomic.Pointer[time.Time] // nil where there is no server
 	beating singleflight.Group
@@ -21,7 +22,7 @@ func (s *Store) beat(ctx context.Context) error {
 	_, err, _ := s.pulse.beating.Do("", func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
 		defer cancel()
-		// By the wall clock, which also runs while the machine sleeps.
+		// Round(0) leaves only the wall clock, which also runs while the machine sleeps.
 		began := time.Now().Round(0)
 		excused, err := queryValue[int](ctx, s, asServer, `SELECT to_json(board_private.pulse())`)
 		if err == nil {
@@ -35,8 +36,8 @@ func (s *Store) beat(ctx context.Context) error {
 	return err
 }
 
-// catchUp comes before anything that could find a lease run out.
-func (s *Store) catchUp(ctx context.Context) error {
+// beatIfOverdue must be called before any statement that could expire a lease, so that an outage is recorded first.
+func (s *Store) beatIfOverdue(ctx context.Context) error {
 	if last := s.pulse.last.Load(); last == nil || time.Since(*last) < pulseGap {
 		return nil
 	}

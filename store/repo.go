@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"agentboard/graph/model"
+	"agentboard/store/pgtext"
 )
 
 // Repos returns the registered repos.
@@ -14,7 +15,7 @@ func (s *Store) Repos(ctx context.Context) ([]*model.Repo, error) {
 
 // Repo returns one of them.
 func (s *Store) Repo(ctx context.Context, name string) (*model.Repo, error) {
-	return queryOne[model.Repo](ctx, s, asReader, `SELECT to_json(r) FROM board_repo($1) r`, cleaned(name))
+	return queryOne[model.Repo](ctx, s, asReader, `SELECT to_json(r) FROM board_repo($1) r`, pgtext.Clean(name))
 }
 
 // RepoReport calls board_repo_report.

@@ -23,7 +23,7 @@ type dueSchedule struct {
 	After     time.Time `json:"after"`
 }
 
-// advanceSchedules gives each schedule that is due its next time. Every replica does, and the rules heed the first.
+// advanceSchedules gives each schedule that is due its next time. Every replica does this, and only the first counts.
 func (s *Store) advanceSchedules(ctx context.Context) error {
 	due, err := query[dueSchedule](ctx, s, asServer, `SELECT to_json(r) FROM board_private.due_schedules() r`)
 	for _, d := range due {
@@ -34,7 +34,8 @@ func (s *Store) advanceSchedules(ctx context.Context) error {
 		} else {
 			next = new(times.Next(d.After))
 		}
-		_, failed := queryValue[bool](ctx, s, asServer, `SELECT to_json(board_private.advance_schedule($1, $2, $3, $4, $5))`, d.ID, d.UsedUntil, d.After, next, trouble)
+		_, failed := queryValue[bool](ctx, s, asServer, `SELECT to_json(board_private.advance_schedule($1, $2, $3, $4, $5))`,
+			d.ID, d.UsedUntil, d.After, next, trouble)
 		err = errors.Join(err, failed)
 		s.feed.wake()
 	}

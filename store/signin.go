@@ -10,6 +10,7 @@ import (
 	"agentboard/graph/model"
 	"agentboard/store/fault"
 	"agentboard/store/internal/factor"
+	"agentboard/store/pgtext"
 )
 
 // Only this process sees a password, so its length is the one rule that is not in SQL.
@@ -31,7 +32,7 @@ func (v Visitor) network() string {
 	return v.Address.String()
 }
 
-func (v Visitor) userAgent() string { return cleaned(v.UserAgent) }
+func (v Visitor) userAgent() string { return pgtext.Clean(v.UserAgent) }
 
 // Session is a browser's new credential.
 type Session struct {
@@ -41,7 +42,8 @@ type Session struct {
 
 // SignIn starts a session from a password and a TOTP code. Its refusal does not say which was wrong.
 func (s *Store) SignIn(ctx context.Context, in model.SignInInput, from Visitor) (*Session, error) {
-	name, arrived := cleaned(in.Name), time.Now() // The hash may have to wait its turn.
+	arrived := time.Now() // The code is checked against this time, since hashing the password may have to wait.
+	name := pgtext.Clean(in.Name)
 	stored, passwordMatches, err := s.tryPassword(ctx, name, in.Password, from.network())
 	if err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func (s *Store) SignIn(ctx context.Context, in model.SignInInput, from Visitor) 
 		}
 	}
 	return s.startSession(ctx, from, `SELECT to_json(board_private.sign_in_finish($1, $2, $3, $4, $5, $6, $7))`,
-		name, from.network(), stored.PasswordHash, step, from.userAgent(), cleaned(from.Key), stronger)
+		name, from.network(), stored.PasswordHash, step, from.userAgent(), pgtext.Clean(from.Key), stronger)
 }
 
 type factors struct {
@@ -76,8 +78,8 @@ func (s *Store) tryPassword(ctx context.Context, name, password, address string)
 	return stored, matches, nil
 }
 
-// vouch lets the caller's session set a password, if this is the present one.
-func (s *Store) vouch(ctx context.Context, password string) error {
+// confirmPassword checks the caller's present password, which lets this session set a new one.
+func (s *Store) confirmPassword(ctx context.Context, password string) error {
 	caller, err := s.Authenticate(ctx)
 	if err != nil {
 		return err
@@ -94,7 +96,7 @@ func (s *Store) vouch(ctx context.Context, password string) error {
 // SignInWithLink starts a session from the secret of a one-use link.
 func (s *Store) SignInWithLink(ctx context.Context, in model.SignInWithLinkInput, from Visitor) (*Session, error) {
 	return s.startSession(ctx, from, `SELECT to_json(board_private.sign_in_with_link($1, $2, $3))`,
-		cleaned(strings.TrimSpace(in.Secret)), from.userAgent(), cleaned(from.Key))
+		pgtext.Clean(strings.TrimSpace(in.Secret)), from.userAgent(), pgtext.Clean(from.Key))
 }
 
 // startSession also makes the new session the credential of ctx, since the rest of the request reads as the person
@@ -102,7 +104,7 @@ func (s *Store) SignInWithLink(ctx context.Context, in model.SignInWithLinkInput
 func (s *Store) startSession(ctx context.Context, from Visitor, sql string, args ...any) (*Session, error) {
 	session, err := queryOne[Session](ctx, s, asServer, sql, args...)
 	if err == nil {
-		replaceCredential(ctx, Credential{Token: session.Secret + cleaned(from.Key)})
+		replaceCredential(ctx, Credential{Token: session.Secret + pgtext.Clean(from.Key)})
 	}
 	return session, err
 }
@@ -162,7 +164,7 @@ func (s *Store) PasswordSet(ctx context.Context, in model.PasswordSetInput) (*mo
 		return nil, fault.From(err)
 	}
 	if in.PresentPassword != nil && !s.config.Direct {
-		if err := s.vouch(ctx, *in.PresentPassword); err != nil {
+		if err := s.confirmPassword(ctx, *in.PresentPassword); err != nil {
 			return nil, err
 		}
 	}

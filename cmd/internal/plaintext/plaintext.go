@@ -16,10 +16,15 @@ func Decode(in io.Reader) io.Reader {
 	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 }
 
-// Text is Decode for a whole file, with any system's line ends.
-func Text(content []byte) string {
+// DecodeBytes is Decode for a whole file or request.
+func DecodeBytes(content []byte) []byte {
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // It replaces what it cannot read.
-	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	return decoded
+}
+
+// Text is DecodeBytes that also turns any system's line ends into \n.
+func Text(content []byte) string {
+	text := strings.ReplaceAll(string(DecodeBytes(content)), "\r\n", "\n")
 	if !strings.Contains(text, "\n") {
 		return strings.ReplaceAll(text, "\r", "\n")
 	}

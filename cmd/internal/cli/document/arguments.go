@@ -11,6 +11,7 @@ import (
 
 	"agentboard/cmd/internal/cli/scalar"
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/plaintext"
 	"agentboard/store/fault"
 )
 
@@ -48,7 +49,7 @@ func values[T ~string](enum []T) []string {
 // keys and words in any case, an id as a number, one value for a list. An unknown key is refused, and
 // so is that of a required field which is set already. No content is an empty object.
 func Arguments[T any](content []byte, into *T) error {
-	content = bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\uFEFF")))
+	content = bytes.TrimSpace(plaintext.DecodeBytes(content))
 	if len(content) == 0 || string(content) == "null" {
 		content = []byte("{}")
 	}

@@ -41,6 +41,13 @@ var cardMakers = []string{"card_create", "graph_apply"}
 // runTools are the further ways in which a run can end.
 var runTools = []string{"card_ask", "card_finish", "card_redo"}
 
+func (c Config) offers(t tool) bool {
+	if t.traits&extra == 0 || c.AllTools {
+		return true
+	}
+	return c.InRun && slices.Contains(runTools, t.name)
+}
+
 // newServer takes identify, which finds the caller of a call and the context that bounds its work.
 func newServer(config Config, identify func(context.Context) (context.Context, Caller)) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "board", Version: config.Version}, &sdk.ServerOptions{
@@ -48,7 +55,7 @@ func newServer(config Config, identify func(context.Context) (context.Context, C
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	for _, t := range tools {
-		if t.traits&extra != 0 && !config.AllTools && (!config.InRun || !slices.Contains(runTools, t.name)) {
+		if !config.offers(t) {
 			continue
 		}
 		server.AddTool(t.definition(), func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {

@@ -12,104 +12,83 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// lastAnswers bounds the wait for calls in flight once the input has ended, since the client may be dead. It
-// outlasts a changes_wait of the default length.
-const lastAnswers = (defaultWaitSeconds + 5) * time.Second
+// drainTimeout bounds the wait for calls in flight once the input has ended, since the client may be dead. It is
+// longer than a changes_wait of the default length.
+const drainTimeout = (defaultWaitSeconds + 5) * time.Second
 
 // ServeStdio serves one client until its input has ended and its calls are answered.
 func ServeStdio(ctx context.Context, config Config, caller Caller, in io.Reader, out io.Writer) error {
 	server := newServer(config, func(ctx context.Context) (context.Context, Caller) { return ctx, caller })
-	return server.Run(ctx, drainingTransport{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}})
+	return server.Run(ctx, &draining{transport: &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}})
 }
 
 type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
-type drainingTransport struct{ sdk.Transport }
-
-func (t drainingTransport) Connect(ctx context.Context) (sdk.Connection, error) {
-	conn, err := t.Transport.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ended, end := context.WithCancel(ctx)
-	return &draining{Connection: conn, ended: ended.Done(), end: end, owed: map[jsonrpc.ID]bool{}, paid: make(chan struct{}, 1)}, nil
+// draining holds back the end of the input until the calls in flight are answered, as docs/mcp.md promises. The SDK
+// would cancel them, so a script that pipes its calls in would get no answers.
+type draining struct {
+	transport sdk.Transport
+	sdk.Connection
+	closed  <-chan struct{}
+	onClose func()
+	// unanswered maps the id of each call in flight to a channel that is closed when the call ends.
+	unanswered sync.Map
 }
 
-// draining keeps the end of the input from the SDK, which would cancel every call in flight and drop its answer.
-type draining struct {
-	sdk.Connection
-	ended <-chan struct{}
-	end   func()
-	paid  chan struct{}
+func (d *draining) Connect(ctx context.Context) (_ sdk.Connection, err error) {
+	open, cancel := context.WithCancel(ctx)
+	d.closed, d.onClose = open.Done(), cancel
+	d.Connection, err = d.transport.Connect(ctx)
+	return d, err
+}
 
-	mu   sync.Mutex
-	owed map[jsonrpc.ID]bool
+func (d *draining) Close() error {
+	d.onClose()
+	return d.Connection.Close()
 }
 
 func (d *draining) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := d.Connection.Read(ctx)
-	if errors.Is(err, io.EOF) {
+	request, isRequest := message.(*jsonrpc.Request)
+	switch {
+	case errors.Is(err, io.EOF):
 		d.drain()
-	} else if request, ok := message.(*jsonrpc.Request); ok {
-		d.note(request)
+	case !isRequest:
+	case request.Method == "subscriptions/listen": // It is answered only when the connection ends.
+	case request.IsCall():
+		d.unanswered.LoadOrStore(request.ID, make(chan struct{}))
+	case request.Method == "notifications/cancelled":
+		var params sdk.CancelledParams
+		_ = json.Unmarshal(request.Params, &params) // A malformed one names no call.
+		id, _ := jsonrpc.MakeID(params.RequestID)
+		d.endCall(id)
 	}
 	return message, err
 }
 
 func (d *draining) Write(ctx context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
-		defer d.strike(response.ID)
+		defer d.endCall(response.ID)
 	}
 	return d.Connection.Write(ctx, message)
 }
 
-func (d *draining) Close() error {
-	d.end()
-	return d.Connection.Close()
-}
-
-func (d *draining) note(request *jsonrpc.Request) {
-	switch {
-	case request.Method == "notifications/cancelled":
-		var params sdk.CancelledParams
-		if json.Unmarshal(request.Params, &params) != nil {
-			return
-		}
-		if id, err := jsonrpc.MakeID(params.RequestID); err == nil {
-			d.strike(id)
-		}
-	case request.IsCall() && request.Method != "subscriptions/listen": // which is answered only when it ends
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.owed[request.ID] = true
+func (d *draining) endCall(id jsonrpc.ID) {
+	if ended, ok := d.unanswered.LoadAndDelete(id); ok {
+		close(ended.(chan struct{}))
 	}
-}
-
-func (d *draining) strike(id jsonrpc.ID) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.owed, id)
-	select {
-	case d.paid <- struct{}{}:
-	default:
-	}
-}
-
-func (d *draining) owes() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return len(d.owed) > 0
 }
 
 func (d *draining) drain() {
-	for limit := time.After(lastAnswers); d.owes(); {
+	timeout := time.After(drainTimeout)
+	for _, ended := range d.unanswered.Range {
 		select {
-		case <-d.paid:
-		case <-d.ended:
+		case <-ended.(chan struct{}):
+		case <-d.closed:
 			return
-		case <-limit:
+		case <-timeout:
 			return
 		}
 	}

@@ -47,6 +47,8 @@ var tools []tool
 
 // register adds a tool. The fields of Args are its arguments: `jsonschema` tags describe them, and those
 // that cannot be nil are required unless omitempty. A string Card and a *string Run default to the caller's.
+//
+// The SDK's typed AddTool would refuse what models often send, such as an id as a number or a word in another case.
 func register[Args any](name, description string, t traits, call func(context.Context, *client.Client, Args) (string, error)) {
 	tools = append(tools, tool{
 		name: name, description: description, traits: t, arguments: reflect.TypeFor[Args](),
@@ -72,7 +74,9 @@ func (c Caller) withDefaults(ctx context.Context, tool string, raw json.RawMessa
 	}
 	// Models often send an empty value for an argument that they mean to leave out.
 	maps.DeleteFunc(given, func(_ string, value json.RawMessage) bool { return string(value) == `""` || string(value) == "null" })
-	if card, ok := arguments.FieldByName("Card"); ok && document.Required(card) && !document.Gives(arguments, given, "card") {
+	missing := func(name string) bool { return !document.Gives(arguments, given, name) }
+	card, takesCard := arguments.FieldByName("Card")
+	if takesCard && document.Required(card) && missing("card") {
 		own, err := c.ownCard(ctx)
 		if err != nil {
 			return nil, err
@@ -81,10 +85,12 @@ func (c Caller) withDefaults(ctx context.Context, tool string, raw json.RawMessa
 			given["card"] = json.RawMessage(strconv.Quote(own))
 		}
 	}
-	if run, ok := arguments.FieldByName("Run"); ok && run.Type.Kind() == reflect.Pointer && !document.Gives(arguments, given, "run") && c.Run != "" {
+	run, takesRun := arguments.FieldByName("Run")
+	runIsOptional := takesRun && run.Type.Kind() == reflect.Pointer
+	if runIsOptional && c.Run != "" && missing("run") {
 		given["run"] = json.RawMessage(strconv.Quote(c.Run))
 	}
-	if c.Repo != nil && slices.Contains(cardMakers, tool) && !document.Gives(arguments, given, "repo") {
+	if c.Repo != nil && slices.Contains(cardMakers, tool) && missing("repo") {
 		repo, err := c.Repo(ctx)
 		if err != nil {
 			return nil, err
@@ -167,14 +173,16 @@ func shorten(schema *jsonschema.Schema) {
 	}
 	fields, required := schema.Properties, schema.Required
 	schema.Properties, schema.Required, schema.AdditionalProperties = nil, nil, nil
+	if len(fields) > 0 {
+		schema.Properties = map[string]*jsonschema.Schema{}
+	}
 	for i, name := range schema.PropertyOrder {
 		key := document.SnakeCase(name)
 		if slices.Contains(required, name) && fields[name].Types == nil && name != "card" {
 			schema.Required = append(schema.Required, key)
 		}
-		if shorten(fields[name]); i == 0 {
-			schema.Properties = map[string]*jsonschema.Schema{}
-		}
-		schema.Properties[key], schema.PropertyOrder[i] = fields[name], key
+		shorten(fields[name])
+		schema.Properties[key] = fields[name]
+		schema.PropertyOrder[i] = key
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/store/fault"
+	"agentboard/store/pgtext"
 )
 
 // Prefix is the path under which the routes are served.
@@ -23,7 +24,9 @@ const (
 	maxBodyBytes = 1 << 20
 	// maxReportBytes is for a final report, which is cut to fit so that a run can always close.
 	maxReportBytes = 8 << 20
-	bodyTimeout    = time.Minute
+	// maxDiscardBytes is how much more of an oversized body is read before it is refused.
+	maxDiscardBytes = 16 << 20
+	bodyTimeout     = time.Minute
 )
 
 // Handler serves the routes from the server's GraphQL handler.
@@ -116,38 +119,39 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 	_ = json.NewEncoder(w).Encode(value) // It fails only when the caller has gone.
 }
 
-func (c call) body(limit int64) ([]byte, error) {
-	// A connection that takes no deadline can still be read.
-	_ = c.connection.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(nil, c.Body, limit))
+// ReadBody reads a request's body, which may be limit bytes long and must arrive within a minute.
+func ReadBody(connection *http.ResponseController, r *http.Request, limit int64) ([]byte, error) {
+	// Setting a deadline fails only for a request that was made in this process.
+	_ = connection.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
 	if errors.As(err, new(*http.MaxBytesError)) {
 		// A caller that is still sending would see a reset and not the answer.
-		_, _ = io.CopyN(io.Discard, c.Body, maxReportBytes)
+		_, _ = io.CopyN(io.Discard, r.Body, maxDiscardBytes)
 		return nil, fault.New(fault.TooLarge, "the request is larger than %d MiB", limit>>20)
 	}
 	if err != nil {
 		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole: %v", err)
 	}
-	_ = c.connection.SetReadDeadline(time.Time{}) // It would also end a waiting claim.
+	_ = connection.SetReadDeadline(time.Time{}) // The deadline would also end a waiting claim.
 	return body, nil
 }
 
 // read fills an operation's input from the body.
 func read[T any](c call, input *T) error {
-	body, err := c.body(maxBodyBytes)
+	body, err := ReadBody(c.connection, c.Request, maxBodyBytes)
 	if err != nil {
 		return err
 	}
 	return document.Arguments(body, input)
 }
 
-// readReport is read for a run's last words, which no bytes may get refused.
+// readReport is read for a run's final report, which is cleaned so that no byte in it gets it refused.
 func readReport[T any](c call, input *T) error {
-	body, err := c.body(maxReportBytes)
+	body, err := ReadBody(c.connection, c.Request, maxReportBytes)
 	if err != nil {
 		return err
 	}
-	return document.Arguments([]byte(plaintext.Clean(string(body))), input)
+	return document.Arguments([]byte(pgtext.Clean(string(plaintext.DecodeBytes(body)))), input)
 }
 
 // readQuery fills a struct from the query string. A key that is repeated is joined with commas.

@@ -18,8 +18,8 @@ var (
 		"If the board is behind a proxy, start it with --public-url")
 )
 
-// door knows where a request comes from and which credential it carries.
-// Whether that credential is good is for the database to say.
+// door finds where a request comes from and which credential it carries.
+// The database checks that credential.
 type door struct {
 	publicURL string
 	proxies   []netip.Prefix
@@ -82,11 +82,12 @@ func (d *door) secure(r *http.Request) bool {
 	return strings.HasPrefix(d.publicURL, "https://")
 }
 
-// clientAddress is the nearest hop that is not a trusted proxy. Hops beyond it
-// are the client's own claim.
+// clientAddress is the nearest hop that is not a trusted proxy. The client may
+// have made up any hop beyond that.
 func (d *door) clientAddress(r *http.Request) netip.Addr {
 	client := peer(r)
-	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
 		address, err := netip.ParseAddr(strings.TrimSpace(hop))
 		if err != nil || !d.trusts(client) {
 			break

@@ -26,10 +26,11 @@ var upgrader = websocket.Upgrader{
 	Subprotocols:     []string{transportWS, "graphql-ws"},
 	HandshakeTimeout: writeTimeout,
 	WriteBufferPool:  new(sync.Pool),
-	CheckOrigin:      func(*http.Request) bool { return true }, // websocketTransport has
+	CheckOrigin:      func(*http.Request) bool { return true }, // websocketTransport has checked it.
 }
 
-// gorillaConn fits a gorilla connection to gqlgen's websocket transport.
+// gorillaConn fits a gorilla connection to gqlgen's websocket transport. gqlgen's own adapter cannot replace it: that
+// sets no deadline on a write, and has no way to send the close codes in docs/api.md and docs/configuration.md.
 type gorillaConn struct {
 	*websocket.Conn
 	// closeReason says why the server is ending the connection, if it is.
@@ -61,7 +62,7 @@ func (c *gorillaConn) Accept(http.ResponseWriter, *http.Request, transport.Webso
 	return c, nil
 }
 
-// errSkipped is for a message that gqlgen must not see: it would refuse a ping that comes before connection_init.
+// errSkipped is for a ping or pong before connection_init, which the protocol allows and gqlgen would refuse.
 var errSkipped = errors.New("the message is dealt with")
 
 func (c *gorillaConn) NextReader() (int, io.Reader, error) {
@@ -100,15 +101,16 @@ func (c *gorillaConn) read() (int, io.Reader, error) {
 // an event.
 func (c *gorillaConn) WriteJSON(message any) error {
 	text, err := json.Marshal(message)
-	if err == nil && c.protocol != nil && !c.protocol.maySend(text) {
+	if err != nil {
+		return errors.Join(err, c.Close())
+	}
+	if c.protocol != nil && !c.protocol.maySend(text) {
 		return nil
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if err = cmp.Or(err, c.SetWriteDeadline(time.Now().Add(writeTimeout))); err == nil {
-		err = c.WriteMessage(websocket.TextMessage, text)
-	}
-	if err != nil {
+	_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // gorilla only stores it, and never fails.
+	if err := c.WriteMessage(websocket.TextMessage, text); err != nil {
 		return errors.Join(err, c.Close())
 	}
 	return nil

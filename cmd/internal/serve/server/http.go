@@ -17,14 +17,17 @@ const maxSignInQueryBytes = 4096
 
 var (
 	signInFields = []string{"signIn", "signInWithLink"}
-	// reportFields take a worker's raw output, which is cleaned and not refused,
+	// rawOutputFields take a worker's raw output, which is cleaned and not refused,
 	// so that a run can always close.
-	reportFields = []string{"cardFinish", "cardRelease", "runLogAppend", "cardConclude", "cardsFinish", "runLogsAppend", "cardsHeartbeat"}
+	rawOutputFields = []string{"cardFinish", "cardRelease", "runLogAppend", "cardConclude", "cardsFinish", "runLogsAppend", "cardsHeartbeat"}
 )
 
 // httpTransport is GraphQL over HTTP, answered whole or as server-sent events.
-// It stands in for gqlgen's own, which depart from that specification and
-// write a malformed body, password and all, to the log.
+//
+// gqlgen's own transports cannot replace it. They put a malformed body in the
+// error, with any password that it holds. They replace invalid UTF-8 silently,
+// where docs/api.md promises INVALID. Their event stream takes no GET, which is
+// all that a browser's EventSource sends, and waits for ever on a stuck reader.
 type httpTransport struct{ *Server }
 
 func (httpTransport) Supports(*http.Request) bool { return true }
@@ -53,7 +56,8 @@ func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.G
 		}
 		return
 	}
-	if member == "" && !resolvers.OnlyCalls(operation, signInFields) { // It has become known since isSignIn looked.
+	// isSignIn lets a persisted query through before its text is known, so it is checked again here.
+	if member == "" && !resolvers.OnlyCalls(operation, signInFields) {
 		refuse(w, r, errNoCredential)
 		return
 	}
@@ -63,7 +67,7 @@ func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.G
 	case kind == ast.Mutation && r.Method == http.MethodGet:
 		w.Header().Set("Allow", "POST")
 		refuse(w, r, statusError{http.StatusMethodNotAllowed, fault.New(fault.Invalid, "a mutation needs POST")})
-	case req.repaired && !resolvers.OnlyCalls(operation, reportFields):
+	case req.repaired && !resolvers.OnlyCalls(operation, rawOutputFields):
 		refuse(w, r, errNotUTF8)
 	case kind == ast.Subscription && negotiate(r) == mediaEventStream:
 		t.stream(w, r.WithContext(ctx), exec, operation, member)
@@ -106,7 +110,10 @@ func isSignIn(ctx context.Context, exec graphql.GraphExecutor, req *request) boo
 	}
 	operation, _ := exec.CreateOperationContext(ctx, &req.params) // bad variables are reported later
 	// A persisted query that is not known yet may be a sign-in. All that its sender gets is a request for its text.
-	return req.params.Query == "" || operation.Operation != nil && resolvers.OnlyCalls(operation, signInFields)
+	if req.params.Query == "" {
+		return true
+	}
+	return operation.Operation != nil && resolvers.OnlyCalls(operation, signInFields)
 }
 
 // execute runs a query or a mutation.
@@ -115,7 +122,7 @@ func execute(w http.ResponseWriter, r *http.Request, exec graphql.GraphExecutor,
 	response := next(ctx)
 	switch {
 	case response == nil, r.Context().Err() != nil && len(response.Errors) > 0:
-		// The server gave up on the request, or else nobody is left to hear.
+		// Either the server is shutting down, or the client has gone and reads no answer.
 		refuse(w, r, errShuttingDown)
 	case negotiate(r) == mediaEventStream:
 		newEventStream(w).finish(resultOf(response))

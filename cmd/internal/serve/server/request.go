@@ -9,26 +9,18 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/99designs/gqlgen/graphql"
 
+	"agentboard/cmd/internal/plaintext"
+	"agentboard/cmd/internal/serve/routes"
 	"agentboard/store/fault"
 )
 
-const (
-	maxRequestBytes = 1 << 20
-	// maxDiscardBytes is how much of an oversized body is read before refusing
-	// it, since a client that is still sending sees a reset and not the answer.
-	maxDiscardBytes = 16 << 20
-	bodyTimeout     = time.Minute
-)
+const maxRequestBytes = 1 << 20
 
-var (
-	errTooLarge = fault.New(fault.TooLarge, "the request is larger than 1 MiB")
-	errNotUTF8  = fault.New(fault.Invalid, "the request is not valid UTF-8")
-)
+var errNotUTF8 = fault.New(fault.Invalid, "the request is not valid UTF-8")
 
 // request is a GraphQL request that came over HTTP.
 type request struct {
@@ -86,38 +78,23 @@ func (req *request) readURL(u *url.URL) error {
 
 func (req *request) readBody(w http.ResponseWriter, r *http.Request) error {
 	mediaType, options, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // a malformed one is not JSON either
-	if charset := strings.ToLower(options["charset"]); mediaType != mediaJSON || (charset != "" && charset != "utf-8" && charset != "utf8") {
+	charset := strings.ToLower(options["charset"])
+	isUTF8 := charset == "" || charset == "utf-8" || charset == "utf8"
+	if mediaType != mediaJSON || !isUTF8 {
 		return statusError{http.StatusUnsupportedMediaType, fault.New(fault.Invalid, "send the request as UTF-8 JSON, with `Content-Type: application/json`")}
 	}
-	body, err := readLimited(w, r)
+	body, err := routes.ReadBody(http.NewResponseController(w), r, maxRequestBytes)
 	if err != nil {
 		return err
 	}
+	body = plaintext.DecodeBytes(body)
 	req.repaired = !utf8.Valid(body)
-	const byteOrderMark = "\xef\xbb\xbf" // Windows tools begin a file with it
-	err = decodeJSON("the body", bytes.TrimPrefix(body, []byte(byteOrderMark)), &req.params)
+	err = decodeJSON("the body", body, &req.params)
 	if err != nil && req.repaired {
 		return errNotUTF8
 	}
-	req.params.Headers = r.Header // whatever the body said they were
+	req.params.Headers = r.Header // The body may have had a key "headers", which must not count.
 	return err
-}
-
-func readLimited(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	// The deadline is lifted again because it would also end a long poll.
-	// Setting one fails only for a request made in this process.
-	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes+1))
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole: %v", err)
-	}
-	if len(body) > maxRequestBytes {
-		_, _ = io.CopyN(io.Discard, r.Body, maxDiscardBytes)
-		return nil, errTooLarge
-	}
-	_ = connection.SetReadDeadline(time.Time{})
-	return body, nil
 }
 
 // decodeJSON never quotes the text in its error: it may hold a password.

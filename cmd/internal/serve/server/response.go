@@ -81,18 +81,22 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 	respond(w, r, status, result{Errors: errorList(err)})
 }
 
-// answer sends what GraphQL made of a request. A document that could not run
-// is a 400 only under the media type that allows it. A persisted query that is
-// not known is none: Apollo would stop sending hashes.
+// answer sends the result of a request that got as far as GraphQL.
 func answer(w http.ResponseWriter, r *http.Request, body result) {
-	status := http.StatusOK
-	limited := len(body.Errors) > 0 && body.Errors[0].Extensions["code"] == string(fault.RateLimited)
-	if limited {
+	var code string
+	if len(body.Errors) > 0 {
+		code, _ = body.Errors[0].Extensions["code"].(string)
+	}
+	if code == string(fault.RateLimited) {
 		w.Header().Set("Retry-After", "1")
 	}
-	if limited && body.Data == nil {
+	status := http.StatusOK
+	switch {
+	case body.Data != nil:
+	case code == string(fault.RateLimited):
 		status = http.StatusTooManyRequests
-	} else if body.Data == nil && negotiate(r) == mediaGraphQL && (len(body.Errors) == 0 || body.Errors[0].Extensions["code"] != resolvers.QueryNotPersisted) {
+	case code == resolvers.QueryNotPersisted: // After a 400, Apollo would stop sending hashes.
+	case negotiate(r) == mediaGraphQL: // Only this media type allows a 400 for a document that could not run.
 		status = http.StatusBadRequest
 	}
 	respond(w, r, status, body)

@@ -76,7 +76,7 @@ func (s *Server) Close() error {
 func (s *Server) publicURL() string { return cmp.Or(s.config.PublicURL, s.url) }
 
 func (s *Server) start(ctx context.Context) (err error) {
-	// What a wrong setting can fail comes before what changes the database.
+	// The settings are checked first, so that a wrong one leaves the database untouched.
 	if s.door, err = newDoor(s.config); err != nil {
 		return fault.New(fault.Invalid, "%v", err)
 	}

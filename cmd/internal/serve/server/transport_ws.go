@@ -27,8 +27,15 @@ type frame struct {
 	Payload map[string]json.RawMessage `json:"payload,omitempty"`
 }
 
-// protocol holds one connection to the order of messages that graphql-transport-ws lays down. gqlgen closes with one
-// code whatever was wrong, and lets a second operation take the id of one that is running.
+func (f frame) isOperationMessage() bool {
+	if f.Type == "subscribe" {
+		return f.ID != "" && f.Payload != nil
+	}
+	return f.Type == "complete" && f.ID != ""
+}
+
+// protocol checks that a connection's messages come in the order that graphql-transport-ws defines. gqlgen closes with
+// one code whatever was wrong, and lets a second operation take the id of one that is running.
 type protocol struct {
 	mu      sync.Mutex
 	begun   bool
@@ -41,7 +48,7 @@ func (p *protocol) hasBegun() bool {
 	return p.begun
 }
 
-// received judges a client's message. It returns the type of one that rightly came before connection_init.
+// received checks a client's message. For a ping or pong before connection_init, it returns the message's type.
 func (p *protocol) received(message []byte) (early string, violation *websocket.CloseError) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -58,7 +65,7 @@ func (p *protocol) received(message []byte) (early string, violation *websocket.
 		if !p.begun {
 			return f.Type, nil
 		}
-	case f.ID == "" || f.Type != "complete" && (f.Type != "subscribe" || f.Payload == nil):
+	case !f.isOperationMessage():
 		return "", &websocket.CloseError{Code: closeBadMessage, Text: "Invalid message received"}
 	case !p.begun:
 		return "", &websocket.CloseError{Code: closeUnauthorized, Text: "Unauthorized"}
@@ -72,11 +79,14 @@ func (p *protocol) received(message []byte) (early string, violation *websocket.
 	return "", nil
 }
 
-// maySend notes a message of ours. An operation ends once: with an error, with complete, or by the client's own word.
+// maySend is false for an error or complete message whose operation has already ended, since the protocol allows one end.
 func (p *protocol) maySend(message []byte) bool {
+	if bytes.HasSuffix(message, []byte(`"type":"next"}`)) { // Nearly all messages are results, and this saves decoding them.
+		return true
+	}
 	var f struct{ Type, ID string }
-	// Nearly all are results, which need no second reading.
-	if bytes.HasSuffix(message, []byte(`"type":"next"}`)) || json.Unmarshal(message, &f) != nil || f.Type != "complete" && f.Type != "error" {
+	_ = json.Unmarshal(message, &f) // It was encoded a moment ago.
+	if f.Type != "complete" && f.Type != "error" {
 		return true
 	}
 	p.mu.Lock()

@@ -17,8 +17,8 @@ import (
 // initTimeout is how long a websocket may stay open with no credential.
 const initTimeout = 10 * time.Second
 
-// websocketTransport is gqlgen's, in both subprotocols, over gorilla/websocket
-// and behind the door.
+// websocketTransport wraps gqlgen's, and adds the checks of origin and
+// credential and the limit on operations.
 type websocketTransport struct{ *Server }
 
 func (websocketTransport) Supports(r *http.Request) bool { return websocket.IsWebSocketUpgrade(r) }

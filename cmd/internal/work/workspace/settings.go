@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/git"
 )
 
@@ -57,9 +59,11 @@ func (r *Repo) settings(ctx context.Context) (s settings) {
 	return s
 }
 
-// infoFile reads one of the repository's untracked lists. Git passes over a byte order mark only at the start of a file.
+// infoFile reads one of the repository's untracked lists. Its byte order mark is dropped, since the text may be put
+// after another list, and git skips a mark only at the start of a file.
 func (r *Repo) infoFile(name string) string {
-	return strings.TrimPrefix(readText(filepath.Join(r.gitDir, "info", name)), "\uFEFF")
+	content, _ := os.ReadFile(filepath.Join(r.gitDir, "info", name)) // The file is optional.
+	return string(plaintext.DecodeBytes(content))
 }
 
 // userFile reads the file that a setting names, or else git's default for it.
