@@ -46,9 +46,9 @@ func ownerOf(info fs.FileInfo) *syscall.Credential {
 	return &syscall.Credential{}
 }
 
-// admit gives the account its private folder, and a way to it through the data
+// grantAccess gives the account its private folder, and a way to it through the data
 // folder, whose files it still cannot list or read.
-func (a account) admit(dataFolder, private string) error {
+func (a account) grantAccess(dataFolder, private string) error {
 	if a.credential == nil {
 		return nil
 	}

@@ -119,7 +119,7 @@ func (c *cluster) claimFolder() error {
 	if c.account, err = chooseAccount(c.path(dataDir)); err != nil {
 		return err
 	}
-	return c.account.admit(c.Dir, c.path())
+	return c.account.grantAccess(c.Dir, c.path())
 }
 
 // dataMajor returns the major version that wrote the cluster, or 0 if there is

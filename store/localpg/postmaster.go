@@ -16,11 +16,11 @@ import (
 
 const (
 	pollInterval = 20 * time.Millisecond
-	// stopPatience is how long a shutdown may take before it is made immediate,
+	// stopTimeout is how long a shutdown may take before it is made immediate,
 	// which loses nothing but leaves recovery to the next start.
-	stopPatience = 30 * time.Second
-	// survivorPatience is how long the processes of an earlier run get to go.
-	survivorPatience = time.Minute
+	stopTimeout = 30 * time.Second
+	// earlierRunTimeout is how long the processes of an earlier run have to exit.
+	earlierRunTimeout = time.Minute
 )
 
 // watchdog stops PostgreSQL ($1) when its standard input closes, as it does
@@ -122,7 +122,7 @@ func (p *postmaster) stop() {
 	_ = p.process.Signal(syscall.SIGINT) // fails only if it has exited
 	select {
 	case <-p.exited:
-	case <-time.After(stopPatience):
+	case <-time.After(stopTimeout):
 		_ = p.process.Signal(syscall.SIGQUIT)
 		<-p.exited
 	}
@@ -132,7 +132,7 @@ func (p *postmaster) stop() {
 // is left. PostgreSQL's own lock files then mean nothing, and are removed: it
 // would take any live process with the recorded id for itself, and refuse to start.
 func (c *cluster) clearEarlierRun(ctx context.Context) (*os.File, error) {
-	ctx, cancel := context.WithTimeout(ctx, survivorPatience)
+	ctx, cancel := context.WithTimeout(ctx, earlierRunTimeout)
 	defer cancel()
 	lock, err := tryLock(c.path(runningLock))
 	if errors.Is(err, syscall.EWOULDBLOCK) {

@@ -33,7 +33,8 @@ func Pages[T any](limit int, after string, read func(first int, after *string) (
 		if err != nil {
 			return nil, "", err
 		}
-		rows, after = append(rows, nodes...), Value(page.EndCursor)
+		rows = append(rows, nodes...)
+		after = Value(page.EndCursor)
 		if !page.HasNextPage {
 			return rows, "", nil
 		}

@@ -68,9 +68,9 @@ func (c *Client) WithToken(token string) *Client {
 // WithRetry returns a client that repeats a request for this long after it first fails with
 // UNAVAILABLE or RATE_LIMITED. Zero turns repeats off. If onRetry is not nil, it hears each failure
 // that is about to be repeated.
-func (c *Client) WithRetry(patience time.Duration, onRetry func(error)) *Client {
+func (c *Client) WithRetry(limit time.Duration, onRetry func(error)) *Client {
 	other := *c
-	other.retry, other.onRetry = patience, onRetry
+	other.retry, other.onRetry = limit, onRetry
 	return &other
 }
 
@@ -100,13 +100,13 @@ func (c *Client) MakeRequest(ctx context.Context, operation *graphql.Request, an
 	if err != nil {
 		return err
 	}
-	answered := c.keep(ctx, operation, req)
+	answered := c.saveToOutbox(ctx, operation, req)
 	err = c.repeat(ctx, req.repeatable, func() error { return c.post(ctx, req, answer) })
 	answered(err)
 	return err
 }
 
-// repeat sends a request until the board is available, or the client's patience ends.
+// repeat sends a request until the board is available, or the client's time for retries is up.
 func (c *Client) repeat(ctx context.Context, repeatable bool, send func() error) error {
 	var failingSince time.Time
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
@@ -114,7 +114,8 @@ func (c *Client) repeat(ctx context.Context, repeatable bool, send func() error)
 		if ctx.Err() != nil && err != nil {
 			return ctx.Err()
 		}
-		if !Temporary(err) || !repeatable && !errors.As(err, new(notSentError)) {
+		safeToRepeat := repeatable || errors.As(err, new(notSentError))
+		if !Temporary(err) || !safeToRepeat {
 			return err
 		}
 		if failingSince.IsZero() {

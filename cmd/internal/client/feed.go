@@ -22,7 +22,7 @@ type Feed struct {
 // or handle fails. The first page comes at once and pages may be empty, so a caller always learns
 // the cursor. After that first page it waits out any outage and resumes.
 func Follow(ctx context.Context, c *Client, feed Feed, handle func(ChangePage) error) error {
-	patient := c.WithRetry(RetryForever, feed.OnOutage)
+	retrying := c.WithRetry(RetryForever, feed.OnOutage)
 	since, wait := Optional(feed.Since), 0
 	for {
 		answer, err := Changes(ctx, c, since, Optional(feed.Board), feedPageSize, wait)
@@ -32,6 +32,7 @@ func Follow(ctx context.Context, c *Client, feed Feed, handle func(ChangePage) e
 		if err := handle(answer.Changes); err != nil {
 			return err
 		}
-		c, since, wait = patient, &answer.Changes.Cursor, feedWaitSeconds
+		since = &answer.Changes.Cursor
+		c, wait = retrying, feedWaitSeconds // Only the first request may fail on an outage, or return at once.
 	}
 }

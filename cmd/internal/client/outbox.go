@@ -25,15 +25,16 @@ func (c *Client) WithOutbox(path string) *Client {
 	return &with
 }
 
-// keep returns what to call with the request's outcome.
-func (c *Client) keep(ctx context.Context, operation *graphql.Request, req request) func(error) {
+// saveToOutbox saves a final report before it is sent. Call its result with the outcome, to remove an answered one.
+func (c *Client) saveToOutbox(ctx context.Context, operation *graphql.Request, req request) func(error) {
 	if c.outbox == "" || !slices.Contains([]string{"cardFinish", "cardConclude", "cardRelease", "CardRedo"}, operation.OpName) {
 		return func(error) {}
 	}
-	_ = renameio.WriteFile(c.outbox, req.body, 0o600, renameio.WithTempDir(filepath.Dir(c.outbox))) // It is sent all the same.
+	// A report that cannot be saved is still sent.
+	_ = renameio.WriteFile(c.outbox, req.body, 0o600, renameio.WithTempDir(filepath.Dir(c.outbox)))
 	return func(err error) {
 		if !Temporary(err) && ctx.Err() == nil {
-			_ = os.Remove(c.outbox) // A repeat does no harm.
+			_ = os.Remove(c.outbox) // If the file stays, the report is sent again, which does no harm.
 		}
 	}
 }
@@ -54,7 +55,7 @@ func (c *Client) Deliver(ctx context.Context, outbox string) error {
 	}
 	err = c.repeat(ctx, true, func() error { return c.post(ctx, request{body: body}, &graphql.Response{Data: new(any)}) })
 	if ctx.Err() == nil {
-		_ = os.Remove(outbox) // A repeat does no harm.
+		_ = os.Remove(outbox) // If the file stays, the report is sent again, which does no harm.
 	}
 	return err
 }

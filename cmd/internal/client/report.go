@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"agentboard/cmd/internal/plaintext"
+	"agentboard/store/pgtext"
 )
 
 const (
@@ -15,17 +16,17 @@ const (
 
 // CardFinish closes a run. Its report is cleaned and cut to fit, so that no text keeps a run open.
 func CardFinish(ctx context.Context, c *Client, input CardFinishInput) (Card, error) {
-	answer, err := cardFinish(ctx, c, cleaned(input))
+	answer, err := cardFinish(ctx, c, cleanFinish(input))
 	return answer.CardFinish.Card, err
 }
 
 // Conclude is CardFinish for a caller who need not know whether it holds the card's run.
 func Conclude(ctx context.Context, c *Client, input CardFinishInput) (Card, error) {
-	answer, err := cardConclude(ctx, c, cleaned(input))
+	answer, err := cardConclude(ctx, c, cleanFinish(input))
 	return answer.CardConclude.Card, err
 }
 
-func cleaned(input CardFinishInput) CardFinishInput {
+func cleanFinish(input CardFinishInput) CardFinishInput {
 	input.Result = cleanOptional(input.Result)
 	if check := input.Verification; check != nil {
 		input.Verification = &VerificationInput{Passed: check.Passed, Evidence: cleanOptional(check.Evidence)}
@@ -49,7 +50,7 @@ func cleanOptional(words *string) *string {
 
 // CleanReport makes any bytes fit to send as a final report, and marks what it changed.
 func CleanReport(words string) string {
-	report := plaintext.Clean(words)
+	report := pgtext.Clean(words)
 	mark := ""
 	if report != words {
 		mark = "\n[NUL bytes or invalid UTF-8 were replaced with \uFFFD]"

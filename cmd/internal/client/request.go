@@ -33,9 +33,9 @@ func encode(operation *graphql.Request, idempotencyKey string) (req request, err
 			}
 			req.repeatable = keyed.GetIdempotencyKey() != nil
 		}
-		req.allowFor(input)
+		req.adjustFor(input)
 	}
-	req.allowFor(operation.Variables)
+	req.adjustFor(operation.Variables)
 
 	// Unlike encoding/json, this refuses bad bytes, and does not quietly replace them.
 	req.body, err = json.Marshal(operation)
@@ -58,7 +58,8 @@ func inputOf(operation *graphql.Request) any {
 	return nil
 }
 
-func (r *request) allowFor(input any) {
+// adjustFor marks the inputs that can be repeated without a key, and those that take long to answer.
+func (r *request) adjustFor(input any) {
 	switch input := input.(type) {
 	case *CardHeartbeatInput, *TokenRevokeInput, *ImportAppendInput, *TransferDiscardInput:
 		r.repeatable = true
@@ -67,6 +68,7 @@ func (r *request) allowFor(input any) {
 	case *ImportCommitInput, *ExportCreateInput, *MemberUpdateInput, *BoardUpdateInput, *TeamUpdateInput, *ProjectUpdateInput, *FeatureUpdateInput:
 		r.wait = time.Hour // These may go through a whole history.
 	case interface{ GetWaitSeconds() *int }:
-		r.wait = time.Duration(max(0, min(Value(input.GetWaitSeconds()), MaxWaitSeconds))) * time.Second
+		seconds := min(Value(input.GetWaitSeconds()), MaxWaitSeconds)
+		r.wait = time.Duration(max(0, seconds)) * time.Second
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"agentboard/cmd/internal/client"
 )
 
-// Cost is a sum, with how far to trust it.
+// Cost writes a sum, and marks it if it is estimated or incomplete.
 func Cost(c client.Cost) string {
 	switch {
 	case c.Usd == nil || c.Partial && *c.Usd == 0:

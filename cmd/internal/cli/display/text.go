@@ -44,7 +44,9 @@ func Log(text string) string {
 
 // steersTerminal is true of control characters, and of those that reverse the text after them.
 func steersTerminal(r rune) bool {
-	return unicode.IsControl(r) || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+	overridesDirection := r >= '\u202a' && r <= '\u202e'
+	isolatesDirection := r >= '\u2066' && r <= '\u2069'
+	return unicode.IsControl(r) || overridesDirection || isolatesDirection
 }
 
 // Cut keeps the first most characters of a text, and says how many it left out. 0 keeps all.

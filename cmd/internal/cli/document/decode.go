@@ -1,5 +1,9 @@
 // Package document fills the API's inputs from files in YAML or JSON, and from the arguments of a call, and tells each
 // mistake with its place. It checks form only; the board checks meaning.
+//
+// The YAML library parses, and this package fills the structs. The library's own decoding would need a second copy of
+// each generated input, and could not do what docs/cli.md promises: keys under their other names and in any case,
+// values such as 200k or "tomorrow 9am", and the node's name in each mistake.
 package document
 
 import (
@@ -75,11 +79,11 @@ func (d *decoder) decodeFile(content []byte, input reflect.Value) error {
 
 func (d *decoder) decode(root *yaml.Node, input reflect.Value) error {
 	d.value(root, "", input)
-	return d.verdict()
+	return d.err()
 }
 
-// verdict is the refusal for all the mistakes so far, or nil.
-func (d *decoder) verdict() error {
+// err is one error for all the mistakes so far, or nil.
+func (d *decoder) err() error {
 	switch {
 	case d.steps > maxSteps:
 		return fault.New(fault.TooLarge, "%s holds more than %d values, counting what any aliases repeat", cmp.Or(d.file, "the request"), maxSteps)
@@ -103,11 +107,13 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 	if d.steps++; d.steps > maxSteps {
 		return
 	}
-	if node = resolve(node); isNull(node) && into.Kind() != reflect.Struct {
+	node = resolve(node)
+	if isNull(node) && into.Kind() != reflect.Struct {
 		return
 	}
 	if into.Kind() == reflect.Pointer {
-		if node.Kind == yaml.ScalarNode && node.Value == "" && into.Type().Elem() != reflect.TypeFor[string]() {
+		isBlank := node.Kind == yaml.ScalarNode && node.Value == ""
+		if isBlank && into.Type().Elem() != reflect.TypeFor[string]() {
 			return
 		}
 		into.Set(reflect.New(into.Type().Elem()))
@@ -188,7 +194,8 @@ func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
 		case d.file != "" && (name == "idempotency_key" || name == "dry_run"): // They belong to a call.
 		case d.file == "" && Required(field) && !value.IsZero(): // The door has set it, as from a route's path.
 		default:
-			fields[scalar.Fold(name)], names = value, append(names, name)
+			fields[scalar.Fold(name)] = value
+			names = append(names, name)
 		}
 	}
 	if node.Kind != yaml.MappingNode {
@@ -211,8 +218,13 @@ func (d *decoder) object(node *yaml.Node, path string, into reflect.Value) {
 			d.value(e.value, path+e.key.Value+": ", field)
 		}
 	}
+	if d.file != "" {
+		return // Each kind of file checks its own required keys.
+	}
 	for field, value := range into.Fields() {
-		if e, ok := given[scalar.Fold(Key(field))]; d.file == "" && Required(field) && value.IsZero() && (!ok || isNull(e.value)) {
+		e, ok := given[scalar.Fold(Key(field))]
+		missing := !ok || isNull(e.value)
+		if missing && Required(field) && value.IsZero() {
 			d.mistake(node, path, Key(field)+" is required")
 		}
 	}
@@ -230,12 +242,13 @@ func (d *decoder) byName(node *yaml.Node, path string, into reflect.Value) {
 	into.Set(reflect.MakeMap(into.Type()))
 	lines := map[string]int{}
 	for _, e := range d.entries(node) {
-		name, value := strings.ToLower(strings.TrimSpace(e.key.Value)), reflect.New(into.Type().Elem())
+		name := strings.ToLower(strings.TrimSpace(e.key.Value))
 		if line, repeated := lines[name]; repeated {
 			d.mistake(e.key, path, fmt.Sprintf("%s repeats the name on line %d", e.key.Value, line))
 			continue
 		}
 		lines[name] = e.key.Line
+		value := reflect.New(into.Type().Elem())
 		d.checkedValue(e.key, e.value, name+": ", value.Elem())
 		into.SetMapIndex(reflect.ValueOf(name), value.Elem())
 	}

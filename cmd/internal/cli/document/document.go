@@ -47,7 +47,7 @@ func unfence(text string) string {
 
 var bareStar = regexp.MustCompile(`^\s*\*\s*:|^[^#"']*[:\[-]\s*\*\s*\]?\s*$`)
 
-// syntaxError explains text that is neither JSON nor YAML, naming the causes that the eye misses.
+// syntaxError explains text that is neither JSON nor YAML, and names the causes that are hard to see.
 func syntaxError(file, text string, jsonErr, yamlErr error) error {
 	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
 	for i, line := range strings.Split(text, "\n") {

@@ -37,7 +37,7 @@ func Flows(file string, content []byte) (client.FlowsLoadInput, error) {
 		input.DefaultLine = &node.Line
 		d.value(node, "default: ", reflect.ValueOf(&input.DefaultFlow).Elem())
 	}
-	return input, d.verdict()
+	return input, d.err()
 }
 
 // LocateFlows puts the file in front of a refusal that begins with a line.
@@ -56,7 +56,8 @@ func (d *decoder) flows(mapping *yaml.Node) flowSet {
 			Description *string `json:"description"`
 			Moves       located `json:"moves"`
 		}
-		path, before := fmt.Sprintf("flow %s: ", scalar.Clip(e.key.Value)), len(d.mistakes)
+		path := fmt.Sprintf("flow %s: ", scalar.Clip(e.key.Value))
+		before := len(d.mistakes)
 		d.value(e.value, path, reflect.ValueOf(&fields).Elem())
 		flow := client.FlowInput{Name: e.key.Value, Description: fields.Description, Line: &e.key.Line}
 		if fields.Moves.node != nil {
@@ -99,7 +100,8 @@ func (d *decoder) named(mapping *yaml.Node, path, expected string) []entry {
 	for _, e := range d.entries(mapping) {
 		switch line, repeated := lines[e.key.Value]; {
 		case !repeated:
-			lines[e.key.Value], entries = e.key.Line, append(entries, e)
+			lines[e.key.Value] = e.key.Line
+			entries = append(entries, e)
 		case !e.merged:
 			d.mistake(e.key, path, fmt.Sprintf("%s is already on line %d", scalar.Clip(e.key.Value), line))
 		}

@@ -74,7 +74,9 @@ func (d *decoder) graphNodes(list *yaml.Node) []client.GraphNodeInput {
 }
 
 func (d *decoder) graphNode(start, fields *yaml.Node, name string) client.GraphNodeInput {
-	node, path, before := client.GraphNodeInput{}, fmt.Sprintf("node %q: ", scalar.Clip(name)), len(d.mistakes)
+	var node client.GraphNodeInput
+	path := fmt.Sprintf("node %q: ", scalar.Clip(name))
+	before := len(d.mistakes)
 	if start != fields { // It is named by its key in a mapping. An item of a list has its name among its fields.
 		node.Node = name
 	}

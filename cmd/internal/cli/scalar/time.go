@@ -96,7 +96,7 @@ func dated(words string, now time.Time, _ int) (time.Time, bool) {
 	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04PM", " 3:04 PM", " 3PM", " 3 PM", ""} {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", ""} {
 			if at, err := time.Parse("2006-1-2"+clock+zone, words); err == nil && zone == "" {
-				return onTheClock(at, now.Location()), true
+				return inZone(at, now.Location()), true
 			} else if err == nil {
 				_, offset := at.Zone()
 				return at, (time.Duration(offset) * time.Second).Abs() < day // RFC 3339 can write no larger one.
@@ -118,16 +118,17 @@ func named(words string, now time.Time, direction int) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	reading := time.Date(now.Year(), now.Month(), now.Day()+days, clock.Hour(), clock.Minute(), clock.Second(), 0, time.UTC)
-	if !isDay && onTheClock(reading, now.Location()).Compare(now) == -direction {
+	if !isDay && inZone(reading, now.Location()).Compare(now) == -direction {
 		reading = reading.AddDate(0, 0, direction)
 	}
-	return onTheClock(reading, now.Location()), true
+	return inZone(reading, now.Location()), true
 }
 
-// onTheClock is when a zone's clocks show a reading, which is given in UTC. One that daylight saving skips comes as much
-// later as the clocks jumped, and never earlier.
-func onTheClock(reading time.Time, zone *time.Location) time.Time {
-	at := time.Date(reading.Year(), reading.Month(), reading.Day(), reading.Hour(), reading.Minute(), reading.Second(), reading.Nanosecond(), zone)
+// inZone takes a date and time that were parsed as UTC, and returns the instant at which a zone's clocks show them.
+// A time that daylight saving skips is moved forward by the length of the jump.
+func inZone(reading time.Time, zone *time.Location) time.Time {
+	at := time.Date(reading.Year(), reading.Month(), reading.Day(),
+		reading.Hour(), reading.Minute(), reading.Second(), reading.Nanosecond(), zone)
 	_, offset := at.Zone()
 	return at.Add(max(0, reading.Sub(at.Add(time.Duration(offset)*time.Second))))
 }

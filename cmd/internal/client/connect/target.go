@@ -42,7 +42,7 @@ type Target struct {
 }
 
 // Choose picks the first of: BOARD_URL and BOARD_TOKEN; SB_ORG_DB_URL; what `board login` saved; the
-// local server's data folder. A choice that is made but broken is an error, and never leads to the next.
+// local server's data folder. One that is set but unusable is an error: Choose never falls back to the next.
 func Choose(options Options) (Target, error) {
 	lookup := options.LookupEnv
 	if lookup == nil {
@@ -142,7 +142,8 @@ func readDataFile(name string) (line, path string, err error) {
 // CheckURL accepts a server's address, with or without /graphql, and returns it without.
 func CheckURL(address string) (string, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.User != nil {
+	isHTTP := err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https")
+	if !isHTTP || parsed.Host == "" || parsed.User != nil {
 		// The value is not shown: it may be a database URL with its password.
 		return "", fault.New(fault.Invalid, "the board's address must look like %s or https://board.example.com", DefaultURL)
 	}

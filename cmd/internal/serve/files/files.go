@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// maxBodyBytes bounds what is read into memory. The limit on a file is a rule, and a little lower.
+	// maxBodyBytes bounds what is read into memory. The limit on a file is a little lower, and is checked in SQL.
 	maxBodyBytes = 26 << 20
 	// maxUploads is how many bodies are in memory at once. Further uploads wait.
 	maxUploads = 8
@@ -124,7 +124,7 @@ func (f routes) upload(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// download gives a browser three reasons not to render the file: its type, its disposition and a sandbox.
+// download sets the file's type, its disposition and a sandbox, so that no browser renders it.
 func (f routes) download(w http.ResponseWriter, r *http.Request) error {
 	attachment, err := f.Store.Attachment(r.Context(), r.PathValue("id"))
 	if err != nil {

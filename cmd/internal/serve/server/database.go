@@ -69,7 +69,7 @@ func migrate(ctx context.Context, databaseURL string) error {
 	return errors.Join(migrations.Apply(ctx, conn), conn.Close(ctx))
 }
 
-// diagnose knows what a private PostgreSQL that has stopped cannot say: that it has no room for another segment of its log.
+// diagnose reports a full disk, since a private PostgreSQL that has stopped for lack of room cannot report it.
 func (s *Server) diagnose() string {
 	const segment = 16 << 20
 	var disk syscall.Statfs_t

@@ -15,7 +15,7 @@ import (
 	"agentboard/store/fault"
 )
 
-// The server holds a source whole, so it takes less than the CLI does.
+// The server holds an upload in memory, so its limits are lower than the CLI's.
 const (
 	importPath     = "/api/import"
 	maxImportBytes = 25 << 20
@@ -42,7 +42,7 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 	if err != nil {
 		return nil, err
 	}
-	// The rules say who may import, and are asked before anything is read.
+	// A caller who may not import is refused before the upload is read.
 	board = board.WithToken(secret)
 	if _, err := client.TransferDiscard(ctx, board, client.TransferDiscardInput{Transfer: "none"}); err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 	}
 	defer file.Close()
 	into := client.ImportCommitInput{Board: client.Optional(strings.TrimSpace(query.Get("board"))), DryRun: new(query.Get("dryRun") == "true")}
-	// The page suggests a repo before it knows what the file is, and an export is put back as it was.
+	// The page suggests a repo before it knows what the file is. An export ignores it, and keeps its cards' own repos.
 	if !file.IsExport() {
 		into.Repo = client.Optional(query.Get("repo"))
 	}
