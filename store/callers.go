@@ -6,20 +6,15 @@ import (
 	"time"
 )
 
-const (
-	// callerFreshFor is how long a credential is admitted without being checked again.
-	callerFreshFor = 5 * time.Second
-	// callerKeptFor is how long its member is remembered. The next check uses that member's share of the connections,
-	// so a fleet does not queue in the one share for unknown callers.
-	callerKeptFor = 10 * time.Minute
-)
+// A check at the door stands for callersLife. For callersMemory, the next check still takes that member's share of the
+// connections, so that a fleet does not queue in the one share that strangers have.
+const callersLife, callersMemory = 5 * time.Second, 10 * time.Minute
 
-// callers caches who holds each credential, which saves a round trip on each request. It grants nothing, since each
-// statement checks the credential again.
+// callers saves a busy client a round trip at the door. It grants nothing: each statement checks the credential again.
 type callers struct {
-	mu                 sync.Mutex
-	known              map[string]checkedCaller
-	invalidated, swept time.Time
+	mu             sync.Mutex
+	known          map[string]checkedCaller
+	doubted, swept time.Time
 }
 
 type checkedCaller struct {
@@ -32,7 +27,7 @@ func (c *callers) get(credential Credential) (_ Caller, fresh bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last := c.known[credential.key()]
-	return last.Caller, time.Since(last.at) < callerFreshFor && last.at.After(c.invalidated)
+	return last.Caller, time.Since(last.at) < callersLife && last.at.After(c.doubted)
 }
 
 func (c *callers) put(credential Credential, caller Caller, at time.Time) {
@@ -41,8 +36,8 @@ func (c *callers) put(credential Credential, caller Caller, at time.Time) {
 	if c.known == nil {
 		c.known = map[string]checkedCaller{}
 	}
-	if time.Since(c.swept) > callerKeptFor {
-		maps.DeleteFunc(c.known, func(_ string, last checkedCaller) bool { return time.Since(last.at) > callerKeptFor })
+	if time.Since(c.swept) > callersMemory {
+		maps.DeleteFunc(c.known, func(_ string, last checkedCaller) bool { return time.Since(last.at) > callersMemory })
 		c.swept = time.Now()
 	}
 	c.known[credential.key()] = checkedCaller{caller, at}
@@ -54,8 +49,9 @@ func (c *callers) drop(credential Credential) {
 	delete(c.known, credential.key())
 }
 
-func (c *callers) invalidate() {
+// doubt has every credential checked again.
+func (c *callers) doubt() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.invalidated = time.Now()
+	c.doubted = time.Now()
 }

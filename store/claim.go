@@ -17,7 +17,7 @@ func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, brief bo
 		model.CardClaimInput
 		Brief bool `json:"brief"`
 	}{in, brief}, wait, in.Agent,
-		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), localRepos: fmt.Sprintf("%q", in.Repos)})
+		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), atHand: fmt.Sprintf("%q", in.Repos)})
 }
 
 // CardsClaim is CardClaim for a set. It waits only while there is nothing at all.
@@ -28,7 +28,7 @@ func (s *Store) CardsClaim(ctx context.Context, in model.CardsClaimInput, brief 
 		model.CardsClaimInput
 		Brief bool `json:"brief"`
 	}{in, brief}, wait, in.Agent,
-		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), localRepos: fmt.Sprintf("%q", in.Repos)})
+		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), atHand: fmt.Sprintf("%q", in.Repos)})
 }
 
 func (s *Store) claim(ctx context.Context, function string, input any, waitSeconds *int, agent *string, filter claimFilter) (claims []*model.Claim, err error) {
@@ -41,8 +41,7 @@ func (s *Store) claim(ctx context.Context, function string, input any, waitSecon
 		joinParts(claims, func(c *model.Claim) *model.Card { return c.Card })
 		joinParts(claims, func(c *model.Claim) *model.Run { return c.Run })
 	}
-	try()
-	if len(claims) > 0 || err != nil || wait == 0 {
+	if try(); len(claims) > 0 || err != nil || wait == 0 {
 		return claims, err
 	}
 
@@ -59,7 +58,7 @@ func (s *Store) claim(ctx context.Context, function string, input any, waitSecon
 	// Work that came between the first try and joining was offered to nobody.
 	s.waiters.offer(cmp.Or(filter.id, filter.member), 1)
 
-	period := retryPeriod
+	period := askAgain
 	if s.config.Direct {
 		period = directPoll
 	}
@@ -81,7 +80,7 @@ func (s *Store) claim(ctx context.Context, function string, input any, waitSecon
 	return claims, err
 }
 
-// withAgent adds to a filter the agent whose cards the caller takes.
+// withAgent says in a filter whose cards the caller takes.
 func (s *Store) withAgent(ctx context.Context, filter claimFilter, agent *string) (claimFilter, error) {
 	caller, err := s.Authenticate(ctx)
 	taker := &model.Member{Serial: caller.MemberID, Name: caller.Name}

@@ -60,7 +60,8 @@ func (s *Store) sendOrgChanges(ctx context.Context, cursor *int64, send func(*mo
 		send(change)
 		*cursor = change.Place
 	}
-	if err != nil || len(changes) > 0 && (len(changes) == feedRead || changes[0].Kind == "access") {
+	mayHaveMore := len(changes) == feedRead || len(changes) > 0 && changes[0].Kind == "access"
+	if err != nil || mayHaveMore {
 		return err
 	}
 	*cursor = max(*cursor, head)
@@ -72,8 +73,8 @@ func (s *Store) sendOrgChanges(ctx context.Context, cursor *int64, send func(*mo
 	return nil
 }
 
-// OrgSubject returns the thing that a change is to, from its table, if it is of one of these kinds and the caller
-// still sees it.
+// OrgSubject returns the row of a table that a change is about. It is nil if the change is of none of these kinds, or
+// if the caller no longer sees the row.
 func OrgSubject[T any](ctx context.Context, s *Store, change *model.OrgChange, table string, kinds ...model.OrgChangeKind) (*T, error) {
 	if !slices.Contains(kinds, change.Kind) {
 		return nil, nil //nolint:nilnil // The field is null.

@@ -36,8 +36,8 @@ func (s *Store) beat(ctx context.Context) error {
 	return err
 }
 
-// beatIfOverdue must be called before any statement that could expire a lease, so that an outage is recorded first.
-func (s *Store) beatIfOverdue(ctx context.Context) error {
+// catchUp must be called before any statement that could expire a lease, so that an outage is recorded first.
+func (s *Store) catchUp(ctx context.Context) error {
 	if last := s.pulse.last.Load(); last == nil || time.Since(*last) < pulseGap {
 		return nil
 	}

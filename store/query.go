@@ -18,13 +18,13 @@ import (
 // Every statement selects one column of JSON, which is decoded by its keys. So a composite answer needs no code of
 // its own, and a newer database's further columns do no harm.
 
-// access says under which identity a statement runs, and whether it may write.
+// access is whose statement it is.
 type access int
 
 const (
 	// asReader starts a read. It checks the credential even if the statement meets no row.
 	asReader access = iota
-	// asNested is asReader without the separate check, for a nested field or a function that checks the caller itself.
+	// asNested reads what hangs off rows that the caller was just given.
 	asNested
 	// asWriter calls a function that may write, and then has its events published.
 	asWriter
@@ -35,17 +35,16 @@ const (
 const (
 	statementTimeout = 15 * time.Second
 	lockTimeout      = 3 * time.Second
-	// answerMargin puts our time-out after PostgreSQL's, whose error says which limit was passed.
+	// answerMargin lets PostgreSQL's own time-out, which says what it was, come before ours.
 	answerMargin  = 15 * time.Second
 	deadlockTries = 3
 )
 
-type timeoutKey struct{}
+type patienceKey struct{}
 
-// withStatementTimeout replaces the limits on a statement and on its waits for locks. It is for the few statements
-// that may go through a whole history.
-func withStatementTimeout(ctx context.Context, limit time.Duration) context.Context {
-	return context.WithValue(ctx, timeoutKey{}, limit)
+// patiently is for the few statements that may go through a whole history. They have this long, for locks too.
+func patiently(ctx context.Context, limit time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, limit)
 }
 
 // These go in the same round trip and the same transaction as the statement, and end with it, so no identity is
@@ -64,8 +63,8 @@ const (
 // run sends a statement and returns its rows. Its error is always a *fault.Error.
 func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([][]byte, error) {
 	limit, lockLimit := statementTimeout, lockTimeout
-	if timeout, ok := ctx.Value(timeoutKey{}).(time.Duration); ok {
-		limit, lockLimit = timeout, timeout
+	if patience, ok := ctx.Value(patienceKey{}).(time.Duration); ok {
+		limit, lockLimit = patience, patience
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit+answerMargin)
 	defer cancel()
@@ -75,7 +74,7 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 			return nil, fault.From(err)
 		}
 		defer release()
-		if err := s.beatIfOverdue(ctx); err != nil {
+		if err := s.catchUp(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -123,7 +122,7 @@ func (s *Store) send(ctx context.Context, how access, sql string, args []any, li
 			text, err := pgx.RowTo[[]byte](row)
 			if err == nil && how != asWriter {
 				if err = countRead(ctx, len(text)); err != nil {
-					_ = result.Conn().PgConn().CancelRequest(ctx) // Otherwise PostgreSQL sends all the remaining rows.
+					_ = result.Conn().PgConn().CancelRequest(ctx) // or else all the other rows are made, sent and thrown away
 				}
 			}
 			return text, err

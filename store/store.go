@@ -181,7 +181,7 @@ func (s *Store) Run(ctx context.Context) {
 func (s *Store) upkeep(function string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		for {
-			if err := s.beatIfOverdue(ctx); err != nil {
+			if err := s.catchUp(ctx); err != nil {
 				return err
 			}
 			changed, err := queryValue[int](ctx, s, asServer, `SELECT to_json(board_private.`+function+`())`)

@@ -14,8 +14,8 @@ import (
 // a hint, and board_card_claim decides.
 
 const (
-	// retryPeriod is how often a waiter tries without an offer, so that its agent does not look absent.
-	retryPeriod = time.Minute
+	// askAgain keeps a waiting agent from looking absent.
+	askAgain = time.Minute
 	// turnLimit keeps a claim that is stuck on a lock from holding up the others.
 	turnLimit = time.Second
 )
@@ -25,7 +25,7 @@ type claimFilter struct {
 	// name and id are those of the agent whose cards it takes. Both are empty for all of a dispatcher's agents.
 	name, id            string
 	member, board, repo string
-	localRepos          string // the repos that its lane has
+	atHand              string // the repos that it has
 	unassigned          bool
 }
 
@@ -40,7 +40,7 @@ func (w claimFilter) drawsFrom(queue string) bool {
 type waiter struct {
 	filter claimFilter
 	turn   chan chan<- bool // answered with whether it won
-	gone   chan struct{}    // closed when it stops waiting
+	gone   chan struct{}
 }
 
 type waiters struct {
@@ -106,16 +106,16 @@ func (ws *waiters) dispatch(ctx context.Context) {
 		clear(ws.offers)
 		ws.mu.Unlock()
 
-		foundNothing := map[claimFilter]bool{}
+		dry := map[claimFilter]bool{}
 		for queue, cards := range offers {
 			for _, w := range waiting {
-				if cards == 0 || foundNothing[w.filter] || !w.filter.drawsFrom(queue) {
+				if cards == 0 || dry[w.filter] || !w.filter.drawsFrom(queue) {
 					continue
 				}
 				if tried, won := w.giveTurn(); won {
 					cards--
 				} else {
-					foundNothing[w.filter] = tried
+					dry[w.filter] = tried
 				}
 			}
 		}

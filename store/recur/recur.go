@@ -62,8 +62,10 @@ func Parse(expression, zone string) (t Times, err error) {
 	return t, nil
 }
 
-// Next returns the first time after this one, or zero if there is none. When the clocks change, what comes every hour goes on by
-// real time. Anything else comes once: the first time that the clock shows it, or for a time that is left out, just as much later.
+// Next returns the first time after this one, or zero if there is none.
+//
+// When daylight saving begins or ends, an expression that matches every hour follows real time. For any other, a time
+// that the clock shows twice comes due only the first time, and a skipped time is moved forward by the length of the jump.
 func (t Times) Next(after time.Time) time.Time {
 	spec := t.spec
 	spec.Location = time.UTC
@@ -106,8 +108,12 @@ func (t Times) offset(at time.Time) time.Duration {
 // instants are the times at which a reading of the clock comes due.
 func (t Times) instants(reading time.Time) []time.Time {
 	const day = 24 * time.Hour
-	before, since := reading.Add(-t.offset(reading.Add(-day))), reading.Add(-t.offset(reading.Add(day)))
-	switch shownBefore, shownSince := t.reading(before).Equal(reading), t.reading(since).Equal(reading); {
+	// These differ only near a change of the clocks: one uses the offset before it, and the other the offset since.
+	before := reading.Add(-t.offset(reading.Add(-day)))
+	since := reading.Add(-t.offset(reading.Add(day)))
+	shownBefore := t.reading(before).Equal(reading)
+	shownSince := t.reading(since).Equal(reading)
+	switch {
 	case shownBefore && shownSince && t.spec.Hour&everyHour == everyHour:
 		return []time.Time{before, since}
 	case shownSince && !shownBefore:

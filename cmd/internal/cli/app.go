@@ -21,7 +21,7 @@ import (
 	"agentboard/store/fault"
 )
 
-// The exit codes that belong to no refusal.
+// These exit codes are not in the table of errors.
 const (
 	exitNothingToClaim = 3
 	exitInterrupted    = 130
@@ -42,7 +42,7 @@ type App struct {
 	stdinRead bool
 }
 
-// exitError ends the command with a status, after the verb has said what there is to say.
+// exitError ends the command with a status, and prints no further message.
 type exitError int
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
@@ -81,7 +81,7 @@ func (a *App) fail(err error) int {
 		Message string     `json:"message"`
 		Code    fault.Code `json:"code"`
 	}
-	// An error from this machine, such as a full disk, is the user's own to read.
+	// A local error, such as a full disk, is shown in full.
 	found := problem{Message: err.Error(), Code: fault.Internal}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		found = problem{Message: refusal.Message, Code: refusal.Code}

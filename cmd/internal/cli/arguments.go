@@ -107,7 +107,7 @@ func (a *App) read(ctx context.Context, path string) ([]byte, error) {
 		content []byte
 		err     error
 	}
-	// A read from a terminal or a pipe cannot be interrupted, so Ctrl-C leaves it behind.
+	// A read from a terminal or a pipe cannot be interrupted, so on Ctrl-C its goroutine is abandoned.
 	done := make(chan result, 1)
 	go func() {
 		content, err := a.readBounded(path)

@@ -89,7 +89,7 @@ func boardEditVerb(a *App) *cobra.Command {
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
 	clearFlag(cmd, &input.Clear, map[string]string{"team": "team", "lease": "leaseMinutes"})
 	versionFlag(cmd, &input.ExpectedVersion)
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Board = args[0]
 		answer, err := client.BoardUpdate(ctx, c, *input)

@@ -29,7 +29,7 @@ func bulkVerb(a *App) *cobra.Command {
 	clearFlag(cmd, &input.Clear, map[string]string{"to": "assignee", "repo": "repo"})
 	keyFlag(cmd, &input.IdempotencyKey)
 	synonyms(cmd, map[string]string{"assignee": "to", "column": "status"})
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, cards []string) error {
 		input.Cards = cards
 		answer, err := client.CardsUpdate(ctx, c, input)

@@ -23,7 +23,8 @@ var capTable = table[client.Cap]{
 	empty:   "There are no caps. Set one with: board cap set --usd 20 --per day",
 	row: func(k client.Cap) []string {
 		return []string{
-			display.CapSubject(k), display.Dollars(&k.Usd), scalar.Spell(k.Per), display.Cost(k.Spent), display.Time(&k.ResetsAt), k.TimeZone, yes(k.Reached, "reached"),
+			display.CapSubject(k), display.Dollars(&k.Usd), scalar.Spell(k.Per), display.Cost(k.Spent),
+			display.Time(&k.ResetsAt), k.TimeZone, yes(k.Reached, "reached"),
 		}
 	},
 }
@@ -78,7 +79,7 @@ func capSetVerb(a *App) *cobra.Command {
 			return err
 		}
 		input := client.CapSetInput{Usd: *usd, Per: on.Per, Agent: on.Agent, Project: on.Project, Board: on.Board}
-		// A cap that is raised from another machine must not move its midnight.
+		// An existing cap keeps its time zone, even if it is raised from a machine in another.
 		for _, k := range all.Caps {
 			if client.CapIsOn(k, *on) {
 				zone = cmp.Or(zone, &k.TimeZone)

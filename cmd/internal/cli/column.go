@@ -100,7 +100,7 @@ func columnSetVerb(a *App) *cobra.Command {
 	textFlag(cmd, &input.Name, "name", "a new `NAME`")
 	boolFlag(cmd, &input.Entry, "entry", "cards land here when they enter its status")
 	clearFlag(cmd, &input.Clear, map[string]string{"wip": "wipLimit"})
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Board, input.Column = args[0], args[1]
 		answer, err := client.ColumnUpdate(ctx, c, *input)

@@ -84,7 +84,7 @@ func (a *App) printNewCard(card *client.Card, err error) error {
 	return a.print(card, display.CardLine(card.CardSummary))
 }
 
-// newCardFlags returns what gives the card that those flags describe.
+// newCardFlags adds the flags of a new card, and returns a function that builds the input from them.
 func (a *App) newCardFlags(cmd *cobra.Command) func(ctx context.Context, c *client.Client, title string) (client.CardCreateInput, error) {
 	var input client.CardCreateInput
 	f := cardFieldFlags(cmd)
@@ -139,7 +139,7 @@ func editVerb(a *App) *cobra.Command {
 		"body": "body", "type": "work", "needs": "needs", "repo": "repo", "project": "project", "feature": "feature",
 		"at": "scheduledFor", "failure-limit": "failureLimit", "auto-dispatch": "autoDispatch", "model": "model",
 	})
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {
 		if err := f.readFiles(ctx, a); err != nil {
 			return err

@@ -18,7 +18,7 @@ const (
 	demoPastDays    = 24
 )
 
-// demoPast is an export of some weeks of made-up, finished cards. Only an import can bring times that have passed.
+// demoPast is an export of some weeks of made-up, finished cards. Only an import can give cards dates in the past.
 func demoPast(board string, now time.Time) string {
 	type row = map[string]any
 	var file bytes.Buffer

@@ -29,7 +29,7 @@ func doctorVerb(a *App) *cobra.Command {
 	board := cmd.Flags().String("board", "", "only this `BOARD`")
 	limit := cmd.Flags().IntP("limit", "L", 50, "print at most `N`, the worst first")
 	confined := cmd.Flags().Bool("sandbox", false, "show what each agent's workers and each repo's checks can reach, by board.yaml")
-	return a.orReaches(confined, a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+	return a.withSandboxReport(confined, a.verb(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		answer, err := client.StuckCards(ctx, c, client.Optional(*board), *limit)
 		if err != nil {
 			return err

@@ -14,8 +14,9 @@ import (
 	"agentboard/cmd/internal/work/fleet"
 )
 
-// orReaches has a command show the sandbox in place of its usual work if it is asked to, for which it needs no board.
-func (a *App) orReaches(asked *bool, cmd *cobra.Command) *cobra.Command {
+// withSandboxReport makes a command print what the sandbox can reach, if asked is set, instead of its usual work.
+// That report needs no board.
+func (a *App) withSandboxReport(asked *bool, cmd *cobra.Command) *cobra.Command {
 	usual := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *asked {

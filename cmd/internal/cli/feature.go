@@ -79,7 +79,7 @@ func featureEditVerb(a *App) *cobra.Command {
 	wordFlag(cmd, &input.Stage, "stage", "its `STAGE`", client.AllFeatureStage)
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
 	versionFlag(cmd, &input.ExpectedVersion)
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		input.Project, input.Feature, input.Name = args[0], args[1], n.name
 		if input.Description, err = a.longText(ctx, n.description, ""); err != nil {

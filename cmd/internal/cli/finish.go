@@ -12,6 +12,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/store/fault"
+	"agentboard/store/pgtext"
 )
 
 func init() { register(groupRuns, finishVerb, completeVerb, blockVerb, redoVerb) }
@@ -43,7 +44,7 @@ func (r *report) input(ctx context.Context, a *App, card string) (input client.C
 			return input, err
 		}
 	}
-	if err := json.Unmarshal([]byte(plaintext.Clean(plaintext.Text(metadata))), &input.Metadata); err != nil {
+	if err := json.Unmarshal([]byte(pgtext.Clean(plaintext.Text(metadata))), &input.Metadata); err != nil {
 		return input, fault.New(fault.Invalid, `--metadata must be JSON, such as {"pr": 41}: %v`, err)
 	}
 	return input, nil
@@ -77,8 +78,9 @@ func finishVerb(a *App) *cobra.Command {
 	a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		// A flag that may stand alone does not take the next word, so `--verified fail` arrives here.
 		for i, arg := range args {
-			if passed, err := passOrFail(arg); verified != nil && *verified && err == nil {
-				verified, args = &passed, append(args[:i:i], args[i+1:]...)
+			if passed, err := passOrFail(arg); err == nil && client.Value(verified) {
+				verified = &passed
+				args = append(args[:i:i], args[i+1:]...)
 				break
 			}
 		}
@@ -90,7 +92,9 @@ func finishVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(rest) > reasons || r.BlockKind != nil && len(rest) == 0 || evidence != nil && verified == nil {
+		lacksReason := r.BlockKind != nil && len(rest) == 0
+		strayEvidence := evidence != nil && verified == nil
+		if len(rest) > reasons || lacksReason || strayEvidence {
 			return fault.New(fault.Invalid, "put quotes around text with spaces, and give --evidence only with --verified; the form is: board %s", cmd.Use)
 		}
 		r.Result = cmp.Or(done, failed, partial, optionalArgument(rest, 0))
@@ -198,7 +202,7 @@ func redoVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		input.Card, input.Notes = card, plaintext.Clean(notes)
+		input.Card, input.Notes = card, pgtext.Clean(notes)
 		answer, err := client.CardRedo(ctx, c, input)
 		return a.printCard(answer.CardRedo.Card, err)
 	})

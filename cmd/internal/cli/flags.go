@@ -129,8 +129,8 @@ func synonyms(cmd *cobra.Command, names map[string]string) {
 	})
 }
 
-// needsAChange refuses an edit that was given no flag to act on.
-func needsAChange(cmd *cobra.Command) {
+// requireChange refuses an edit that was given no flag to act on.
+func requireChange(cmd *cobra.Command) {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		changes := cmd.Flags().NFlag()
 		for _, name := range []string{"json", "if-version"} {

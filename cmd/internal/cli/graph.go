@@ -55,7 +55,9 @@ Where nothing names a repo, the cards take the registered repo that this is run 
 			return err
 		}
 		input := file.Input
-		input.Name, input.Board, input.DryRun = cmp.Or(*name, input.Name), cmp.Or(flags.Board, input.Board), dryRun
+		input.Name = cmp.Or(*name, input.Name)
+		input.Board = cmp.Or(flags.Board, input.Board)
+		input.DryRun = dryRun
 		input.Project, input.Feature = cmp.Or(flags.Project, input.Project), cmp.Or(flags.Feature, input.Feature)
 		if input.Repo, err = givenOrMarkedRepo(ctx, c, cmp.Or(flags.Repo, input.Repo)); err != nil {
 			return err

@@ -60,7 +60,7 @@ Run it again to bring newer changes; a card that was changed here is left alone.
 			return err
 		}
 		defer file.Close()
-		// An export says which cards have no repo, and is put back as it was.
+		// An export's cards keep the repos that they had, even if that was none.
 		if !file.IsExport() {
 			if into.Repo, err = givenOrMarkedRepo(ctx, c, into.Repo); err != nil {
 				return err
@@ -84,7 +84,8 @@ func (a *App) progress(format string, args ...any) {
 	}
 }
 
-// sendingProgress tells of each tenth that is sent, and on a terminal that the board is still at work, until ctx ends.
+// sendingProgress prints a note for each tenth that is sent. On a terminal it also shows, until ctx ends, that the
+// board is still working.
 func (a *App) sendingProgress(ctx context.Context, dryRun bool) func(sent, total int64) {
 	told := int64(0)
 	return func(sent, total int64) {

@@ -97,7 +97,7 @@ func labelEditVerb(a *App) *cobra.Command {
 	textFlag(cmd, &input.Name, "name", "a new `NAME`")
 	textFlag(cmd, &input.Color, "color", colorUsage)
 	synonyms(cmd, map[string]string{"colour": "color"})
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Board, input.Label = args[0], args[1]
 		answer, err := client.LabelUpdate(ctx, c, input)

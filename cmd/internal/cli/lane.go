@@ -36,7 +36,7 @@ A lane needs an agent's token. It never uses the local server's owner.token.`,
   board lane --concurrency 3 --done-on-exit -- ./work.sh`,
 		Args: cobra.ArbitraryArgs,
 	}
-	// The command's own flags are never ours, even without the two dashes.
+	// Flags after the worker's command belong to that command, even with no -- before it.
 	cmd.Flags().SetInterspersed(false)
 	var config lane.Config
 	var format *usage.Format

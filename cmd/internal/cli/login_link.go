@@ -105,7 +105,8 @@ func drawQR(out io.Writer, text string) error {
 	}
 	size := code.Bounds().Dx()
 	dark := func(x, y int) int {
-		if x >= 0 && y >= 0 && x < size && y < size && code.At(x, y) == color.Color(color.Black) {
+		inside := x >= 0 && y >= 0 && x < size && y < size
+		if inside && code.At(x, y) == color.Color(color.Black) {
 			return 1
 		}
 		return 0

@@ -89,7 +89,7 @@ func memberEditVerb(a *App) *cobra.Command {
 	boolFlag(cmd, &input.Disabled, "disabled", "end its credentials and runs; =false lets it back in")
 	clearFlag(cmd, &input.Clear, map[string]string{"team": "team", "max-runs": "maxRuns", "lease": "leaseMinutes"})
 	versionFlag(cmd, &input.ExpectedVersion)
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Member = args[0]
 		answer, err := client.MemberUpdate(ctx, c, *input)

@@ -9,7 +9,7 @@ import (
 	"agentboard/store/fault"
 )
 
-// paging is the flags that bound a list, and the way to the rest of it.
+// paging holds the flags that limit a list and fetch the rest of it.
 type paging struct {
 	limit  int
 	all    bool

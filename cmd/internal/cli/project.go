@@ -113,7 +113,7 @@ func projectEditVerb(a *App) *cobra.Command {
 	n := namingFlags(cmd)
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
 	versionFlag(cmd, &input.ExpectedVersion)
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		input.Project, input.Name = args[0], n.name
 		if input.Description, err = a.longText(ctx, n.description, ""); err != nil {

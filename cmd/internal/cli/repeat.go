@@ -69,7 +69,8 @@ func repeatAddVerb(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		input := client.ScheduleCreateInput{Cron: *cron, TimeZone: new(cmp.Or(*zone, scalar.LocalZone())), IdempotencyKey: card.IdempotencyKey, Card: card}
+		timeZone := cmp.Or(*zone, scalar.LocalZone())
+		input := client.ScheduleCreateInput{Cron: *cron, TimeZone: &timeZone, IdempotencyKey: card.IdempotencyKey, Card: card}
 		answer, err := client.ScheduleCreate(ctx, c, input)
 		if made := &answer.ScheduleCreate.Schedule; err == nil && a.Columns == 0 {
 			return a.print(made, made.Id)

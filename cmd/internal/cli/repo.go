@@ -62,7 +62,8 @@ func repoQueueVerb(a *App) *cobra.Command {
 				columns: []string{"REPO", "CARD", "STATE", "LANDED", "TITLE", "NOTE"},
 				empty:   "Nothing waits to land, and nothing has landed.",
 				row: func(h client.ChangeRef) []string {
-					return []string{h.Repo, h.Card.Id, scalar.Spell(h.State), display.Time(h.LandedAt), h.Card.Title, client.Value(cmp.Or(h.Note, h.PullRequest))}
+					note := client.Value(cmp.Or(h.Note, h.PullRequest))
+					return []string{h.Repo, h.Card.Id, scalar.Spell(h.State), display.Time(h.LandedAt), h.Card.Title, note}
 				},
 			}.list(a, changes)
 		})

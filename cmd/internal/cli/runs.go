@@ -76,10 +76,11 @@ func logVerb(a *App) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("steps", "follow")
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {
 		run, err := client.FindRun(ctx, c, card, *named)
-		for ; err == nil && run == "" && *follow; run, err = client.FindRun(ctx, c, card, "") {
+		for *follow && err == nil && run == "" {
 			if err := client.Sleep(ctx, logPoll); err != nil {
 				return err
 			}
+			run, err = client.FindRun(ctx, c, card, "")
 		}
 		if err != nil {
 			return err

@@ -16,7 +16,8 @@ import (
 
 func init() { register(groupFollow, statsVerb, spendVerb) }
 
-// zoneFlag returns what gives the zone of a table's days: the flag, or else this machine's. It says which on a terminal.
+// zoneFlag adds the flag for a table's time zone. The function that it returns gives that zone or else this machine's,
+// and on a terminal says which it used.
 func (a *App) zoneFlag(cmd *cobra.Command) func(byDay bool) *string {
 	chosen := cmd.Flags().String("zone", "", "the time `ZONE` of the days, such as Europe/Berlin (default: this machine's)")
 	return func(byDay bool) *string {

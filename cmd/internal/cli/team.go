@@ -66,7 +66,7 @@ func teamEditVerb(a *App) *cobra.Command {
 	textFlag(cmd, &input.Slug, "slug", "a new `SLUG`")
 	textFlag(cmd, &input.Name, "name", "its `NAME` for people")
 	versionFlag(cmd, &input.ExpectedVersion)
-	needsAChange(cmd)
+	requireChange(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Team = args[0]
 		answer, err := client.TeamUpdate(ctx, c, input)

@@ -67,15 +67,15 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 		if err != nil {
 			return err
 		}
-		defer a.notifyBeside(cmd.Context(), n, f)()
+		defer a.startNotifier(cmd.Context(), n, f)()
 		fmt.Fprintf(a.Out, "Give it work, from another terminal or the page:\n\n  board create \"Say what is in this folder\" --to %s\n\n", lanes[0].Member)
 		return runUntilSignalled(cmd.Context(), f, lanes, signals, serverFailed)
 	}
 	return cmd
 }
 
-// notifyBeside sends the file's notifications until its result is called. The agents work on without them.
-func (a *App) notifyBeside(ctx context.Context, n *notify.Notifier, f fleet.Fleet) (stop func()) {
+// startNotifier sends the file's notifications until stop is called. If it fails, the agents keep working.
+func (a *App) startNotifier(ctx context.Context, n *notify.Notifier, f fleet.Fleet) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var sending sync.WaitGroup
 	if n.Board = f.Board; len(n.Receivers) > 0 {

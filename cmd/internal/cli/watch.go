@@ -64,7 +64,7 @@ failing ends the watch, and gets the same event first next time.`,
 				return err
 			}
 			if *command != "" {
-				return a.hand(ctx, *command, event, line)
+				return a.execForEvent(ctx, *command, event, line)
 			}
 			_, err = a.Out.Write(line)
 			return err
@@ -119,7 +119,7 @@ func (w *watcher) follow(ctx context.Context, a *App, c *client.Client, handle f
 	}}
 	err = client.Follow(ctx, c, feed, func(page client.ChangePage) error {
 		down = false
-		// The place is kept before the first event is tried, so that a failure cannot lose that event.
+		// The cursor is saved before the first event is tried, so that a failure cannot lose that event.
 		if w.since != "" && w.cursor.last == "" {
 			if err := w.cursor.write(w.since); err != nil {
 				return err
@@ -152,6 +152,9 @@ func (w *watcher) deliver(page client.ChangePage, handle func(*client.Change) er
 }
 
 func (w *watcher) wants(event client.Event) bool {
+	if w.card != "" && w.card != client.Value(event.CardId) {
+		return false
+	}
 	isKind := func(kind string) bool { return strings.EqualFold(strings.ReplaceAll(kind, "-", "_"), event.Kind) }
-	return (w.card == "" || w.card == client.Value(event.CardId)) && (len(w.kinds) == 0 || slices.ContainsFunc(w.kinds, isKind))
+	return len(w.kinds) == 0 || slices.ContainsFunc(w.kinds, isKind)
 }

@@ -23,9 +23,9 @@ const (
 	commandPause    = 500 * time.Millisecond
 )
 
-// hand runs the user's command with an event on its standard input. Nothing from the event is ever
+// execForEvent runs the user's command with an event on its standard input. Nothing from the event is ever
 // part of the command line.
-func (a *App) hand(ctx context.Context, command string, event *client.Change, line []byte) error {
+func (a *App) execForEvent(ctx context.Context, command string, event *client.Change, line []byte) error {
 	for attempt := 1; ; attempt++ {
 		cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command) //nolint:gosec // The user's own command.
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(line), a.Out, a.Err

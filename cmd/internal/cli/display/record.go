@@ -23,8 +23,10 @@ func CardRow(card client.CardSummary) []string {
 
 // CardLine is a card in one line of prose.
 func CardLine(card client.CardSummary) string {
-	return Line(join(" ", card.Id, status(card), around("in ", client.Value(card.ColumnName), ""), "p"+strconv.Itoa(card.Priority), around("@", Name(card.Assignee), ""),
-		around("[", project(card), "]"), card.Title))
+	column := around("in ", client.Value(card.ColumnName), "")
+	priority := "p" + strconv.Itoa(card.Priority)
+	assignee := around("@", Name(card.Assignee), "")
+	return Line(join(" ", card.Id, status(card), column, priority, assignee, around("[", project(card), "]"), card.Title))
 }
 
 // Name is a member's name. Nil is empty.

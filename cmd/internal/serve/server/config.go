@@ -114,12 +114,18 @@ func setDefault[T comparable](field *T, value T) {
 // parseOrigin spells an origin as a browser does in its Origin header.
 func parseOrigin(text string) (string, error) {
 	u, err := url.Parse(strings.ToLower(strings.TrimSpace(text)))
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.Contains(u.Host, "*") ||
-		strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" || u.User != nil {
+	if err != nil || !isOrigin(u) {
 		return "", fmt.Errorf("%q is not a scheme and host with no path, such as https://board.example.com", text)
 	}
 	usualPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 	return u.Scheme + "://" + strings.TrimSuffix(u.Host, usualPort), nil
+}
+
+func isOrigin(u *url.URL) bool {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	namesOneHost := u.Host != "" && !strings.Contains(u.Host, "*")
+	hasMore := strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" || u.User != nil
+	return isHTTP && namesOneHost && !hasMore
 }
 
 func parseNetworks(texts []string) ([]netip.Prefix, error) {

@@ -15,9 +15,9 @@ import (
 	"strings"
 
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/git"
 	"agentboard/cmd/internal/work/workspace"
+	"agentboard/store/pgtext"
 )
 
 // Together, as JSON, these keep a submission within a request's 1 MiB.
@@ -64,17 +64,33 @@ func (g *Gate) describe(ctx context.Context, base, head string, last client.Chan
 	return change, err
 }
 
-// guardedPath is a file of the change that says what workers may do or get, or "" if it has none.
+// guardedPath is a file of the change that says what workers may do or get, or "" if it has none. The lane decides this
+// and not the board, which does not know the lane's own file and is sent only the first of a change's files.
 func (g *Gate) guardedPath(files []client.ChangedFileInput) string {
-	ownFile, _ := filepath.Rel(g.Repo().Path, g.FleetFile) // If it is elsewhere, no change has it.
+	guarded := append(pathsWithin(g.Repo().Path, g.FleetFile), workspace.IncludeFile)
 	for _, file := range files {
 		for _, path := range []string{file.Path, client.Value(file.OldPath)} {
-			if path != "" && path == ownFile || strings.EqualFold(filepath.Base(path), "board.yaml") || strings.EqualFold(path, workspace.IncludeFile) {
+			name := strings.ToLower(filepath.Base(path))
+			isPath := func(other string) bool { return strings.EqualFold(other, path) }
+			if name == "board.yaml" || name == "board.yml" || slices.ContainsFunc(guarded, isPath) {
 				return path
 			}
 		}
 	}
 	return ""
+}
+
+// pathsWithin returns a file's path from the top of a repository, and its target's if it is a symbolic link. git gives
+// top with its links resolved. A path that leads out of the repository is in no change.
+func pathsWithin(top, file string) (paths []string) {
+	folder, _ := filepath.EvalSymlinks(filepath.Dir(file)) // After an error it is empty, and Rel refuses it.
+	target, _ := filepath.EvalSymlinks(file)
+	for _, path := range []string{filepath.Join(folder, filepath.Base(file)), target} {
+		if relative, err := filepath.Rel(top, path); err == nil {
+			paths = append(paths, relative)
+		}
+	}
+	return paths
 }
 
 // lastRound is the change that was last reviewed, as it would be on a newer base, or "" if there was none. So what the
@@ -100,7 +116,7 @@ func listed(files []client.ChangedFileInput, budget int) []client.ChangedFileInp
 	return fitting
 }
 
-func tidy(text string) string { return plaintext.Clean(strings.TrimSpace(text)) }
+func tidy(text string) string { return pgtext.Clean(strings.TrimSpace(text)) }
 
 func encodedSize(value any) int {
 	encoded, _ := json.Marshal(value) // It is plain data.
@@ -120,7 +136,7 @@ func diff(ctx context.Context, store git.Git, from, to string, budget int) (file
 			if next++; next > len(files) {
 				return
 			}
-			file, cleaned := &files[next-1], plaintext.Clean(string(text))
+			file, cleaned := &files[next-1], pgtext.Clean(string(text))
 			switch size := encodedSize(cleaned); {
 			case file.Binary:
 			case cut || size > budget:
@@ -146,9 +162,9 @@ func changedFiles(ctx context.Context, store git.Git, from, to string) (files []
 			file.OldMode, file.NewMode = &columns[0], &columns[1]
 		}
 		if strings.HasPrefix(columns[4], "R") {
-			file.OldPath, rest = new(plaintext.Clean(rest[1])), rest[1:]
+			file.OldPath, rest = new(pgtext.Clean(rest[1])), rest[1:]
 		}
-		file.Path, rest = plaintext.Clean(rest[1]), rest[2:]
+		file.Path, rest = pgtext.Clean(rest[1]), rest[2:]
 		files = append(files, file)
 	}
 	for i := range files {
