@@ -75,7 +75,7 @@ func (l launch) saidDone(ctx context.Context, work *gate.Work, v *verdict) bool 
 	run := client.Value(now.Run)
 	// A worker that has made some other report is not done, whatever its exit says.
 	takenAway := run.Outcome == nil || *run.Outcome == client.RunOutcomeLost || run.Trouble != nil
-	if !run.HandedIn && !(exited && takenAway) {
+	if done := run.HandedIn || exited && takenAway; !done {
 		return false
 	}
 	var result string

@@ -59,7 +59,10 @@ func TestACheckIsLiveOnTheCardAndNoCapEndsIt(t *testing.T) {
 	b.wantText("the log", b.board("log", card), "Setting up")
 	b.board("cap", "set", "--usd", "1", "--per", "day")
 	beat := client.Value(b.runs(card)[0].HeartbeatAt)
-	b.until("a heartbeat has met the cap", func() bool { run := b.runs(card)[0]; return run.Outcome != nil || client.Value(run.HeartbeatAt).After(beat) })
+	b.until("a heartbeat has met the cap", func() bool {
+		run := b.runs(card)[0]
+		return run.Outcome != nil || client.Value(run.HeartbeatAt).After(beat)
+	})
 	b.write("notes/go", "")
 	b.untilStatus(card, client.CardStatusDone)
 	b.wantRuns(card, done)
