@@ -68,7 +68,7 @@ func New(spec Spec, machine Machine) *Gate {
 
 // Open opens the repo afresh. Until it has succeeded once, only Ready and KeepReady may be used.
 func (g *Gate) Open(ctx context.Context) error {
-	repo, err := workspace.Open(ctx, g.Spec.Spec, g.State, g.Environ, g.Shell)
+	repo, err := workspace.Open(ctx, g.Spec.Spec, g.State, g.Environ, g.maskingShell(ctx))
 	if err != nil {
 		return err
 	}

@@ -58,8 +58,10 @@ func (w *Work) finish(ctx context.Context) (change client.ChangeSubmitInput, err
 	}
 	hooked := false
 	head, err := w.push(ctx, func() (again bool, err error) {
-		if err := w.space.CheckWhole(ctx); err != nil || hooked {
-			return false, err
+		if err := w.space.CheckWhole(ctx); err != nil {
+			return false, errors.Join(err, w.space.Warned(ctx))
+		} else if hooked {
+			return false, nil
 		}
 		if same, err := w.changesNothing(ctx); err != nil || same {
 			return false, err

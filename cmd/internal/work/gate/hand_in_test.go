@@ -69,6 +69,13 @@ func TestALargeChangeGoesBackAndThenToAPerson(t *testing.T) {
 	r.wantFiles(".gitignore cart data real")
 }
 
+func TestTheLimitIsOnTheWholeChangeAndCountsLargeFiles(t *testing.T) {
+	r := newRig(t, options{script: "echo '*.bin filter=lfs' > .gitattributes; save Large"})
+	card := r.give("Grow", "head -c 12000000 /dev/zero > a.bin; touch broken")
+	r.run(card, "rm broken; head -c 9000000 /dev/zero > b")
+	r.wantText("the failure", r.lastError(card), "a.bin (1 file(s), 12.0 MB)", "b (1 file(s), 9.0 MB)")
+}
+
 func TestAWorkerWhoseBulkKeepsChangingComesToAPerson(t *testing.T) {
 	r := newRig(t, options{})
 	card := r.create("Leave junk")

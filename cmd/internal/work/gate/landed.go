@@ -25,46 +25,42 @@ const (
 )
 
 // landings lists the commits with which a card has landed, by the head that each was approved at. A merge that version 2
-// made names no head. The options say what part of the base's history to look in.
-func (g *Gate) landings(ctx context.Context, card, base string, options ...string) (map[string]string, error) {
-	format := "--format=%H%n%s%n%(trailers:key=" + workspace.CardTrailer + ",key=" + changeTrailer + ")"
-	commits, err := g.Repo().Store.List(ctx, append([]string{"log", "-z", "--fixed-strings", "--grep=" + card, format, "--ignore-missing", base}, options...)...)
+// made has no trailers. The revisions say what history to look in.
+func (g *Gate) landings(ctx context.Context, card string, revisions ...string) (map[string]string, error) {
+	format := "--format=%H%n%P%n%s%n%(trailers:key=" + workspace.CardTrailer + ",key=" + changeTrailer + ")"
+	commits, err := g.Repo().Store.List(ctx, append([]string{"log", "-z", "--fixed-strings", "--grep=" + card, format}, revisions...)...)
 	found := map[string]string{}
 	for _, commit := range commits {
-		id, message, _ := strings.Cut(commit, "\n")
-		if _, head, ok := strings.Cut(message, fmt.Sprintf("\n%s: %s\n%s: ", workspace.CardTrailer, card, changeTrailer)); ok {
-			found[strings.TrimSpace(head)] = id
-		} else if strings.HasPrefix(message, "Land "+card+": ") {
-			found[""] = id
+		lines := strings.SplitN(commit, "\n", 3)
+		if _, head, ok := strings.Cut(lines[2], fmt.Sprintf("\n%s: %s\n%s: ", workspace.CardTrailer, card, changeTrailer)); ok {
+			found[strings.TrimSpace(head)] = lines[0]
+		} else if _, merged, isMerge := strings.Cut(lines[1], " "); isMerge && strings.HasPrefix(lines[2], "Land "+card+": ") {
+			found[merged] = lines[0]
 		}
 	}
 	return found, err
 }
 
-// Landed returns the commit of the base with which a change has landed, or "" if it has not.
-func (g *Gate) Landed(ctx context.Context, change client.ChangeRef, base string) (string, error) {
-	found, err := g.landings(ctx, change.Card.Id, base, "^"+change.Base)
-	return found[change.Head], err
-}
-
-// landedUnknown returns a commit with which a card has landed though the board does not know of it, as after a restore.
-func (g *Gate) landedUnknown(ctx context.Context, card client.Card, known client.ChangeRef, base string) (string, error) {
-	const clockSkew = 48 * time.Hour
-	options := []string{"--since=" + card.CreatedAt.Add(-clockSkew).Format(time.RFC3339)}
+// Landed returns a commit of the base with which a card has landed since the change that the board has of it began, or
+// "" if there is none. The board does not know of it if a lander has died, or if it was restored from a backup.
+func (g *Gate) Landed(ctx context.Context, card string, known client.ChangeRef, base string, options ...string) (string, error) {
 	since := known.Base
-	if known.State == client.ChangeStateLanded {
+	if known.State == client.ChangeStateLanded { // The card has been opened again.
 		since = client.Value(known.LandedCommit)
 	}
-	if since != "" {
-		if g.Repo().Store.Commit(ctx, since) == "" {
-			return "", nil // The history that the card knew is gone, and with it any way to tell its landings apart.
-		}
-		options = append(options, "^"+since)
+	if since == "" {
+		found, err := g.landings(ctx, card, append(options, base)...)
+		return cmp.Or(slices.Sorted(maps.Values(found))...), err
+	} else if g.Repo().Store.Commit(ctx, since) == "" {
+		return "", ctx.Err() // The history that the card knew is gone, and with it any way to tell its landings apart.
 	}
-	found, err := g.landings(ctx, card.Id, base, options...)
-	if known.State == client.ChangeStateLanded { // The card has been opened again, and a rebase may have given its landing a new id.
-		delete(found, known.Head)
+	found, err := g.landings(ctx, card, base, "^"+since)
+	if err != nil || len(found) == 0 {
+		return "", err
 	}
+	// A rebase of the base gives an earlier landing a new id.
+	earlier, err := g.landings(ctx, card, since, "^"+base)
+	maps.DeleteFunc(found, func(head, _ string) bool { return earlier[head] != "" })
 	return cmp.Or(slices.Sorted(maps.Values(found))...), err
 }
 

@@ -79,10 +79,23 @@ func TestACardThatHasLandedUnknownToTheBoardDoesNotRunAgain(t *testing.T) {
 			_, err := client.CardMove(t.Context(), r.owner, client.CardMoveInput{Card: restored, Status: new(client.CardStatusReady), Force: new(true)})
 			r.check(err)
 			r.want("whether it runs when it is opened again", r.run(restored, "touch more"), true)
+			r.person("git commit -q --amend --no-edit --date=2020-01-01T00:00:00Z")
+			r.decide(restored, client.InboxActionRedo)
+			r.want("whether it runs after the base is rebased", r.run(restored, ""), true)
 			r.land(restored)
 			r.wantFiles("cart log more")
 		})
 	}
+}
+
+func TestAnEarlierRoundDoesNotLandAfterALaterOne(t *testing.T) {
+	r := newRig(t, options{land: client.LandSquash})
+	card := r.give("Add it", "touch good bad")
+	// The board is as a backup from before the second round would have it.
+	r.person(fmt.Sprintf("touch good; save 'Add it\n\nBoard-Card: %s\nBoard-Change: %040d'", card, 2))
+	r.land(card)
+	r.want("its status", r.card(card).Status, client.CardStatusDone)
+	r.wantFiles("cart good")
 }
 
 func TestAnEditInTheWayHoldsOnlyTheChangeThatTouchesIt(t *testing.T) {

@@ -71,6 +71,9 @@ func (f *Follower) takeCommits(ctx context.Context, change client.ChangeRef, pus
 // checkAgain brings the base into a change, and returns its head as it then is.
 func (f *Follower) checkAgain(ctx context.Context, change client.ChangeRef, pushed, base string) (head string, err error) {
 	repo, note := f.Gate.Repo(), "It was checked again, with no agent run."
+	if landed, _ := f.Gate.Landed(ctx, change.Card.Id, change, base); landed != "" { // It is only for the note.
+		note = fmt.Sprintf("It had landed already, in the commit %.12s.", landed)
+	}
 	if base == change.Base {
 		return change.Head, f.revise(ctx, change, base, change.Head, note, nil)
 	}

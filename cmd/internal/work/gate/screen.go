@@ -18,7 +18,7 @@ import (
 	"agentboard/cmd/internal/work/workspace"
 )
 
-// MostFiles and MostBytes bound what one hand-in may add or change, unless a person allows more.
+// MostFiles and MostBytes bound what one change may add or change, unless a person allows more.
 const (
 	MostFiles = 1000
 	MostBytes = 20_000_000
@@ -40,6 +40,8 @@ type screening struct {
 	known   []string
 	scanner secretscan.Scanner
 	files   []git.Entry
+	// earlier are the change's other files, which have been pushed.
+	earlier []git.Entry
 	// message is the text of the commits that come with the files.
 	message string
 }
@@ -65,6 +67,11 @@ func (w *Work) screen(ctx context.Context) error {
 	fresh := screening{repo: repo, base: base, head: head, known: known, scanner: scanner}
 	passing := fresh
 	fresh.files, passing.files = split(changed, added)
+	isFresh := map[string]bool{}
+	for _, path := range fresh.paths() {
+		isFresh[path] = true
+	}
+	fresh.earlier = slices.DeleteFunc(changed, func(e git.Entry) bool { return isFresh[e.Path] || e.Mode == git.ModeAbsent })
 	if passing.message, err = repo.Store.Run(ctx, slices.Concat([]string{"rev-list", "--header", head, "--not"}, known, []string{"--"})...); err != nil {
 		return err
 	} else if passing.message != "" { // Of all the commits' text, only the subject outlasts a flattening.
@@ -188,20 +195,25 @@ func (s screening) refuseDeadLinks(ctx context.Context) error {
 	return nil
 }
 
-// findBulk names the largest files and the fullest folders of a change that is past the limit.
+// findBulk names the largest files and the fullest folders of a change that is past the limit. What was pushed earlier
+// counts too, unless that is past the limit by itself, since a person has then allowed it or added it.
 func (s screening) findBulk(ctx context.Context) (advice string, found []string, err error) {
-	var ids []string
-	for _, file := range s.files {
-		ids = append(ids, file.ID)
-	}
-	sizes, err := s.repo.Store.Sizes(ctx, ids)
+	files := slices.Concat(s.files, s.earlier)
+	sizes, err := s.repo.Sizes(ctx, s.head, files)
 	if err != nil {
 		return "", nil, err
+	}
+	var earlierBytes int64
+	for _, size := range sizes[len(s.files):] {
+		earlierBytes += size
+	}
+	if len(s.earlier) > MostFiles || earlierBytes > MostBytes {
+		files = s.files
 	}
 	type load struct{ files, bytes int64 }
 	var total load
 	loads := map[string]load{}
-	for i, file := range s.files {
+	for i, file := range files {
 		where := file.Path
 		if sizes[i] < MostBytes/20 {
 			where = heapOf(file.Path)

@@ -14,6 +14,8 @@ import (
 
 	"agentboard/cmd/internal/work/gate/secretscan"
 	"agentboard/cmd/internal/work/git"
+	"agentboard/cmd/internal/work/sandbox"
+	"agentboard/cmd/internal/work/sandbox/environment"
 	"agentboard/cmd/internal/work/workspace"
 )
 
@@ -37,6 +39,16 @@ func (g *Gate) IncludedSecrets(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	return secrets, err
+}
+
+// maskingShell also masks the included files' secrets, as they are when each script starts.
+func (g *Gate) maskingShell(ctx context.Context) sandbox.Shell {
+	shell, ctx := g.Shell, context.WithoutCancel(ctx)
+	shell.Copy = func(stream io.Reader, take func(text []byte, last bool)) {
+		included, _ := g.IncludedSecrets(ctx) // Then no checkout has those files either.
+		environment.Secrets{}.WithAll(g.Shell.Secrets).WithAll(included).Copy(stream, take)
+	}
+	return shell
 }
 
 // scanner knows the secrets of the lane, of the run and of the person's included files.

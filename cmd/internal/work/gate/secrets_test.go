@@ -81,3 +81,16 @@ func TestAPersonAllowsOneSecretAndNoOtherInItsPlace(t *testing.T) {
 	r.land(card)
 	r.wantFiles("cart fixture")
 }
+
+func TestACheckAndAHookCannotPrintAKnownSecret(t *testing.T) {
+	r := newRig(t, options{script: `echo .env > .gitignore; echo .env > .worktreeinclude; save Ignore
+		printf 'NODE_ENV=production\nSHOP_KEY=made-up-value\n' > .env
+		printf '#!/bin/sh\ncat .env; test ! -e refused' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`})
+	r.spec.Checks[0].Command = "cat .env"
+	r.restart()
+	const want = "NODE_ENV=production\nSHOP_KEY=[secret]"
+	card := r.give("Add it", "touch new refused")
+	r.wantText("the hook's refusal", r.lastError(card), want)
+	r.run(card, "rm refused")
+	r.wantText("the check's output", r.change(card).Checks[0].Output, want)
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"time"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/sandbox"
@@ -105,7 +106,9 @@ func (w *Work) enter(ctx context.Context, base string, objection client.Objectio
 	if w.space, err = w.gate.Repo().Open(ctx, w.job.Card, base, w.change.Base); err != nil {
 		return err
 	}
-	if w.landed, err = w.gate.landedUnknown(ctx, w.job.Claim.Card, w.change, base); err != nil {
+	const clockSkew = 48 * time.Hour
+	inItsLife := "--since=" + w.job.Claim.Card.CreatedAt.Add(-clockSkew).Format(time.RFC3339)
+	if w.landed, err = w.gate.Landed(ctx, w.job.ID, w.change, base, inItsLife); err != nil {
 		return err
 	}
 	waiting := client.Value(w.space.HandedIn()).Asked

@@ -9,11 +9,12 @@ import (
 	"strings"
 )
 
-// The modes of a tree's entries, other than those of plain files.
+// The modes of a tree's entries, other than that of an ordinary file.
 const (
-	ModeAbsent    = "000000"
-	ModeLink      = "120000"
-	ModeSubmodule = "160000"
+	ModeExecutable = "100755"
+	ModeAbsent     = "000000"
+	ModeLink       = "120000"
+	ModeSubmodule  = "160000"
 )
 
 // Entry is one path of a tree, an index or a diff.

@@ -165,7 +165,7 @@ func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRe
 // settle deals with a change that is not to be merged now: it has landed already, is gone, or has newer commits.
 func (t *turn) settle(ctx context.Context, base string, change client.ChangeRef) (bool, error) {
 	repo := t.Gate.Repo()
-	commit, err := t.Gate.Landed(ctx, change, base)
+	commit, err := t.Gate.Landed(ctx, change.Card.Id, change, base)
 	if err != nil {
 		return false, err
 	}

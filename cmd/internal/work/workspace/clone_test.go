@@ -55,8 +55,10 @@ func TestThePersonsIgnoreListsAndAttributesHold(t *testing.T) {
 func TestAFileThatTheBaseHasInAnotherFormIsNoChange(t *testing.T) {
 	r := newRig(t, `printf 'a\r\n' > old.txt; save Old; echo '*.txt text' > .gitattributes; git add .gitattributes; git commit -qm Attributes`)
 	r.enter()
-	r.worker("touch old.txt new; save All")
+	r.worker("touch old.txt new")
 	r.wantChange("A new")
+	r.worker("git add --renormalize .; git commit -qm 'On purpose'")
+	r.wantChange("A new", "M old.txt")
 }
 
 func TestIncludedFilesAreCopiedAndNeverCommitted(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,29 +16,48 @@ import (
 // commitHooks are those that judge a commit.
 var commitHooks = []string{"pre-commit", "commit-msg"}
 
-// copyHooks gives a new workspace the commit hooks that are installed in the person's repository. The setup may replace them.
-func (w *Workspace) copyHooks() (err error) {
-	for _, name := range commitHooks {
-		err = errors.Join(err, putCopy(w.root, ".git/hooks/"+name, filepath.Join(w.repo.gitDir, "hooks", name)))
+// personsHooks is the folder of the hooks that are installed in the person's repository, and where a workspace has them.
+func (w *Workspace) personsHooks(ctx context.Context) (theirs, ours string) {
+	theirs = cmp.Or(w.repo.Person.Setting(ctx, "core.hooksPath", "--local", "--type=path"), filepath.Join(w.repo.gitDir, "hooks"))
+	if !filepath.IsAbs(theirs) {
+		theirs = filepath.Join(w.repo.Path, theirs)
+	}
+	if inside, err := filepath.Rel(w.repo.Path, theirs); err == nil && filepath.IsLocal(inside) && !strings.HasPrefix(inside, ".git/") {
+		return theirs, inside // Hooks such as husky's find their scripts by their own path.
+	}
+	return theirs, ".git/hooks"
+}
+
+// copyHooks gives the workspace the person's folder of hooks, unless it has commit hooks of its own there.
+func (w *Workspace) copyHooks(ctx context.Context) (err error) {
+	theirs, ours := w.personsHooks(ctx)
+	if w.hasHooks(ours) || !slices.ContainsFunc(commitHooks, func(name string) bool { return exists(filepath.Join(theirs, name)) }) {
+		return nil
+	}
+	entries, _ := os.ReadDir(theirs) // Then there is nothing to copy.
+	for _, entry := range entries {
+		if name := filepath.Join(ours, entry.Name()); !existsIn(w.root, name) && filepath.Ext(name) != ".sample" {
+			err = errors.Join(err, putCopy(w.root, name, filepath.Join(theirs, entry.Name())))
+			if ours != ".git/hooks" {
+				w.record.Included[name] = sumOf(w.root, name)
+			}
+		}
 	}
 	return err
 }
 
-// hooksFolder is where in the workspace its commit hooks are, or "" if it has none.
-func (w *Workspace) hooksFolder(ctx context.Context) string {
-	persons := strings.TrimPrefix(w.repo.Person.Setting(ctx, "core.hooksPath", "--local"), w.repo.Path+"/")
-	dir := cmp.Or(strings.TrimPrefix(w.record.Setup.Hooks, w.site.Path()+"/"), persons, ".git/hooks")
-	if !slices.ContainsFunc(commitHooks, func(name string) bool { return existsIn(w.root, filepath.Join(dir, name)) }) {
-		return ""
-	}
-	return dir
+func (w *Workspace) hasHooks(dir string) bool {
+	return slices.ContainsFunc(commitHooks, func(name string) bool { return existsIn(w.root, filepath.Join(dir, name)) })
 }
 
 // RunHooks shows the repository's commit hooks the saved work as one staged commit on its base, in the sandbox. It
 // reports whether there are any, since they may change files, which must then be saved. A refusal is a WorkError.
 func (w *Workspace) RunHooks(ctx context.Context) (ran bool, err error) {
-	dir := w.hooksFolder(ctx)
-	if dir == "" {
+	if err := w.copyHooks(ctx); err != nil { // They may have been installed since the run began.
+		return false, err
+	}
+	_, dir := w.personsHooks(ctx)
+	if dir = cmp.Or(strings.TrimPrefix(w.record.Setup.Hooks, w.site.Path()+"/"), dir); !w.hasHooks(dir) {
 		return false, nil
 	}
 	subject := cmp.Or(w.repo.Subject(ctx, w.record.Base, w.record.Head), w.card.Title)
@@ -54,7 +74,8 @@ func (w *Workspace) RunHooks(ctx context.Context) (ran bool, err error) {
 			return err
 		}
 		removeGitLocks(w.root, ".git")
-		return errors.Join(w.configureWork(), w.pointAt(ctx, w.record.Head))
+		// Git would not commit a new file that they left unstaged.
+		return errors.Join(w.configureWork(), w.pointAt(ctx, w.record.Head), w.git.Do(ctx, "clean", "--quiet", "--force", "-d"))
 	})
 	if err == nil && !result.Passed {
 		err = WorkError(fmt.Sprintf("The repository's commit hooks refused the change, with the subject %q. To give it another subject, "+

@@ -57,6 +57,28 @@ func (r *Repo) BadLargeFiles(ctx context.Context, commit string, files []git.Ent
 	return paths, err
 }
 
+// Sizes gives the size of each of a commit's files. For one in LFS, that is its object's.
+func (r *Repo) Sizes(ctx context.Context, commit string, files []git.Entry) ([]int64, error) {
+	var ids []string
+	for _, file := range files {
+		ids = append(ids, file.ID)
+	}
+	sizes, err := r.Store.Sizes(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := r.largeFiles(ctx, commit, files)
+	for i, id := range ids {
+		if objects[id] == "" {
+			continue
+		}
+		if info, err := os.Stat(largeObject(r.storeLFS(), objects[id])); err == nil {
+			sizes[i] = info.Size()
+		}
+	}
+	return sizes, err
+}
+
 func largeObject(lfs, id string) string { return filepath.Join(lfs, "objects", id[:2], id[2:4], id) }
 
 func (r *Repo) storeLFS() string { return filepath.Join(r.storeDir(), "lfs") }

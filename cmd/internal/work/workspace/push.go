@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -50,7 +51,16 @@ func (r *Repo) push(ctx context.Context, branch, from, to string) error {
 		return ErrMoved
 	}
 	_, reason, _ := strings.Cut(strings.TrimSuffix(rejection, "\nDone"), "\t")
+	if r.Remote == "" && r.isBeingRewritten(branch) {
+		return RefusedError(fmt.Sprintf("%s is being rebased in %s. It moves once you have finished that.", branch, r.Path))
+	}
 	return RefusedError(fmt.Sprintf("%s refused to move %s: %s\n%v", r.Home(), branch, reason, err))
+}
+
+func (r *Repo) isBeingRewritten(branch string) bool {
+	return slices.ContainsFunc([]string{"rebase-merge", "rebase-apply"}, func(dir string) bool {
+		return readText(filepath.Join(r.gitDir, dir, "head-name")) == "refs/heads/"+branch+"\n"
+	})
 }
 
 // CanPush says why the repo's home would take no branch from here, or returns nil. It changes nothing there.

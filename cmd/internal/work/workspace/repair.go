@@ -15,12 +15,12 @@ func (w *Workspace) branchRef() string { return "refs/heads/" + Branch(w.card.ID
 
 // configureWork is configure for a worker. Its commits run no hook, since those are for finished work.
 func (w *Workspace) configureWork() error {
-	return w.configureWith(slices.Concat(w.record.Included, slices.Sorted(maps.Keys(w.record.Setup.Made))), [2]string{"core.hooksPath", os.DevNull})
+	return w.configureWith(slices.Sorted(maps.Keys(w.record.Setup.Made)), [2]string{"core.hooksPath", os.DevNull})
 }
 
 func (w *Workspace) configureWith(ignored []string, extra ...[2]string) error {
 	identity := [][2]string{{"user.name", w.card.Agent}, {"user.email", w.card.Agent + AgentDomain}}
-	return w.configure(ignored, slices.Concat(identity, moduleSettings(w.record.Modules), extra)...)
+	return w.configure(append(slices.Sorted(maps.Keys(w.record.Included)), ignored...), slices.Concat(identity, moduleSettings(w.record.Modules), extra)...)
 }
 
 // startGit makes git's folder anew, at the work that was last saved.
@@ -28,7 +28,7 @@ func (w *Workspace) startGit(ctx context.Context) error {
 	if err := w.start(ctx, Branch(w.card.ID), w.record.Head, w.record.Base); err != nil {
 		return err
 	}
-	return errors.Join(w.configureWork(), w.copyHooks())
+	return w.configureWork()
 }
 
 // tidyGit undoes whatever a worker or a crash has done to the way that git behaves here. No process of an earlier run

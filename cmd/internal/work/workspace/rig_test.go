@@ -118,7 +118,7 @@ func (r *rig) handIn() string {
 	r.sync()
 	err := r.space.Save(r.t.Context())
 	if err == nil {
-		err = r.space.CheckWhole(r.t.Context())
+		err = errors.Join(r.space.CheckWhole(r.t.Context()), r.space.Warned(r.t.Context()))
 	}
 	if mend, ok := errors.AsType[workspace.WorkError](err); ok {
 		return string(mend)

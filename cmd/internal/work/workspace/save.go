@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -121,11 +122,11 @@ func (w *Workspace) returnToBranch(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	// HEAD is in a history of its own, as after `git init`. Its files are then the work.
-	if branch == "" || branch == head {
-		branch = w.record.Head
+	if branch != "" && branch != head && w.git.MergeBase(ctx, branch, w.record.Head) != "" {
+		return WorkError(fmt.Sprintf("HEAD is on a history of its own, and a card can only change %s. Go back to the branch %s.", w.repo.Base, Branch(w.card.ID)))
 	}
-	return errors.Join(w.root.RemoveAll(".git/"+w.branchRef()), w.pointAt(ctx, branch))
+	// The card's branch is gone, as after `git init`. The files are then the work.
+	return errors.Join(w.root.RemoveAll(".git/"+w.branchRef()), w.pointAt(ctx, w.record.Head))
 }
 
 // revealEdits clears the marks with which git is told to overlook a file. A file that is only sparse is not deleted.
@@ -157,102 +158,56 @@ func (w *Workspace) stageFiles(ctx context.Context) error {
 	unmoved := slices.DeleteFunc(links, func(link git.Entry) bool {
 		return !existsIn(w.root, link.Path+"/.git") || at(w.git, path.Join(w.git.Dir, link.Path)).Commit(ctx, "HEAD") != w.record.Modules[link.Path].Commit
 	})
+	edited, err := w.git.Diff(ctx, "diff-files", "--diff-filter=M")
+	if err != nil {
+		return err
+	}
+	edited = slices.DeleteFunc(edited, func(e git.Entry) bool { return !e.IsFile() })
+	if err := w.applyStagedModes(ctx, edited); err != nil {
+		return err
+	}
+	untouched, err := w.untouched(ctx, edited)
+	if err != nil {
+		return err
+	}
 	if err := w.git.Do(ctx, "add", "--all"); err != nil {
 		return err
 	}
-	return w.git.Stage(ctx, unmoved)
+	return w.git.Stage(ctx, append(unmoved, untouched...))
 }
 
-// absorbRepositories turns each repository that was made in a subfolder, as scaffolders do, into ordinary files. Git
-// would commit only a link to it. It returns the links that remain, which are submodules.
-func (w *Workspace) absorbRepositories(ctx context.Context) (links []git.Entry, err error) {
-	index, err := w.git.Index(ctx)
-	if err != nil {
-		return nil, err
+// applyStagedModes gives a file the mode that the worker has set only in git, as `git add --chmod` does.
+func (w *Workspace) applyStagedModes(ctx context.Context, edited []git.Entry) error {
+	if !slices.ContainsFunc(edited, func(e git.Entry) bool { return e.Mode != e.OldMode }) {
+		return nil
 	}
-	var stray []git.Entry
-	for _, entry := range index {
-		if entry.Mode != git.ModeSubmodule {
-			continue
-		}
-		if isFolderIn(w.root, entry.Path+"/.git") && !w.isSubmodule(ctx, entry.Path) {
-			stray = append(stray, git.Entry{Path: entry.Path, Mode: git.ModeAbsent, ID: entry.ID})
-		} else {
-			links = append(links, entry)
+	staged, err := w.git.Diff(ctx, "diff-index", "--cached", w.record.Head)
+	for _, entry := range staged {
+		at := slices.IndexFunc(edited, func(e git.Entry) bool { return e.Path == entry.Path && e.Mode != e.OldMode })
+		if executable := entry.Mode == git.ModeExecutable; at >= 0 && executable != (entry.OldMode == git.ModeExecutable) {
+			edited[at].Mode = entry.Mode
+			err = errors.Join(err, w.root.Chmod(entry.Path, map[bool]fs.FileMode{false: 0o644, true: 0o755}[executable]))
 		}
 	}
-	if err := w.git.Stage(ctx, stray); err != nil {
-		return nil, err
-	}
-	for absorbed := true; absorbed && err == nil; { // One may hold another.
-		absorbed, err = w.absorbUntracked(ctx)
-	}
-	return links, err
+	return err
 }
 
-func (w *Workspace) isSubmodule(ctx context.Context, dir string) bool {
-	inBase, _ := w.git.Run(ctx, "ls-tree", w.record.Base, "--", dir) // It then prints nothing.
-	return strings.HasPrefix(inBase, git.ModeSubmodule) ||
-		slices.ContainsFunc(w.git.Config(ctx, `^submodule\..+\.path$`, "--file", ".gitmodules"), func(s [2]string) bool { return s[1] == dir })
-}
-
-func (w *Workspace) absorbUntracked(ctx context.Context) (absorbed bool, err error) {
-	untracked, err := w.git.List(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	for _, name := range untracked {
-		dir, isRepository := strings.CutSuffix(name, "/")
-		switch {
-		case !isRepository || w.isSubmodule(ctx, dir):
-			continue
-		case ctx.Err() != nil:
-			return false, ctx.Err()
-		case !isFolderIn(w.root, dir+"/.git"):
-			return false, WorkError(fmt.Sprintf("The folder %s is a worktree of git's. Merge its work into this one, and remove it.", dir))
-		}
-		aside := ".git/absorbed/" + shortHash(dir)
-		if err := errors.Join(w.root.MkdirAll(".git/absorbed", 0o700), w.root.RemoveAll(aside), w.root.Rename(dir+"/.git", aside)); err != nil {
-			return false, err
-		}
-		absorbed = true
+// untouched returns the index's entries for those of some files that still have exactly their bytes. Git sees such a file
+// as edited if it was committed in another form than its attributes ask for.
+func (w *Workspace) untouched(ctx context.Context, edited []git.Entry) (same []git.Entry, err error) {
+	edited = slices.DeleteFunc(edited, func(e git.Entry) bool { return strings.ContainsAny(e.Path, "\r\n\"") })
+	var names []string
+	for _, entry := range edited {
+		names = append(names, entry.Path)
 	}
-	return absorbed, err
-}
-
-// leaveOut unstages what is no work of the worker's: the person's included files, what the setup made, and files that
-// git only sees as changed because the base has them in another form than its attributes ask for.
-func (w *Workspace) leaveOut(ctx context.Context) error {
-	changed, err := w.git.Diff(ctx, "diff-index", "--cached", w.record.Base)
-	if err != nil {
-		return err
+	if len(names) == 0 {
+		return nil, nil
 	}
-	var dropped, edited []git.Entry
-	unchanged := w.unchangedSinceSetup()
-	for _, entry := range changed {
-		old := git.Entry{Path: entry.Path, Mode: entry.OldMode, ID: entry.OldID}
-		if entry.OldMode == git.ModeAbsent && (slices.Contains(w.record.Included, entry.Path) || unchanged(entry.Path)) {
-			dropped = append(dropped, old)
-		} else if entry.IsFile() && entry.Mode == entry.OldMode && !strings.ContainsAny(entry.Path, "\r\n\"") && existsIn(w.root, entry.Path) {
-			edited = append(edited, old)
+	raw, err := w.git.Lines("\n", names).Run(ctx, "hash-object", "--no-filters", "--stdin-paths")
+	for i, id := range strings.Fields(raw) {
+		if id == edited[i].OldID {
+			same = append(same, git.Entry{Path: edited[i].Path, Mode: edited[i].Mode, ID: id})
 		}
 	}
-	if len(edited) > 0 && !slices.ContainsFunc(changed, func(e git.Entry) bool { return path.Base(e.Path) == ".gitattributes" }) {
-		var names []string
-		for _, entry := range edited {
-			names = append(names, entry.Path)
-		}
-		raw, err := w.git.Lines("\n", names).Run(ctx, "hash-object", "--no-filters", "--stdin-paths")
-		if err != nil {
-			return err
-		}
-		for i, id := range strings.Fields(raw) {
-			if id == edited[i].ID {
-				dropped = append(dropped, edited[i])
-			}
-		}
-	}
-	return w.git.Stage(ctx, dropped)
-}
-
-// LeavesOut reports whether a path is one of those that the person or the setup put in the workspace.
-func (w *Workspace) LeavesOut(path string) bool {
-	return slices.Contains(w.record.Included, path) || w.record.Setup.madeAt(path) != ""
+	return same, err
 }

@@ -17,7 +17,7 @@ func TestAllOfAWorkersWorkIsInTheChange(t *testing.T) {
 		"more on the base":        {"touch a; save A; git checkout -q main; touch b; save B; touch c", "A a,A b,A c"},
 		"on a branch of its own":  {"git checkout -qb mine; touch a; save A", "A a"},
 		"detached":                {"git checkout -q --detach; touch a; save A", "A a"},
-		"from an older commit":    {"git reset -q --hard HEAD~; touch a", "A a"},
+		"a mode set only in git":  {"touch a; git add --chmod=+x a cart; git commit -qm Modes", "A a,M cart"},
 		"amended":                 {"echo 1 > a; save A; echo 2 > a; git commit -qa --amend -m B", "A a"},
 		"a stash that it applied": {"touch a; echo 4 >> cart; git stash -qu; git stash apply -q", "A a,M cart"},
 		"a nested repository":     {"git init -q app; touch app/a; git init -q app/lib; touch app/lib/b", "A app/a,A app/lib/b"},
@@ -28,7 +28,6 @@ func TestAllOfAWorkersWorkIsInTheChange(t *testing.T) {
 		"odd names":               {"touch -- '-a' ':b' '*' 'é ü'", "A *,A -a,A :b,A é ü"},
 		"no git":                  {"touch a; rm -rf .git", "A a"},
 		"a new git":               {"rm -rf .git; git init -q; touch a; git add -A; git -c user.name=a -c user.email=a@b commit -qm All", "A a"},
-		"an orphan branch":        {"git checkout -q --orphan new; touch a", "A a"},
 		"a broken index":          {"touch a; save A; touch b; echo junk > .git/index", "A a,A b"},
 		"a broken HEAD":           {"touch a; echo junk > .git/HEAD", "A a"},
 		"a broken branch":         {"touch a; save A; : > .git/refs/heads/board/t_1", "A a"},
@@ -48,14 +47,17 @@ func TestAllOfAWorkersWorkIsInTheChange(t *testing.T) {
 
 func TestAWorkerIsToldOfWorkThatIsNotInTheChange(t *testing.T) {
 	for name, c := range map[string]struct{ script, told, mend string }{
-		"a stash":            {"echo 4 >> cart; git stash -q", "stash@{0}", "git stash pop -q; git mv cart a; git checkout -q main -- cart"},
-		"an untracked stash": {"touch a; git stash -qu", "stash@{0}", "git stash pop -q"},
-		"another branch":     {"git checkout -qb try; touch a; save A; git checkout -q -", "the branch try", "git merge -q try"},
-		"the base's branch":  {"git checkout -q main; touch a; save A; git checkout -q -", "left-behind-", "git merge -q $(git branch --list 'left-*')"},
-		"a detached commit":  {"git checkout -q --detach; touch a; save A; git checkout -q board/t_1", "left-behind-", "git merge -q $(git branch --list 'left-*')"},
-		"a worktree":         {"git worktree add -q inner; touch inner/a", "inner", "mv inner/a .; git worktree remove inner"},
-		"a rebase":           {"touch a; save A; GIT_SEQUENCE_EDITOR='sed -i s/pick/edit/' git rebase -qi main", "rebase", "git rebase --abort"},
-		"its own conflict":   {"echo 1 > cart; git stash -q; echo 2 > cart; save Two; git stash pop -q || :", "conflicts", "git checkout -q main -- cart; git stash drop -q; touch a"},
+		"a stash":             {"echo 4 >> cart; git stash -q", "stash@{0}", "git stash pop -q; git mv cart a; git checkout -q main -- cart"},
+		"an untracked stash":  {"touch a; git stash -qu", "stash@{0}", "git stash pop -q"},
+		"another branch":      {"git checkout -qb try; touch a; save A; git checkout -q -", "the branch try", "git merge -q try"},
+		"the base's branch":   {"git checkout -q main; touch a; save A; git checkout -q -", "left-behind-", "git merge -q $(git branch --list 'left-*')"},
+		"a detached commit":   {"git checkout -q --detach; touch a; save A; git checkout -q board/t_1", "left-behind-", "git merge -q $(git branch --list 'left-*')"},
+		"a worktree":          {"git worktree add -q inner; touch inner/a", "inner", "mv inner/a .; git worktree remove inner"},
+		"an ignored worktree": {"echo inner >> .git/info/exclude; echo inner > .gitignore; git worktree add -q inner; touch inner/a", "inner", "mv inner/a .; git worktree remove inner; rm .gitignore"},
+		"an orphan branch":    {"touch a; save A; git switch -q --orphan pages; touch page; save Page", "history of its own", "git switch -q board/t_1; git branch -qD pages"},
+		"a nested branch":     {"git init -q -b main app; cd app; git config user.name a; git config user.email a@b; touch b; save B; git switch -qc try; touch c; save C; git switch -q main", "app", "rm -r app; touch a"},
+		"a rebase":            {"touch a; save A; GIT_SEQUENCE_EDITOR='sed -i s/pick/edit/' git rebase -qi main", "rebase", "git rebase --abort"},
+		"its own conflict":    {"echo 1 > cart; git stash -q; echo 2 > cart; save Two; git stash pop -q || :", "conflicts", "git checkout -q main -- cart; git stash drop -q; touch a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "")
@@ -114,15 +116,50 @@ func TestWhatTheSetupDidIsNoPartOfTheChange(t *testing.T) {
 	}
 }
 
-func TestAWorkerIsToldOnceThatItChangedWhatTheSetupMade(t *testing.T) {
-	r := newRig(t, "")
-	r.spec.Setup = "echo made | tee kept > dropped"
+func TestAWorkerIsWarnedOnceOfWhatMayBeWork(t *testing.T) {
+	for name, c := range map[string]struct{ setup, script, warning, mend, want string }{
+		"an edit to what the setup made": {"[ -e seed ] || echo made > seed", "echo mine > seed", "git add -f", "git add -f seed", "A seed"},
+		"one that it does not want":      {"[ -e seed ] || echo made > seed", "echo mine > seed; touch a", "git add -f", ":", "A a"},
+		"an edit next to the setup's":    {"sed -i s/one/set/ cart", "sed -i s/two/TWO/ cart", "cannot be told apart", "sed -i s/set/one/ cart", "M cart"},
+		"an edit to an included file":    {"", "echo more >> .env; touch a", ".env", ":", "A a"},
+		"an amended commit of the base":  {"", "git rm -q old; git commit -q --amend --allow-empty -m Mine", "old", "git rm -q old", "D old"},
+		"a worktree that has gone":       {"", "git worktree add -q /tmp/side; touch a", "/tmp/side", ":", "A a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "printf '.env\\n.worktreeinclude\\n' > .gitignore; touch .env; echo .env > .worktreeinclude; save Ignore; touch old; save Old")
+			r.spec.Setup = c.setup
+			r.enter()
+			r.worker(c.script)
+			// Its run is cut off, and the next runs the setup again.
+			r.person("touch newer; save Newer")
+			r.enter()
+			r.wantText("the refusal", r.handIn(), c.warning)
+			r.enter()
+			r.worker(c.mend)
+			r.wantChange(c.want)
+		})
+	}
+}
+
+func TestWhatTheSetupBuiltStaysOutWhenItIsNoLongerIgnored(t *testing.T) {
+	r := newRig(t, "echo dist > .gitignore; save Ignore")
+	r.spec.Setup = "mkdir dist; touch dist/built"
 	r.enter()
-	r.worker("echo mine | tee kept > dropped")
-	r.wantText("the refusal", r.handIn(), "git add -f", "kept", "dropped")
+	r.worker("rm .gitignore; touch dist/mine")
+	r.wantChange("D .gitignore", "A dist/mine")
+}
+
+func TestAConflictInAFileThatTheSetupWritesIsTheWorkersToResolve(t *testing.T) {
+	r := newRig(t, "mkdir deps; echo a | tee lock > deps/a; save Lock")
+	r.spec.Setup = "cat deps/* > lock"
 	r.enter()
-	r.worker("git add -f kept")
-	r.wantChange("A kept")
+	r.worker("echo b > deps/b; cat deps/* > lock")
+	r.wantChange("A deps/b", "M lock")
+	r.person("echo c > deps/c; cat deps/* > lock; save More")
+	r.wantText("the news", r.enter(), "conflicts", "has not run")
+	r.worker("cat deps/* > lock; save Resolved")
+	r.wantChange("A deps/b", "M lock")
+	r.want("the file", r.saved("lock"), "a\nb\nc")
 }
 
 func TestTheSetupRunsAgainOnlyWhenItMayBeOutOfDate(t *testing.T) {
@@ -248,12 +285,14 @@ func TestWhatACrashLeavesIsPutBack(t *testing.T) {
 }
 
 func TestCommitHooksSeeTheWholeChangeOnce(t *testing.T) {
-	const hooks = `mkdir -p $dir; printf '#!/bin/sh\ngit diff --cached --name-only >> seen; echo formatted > a; git add a\n' > $dir/pre-commit
+	const hooks = `mkdir -p $dir; printf '#!/bin/sh\ngit diff --cached --name-only >> seen; echo formatted | tee report > a; git add a\n' > $dir/pre-commit
 		printf '#!/bin/sh\ngrep -q ^feat: $1 || { echo Not conventional; exit 1; }\n' > $dir/commit-msg; chmod +x $dir/*; echo seen > .gitignore; save Hooks; `
 	for name, c := range map[string]struct{ person, setup string }{
-		"installed by the person": {"dir=.git/hooks; " + hooks, ""},
-		"named by the person":     {"dir=.githooks; " + hooks + "git config core.hooksPath .githooks", ""},
-		"named by the setup":      {"dir=.husky; " + hooks, "git config core.hooksPath .husky"},
+		"installed by the person":   {"dir=.git/hooks; " + hooks, ""},
+		"named by the person":       {"dir=.githooks; " + hooks + "git config core.hooksPath .githooks", ""},
+		"untracked, as husky's are": {"dir=.husky/_; mkdir -p $dir; echo '*' > $dir/.gitignore; " + hooks + "git config core.hooksPath $dir", ""},
+		"outside the repository":    {"dir=~/hooks; " + hooks + "git config core.hooksPath $dir", ""},
+		"named by the setup":        {"dir=.husky; " + hooks, "git config core.hooksPath .husky"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, strings.Replace(c.person, "save Hooks", "git add -A; git commit -qnm Hooks", 1))

@@ -7,15 +7,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
-	"agentboard/cmd/internal/work/git"
 	"agentboard/cmd/internal/work/sandbox"
 )
 
@@ -30,6 +28,9 @@ type setupRecord struct {
 	Before, After string
 	// Made has a sum of the content of each untracked file that it left. A path that ends in a slash is a whole folder.
 	Made map[string]string
+	// Ignored are the ignored paths that it left, and Ended is when it did. They stay out even if the ignore lists change.
+	Ignored []string
+	Ended   time.Time
 	// Hooks is the folder that it told git to take hooks from.
 	Hooks string
 }
@@ -44,29 +45,39 @@ func (s setupRecord) madeAt(name string) string {
 	return ""
 }
 
+// ignoredAt reports whether a path is among the ignored ones that the setup left, or under one.
+func (s setupRecord) ignoredAt(name string) bool {
+	return slices.ContainsFunc(s.Ignored, func(entry string) bool {
+		return name == entry || strings.HasSuffix(entry, "/") && strings.HasPrefix(name, entry)
+	})
+}
+
 // setUp runs the setup, unless it has passed on these files. The work must have been saved.
 func (w *Workspace) setUp(ctx context.Context) error {
 	key := shortHash(w.repo.Setup + "\x00" + w.site.Path())
 	if w.repo.Setup == "" || w.record.Setup.Passed == key {
 		return nil
+	} else if existsIn(w.root, ".git/MERGE_HEAD") { // It would read the markers, or write over them.
+		w.News = append(w.News, fmt.Sprintf("The setup, `%s`, has not run on the merged files. Run it if you need it, once they are resolved.", w.repo.Setup))
+		return nil
 	}
 	var result sandbox.Result
 	err := w.busy(ctx, func() error {
-		if err := errors.Join(w.dropSetupEdits(ctx), w.configureWith(w.record.Included)); err != nil {
+		if err := errors.Join(w.dropSetupEdits(ctx), w.configureWith(nil)); err != nil {
 			return err
 		}
-		before, err := w.snapshot(ctx)
+		workers, err := w.listIgnored(ctx)
 		if err != nil {
 			return err
 		}
-		merging := existsIn(w.root, ".git/MERGE_HEAD")
+		workers = slices.DeleteFunc(workers, w.record.Setup.ignoredAt)
 		if result, err = w.run(ctx, sandbox.Script{Text: w.repo.Setup, Live: w.card.Live}); err != nil {
 			return err
 		}
 		if w.record.Setup.Hooks = w.git.Setting(ctx, "core.hooksPath", "--local"); result.Passed {
 			w.record.Setup.Passed = key
 		}
-		return w.noteSetup(ctx, before, merging)
+		return w.noteSetup(ctx, workers)
 	})
 	if err == nil && !result.Passed {
 		w.SetupFailure = result.Output
@@ -74,58 +85,52 @@ func (w *Workspace) setUp(ctx context.Context) error {
 	return err
 }
 
-// noteSetup records what the setup has just done.
-func (w *Workspace) noteSetup(ctx context.Context, before string, merging bool) error {
+// noteSetup records what the setup has just done. The ignored paths in others were there before, and are not its work.
+func (w *Workspace) noteSetup(ctx context.Context, others []string) (err error) {
+	s := &w.record.Setup
+	s.Ended = time.Now()
 	removeGitLocks(w.root, ".git")
-	if err := w.configureWith(w.record.Included); err != nil {
+	// It may have staged or committed something.
+	if err := errors.Join(w.configureWith(nil), w.pointAt(ctx, w.record.Head), w.git.Do(ctx, "reset", "--quiet")); err != nil {
 		return err
 	}
-	if !merging { // It may have staged or committed something.
-		if err := errors.Join(w.pointAt(ctx, w.record.Head), w.git.Do(ctx, "reset", "--quiet")); err != nil {
-			return err
-		}
-	}
-	after, err := w.snapshot(ctx)
-	if err != nil {
+	if err := w.noteSetupEdits(ctx); err != nil {
 		return err
-	}
-	if after != before {
-		s := &w.record.Setup
-		if s.Before, err = w.keepTree(ctx, before); err != nil {
-			return err
-		}
-		if s.After, err = w.keepTree(ctx, after); err != nil {
-			return err
-		}
 	}
 	for dir, m := range w.record.Modules {
 		m.Edits = w.edits(ctx, dir)
 		w.record.Modules[dir] = m
 	}
-	w.record.Setup.Made, err = w.listMade(ctx)
+	if s.Ignored, err = w.listIgnored(ctx); err != nil {
+		return err
+	}
+	s.Ignored = slices.DeleteFunc(s.Ignored, func(entry string) bool { return slices.Contains(others, entry) })
+	s.Made, err = w.listMade(ctx)
 	return err
 }
 
-// snapshot returns a tree of the tracked files as they are, and leaves the index alone.
-func (w *Workspace) snapshot(ctx context.Context) (string, error) {
-	const scratch = ".git/board-index"
-	if err := errors.Join(w.root.RemoveAll(scratch), w.root.Link(".git/index", scratch)); err != nil { // Git replaces an index, and never writes in one.
-		return "", err
+// noteSetupEdits keeps a commit of the tracked files as the setup has left them, if it has changed any.
+func (w *Workspace) noteSetupEdits(ctx context.Context) error {
+	if same, err := w.git.Is(ctx, "diff-files", "--quiet", "--ignore-submodules=dirty"); same || err != nil {
+		return err
 	}
-	defer w.root.Remove(scratch) //nolint:errcheck // The next snapshot removes it.
-	g := w.git.With("GIT_INDEX_FILE=" + filepath.Join(w.git.Dir, scratch))
-	if err := g.Do(ctx, "add", "--update"); err != nil {
-		return "", err
+	if err := w.git.Do(ctx, "add", "--update"); err != nil {
+		return err
 	}
-	return g.Run(ctx, "write-tree")
+	tree, err := w.git.Run(ctx, "write-tree")
+	if err != nil {
+		return err
+	}
+	after, err := w.git.NewCommit(ctx, tree, "Setup", w.record.Head)
+	if err != nil {
+		return err
+	}
+	w.record.Setup.Before, w.record.Setup.After = w.record.Head, after
+	return errors.Join(w.keep(ctx, after), w.git.Do(ctx, "reset", "--quiet"))
 }
 
-func (w *Workspace) keepTree(ctx context.Context, tree string) (string, error) {
-	commit, err := w.git.NewCommit(ctx, tree, "Setup", w.record.Head)
-	if err != nil {
-		return "", err
-	}
-	return commit, w.keep(ctx, commit)
+func (w *Workspace) listIgnored(ctx context.Context) ([]string, error) {
+	return w.git.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 }
 
 func (w *Workspace) listMade(ctx context.Context) (map[string]string, error) {
@@ -146,7 +151,9 @@ func (w *Workspace) listMade(ctx context.Context) (map[string]string, error) {
 			names = []string{top}
 		}
 		for _, name := range names {
-			made[name] = sumOf(w.root, name)
+			if made[name] = "edited"; !w.record.Told[name] { // What a worker has edited may not be the setup's alone.
+				made[name] = sumOf(w.root, name)
+			}
 		}
 	}
 	return made, err
@@ -177,85 +184,6 @@ func sumOf(root *os.Root, name string) string {
 		})
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
-}
-
-// unchangedSinceSetup returns a test of whether a path is as the setup made it.
-func (w *Workspace) unchangedSinceSetup() func(path string) bool {
-	known := map[string]bool{"": false}
-	return func(path string) bool {
-		entry := w.record.Setup.madeAt(path)
-		if _, summed := known[entry]; !summed {
-			known[entry] = sumOf(w.root, entry) == w.record.Setup.Made[entry]
-		}
-		return known[entry]
-	}
-}
-
-// changedSinceSetup lists what the setup made, the worker has changed, and git does not track. Each is listed only once.
-func (w *Workspace) changedSinceSetup(ctx context.Context) (changed []string, err error) {
-	if len(w.record.Setup.Made) == 0 {
-		return nil, nil
-	}
-	index, err := w.git.Index(ctx)
-	if err != nil {
-		return nil, err
-	}
-	tracked := pathsOf(index)
-	for _, name := range slices.Sorted(maps.Keys(w.record.Setup.Made)) {
-		then := w.record.Setup.Made[name]
-		if now := sumOf(w.root, name); then != told && now != "" && now != then && !tracked[name] {
-			changed, w.record.Setup.Made[name] = append(changed, name), told
-		}
-	}
-	return changed, w.remember(ctx)
-}
-
-// told stands for the sum of something whose change the worker has been told of.
-const told = "told"
-
-// undoSetupEdits takes the setup's edits of tracked files out of the index. Where the worker has changed the same
-// lines, the file stays as the worker left it.
-func (w *Workspace) undoSetupEdits(ctx context.Context) error {
-	if w.record.Setup.After == "" {
-		return nil
-	}
-	files, err := w.git.Run(ctx, "write-tree")
-	if err != nil {
-		return err
-	}
-	ours, theirs, err := w.git.Fork(ctx, w.record.Setup.After, files, w.record.Setup.Before)
-	if err != nil {
-		return err
-	}
-	undone, conflicts, err := w.git.MergeTrees(ctx, ours, theirs)
-	if err != nil {
-		return err
-	}
-	changes, err := w.git.Diff(ctx, "diff-tree", files, undone)
-	if err != nil {
-		return err
-	}
-	return w.git.Stage(ctx, slices.DeleteFunc(changes, func(e git.Entry) bool { return slices.Contains(conflicts, e.Path) }))
-}
-
-// dropSetupEdits puts the tracked files back as they were committed. The work must have been saved.
-func (w *Workspace) dropSetupEdits(ctx context.Context) error {
-	if w.record.Setup.After == "" {
-		return nil
-	}
-	w.record.Setup.Before, w.record.Setup.After, w.record.Setup.Passed = "", "", ""
-	return w.git.Do(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
-}
-
-// LeftOut lists what the setup has made or changed, and git would otherwise commit.
-func (w *Workspace) LeftOut(ctx context.Context) []string {
-	paths := slices.Collect(maps.Keys(w.record.Setup.Made))
-	if s := w.record.Setup; s.After != "" {
-		edits, _ := w.repo.Store.Diff(ctx, "diff-tree", s.Before, s.After) // It is only for the worker's information.
-		paths = slices.AppendSeq(paths, maps.Keys(pathsOf(edits)))
-	}
-	slices.Sort(paths)
-	return paths
 }
 
 // madeByVersion2 reads the list of ignore patterns in which version 2 kept what the setup had made. It has no sums, so

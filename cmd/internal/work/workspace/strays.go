@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,9 +21,8 @@ func (w *Workspace) CheckWhole(ctx context.Context) error {
 		advice string
 	}{
 		{w.strayCommits, "This work is not on the card's branch. Merge or apply what belongs to the card, and delete the rest:"},
+		{w.editedWorktrees, "These worktrees have files that are not committed. Move what belongs to the card into this folder, and remove them:"},
 		{w.editedSubmodules, "These submodules have edits or commits that exist nowhere else, and a card cannot carry those. Undo them, and say what they need:"},
-		{w.changedSinceSetup, "The setup made these, so they are left out of the change, but they have changed since. " +
-			"If any of that belongs to the card, add it with `git add -f`. Then report again:"},
 	} {
 		if found, err := search.find(ctx); err != nil {
 			return err
@@ -29,10 +30,49 @@ func (w *Workspace) CheckWhole(ctx context.Context) error {
 			troubles = append(troubles, search.advice+Listed(found))
 		}
 	}
-	if len(troubles) > 0 {
+	if err := errors.Join(w.warnOfLeftOutEdits(ctx), w.remember(ctx)); err != nil {
+		return err
+	}
+	if troubles = append(troubles, w.record.Warnings...); len(troubles) > 0 {
 		return WorkError(strings.Join(troubles, "\n"))
 	}
 	return nil
+}
+
+// warn keeps a text for the worker, about those of some subjects that it has not been told of. A warning is for what
+// may or may not be work, which only the worker can say.
+func (w *Workspace) warn(text string, subjects []string) {
+	subjects = slices.DeleteFunc(subjects, func(subject string) bool { return w.record.Told[subject] })
+	for _, subject := range subjects {
+		w.record.Told[subject] = true
+	}
+	if len(subjects) > 0 {
+		w.record.Warnings = append(w.record.Warnings, text+" Then report again:"+Listed(subjects))
+	}
+}
+
+// Warned notes that the worker gets to read what CheckWhole said. Handing the same in again then settles the warnings.
+func (w *Workspace) Warned(ctx context.Context) error {
+	w.record.Warnings = nil
+	return w.remember(ctx)
+}
+
+// editedWorktrees lists those inside the workspace that have uncommitted files. One outside it has gone with the sandbox.
+func (w *Workspace) editedWorktrees(ctx context.Context) (dirs []string, _ error) {
+	entries, _ := readDir(w.root, ".git/worktrees") // Most have none.
+	for _, entry := range entries {
+		gitDir := path.Join(".git/worktrees", entry.Name())
+		dir, inside := strings.CutPrefix(path.Dir(readPlain(w.root, gitDir+"/gitdir")), w.site.Path()+"/")
+		if !inside {
+			w.warn("Nothing that was left uncommitted in these worktrees is in the change. Do any such work in this folder.", []string{dir})
+		} else if isFolderIn(w.root, dir) {
+			worktree := at(w.git, path.Join(w.git.Dir, dir)).With("GIT_DIR="+path.Join(w.git.Dir, gitDir), "GIT_OPTIONAL_LOCKS=0")
+			if status, err := worktree.Run(ctx, "status", "--porcelain"); status != "" || err != nil {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs, nil
 }
 
 // strayCommits names the branches, tags, stashes and worktrees that hold changes which the head lacks.

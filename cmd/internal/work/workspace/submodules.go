@@ -188,7 +188,7 @@ func (c *clone) hasWork(ctx context.Context, path string, filled module) bool {
 	} else if !existsIn(c.root, path+"/.git") {
 		return false
 	}
-	tips, err := at(c.git, filepath.Join(c.git.Dir, path)).Run(ctx, "rev-list", "--no-walk", "--all", "HEAD", "--not", "--remotes", "--tags")
+	tips, err := at(c.git, filepath.Join(c.git.Dir, path)).Run(ctx, "rev-list", "--no-walk", "--all", "HEAD")
 	return err != nil || slices.ContainsFunc(strings.Fields(tips), func(tip string) bool { return c.repo.Store.Commit(ctx, tip) == "" })
 }
 

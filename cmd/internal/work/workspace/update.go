@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,15 @@ func (w *Workspace) Update(ctx context.Context, base string, others []string) er
 			return err
 		}
 	}
+	if err := w.warnOfLeftOutEdits(ctx); err != nil {
+		return err
+	}
 	before := w.record.Base
+	if w.isNew && (base != before || len(others) > 0) { // The setup does not run while a conflict is open.
+		if err := w.furnish(ctx); err != nil {
+			return err
+		}
+	}
 	err := w.catchUp(ctx)
 	if err == nil {
 		err = w.moveBase(ctx, base, others)
@@ -58,17 +67,21 @@ func (w *Workspace) furnish(ctx context.Context) error {
 		return err
 	}
 	// A copy stays out of the change even after the person has taken it off their list.
-	w.record.Included = slices.Compact(slices.Sorted(slices.Values(append(w.record.Included, included...))))
+	for _, path := range included {
+		w.record.Included[path] = sumOf(w.root, path)
+	}
 	if err := errors.Join(w.remember(ctx), w.setUp(ctx)); err != nil {
 		return err
 	}
-	return w.configureWork()
+	return errors.Join(w.copyHooks(ctx), w.remember(ctx), w.configureWork())
 }
 
 // catchUp merges in all that the head must descend from.
 func (w *Workspace) catchUp(ctx context.Context) error {
-	w.record.Wanted = append(w.record.Wanted, w.record.Base)
 	if err := w.mergeWanted(ctx); err != nil {
+		return err
+	}
+	if err := w.keepBase(ctx); err != nil {
 		return err
 	}
 	if err := w.keepPushed(ctx); err != nil {
@@ -86,6 +99,19 @@ func (w *Workspace) catchUp(ctx context.Context) error {
 	}
 	w.record.Base = w.repo.BaseOf(ctx, w.record.Head, w.record.Base, w.repo.Store.Commit(ctx, baseRef))
 	return w.remember(ctx)
+}
+
+// keepBase merges back the base's commits that the worker has dropped or amended. It may have meant to undo what they did.
+func (w *Workspace) keepBase(ctx context.Context) error {
+	before := w.record.Head
+	w.record.Wanted = []string{w.record.Base}
+	if err := w.mergeWanted(ctx); err != nil || w.record.Head == before {
+		return err
+	}
+	restored, err := w.repo.Store.Diff(ctx, "diff-tree", before, w.record.Head)
+	w.warn(fmt.Sprintf("Your branch lacked commits of %s, which a card cannot rewrite. They have been merged back, and that changed these files. "+
+		"See that they are as you want them.", w.repo.Base), slices.Sorted(maps.Keys(pathsOf(restored))))
+	return err
 }
 
 // keepPushed keeps in the history the pushed commits that the worker has rewritten or dropped. It may do that to its

@@ -55,7 +55,12 @@ type record struct {
 	// Borrowed says that nothing in it is work.
 	Borrowed bool
 
-	Included []string
+	// Warnings are what the worker must be told before its work is taken. Told names those that it need not hear twice.
+	Warnings []string
+	Told     map[string]bool
+
+	// Included has a sum of each file that was copied from the person's checkout.
+	Included map[string]string
 	Modules  map[string]module
 	Setup    setupRecord
 	// HandedIn is set from when the worker says done until the board has heard the verdict.
@@ -165,7 +170,7 @@ func (w *Workspace) load(ctx context.Context, fresh record) error {
 		w.record = known
 	}
 	if w.record.Modules == nil {
-		w.record.Modules = map[string]module{}
+		w.record.Modules, w.record.Included, w.record.Told = map[string]module{}, map[string]string{}, map[string]bool{}
 	}
 	if entries, _ := readDir(w.root, "."); len(entries) == 0 { // One that cannot be read fails below.
 		return w.create(ctx)

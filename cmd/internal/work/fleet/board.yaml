@@ -1,3 +1,0 @@
-agents: {ada: {runtime: codex}}
-caps: [{usd: 6}]
-repeat: [{title: A, cron: '@monthly'}, {title: A, cron: '@weekly'}]
