@@ -14,6 +14,7 @@ import (
 func TestMain(m *testing.M) { storetest.Main(m) }
 
 func TestRecurringCardTakesTheRepoOfItsFile(t *testing.T) {
+	t.Chdir(t.TempDir())
 	const head = "agents: {ada: {runtime: codex}}\nrepeat:\n- {title: A, cron: '@daily'}\n- {title: B, cron: '@daily', repo: ''}\nrepos: "
 	for repos, want := range map[string]string{
 		"{shop: {path: ../shop}}":                      "shop",
@@ -35,6 +36,7 @@ func TestRecurringCardTakesTheRepoOfItsFile(t *testing.T) {
 }
 
 func TestTheFileBringsBackNothingThatWasRemovedAndTitlesMayRepeat(t *testing.T) {
+	t.Chdir(t.TempDir())
 	ctx, served := t.Context(), servertest.Start(t)
 	must := func(_ any, err error) {
 		t.Helper()
