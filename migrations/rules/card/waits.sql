@@ -1,0 +1,96 @@
+-- Why a card is not running.
+
+-- Why a ready card is not running.
+CREATE OR REPLACE FUNCTION dispatch_waits(c cards) RETURNS SETOF obstacle
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    a org_agents := (SELECT s FROM org_agents s WHERE s.name = c.assignee);
+BEGIN
+    RETURN QUERY SELECT * FROM card_obstacles(a, c);
+    IF NOT a.disabled AND is_absent(a) THEN
+        RETURN NEXT ('agent_absent', format('%s has %s.', a.name,
+            coalesce('not asked for work since ' || utc(a.asked_at), 'never asked for work')))::obstacle;
+    END IF;
+END $$;
+
+-- What a card in review waits for, once no review card holds it.
+CREATE OR REPLACE FUNCTION landing_wait(c cards) RETURNS obstacle
+LANGUAGE sql STABLE AS $$
+    SELECT CASE
+        WHEN waits_to_land(h.state) IS NOT TRUE THEN ('review', 'Waits for a person''s review.')::obstacle
+        WHEN (board_of(c)).paused THEN ('board_paused', format('The board %s is paused.', c.board_slug))::obstacle
+        WHEN h.repo <> ALL (repos_at_hand(NULL))
+            THEN coalesce(repo_wait(h.repo), ('repo_absent', format('Waits to land, and no lane has the repo %s.', h.repo))::obstacle)
+        WHEN h.hold <> 'held' THEN ('landing_stuck', concat('It cannot land yet.', ' ' || clip(h.note, 500)))::obstacle
+        WHEN h.state = 'pull-request'
+            THEN ('landing', concat('Waits for its pull request, ', h.pull_request, '.', CASE WHEN h.hold = 'held' THEN ' ' || clip(h.note, 500) END))::obstacle
+        WHEN h.hold = 'held' THEN ('landing_held', 'It cannot land yet. ' || clip(h.note, 500))::obstacle
+        ELSE ('landing', 'Waits to land.')::obstacle END
+    FROM change_of(c.id) h
+$$;
+
+CREATE OR REPLACE FUNCTION wait_reasons(c cards, seen text[]) RETURNS TABLE (kind text, text text, other_id text)
+LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+BEGIN
+    CASE c.status
+        WHEN 'running', 'done', 'archived' THEN
+            RETURN;
+        WHEN 'ready' THEN
+            RETURN QUERY SELECT w.*, NULL FROM dispatch_waits(c) w;
+            RETURN;
+        WHEN 'review' THEN
+            RETURN QUERY SELECT 'review', CASE WHEN among(s.board_slug, seen)
+                    THEN format('Waits for review by %s in %s.', coalesce(s.assignee, 'anyone'), s.id)
+                    ELSE 'Waits for a review that you cannot see.' END,
+                CASE WHEN among(s.board_slug, seen) THEN s.id COLLATE "default" END
+            FROM reviews_of(c.id) s WHERE s.status <> 'done';
+            IF NOT FOUND THEN
+                RETURN QUERY SELECT w.*, NULL FROM landing_wait(c) w;
+            END IF;
+            RETURN;
+        WHEN 'triage' THEN
+            RETURN QUERY SELECT 'triage', 'Waits for a manager to accept it.', NULL;
+        WHEN 'blocked' THEN
+            IF c.block_cause = 'base-fails' THEN
+                RETURN QUERY SELECT 'base_fails', c.block_reason, NULL;
+            ELSE
+                RETURN QUERY SELECT 'blocked', concat('Blocked (', c.block_kind, ')', ': ' || clip(c.block_reason, 300)), NULL;
+            END IF;
+        ELSE
+            IF c.status = 'scheduled' AND c.scheduled_for IS NULL THEN
+                RETURN QUERY SELECT 'parked', 'Parked until someone moves it.', NULL;
+            END IF;
+    END CASE;
+
+    RETURN QUERY
+        (SELECT CASE u.status WHEN 'archived' THEN 'abandoned_dependency' ELSE 'dependency' END,
+            format('Waits for %s (%s): %s', u.id, CASE u.status WHEN 'archived' THEN 'archived unfinished' ELSE u.status END,
+                one_line(u.title)), u.id COLLATE "default"
+        FROM open_dependencies(c.id, c.kind) u WHERE among(u.board_slug, seen) ORDER BY u.status <> 'archived', u.position LIMIT 50)
+        UNION ALL
+        SELECT 'hidden_dependency', format('Waits for %s that you cannot see.', CASE count(*) WHEN 1 THEN 'a card' ELSE count(*) || ' cards' END), NULL
+        FROM open_dependencies(c.id, c.kind) u WHERE NOT among(u.board_slug, seen) HAVING count(*) > 0
+        UNION ALL
+        SELECT 'time', format(CASE WHEN c.failures > 0 THEN 'Backs off until %s.' ELSE 'Scheduled for %s.' END, utc(c.scheduled_for)), NULL
+        WHERE c.scheduled_for > now();
+END $$;
+
+-- The blocked card that a waiting one was made to free, if it waits for that very card: the block's reason names it, or
+-- a bot made it during the run in which it then stopped for want of something. Any other wait on a blocked card is ordinary.
+CREATE OR REPLACE FUNCTION deadlocked_dependency(c cards, seen text[]) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT min(u.id) FROM open_dependencies(c.id, c.kind) u
+    WHERE c.kind <> 'review' AND u.status = 'blocked' AND among(u.board_slug, seen) AND c.graph IS NULL
+        AND (strpos(u.block_reason, c.id) > 0 OR u.block_cause = 'worker' AND u.block_kind IN ('missing-input', 'tool-error', 'other') AND EXISTS (
+            SELECT FROM card_runs r
+            WHERE r.card_id = u.id AND r.outcome = 'blocked' AND r.agent = c.created_by AND r.finished_at >= u.status_at
+                AND c.created_at BETWEEN r.claimed_at AND r.finished_at))
+$$;
+
+CREATE OR REPLACE FUNCTION public.board_card_waits(ids text[])
+RETURNS TABLE (card_id text, kind text, text text, other_id text)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT c.id, w.* FROM current_caller() who, boards_seen(who.role, who.team_slug) seen, visible_cards(who, ids) c, wait_reasons(c, seen) w
+$$;
+COMMENT ON FUNCTION public.board_card_waits IS 'Why each of these cards is not running.';
