@@ -2,7 +2,7 @@
 //
 // Numbered files hold tables and indexes, and each runs once. The files in
 // rules/ hold the one current copy of every function, trigger, policy and
-// grant; they are edited in place and run again, in name order, whenever the
+// grant; they are edited in place and run again whenever the
 // schema changes. All of it happens in one transaction under one lock, so
 // replicas may start together and a kill leaves nothing half done.
 package migrations

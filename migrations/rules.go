@@ -98,7 +98,7 @@ func applyRules(ctx context.Context, tx pgx.Tx, schema fs.FS) ([]string, error) 
 
 func runRuleFiles(ctx context.Context, tx pgx.Tx, schema fs.FS) error {
 	// Functions pin this path with SET search_path FROM CURRENT. Their bodies go
-	// unchecked so that one may call another from later in its file.
+	// unchecked so that one may call another that is defined later.
 	_, err := tx.Exec(ctx, `SET LOCAL search_path = board_private, public, pg_temp; SET LOCAL check_function_bodies = off`)
 	if err != nil {
 		return fmt.Errorf("set the search path: %w", err)

@@ -29,7 +29,7 @@ const renameTimeout = time.Hour
 
 // callRenaming is Call for an update that may change a name.
 func callRenaming[T any](ctx context.Context, s *Store, function string, input any) (*T, error) {
-	return Call[T](patiently(ctx, renameTimeout), s, function, input)
+	return Call[T](withTimeLimit(ctx, renameTimeout), s, function, input)
 }
 
 // callRows is Call for a function that returns any number of rows.

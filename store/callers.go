@@ -12,9 +12,9 @@ const callersLife, callersMemory = 5 * time.Second, 10 * time.Minute
 
 // callers saves a busy client a round trip at the door. It grants nothing: each statement checks the credential again.
 type callers struct {
-	mu             sync.Mutex
-	known          map[string]checkedCaller
-	doubted, swept time.Time
+	mu                 sync.Mutex
+	known              map[string]checkedCaller
+	invalidated, swept time.Time
 }
 
 type checkedCaller struct {
@@ -27,7 +27,7 @@ func (c *callers) get(credential Credential) (_ Caller, fresh bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last := c.known[credential.key()]
-	return last.Caller, time.Since(last.at) < callersLife && last.at.After(c.doubted)
+	return last.Caller, time.Since(last.at) < callersLife && last.at.After(c.invalidated)
 }
 
 func (c *callers) put(credential Credential, caller Caller, at time.Time) {
@@ -49,9 +49,9 @@ func (c *callers) drop(credential Credential) {
 	delete(c.known, credential.key())
 }
 
-// doubt has every credential checked again.
-func (c *callers) doubt() {
+// invalidate has every credential checked again.
+func (c *callers) invalidate() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.doubted = time.Now()
+	c.invalidated = time.Now()
 }

@@ -17,7 +17,7 @@ func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, brief bo
 		model.CardClaimInput
 		Brief bool `json:"brief"`
 	}{in, brief}, wait, in.Agent,
-		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), atHand: fmt.Sprintf("%q", in.Repos)})
+		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), repos: fmt.Sprintf("%q", in.Repos)})
 }
 
 // CardsClaim is CardClaim for a set. It waits only while there is nothing at all.
@@ -28,7 +28,7 @@ func (s *Store) CardsClaim(ctx context.Context, in model.CardsClaimInput, brief 
 		model.CardsClaimInput
 		Brief bool `json:"brief"`
 	}{in, brief}, wait, in.Agent,
-		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), atHand: fmt.Sprintf("%q", in.Repos)})
+		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), repos: fmt.Sprintf("%q", in.Repos)})
 }
 
 func (s *Store) claim(ctx context.Context, function string, input any, waitSeconds *int, agent *string, filter claimFilter) (claims []*model.Claim, err error) {

@@ -125,7 +125,7 @@ func (s *Store) Guard(ctx context.Context) (context.Context, context.CancelFunc,
 
 // recheckCredentials is called after a write that may have revoked a credential, so that this replica refuses it at once.
 func (s *Store) recheckCredentials(ctx context.Context) {
-	s.callers.doubt()
+	s.callers.invalidate()
 	_ = s.checkGuards(ctx) // If this fails, the periodic check tries again and logs it.
 }
 
@@ -140,7 +140,7 @@ func (s *Store) checkGuards(ctx context.Context) error {
 	secrets := slices.Compact(slices.Sorted(maps.Values(open)))
 	ended, err := query[string](ctx, s, asServer, `SELECT to_json(board_private.ended_secrets($1))`, secrets)
 	for _, secret := range ended {
-		s.callers.doubt()
+		s.callers.invalidate()
 		for end, held := range open {
 			if held == *secret {
 				(*end)(fault.New(fault.Unauthenticated, "the credential has expired or was revoked"))

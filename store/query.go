@@ -16,7 +16,7 @@ import (
 )
 
 // Every statement selects one column of JSON, which is decoded by its keys. So a composite answer needs no code of
-// its own, and a newer database's further columns do no harm.
+// its own.
 
 // access is whose statement it is.
 type access int
@@ -36,15 +36,15 @@ const (
 	statementTimeout = 15 * time.Second
 	lockTimeout      = 3 * time.Second
 	// answerMargin lets PostgreSQL's own time-out, which says what it was, come before ours.
-	answerMargin  = 15 * time.Second
-	deadlockTries = 3
+	answerMargin = 15 * time.Second
+	raceTries    = 3
 )
 
-type patienceKey struct{}
+type timeLimitKey struct{}
 
-// patiently is for the few statements that may go through a whole history. They have this long, for locks too.
-func patiently(ctx context.Context, limit time.Duration) context.Context {
-	return context.WithValue(ctx, patienceKey{}, limit)
+// withTimeLimit is for the few statements that may go through a whole history. They have this long, for locks too.
+func withTimeLimit(ctx context.Context, limit time.Duration) context.Context {
+	return context.WithValue(ctx, timeLimitKey{}, limit)
 }
 
 // These go in the same round trip and the same transaction as the statement, and end with it, so no identity is
@@ -63,8 +63,8 @@ const (
 // run sends a statement and returns its rows. Its error is always a *fault.Error.
 func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([][]byte, error) {
 	limit, lockLimit := statementTimeout, lockTimeout
-	if patience, ok := ctx.Value(patienceKey{}).(time.Duration); ok {
-		limit, lockLimit = patience, patience
+	if longer, ok := ctx.Value(timeLimitKey{}).(time.Duration); ok {
+		limit, lockLimit = longer, longer
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit+answerMargin)
 	defer cancel()
@@ -80,7 +80,7 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 	}
 	for try := 1; ; try++ {
 		rows, err := s.send(ctx, how, sql, args, fmt.Sprint(limit.Milliseconds()), fmt.Sprint(lockLimit.Milliseconds()))
-		if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == "40P01" && try < deadlockTries {
+		if lostRace(err) && try < raceTries {
 			continue
 		}
 		if err != nil {
@@ -91,6 +91,14 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 		}
 		return rows, nil
 	}
+}
+
+// lostRace reports whether a statement was undone because of another: in a deadlock, or because a name that it had read
+// was changed before it wrote.
+func lostRace(err error) bool {
+	const deadlock, serializationFailure, foreignKeyViolation = "40P01", "40001", "23503"
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (pgErr.Code == deadlock || pgErr.Code == serializationFailure || pgErr.Code == foreignKeyViolation)
 }
 
 func (s *Store) explain(err error) error {

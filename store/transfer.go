@@ -18,12 +18,12 @@ func (s *Store) ImportAppend(ctx context.Context, in model.ImportAppendInput) (b
 
 // ImportCommit calls board_import_commit.
 func (s *Store) ImportCommit(ctx context.Context, in model.ImportCommitInput) (*model.ImportReport, error) {
-	return Call[model.ImportReport](patiently(ctx, transferTimeout), s, "board_import_commit", in)
+	return Call[model.ImportReport](withTimeLimit(ctx, transferTimeout), s, "board_import_commit", in)
 }
 
 // ExportCreate calls board_export_create.
 func (s *Store) ExportCreate(ctx context.Context, in model.ExportCreateInput) (*model.Export, error) {
-	return Call[model.Export](patiently(ctx, transferTimeout), s, "board_export_create", in)
+	return Call[model.Export](withTimeLimit(ctx, transferTimeout), s, "board_export_create", in)
 }
 
 // ExportPart returns one part of an export.

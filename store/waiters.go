@@ -25,7 +25,7 @@ type claimFilter struct {
 	// name and id are those of the agent whose cards it takes. Both are empty for all of a dispatcher's agents.
 	name, id            string
 	member, board, repo string
-	atHand              string // the repos that it has
+	repos               string // the repos that it has
 	unassigned          bool
 }
 

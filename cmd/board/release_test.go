@@ -101,6 +101,11 @@ const publicSQL = `
 	FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
 	WHERE c.relnamespace = 'public'::regnamespace AND attnum > 0 AND NOT attisdropped AND has_column_privilege('sb_org', c.oid, attnum, 'SELECT')`
 
+// withoutKey leaves out a function's idempotency key, which is given by name and so may move.
+func withoutKey(signature string) string {
+	return strings.Replace(signature, ", idempotency_key text DEFAULT NULL::text", "", 1)
+}
+
 // stored is what one release wrote. The README in its folder says how.
 type stored struct {
 	OwnerToken, OpenCard, RunToken string
@@ -190,12 +195,17 @@ func (s stored) testDatabase(t *testing.T) {
 
 	now := texts(t, conn, publicSQL)
 	for _, was := range s.PublicSQL {
-		if !slices.ContainsFunc(now, func(is string) bool { return strings.HasPrefix(is, was) }) {
+		if !slices.ContainsFunc(now, func(is string) bool { return strings.HasPrefix(withoutKey(is), withoutKey(was)) }) {
 			t.Errorf("no longer true: %s", was)
 		}
 	}
 	storetest.Exec(t, cluster.URL(), `UPDATE board_private.idempotency SET created_at = now()`) // A key lasts for a day.
-	mustHold(t, "the saved answers", keyedCalls(t, conn, s.Values...), s.Answers)
+	// A key from before the upgrade gets its answer or a conflict, and has no second effect.
+	for i, answer := range keyedCalls(t, conn, s.Values...) {
+		if !strings.Contains(answer, "was used for a different request") {
+			mustHold(t, fmt.Sprint("the answer to key ", i), []string{answer}, s.Answers[i:i+1])
+		}
+	}
 	s.mustBeWhole(t, conn)
 	s.mustGoOn(t, dataDir, cluster.URL())
 }

@@ -59,7 +59,7 @@ func TestRetriesWithOneKeyHaveOneEffectAndOneAnswer(t *testing.T) {
 	}
 	created, _ := retry("board_card_create(title => 'x', assignee => 'ada', idempotency_key => 'create')")
 	card := created["id"]
-	retry("board_card_comment('" + card + "', 'Hello', 'comment')")
+	retry("board_card_comment('" + card + "', 'Hello', idempotency_key => 'comment')")
 	w.cardIn("ready")
 	_, tokens := retry("board_card_claim(idempotency_key => 'claim')")
 	for _, token := range tokens {
@@ -125,7 +125,7 @@ func TestEventThatRacesItsBoardsRenamingIsNotForEveryone(t *testing.T) {
 		_, err := w.owner.try("board_board_update('red', slug => 'crimson')")
 		renamed <- err
 	}()
-	w.untilWaitingAtTheGate()
+	w.untilWaitingForCards()
 	ann.exec("COMMIT")
 	equal(t, <-renamed, nil)
 	w.db.sees("0", "count(*) FROM card_events WHERE board_slug = 'red'")

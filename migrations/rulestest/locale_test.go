@@ -20,9 +20,4 @@ func TestCaseIsIgnoredInADatabaseWhoseLocaleIsC(t *testing.T) {
 		owner.sees(card, "board_search($1)", q)
 	}
 	owner.sees(card, "board_labeled('ОШИБКА')")
-
-	// An upgrade mends an index that was made with the capitals in it.
-	db.exec("UPDATE card_words SET words = array_to_tsvector('{ПРИВЕТ}'); UPDATE board_private.schema_state SET hash = ''")
-	equal(t, migrations.Apply(t.Context(), db.conn), nil)
-	owner.sees(card, "board_search('привет')")
 }

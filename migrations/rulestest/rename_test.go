@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-func (w *world) untilWaitingAtTheGate() {
+func (w *world) untilWaitingForCards() {
 	w.t.Helper()
-	w.until("EXISTS (SELECT FROM pg_locks WHERE relation = 'board_private.write_gate'::regclass AND NOT granted " +
+	w.until("EXISTS (SELECT FROM pg_locks WHERE relation = 'cards'::regclass AND NOT granted " +
 		"AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))")
 }
 
@@ -20,11 +20,10 @@ func (w *world) until(condition string) {
 	}
 }
 
-// A lock on one old event stands for a history that takes as long as the test likes to rewrite.
-func TestWorkGoesOnWhileARenamingRewritesHistory(t *testing.T) {
-	for rename, old := range map[string]string{
-		"board_member_update('ada', 'adele')": "ada", "board_board_update('red', 'rouge')": "red",
-		"board_project_update('shop', 'store')": "shop", "board_feature_update('shop', 'cart', 'basket')": "cart",
+func TestARenameReachesEveryRowAndCostsNoLease(t *testing.T) {
+	for old, rename := range map[string]string{
+		"ada": "board_member_update('ada', 'adele')", "red": "board_board_update('red', 'rouge')",
+		"shop": "board_project_update('shop', 'store')", "cart": "board_feature_update('shop', 'cart', 'basket')",
 	} {
 		t.Run(old, func(t *testing.T) {
 			w := newWorld(t)
@@ -34,101 +33,55 @@ func TestWorkGoesOnWhileARenamingRewritesHistory(t *testing.T) {
 			past := w.ada.card(fields)
 			w.ada.do("board_card_comment($1, 'Begun')", past)
 			w.ada.complete(past)
-			w.db.exec("INSERT INTO card_events (board_slug, kind, actor) SELECT 'red', 'board_updated', 'ada' FROM generate_series(1, 1001)")
-			running, next := w.ada.claim(w.ann.card(fields)), w.ann.card(fields)
-			w.ann.do(`board_card_move($1, "column" => 'Next')`, w.ann.card(fields+", priority => 5"))
-			w.ann.do("board_cursor()")
+			running := w.ada.claim(w.ann.card(fields))
+			w.ann.do(`board_card_move($1, "column" => 'Next')`, w.ann.card(fields))
 
-			w.db.exec("BEGIN; SELECT FROM cards WHERE id = $1 FOR UPDATE", past)
-			renamed := make(chan error)
-			go func() {
-				_, err := w.owner.try(rename)
-				renamed <- err
-			}()
-			w.until("EXISTS (SELECT FROM pg_locks WHERE NOT granted AND transactionid = pg_current_xact_id()::xid)")
-			ada := w.apart(w.ada)
-			ada.do("board_card_heartbeat($1, run => $2)", running.card, running.id)
-			meanwhile := ada.next()
-			equal(t, meanwhile.card, next)
-			meanwhile.do("board_card_comment($1, 'Going on')", next)
-			meanwhile.finish("'done'")
-			ada.card(fields)
-			w.db.exec("COMMIT")
-			equal(t, <-renamed, nil)
+			// The lease runs out just after the rename's transaction begins.
+			owner := w.apart(w.owner)
+			owner.exec("BEGIN")
+			w.db.exec("UPDATE card_runs SET lease_until = now() WHERE id = $1", running.id)
+			owner.do(rename)
+			owner.exec("COMMIT")
 
-			ada.do("board_card_finish($1, 'done', run => $2)", running.card, running.id)
-			for _, column := range w.db.all("board_private.name_columns()") {
-				w.db.sees("0", "count(*) FROM "+column["source"]+" WHERE "+column["name"]+" = $1", old)
-			}
+			w.ada.sees("0", "board_reclaim()")
+			w.ada.do("board_card_finish($1, 'done', run => $2)", running.card, running.id)
+			w.db.sees("3", "count(*) FROM cards WHERE feature_slug IS NOT NULL")
+			w.db.sees("", `name FROM (
+				SELECT unnest(ARRAY[assignee, created_by, board_slug, project_slug, feature_slug]) FROM cards
+				UNION SELECT unnest(ARRAY[agent, claimed_by]) FROM card_runs
+				UNION SELECT unnest(ARRAY[actor, board_slug]) FROM card_events
+				UNION SELECT author FROM card_comments UNION SELECT author FROM org_messages) used (name) WHERE name = $1`, old)
 		})
 	}
 }
 
-// The renaming is held at an old card, and then at an old comment, by when it has passed over the runs.
-func TestARunThatStartsDuringARenamingCanBeKeptAlive(t *testing.T) {
-	w := newWorld(t)
-	past, pooled := w.ada.card("board => 'red', assignee => 'ada'"), w.ann.card("board => 'red'")
-	w.ada.do("board_card_comment($1, 'Begun')", past)
-	w.ada.complete(past)
-	w.db.exec("INSERT INTO card_events (board_slug, kind, actor) SELECT 'red', 'board_updated', 'ann' FROM generate_series(1, 1001)")
-	w.ann.do("board_cursor()")
-
-	const waitedFor = "EXISTS (SELECT FROM pg_locks l JOIN pg_locks held USING (transactionid) WHERE NOT l.granted AND held.pid = pg_backend_pid())"
-	w.db.exec("BEGIN; SELECT FROM card_comments FOR UPDATE; SAVEPOINT comment")
-	w.db.exec("SELECT id FROM cards WHERE id = $1 FOR UPDATE", past)
-	renamed := make(chan error)
-	go func() {
-		_, err := w.owner.try("board_member_update('ada', 'adele')")
-		renamed <- err
-	}()
-	w.until(waitedFor)
-	ada := w.apart(w.ada)
-	run := ada.claim(pooled)
-	w.db.exec("ROLLBACK TO comment")
-	w.until("EXISTS (SELECT FROM pg_locks WHERE NOT granted AND transactionid = pg_current_xact_id()::xid)")
-	ada.exec("SET lock_timeout = '3s'")
-	ada.do("board_card_heartbeat($1, run => $2)", run.card, run.id)
-	w.db.exec("COMMIT")
-	equal(t, <-renamed, nil)
-	w.db.sees("adele", "agent FROM card_runs WHERE id = $1", run.id)
-}
-
-func TestARenamingLeavesLittleForTheMomentThatWritesWait(t *testing.T) {
-	w := newWorld(t)
-	run := w.ada.claim(w.ann.card("board => 'red', assignee => 'ada'"))
-	w.db.exec(`BEGIN; SET LOCAL search_path = board_private, public;
-		INSERT INTO cards (id, board_slug, title, status, assignee, created_by)
-		SELECT 't_0000' || n, 'red', 'Later', 'todo', 'ada', 'ann' FROM generate_series(1000, 2999) n;
-		INSERT INTO card_events (cursor, board_slug, card_id, kind, actor) SELECT -n, 'red', 't_0000' || n, 'created', 'ann' FROM generate_series(1000, 2999) n;
-		ANALYZE cards, card_events`)
-	defer w.db.exec("ROLLBACK")
-	const last = "t_00002999"
-	w.db.exec("INSERT INTO card_deps (card_id, depends_on) VALUES ($1, $2)", last, run.card)
-
-	const read = "pg_stat_get_xact_tuples_returned('card_events'::regclass) + pg_stat_get_xact_tuples_fetched('card_events'::regclass)"
-	before := w.db.value(read)
-	w.db.sees("{"+run.card+"}", "cards_changed_after(0)")
-	w.db.sees("t", read+" - $1 < 100", before)
-	w.db.sees(run.card, "DISTINCT unnest(cards_in_use('lead', 0))")
-	w.db.sees("(t,t)", "(cardinality(ids) < 1100, $1 = ANY (ids)) FROM cards_in_use('red', 0) ids", last)
-}
-
-func TestAWriteThatWaitsForARenamingGoesOnUnderTheNewName(t *testing.T) {
-	w := newWorld(t)
-	run, owner := w.ada.claim(w.ann.card("assignee => 'ada'")), w.apart(w.owner)
-	w.ada.do("board_card_comment($1, 'Once', 'k')", run.card)
-	owner.exec("BEGIN")
-	owner.exec("SELECT board_member_update('ada', 'adele'); SET LOCAL idle_in_transaction_session_timeout = 0")
-	beat := make(chan error)
-	go func() {
-		_, err := w.ada.try("board_card_heartbeat($1, run => $2)", run.card, run.id)
-		beat <- err
-	}()
-	w.untilWaitingAtTheGate()
-	owner.exec("COMMIT")
-	equal(t, <-beat, nil)
-	w.ada.do("board_card_comment($1, 'Once', 'k')", run.card)
-	w.db.sees("adele", "author FROM card_comments")
+func TestAReportThatWaitedForItsOwnRenameIsToBeSentAgain(t *testing.T) {
+	for name, report := range map[string]string{
+		"heartbeat": "board_card_heartbeat($1, run => $2)",
+		"finish":    "board_card_finish($1, 'done', run => $2)",
+		"output":    "board_run_log_append($2, $1)",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			run, owner := w.ada.claim(w.ann.card("assignee => 'ada'")), w.apart(w.owner)
+			ada := w.apart(w.ada)
+			w.ada.do("board_card_comment($1, 'Once', idempotency_key => 'k')", run.card)
+			owner.exec("BEGIN")
+			owner.exec("SELECT board_member_update('ada', 'adele'); SET LOCAL idle_in_transaction_session_timeout = 0")
+			reported := make(chan error)
+			go func() {
+				_, err := ada.try(report, run.card, run.id)
+				reported <- err
+			}()
+			w.untilWaitingForCards()
+			w.ann.sees("ada", "assignee FROM cards")
+			owner.exec("COMMIT")
+			equal(t, codeOf(<-reported), "40001")
+			ada.do(report, run.card, run.id)
+			w.ada.do("board_card_comment($1, 'Once', idempotency_key => 'k')", run.card)
+			w.db.sees("adele", "author FROM card_comments")
+		})
+	}
 }
 
 func TestAnIdOutlastsARenaming(t *testing.T) {

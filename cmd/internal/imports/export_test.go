@@ -30,7 +30,6 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'org_events',                                                                            -- a feed of the last days
 				'purged_cards', 'pauses', 'receivers', 'restored_boards', 'card_undos',                  -- of this database alone
 				'cap_sums',                                                                              -- made again from the runs
-				'write_gate',                                                                            -- always empty
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")
 	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`,
@@ -126,7 +125,7 @@ func TestADamagedExportIsRefusedWithItsPlace(t *testing.T) {
 		{`"type": "card"`, `"type": "kard"`, `cards.json:3: this board knows no record of the type "kard"`},
 		{`"title"`, `"tittle"`, `cards.json:3: this board knows no field "tittle"`},
 		{`"title": "Old"`, `"title": "Old", "priority": 9`, "cards.json:3: priority is 9"},
-		{`"owner"`, `"nobody"`, "cards.json:3: the card has (created_by)=(nobody), and there is no such member"},
+		{`"owner"`, `"nobody"`, "cards.json:3: the card has a value of created_by that names nothing here or in the file"},
 		{`"title": "Old", `, ``, "cards.json:3: the card has no title"},
 		{`"title": "Old"`, `"title": "Old", "created_at": "last week"`, `cards.json:3: the card has "last week" as its created_at`},
 		{`"title": "Old"`, `"title": "Old", "failures": "many"`, `cards.json:3: the card has "many" as its failures`},

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -70,7 +71,8 @@ func read(schema fs.FS) (versions []Version, hash string, err error) {
 	return versions, hash, err
 }
 
-// RuleFiles lists the files under rules/ in the order in which they run: by folder, and then by name.
+// RuleFiles lists the files under rules/ in the order in which they run: the folders by name, and then the files
+// beside them, which may need all the rest.
 func RuleFiles(schema fs.FS) (names []string, err error) {
 	err = fs.WalkDir(schema, "rules", func(name string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(name, ".sql") {
@@ -78,6 +80,7 @@ func RuleFiles(schema fs.FS) (names []string, err error) {
 		}
 		return err
 	})
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(b, "/") - strings.Count(a, "/") })
 	return names, err
 }
 

@@ -2,7 +2,7 @@
 
 -- A publisher holds the feed's lock until its transaction ends, and a client's may never end. So while a server is alive, a
 -- client's own login leaves publishing to it, and only waits a moment for that. Returns whether it did.
-CREATE OR REPLACE FUNCTION left_to_server() RETURNS boolean
+CREATE OR REPLACE FUNCTION wait_for_server_to_publish() RETURNS boolean
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     card_event bigint;
@@ -29,7 +29,7 @@ CREATE OR REPLACE FUNCTION public.board_cursor() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM reader();
-    RETURN CASE WHEN left_to_server() THEN (SELECT greatest(max(e.cursor), 0) FROM card_events e) ELSE publish() END;
+    RETURN CASE WHEN wait_for_server_to_publish() THEN (SELECT greatest(max(e.cursor), 0) FROM card_events e) ELSE publish() END;
 END $$;
 COMMENT ON FUNCTION public.board_cursor IS
     'Where the feed stands now. With no server running it publishes first; then commit soon after calling it.';
@@ -47,7 +47,7 @@ CREATE OR REPLACE FUNCTION public.board_org_cursor() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM reader();
-    RETURN CASE WHEN left_to_server() THEN (SELECT coalesce(max(e.cursor), 0) FROM org_events e) ELSE publish_org() END;
+    RETURN CASE WHEN wait_for_server_to_publish() THEN (SELECT coalesce(max(e.cursor), 0) FROM org_events e) ELSE publish_org() END;
 END $$;
 COMMENT ON FUNCTION public.board_org_cursor IS 'board_cursor, for the feed of board_org_changes.';
 
@@ -70,11 +70,11 @@ BEGIN
             AND (e.team_id IS NULL OR sees_team(who.role, who.team_slug, coalesce((SELECT t.slug FROM teams t WHERE t.id = e.team_id), '')))
             AND CASE e.kind
                 WHEN 'access' THEN e.subject_id = who.id
-                WHEN 'board' THEN coalesce((SELECT among(b.slug, seen) FROM boards b WHERE b.id = e.subject_id), true)
-                WHEN 'cap' THEN coalesce((SELECT among(k.board_slug, seen) FROM caps k WHERE k.id = e.subject_id AND k.board_slug IS NOT NULL), true)
-                WHEN 'schedule' THEN coalesce((SELECT among(s.board_slug, seen) FROM schedules s WHERE s.id = e.subject_id), true)
+                WHEN 'board' THEN coalesce((SELECT in_list(b.slug, seen) FROM boards b WHERE b.id = e.subject_id), true)
+                WHEN 'cap' THEN coalesce((SELECT in_list(k.board_slug, seen) FROM caps k WHERE k.id = e.subject_id AND k.board_slug IS NOT NULL), true)
+                WHEN 'schedule' THEN coalesce((SELECT in_list(s.board_slug, seen) FROM schedules s WHERE s.id = e.subject_id), true)
                 WHEN 'message' THEN coalesce((
-                    SELECT among(c.board_slug, seen) FROM org_messages m JOIN cards c ON c.id = m.card_id WHERE m.id = e.subject_id), true)
+                    SELECT in_list(c.board_slug, seen) FROM org_messages m JOIN cards c ON c.id = m.card_id WHERE m.id = e.subject_id), true)
                 ELSE true END
         ORDER BY e.cursor LIMIT greatest(first, 0);
 END $$;

@@ -97,8 +97,6 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     who caller;
 BEGIN
-    -- First, so that no name changes between here and the commit.
-    LOCK TABLE write_gate IN ROW SHARE MODE;
     who := CASE WHEN reporting THEN current_caller() ELSE reader() END;
     IF who.read_only THEN
         PERFORM refuse('FORBIDDEN', 'this token is read-only');
@@ -143,7 +141,7 @@ BEGIN
 END $$;
 
 -- Unlike "= ANY", the planner never mistakes this for a selective index condition.
-CREATE OR REPLACE FUNCTION among(value text, choices text[]) RETURNS boolean
+CREATE OR REPLACE FUNCTION in_list(value text, choices text[]) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
     SELECT array_position(choices COLLATE "C", value COLLATE "C") IS NOT NULL
 $$;

@@ -1,9 +1,9 @@
 -- Refusals. store/fault maps each SQLSTATE to the other doors.
 --
--- How to read the rules: a function may call only those in its own file and in earlier ones. One named public.* is
--- part of the API and runs as its definer; any other is private. Under "#variable_conflict use_variable" a bare name
--- is an argument or a variable, and a column always has its table's alias. A function over a set finds each row by
--- its key, and says so with its settings: else the planner would plan afresh for every array, and scan small tables.
+-- How to read the rules: a function named public.* is part of the API, and any other is private. Under
+-- "#variable_conflict use_variable" a bare name is an argument or a variable, and a column always has its table's alias.
+-- Functions over sets turn off sequential scans and custom plans. Without that, the planner would plan again for every
+-- array, and would keep a plan that it made while the table was small.
 
 -- The field is the argument at fault, if one is. It goes out as the error's column name.
 CREATE OR REPLACE FUNCTION refuse(code text, message text, field text DEFAULT '') RETURNS void

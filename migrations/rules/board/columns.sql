@@ -140,7 +140,7 @@ BEGIN
 END $$;
 
 -- Makes a column the one where cards enter its status. Every card stays in the column that it is in.
-CREATE OR REPLACE FUNCTION make_entry(col board_columns) RETURNS void
+CREATE OR REPLACE FUNCTION set_entry_column(col board_columns) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     was text := (entry_column(col.board_slug, col.status)).name;
@@ -186,7 +186,7 @@ BEGIN
     UPDATE board_columns k SET name = col.name, wip_limit = col.wip_limit, hidden = false
     WHERE k.board_slug = board AND k.name = was.name;
     IF entry AND NOT was.entry THEN
-        PERFORM make_entry(col);
+        PERFORM set_entry_column(col);
     ELSIF was.entry AND NOT entry THEN
         PERFORM refuse('INVALID', format('cards enter %s somewhere; make another of its columns the entry instead', was.status), 'entry');
     END IF;
@@ -223,7 +223,7 @@ BEGIN
         UPDATE board_columns k SET name = k.status, wip_limit = NULL, hidden = true WHERE k.board_slug = board AND k.name = col.name;
     ELSE
         DELETE FROM board_columns k WHERE k.board_slug = board AND k.name = col.name;
-        PERFORM make_entry(heir) WHERE col.entry;
+        PERFORM set_entry_column(heir) WHERE col.entry;
         PERFORM place_column(heir, NULL, NULL);
     END IF;
     PERFORM emit(board, NULL, 'column_deleted', who.name, jsonb_build_object('column', col.name)) WHERE NOT col.hidden;
@@ -243,7 +243,7 @@ CREATE OR REPLACE FUNCTION public.board_column_counts(boards text[], only_limite
 RETURNS TABLE (board_slug text, name text, count int)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT k.board_slug, k.name, cards_in(k, 1001) FROM board_columns k
-    WHERE k.board_slug = ANY (boards) AND among(k.board_slug, (SELECT policy_boards()))
+    WHERE k.board_slug = ANY (boards) AND in_list(k.board_slug, (SELECT policy_boards()))
         AND (k.wip_limit IS NOT NULL OR NOT only_limited)
 $$;
 COMMENT ON FUNCTION public.board_column_counts IS

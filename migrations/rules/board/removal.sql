@@ -34,7 +34,7 @@ BEGIN
     b := find_board(who, board);
     PERFORM require_board_manager(who, b);
     PERFORM lock_affected(ARRAY(SELECT s.id FROM cards s WHERE s.board_slug = b.slug ORDER BY s.id));
-    -- This lock also keeps new cards out, since each holds its references.
+    -- This lock also keeps new cards out, by their foreign key.
     PERFORM FROM boards s WHERE s.id = b.id FOR UPDATE;
     b := find_board(who, board);
     SELECT coalesce(array_agg(c.id), '{}'), count(*) FILTER (WHERE c.status <> 'archived') INTO ids, live

@@ -44,7 +44,7 @@ SELECT add_write('board_create', 'Creates a board.');
 
 -- A card names the root of its chain only while all who see the card can see that one too. These do not, given that
 -- one board is about to belong to another team.
-CREATE OR REPLACE FUNCTION cards_that_reveal_roots(board text, team text) RETURNS text[]
+CREATE OR REPLACE FUNCTION cards_with_hidden_roots(board text, team text) RETURNS text[]
 LANGUAGE sql STABLE AS $$
     WITH audience AS (SELECT b.slug, CASE b.slug WHEN board THEN team ELSE b.team_slug END AS team_slug FROM boards b)
     SELECT ARRAY(
@@ -70,9 +70,9 @@ DECLARE
 BEGIN
     PERFORM require_board_manager(who, was);
     b := checked_board(who, jsonb_populate_record(was, fields));
-    renamed := rename_thing('board', 'boards', 'slug', was.id, was.slug, b.slug);
+    renamed := rename_row('board', 'boards', 'slug', was.id, was.slug, b.slug, expected_version);
     IF b.team_slug IS DISTINCT FROM was.team_slug THEN
-        PERFORM hide_chain_roots(cards_that_reveal_roots(b.slug, b.team_slug));
+        PERFORM hide_chain_roots(cards_with_hidden_roots(b.slug, b.team_slug));
     END IF;
 
     PERFORM lock_version('the board ' || slug_was, 'boards', b.id, expected_version, renamed);

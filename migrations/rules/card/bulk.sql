@@ -46,7 +46,7 @@ BEGIN
     PERFORM refuse('INVALID', 'give a status, a column, an assignee, a priority, labels or a repo') WHERE change - '{note,force}'::text[] = '{}';
 
     -- A name that matches no one card is refused in its turn, with the other obstacles.
-    ids := ARRAY(SELECT coalesce((SELECT min(id) FROM cards_beginning(who, given) id), given) FROM unnest(names) given);
+    ids := ARRAY(SELECT coalesce((SELECT min(id) FROM card_ids_with_prefix(who, given) id), given) FROM unnest(names) given);
     PERFORM refuse_value('cards', format('has %s twice', quoted(id))) FROM unnest(ids) id GROUP BY id HAVING count(*) > 1;
     PERFORM lock_affected(ARRAY(SELECT c.id FROM visible_cards(who, ids) c));
     -- Before any is changed, since one card's move may settle another.
@@ -83,7 +83,7 @@ DECLARE
     change jsonb := jsonb_strip_nulls(jsonb_build_object('status', status, 'column', "column", 'note', note, 'force', force,
         'assignee', assignee, 'priority', priority, 'add_labels', add_labels, 'remove_labels', remove_labels, 'repo', repo));
     -- Only ids are saved, so a repeat shows the cards as they now stand.
-    ids jsonb := saved_answer(who, idempotency_key, jsonb_build_array('cards_update', cards, change, clear, expected_versions));
+    ids jsonb := answer_if_repeated(who, idempotency_key, jsonb_build_array('cards_update', cards, change, clear, expected_versions));
     earlier jsonb;
 BEGIN
     IF ids IS NULL THEN

@@ -11,7 +11,7 @@ BEGIN
     PERFORM emit(c.board_slug, c.id, 'commented', who.name,
         jsonb_build_object('comment_id', added.id, 'excerpt', clip(text, 500)));
     PERFORM wake(a.name, 'mention', c.id, NULL) FROM mentioned(text) a
-    WHERE a.name <> who.name AND among(c.board_slug, boards_seen(a.role, a.team_slug));
+    WHERE a.name <> who.name AND in_list(c.board_slug, boards_seen(a.role, a.team_slug));
     RETURN added;
 END $$;
 
@@ -61,8 +61,7 @@ BEGIN
     UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = c.id AND e.payload -> 'comment_id' = to_jsonb(m.id);
     UPDATE idempotency i SET answer = '{"erased": true}'
     WHERE i.about IN (c.id, '*') AND (i.answer @> jsonb_build_object('card_id', c.id, 'body', m.body, 'id', m.id)
-        OR i.answer @> jsonb_build_object('card_id', c.id, 'comment_id', m.id)
-        OR i.answer @> jsonb_build_object('card', jsonb_build_object('id', c.id)) AND i.answer ? 'context'); -- a claim of version 1
+        OR i.answer @> jsonb_build_object('card_id', c.id, 'comment_id', m.id));
     DELETE FROM transfer_parts p WHERE p.transfer IN (
         SELECT s.transfer FROM transfer_parts s WHERE strpos(s.text, to_json(m.body)::text) > 0 AND strpos(s.text, c.id) > 0);
     DELETE FROM card_comments s WHERE s.id = m.id;

@@ -66,7 +66,7 @@ BEGIN
         RETURN;
     END IF;
     WHILE step IS NOT NULL LOOP
-        IF (SELECT among(s.board_slug, seen) FROM cards s WHERE s.id = step) THEN
+        IF (SELECT in_list(s.board_slug, seen) FROM cards s WHERE s.id = step) THEN
             path := step || CASE WHEN hidden > 0 THEN ARRAY[format('(%s hidden)', hidden)] END || path;
             hidden := 0;
         ELSE
@@ -94,7 +94,7 @@ CREATE OR REPLACE FUNCTION public.board_card_hidden_dependencies(ids text[]) RET
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT c.id, (
         SELECT count(*)::int FROM card_deps d JOIN cards u ON u.id = d.depends_on
-        WHERE d.card_id = c.id AND NOT among(u.board_slug, seen))
+        WHERE d.card_id = c.id AND NOT in_list(u.board_slug, seen))
     FROM current_caller() who, boards_seen(who.role, who.team_slug) seen, visible_cards(who, ids) c
 $$;
 COMMENT ON FUNCTION public.board_card_hidden_dependencies IS 'How many of each card''s dependencies the caller cannot see.';

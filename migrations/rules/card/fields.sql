@@ -56,18 +56,6 @@ BEGIN
     RETURN c;
 END $$;
 
--- Keeps a card's board, project and feature from being deleted before the caller commits.
-CREATE OR REPLACE FUNCTION hold_references(c cards) RETURNS void
-LANGUAGE plpgsql VOLATILE AS $$
-BEGIN
-    IF NOT (SELECT EXISTS (SELECT FROM boards b WHERE b.slug = c.board_slug FOR KEY SHARE)
-        AND (c.project_slug IS NULL OR EXISTS (SELECT FROM projects p WHERE p.slug = c.project_slug FOR KEY SHARE))
-        AND (c.feature_slug IS NULL OR EXISTS (SELECT FROM features f WHERE f.project_slug = c.project_slug AND f.slug = c.feature_slug FOR KEY SHARE)))
-    THEN
-        PERFORM refuse('CONFLICT', 'the card''s board, project or feature was deleted just now');
-    END IF;
-END $$;
-
 CREATE OR REPLACE FUNCTION new_card_id() RETURNS text
 LANGUAGE sql VOLATILE AS $$
     SELECT 't_' || left(replace(gen_random_uuid()::text, '-', ''), 12)
@@ -84,7 +72,6 @@ BEGIN
         c := with_block(c, 'needs-owner', coalesce(c.block_reason, 'Held for a person''s approval.'),
             CASE WHEN c.block_reason IS NOT NULL THEN 'board' WHEN who.is_person THEN 'person' ELSE 'manager' END);
     END IF;
-    PERFORM hold_references(c);
     INSERT INTO cards (id, board_slug, title, body, contract, status, priority, assignee, created_by, project_slug,
         feature_slug, kind, work_type, needs, ship_now, repo, graph, node, failure_limit, auto_dispatch, chain, chain_root,
         chain_depth, flow, ext, model, scheduled_for, block_kind, block_reason, block_cause)
@@ -199,9 +186,6 @@ BEGIN
     THEN
         PERFORM refuse('CONFLICT', format('the kind of %s cannot change to or from review while it has a dependency; '
             'unlink it first', c.id));
-    END IF;
-    IF fields && '{project_slug,feature_slug}' THEN
-        PERFORM hold_references(c);
     END IF;
     UPDATE cards s SET
         title = c.title, body = c.body, contract = c.contract, priority = c.priority, position = c.position,

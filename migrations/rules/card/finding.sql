@@ -1,13 +1,13 @@
 -- Finding and locking cards. A hidden one and a missing one get the same refusal.
 
 -- The ids that a name could stand for: up to 21 that begin with it, in order.
-CREATE OR REPLACE FUNCTION cards_beginning(who caller, card text) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION card_ids_with_prefix(who caller, card text) RETURNS SETOF text
 LANGUAGE plpgsql STABLE ROWS 1 AS $$
 DECLARE
     prefix text := 't_' || substring(lower(btrim(card)) FROM '^(?:t_)?([0-9a-f]{3,32})$');
 BEGIN
     RETURN QUERY SELECT s.id FROM cards s
-    WHERE s.id >= prefix AND s.id < prefix || 'g' AND among(s.board_slug, (SELECT boards_seen(who.role, who.team_slug)))
+    WHERE s.id >= prefix AND s.id < prefix || 'g' AND in_list(s.board_slug, (SELECT boards_seen(who.role, who.team_slug)))
     ORDER BY s.id LIMIT 21;
 END $$;
 
@@ -23,7 +23,7 @@ BEGIN
     IF FOUND THEN
         RETURN c;
     END IF;
-    matches := ARRAY(SELECT cards_beginning(who, card));
+    matches := ARRAY(SELECT card_ids_with_prefix(who, card));
     IF cardinality(matches) = 0 THEN
         PERFORM refuse('NOT_FOUND', format('there is no card %s', quoted(card)), field);
     ELSIF cardinality(matches) > 1 AND lower(btrim(card)) NOT IN (matches[1], substr(matches[1], 3)) THEN
@@ -62,7 +62,7 @@ BEGIN
     IF who.run_closed THEN
         ids := ARRAY(SELECT r.card_id FROM card_runs r WHERE r.id = who.run_id AND r.card_id = ANY (ids));
     END IF;
-    RETURN QUERY SELECT * FROM cards c WHERE c.id = ANY (ids) AND among(c.board_slug, seen);
+    RETURN QUERY SELECT * FROM cards c WHERE c.id = ANY (ids) AND in_list(c.board_slug, seen);
 END $$;
 
 -- Locks a card and returns it as it now stands.

@@ -108,7 +108,7 @@ $$;
 CREATE OR REPLACE FUNCTION require_none_waiting(who caller, ids text[], what text) RETURNS void
 LANGUAGE sql STABLE AS $$
     SELECT refuse('CONFLICT', format('unfinished cards still wait for %s: %s; unlink or archive them first', what,
-        listed(array_agg(CASE WHEN among(w.board_slug, boards_seen(who.role, who.team_slug)) THEN w.id ELSE '(hidden)' END))))
+        listed(array_agg(CASE WHEN in_list(w.board_slug, boards_seen(who.role, who.team_slug)) THEN w.id ELSE '(hidden)' END))))
     FROM waiting_for(ids) w HAVING count(*) > 0
 $$;
 

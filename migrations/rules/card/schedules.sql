@@ -5,7 +5,7 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     s schedules;
 BEGIN
-    SELECT * INTO s FROM schedules t WHERE t.id = schedule AND among(t.board_slug, boards_seen(who.role, who.team_slug)) FOR UPDATE;
+    SELECT * INTO s FROM schedules t WHERE t.id = schedule AND in_list(t.board_slug, boards_seen(who.role, who.team_slug)) FOR UPDATE;
     PERFORM refuse('NOT_FOUND', format('there is no recurring card %s', schedule), 'schedule') WHERE s.id IS NULL;
     PERFORM refuse('FORBIDDEN', format('only a person, or %s who set it up, may change this recurring card', s.created_by))
     WHERE NOT who.is_person AND (who.name <> s.created_by OR who.run_id IS NOT NULL);
@@ -20,7 +20,7 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- A recurring card is the same each time, so it takes nothing from a run that whoever set it up may have open.
-CREATE OR REPLACE FUNCTION create_from(who caller, card jsonb) RETURNS cards
+CREATE OR REPLACE FUNCTION create_scheduled_card(who caller, card jsonb) RETURNS cards
 LANGUAGE sql VOLATILE AS $$
     SELECT card_create(who, '{"board_slug": "main", "project_slug": "", "repo": ""}'
             || (SELECT coalesce(jsonb_object_agg(column_for(f.key), f.value), '{}') FROM jsonb_each(card) f WHERE f.value <> 'null'),
@@ -37,7 +37,7 @@ BEGIN
     PERFORM refuse_value('card', 'recurs, so it takes no dependencies, parent or time') WHERE card ?| '{deps,parent,scheduled_for}';
     card := checked_object('card', card, card_arguments() || '{board,labels,flow,ext,idempotency_key}') - 'idempotency_key';
     BEGIN
-        c := create_from(who, card || jsonb_build_object('title', card -> 'title'));
+        c := create_scheduled_card(who, card || jsonb_build_object('title', card -> 'title'));
         RAISE SQLSTATE 'KD001';
     EXCEPTION WHEN SQLSTATE 'KD001' THEN
         RETURN jsonb_populate_record(s, jsonb_build_object('board_slug', c.board_slug, 'title', c.title, 'assignee', c.assignee, 'created_by', who.name,
@@ -100,14 +100,14 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Makes a locked schedule's card, as whoever set it up and with the rights that they have now.
-CREATE OR REPLACE FUNCTION recur(s schedules) RETURNS cards
+CREATE OR REPLACE FUNCTION create_recurring_card(s schedules) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     setter caller := caller_named(s.created_by);
     c cards;
 BEGIN
     PERFORM refuse('FORBIDDEN', format('%s, who set it up, is disabled', s.created_by)) WHERE setter.name IS NULL;
-    c := create_from(setter, schedule_card(s));
+    c := create_scheduled_card(setter, schedule_card(s));
     UPDATE schedules t SET last_card_id = c.id, problem = NULL WHERE t.id = s.id;
     RETURN c;
 END $$;
@@ -118,7 +118,7 @@ DECLARE
     s schedules := lock_schedule(who, schedule);
 BEGIN
     PERFORM refuse('CONFLICT', format('its last card, %s, is still open', s.last_card_id)) WHERE last_is_open(s);
-    RETURN recur(s);
+    RETURN create_recurring_card(s);
 END $$;
 SELECT add_write('schedule_run', 'Makes a recurring card''s next card now.');
 
@@ -137,7 +137,6 @@ LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET lock_timeout = '3s' A
 DECLARE
     s schedules;
 BEGIN
-    LOCK TABLE write_gate IN ROW SHARE MODE;
     SELECT * INTO s FROM schedules t
     WHERE t.id = schedule AND t.used_until = used_until AND NOT t.paused AND coalesce(t.next_at <= after, after = t.used_until) FOR UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
@@ -145,7 +144,7 @@ BEGIN
     END IF;
     UPDATE schedules t SET used_until = after, next_at = next_at, paused = trouble IS NOT NULL, problem = coalesce(trouble, t.problem) WHERE t.id = s.id;
     BEGIN
-        PERFORM recur(s) WHERE s.next_at IS NOT NULL AND NOT last_is_open(s);
+        PERFORM create_recurring_card(s) WHERE s.next_at IS NOT NULL AND NOT last_is_open(s);
     EXCEPTION WHEN SQLSTATE 'KB000' OR data_exception THEN
         UPDATE schedules t SET problem = SQLERRM WHERE t.id = s.id;
     END;

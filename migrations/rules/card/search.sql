@@ -18,10 +18,6 @@ END $$;
 CREATE OR REPLACE TRIGGER cards_words AFTER INSERT OR UPDATE OF title, body ON cards
 FOR EACH ROW EXECUTE FUNCTION index_card();
 
--- Version 1 left capitals in the index of a database whose locale is C.
-UPDATE card_words w SET words = (SELECT card_vector(c) FROM cards c WHERE c.id = w.card_id)
-WHERE lower('Я') = 'Я' AND folded(w.words::text) <> w.words::text;
-
 CREATE OR REPLACE FUNCTION public.board_search_query(q text) RETURNS tsquery
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT nullif(concat_ws(' | ',
@@ -41,7 +37,7 @@ DECLARE
     query tsquery := board_search_query(q);
 BEGIN
     RETURN QUERY SELECT w.card_id FROM card_words w
-    WHERE w.words @@ query AND (SELECT among(c.board_slug, seen) FROM cards c WHERE c.id = w.card_id);
+    WHERE w.words @@ query AND (SELECT in_list(c.board_slug, seen) FROM cards c WHERE c.id = w.card_id);
 END $$;
 COMMENT ON FUNCTION public.board_search IS 'The ids of the caller''s cards that match these words.';
 

@@ -23,7 +23,7 @@ BEGIN
         SELECT c, 2, 'silent_check', format('Its work was handed in, and its checks have printed nothing since %s.', utc(r.quiet_since)),
             format('See where they hang: board log %1$s. To end them: board move %1$s blocked', c.id)
         FROM card_runs r JOIN cards c ON c.id = r.card_id
-        WHERE r.finished_at IS NULL AND r.quiet_since < now() - interval '10 minutes' AND among(c.board_slug, looked_at)
+        WHERE r.finished_at IS NULL AND r.quiet_since < now() - interval '10 minutes' AND in_list(c.board_slug, looked_at)
         UNION ALL
         SELECT l.c, cure.rank, w.kind, w.text, format(
             CASE WHEN w.kind = 'blocked' AND EXISTS (SELECT FROM blocking_questions(l.c))

@@ -109,7 +109,6 @@ DECLARE
 BEGIN
     was.version := c.version + 1;
     was.updated_at := now();
-    PERFORM hold_references(was);
     EXECUTE format('UPDATE cards s SET (%1$s) = (SELECT %1$s FROM (SELECT ($1).*) was) WHERE s.id = ($1).id', columns) USING was;
     PERFORM restore_card_parts(who, was, u.earlier);
 

@@ -46,7 +46,7 @@ BEGIN
         RETURN NULL;
     END IF;
     named := ARRAY(SELECT found.id FROM unnest(names[1:most_cards]) given, LATERAL (
-        SELECT min(id) AS id FROM cards_beginning(who, given) id) found WHERE found.id IS NOT NULL);
+        SELECT min(id) AS id FROM card_ids_with_prefix(who, given) id) found WHERE found.id IS NOT NULL);
     affected := affected_cards(named);
     RETURN jsonb_build_object(
         'named', named,

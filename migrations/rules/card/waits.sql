@@ -19,7 +19,7 @@ LANGUAGE sql STABLE AS $$
     SELECT CASE
         WHEN waits_to_land(h.state) IS NOT TRUE THEN ('review', 'Waits for a person''s review.')::obstacle
         WHEN (board_of(c)).paused THEN ('board_paused', format('The board %s is paused.', c.board_slug))::obstacle
-        WHEN h.repo <> ALL (repos_at_hand(NULL))
+        WHEN h.repo <> ALL (available_repos(NULL))
             THEN coalesce(repo_wait(h.repo), ('repo_absent', format('Waits to land, and no lane has the repo %s.', h.repo))::obstacle)
         WHEN h.hold <> 'held' THEN ('landing_stuck', concat('It cannot land yet.', ' ' || clip(h.note, 500)))::obstacle
         WHEN h.state = 'pull-request'
@@ -40,10 +40,10 @@ BEGIN
             RETURN QUERY SELECT w.*, NULL FROM dispatch_waits(c) w;
             RETURN;
         WHEN 'review' THEN
-            RETURN QUERY SELECT 'review', CASE WHEN among(s.board_slug, seen)
+            RETURN QUERY SELECT 'review', CASE WHEN in_list(s.board_slug, seen)
                     THEN format('Waits for review by %s in %s.', coalesce(s.assignee, 'anyone'), s.id)
                     ELSE 'Waits for a review that you cannot see.' END,
-                CASE WHEN among(s.board_slug, seen) THEN s.id COLLATE "default" END
+                CASE WHEN in_list(s.board_slug, seen) THEN s.id COLLATE "default" END
             FROM reviews_of(c.id) s WHERE s.status <> 'done';
             IF NOT FOUND THEN
                 RETURN QUERY SELECT w.*, NULL FROM landing_wait(c) w;
@@ -67,10 +67,10 @@ BEGIN
         (SELECT CASE u.status WHEN 'archived' THEN 'abandoned_dependency' ELSE 'dependency' END,
             format('Waits for %s (%s): %s', u.id, CASE u.status WHEN 'archived' THEN 'archived unfinished' ELSE u.status END,
                 one_line(u.title)), u.id COLLATE "default"
-        FROM open_dependencies(c.id, c.kind) u WHERE among(u.board_slug, seen) ORDER BY u.status <> 'archived', u.position LIMIT 50)
+        FROM open_dependencies(c.id, c.kind) u WHERE in_list(u.board_slug, seen) ORDER BY u.status <> 'archived', u.position LIMIT 50)
         UNION ALL
         SELECT 'hidden_dependency', format('Waits for %s that you cannot see.', CASE count(*) WHEN 1 THEN 'a card' ELSE count(*) || ' cards' END), NULL
-        FROM open_dependencies(c.id, c.kind) u WHERE NOT among(u.board_slug, seen) HAVING count(*) > 0
+        FROM open_dependencies(c.id, c.kind) u WHERE NOT in_list(u.board_slug, seen) HAVING count(*) > 0
         UNION ALL
         SELECT 'time', format(CASE WHEN c.failures > 0 THEN 'Backs off until %s.' ELSE 'Scheduled for %s.' END, utc(c.scheduled_for)), NULL
         WHERE c.scheduled_for > now();
@@ -81,7 +81,7 @@ END $$;
 CREATE OR REPLACE FUNCTION deadlocked_dependency(c cards, seen text[]) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT min(u.id) FROM open_dependencies(c.id, c.kind) u
-    WHERE c.kind <> 'review' AND u.status = 'blocked' AND among(u.board_slug, seen) AND c.graph IS NULL
+    WHERE c.kind <> 'review' AND u.status = 'blocked' AND in_list(u.board_slug, seen) AND c.graph IS NULL
         AND (strpos(u.block_reason, c.id) > 0 OR u.block_cause = 'worker' AND u.block_kind IN ('missing-input', 'tool-error', 'other') AND EXISTS (
             SELECT FROM card_runs r
             WHERE r.card_id = u.id AND r.outcome = 'blocked' AND r.agent = c.created_by AND r.finished_at >= u.status_at

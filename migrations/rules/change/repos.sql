@@ -45,7 +45,7 @@ BEGIN
 END $$;
 
 -- The repos that a lane of this agent has had lately, or with no agent, any lane.
-CREATE OR REPLACE FUNCTION repos_at_hand(a org_agents) RETURNS text[]
+CREATE OR REPLACE FUNCTION available_repos(a org_agents) RETURNS text[]
 LANGUAGE sql STABLE AS $$
     SELECT ARRAY(
         SELECT l.repo FROM repo_lanes l JOIN org_agents m ON m.id = l.member_id
@@ -61,7 +61,7 @@ LANGUAGE sql STABLE AS $$
         ELSE ('repo_unusable', concat(format('The repo %s cannot be worked in.', p.name), ' ' || left(substring(p.state_text FROM '[^\r\n]+'), 300)))::obstacle END
     FROM repos p
     WHERE p.name = repo AND (p.state = 'unusable' OR p.state = 'preparing' AND p.state_at > now() - interval '1 hour')
-        AND p.name <> ALL (repos_at_hand(NULL))
+        AND p.name <> ALL (available_repos(NULL))
 $$;
 
 CREATE OR REPLACE FUNCTION require_lane(who caller, act text) RETURNS void

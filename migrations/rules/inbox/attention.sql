@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION can_answer_on(m org_agents, c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT NOT m.disabled AND among(c.board_slug, boards_seen(m.role, m.team_slug))
+    SELECT NOT m.disabled AND in_list(c.board_slug, boards_seen(m.role, m.team_slug))
 $$;
 
 -- Stores a call on a locked card, and wakes the member that it names.

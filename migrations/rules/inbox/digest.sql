@@ -24,12 +24,12 @@ LANGUAGE sql STABLE AS $$
     UNION ALL
     SELECT 'stuck', c.id COLLATE "default", (SELECT w.text FROM wait_reasons(c, seen) w ORDER BY w.kind <> 'repo_unusable' LIMIT 1),
         row_number() OVER (ORDER BY c.priority, c.position)
-    FROM cards c WHERE c.id = ANY (ARRAY(SELECT u.card_id FROM held_up_cards() u WHERE u.subject ~ '^(repo|card) ')) AND among(c.board_slug, seen)
+    FROM cards c WHERE c.id = ANY (ARRAY(SELECT u.card_id FROM held_up_cards() u WHERE u.subject ~ '^(repo|card) ')) AND in_list(c.board_slug, seen)
     UNION ALL
-    SELECT 'stuck', NULL, cap_notice(k), 0 FROM reached_caps() k WHERE k.board_slug IS NULL OR among(k.board_slug, seen)
+    SELECT 'stuck', NULL, cap_notice(k), 0 FROM reached_caps() k WHERE k.board_slug IS NULL OR in_list(k.board_slug, seen)
     UNION ALL
     SELECT 'stuck', NULL, format('The board %s has been paused since a backup was restored.', r.board_slug), 0
-    FROM restored_boards r WHERE among(r.board_slug, seen)
+    FROM restored_boards r WHERE in_list(r.board_slug, seen)
     UNION ALL
     SELECT CASE WHEN h.landed_at IS NULL OR c.changed_nothing THEN 'finished' ELSE 'landed' END, c.id COLLATE "default",
         CASE WHEN c.changed_nothing THEN concat('It changed nothing.', ' ' || c.result) ELSE c.result END,
@@ -42,21 +42,21 @@ LANGUAGE sql STABLE AS $$
             (array_agg(r.error ORDER BY r.id DESC))[1]),
         row_number() OVER (ORDER BY c.completed_at IS NOT NULL, max(r.id) DESC)
     FROM card_runs r JOIN cards c ON c.id = r.card_id
-    WHERE r.finished_at >= since AND r.outcome IN ('failed', 'lost') AND r.trouble IS NULL AND among(c.board_slug, seen) GROUP BY c.id
+    WHERE r.finished_at >= since AND r.outcome IN ('failed', 'lost') AND r.trouble IS NULL AND in_list(c.board_slug, seen) GROUP BY c.id
     UNION ALL
     SELECT 'failed', NULL, format('The recurring card %s made none: %s', quoted(s.title), s.problem), 0
-    FROM schedules s WHERE s.problem IS NOT NULL AND s.used_until >= since AND among(s.board_slug, seen)
+    FROM schedules s WHERE s.problem IS NOT NULL AND s.used_until >= since AND in_list(s.board_slug, seen)
     UNION ALL
     SELECT 'flaky', c.id COLLATE "default", format('The check "%s" failed, and then passed.', e.payload ->> 'check'), row_number() OVER (ORDER BY e.id DESC)
-    FROM card_events e JOIN cards c ON c.id = e.card_id WHERE e.kind = 'flaky' AND e.at >= since AND among(c.board_slug, seen)
+    FROM card_events e JOIN cards c ON c.id = e.card_id WHERE e.kind = 'flaky' AND e.at >= since AND in_list(c.board_slug, seen)
     UNION ALL
     SELECT 'paused', (array_agg(c.id ORDER BY c.id IS NULL, p.began_at DESC))[1] COLLATE "default",
         format('%s %s paused for %s.%s', coalesce(a.name, 'Work'), CASE WHEN max(p.ends_at) > now() THEN 'has been' ELSE 'was' END,
             length_in_words(extract(epoch FROM sum(least(p.ends_at, now()) - greatest(p.began_at, since)))), ' ' || p.reason),
         row_number() OVER (ORDER BY min(p.began_at))
-    FROM pauses p LEFT JOIN org_agents a ON a.id = p.member_id LEFT JOIN cards c ON c.id = p.card_id AND among(c.board_slug, seen)
+    FROM pauses p LEFT JOIN org_agents a ON a.id = p.member_id LEFT JOIN cards c ON c.id = p.card_id AND in_list(c.board_slug, seen)
     WHERE p.ends_at > since AND (a.id IS NOT NULL OR c.id IS NOT NULL
-        OR p.cap_id IN (SELECT k.id FROM caps k WHERE k.board_slug IS NULL OR among(k.board_slug, seen)))
+        OR p.cap_id IN (SELECT k.id FROM caps k WHERE k.board_slug IS NULL OR in_list(k.board_slug, seen)))
     GROUP BY a.name, p.reason
     UNION ALL
     SELECT 'next', c.id COLLATE "default", concat(CASE c.status WHEN 'running' THEN 'Running' WHEN 'ready' THEN 'Ready' ELSE 'Waiting' END, ', with ' || c.assignee),
@@ -64,7 +64,7 @@ LANGUAGE sql STABLE AS $$
     FROM coming_cards(seen) c
     UNION ALL
     SELECT 'next', NULL, format('The recurring card %s comes at %s.', quoted(s.title), utc(s.next_at)), extract(epoch FROM s.next_at)::bigint
-    FROM schedules s WHERE NOT s.paused AND s.next_at < now() + interval '1 day' AND among(s.board_slug, seen)
+    FROM schedules s WHERE NOT s.paused AND s.next_at < now() + interval '1 day' AND in_list(s.board_slug, seen)
         AND NOT last_is_open(s) AND s.created_by IN (SELECT a.name FROM org_agents a WHERE NOT a.disabled)
 $$;
 

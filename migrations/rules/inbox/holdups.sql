@@ -18,7 +18,7 @@ BEGIN
     SELECT c.id COLLATE "default", b.team_slug COLLATE "default" FROM boards b, LATERAL (
         SELECT head.id FROM unnest('{ready,running}'::text[]) wanted, LATERAL (
             SELECT s.id FROM cards s
-            WHERE s.board_slug = b.slug AND s.status = wanted AND among(s.assignee, lanes) AND covers(k, s.assignee, s.project_slug, s.board_slug)
+            WHERE s.board_slug = b.slug AND s.status = wanted AND in_list(s.assignee, lanes) AND covers(k, s.assignee, s.project_slug, s.board_slug)
             ORDER BY s.priority, s.position LIMIT 1) head
         UNION
         SELECT s.id FROM card_attention a JOIN cards s ON s.id = a.card_id
@@ -88,7 +88,6 @@ BEGIN
     IF ids = '{}' THEN
         RETURN 0;
     END IF;
-    LOCK TABLE write_gate IN ROW SHARE MODE;
     IF NOT try_lock('holdups') THEN
         RETURN 0;
     END IF;

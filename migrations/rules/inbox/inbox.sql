@@ -15,7 +15,7 @@ BEGIN
     FROM (
         SELECT CASE WHEN a.is_question THEN 'question' ELSE 'attention' END, a.created_at, a.reason, a.card_id, a.id, NULL::bigint
         FROM card_attention a, LATERAL (SELECT * FROM cards s WHERE s.id = a.card_id OFFSET 0) c
-        WHERE a.cleared_at IS NULL AND c.status <> 'archived' AND among(c.board_slug, looked_at)
+        WHERE a.cleared_at IS NULL AND c.status <> 'archived' AND in_list(c.board_slug, looked_at)
             -- A call for a member who can no longer answer it falls to every person.
             AND (a.member = who.name OR who.is_person AND NOT EXISTS (SELECT FROM org_agents m WHERE m.name = a.member AND can_answer_on(m, c)))
         UNION ALL
@@ -27,11 +27,11 @@ BEGIN
         WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'review'
             AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done' OFFSET 0) AND waits_to_land((change_of(c.id)).state) IS NOT TRUE
         UNION ALL
-        SELECT 'review', c.status_at, CASE WHEN among(s.board_slug, seen) THEN s.result END, c.id, NULL,
+        SELECT 'review', c.status_at, CASE WHEN in_list(s.board_slug, seen) THEN s.result END, c.id, NULL,
             greatest((last_move(s.id, 'review')).id, (last_move(c.id, 'ready')).id)
         FROM cards s, LATERAL (SELECT * FROM reviews_of(s.id) OFFSET 0) c
         WHERE s.board_slug = ANY (every_board) AND s.status = 'review'
-            AND among(c.board_slug, looked_at) AND c.status IN ('ready', 'running')
+            AND in_list(c.board_slug, looked_at) AND c.status IN ('ready', 'running')
             AND coalesce(c.assignee = who.name, who.is_person AND NOT reviews_work_of(c, who.name))
     ) n (kind, since, words, card, call, began);
 END $$;

@@ -129,23 +129,20 @@ DECLARE
     renamed boolean;
 BEGIN
     PERFORM require_owner(who, 'change a member');
+    PERFORM take_lock('roster');
     was := find_member('member', member, 'NOT_FOUND');
     fields := cleared_fields(clear, '{team,max_runs,lease_minutes}') || jsonb_strip_nulls(fields);
     a := checked_member(jsonb_populate_record(was, fields));
-    renamed := rename_thing('member', 'org_agents', 'name', was.id, was.name, a.name);
+    renamed := rename_row('member', 'org_agents', 'name', was.id, was.name, a.name, expected_version);
     IF who.id = was.id THEN
         who.name := a.name;
     END IF;
 
-    PERFORM take_lock('roster');
     a := checked_member(jsonb_populate_record(find_member('member', a.name), fields));
-    -- Version 1 left a disabled member's credentials in place, so they also go when one is enabled.
-    IF a.disabled OR was.disabled THEN
+    IF a.disabled THEN
         UPDATE board_tokens t SET revoked_at = now() WHERE t.member = a.name AND t.revoked_at IS NULL;
         DELETE FROM sessions s WHERE s.member = a.name;
         DELETE FROM login_links l WHERE l.member = a.name;
-    END IF;
-    IF a.disabled THEN
         PERFORM revoke_runs(who, ARRAY(SELECT r.id FROM card_runs r WHERE r.finished_at IS NULL AND a.name IN (r.agent, r.claimed_by)),
             format('%s was disabled', a.name));
     END IF;

@@ -64,7 +64,7 @@ BEGIN
     INSERT INTO org_messages (team_slug, author, body, card_id)
     VALUES (team, who.name, required_text('body: the message''s body', body, 8000), c.id) RETURNING * INTO message;
     PERFORM wake(a.name, 'mention', c.id, message.id) FROM mentioned(body) a
-    WHERE a.name <> who.name AND a.team_slug = team AND (c.id IS NULL OR among(c.board_slug, boards_seen(a.role, a.team_slug)));
+    WHERE a.name <> who.name AND a.team_slug = team AND (c.id IS NULL OR in_list(c.board_slug, boards_seen(a.role, a.team_slug)));
     RETURN message;
 END $$;
 SELECT add_write('message_post', 'Posts in a team''s channel.');

@@ -14,12 +14,12 @@ BEGIN
     RETURN QUERY
         SELECT work.* FROM (
             SELECT s.* FROM card_runs r JOIN cards s ON s.id = r.card_id
-            WHERE r.agent = who.name AND r.finished_at IS NULL AND holds_run(who, r) AND among(s.board_slug, seen)
+            WHERE r.agent = who.name AND r.finished_at IS NULL AND holds_run(who, r) AND in_list(s.board_slug, seen)
                 AND (0, s.priority, s.position, s.id) > (past_rank, past_priority, past_position, place[4])
             UNION ALL
             SELECT head.* FROM unnest(ARRAY[who.name, '']) WITH ORDINALITY queue (name, rank), LATERAL (
                 SELECT s.* FROM cards s
-                WHERE s.status = 'ready' AND coalesce(s.assignee, '') BETWEEN queue.name AND queue.name AND among(s.board_slug, seen)
+                WHERE s.status = 'ready' AND coalesce(s.assignee, '') BETWEEN queue.name AND queue.name AND in_list(s.board_slug, seen)
                     AND (queue.name <> '' OR unfit_reason(a, NULL, s) IS NULL)
                     AND (queue.rank, s.priority, s.position, s.id) > (past_rank, past_priority, past_position, place[4])
                 ORDER BY coalesce(s.assignee, ''), s.priority, s.position, s.id LIMIT most) head

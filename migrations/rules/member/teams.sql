@@ -38,7 +38,7 @@ BEGIN
     t := find_team(team, 'NOT_FOUND');
     PERFORM required_text('name', coalesce(name, t.name), 200);
     PERFORM lock_version('the team ' || t.slug, 'teams', t.id, expected_version,
-        rename_thing('team', 'teams', 'slug', t.id, t.slug, checked_slug('slug', coalesce(slug, t.slug))));
+        rename_row('team', 'teams', 'slug', t.id, t.slug, checked_slug('slug', coalesce(slug, t.slug)), expected_version));
     UPDATE teams s SET name = coalesce(name, s.name) WHERE s.id = t.id RETURNING * INTO t;
     RETURN t;
 END $$;

@@ -16,7 +16,7 @@ DECLARE
     wakeup org_wakeups;
 BEGIN
     DELETE FROM org_wakeups w
-    WHERE w.id = id AND among(w.agent, self_and_managed(who))
+    WHERE w.id = id AND in_list(w.agent, self_and_managed(who))
         AND CASE WHEN w.card_id IS NOT NULL THEN EXISTS (SELECT FROM visible_cards(who, ARRAY[w.card_id]))
             ELSE sees_team(who.role, who.team_slug, (SELECT m.team_slug FROM org_messages m WHERE m.id = w.message_id)) END
     RETURNING * INTO wakeup;

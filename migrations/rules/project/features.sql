@@ -67,7 +67,7 @@ BEGIN
     PERFORM require_planner(who);
     f := find_feature(project, feature, 'NOT_FOUND');
     PERFORM lock_version('the feature ' || f.slug, 'features', f.id, expected_version,
-        rename_thing('feature', 'features', 'slug', f.id, f.slug, checked_slug('slug', coalesce(slug, f.slug)), f.project_slug));
+        rename_row('feature', 'features', 'slug', f.id, f.slug, checked_slug('slug', coalesce(slug, f.slug)), expected_version));
     UPDATE features s SET name = required_text('name', coalesce(name, s.name), 200),
         description = optional_text('description', coalesce(description, s.description), 20000),
         stage = checked_stage(s, stage)

@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION planned_cards(seen text[], project text, feature text) RETURNS SETOF cards
 LANGUAGE sql STABLE AS $$
     SELECT * FROM cards c
-    WHERE c.project_slug = project AND (feature IS NULL OR c.feature_slug = feature) AND among(c.board_slug, seen)
+    WHERE c.project_slug = project AND (feature IS NULL OR c.feature_slug = feature) AND in_list(c.board_slug, seen)
         AND (c.status <> 'archived' OR c.completed_at IS NOT NULL)
 $$;
 

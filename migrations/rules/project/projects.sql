@@ -47,7 +47,7 @@ BEGIN
     PERFORM require_planner(who);
     p := find_project(project, 'NOT_FOUND');
     PERFORM lock_version('the project ' || p.slug, 'projects', p.id, expected_version,
-        rename_thing('project', 'projects', 'slug', p.id, p.slug, checked_slug('slug', coalesce(slug, p.slug))));
+        rename_row('project', 'projects', 'slug', p.id, p.slug, checked_slug('slug', coalesce(slug, p.slug)), expected_version));
     UPDATE projects s SET name = required_text('name', coalesce(name, s.name), 200),
         description = optional_text('description', coalesce(description, s.description), 20000)
     WHERE s.id = p.id RETURNING * INTO p;
@@ -60,10 +60,14 @@ CREATE OR REPLACE FUNCTION delete_from_plan(project text, feature text) RETURNS 
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     PERFORM lock_cards(ARRAY(SELECT c.id FROM cards c WHERE c.project_slug = project AND (feature IS NULL OR c.feature_slug = feature)));
-    DELETE FROM projects p WHERE p.slug = project AND feature IS NULL;
-    DELETE FROM features f WHERE f.project_slug = project AND f.slug = feature;
-    UPDATE cards c SET project_slug = CASE WHEN feature IS NOT NULL THEN project END, feature_slug = NULL
-    WHERE c.project_slug = project AND (feature IS NULL OR c.feature_slug = feature);
+    IF feature IS NOT NULL THEN
+        DELETE FROM features f WHERE f.project_slug = project AND f.slug = feature;
+        RETURN;
+    END IF;
+    -- Once a card's project is null, the foreign key of its feature no longer finds it.
+    PERFORM FROM projects p WHERE p.slug = project FOR UPDATE;
+    UPDATE cards c SET feature_slug = NULL WHERE c.project_slug = project AND c.feature_slug IS NOT NULL;
+    DELETE FROM projects p WHERE p.slug = project;
 END $$;
 
 CREATE OR REPLACE FUNCTION project_delete(who caller, project text) RETURNS projects

@@ -48,7 +48,7 @@ BEGIN
     RETURN (
         WITH visible AS (
             SELECT u.*, row_number() OVER (ORDER BY u.position) AS place
-            FROM card_deps d JOIN cards u ON u.id = d.depends_on WHERE d.card_id = c.id AND among(u.board_slug, seen))
+            FROM card_deps d JOIN cards u ON u.id = d.depends_on WHERE d.card_id = c.id AND in_list(u.board_slug, seen))
         SELECT concat_ws(E'\n\n',
             (SELECT string_agg(concat(format('### %s (%s): %s', v.id, concat_ws(', ', v.status, v.assignee), one_line(v.title)),
                     blockquote(coalesce(v.result, last.summary), share * 3 / 4),

@@ -71,11 +71,11 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := reader();
     seen text[] := boards_asked_for(who, NULL);
-    has_hidden boolean := EXISTS (SELECT FROM boards b WHERE NOT among(b.slug, seen));
+    has_hidden boolean := EXISTS (SELECT FROM boards b WHERE NOT in_list(b.slug, seen));
 BEGIN
     RETURN QUERY
     SELECT k.id, cap_cost(k, seen, who.role = 'owner') || CASE WHEN has_hidden AND k.board_slug IS NULL THEN '{"partial": true}' ELSE '{}' END::jsonb
-    FROM caps k WHERE k.board_slug IS NULL OR among(k.board_slug, seen);
+    FROM caps k WHERE k.board_slug IS NULL OR in_list(k.board_slug, seen);
 END $$;
 COMMENT ON FUNCTION public.board_cap_costs IS 'What was spent under each cap in its present period, on the boards that the caller sees, as {usd, partial, estimated}.';
 
@@ -88,7 +88,7 @@ BEGIN
     SELECT a.name COLLATE "default", coalesce(cap_reason(a.name, NULL, NULL), (
         SELECT min(q.why) FROM (
             SELECT cap_reason(a.name, c.project_slug, c.board_slug) FROM cards c
-            WHERE c.assignee = a.name AND c.status = 'ready' AND among(c.board_slug, seen) GROUP BY c.project_slug, c.board_slug) q (why)
+            WHERE c.assignee = a.name AND c.status = 'ready' AND in_list(c.board_slug, seen) GROUP BY c.project_slug, c.board_slug) q (why)
         HAVING count(q.why) = count(*)))
     FROM org_agents a WHERE a.name = ANY (names) AND is_lane(a.runtime) AND EXISTS (SELECT FROM reached_caps());
 END $$;

@@ -32,7 +32,7 @@ DECLARE
 BEGIN
     RETURN (
         SELECT cost_of(sum(s.usd), bool_or(s.usd IS NULL), bool_or(s.estimated)) FROM spending(since) s
-        WHERE covers(k, s.agent, s.project_slug, s.board_slug) AND is_seen_spend(s.board_slug, seen, with_deleted));
+        WHERE covers(k, s.agent, s.project_slug, s.board_slug) AND may_see_spend(s.board_slug, seen, with_deleted));
 END $$;
 
 CREATE OR REPLACE FUNCTION reached_caps() RETURNS SETOF caps
@@ -219,7 +219,7 @@ LANGUAGE sql STABLE AS $$
     SELECT a.* FROM org_agents a LEFT JOIN (
         SELECT DISTINCT ON (r.agent) r.agent, r.cost_usd IS NULL AS silent
         FROM (SELECT s.* FROM card_runs s ORDER BY s.id DESC LIMIT 2000) r JOIN cards c ON c.id = r.card_id
-        WHERE among(c.board_slug, seen) AND (r.cost_usd IS NOT NULL OR r.outcome = 'done' OR r.tokens > 0 AND r.finished_at IS NOT NULL)
+        WHERE in_list(c.board_slug, seen) AND (r.cost_usd IS NOT NULL OR r.outcome = 'done' OR r.tokens > 0 AND r.finished_at IS NOT NULL)
         ORDER BY r.agent, r.id DESC) last ON last.agent = a.name
     WHERE is_lane(a.runtime) AND NOT a.disabled AND coalesce(last.silent, a.runtime NOT IN ('claude-code', 'imported') AND a.role <> 'dispatch')
 $$;

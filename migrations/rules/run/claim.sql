@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION card_by_id(who caller, q claim_request) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    c cards := with_time_applied(lock_card(find_card(who, q.card)));
+    c cards := apply_expiry(lock_card(find_card(who, q.card)));
     a org_agents;
 BEGIN
     IF c.board_slug <> q.board OR q.repo IS NOT NULL AND c.repo IS DISTINCT FROM q.repo THEN
@@ -65,7 +65,7 @@ BEGIN
         PERFORM refuse('FORBIDDEN', format('the runtime of %s is %s, not %s; use a token of a member of that runtime',
             who.name, who.runtime, quoted(runtime)), 'runtime');
     END IF;
-    answer := saved_answer(who, idempotency_key, request);
+    answer := answer_if_repeated(who, idempotency_key, request);
     IF answer IS NOT NULL THEN
         won := claimed_before(who, answer);
     ELSE
@@ -111,8 +111,7 @@ BEGIN
     RETURN QUERY SELECT (c.card).id COLLATE "default", (c.run).id, c.run_token, c.context, to_jsonb(c.card), to_jsonb(c.run)
     FROM claim(writer(), runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos),
         1, coalesce(brief, true), idempotency_key,
-        jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host)
-            || later_arguments(jsonb_build_object('breaker', breaker, 'strict', "strict", 'repos', repos))) c;
+        jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos)) c;
 END $$;
 COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text, boolean, boolean, boolean, text[]) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. With brief false, the context is not built.';

@@ -22,7 +22,7 @@ BEGIN
         SELECT CASE group_by WHEN 'day' THEN day_in(time_zone, s.at) WHEN 'agent' THEN s.agent WHEN 'project' THEN s.project_slug
                 WHEN 'model' THEN s.model WHEN 'feature' THEN s.project_slug || '/' || s.feature_slug END COLLATE "default",
             sum(s.tokens), sum(s.usd), bool_or(s.estimated)
-        FROM spending(since, until) s WHERE is_seen_spend(s.board_slug, looked_at, who.role = 'owner' AND board IS NULL)
+        FROM spending(since, until) s WHERE may_see_spend(s.board_slug, looked_at, who.role = 'owner' AND board IS NULL)
         GROUP BY 1, s.run, s.claimed_at) r (key, tokens, usd, estimated)
     GROUP BY 1 ORDER BY 1;
     IF NOT FOUND AND group_by = 'total' THEN

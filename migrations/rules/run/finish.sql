@@ -174,7 +174,7 @@ RETURNS TABLE (card_id text, status text, card_row json, error_code text, error_
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer(reporting => true);
-    answer jsonb := saved_answer(who, idempotency_key, jsonb_build_array('cards_finish', runs));
+    answer jsonb := answer_if_repeated(who, idempotency_key, jsonb_build_array('cards_finish', runs));
     saved jsonb[] := '{}';
 BEGIN
     -- Only ids and refusals are saved, so a repeat shows the cards as they now stand.

@@ -34,7 +34,7 @@ BEGIN
             PERFORM emit(c.board_slug, c.id, 'heartbeat', who.name, jsonb_build_object('run', r.id, 'tokens', r.tokens, 'turns', r.turns));
         END IF;
         r.heartbeat_at := now();
-        r.lease_until := now() + make_interval(secs => r.lease_seconds);
+        r.lease_until := greatest(r.lease_until, now() + make_interval(secs => r.lease_seconds));
         runs[x.place] := r;
         news[x.place] := comments;
         held[x.place] := c;

@@ -24,6 +24,7 @@ BEGIN
         IF r.id IS NULL AND who.run_id IS NULL THEN
             PERFORM refuse('NOT_FOUND', format('%s has no run %s', c.id, run), 'run');
         ELSIF NOT holds_run(who, r) THEN
+            PERFORM retry_if_renamed(who);
             PERFORM refuse('FORBIDDEN', format('%s may report only on its own run', who.name));
         END IF;
         RETURN r;
@@ -51,6 +52,7 @@ BEGIN
         INSERT INTO card_runs (card_id, agent, runtime, claimed_by) VALUES (c.id, who.name, who.runtime, who.name)
         RETURNING * INTO r;
     ELSIF r.id IS NULL THEN
+        PERFORM retry_if_renamed(who);
         PERFORM refuse(CASE WHEN c.assignee = who.name THEN 'CONFLICT' ELSE 'FORBIDDEN' END,
             format('%s is %s, and %s holds no run on it; claim it first', c.id, c.status, who.name));
     ELSE

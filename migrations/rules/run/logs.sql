@@ -51,13 +51,14 @@ BEGIN
     FOR x IN
         SELECT t.place, (
             SELECT s FROM card_runs s
-            WHERE s.id = t.id AND among((SELECT c.board_slug FROM cards c WHERE c.id = s.card_id), seen) AND holds_run(who, s)) AS run
+            WHERE s.id = t.id AND in_list((SELECT c.board_slug FROM cards c WHERE c.id = s.card_id), seen) AND holds_run(who, s)) AS run
         FROM unnest(ids) WITH ORDINALITY t (id, place)
     LOOP
         q := reports[x.place];
         r := x.run;
         IF r.id IS NULL THEN
-            PERFORM find_run(who, q.run), refuse('FORBIDDEN', format('%s may write only its own run''s log', who.name));
+            PERFORM retry_if_renamed(who), find_run(who, q.run);
+            PERFORM refuse('FORBIDDEN', format('%s may write only its own run''s log', who.name));
         ELSIF array_position(ids, r.id) < x.place THEN
             PERFORM refuse('INVALID', format('run %s comes twice', r.id), 'runs');
         ELSIF octet_length(q.text) > 256 * 1024 THEN

@@ -8,8 +8,18 @@ LANGUAGE sql VOLATILE SET search_path FROM CURRENT AS $$
     FROM pg_get_serial_sequence('card_runs', 'id') counter
 $$;
 
--- Each server calls this every second, and after a gap before it serves anything. A gap is not held against a run: one that
--- was alive when it began gets a whole lease in which to call in. Returns how many did.
+-- After a time in which no heartbeat could get through: each run that was alive when it began gets a whole lease in
+-- which to call in. Returns how many did.
+CREATE OR REPLACE FUNCTION renew_leases(alive_at timestamptz) RETURNS int
+LANGUAGE sql VOLATILE AS $$
+    WITH renewed AS (
+        UPDATE card_runs r SET lease_until = greatest(r.lease_until, clock_timestamp() + make_interval(secs => r.lease_seconds))
+        WHERE r.id IN (SELECT s.id FROM card_runs s WHERE s.finished_at IS NULL AND s.lease_until >= alive_at FOR NO KEY UPDATE SKIP LOCKED)
+        RETURNING r.id)
+    SELECT count(*)::int FROM renewed
+$$;
+
+-- Each server calls this every second, and after a gap before it serves anything. Returns how many leases it renewed.
 CREATE OR REPLACE FUNCTION pulse() RETURNS int
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -22,9 +32,7 @@ BEGIN
     SELECT * INTO was FROM settings FOR UPDATE;
     PERFORM skip_lost_runs() WHERE was.pulse_in <> here;
     IF was.pulse_at < clock_timestamp() - interval '3 seconds' THEN
-        UPDATE card_runs r SET lease_until = greatest(r.lease_until, clock_timestamp() + make_interval(secs => r.lease_seconds))
-        WHERE r.id IN (SELECT s.id FROM card_runs s WHERE s.finished_at IS NULL AND s.lease_until >= was.pulse_at FOR NO KEY UPDATE SKIP LOCKED);
-        GET DIAGNOSTICS excused = ROW_COUNT;
+        excused := renew_leases(was.pulse_at);
     END IF;
     UPDATE settings SET pulse_at = clock_timestamp(), pulse_in = here;
     RETURN excused;

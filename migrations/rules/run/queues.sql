@@ -7,8 +7,8 @@ CREATE OR REPLACE FUNCTION is_queued(
     c cards, a org_agents, queue text, open_boards text[], auto_boards text[], repo text, lacked text[], capped text[], passed text[]
 ) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN queue AND queue AND among(c.board_slug, open_boards)
-        AND is_auto_dispatched(c.auto_dispatch, among(c.board_slug, auto_boards))
+    SELECT c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN queue AND queue AND in_list(c.board_slug, open_boards)
+        AND is_auto_dispatched(c.auto_dispatch, in_list(c.board_slug, auto_boards))
         AND (repo IS NULL OR c.repo = repo) AND (c.repo = ANY (lacked) AND c.kind NOT IN ('review', 'verify')) IS NOT TRUE
         AND (c.project_slug = ANY (capped)) IS NOT TRUE AND c.id <> ALL (passed) AND unfit_reason(a, NULL, c) IS NULL
 $$;

@@ -15,7 +15,7 @@ BEGIN
     END IF;
     r := named_run(who, c, run);
     IF trouble = 'asleep' AND r.finished_at IS NULL AND r.lease_until < now() THEN
-        c := with_time_applied(c);
+        c := apply_expiry(c);
         r := named_run(who, c, r.id);
     END IF;
     IF trouble = 'asleep' AND r.outcome = 'lost' THEN

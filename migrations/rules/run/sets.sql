@@ -14,8 +14,8 @@ BEGIN
                 JOIN card_runs r ON r.id = substring(item ->> 'run' FROM '^\d{1,18}$')::bigint AND holds_run(who, r));
     ELSE
         ids := ARRAY(
-            SELECT coalesce((SELECT s.id FROM cards s WHERE s.id = item ->> 'card' AND among(s.board_slug, seen)),
-                (SELECT min(id) FROM cards_beginning(who, item ->> 'card') id) COLLATE "C")
+            SELECT coalesce((SELECT s.id FROM cards s WHERE s.id = item ->> 'card' AND in_list(s.board_slug, seen)),
+                (SELECT min(id) FROM card_ids_with_prefix(who, item ->> 'card') id) COLLATE "C")
             FROM jsonb_array_elements(items) item);
     END IF;
     IF verb = 'finish' THEN

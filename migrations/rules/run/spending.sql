@@ -44,9 +44,9 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Whether spend on this board is among what a caller asked for. Only the owner sees that of a board that is gone.
-CREATE OR REPLACE FUNCTION is_seen_spend(board text, seen text[], with_deleted boolean) RETURNS boolean
+CREATE OR REPLACE FUNCTION may_see_spend(board text, seen text[], with_deleted boolean) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT CASE WHEN board IS NULL THEN with_deleted ELSE among(board, seen) END
+    SELECT CASE WHEN board IS NULL THEN with_deleted ELSE in_list(board, seen) END
 $$;
 
 -- Whether this transaction is an import. A client can make a table of this name too, but not one that the rules own.

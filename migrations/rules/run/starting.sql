@@ -9,10 +9,10 @@ $$;
 -- claim by id, the next card, a move to running, waitingOn, the doctor and wakeups.
 --
 -- An agent, board or card that is null is not looked at, so the same question rules out a whole queue or board at once.
--- The counts are of the runs that the caller is about to open for the agent and on the board, and at_hand are the
+-- The counts are of the runs that the caller is about to open for the agent and on the board, and available are the
 -- repos that it has.
 CREATE OR REPLACE FUNCTION start_obstacles(
-    a org_agents, b boards, running board_columns, c cards, agent_starts int DEFAULT 0, board_starts int DEFAULT 0, at_hand text[] DEFAULT NULL
+    a org_agents, b boards, running board_columns, c cards, agent_starts int DEFAULT 0, board_starts int DEFAULT 0, available text[] DEFAULT NULL
 ) RETURNS obstacle[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -29,7 +29,7 @@ BEGIN
     IF reason IS NOT NULL THEN
         obstacles := obstacles || (CASE WHEN a.disabled THEN 'agent_disabled' ELSE 'agent_unfit' END, reason || '.')::obstacle;
     END IF;
-    IF c.repo IS NOT NULL AND c.repo <> ALL (coalesce(at_hand, '{}')) AND is_gated(c) THEN
+    IF c.repo IS NOT NULL AND c.repo <> ALL (coalesce(available, '{}')) AND is_gated(c) THEN
         obstacles := obstacles || coalesce(repo_wait(c.repo), ('repo_absent',
             format('Only a lane that has the repo %s can run it, and %s has none that does.', c.repo, coalesce(a.name, 'the board')))::obstacle);
     END IF;
@@ -62,7 +62,7 @@ END $$;
 CREATE OR REPLACE FUNCTION card_obstacles(a org_agents, c cards) RETURNS SETOF obstacle
 LANGUAGE sql STABLE AS $$
     SELECT * FROM unnest(start_obstacles(a, board_of(c), entry_column(c.board_slug, 'running'), c,
-        at_hand => CASE WHEN c.repo IS NOT NULL THEN repos_at_hand(a) END))
+        available => CASE WHEN c.repo IS NOT NULL THEN available_repos(a) END))
 $$;
 
 -- SKIP LOCKED alone enforces no limit. So those who start a run for a limited agent, or in a limited column, go in
@@ -87,7 +87,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The checks of a claim by id, on a locked card. A move by hand names no column here, since a person may force that.
-CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns, at_hand text[] DEFAULT NULL) RETURNS void
+CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns, available text[] DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     o obstacle;
@@ -101,7 +101,7 @@ BEGIN
         PERFORM refuse('FORBIDDEN', format('%s is assigned to %s, not to %s', c.id, c.assignee, a.name));
     END IF;
     PERFORM lock_limits(ARRAY[a], ARRAY[running]);
-    FOREACH o IN ARRAY start_obstacles(a, board_of(c), running, c, at_hand => at_hand) LOOP
+    FOREACH o IN ARRAY start_obstacles(a, board_of(c), running, c, available => available) LOOP
         CONTINUE WHEN o.kind = 'manual';
         IF o.kind = 'repo_absent' THEN
             o.text := format('Its work is checked and landed in the repo %s, so only a claim that has that repo takes it. '

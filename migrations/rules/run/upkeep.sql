@@ -1,7 +1,7 @@
 -- What the passing of time does. Every replica runs these on timers, so none of them waits for a locked card.
 
 -- A locked card as it stands once a lease that ran out, or a time that has come, is dealt with.
-CREATE OR REPLACE FUNCTION with_time_applied(c cards) RETURNS cards
+CREATE OR REPLACE FUNCTION apply_expiry(c cards) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     r card_runs := open_run(c.id);
@@ -22,7 +22,6 @@ DECLARE
     c cards;
     changed int := 0;
 BEGIN
-    LOCK TABLE write_gate IN ROW SHARE MODE;
     FOR card IN
         SELECT o.card_id FROM card_runs o
         WHERE o.finished_at IS NULL AND (o.lease_until < now() OR o.runtime <> 'human' AND (
@@ -31,7 +30,7 @@ BEGIN
     LOOP
         SELECT * INTO c FROM cards s WHERE s.id = card AND s.status = 'running' FOR NO KEY UPDATE SKIP LOCKED;
         CONTINUE WHEN NOT FOUND;
-        IF (with_time_applied(c)).status <> 'running' THEN
+        IF (apply_expiry(c)).status <> 'running' THEN
             changed := changed + 1;
         ELSIF enforce_budget(c) IS NOT NULL THEN
             changed := changed + 1;
@@ -57,7 +56,6 @@ DECLARE
     changed int := 0;
     old CONSTANT timestamptz := now() - interval '30 days';
 BEGIN
-    LOCK TABLE write_gate IN ROW SHARE MODE;
     FOR c IN
         SELECT * FROM cards s
         WHERE s.board_slug = ANY (ARRAY(SELECT b.slug FROM boards b WHERE NOT b.paused))
@@ -76,7 +74,7 @@ BEGIN
         SELECT * FROM cards s
         WHERE s.assignee = ANY (ARRAY(SELECT a.name FROM org_agents a WHERE NOT is_paused(a) AND is_absent(a)))
             AND s.status = 'ready' AND NOT s.stall_reported AND s.status_at < now() - absence_limit()
-            AND NOT among(s.board_slug, ARRAY(SELECT b.slug FROM boards b WHERE b.paused))
+            AND NOT in_list(s.board_slug, ARRAY(SELECT b.slug FROM boards b WHERE b.paused))
         LIMIT 500 FOR NO KEY UPDATE SKIP LOCKED
     LOOP
         UPDATE cards s SET stall_reported = true WHERE s.id = c.id;

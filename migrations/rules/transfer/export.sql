@@ -38,7 +38,7 @@ CREATE OR REPLACE FUNCTION public.board_export_create(
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := export_reader();
-    answer jsonb := saved_answer(who, idempotency_key, jsonb_build_array('export_create', board));
+    answer jsonb := answer_if_repeated(who, idempotency_key, jsonb_build_array('export_create', board));
     line text;
     lines text[] := '{}';
     size bigint := 0;

@@ -1,7 +1,7 @@
 -- An import, from the file's parts to its report, in one transaction.
 
--- Works out what rows of version 1, and those of other systems, do not say: a block's cause and a chain's name.
-CREATE OR REPLACE FUNCTION complete_older_rows() RETURNS void
+-- Works out what an older export, or another system's file, does not say: a block's cause and a chain's name.
+CREATE OR REPLACE FUNCTION import_fill_missing_fields() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     UPDATE card_attention a SET blocking = true FROM cards c
@@ -22,7 +22,7 @@ BEGIN
             WHERE e.card_id = c.id AND e.payload ? 'to' ORDER BY e.id DESC LIMIT 1), 'board') END
     WHERE c.status = 'blocked' AND c.block_cause IS NULL;
     UPDATE cards c SET chain = chain_named_for(c.chain_root) WHERE c.chain_root IS NOT NULL AND c.chain IS NULL;
-    PERFORM hide_chain_roots(cards_that_reveal_roots(NULL, NULL));
+    PERFORM hide_chain_roots(cards_with_hidden_roots(NULL, NULL));
 END $$;
 
 -- Writes every type in turn, and returns how many rows of each. With whole, the file replaces the little that a new
@@ -147,8 +147,7 @@ BEGIN
     PERFORM import_carry_over(converted);
     PERFORM import_give_repo(repo, converted);
     counts := import_write(who, whole, converted, zone);
-    PERFORM import_check_names();
-    PERFORM complete_older_rows();
+    PERFORM import_fill_missing_fields();
 
     touched := ARRAY(SELECT DISTINCT a.board FROM arrivals a WHERE a.action IN ('created', 'updated') ORDER BY 1);
     IF converted THEN

@@ -1,7 +1,7 @@
 -- An import's second step: which of the file's cards and rows are here already, and the id that each will have.
 
 -- The time of creation by which a card's record is known again. It is null where the id in its source is enough.
-CREATE OR REPLACE FUNCTION telling_time(card jsonb) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION identifying_time(card jsonb) RETURNS timestamptz
 LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN NOT card @> '{"import": {"timeless": true}}' THEN (card ->> 'created_at')::timestamptz END
 $$;
@@ -22,8 +22,8 @@ BEGIN
     SELECT m.zone INTO earlier
     FROM incoming i JOIN import_marks m ON m.source_id = i.data #>> '{import,source_id}'
         JOIN cards c ON c.id = m.card_id AND c.board_slug = i.data ->> 'board_slug'
-    WHERE i.type = 'card' AND m.zone IS NOT NULL AND (m.created_at IS NOT DISTINCT FROM telling_time(i.data)
-        OR m.created_at AT TIME ZONE m.zone = telling_time(i.data) AT TIME ZONE given)
+    WHERE i.type = 'card' AND m.zone IS NOT NULL AND (m.created_at IS NOT DISTINCT FROM identifying_time(i.data)
+        OR m.created_at AT TIME ZONE m.zone = identifying_time(i.data) AT TIME ZONE given)
     ORDER BY i.line LIMIT 1;
     IF earlier <> given THEN
         -- Spelled as the converter spells them, since a card's digest is of the text.
@@ -46,7 +46,7 @@ DECLARE
     gone text[] := ARRAY(
         SELECT i.card FROM incoming i JOIN boards b ON b.slug = i.data ->> 'board_slug'
             JOIN purged_cards p ON p.board_id = b.id AND p.source_id = coalesce(i.data #>> '{import,source_id}', i.card)
-        WHERE i.type = 'card' AND p.created_at IS NOT DISTINCT FROM telling_time(i.data));
+        WHERE i.type = 'card' AND p.created_at IS NOT DISTINCT FROM identifying_time(i.data));
 BEGIN
     IF gone <> '{}' THEN
         -- Their reviews quote them.
@@ -72,7 +72,7 @@ BEGIN
         row_number() OVER (ORDER BY f.born, f.line), NULL, CASE WHEN here.id IS NULL THEN 'created' END
     FROM (
         SELECT i.line, i.card, i.data ->> 'board_slug' AS board, coalesce(i.data #>> '{import,source_id}', i.card) AS source_id,
-            telling_time(i.data) AS created_at, (i.data ->> 'created_at')::timestamptz AS born, (i.data ->> 'updated_at')::timestamptz AS updated_at,
+            identifying_time(i.data) AS created_at, (i.data ->> 'created_at')::timestamptz AS born, (i.data ->> 'updated_at')::timestamptz AS updated_at,
             (i.data #>> '{import,rank}')::float8 AS rank, i.data @> '{"import": {"partial": true}}' AS partial
         FROM incoming i WHERE i.type = 'card') f
         LEFT JOIN cards taken ON taken.id = f.card

@@ -148,32 +148,6 @@ EXCEPTION WHEN SQLSTATE 'KB400' OR data_exception THEN
     PERFORM refuse_line(r.line, SQLERRM);
 END $$;
 
--- What foreign keys would check of the imported rows, for the columns in name_columns().
-CREATE OR REPLACE FUNCTION import_check_names() RETURNS void
-LANGUAGE plpgsql VOLATILE AS $$
-DECLARE
-    col record;
-    known text[];
-    stray record;
-BEGIN
-    PERFORM FROM boards b FOR KEY SHARE;
-    PERFORM FROM projects p FOR KEY SHARE;
-    PERFORM FROM features f FOR KEY SHARE;
-    FOR col IN SELECT c.kind, c.name, t.name AS type FROM name_columns() c JOIN record_types() t USING (source) WHERE t.name <> 'event' LOOP
-        known := CASE col.kind
-            WHEN 'member' THEN ARRAY(SELECT a.name FROM org_agents a)
-            WHEN 'board' THEN ARRAY(SELECT b.slug FROM boards b)
-            WHEN 'project' THEN ARRAY(SELECT p.slug FROM projects p)
-            ELSE ARRAY(SELECT f.project_slug || '/' || f.slug FROM features f) END;
-        SELECT i.line, n.value INTO stray
-        FROM incoming i, LATERAL (SELECT CASE col.kind WHEN 'feature' THEN concat(i.data ->> 'project_slug', '/') ELSE '' END || (i.data ->> col.name)) n (value)
-        WHERE i.type = col.type AND n.value <> ALL (known) AND n.value IS NOT NULL ORDER BY i.line LIMIT 1;
-        IF FOUND THEN
-            PERFORM refuse_line(stray.line, format('the %s has (%s)=(%s), and there is no such %s', col.type, col.name, left(stray.value, 80), col.kind));
-        END IF;
-    END LOOP;
-END $$;
-
 -- After PostgreSQL has refused some value: names the first that its column cannot hold. It is too slow to do beforehand.
 CREATE OR REPLACE FUNCTION import_find_bad_value() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$

@@ -1,7 +1,7 @@
 -- An import's third step: the writes. They take whole sets at once, and so pass by everything that wakes or mentions.
 
 -- After a statement that writes the records up to a line has broken a constraint: finds the first line with which it does.
-CREATE OR REPLACE FUNCTION import_blame(t record_type, statement text) RETURNS void
+CREATE OR REPLACE FUNCTION import_refuse_bad_line(t record_type, statement text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     good bigint := 0;
@@ -70,7 +70,7 @@ BEGIN
     END IF;
     RETURN written;
 EXCEPTION WHEN integrity_constraint_violation OR cardinality_violation THEN
-    PERFORM import_blame(t, statement);
+    PERFORM import_refuse_bad_line(t, statement);
     RAISE;
 END $$;
 

@@ -113,5 +113,3 @@ BEGIN
     PERFORM refuse('FORBIDDEN', 'only the owner may export') WHERE who.role <> 'owner';
     RETURN who;
 END $$;
-
-SELECT complete_older_rows();

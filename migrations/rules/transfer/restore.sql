@@ -13,7 +13,7 @@ BEGIN
 END $$;
 
 -- The things that spend and credentials belong to. Each has a key that a renaming does not change.
-CREATE OR REPLACE FUNCTION lasting_names() RETURNS TABLE (kind text, name text, key text)
+CREATE OR REPLACE FUNCTION stable_keys() RETURNS TABLE (kind text, name text, key text)
 LANGUAGE sql STABLE AS $$
     SELECT t.kind, t.name, concat_ws(' ', t.kind, t.id, extract(epoch FROM t.created_at)) FROM (
         SELECT 'member', a.name, a.id, a.created_at FROM org_agents a
@@ -27,7 +27,7 @@ CREATE OR REPLACE FUNCTION facts_to_carry(since timestamptz) RETURNS jsonb
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
     WITH recent AS MATERIALIZED (SELECT DISTINCT s.run, s.claimed_at FROM spending(since) s)
     SELECT jsonb_build_object(
-        'names', ARRAY(SELECT to_jsonb(n) FROM lasting_names() n),
+        'names', ARRAY(SELECT to_jsonb(n) FROM stable_keys() n),
         'disabled', ARRAY(SELECT a.name FROM org_agents a WHERE a.disabled),
         'accounts', ARRAY(SELECT to_jsonb(a) FROM accounts a),
         'secrets', ARRAY(
@@ -98,7 +98,7 @@ LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
     names jsonb := (
         SELECT jsonb_object_agg(theirs.kind || ' ' || theirs.name, ours.name)
-        FROM jsonb_to_recordset(facts -> 'names') theirs (kind text, name text, key text) JOIN lasting_names() ours USING (key));
+        FROM jsonb_to_recordset(facts -> 'names') theirs (kind text, name text, key text) JOIN stable_keys() ours USING (key));
     notice text := 'A backup was restored, and the boards are paused, since cards that look open may have been done since it was made. '
         'Look them over, and then run `board resume --board BOARD` for each board. ';
 BEGIN
