@@ -82,6 +82,7 @@ func TestTwentyRunsOvershootByOneHeartbeatEachAtMost(t *testing.T) {
 		running = left
 	}
 	w.ann.sees("t", "spent_usd = (SELECT sum(cost_usd) FROM card_runs) AND spent_usd BETWEEN 50 AND 70 FROM board_cap_states()")
+	w.ann.do("board_reclaim()")
 	w.ann.sees("80% reached", capNews)
 }
 

@@ -9,7 +9,7 @@ const (
 
 func TestRepeatedObjectionGoesToAPerson(t *testing.T) {
 	w := newShop(t, "")
-	w.owner.do("board_board_update('main', failure_limit => 1)")
+	w.owner.do("board_board_update('main', failure_limit => 2)")
 	card := w.shopCard()
 	run, worker := w.claimInShop(card)
 	worker.refused(forbidden, objectCall, card, run, "big")

@@ -29,7 +29,7 @@ func TestPurgedTextIsInNoTable(t *testing.T) {
 	next := w.ann.card("assignee => 'ada', deps => ARRAY[$1]", card)
 	run := w.ada.started(w.ada.do("board_card_claim(idempotency_key => 'claim')"))
 	run.do("board_run_log_append($1, 'zebra')", run.id)
-	run.do("board_card_comment($1, 'zebra', 'comment')", card)
+	run.do("board_card_comment($1, 'zebra', idempotency_key => 'comment')", card)
 	run.do("board_message_post('red', 'zebra', $1, 'post')", card)
 	run.do("board_card_ask($1, 'zebra?', '{zebra}', idempotency_key => 'ask')", card)
 	w.ann.do("board_card_answer($1, 'zebra', idempotency_key => 'answer')", card)
@@ -85,7 +85,7 @@ func TestDeletedCommentIsInNoTable(t *testing.T) {
 	w := newWorld(t)
 	card := w.asked()
 	answer := w.ann.do("board_card_answer($1, 'zebra', idempotency_key => 'answer')", card)["comment_id"]
-	comment := w.bob.do("board_card_comment($1, 'zebra', 'comment')", card)["id"]
+	comment := w.bob.do("board_card_comment($1, 'zebra', idempotency_key => 'comment')", card)["id"]
 	w.bob.do("board_card_comment($1, 'Stays', 'other')", card)
 	w.ada.do("board_card_claim(idempotency_key => 'claim')")
 
@@ -176,7 +176,7 @@ func TestPurgedSubjectTakesTheNotesOfItsReviews(t *testing.T) {
 	subject := w.ann.card("assignee => 'ada'")
 	w.ada.claim(subject).finish("'done', 'zebra', reviewer => 'bob'")
 	review := w.bob.next()
-	review.do("board_card_comment($1, 'It says zebra', 'comment')", review.card)
+	review.do("board_card_comment($1, 'It says zebra', idempotency_key => 'comment')", review.card)
 	review.do("board_run_log_append($1, 'zebra')", review.id)
 	review.finish("'done', 'The zebra is fine', idempotency_key => 'finish'")
 	w.purge(subject)
@@ -215,7 +215,7 @@ func TestRemovalReadsOnlyTheSavedAnswersOfItsCard(t *testing.T) {
 	w.ann.value(`count(board_card_create('main', 'Other', idempotency_key => 'k' || i)) FROM generate_series(1, 1000) i`)
 	w.db.exec("ANALYZE")
 	card := w.ann.card("idempotency_key => 'mine'")
-	comment := w.ann.do("board_card_comment($1, 'Hello', 'comment')", card)["id"]
+	comment := w.ann.do("board_card_comment($1, 'Hello', idempotency_key => 'comment')", card)["id"]
 	w.owner.move(card, "archived")
 
 	owner := w.apart(w.owner)
