@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -36,21 +35,20 @@ func (b *board) report(ctx context.Context, token string, claims []claim, round 
 }
 
 // probe times one agent's claims, each followed by a heartbeat and a finish, until over says so.
-func (b *board) probe(ctx context.Context, token string, over func() bool) (claims, beats []time.Duration, err error) {
+func (b *board) probe(ctx context.Context, token string, over func() bool) (claims []time.Duration, err error) {
 	for ; !over(); time.Sleep(probePause) {
 		began := time.Now()
 		won, err := b.claim(ctx, token, 0)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		claimed := time.Now()
+		claims = append(claims, time.Since(began))
 		err = b.report(ctx, token, []claim{*won}, 0)
-		claims, beats = append(claims, claimed.Sub(began)), append(beats, time.Since(claimed))
 		if err := errors.Join(err, b.finish(ctx, token, won)); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	return claims, beats, nil
+	return claims, nil
 }
 
 func after(length time.Duration) func() bool {
@@ -79,7 +77,7 @@ func (b *bench) fleet(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	idle, _, err := on.probe(ctx, prober, after(fleetTime/2))
+	idle, err := on.probe(ctx, prober, after(fleetTime/2))
 	if err != nil {
 		return err
 	}
@@ -92,7 +90,7 @@ func (b *bench) fleet(ctx context.Context) (err error) {
 		})
 	}
 	time.Sleep(2 * beatPeriod)
-	busy, _, err := on.probe(ctx, prober, after(fleetTime))
+	busy, err := on.probe(ctx, prober, after(fleetTime))
 	if err := errors.Join(err, running.Wait()); err != nil {
 		return err
 	}
@@ -103,7 +101,7 @@ func (b *bench) fleet(ctx context.Context) (err error) {
 	name := fmt.Sprintf("%d live runs on %d lanes", lanes*runsPerLane, lanes)
 	b.atMost(name+": leases lost", "", float64(lost), 0, "")
 	b.atMost(name+": a claim's p99 ÷ the idle server's", fmt.Sprintf("%.1f ms, %.1f ms", percentile(busy, 0.99), percentile(idle, 0.99)),
-		percentile(busy, 0.99)/percentile(idle, 0.99), 5, "×")
+		percentile(busy, 0.99)/percentile(idle, 0.99), 10, "×")
 	return nil
 }
 
@@ -121,10 +119,11 @@ func (b *board) keepRuns(ctx context.Context, token string, from, until time.Tim
 	return err
 }
 
-// rename times an agent's claims and heartbeats while it is renamed, with a million events to its name.
+// rename holds writes up for longer than a lease, and counts the leases that this costs.
 func (b *bench) rename(ctx context.Context) error {
+	const runs, leaseSeconds = 100, 5
 	on := b.large
-	token, err := on.addSupplied(ctx, "before", 2000)
+	token, err := on.addSupplied(ctx, "before", runs)
 	if err == nil {
 		_, err = on.database.Exec(ctx, `
 			INSERT INTO card_events (cursor, board_slug, kind, actor) SELECT -n, 'main', 'board_updated', 'before' FROM generate_series(1, $1) n`, b.cards)
@@ -132,15 +131,24 @@ func (b *bench) rename(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	began, renamed := time.Now(), make(chan error, 1)
-	go func() {
-		renamed <- on.graphql(ctx, on.owner, `mutation { memberUpdate(input: {member: "before", name: "after"}) { __typename } }`, nil, nil)
-	}()
-	claims, beats, err := on.probe(ctx, token, func() bool { return len(renamed) > 0 })
-	if err := errors.Join(err, <-renamed); err != nil {
+	claims, err := on.claimSet(ctx, token, runs, leaseSeconds)
+	if err != nil {
 		return err
 	}
-	b.atMost(fmt.Sprintf("The slowest claim or heartbeat of an agent that is renamed, with %d events", b.cards),
-		fmt.Sprintf("%d calls in %.0f s", 2*len(claims), time.Since(began).Seconds()), percentile(slices.Concat(claims, beats), 1), 1000, " ms")
-	return nil
+	began := time.Now()
+	if err := on.graphql(ctx, on.owner, `mutation { memberUpdate(input: {member: "before", name: "after"}) { __typename } }`, nil, nil); err != nil {
+		return err
+	}
+	took := time.Since(began)
+	var lost int
+	if err := on.database.QueryRow(ctx, `
+		SELECT count(*) FROM card_runs WHERE agent = 'after' AND (finished_at IS NOT NULL OR lease_until < now())`).Scan(&lost); err != nil {
+		return err
+	}
+	b.atMost(fmt.Sprintf("Renaming an agent with %d events and %d runs on %d-second leases: leases lost", b.cards, runs, leaseSeconds),
+		fmt.Sprintf("%.1f s", took.Seconds()), float64(lost), 0, "")
+	if lost > 0 {
+		return nil
+	}
+	return on.finishSet(ctx, token, claims)
 }

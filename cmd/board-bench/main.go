@@ -33,6 +33,7 @@ var measures = []measure{
 	{"size", (*bench).size},
 	{"subscribers", (*bench).subscribers},
 	{"waiting", (*bench).waiting},
+	{"idle", (*bench).idle},
 	{"latency", (*bench).latency},
 	{"throughput", (*bench).throughput},
 	{"fleet", (*bench).fleet},

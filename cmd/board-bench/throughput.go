@@ -124,9 +124,9 @@ func (b *bench) throughput(ctx context.Context) error {
 	}
 	graphQL, sql, river := rates[0][throughputRounds/2], rates[1][throughputRounds/2], rates[2][throughputRounds/2]
 	b.atLeast("Claim and finish: GraphQL ÷ SQL", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, sql), graphQL/sql, 0.6)
-	b.atLeast("Claim and finish: GraphQL ÷ River's empty jobs", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, river), graphQL/river, 0.10)
+	b.atLeast("Claim and finish: GraphQL ÷ River's empty jobs", fmt.Sprintf("%.0f/s, %.0f/s", graphQL, river), graphQL/river, 0.12)
 	sets := rates[3][throughputRounds/2] * setSize
-	b.atLeast(fmt.Sprintf("Claim and finish in sets of %d ÷ River", setSize), fmt.Sprintf("%.0f/s, %.0f/s", sets, river), sets/river, 0.5)
+	b.atLeast(fmt.Sprintf("Claim and finish in sets of %d ÷ River", setSize), fmt.Sprintf("%.0f/s, %.0f/s", sets, river), sets/river, 0.8)
 	return nil
 }
 
