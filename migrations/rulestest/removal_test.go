@@ -86,7 +86,7 @@ func TestDeletedCommentIsInNoTable(t *testing.T) {
 	card := w.asked()
 	answer := w.ann.do("board_card_answer($1, 'zebra', idempotency_key => 'answer')", card)["comment_id"]
 	comment := w.bob.do("board_card_comment($1, 'zebra', idempotency_key => 'comment')", card)["id"]
-	w.bob.do("board_card_comment($1, 'Stays', 'other')", card)
+	w.bob.do("board_card_comment($1, 'Stays', idempotency_key => 'other')", card)
 	w.ada.do("board_card_claim(idempotency_key => 'claim')")
 
 	w.ann.refused(forbidden, "board_comment_delete($1)", comment)
