@@ -12,7 +12,7 @@ GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run demo generate verify lint test test-go test-web test-e2e bench chaos fuzz install dist release tools packages sandbox
+.PHONY: help build pages run demo generate verify check lint lint-go test test-go test-web test-e2e bench chaos fuzz install dist release tools packages sandbox
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,11 +45,22 @@ verify: $(NODE_MODULES) ## Fail if generated files are stale, or the API breaks 
 	@$(MAKE) --no-print-directory generate
 	@$(snapshot) | diff bin/before-generate - || { echo 'These were stale. They are now regenerated: commit them.'; exit 1; }
 
-lint: $(GOLANGCI) $(NODE_MODULES) ## Run go vet, golangci-lint, ESLint and tsc
-	go vet ./...
-	$(GOLANGCI) run ./...
-	cd cmd/board-bench && go vet ./... && ../../$(GOLANGCI) run ./...
+check: lint-go bin/web-checked packages ## Run the linters and the quick tests, for what has changed
+	go test -short ./...
+
+# Go caches its results by itself. For the pages, this file's date says when they last passed. The folders are listed
+# too, so that deleting a file counts as a change.
+WEB_FILES := $(wildcard $(shell git ls-files --cached --others --exclude-standard web 2>/dev/null))
+bin/web-checked: $(NODE_MODULES) schema.graphqls $(WEB_FILES) $(sort $(dir $(WEB_FILES)))
+	cd web && npm run --silent lint && npm run --silent test
+	@mkdir -p bin && touch $@
+
+lint: lint-go $(NODE_MODULES) ## Run golangci-lint, which includes go vet, and ESLint and tsc
 	cd web && npm run --silent lint
+
+lint-go: $(GOLANGCI)
+	$(GOLANGCI) run ./...
+	cd cmd/board-bench && ../../$(GOLANGCI) run ./...
 
 test: test-go test-web test-e2e ## Run every test, after installing what they need
 

@@ -24,6 +24,9 @@ var pinned embed.FS
 // The first call on a machine installs them in the user's cache.
 func Programs(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs an agent program")
+	}
 	bin, err := installed()
 	if err != nil {
 		t.Fatalf("install the agent programs: %v", err)
@@ -34,6 +37,9 @@ func Programs(t testing.TB) string {
 // SRT returns a folder that holds `srt`, the sandbox for macOS, which runs on Linux too.
 func SRT(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs an agent program")
+	}
 	bin, err := installedSRT()
 	if err != nil {
 		t.Fatalf("install srt: %v", err)

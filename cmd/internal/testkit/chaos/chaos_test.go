@@ -72,6 +72,9 @@ func (l *load) awaitEvents(spared ...*subscriber) {
 }
 
 func TestFaultsLoseNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it puts servers under load and faults")
+	}
 	private, c := startPrivate(t), startCluster(t)
 	replicas, owner := startReplicas(t, boardURL(c.requests.address), boardURL(c.listen.address))
 	l := startLoad(t, replicas, owner)
@@ -127,6 +130,9 @@ func TestFaultsLoseNothing(t *testing.T) {
 }
 
 func TestTheCheckerNoticesABrokenRule(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it puts servers under load and faults")
+	}
 	// Each edits the text of one rule.
 	for _, broken := range []struct{ name, function, old, edited, finding string }{
 		{"claims take no lock", "lock_queue_heads", "FOR NO KEY UPDATE SKIP LOCKED", "", ranTwice},
@@ -153,6 +159,9 @@ func TestTheCheckerNoticesABrokenRule(t *testing.T) {
 }
 
 func TestOpenRunsOutliveAnUpgradeThatIsKilledHalfWay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it puts servers under load and faults")
+	}
 	database := storetest.Database(t)
 	replicas, owner := startReplicas(t, database, "")
 	l := newLoad(t, replicas, owner)
@@ -184,6 +193,9 @@ func TestOpenRunsOutliveAnUpgradeThatIsKilledHalfWay(t *testing.T) {
 }
 
 func TestWorksThroughPgBouncerInTransactionMode(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it puts servers under load and faults")
+	}
 	database, postgres := storetest.Empty(t), findInstallation(t)
 	direct := storetest.Connect(t, database).Config()
 	program, err := exec.LookPath("pgbouncer")

@@ -21,6 +21,9 @@ var (
 )
 
 func TestTheGateKeepsItsPromisesInRandomGames(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays random games, with crashes")
+	}
 	for i := range *games {
 		t.Run(fmt.Sprint("seed ", *firstSeed+i), func(t *testing.T) {
 			t.Parallel()
@@ -35,6 +38,9 @@ func TestTheGateKeepsItsPromisesInRandomGames(t *testing.T) {
 
 // Each of these breaks one rule, by changing what git is asked or answers.
 func TestTheGameNoticesABrokenRule(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays random games, with crashes")
+	}
 	for promise, sabotage := range map[string]string{
 		"was not the diff that was approved": `case "$*" in *--patch*) "$@" | grep -v '^+by'; exit;; esac`,
 		"never passed against that base":     `case "$*" in *for-each-ref*refs/tags/*) "$@"; echo "$(git rev-parse refs/board/base~) refs/tags/main"; exit;; esac`,

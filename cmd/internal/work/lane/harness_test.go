@@ -35,6 +35,10 @@ func TestMain(m *testing.M) {
 		os.Exit(cli.Main("test"))
 	}
 	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.NumCPU()+1)) // These tests mostly wait. The command line overrides it.
+	flag.Parse()
+	if testing.Short() { // No quick test needs the program.
+		os.Exit(m.Run())
+	}
 	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -70,6 +74,9 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs lanes and workers as processes, in real time")
+	}
 	t.Parallel()
 	server := servertest.Start(t)
 	b := &rig{t: t, server: server, owner: client.New(server.URL, server.OwnerToken), dir: t.TempDir(), url: server.URL}
