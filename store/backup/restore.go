@@ -48,11 +48,11 @@ func Restore(ctx context.Context, dir, path string, options Options) (result Res
 		return result, err
 	}
 	err = attach(ctx, dir, func(pg *postgres) error {
-		var alone bool
-		if err := pg.admin.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, restoreLock).Scan(&alone); err != nil {
+		var locked bool
+		if err := pg.admin.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, restoreLock).Scan(&locked); err != nil {
 			return err
 		}
-		if !alone {
+		if !locked {
 			return fault.New(fault.Conflict, "another restore is running in %s", dir)
 		}
 		// With force, a database that is too damaged to be looked at is replaced too.
@@ -137,13 +137,13 @@ func (pg *postgres) load(ctx context.Context, path string) error {
 // cursorMargin covers the events and runs that the old database gets between the reading of its cursor and the swap.
 const cursorMargin = 1_000_000
 
-// legacy is what the database that is replaced hands on. A part that cannot be read stays empty.
-type legacy struct {
+// carryOver is what is taken from the database that is being replaced. A part that cannot be read stays empty.
+type carryOver struct {
 	head, lastRun int64
 	facts         *string
 }
 
-func (pg *postgres) readReplaced(ctx context.Context, since time.Time) (old legacy) {
+func (pg *postgres) readReplaced(ctx context.Context, since time.Time) (old carryOver) {
 	// A damaged database is the usual reason for a restore, so a failure here is told of in the notice, and stops nothing.
 	_ = connected(ctx, pg.URL(localpg.Database).String(), func(conn *pgx.Conn) error {
 		return errors.Join(

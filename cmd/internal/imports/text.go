@@ -18,7 +18,7 @@ const (
 )
 
 // splitter finds the JSON objects in what a program printed: one after another, in arrays, or between lines of
-// warnings. It holds one object at a time, and knows its line.
+// warnings, as docs/hermes.md promises. json.Decoder reads each object, but could not skip what lies between them.
 type splitter struct {
 	in   *bufio.Reader
 	line int
@@ -49,10 +49,11 @@ func (s *splitter) next() (object []byte, line int, err error) {
 		case b == '\n':
 			s.line++
 		case b == ' ', b == '\t', b == '\r':
-		case b == byteOrderMark[0] && begins(s.in, 0, byteOrderMark[1:]):
+		case b == byteOrderMark[0] && begins(s.in, 0, byteOrderMark[1:]): // Files that were joined each have their own.
 			_, _ = s.in.Discard(len(byteOrderMark) - 1) // These were just seen.
 		case b == '{' && (s.depth == 0 || s.last != '}'):
-			s.sawJSON, s.last, line = true, '}', s.line
+			s.sawJSON, s.last = true, '}'
+			line = s.line
 			object, err = s.object()
 			return object, line, err
 		default:

@@ -13,16 +13,16 @@ import (
 
 const (
 	longestBackoff = time.Minute
-	// callIn is how often a courier tells the board that it still has its receiver. The board waits a minute for that.
-	callIn = 15 * time.Second
-	// standbyRest is how often one that waits for a receiver asks for it.
-	standbyRest = 5 * time.Second
-	waitSeconds = 25
+	// renewPeriod is how often a courier renews its lease on a receiver, which lasts a minute.
+	renewPeriod = 15 * time.Second
+	// standbyPeriod is how often a courier tries to take a receiver that another notifier has.
+	standbyPeriod = 5 * time.Second
+	waitSeconds   = 25
 )
 
-// place is what a receiver has had. It is saved after a message is sent, so a crash in between repeats that one.
+// place records what a receiver has been sent. It is saved after each send, so a crash in between repeats a message.
 type place struct {
-	// Items are the ids of those that are still in the inbox.
+	// Items are the ids of the items that were sent and are still in the inbox.
 	Items  []string `json:"items"`
 	Cursor string   `json:"cursor"`
 	// Refused has the cursor before each event that the receiver would not take, though it took a later one.
@@ -44,10 +44,11 @@ type courier struct {
 	head string
 	// stalls counts the rounds in a row that ended in a failure.
 	stalls int
-	// refusedItems is to inbox items what place.Refused is to events. Both were last tried at retriedAt, and last got refusal.
+	// refusedItems has the inbox items that the receiver would not take.
 	refusedItems map[string]bool
-	retriedAt    time.Time
-	refusal      sendError
+	// retriedAt is when the refused items and events were last tried, and refusal is the last error that one got.
+	retriedAt time.Time
+	refusal   sendError
 }
 
 func (c *courier) run(ctx context.Context) error {
@@ -55,14 +56,15 @@ func (c *courier) run(ctx context.Context) error {
 		err := c.resume(ctx)
 		if err == nil {
 			c.Say("%s: sending what needs you.", c.Name)
-			waiting, err = false, c.serve(ctx)
+			waiting = false
+			err = c.serve(ctx)
 		}
 		if !fault.Is(err, fault.LeaseLost) {
 			return err
 		} else if !waiting {
 			c.Say("%s: another notifier sends to it. This one takes over if that one stops.", c.Name)
 		}
-		if err := client.Sleep(ctx, standbyRest); err != nil {
+		if err := client.Sleep(ctx, standbyPeriod); err != nil {
 			return err
 		}
 	}
@@ -82,10 +84,11 @@ func (c *courier) serve(ctx context.Context) error {
 		}
 		if stalled {
 			c.stalls++
-			err, backoff = client.Sleep(ctx, backoff), min(2*backoff, longestBackoff)
+			err = client.Sleep(ctx, backoff)
+			backoff = min(2*backoff, longestBackoff)
 		} else {
-			c.stalls = 0
-			err, backoff = c.awaitNews(ctx), time.Second
+			c.stalls, backoff = 0, time.Second
+			err = c.awaitNews(ctx)
 		}
 		if err != nil {
 			return err
@@ -105,12 +108,13 @@ func (c *courier) report(failure sendError) {
 
 // resume takes the receiver, and reads its place.
 func (c *courier) resume(ctx context.Context) error {
-	taken, err := client.ReceiverSet(ctx, c.board, client.ReceiverSetInput{Name: c.Name, Place: json.RawMessage("{}"), Notifier: &c.id, Taking: new(true)})
+	input := client.ReceiverSetInput{Name: c.Name, Place: json.RawMessage("{}"), Notifier: &c.id, Taking: new(true)}
+	taken, err := client.ReceiverSet(ctx, c.board, input)
 	if err != nil {
 		return err
 	}
 	c.place, c.saved, c.refusedItems = place{}, "", map[string]bool{}
-	_ = json.Unmarshal(taken.ReceiverSet.Place, &c.place) // What cannot be read begins afresh.
+	_ = json.Unmarshal(taken.ReceiverSet.Place, &c.place) // A place that cannot be read is taken as empty.
 	now, err := client.Cursor(ctx, c.board)
 	c.head = now.Cursor
 	if len(c.events) == 0 {
@@ -139,9 +143,10 @@ func (c *courier) placeInput() client.ReceiverSetInput {
 
 // save also renews the courier's hold on the receiver, and fails with LeaseLost if another has it.
 func (c *courier) save(ctx context.Context) error {
-	input, began := c.placeInput(), time.Now().Round(0) // By the wall's clock, which also counts a machine's sleep.
+	began := time.Now().Round(0) // This leaves only the wall clock, which also runs while the machine sleeps.
+	input := c.placeInput()
 	state := string(input.Place) + c.problem
-	if state == c.saved && began.Sub(c.savedAt) < callIn {
+	if state == c.saved && began.Sub(c.savedAt) < renewPeriod {
 		return nil
 	}
 	_, err := client.ReceiverSet(ctx, c.board, input)
@@ -162,7 +167,7 @@ func (c *courier) leave(ctx context.Context) {
 
 // post sends a message, once it is sure that no other notifier has taken over.
 func (c *courier) post(ctx context.Context, m message) error {
-	if time.Since(c.savedAt) >= callIn {
+	if time.Since(c.savedAt) >= renewPeriod {
 		if err := c.save(ctx); err != nil {
 			return err
 		}

@@ -23,8 +23,8 @@ type message struct {
 	subject string
 }
 
-// inert puts a space of no width into whatever a chat service would take for a mention, a tag or a disguised link.
-var inert = strings.NewReplacer("@", "@\u200b", "<", "<\u200b", "](", "]\u200b(").Replace
+// escapeMentions puts a zero-width space into whatever a chat service would take for a mention, a tag or a disguised link.
+var escapeMentions = strings.NewReplacer("@", "@\u200b", "<", "<\u200b", "](", "]\u200b(").Replace
 
 var needs = map[client.InboxKind]string{
 	client.InboxKindQuestion: "A question", client.InboxKindAttention: "Take a look", client.InboxKindApproval: "To approve",
@@ -46,7 +46,7 @@ func itemMessage(site string, item client.InboxItem) message {
 	}
 }
 
-func crowdMessage(site string, count int, examples []client.InboxItem) message {
+func summaryMessage(site string, count int, examples []client.InboxItem) message {
 	text := fmt.Sprintf("%d things need you", count)
 	m := message{Text: text + ".", URL: site + "/inbox", subject: "Board: " + text}
 	if len(examples) > 0 {
@@ -59,7 +59,10 @@ func crowdMessage(site string, count int, examples []client.InboxItem) message {
 }
 
 func eventMessage(site string, event client.Change) message {
-	m := message{ID: "event:" + client.Value(event.Cursor), Type: "event." + event.Kind, Timestamp: event.At, Text: display.EventLine(event.Event), URL: site, Data: &event}
+	m := message{
+		ID: "event:" + client.Value(event.Cursor), Type: "event." + event.Kind, Timestamp: event.At,
+		Text: display.EventLine(event.Event), URL: site, Data: &event,
+	}
 	if event.CardId != nil {
 		m.URL += "/cards/" + *event.CardId
 	}

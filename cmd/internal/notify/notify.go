@@ -21,7 +21,7 @@ type Notifier struct {
 	Say func(format string, args ...any)
 }
 
-// Locate settles Site.
+// Locate gives Site its default, if it is empty.
 func (n *Notifier) Locate(ctx context.Context) error {
 	answer, err := client.PublicURL(ctx, n.Board)
 	n.Site = cmp.Or(n.Site, client.Value(answer.Server.PublicUrl), n.Board.URL())

@@ -37,7 +37,7 @@ func (a *Address) SetText(text string) { a.URL = text }
 
 var variable = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// Variables names those that it takes its secrets from.
+// Variables names the environment variables that the address uses.
 func (a Address) Variables() (names []string) {
 	for _, found := range variable.FindAllStringSubmatch(a.URL+" "+a.Secret, -1) {
 		names = append(names, found[1])
@@ -52,7 +52,7 @@ type sender interface {
 
 // Receiver is an address that has been checked.
 type Receiver struct {
-	// Name tells it from others, and gives none of it away.
+	// Name identifies the address without revealing any of it.
 	Name string
 	sender
 	isProgram  bool
@@ -73,7 +73,7 @@ func Open(a Address, getenv func(string) string) (*Receiver, error) {
 		return strings.TrimSpace(variable.ReplaceAllStringFunc(text, func(found string) string { return getenv(found[2 : len(found)-1]) }))
 	}
 	address, err := url.Parse(expand(a.URL))
-	if err != nil || address.Scheme == "" || address.Opaque != "" || address.Host == "" && address.Scheme != "logger" {
+	if err != nil || !isComplete(address) {
 		return nil, fault.New(fault.Invalid, "it is not a URL such as ntfy://ntfy.sh/TOPIC; write any of @ : / ? # %% in a password percent-encoded")
 	}
 	r := &Receiver{
@@ -102,7 +102,12 @@ func Open(a Address, getenv func(string) string) (*Receiver, error) {
 	return r, err
 }
 
-// OpenAll names an address that it refuses by its place.
+func isComplete(address *url.URL) bool {
+	hasTarget := address.Host != "" || address.Scheme == "logger"
+	return address.Scheme != "" && address.Opaque == "" && hasTarget
+}
+
+// OpenAll opens each address. An error names the address by its position in the list, since its text may be secret.
 func OpenAll(addresses []Address, getenv func(string) string) (receivers []*Receiver, err error) {
 	for i, a := range addresses {
 		r, err := Open(a, getenv)
@@ -143,7 +148,10 @@ func wordsOf(address *url.URL) []string {
 		words = append(words, strings.FieldsFunc(part, func(r rune) bool { return strings.ContainsRune("/:@,", r) })...)
 	}
 	words = slices.DeleteFunc(words, func(word string) bool {
-		return word == "" || word != password && (len(word) < 4 || word == address.Scheme)
+		if word == password {
+			return word == ""
+		}
+		return len(word) < 4 || word == address.Scheme
 	})
 	slices.SortFunc(words, func(a, b string) int { return len(b) - len(a) })
 	return words

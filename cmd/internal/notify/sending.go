@@ -10,19 +10,22 @@ import (
 )
 
 const (
-	// More new items than this become one message to a person.
-	mostApart = 3
-	// gathering is how long the inbox must stop growing before a person is told, and it may take so many rounds.
-	gathering, gatheringRounds = 2 * time.Second, 10
-	// The most items that are followed at once, and the most lines in a section of a digest.
-	mostItems, digestLines = 5000, 3
-	pageSize               = 200
+	// maxSeparate is the most new items that a person gets as separate messages. More become one summary.
+	maxSeparate = 3
+	// quietPeriod is how long the inbox must stop growing before a person is told. After maxQuietWaits, they are told anyway.
+	quietPeriod   = 2 * time.Second
+	maxQuietWaits = 10
+	// mostItems is the most inbox items that are followed at once.
+	mostItems = 5000
+	// digestLines is the most lines in a section of a digest.
+	digestLines = 3
+	pageSize    = 200
 	// mostRefused bounds the refused events that are kept for another try. With that many, later events wait.
 	mostRefused = 10_000
 )
 
-// sendEach sends messages in order, and settles each that is sent. One that fails is settled as refused once a later one
-// gets through, since the receiver is then up. It looks further for such a one with each round that has failed.
+// sendEach sends messages in order, and calls settle for each that is sent. A message that fails counts as refused once
+// a later one gets through, since that shows that the receiver is up. Each round that fails tries one message more.
 func (c *courier) sendEach(ctx context.Context, messages []message, settle func(i int, refused bool)) (failure error) {
 	next := 0
 	for i, m := range messages {
@@ -39,7 +42,8 @@ func (c *courier) sendEach(ctx context.Context, messages []message, settle func(
 		if refusal, failed := errors.AsType[sendError](failure); failed {
 			c.refusal = refusal
 		}
-		for failure = nil; next <= i; next++ {
+		failure = nil
+		for ; next <= i; next++ {
 			settle(next, next < i)
 		}
 	}
@@ -77,16 +81,14 @@ func (c *courier) sendItems(ctx context.Context) error {
 		return nil
 	}
 	fresh, err := c.newItems(ctx)
-	for before, round := 0, 0; err == nil && !c.isProgram && len(fresh) > before && round < gatheringRounds; round++ {
-		if before, err = len(fresh), client.Sleep(ctx, gathering); err == nil {
-			fresh, err = c.newItems(ctx)
-		}
+	if err == nil && !c.isProgram && len(fresh) > 0 {
+		fresh, err = c.awaitQuiet(ctx, fresh)
 	}
 	if err != nil {
 		return err
 	}
-	if !c.isProgram && len(fresh) > mostApart {
-		return c.sendCrowd(ctx, fresh)
+	if !c.isProgram && len(fresh) > maxSeparate {
+		return c.sendSummary(ctx, fresh)
 	}
 	var messages []message
 	for _, item := range fresh {
@@ -101,11 +103,27 @@ func (c *courier) sendItems(ctx context.Context) error {
 	})
 }
 
-// sendCrowd falls back on a message that quotes no item, in case the receiver objects to the words of one.
-func (c *courier) sendCrowd(ctx context.Context, items []client.InboxItem) error {
-	err := c.post(ctx, crowdMessage(c.Site, len(items), items[:mostApart]))
+// awaitQuiet returns the new items once no more are coming.
+func (c *courier) awaitQuiet(ctx context.Context, fresh []client.InboxItem) (_ []client.InboxItem, err error) {
+	for range maxQuietWaits {
+		if err := client.Sleep(ctx, quietPeriod); err != nil {
+			return nil, err
+		}
+		before := len(fresh)
+		fresh, err = c.newItems(ctx)
+		if err != nil || len(fresh) <= before {
+			break
+		}
+	}
+	return fresh, err
+}
+
+// sendSummary sends one message for many items. If that fails it sends one that quotes no item, in case the receiver
+// objects to an item's text.
+func (c *courier) sendSummary(ctx context.Context, items []client.InboxItem) error {
+	err := c.post(ctx, summaryMessage(c.Site, len(items), items[:maxSeparate]))
 	if _, failed := errors.AsType[sendError](err); failed {
-		err = c.post(ctx, crowdMessage(c.Site, len(items), nil))
+		err = c.post(ctx, summaryMessage(c.Site, len(items), nil))
 	}
 	if err == nil {
 		for _, item := range items {
@@ -135,7 +153,8 @@ func (c *courier) sendEvents(ctx context.Context) error {
 			cursor, more = answer.Changes.Cursor, len(answer.Changes.Events) == pageSize
 		}
 		err := c.sendEach(ctx, messages, func(i int, refused bool) {
-			if c.place.Cursor = after[i]; refused {
+			c.place.Cursor = after[i]
+			if refused {
 				c.place.Refused = append(c.place.Refused, before[i])
 			}
 		})
@@ -179,7 +198,7 @@ func (c *courier) retryRefused(ctx context.Context) error {
 			c.refusedItems[item.Id] = true
 		}
 	}
-	// They take turns, so that a round is short however many there are.
+	// Only a page of the events is tried, and those that fail again go to the back. So a round stays short.
 	for range min(len(c.place.Refused), pageSize) {
 		if err != nil {
 			break
@@ -197,7 +216,7 @@ func (c *courier) retryRefused(ctx context.Context) error {
 	return err
 }
 
-// sendDigest sends one, however many days were missed. It covers the time since the last, and at least a day.
+// sendDigest sends one digest, however many days were missed. It covers the time since the last, and at least a day.
 func (c *courier) sendDigest(ctx context.Context) error {
 	if c.digests == nil {
 		return nil

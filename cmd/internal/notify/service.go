@@ -38,7 +38,7 @@ func newService(address *url.URL) (*service, error) {
 		return nil, fmt.Errorf("no service is called %s; there are http, https, %s", name, strings.Join(slices.Sorted(slices.Values(routes.ListServices())), ", "))
 	}
 	if routes, err = router.New(nil, address.String()); err != nil {
-		// The router keeps the cause to itself.
+		// shoutrrr's router does not return the cause.
 		if cause := one.Initialize(address, nil); cause != nil {
 			err = cause
 		}
@@ -48,7 +48,7 @@ func newService(address *url.URL) (*service, error) {
 }
 
 func (s *service) send(_ context.Context, m message) error {
-	text, params := inert(m.Text), types.Params{}
+	text, params := escapeMentions(m.Text), types.Params{}
 	switch s.address.Scheme {
 	case "ntfy":
 		params["click"] = m.URL

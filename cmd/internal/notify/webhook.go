@@ -33,7 +33,7 @@ func newWebhook(address *url.URL, secret string) (w webhook, err error) {
 var unredirected = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 func (w webhook) send(ctx context.Context, m message) error {
-	m.Text = inert(m.Text) // Chat services post this field of any JSON.
+	m.Text = escapeMentions(m.Text) // Chat services post this field of any JSON.
 	body, err := json.Marshal(m)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-// Package plaintext is about text as such: reading it as editors save it, cleaning it, and cutting it.
+// Package plaintext reads text as editors save it, and cuts it to size.
 package plaintext
 
 import (
@@ -29,11 +29,6 @@ func Text(content []byte) string {
 		return strings.ReplaceAll(text, "\r", "\n")
 	}
 	return text
-}
-
-// Clean replaces NULs and invalid UTF-8, which PostgreSQL cannot store, with U+FFFD.
-func Clean(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
 // CutMiddle keeps the beginning and the end of a text, keep characters in all, and marks the cut.

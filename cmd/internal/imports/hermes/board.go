@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"agentboard/cmd/internal/imports/records"
+	"agentboard/store/pgtext"
 )
 
 // document is what `show --json` prints. A card from `list --json` has only the task.
@@ -33,7 +34,9 @@ func (d *document) id() string { return strings.TrimSpace(d.task.text("id")) }
 
 func parseDocument(text []byte) (*document, error) {
 	d := &document{}
-	text, d.cleaned = clean(text)
+	storable := pgtext.CleanJSON(string(text))
+	d.cleaned = storable != string(text)
+	text = []byte(storable)
 	var top object
 	if err := json.Unmarshal(text, &top); err != nil {
 		return nil, err
@@ -147,7 +150,7 @@ func (b *Board) Identify(slug, name string) {
 func (b *Board) IdentifyFrom(dir, slug string) {
 	var about object
 	if text, err := os.ReadFile(filepath.Join(dir, "board.json")); err == nil {
-		text, _ = clean(text)
+		text = []byte(pgtext.CleanJSON(string(text)))
 		_ = json.Unmarshal(text, &about) // Hermes too does without a board.json that it cannot read.
 	}
 	if slug == "" {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 )
 
 // object is a JSON object whose values may be of any type, since agents write to Hermes's database with raw SQL.
@@ -104,25 +103,4 @@ func (o object) instant(key string) (at time.Time, zoned, ok bool) {
 // pattern compiles on first use, so that other verbs do not pay for it as they start.
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
-// escapes matches an escaped backslash and a surrogate pair, which are passed over, and the escapes that are no text.
-var escapes = pattern(`(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\ud[89a-f][0-9a-f]{2}|\\u0000`)
-
-// clean replaces what PostgreSQL's text cannot hold, in a JSON document, by U+FFFD.
-func clean(document []byte) (cleaned []byte, changed bool) {
-	const replacement = "\ufffd"
-	if !utf8.Valid(document) {
-		document, changed = bytes.ToValidUTF8(document, []byte(replacement)), true
-	}
-	if !bytes.Contains(document, []byte(`\u`)) {
-		return document, changed
-	}
-	return escapes().ReplaceAllFunc(document, func(escape []byte) []byte {
-		if len(escape) != len(`\u0000`) {
-			return escape
-		}
-		changed = true
-		return []byte(replacement)
-	}), changed
 }

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"agentboard/cmd/internal/plaintext"
+	"agentboard/store/pgtext"
 )
 
 // BacklogMD is the format of Backlog.md, which keeps each task in a Markdown file that begins with YAML.
@@ -115,7 +115,7 @@ func fromYAML(y *yaml.Node) *node {
 	case y.Kind == yaml.MappingNode:
 		n.kind = object
 		for i := 0; i+1 < len(y.Content); i += 2 {
-			name := plaintext.Clean(y.Content[i].Value)
+			name := pgtext.Clean(y.Content[i].Value)
 			n.names, n.keys, n.parts = append(n.names, name), append(n.keys, fold(name)), append(n.parts, fromYAML(y.Content[i+1]))
 		}
 	case y.Kind == yaml.SequenceNode:
@@ -124,9 +124,9 @@ func fromYAML(y *yaml.Node) *node {
 			n.parts = append(n.parts, fromYAML(part))
 		}
 	case y.Kind == yaml.AliasNode:
-		n.text = plaintext.Clean(y.Alias.Value)
+		n.text = pgtext.Clean(y.Alias.Value)
 	case y.Tag != "!!null":
-		n.text = plaintext.Clean(y.Value)
+		n.text = pgtext.Clean(y.Value)
 	}
 	return n
 }

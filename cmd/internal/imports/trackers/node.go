@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"agentboard/cmd/internal/plaintext"
+	"agentboard/store/pgtext"
 )
 
 type kind int8
@@ -204,7 +204,7 @@ func (p *jsonParser) node(depth int) (*node, error) {
 	n := &node{kind: literal, line: p.lineNow(), text: "null"}
 	switch value := token.(type) {
 	case string:
-		n.kind, n.text = words, strings.ReplaceAll(plaintext.Clean(value), "\r\n", "\n")
+		n.kind, n.text = words, strings.ReplaceAll(pgtext.Clean(value), "\r\n", "\n")
 	case json.Number:
 		if _, err := value.Float64(); err != nil || strings.ContainsAny(value.String(), "eE") {
 			n.kind = words // PostgreSQL could not hold every such number.

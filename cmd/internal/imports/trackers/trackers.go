@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"agentboard/cmd/internal/plaintext"
+	"agentboard/store/pgtext"
 )
 
 // MaxBytes is the largest source. It is read whole.
@@ -99,7 +100,7 @@ var (
 
 // Open looks a file over. Its text is already decoded.
 func Open(content []byte, options Options) *Source {
-	s := &Source{Options: options, content: content, text: strings.ReplaceAll(plaintext.Clean(plaintext.Text(content)), "\r", "\n")}
+	s := &Source{Options: options, content: content, text: strings.ReplaceAll(pgtext.Clean(plaintext.Text(content)), "\r", "\n")}
 	// As it is copied from a chat. The lines keep their numbers.
 	if opening := openingFence.FindString(s.text); opening != "" && strings.HasSuffix(strings.TrimSpace(s.text), "\n```") {
 		s.text = strings.TrimSuffix(strings.TrimSpace(s.text), "```")[len(opening)-1:]

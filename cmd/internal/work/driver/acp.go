@@ -112,7 +112,8 @@ func (c *acpTalk) chooseMode(ctx context.Context, modes *acp.SessionModeState, s
 	}
 	for _, id := range wanted {
 		if modes != nil && slices.ContainsFunc(modes.AvailableModes, func(m acp.SessionMode) bool { return m.Id == id }) {
-			_ = c.rpc.SendRequestNoResult(ctx, acp.AgentMethodSessionSetMode, object{"sessionId": c.session.ID, "modeId": id}) // Its own may do.
+			// If this fails, the agent stays in its default mode, which may be enough.
+			_ = c.rpc.SendRequestNoResult(ctx, acp.AgentMethodSessionSetMode, object{"sessionId": c.session.ID, "modeId": id})
 			return
 		}
 	}
@@ -131,7 +132,11 @@ func (c *acpTalk) refuse(request acp.RequestPermissionRequest) acp.RequestPermis
 
 func (c *acpTalk) chooseModel(ctx context.Context, options []acp.SessionConfigOption, model string) error {
 	at := slices.IndexFunc(options, func(option acp.SessionConfigOption) bool {
-		return option.Select != nil && (option.Select.Id == "model" || option.Select.Category != nil && *option.Select.Category == "model")
+		choice := option.Select
+		if choice == nil {
+			return false
+		}
+		return choice.Id == "model" || choice.Category != nil && *choice.Category == "model"
 	})
 	switch {
 	case at < 0 && model != "":
@@ -183,7 +188,7 @@ func (c *acpTalk) onePrompt(ctx context.Context, prompt string, messages <-chan 
 			}
 		case <-stop:
 			stop, messages = nil, nil
-			_ = c.rpc.SendNotification(lasting, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: session}) // It may be gone.
+			_ = c.rpc.SendNotification(lasting, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: session}) // It fails if the agent has exited.
 		case ending := <-ended:
 			return ending, late
 		}
@@ -196,7 +201,10 @@ func (c *acpTalk) conclude(ctx context.Context, answer acp.PromptResponse, err e
 	c.endSaying()
 	if answer.Usage != nil {
 		c.used.Tokens = max(c.used.Tokens, c.used.Tokens+answer.Usage.TotalTokens)
-		c.used.Output, c.used.Cached = c.used.Output+answer.Usage.OutputTokens, c.used.Cached+*cmp.Or(answer.Usage.CachedReadTokens, new(int64(0)))
+		c.used.Output += answer.Usage.OutputTokens
+		if cached := answer.Usage.CachedReadTokens; cached != nil {
+			c.used.Cached += *cached
+		}
 		c.to.Used(c.used)
 	}
 	switch {
@@ -268,9 +276,14 @@ func (c *acpTalk) update(u acp.SessionUpdate) {
 		patch(&call.locations, t.Locations)
 		status, _ := t.Status.Value()
 		c.show(t.ToolCallId, status)
-	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD" && u.UsageUpdate.Cost.Amount >= 0:
-		if c.session.Cost = u.UsageUpdate.Cost.Amount; c.session.Cost < c.costBefore {
-			c.costBefore = 0 // This agent began again from nothing.
+	case u.UsageUpdate != nil:
+		cost := u.UsageUpdate.Cost
+		if cost == nil || cost.Currency != "USD" || cost.Amount < 0 {
+			return
+		}
+		c.session.Cost = cost.Amount
+		if c.session.Cost < c.costBefore {
+			c.costBefore = 0 // This agent counts a resumed session's cost from zero.
 		}
 		c.used.CostUSD = new(c.session.Cost - c.costBefore)
 		c.to.Used(c.used)
@@ -294,10 +307,14 @@ func (c *acpTalk) endSaying() {
 
 // show gives a call its step once its input is known, and its result once it is over.
 func (c *acpTalk) show(id acp.ToolCallId, status acp.ToolCallStatus) {
-	call, over := c.calls[id], status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed
-	if input := inputInWords(call.input); !call.shown && (input != "" || over || status == acp.ToolCallStatusInProgress) {
+	call := c.calls[id]
+	input := inputInWords(call.input)
+	over := status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed
+	begun := over || status == acp.ToolCallStatusInProgress
+	if !call.shown && (input != "" || begun) {
 		call.shown = true
-		c.to.Step(Step{Kind: ToolCall, Call: string(id), Tool: cmp.Or(strings.TrimPrefix(call.name, toolPrefix), string(call.kind), "tool"), Text: cmp.Or(input, call.title)})
+		tool := cmp.Or(strings.TrimPrefix(call.name, toolPrefix), string(call.kind), "tool")
+		c.to.Step(Step{Kind: ToolCall, Call: string(id), Tool: tool, Text: cmp.Or(input, call.title)})
 	}
 	if !over {
 		return
@@ -313,7 +330,8 @@ func (c *acpTalk) show(id acp.ToolCallId, status acp.ToolCallStatus) {
 	for _, location := range call.locations {
 		paths = append(paths, location.Path)
 	}
-	if status == acp.ToolCallStatusCompleted && len(paths) > 0 && slices.Contains([]acp.ToolKind{acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove}, call.kind) {
+	changesFiles := slices.Contains([]acp.ToolKind{acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove}, call.kind)
+	if changesFiles && status == acp.ToolCallStatusCompleted && len(paths) > 0 {
 		c.to.Step(filesChanged(c.dir, slices.Compact(paths)...))
 	}
 }

@@ -85,7 +85,7 @@ func (c *claudeTalk) addServers(ctx context.Context, o Options) error {
 		return nil
 	}
 	servers := maps.Clone(o.Servers)
-	servers[toolServer] = claudeToolServer(o) // The set replaces the one that it has.
+	servers[toolServer] = claudeToolServer(o) // This list replaces all of the program's servers.
 	var added struct{ Errors map[string]string }
 	err := c.ask(ctx, object{"subtype": "mcp_set_servers", "servers": servers}, &added)
 	for name, why := range added.Errors {
@@ -154,7 +154,7 @@ func (c *claudeTalk) say(text string) {
 func (c *claudeTalk) send(line object) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_ = json.NewEncoder(c.stdin).Encode(line) // A program that has gone shows by its output's end.
+	_ = json.NewEncoder(c.stdin).Encode(line) // If the program has exited, the reader sees its output end.
 }
 
 type claudeAnswer struct {

@@ -101,7 +101,7 @@ func (c *codexTalk) oneTurn(ctx context.Context, prompt string, messages <-chan 
 			}
 		case <-stop:
 			stop, messages = nil, nil
-			_ = c.rpc.SendRequestNoResult(lasting, "turn/interrupt", object{"threadId": c.thread, "turnId": started.Turn.ID}) // It may be over.
+			_ = c.rpc.SendRequestNoResult(lasting, "turn/interrupt", object{"threadId": c.thread, "turnId": started.Turn.ID}) // It fails if the turn has ended.
 		case ending := <-c.ended:
 			if ctx.Err() != nil {
 				return Ending{Cause: Interrupted}, nil
@@ -251,7 +251,7 @@ func (c *codexTalk) ending(status string, failure codexError) Ending {
 		failure.CodexErrorInfo = c.retried
 	}
 	ending := Ending{Cause: codexCause(failure.CodexErrorInfo), Words: cmp.Or(failure.Message, "The turn was "+status+".")}
-	// An account that cannot pay gets the same code as one at its limit, but no word of a full window.
+	// An account that cannot pay gets the same code as one at its limit, but reports no exhausted usage window.
 	if decoded[string](failure.CodexErrorInfo) == "usageLimitExceeded" && c.resetAt.IsZero() {
 		ending.Cause = Billing
 	} else if ending.Cause == UsageLimit && c.resetAt.Unix() > 0 {

@@ -22,7 +22,7 @@ func connect(handle acp.MethodHandler, stdin io.Writer, stdout io.Reader) *acp.C
 	started, start := io.Pipe()
 	connection := acp.NewConnection(handle, stdin, io.MultiReader(started, stdout))
 	connection.SetLogger(slog.New(slog.DiscardHandler))
-	_ = start.Close() // Only now may it read, and so log.
+	_ = start.Close() // The connection may start reading, now that its logger is set.
 	return connection
 }
 

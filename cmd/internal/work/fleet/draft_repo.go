@@ -29,7 +29,7 @@ const draftRepoTail = `    reviewer: owner      # or an agent; left out, what pa
 func draftRepo(ctx context.Context, dir string) (text string, notes []string, err error) {
 	repository := git.In(dir, os.Environ())
 	ask := func(args ...string) string {
-		out, _ := repository.Run(ctx, args...) // Each of these questions has no as an answer.
+		out, _ := repository.Run(ctx, args...) // For each of these queries, a failure means "none".
 		return out
 	}
 	top := ask("rev-parse", "--show-toplevel")

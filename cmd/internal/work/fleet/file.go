@@ -41,7 +41,7 @@ type File struct {
 	Guessed bool
 }
 
-// Keys are a file's own.
+// Keys are the top-level keys of a file.
 type Keys struct {
 	Agents map[string]Agent `json:"agents"`
 	Repos  map[string]Repo  `json:"repos"`
@@ -203,7 +203,8 @@ func (f File) lane(name string) lane.Config {
 	if c.Dir = f.resolve(a.Dir); c.Dir == "" {
 		c.Dir = filepath.Dir(f.Path)
 	}
-	c.EnvFile, c.EnvDir, c.Usage = f.resolve(a.Env), f.resolve(a.EnvDir), usage.Format(a.Usage)
+	c.EnvFile, c.EnvDir = f.resolve(a.Env), f.resolve(a.EnvDir)
+	c.Usage = usage.Format(a.Usage)
 	c.Silence, c.Once, c.DoneOnExit = a.Silence, a.Once, a.DoneOnExit
 	c.Claim = client.CardClaimInput{Agent: a.OnlyAgent, Board: a.Board, Repo: a.Repo, Unassigned: a.Unassigned}
 	c.Sandbox, c.Breaker = new(valueOr(a.Sandbox, true)), new(valueOr(a.Breaker, true))

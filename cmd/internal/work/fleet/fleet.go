@@ -91,7 +91,7 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 			members[name] = member
 		}
 	}
-	return lanes, r.giveOrders(ctx, lanes[0].board, members)
+	return lanes, r.applyCapsAndRepeats(ctx, lanes[0].board, members)
 }
 
 func (r roster) giveRepos(ctx context.Context, lanes []Lane) error {
@@ -140,7 +140,8 @@ func Run(ctx context.Context, lanes []Lane, drain <-chan struct{}) error {
 		all = append(all, runningLane{l, life})
 		running.Go(func() {
 			defer end()
-			if err := lane.Run(ctx, l.board, l.config); err != nil && !errors.Is(err, lane.ErrNothingToClaim) && !errors.Is(err, context.Canceled) {
+			err := lane.Run(ctx, l.board, l.config)
+			if err != nil && !errors.Is(err, lane.ErrNothingToClaim) && !errors.Is(err, context.Canceled) {
 				l.config.Say("Its lane has ended: %v", err)
 				errs[i] = err
 			}

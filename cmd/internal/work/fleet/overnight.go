@@ -75,7 +75,7 @@ type orders struct {
 	Repeat []Repeat `json:"repeat"`
 	// Schedules has the id of each entry of Repeat, once that is on the board.
 	Schedules []string `json:"schedules"`
-	// Founded tells the board that they were given to from a new one at its address.
+	// Founded is when the board that got them was created. It tells that board from a new one at the same address.
 	Founded time.Time `json:"founded"`
 }
 
@@ -117,9 +117,9 @@ func has[T any](list []T, item T) bool {
 	return slices.ContainsFunc(list, func(other T) bool { return same(item, other) })
 }
 
-// giveOrders passes on the caps and recurring cards that are new in the file, have changed there, or have left it, since the
-// last time. A cap that cannot be set is an error, since the agents would spend without it.
-func (r roster) giveOrders(ctx context.Context, reader *client.Client, members map[string]string) error {
+// applyCapsAndRepeats sends the board the caps and recurring cards that were added to the file, changed or removed since
+// the last time. A cap that cannot be set is an error, since the agents would spend without it.
+func (r roster) applyCapsAndRepeats(ctx context.Context, reader *client.Client, members map[string]string) error {
 	now, then := r.File.orders(members), r.state.Orders[r.File.Path]
 	if len(now.Caps)+len(now.Repeat)+len(then.Caps)+len(then.Repeat) == 0 {
 		return nil
@@ -127,23 +127,26 @@ func (r roster) giveOrders(ctx context.Context, reader *client.Client, members m
 	if r.Token != "" {
 		reader = r.Board
 	}
-	founded, err := founding(ctx, reader)
+	founded, err := boardCreatedAt(ctx, reader)
 	if err != nil {
 		return err
-	} else if now.Founded = founded; !then.Founded.IsZero() && !then.Founded.Equal(founded) {
-		then = orders{}
+	}
+	now.Founded = founded
+	if !then.Founded.IsZero() && !then.Founded.Equal(founded) {
+		then = orders{} // It is a new board, which has none of them.
 	}
 	if err := r.setCaps(ctx, reader, now.Caps, then.Caps); err != nil || r.me.Runtime != "human" {
 		return err
-	} else if now.Schedules, err = r.setRepeats(ctx, now.Repeat, then); err != nil {
+	}
+	if now.Schedules, err = r.setRepeats(ctx, now.Repeat, then); err != nil {
 		return err
 	}
 	r.state.Orders[r.File.Path] = now
 	return r.state.save()
 }
 
-// founding is when the board's first member was made.
-func founding(ctx context.Context, board *client.Client) (first time.Time, err error) {
+// boardCreatedAt is when the board's first member was made.
+func boardCreatedAt(ctx context.Context, board *client.Client) (first time.Time, err error) {
 	answer, err := client.MemberAges(ctx, board)
 	for _, m := range answer.Members {
 		if first.IsZero() || m.CreatedAt.Before(first) {

@@ -10,7 +10,8 @@ import (
 	"agentboard/cmd/internal/client"
 )
 
-// pair gives each entry the index of an item that no other has, or -1. All entries get their turn at one test before the next.
+// pair matches each entry to a different item, and returns that item's index or -1. It tries the first test for all
+// entries before the second, so the strictest test should come first.
 func pair[T any](entries []Repeat, items []T, tests ...func(entry int, item T) bool) []int {
 	paired := slices.Repeat([]int{-1}, len(entries))
 	for _, fits := range tests {
@@ -25,7 +26,7 @@ func pair[T any](entries []Repeat, items []T, tests ...func(entry int, item T) b
 	return paired
 }
 
-// setRepeats returns the id of each entry's schedule. Entries may share a title, so each is followed by that id.
+// setRepeats returns the id of each entry's schedule. Entries may share a title, so each is tracked by that id.
 func (r roster) setRepeats(ctx context.Context, now []Repeat, then orders) (ids []string, err error) {
 	all, err := client.ScheduleList(ctx, r.Board)
 	if err != nil {
@@ -50,7 +51,8 @@ func (r roster) setRepeats(ctx context.Context, now []Repeat, then orders) (ids 
 			added = append(added, p)
 		}
 	}
-	found := idsByTitle(added, slices.DeleteFunc(slices.Clone(all.Schedules), func(s client.Schedule) bool { return slices.Contains(then.Schedules, s.Id) }))
+	isTracked := func(s client.Schedule) bool { return slices.Contains(then.Schedules, s.Id) }
+	found := idsByTitle(added, slices.DeleteFunc(slices.Clone(all.Schedules), isTracked))
 	for e, p := range now {
 		var id string
 		if earlier[e] < 0 {
@@ -101,9 +103,11 @@ func (r roster) setRepeat(ctx context.Context, p Repeat, id string, exists bool)
 		Labels: p.Labels, Contract: p.Contract,
 	}
 	if exists {
-		_, err := client.ScheduleUpdate(ctx, r.Board, client.ScheduleUpdateInput{Schedule: id, Cron: &p.Cron, TimeZone: client.Optional(p.Zone), Card: &card})
+		input := client.ScheduleUpdateInput{Schedule: id, Cron: &p.Cron, TimeZone: client.Optional(p.Zone), Card: &card}
+		_, err := client.ScheduleUpdate(ctx, r.Board, input)
 		return id, err
 	}
-	answer, err := client.ScheduleCreate(ctx, r.Board, client.ScheduleCreateInput{Cron: p.Cron, TimeZone: new(cmp.Or(p.Zone, scalar.LocalZone())), Card: card})
+	zone := cmp.Or(p.Zone, scalar.LocalZone())
+	answer, err := client.ScheduleCreate(ctx, r.Board, client.ScheduleCreateInput{Cron: p.Cron, TimeZone: &zone, Card: card})
 	return answer.ScheduleCreate.Schedule.Id, err
 }

@@ -30,7 +30,7 @@ func (a Agent) memberKeys() memberKeys {
 	return memberKeys{a.Runtime, valueOr(a.Role, client.RoleMember), client.Value(a.Team), a.MaxRuns, a.Capabilities, a.Repos}
 }
 
-// changesSince gives the edit that makes only the keys that differ, and their names.
+// changesSince gives the edit that sets only the keys that differ, and their names.
 func (now memberKeys) changesSince(then memberKeys) (edit client.MemberUpdateInput, keys []string) {
 	differs := func(key string, same bool) bool {
 		if !same {
@@ -71,14 +71,14 @@ type roster struct {
 	me client.Member
 }
 
-// hire is an agent that is ready for its lane. Its member may have been renamed since the file was written.
-type hire struct{ member, token string }
+// login is an agent's member and token. The member may have been renamed since the file was written.
+type login struct{ member, token string }
 
-func (r roster) enrol(ctx context.Context, name string) (hire, error) {
+func (r roster) enrol(ctx context.Context, name string) (login, error) {
 	if token := lane.TokenIn(r.File.envFile(name)); token != "" {
 		return r.holder(ctx, token)
 	} else if r.me.Name == name && !isPerson(r.me.Runtime) {
-		return hire{name, r.Token}, nil
+		return login{name, r.Token}, nil
 	}
 	known := r.state.of(name)
 	found, err := r.holder(ctx, known.Token)
@@ -95,7 +95,8 @@ func (r roster) enrol(ctx context.Context, name string) (hire, error) {
 	if err != nil {
 		return found, err
 	}
-	if at := slices.IndexFunc(tokens.Tokens, func(t client.Token) bool { return t.Id == known.TokenID && client.Value(t.Label) == r.label() }); at >= 0 {
+	isOurs := func(t client.Token) bool { return t.Id == known.TokenID && client.Value(t.Label) == r.label() }
+	if at := slices.IndexFunc(tokens.Tokens, isOurs); at >= 0 {
 		found.member = tokens.Tokens[at].Member.Name
 	}
 	found.member = cmp.Or(found.member, name)
@@ -112,15 +113,15 @@ func (r roster) enrol(ctx context.Context, name string) (hire, error) {
 var errNoToken = fault.New(fault.Unauthenticated,
 	"this machine has no token for it; put one from `board token create` in its env file, as BOARD_TOKEN")
 
-func (r roster) holder(ctx context.Context, token string) (hire, error) {
+func (r roster) holder(ctx context.Context, token string) (login, error) {
 	if token == "" {
-		return hire{}, errNoToken
+		return login{}, errNoToken
 	}
 	answer, err := client.Me(ctx, r.Board.WithToken(token))
 	if err != nil {
-		return hire{}, err
+		return login{}, err
 	}
-	return hire{answer.Me.Name, token}, nil
+	return login{answer.Me.Name, token}, nil
 }
 
 // apply adds a missing member. One that is there gets only the keys that have changed in the file since the last time.
@@ -129,7 +130,8 @@ func (r roster) apply(ctx context.Context, name, member string, known *enrolment
 	if err != nil {
 		return err
 	}
-	a, at := r.File.Agents[name], slices.IndexFunc(all.Members, func(m client.Member) bool { return m.Name == member })
+	a := r.File.Agents[name]
+	at := slices.IndexFunc(all.Members, func(m client.Member) bool { return m.Name == member })
 	last, seen := known.Applied[r.File.Path]
 	switch edit, keys := a.memberKeys().changesSince(last); {
 	case at < 0:
@@ -145,7 +147,8 @@ func (r roster) apply(ctx context.Context, name, member string, known *enrolment
 		return fault.New(fault.Conflict, "%s is a person on this board; give the agent another name", member)
 	case !seen:
 		m := all.Members[at]
-		if _, keys = a.memberKeys().changesSince(memberKeys{m.Runtime, m.Role, client.Value(m.Team).Slug, m.MaxRuns, m.Capabilities, m.Repos}); len(keys) > 0 {
+		onBoard := memberKeys{m.Runtime, m.Role, client.Value(m.Team).Slug, m.MaxRuns, m.Capabilities, m.Repos}
+		if _, keys = a.memberKeys().changesSince(onBoard); len(keys) > 0 {
 			r.Say("%s: already on the board, which keeps its own %s.", member, strings.Join(keys, ", "))
 		}
 	case len(keys) > 0:
@@ -159,7 +162,7 @@ func (r roster) apply(ctx context.Context, name, member string, known *enrolment
 	return nil
 }
 
-// newToken first ends those that this machine made before and has lost.
+// newToken makes a token, after revoking any that this machine made before and has lost.
 func (r roster) newToken(ctx context.Context, member string, known *enrolment, tokens []client.Token) (string, error) {
 	for _, t := range tokens {
 		if t.Member.Name == member && client.Value(t.Label) == r.label() && t.RevokedAt == nil {

@@ -22,8 +22,8 @@ func checkReach(variables, hosts []string) error {
 	return network.Check(hosts)
 }
 
-// CheckSandbox refuses a file that needs the sandbox on a machine that has none. It says what each repo that does without
-// exposes. An agent's lane says the same for itself.
+// CheckSandbox refuses a file that needs the sandbox on a machine that has none. It warns of each repo that turns the
+// sandbox off. Each lane warns of its own agent.
 func (f File) CheckSandbox(say func(format string, args ...any)) error {
 	var confined []string
 	for _, name := range f.names() {
@@ -59,7 +59,7 @@ type Reach struct {
 	sandbox.Report
 }
 
-// Reaches works out each agent's and each repo's from the file and this machine, and needs no board.
+// Reaches works out each agent's and each repo's Reach from the file and this machine, and needs no board.
 func (f Fleet) Reaches(ctx context.Context, boardURL string) (all []Reach, err error) {
 	file := f.File
 	for _, name := range file.names() {

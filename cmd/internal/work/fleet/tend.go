@@ -26,7 +26,7 @@ type runningLane struct {
 }
 
 // tendRepos does for each repo what needs no agent, once for the whole process, until all the lanes have ended. It
-// speaks as one of the agents. Agents of different teams see different cards, so each team has its own turn at those.
+// uses one of the agents' tokens. Agents of different teams see different cards, so cards are tended once for each team.
 func tendRepos(lanes []runningLane) {
 	var tending sync.WaitGroup
 	teams := map[string][]runningLane{}
@@ -34,16 +34,16 @@ func tendRepos(lanes []runningLane) {
 		teams[l.team] = append(teams[l.team], l)
 	}
 	for _, g := range lanes[0].config.Repos {
-		tending.Go(func() { asEachInTurn(lanes, func(l runningLane) { g.KeepReady(l.life, l.board) }) })
+		tending.Go(func() { withFailover(lanes, func(l runningLane) { g.KeepReady(l.life, l.board) }) })
 		for _, team := range teams {
-			tending.Go(func() { asEachInTurn(team, func(l runningLane) { tendCards(l.life, g, l.board, l.config.Lease) }) })
+			tending.Go(func() { withFailover(team, func(l runningLane) { tendCards(l.life, g, l.board, l.config.Lease) }) })
 		}
 	}
 	tending.Wait()
 }
 
-// asEachInTurn does a job for as long as the first lane lives, and then as the next that still does.
-func asEachInTurn(lanes []runningLane, job func(runningLane)) {
+// withFailover runs a job with the first lane until that ends, and then with the next that is still running.
+func withFailover(lanes []runningLane, job func(runningLane)) {
 	for _, l := range lanes {
 		if l.life.Err() == nil {
 			job(l)
@@ -53,14 +53,16 @@ func asEachInTurn(lanes []runningLane, job func(runningLane)) {
 
 // tendCards lands changes, follows their branches and removes old workspaces, each when a card has changed.
 func tendCards(ctx context.Context, g *gate.Gate, board *client.Client, lease time.Duration) {
-	lander, follower, sweeper := &landing.Lander{Board: board, Gate: g, Lease: lease}, &gate.Follower{Gate: g, Board: board}, &gate.Sweeper{Gate: g, Board: board}
+	lander := &landing.Lander{Board: board, Gate: g, Lease: lease}
+	follower := &gate.Follower{Gate: g, Board: board}
+	sweeper := &gate.Sweeper{Gate: g, Board: board}
 	var open []client.ChangeRef
 	var followed time.Time
 	var lastTrouble string
 	// Each job returns how soon it must run again if no card changes, and 0 if it need not.
 	jobs := []func(woken bool) time.Duration{
 		func(bool) time.Duration {
-			if progress, _ := lander.Once(ctx); progress { // It has said what went wrong.
+			if progress, _ := lander.Once(ctx); progress { // The lander reports its own errors.
 				return time.Nanosecond
 			}
 			return min(landingPeriod, lease/4)
@@ -68,7 +70,8 @@ func tendCards(ctx context.Context, g *gate.Gate, board *client.Client, lease ti
 		func(woken bool) time.Duration {
 			if woken {
 				answer, err := client.RepoOpen(ctx, board.WithRetry(client.RetryForever, nil), g.Name)
-				if open = nil; err == nil && answer.Repo != nil {
+				open = nil
+				if err == nil && answer.Repo != nil {
 					open = answer.Repo.Open
 				}
 			}
@@ -109,7 +112,7 @@ func repeat(ctx context.Context, g *gate.Gate, wake <-chan struct{}, job func(wo
 		if after := job(woken); after > 0 {
 			due = time.After(after)
 		}
-		_ = client.Sleep(ctx, wakePause) // The loop's condition sees an end.
+		_ = client.Sleep(ctx, wakePause) // If ctx has ended, so does the loop.
 		select {
 		case <-wake:
 			woken = true
@@ -123,7 +126,7 @@ func repeat(ctx context.Context, g *gate.Gate, wake <-chan struct{}, job func(wo
 func wakeOnEvents(ctx context.Context, board *client.Client, wakes []chan struct{}) {
 	for ctx.Err() == nil {
 		first := true
-		_ = client.Follow(ctx, board, client.Feed{}, func(page client.ChangePage) error { // It is begun again below.
+		_ = client.Follow(ctx, board, client.Feed{}, func(page client.ChangePage) error { // After an error, the loop follows again.
 			for _, wake := range wakes {
 				if (first || len(page.Events) > 0) && len(wake) == 0 {
 					wake <- struct{}{}
@@ -132,6 +135,6 @@ func wakeOnEvents(ctx context.Context, board *client.Client, wakes []chan struct
 			first = false
 			return nil
 		})
-		_ = client.Sleep(ctx, time.Second) // The loop's condition sees an end.
+		_ = client.Sleep(ctx, time.Second) // If ctx has ended, so does the loop.
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/plaintext"
+	"agentboard/store/pgtext"
 )
 
 // Mark is the key in a repository's settings that holds its name on the board.
@@ -167,7 +168,7 @@ func (g Git) Write(ctx context.Context, stdout io.Writer, args ...string) error 
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // A daemon such as ssh's may keep the output open.
 		return nil
 	}
-	said := plaintext.CutMiddle(plaintext.Clean(WithoutLogins(strings.TrimSpace(stderr.String()))), 2000)
+	said := plaintext.CutMiddle(pgtext.Clean(WithoutLogins(strings.TrimSpace(stderr.String()))), 2000)
 	return &Error{Code: cmd.ProcessState.ExitCode(), Said: said, cause: errors.Join(ctx.Err(), err)}
 }
 

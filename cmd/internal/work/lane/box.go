@@ -40,11 +40,13 @@ func (l *lane) box(ctx context.Context, agent string, own workerEnv, site *sandb
 		l.inOwnFolder(ctx, &box, agent, own)
 	}
 	named := sandbox.Reach{Readable: absolute(l.Readable), Writable: absolute(l.Writable), Variables: l.Variables, Network: l.Network}
-	box.Off, box.Reach = !l.sandboxed, box.And(named)
+	box.Reach = box.And(named)
+	box.Off = !l.sandboxed
 	if l.sandboxed {
 		program, _ := l.findProgram(own.env) // If it is missing, the worker's output will say so.
 		box.Programs = append(namedFiles(l.Command), program, l.self)
-		box.ReadOnly, box.Hidden = append(box.ReadOnly, absolute(append([]string{l.self}, l.ReadOnly...))...), l.ownSecrets()
+		box.ReadOnly = slices.Concat(box.ReadOnly, absolute([]string{l.self}), absolute(l.ReadOnly))
+		box.Hidden = l.ownSecrets()
 		box.Network = append(box.Network, l.boardURL)
 		servers, _ := l.personsServers(own.env)
 		for _, server := range servers {
@@ -63,7 +65,8 @@ func (l *lane) box(ctx context.Context, agent string, own workerEnv, site *sandb
 
 // inOwnFolder fits a box to the lane's working folder, which is the person's.
 func (l *lane) inOwnFolder(ctx context.Context, box *sandbox.Box, agent string, own workerEnv) {
-	box.Shared, box.Dir, box.Home = true, l.Dir, filepath.Join(l.state, "homes", filepath.Base(agent))
+	box.Shared, box.Dir = true, l.Dir
+	box.Home = filepath.Join(l.state, "homes", filepath.Base(agent))
 	box.Readable, box.Writable = slices.Clone(l.repository.top), l.repository.folders
 	box.ReadOnly = append([]string{filepath.Join(l.Dir, "board.yaml")}, l.repository.settings...)
 	for _, g := range l.Repos { // The folder may hold their checkouts, which only the gate changes.
@@ -88,7 +91,7 @@ func namedFiles(command []string) []string {
 	})
 }
 
-// commandIn mends the paths of a command whose files lie in the checkout that a workspace covers. It takes the
+// commandIn rewrites the paths of a command whose files lie in the checkout that a workspace covers. It takes the
 // workspace's copy of a file where that is the same, since a script may need the files beside it.
 func commandIn(box sandbox.Box, command []string) []string {
 	command = slices.Clone(command)
@@ -103,7 +106,8 @@ func commandIn(box sandbox.Box, command []string) []string {
 	return command
 }
 
-// sameFile reports whether a file in one folder has its like at the same place in another, which a worker may have written.
+// sameFile reports whether a file in one folder has an identical copy at the same place in another. It follows no link
+// out of the other folder, since a worker may have written there.
 func sameFile(path, folder, other string) bool {
 	name, err := filepath.Rel(folder, path)
 	if err != nil {
@@ -115,8 +119,12 @@ func sameFile(path, folder, other string) bool {
 	}
 	defer root.Close()
 	ours, err := os.Stat(path)
-	theirs, missing := root.Lstat(name)
-	if err != nil || missing != nil || ours.Size() != theirs.Size() || ours.Mode()&(fs.ModeType|0o100) != theirs.Mode()&(fs.ModeType|0o100) {
+	if err != nil {
+		return false
+	}
+	const typeAndExecutable = fs.ModeType | 0o100
+	theirs, err := root.Lstat(name)
+	if err != nil || ours.Size() != theirs.Size() || ours.Mode()&typeAndExecutable != theirs.Mode()&typeAndExecutable {
 		return false
 	}
 	original, err := os.ReadFile(path)
@@ -133,7 +141,7 @@ func (l *lane) ownSecrets() []string {
 		hidden = append(hidden, filepath.Dir(login))
 	}
 	hidden = absolute(hidden)
-	// Of a working folder that is also where the env files are kept, only those are hidden.
+	// If the env files are kept in the working folder, only they are hidden, and not the whole folder.
 	if slices.Contains(hidden, l.Dir) && !slices.Contains(datadir.Candidates(), l.Dir) {
 		hidden = append(slices.DeleteFunc(hidden, func(path string) bool { return path == l.Dir }), envFilesAt(l.Dir)...)
 	}
@@ -143,7 +151,7 @@ func (l *lane) ownSecrets() []string {
 // WorkerReach says what a worker of an agent can reach from the lane's own folder.
 func (c Config) WorkerReach(ctx context.Context, agent, boardURL string) (sandbox.Report, error) {
 	l := &lane{Config: c, sandboxed: true, boardURL: boardURL, repository: findRepository(ctx, c.Dir)}
-	l.state, _ = datadir.StateDir() // Without them the report is a line short.
+	l.state, _ = datadir.StateDir() // If either of these fails, the report leaves out that path.
 	l.self, _ = os.Executable()
 	if err := l.chooseDriver(ctx); err != nil {
 		return sandbox.Report{}, err

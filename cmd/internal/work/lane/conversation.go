@@ -41,7 +41,7 @@ var errLoginRenewed = errors.New("the login was renewed")
 // converse has the driver's program work on the card, in the card's earlier conversation if this machine has it.
 func (l launch) converse(ctx context.Context) *verdict {
 	box := l.prepare(ctx)
-	if box.Env["BOARD_RETRY"] == "" { // The agent's report must outlast a restart of the board, as its run does.
+	if box.Env["BOARD_RETRY"] == "" { // The agent's report must survive a restart of the board, as its run does.
 		box.Env["BOARD_RETRY"] = min(l.Lease, mostToolRetry).String()
 	}
 	options := driver.Options{
@@ -53,16 +53,16 @@ func (l launch) converse(ctx context.Context) *verdict {
 	options.ToolVariables["BOARD_RETRY"] = box.Env["BOARD_RETRY"]
 	l.memory.Recall(&options.Resume, l.conversationKey()...)
 
-	ending, err := l.talk(ctx, box, options)
+	ending, err := l.runProgram(ctx, box, options)
 	for renewals := 0; errors.Is(err, errLoginRenewed) && renewals < mostRenewals; renewals++ {
 		l.remark("The login was renewed meanwhile, so the agent goes on with the new one.")
 		l.memory.Recall(&options.Resume, l.conversationKey()...)
-		ending, err = l.talk(ctx, box, options)
+		ending, err = l.runProgram(ctx, box, options)
 	}
 	if errors.Is(err, driver.ErrForgotten) {
 		l.remark("The earlier conversation is gone, so this one starts from the brief.")
 		options.Resume = ""
-		ending, err = l.talk(ctx, box, options)
+		ending, err = l.runProgram(ctx, box, options)
 	}
 	if err != nil && !errors.Is(err, errLoginRenewed) {
 		return l.cannotStart(err)
@@ -81,8 +81,8 @@ func (r *run) conversationKey() []string {
 	return []string{"conversation", r.won.Run.Agent.Name, r.program.Executable, r.won.Card.Id}
 }
 
-// talk sees one process of the program through, from its start to its end.
-func (l launch) talk(ctx context.Context, box sandbox.Box, options driver.Options) (driver.Ending, error) {
+// runProgram runs one process of the agent's program, from its start to its exit.
+func (l launch) runProgram(ctx context.Context, box sandbox.Box, options driver.Options) (driver.Ending, error) {
 	args, variables := l.driver.Command(options)
 	w, err := l.start(box, args, variables)
 	if err != nil {
@@ -93,7 +93,7 @@ func (l launch) talk(ctx context.Context, box sandbox.Box, options driver.Option
 	talked := make(chan struct{})
 	var helpers sync.WaitGroup
 	helpers.Go(func() { l.output.readDiagnostics(w.Stderr) })
-	helpers.Go(func() { l.dismiss(ctx, w, talked) })
+	helpers.Go(func() { l.stopProgram(ctx, w, talked) })
 
 	var ending driver.Ending
 	conversation, err := l.driver.Open(ctx, w.Stdin, w.Stdout, options, l.listener())
@@ -115,9 +115,9 @@ func (l launch) talk(ctx context.Context, box sandbox.Box, options driver.Option
 	return ending, err
 }
 
-// dismiss ends the program once the talking is over. When ctx ends first, the driver has part of the worker's grace
-// in which to interrupt the agent and hear its last totals.
-func (l launch) dismiss(ctx context.Context, w *sandbox.Process, talked <-chan struct{}) {
+// stopProgram ends the program once the conversation is over. If ctx ends first, the driver gets part of the worker's
+// grace period to interrupt the agent and read its last totals.
+func (l launch) stopProgram(ctx context.Context, w *sandbox.Process, talked <-chan struct{}) {
 	select {
 	case <-talked:
 	case <-w.Exited:
@@ -156,7 +156,7 @@ func (l launch) takeTurns(ctx context.Context, conversation driver.Conversation,
 	return second
 }
 
-// stillOpen waits for the board's word on whether the run still needs a report.
+// stillOpen asks the board whether the run still needs a report.
 func (r *run) stillOpen(ctx context.Context) bool {
 	answer, err := client.RunGet(ctx, r.own.WithToken(r.Token), r.won.Run.Id)
 	return err == nil && answer.Run.Outcome == nil && !answer.Run.HandedIn
@@ -190,11 +190,14 @@ func (r *run) judgeEnding(ending driver.Ending) *verdict {
 		return failure("The conversation grew too long for the model. The next run starts a new one.", words)
 	case driver.UnknownModel:
 		if model := r.won.Card.Model; model != nil {
-			v := failure(fmt.Sprintf("%s does not know this card's model, %s. Change it with `board edit %s --model NAME`.", program, *model, r.won.Card.Id), words)
+			advice := fmt.Sprintf("%s does not know this card's model, %s. Change it with `board edit %s --model NAME`.",
+				program, *model, r.won.Card.Id)
+			v := failure(advice, words)
 			v.fatal = true
 			return v
 		}
-		return troubled(client.TroubleProgram, fmt.Sprintf("%s does not know the model. Mend the agent's model on %s, and start its lane again.", program, host), words)
+		advice := fmt.Sprintf("%s does not know the model. Mend the agent's model on %s, and start its lane again.", program, host)
+		return troubled(client.TroubleProgram, advice, words)
 	default:
 		return failure(cmp.Or(words, program+" stopped, and gave no reason."))
 	}

@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	// otherDoors lead to the board as someone other than the run. No worker has them.
-	otherDoors = []string{"BOARD_TOKEN", "SB_ORG_DB_URL", "ORG_TOKEN", "ORG_AGENT", datadir.Variable}
+	// boardLogins would let a worker act on the board as someone other than its run. No worker has them.
+	boardLogins = []string{"BOARD_TOKEN", "SB_ORG_DB_URL", "ORG_TOKEN", "ORG_AGENT", datadir.Variable}
 	// databaseVariables may lead to the board's database. A worker has them only by name, or from its agent's file.
 	databaseVariables = []string{
 		"DATABASE_URL", "DATABASE_LISTEN_URL", "PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER",
@@ -51,8 +51,9 @@ func (l *lane) environment(agent string) (own workerEnv, err error) {
 			return own, fmt.Errorf("the environment file of the agent %s, %s, cannot be used: %w", agent, path, err)
 		}
 		addSecrets(own.secretVariables, own.fromFile, path)
-		own.secrets, own.env = own.secrets.WithFile(own.fromFile), environment.Plain(own.env)
-		maps.Copy(own.env, l.lessDoors(own.fromFile))
+		own.secrets = own.secrets.WithFile(own.fromFile)
+		own.env = environment.Plain(own.env)
+		maps.Copy(own.env, l.withoutBoardLogins(own.fromFile))
 	}
 	own.secrets = own.secrets.WithAll(own.secretVariables)
 	return own, nil
@@ -121,12 +122,12 @@ func (r *run) variables() map[string]string {
 }
 
 // person holds the variables of the lane's that can be named for a worker.
-func (l *lane) person() map[string]string { return l.lessDoors(environment.Parse(l.Environ)) }
+func (l *lane) person() map[string]string { return l.withoutBoardLogins(environment.Parse(l.Environ)) }
 
-// lessDoors removes, in place, the variables through which a worker could act as someone else.
-func (l *lane) lessDoors(env map[string]string) map[string]string {
+// withoutBoardLogins removes, in place, the variables through which a worker could act as someone else.
+func (l *lane) withoutBoardLogins(env map[string]string) map[string]string {
 	maps.DeleteFunc(env, func(name, value string) bool {
-		return slices.Contains(otherDoors, name) || l.Token != "" && strings.Contains(value, l.Token)
+		return slices.Contains(boardLogins, name) || l.Token != "" && strings.Contains(value, l.Token)
 	})
 	return env
 }

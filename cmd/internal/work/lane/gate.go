@@ -30,7 +30,7 @@ func (l launch) inItsFolder(ctx context.Context) *verdict {
 
 // inRepo does a run in its card's own checkout. If the run is gated and its worker says done, the checks follow.
 func (l launch) inRepo(ctx context.Context, g *gate.Gate) *verdict {
-	card, shown := l.won.Card, l.newAside()
+	card, shown := l.won.Card, l.newSideLog()
 	defer shown.flush()
 	work, err := g.Begin(ctx, gate.Job{
 		Card: workspace.Card{
@@ -38,16 +38,19 @@ func (l launch) inRepo(ctx context.Context, g *gate.Gate) *verdict {
 		},
 		Claim: l.won.Claim, Board: l.own.WithToken(l.Token), Note: shown.note, Finished: l.finished != nil, Secrets: l.secretVariables,
 	})
-	if shown.flush(); err != nil {
+	shown.flush()
+	if err != nil {
 		return l.gateTrouble(ctx, g, err)
 	}
 	defer work.Close(ctx)
 	if work.Finished {
 		shown.note("Its work was done in an earlier run, so no worker is started.")
 	} else {
-		l.site, l.dir, l.brief = new(work.Site()), work.Site().Dir, l.brief+work.Brief(ctx)
+		l.site, l.dir = new(work.Site()), work.Site().Dir
+		l.brief += work.Brief(ctx)
 		v := l.untilHandedIn(ctx)
-		if l.output.Rest(); !l.won.Run.Gated || !l.saidDone(ctx, work, v) {
+		l.output.stopSilenceTimer()
+		if !l.won.Run.Gated || !l.saidDone(ctx, work, v) {
 			l.publish(ctx, work)
 			return v
 		}
@@ -68,7 +71,7 @@ func (l launch) saidDone(ctx context.Context, work *gate.Work, v *verdict) bool 
 	if exited {
 		l.finished = v
 	}
-	last, cancel := outlast(ctx, longestOutage)
+	last, cancel := withShutdownGrace(ctx, longestOutage)
 	defer cancel()
 	l.deliver(last)
 	now, err := client.RunGet(last, l.own.WithToken(l.Token), l.won.Run.Id)
@@ -92,7 +95,7 @@ func (l launch) saidDone(ctx context.Context, work *gate.Work, v *verdict) bool 
 func (l launch) markHandedIn(ctx context.Context, result string) {
 	if now, err := client.RunGet(ctx, l.own, l.won.Run.Id); err == nil && !now.Run.HandedIn {
 		input := client.CardFinishInput{Card: l.won.Card.Id, Run: &l.won.Run.Id, Outcome: client.RunOutcomeDone, Result: client.Optional(result)}
-		_, _ = client.CardFinish(ctx, l.own, input) // Whatever is wrong, the submission meets it too.
+		_, _ = client.CardFinish(ctx, l.own, input) // If this fails, the submission that follows reports the same error.
 	}
 }
 
@@ -125,7 +128,7 @@ func (l launch) untilHandedIn(ctx context.Context) *verdict {
 	return l.doWork(ctx)
 }
 
-// gateTrouble keeps trouble where it arose: with the worker, with the card or with the repo. It never stops the agent.
+// gateTrouble blames an error on the worker, the repo or the card, whichever caused it. It never stops the agent.
 func (r *run) gateTrouble(ctx context.Context, g *gate.Gate, err error) *verdict {
 	where := fmt.Sprintf("In the repo %s on %s", g.Name, client.Value(r.Claim.Host))
 	if ctx.Err() != nil {

@@ -18,8 +18,8 @@ const (
 	claimWaitSeconds = 25
 	// claimPause spaces out claims that fail for a reason that the client does not retry.
 	claimPause = 2 * time.Second
-	// partingTime is how long each last word to the board may delay a lane that is told to stop.
-	partingTime = 5 * time.Second
+	// shutdownGrace is how long each final request to the board may delay a lane that is told to stop.
+	shutdownGrace = 5 * time.Second
 )
 
 // ErrNothingToClaim is the answer of a lane that was to run once, when no card is ready.
@@ -32,7 +32,9 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 	if err != nil {
 		return err
 	}
-	defer l.moveIn()()
+	l.sayWarnings()
+	cleanUp := l.openState()
+	defer cleanUp()
 	claiming, stopClaiming := context.WithCancel(ctx)
 	defer stopClaiming()
 	go func() {
@@ -46,12 +48,12 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 		return l.once(ctx, claiming)
 	}
 
-	// Runs hear of the end only when claiming is over, or the last claim could take back a released card.
+	// Runs are stopped only after claiming has ended. Otherwise the last claim could take a card that one had just released.
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	var runs sync.WaitGroup
 	err = l.dispatch(claiming, func(won *claim, free func()) {
-		life := lifeOfClaim(working, claiming)
+		life := workContext(working, claiming)
 		runs.Go(func() {
 			defer free()
 			l.work(life, won)
@@ -65,8 +67,8 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 	return err
 }
 
-// lifeOfClaim is the context to work in. A claim that was answered after claiming ended is released unstarted.
-func lifeOfClaim(working, claiming context.Context) context.Context {
+// workContext is the context for a claim's run. A claim that was answered after claiming ended is released unstarted.
+func workContext(working, claiming context.Context) context.Context {
 	if claiming.Err() != nil {
 		return claiming
 	}
@@ -84,7 +86,7 @@ func (l *lane) once(ctx, claiming context.Context) error {
 	if won == nil {
 		return ErrNothingToClaim
 	}
-	l.work(lifeOfClaim(ctx, claiming), won)
+	l.work(workContext(ctx, claiming), won)
 	return ctx.Err()
 }
 
@@ -93,9 +95,9 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 	slots := make(chan struct{}, l.Concurrency)
 	free := func() { <-slots }
 	trouble := outage{say: l.Say}
-	patient := l.board.WithRetry(client.RetryForever, trouble.failed)
-	l.pinNames(ctx, patient)
-	// The first claim does not wait, so that a wrong token or filter is told before all else.
+	retrying := l.board.WithRetry(client.RetryForever, trouble.failed)
+	l.pinNames(ctx, retrying)
+	// The first claim does not wait, so that a wrong token or filter is reported at once.
 	wait := 0
 	for ctx.Err() == nil {
 		select {
@@ -103,13 +105,13 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 		case <-ctx.Done():
 			continue
 		}
-		won, err := l.claim(ctx, patient, wait)
+		won, err := l.claim(ctx, retrying, wait)
 		if err != nil {
 			if wait == 0 || refused(err) || ctx.Err() != nil {
 				return err
 			}
 			trouble.failed(err)
-			_ = client.Sleep(ctx, claimPause) // The loop's condition sees an end.
+			_ = client.Sleep(ctx, claimPause) // If ctx has ended, so does the loop.
 			free()
 			continue
 		}
@@ -127,8 +129,8 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 	return ctx.Err()
 }
 
-// pinNames puts ids in the place of the filters' names, so that the lane goes on through a renaming. A name that
-// cannot be looked up stays as it is, for the first claim to say what is wrong with it.
+// pinNames replaces the filters' names with ids, so that the lane keeps working after a rename. A name that cannot be
+// looked up stays as it is, and the first claim reports what is wrong with it.
 func (l *lane) pinNames(ctx context.Context, board *client.Client) {
 	if l.Claim.Agent != nil {
 		if answer, err := client.MemberID(ctx, board, *l.Claim.Agent); err == nil {
@@ -158,10 +160,10 @@ func (l *lane) claim(ctx context.Context, board *client.Client, waitSeconds int)
 	answer, err := client.CardClaim(current, board, input)
 	if err != nil && current.Err() != nil {
 		// The board may have granted the claim just as it was abandoned. Its key finds that run, to release it.
-		parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+		final, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
 		input.WaitSeconds = nil
-		if answer, err = client.CardClaim(parting, board.WithRetry(0, nil), input); err != nil || answer.CardClaim == nil {
+		if answer, err = client.CardClaim(final, board.WithRetry(0, nil), input); err != nil || answer.CardClaim == nil {
 			return nil, ctx.Err()
 		}
 	}

@@ -79,7 +79,7 @@ func (l *lease) keep(ctx context.Context, beat beatFunc, used func() usage.Total
 	trouble := outage{say: say}
 	hold := sync.OnceFunc(func() { close(l.held) })
 	// A claim that waited began its lease at an unknown time. No worker starts until a heartbeat has
-	// fixed that, and meanwhile the lease is given the benefit of the doubt.
+	// fixed that, and until then the lease is taken to have begun when the claim was answered.
 	giveUp := l.answered.Add(l.length)
 	for reported := (usage.Totals{}); ; {
 		if now := used(); l.isDue(interval) || now != reported {
@@ -146,7 +146,11 @@ func (l *lease) wentUnanswered() bool {
 	}
 }
 
-// again is for a run that is still open after an outage. Like a claim that waited, it is held once a heartbeat has gone through.
-func (l *lease) again() *lease {
-	return &lease{length: l.length, held: make(chan struct{}), lost: make(chan struct{}), asked: l.asked, answered: time.Now(), boardTime: l.boardNow()}
+// afterOutage is a new lease for a run that is still open. Like that of a claim that waited, it is held only once a
+// heartbeat has succeeded.
+func (l *lease) afterOutage() *lease {
+	return &lease{
+		length: l.length, held: make(chan struct{}), lost: make(chan struct{}),
+		asked: l.asked, answered: time.Now(), boardTime: l.boardNow(),
+	}
 }

@@ -50,7 +50,8 @@ func (s *spool) unsent() (pieces []piece) {
 		for next < offset+int64(len(text)) {
 			rest := text[next-offset:]
 			p := piece{offset: next, text: string(plaintext.WholeRunes(rest[:min(len(rest), logPieceBytes)]))}
-			pieces, next = append(pieces, p), p.end()
+			pieces = append(pieces, p)
+			next = p.end()
 		}
 	}
 	tail, offset := s.tail.last()
@@ -102,7 +103,7 @@ func (r *run) uploadLog(ctx context.Context) error {
 // totals, which a worker that reported for itself printed after its run had closed. So it waits for
 // the board as long as a report does.
 func (r *run) finishLog(ctx context.Context) {
-	ctx, cancel := outlast(ctx, longestOutage)
+	ctx, cancel := withShutdownGrace(ctx, longestOutage)
 	defer cancel()
 	var once sync.Once
 	r.uploadFailed = func(err error) { once.Do(func() { r.say("Retrying the end of the log: %v", err) }) }

@@ -42,8 +42,9 @@ func (m *mail) deliver(ctx context.Context, heard func(driver.Step)) <-chan stri
 	messages := make(chan string)
 	offer := func(comment client.Comment) {
 		quoted := "> " + strings.ReplaceAll(comment.Body, "\n", "\n> ")
+		place := strings.Replace(display.Place(comment), " on", ", at", 1)
 		select {
-		case messages <- fmt.Sprintf("%s commented on your card%s:\n\n%s", comment.Author.Name, strings.Replace(display.Place(comment), " on", ", at", 1), quoted):
+		case messages <- fmt.Sprintf("%s commented on your card%s:\n\n%s", comment.Author.Name, place, quoted):
 			heard(driver.Step{Kind: driver.Heard, Text: comment.Author.Name + ": " + comment.Body})
 		case <-ctx.Done():
 		}

@@ -3,10 +3,19 @@ package lane_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/store/storetest"
 )
+
+// restartADayLater starts the stopped server, after back-dating its last pulse and every open lease.
+func (b *rig) restartADayLater() {
+	b.t.Helper()
+	storetest.Exec(b.t, b.server.DatabaseURL, `
+		UPDATE board_private.settings SET pulse_at = pulse_at - interval '1 day';
+		UPDATE card_runs SET lease_until = lease_until - interval '1 day' WHERE finished_at IS NULL`)
+	b.server.Restart()
+}
 
 func TestAnOutageLongerThanALeaseCostsNoFinishedWork(t *testing.T) {
 	b := newRig(t)
@@ -19,8 +28,7 @@ func TestAnOutageLongerThanALeaseCostsNoFinishedWork(t *testing.T) {
 	b.server.Stop()
 	b.write("go", "")
 	b.untilGone(pids)
-	time.Sleep(8 * time.Second) // A whole lease after the last heartbeat, and more.
-	b.server.Restart()
+	b.restartADayLater()
 
 	for card, result := range map[string]string{exits: "by exit", reports: "by report"} {
 		b.untilStatus(card, client.CardStatusDone)
@@ -44,8 +52,8 @@ func TestWhatAWorkerPrintsAfterItsReportOutlastsAnOutage(t *testing.T) {
 	b.server.Stop()
 	b.write("go", "")
 	b.untilGone(b.family(card))
-	time.Sleep(35 * time.Second)
-	b.server.Restart()
+	lane.untilSays("Retrying the end of the log")
+	b.restartADayLater()
 
 	lane.untilSays("done. Done")
 	if run := b.wantRuns(card, done); client.Value(run.Tokens) != 707 || !strings.Contains(b.log(run).Text, "turn.completed") {
@@ -55,14 +63,14 @@ func TestWhatAWorkerPrintsAfterItsReportOutlastsAnOutage(t *testing.T) {
 
 func TestAChangeThatWasFinishedInAnOutageIsCheckedAfterIt(t *testing.T) {
 	b := newRepoRig(t)
-	b.open()
+	up := b.open()
 	const wait = "; echo >> ~/notes/started; await go"
 	cards := []string{b.give("Add a", "touch a"+wait+`; board complete "Added"`), b.give("Add b", "touch b"+wait)}
 	b.until("both work", func() bool { return b.read("notes/started") == "\n\n" })
 	b.server.Stop()
 	b.write("notes/go", "")
-	time.Sleep(22 * time.Second) // Their lease is 20.
-	b.server.Restart()
+	b.until("the lane gives up both leases", func() bool { return strings.Count(up.said(), "the board has not renewed it") >= 2 })
+	b.restartADayLater()
 	for _, card := range cards {
 		b.untilStatus(card, client.CardStatusDone)
 		b.wantRuns(card, done)

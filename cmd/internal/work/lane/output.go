@@ -12,6 +12,7 @@ import (
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/sandbox/environment"
+	"agentboard/store/pgtext"
 )
 
 const (
@@ -63,7 +64,7 @@ func (o *output) read(stream io.Reader, isStdout bool) {
 	})
 }
 
-// readDiagnostics takes in the standard error of a driver's program, which is worth telling only if it dies.
+// readDiagnostics takes in the standard error of a driver's program, which is shown only if it dies.
 func (o *output) readDiagnostics(stream io.Reader) {
 	o.secrets.Copy(stream, func(text []byte, _ bool) {
 		o.mu.Lock()
@@ -73,10 +74,7 @@ func (o *output) readDiagnostics(stream io.Reader) {
 }
 
 func (o *output) addToLog(text []byte) {
-	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		text = []byte(plaintext.Clean(string(text)))
-	}
-	o.log.add(text)
+	o.log.add([]byte(pgtext.Clean(string(text))))
 }
 
 // Alive notes a sign of life.
@@ -86,8 +84,8 @@ func (o *output) Alive() {
 	o.lastLife = time.Now()
 }
 
-// Rest says that the worker has gone, and that what the lane does next has limits of its own.
-func (o *output) Rest() {
+// stopSilenceTimer is called when the worker has exited, since the checks that follow have time limits of their own.
+func (o *output) stopSilenceTimer() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.lastLife = time.Time{}

@@ -89,9 +89,11 @@ func (b *rig) commit(dir, subject string) {
 	b.in(dir, "commit", "-q", "-m", subject)
 }
 
-func (b *repoRig) open() {
+func (b *repoRig) open() *process {
 	b.t.Helper()
-	b.launch("up").untilSays("Give it work")
+	up := b.launch("up")
+	up.untilSays("Give it work")
+	return up
 }
 
 // give creates a card from inside the repository.

@@ -8,6 +8,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/plaintext"
+	"agentboard/store/pgtext"
 )
 
 const (
@@ -120,7 +121,7 @@ func TestAnyBytesCloseARunAndWhatChangedIsMarked(t *testing.T) {
 		b.once(c.script, "--done-on-exit")
 		run := b.wantRuns(card, c.outcome)
 		b.wantText("the report of "+c.script, client.Value(run.Summary)+client.Value(run.Error), " cut", "é \uFFFD \uFFFD `end` 🎉", "were replaced")
-		if log := b.log(run); !strings.HasSuffix(log.Text, plaintext.Clean(b.read("report"))) || !log.Ended {
+		if log := b.log(run); !strings.HasSuffix(log.Text, pgtext.Clean(b.read("report"))) || !log.Ended {
 			t.Errorf("the log of %s is not the whole output: %s", c.script, plaintext.CutMiddle(log.Text, 200))
 		}
 	}

@@ -63,7 +63,8 @@ func (l *lane) checkoutAround(ctx context.Context) string {
 		return ""
 	}
 	for _, g := range l.Repos {
-		if theirs, _ := git.In(g.Path, l.Environ).Run(ctx, "rev-parse", "--show-toplevel"); theirs != "" && strings.HasPrefix(top+"/", theirs+"/") {
+		theirs, _ := git.In(g.Path, l.Environ).Run(ctx, "rev-parse", "--show-toplevel")
+		if theirs != "" && strings.HasPrefix(top+"/", theirs+"/") {
 			return theirs
 		}
 	}
@@ -83,13 +84,13 @@ func (l launch) inScratchFolder(ctx context.Context, checkout string) *verdict {
 		Home: filepath.Join(l.state, "homes", filepath.Base(l.won.Run.Agent.Name)), Off: !l.sandboxed,
 	}
 	if !site.Mounts() && !exists(site.Dir) {
-		home, _ := os.UserHomeDir() // Without one, it goes elsewhere.
+		home, _ := os.UserHomeDir() // Ordinary chooses another place if there is no home.
 		site.Dir = workspace.Ordinary(site.Dir, home)
 	}
 	if err := os.MkdirAll(site.Dir, 0o700); err != nil {
 		return l.cannotStart(err)
 	}
-	l.newAside().note("This card has no repo, so it works in a folder of its own, which is kept: %s", site.Dir)
+	l.newSideLog().note("This card has no repo, so it works in a folder of its own, which is kept: %s", site.Dir)
 	l.site, l.dir = &site, site.Dir
 	l.brief += fmt.Sprintf("\n## Your folder\n\nThis card names no repo, so you are in a folder of its own, and not in any project. "+
 		"What you leave is kept, and people find it at %s. If the card is about some code, say that it needs a repo, and block it.\n", site.Dir)

@@ -28,8 +28,10 @@ func findRepository(ctx context.Context, dir string) (found repository) {
 	if err != nil || len(paths) != 3 {
 		return found
 	}
-	// A repository of the whole home, as for dotfiles, is no reason to show that home.
-	if home, _ := filepath.EvalSymlinks(os.Getenv("HOME")); strings.HasPrefix(home+"/", paths[2]+"/") && !isFolder(filepath.Join(dir, ".git")) {
+	// A repository that holds the whole home, as for dotfiles, is ignored, so that the home stays hidden.
+	home, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
+	holdsHome := strings.HasPrefix(home+"/", paths[2]+"/")
+	if holdsHome && !isFolder(filepath.Join(dir, ".git")) {
 		return found
 	}
 	found.folders, found.top = paths[:2:2], paths[2:]
@@ -52,7 +54,8 @@ func personsGit(ctx context.Context, dir, agent string, env map[string]string) (
 		}
 	}
 	ignoreList, _ = theirs.Run(ctx, "config", "--path", "core.excludesFile")
-	return variables, cmp.Or(ignoreList, filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "git", "ignore"))
+	configHome := cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config"))
+	return variables, cmp.Or(ignoreList, filepath.Join(configHome, "git", "ignore"))
 }
 
 // identity makes each commit in a card's own checkout the agent's.

@@ -28,7 +28,7 @@ const (
 type run struct {
 	*lane
 	won *claim
-	// own speaks with the run's token, and repeats a request until its context ends.
+	// own sends the run's token, and repeats a request until its context ends.
 	own    *client.Client
 	output *output
 	lease  *lease
@@ -37,9 +37,9 @@ type run struct {
 	reported atomic.Bool
 	// handedIn gets a value once the worker of a gated run has said done.
 	handedIn chan struct{}
-	// markedEstimate says that the board knows its cost for one. Only the uploader uses it.
+	// markedEstimate is set once the board has been told that the cost is an estimate. Only the uploader uses it.
 	markedEstimate bool
-	// uploadFailed is set once no heartbeat is left to tell of an outage.
+	// uploadFailed reports an outage to the operator. It is set after the heartbeats, which did that, have ended.
 	uploadFailed func(error)
 	// outbox is the worker's, in a folder of its own.
 	outbox string
@@ -47,7 +47,7 @@ type run struct {
 	finished *verdict
 }
 
-// work sees a claim through. When ctx ends, it stops the worker and releases the card.
+// work does a claim's run, from start to end. When ctx ends, it stops the worker and releases the card.
 func (l *lane) work(ctx context.Context, won *claim) {
 	r := &run{lane: l, won: won, output: newOutput(l.Usage, l.memory), lease: newLease(won, l.Lease), mail: newMail(won.Run)}
 	r.handedIn = make(chan struct{}, 1)
@@ -68,18 +68,18 @@ func (l *lane) work(ctx context.Context, won *claim) {
 	longestSleep := watchForSleep()
 	for r.underLease(ctx) {
 		r.say("The board is back, so its work is checked now.")
-		r.lease = r.lease.again()
+		r.lease = r.lease.afterOutage()
 	}
 	stop()
 	following.Wait()
-	r.excuseSleep(ctx, longestSleep())
+	r.reportSleep(ctx, longestSleep())
 	r.finishLog(ctx)
 	r.sayOutcome(context.WithoutCancel(ctx))
 }
 
-// underLease works and reports for as long as one lease lasts. If that ended for want of an answer, the board may itself have
-// been away, and then it holds nothing against the run. The result says that the work is done, and its checks still to do.
-func (r *run) underLease(ctx context.Context) (again bool) {
+// underLease works and reports for as long as one lease lasts. A lease that ended because the board was down leaves the
+// run open. If the worker had finished by then, underLease returns true, and the checks must run under a new lease.
+func (r *run) underLease(ctx context.Context) (checksRemain bool) {
 	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var keeping sync.WaitGroup
 	keeping.Go(func() { r.lease.keep(beating, r.heartbeat, r.output.totals, r.say) })
@@ -87,13 +87,14 @@ func (r *run) underLease(ctx context.Context) (again bool) {
 	defer stop()
 
 	v := r.supervise(ctx)
-	last, cancel := outlast(ctx, longestOutage)
+	last, cancel := withShutdownGrace(ctx, longestOutage)
 	defer cancel()
 	r.deliver(last)
 	if v == nil && r.lease.wentUnanswered() {
 		if r.won.Run.Gated {
 			now, err := client.RunGet(last, r.own.WithToken(r.Token), r.won.Run.Id)
-			if err == nil && now.Run.Outcome == nil && (now.Run.HandedIn || r.finished != nil) {
+			stillOpen := err == nil && now.Run.Outcome == nil
+			if stillOpen && (now.Run.HandedIn || r.finished != nil) {
 				r.finished = cmp.Or(r.finished, &verdict{})
 				return true
 			}
@@ -187,15 +188,16 @@ func (r *run) grace() time.Duration {
 
 // sayOutcome tells the operator how the run ended, and whether that has paused its agent.
 func (r *run) sayOutcome(ctx context.Context) {
-	closed, err := r.look(ctx)
+	closed, err := r.fetch(ctx)
 	if err != nil || closed.Outcome == nil {
 		return
 	}
 	r.say("%s. %s", scalar.Spell(*closed.Outcome), display.Cut(display.Line(display.Report(closed)), 200))
-	if trouble := client.Value(closed.Trouble); trouble == "" || trouble == client.TroubleAsleep || trouble == client.TroubleCap {
-		return
+	trouble := client.Value(closed.Trouble)
+	if trouble == "" || trouble == client.TroubleAsleep || trouble == client.TroubleCap {
+		return // None of these pauses the agent.
 	}
-	ctx, cancel := context.WithTimeout(ctx, partingTime)
+	ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
 	defer cancel()
 	roster, _ := client.MemberList(ctx, r.board) // Without it there is nothing to add.
 	for _, m := range roster.Members {
@@ -213,7 +215,7 @@ func (r *run) sayOutcome(ctx context.Context) {
 func (r *run) reportedItself(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, r.lease.grace())
 	defer cancel()
-	closed, err := r.look(ctx)
+	closed, err := r.fetch(ctx)
 	if err != nil || closed.Outcome == nil {
 		return false
 	}
@@ -227,9 +229,9 @@ func (r *run) reportedItself(ctx context.Context) bool {
 	}
 }
 
-// look reads the run with the lane's token, since a closed run's own can read nothing.
-func (r *run) look(ctx context.Context) (client.Run, error) {
-	ctx, cancel := context.WithTimeout(ctx, partingTime)
+// fetch reads the run with the lane's token, since a closed run's own can read nothing.
+func (r *run) fetch(ctx context.Context) (client.Run, error) {
+	ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
 	defer cancel()
 	answer, err := client.RunGet(ctx, r.board.WithRetry(0, nil), r.won.Run.Id)
 	return client.Value(answer.Run), err
@@ -241,7 +243,7 @@ func (r *run) heartbeat(ctx context.Context, used usage.Totals) (answer client.B
 		input.CommentsAfter = &r.mail.after
 	}
 	input.Tokens, input.Turns, input.CostUsd = used.Fields()
-	err = r.via(func(c *courier) (err error) {
+	err = r.withBatcher(func(c *batcher) (err error) {
 		answer, err = c.heartbeat(ctx, input)
 		return err
 	})
@@ -258,11 +260,11 @@ func (r *run) say(format string, args ...any) {
 	r.Say("%s run %s: %s", r.won.Card.Id, r.won.Run.Id, fmt.Sprintf(format, args...))
 }
 
-// outlast returns a context for a last word to the board. It ends after limit, or partingTime after ctx.
-func outlast(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+// withShutdownGrace returns a context for a final request to the board. It ends after limit, or shutdownGrace after ctx ends.
+func withShutdownGrace(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	forget := context.AfterFunc(ctx, func() {
-		_ = client.Sleep(last, partingTime) // Either way it is over.
+		_ = client.Sleep(last, shutdownGrace) // An error means that last has ended already.
 		cancel()
 	})
 	return last, func() {

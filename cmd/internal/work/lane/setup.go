@@ -30,7 +30,7 @@ type lane struct {
 	Config
 	board    *client.Client
 	boardURL string
-	courier  *courier
+	batcher  *batcher
 	// driver is nil for a plain command. program has only its Executable unless it is one that we support.
 	driver  driver.Driver
 	program driver.Program
@@ -54,7 +54,7 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	if err := config.checkFlags(board); err != nil {
 		return nil, err
 	}
-	l = &lane{Config: config, board: board, boardURL: board.URL(), courier: &courier{board: board.WithRetry(0, nil)}}
+	l = &lane{Config: config, board: board, boardURL: board.URL(), batcher: &batcher{board: board.WithRetry(0, nil)}}
 	if l.Dir, err = filepath.Abs(l.Dir); err != nil {
 		return nil, err
 	}
@@ -78,10 +78,12 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	if driven && l.Silence == nil {
 		l.Silence = new(DefaultSilence)
 	}
-	if len(slices.Concat(l.Readable, l.Writable, l.Variables, l.Network)) > 0 && !*l.Sandbox && config.Sandbox == nil {
+	l.sandboxed = *l.Sandbox
+	widensSandbox := len(slices.Concat(l.Readable, l.Writable, l.Variables, l.Network)) > 0
+	if widensSandbox && !l.sandboxed && !l.sandboxOff {
 		return nil, fault.New(fault.Invalid, "--readable, --writable, --variables and --network are for the sandbox; add --sandbox")
 	}
-	if l.sandboxed = *l.Sandbox; l.sandboxed {
+	if l.sandboxed {
 		if err := sandbox.Available(); err != nil {
 			return nil, fault.New(fault.Invalid, "there is no sandbox: %v\nTo let workers do all that you can, add --sandbox=off.", err)
 		}
@@ -89,7 +91,9 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	if driven || l.sandboxed {
 		l.repository = findRepository(ctx, l.Dir)
 	}
-	l.Claim.LeaseSeconds, l.Claim.Breaker, l.Claim.Strict = new(int(l.Lease/time.Second)), client.Optional(*l.Breaker), client.Optional(driven)
+	l.Claim.LeaseSeconds = new(int(l.Lease / time.Second))
+	l.Claim.Breaker = client.Optional(*l.Breaker)
+	l.Claim.Strict = client.Optional(driven)
 	if host, err := os.Hostname(); err == nil {
 		l.Claim.Host = &host
 	}
@@ -117,7 +121,8 @@ func (l *lane) chooseDriver(ctx context.Context) error {
 	}
 	var runtimes []string
 	for _, program := range driver.Programs {
-		if runtimes = append(runtimes, program.Runtime); program.Runtime == l.Runtime {
+		runtimes = append(runtimes, program.Runtime)
+		if program.Runtime == l.Runtime {
 			l.program, l.driver = program, program.Driver
 			return nil
 		}
@@ -160,7 +165,9 @@ func (l *lane) checkProgram(ctx context.Context) error {
 
 // findProgram finds the worker's program as the worker's own shell would.
 func (l *lane) findProgram(env map[string]string) (string, error) {
-	name, dirs, cause := l.program.Executable, []string{""}, exec.ErrNotFound
+	name := l.program.Executable
+	cause := exec.ErrNotFound
+	dirs := []string{""}
 	if !strings.Contains(name, "/") {
 		dirs = filepath.SplitList(env["PATH"])
 	}
@@ -182,25 +189,30 @@ func (l *lane) findProgram(env map[string]string) (string, error) {
 	return "", fmt.Errorf("cannot run %q: %w", name, cause)
 }
 
-// moveIn readies the state folder, and says what the operator should know at the start. It returns what clears up.
-func (l *lane) moveIn() (moveOut func()) {
+// sayWarnings tells the operator, at the start, of settings that let workers reach more than usual.
+func (l *lane) sayWarnings() {
 	if l.sandboxOff {
 		l.Say("The sandbox is off. Workers can read and change all of this user's files and logins, and reach every host and local service.")
 	}
-	if home, err := os.UserHomeDir(); err == nil && l.sandboxed && slices.Contains([]string{home, "/"}, l.Dir) {
+	home, _ := os.UserHomeDir() // Without one, only the root is warned of.
+	if l.sandboxed && (l.Dir == home || l.Dir == "/") {
 		l.Say("The working folder is %s, so workers can change nearly all of it. A project's folder is safer.", l.Dir)
 	}
 	l.sayServers()
+}
+
+// openState creates the state folder, or else a temporary one that cleanUp removes.
+func (l *lane) openState() (cleanUp func()) {
 	state, err := datadir.StateDir()
 	if err == nil {
 		err = os.MkdirAll(state, 0o700)
 	}
-	moveOut = func() {}
+	cleanUp = func() {}
 	if err != nil {
 		state, _ = os.MkdirTemp("", "board-state-")  // Without it, each run says what it lacks.
-		moveOut = func() { _ = os.RemoveAll(state) } // Nothing in it is needed again.
+		cleanUp = func() { _ = os.RemoveAll(state) } // Nothing in it is needed again.
 	}
 	l.state, l.memory = state, usage.Memory{Dir: filepath.Join(state, "memory")}
 	l.memory.ForgetOld()
-	return moveOut
+	return cleanUp
 }

@@ -11,8 +11,8 @@ import (
 
 const (
 	sleepTick = 250 * time.Millisecond
-	// wakePatience is how long a machine that has woken may take to reach the board again.
-	wakePatience = 10 * time.Minute
+	// wakeTimeout is how long a machine that has woken may take to reach the board again.
+	wakeTimeout = 10 * time.Minute
 )
 
 // watchForSleep returns a function that ends the watch, and gives the longest time for which this process stood
@@ -38,13 +38,13 @@ func watchForSleep() (longest func() time.Duration) {
 	}
 }
 
-// excuseSleep tells the board that a run was lost to this machine's sleep, so that no failure stands against the
-// card. Half a lease is about the shortest sleep that can cost one. The board refuses for a run that ended otherwise.
-func (r *run) excuseSleep(ctx context.Context, slept time.Duration) {
+// reportSleep tells the board that a run was lost because this machine slept, so that it does not count as the card's
+// failure. A sleep of less than half a lease cannot lose a run. The board refuses this for a run that ended otherwise.
+func (r *run) reportSleep(ctx context.Context, slept time.Duration) {
 	if slept < r.Lease/2 {
 		return
 	}
-	ctx, cancel := outlast(ctx, wakePatience)
+	ctx, cancel := withShutdownGrace(ctx, wakeTimeout)
 	defer cancel()
 	note := fmt.Sprintf("The lane on %s was asleep for %s.", client.Value(r.Claim.Host), slept.Round(time.Second))
 	if err := r.send(ctx, *troubled(client.TroubleAsleep, note)); err == nil {

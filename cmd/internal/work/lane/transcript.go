@@ -9,6 +9,7 @@ import (
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/driver"
+	"agentboard/store/pgtext"
 )
 
 const (
@@ -48,7 +49,8 @@ func (t *transcript) add(step client.StepInput) {
 func (t *transcript) batch() []client.StepInput {
 	size := 0
 	for i, step := range t.unsent {
-		if size += len(client.Value(step.Text)) + len(strings.Join(step.Files, "")); i == batchSteps || i > 0 && size > logPieceBytes {
+		size += len(client.Value(step.Text)) + len(strings.Join(step.Files, ""))
+		if i == batchSteps || i > 0 && size > logPieceBytes {
 			return slices.Clone(t.unsent[:i])
 		}
 	}
@@ -58,9 +60,11 @@ func (t *transcript) batch() []client.StepInput {
 // Step adds a step to the transcript, and in plain words to the log.
 func (o *output) Step(step driver.Step) {
 	fit := func(text string, chars int) string {
-		return plaintext.CutMiddle(plaintext.Clean(o.secrets.MaskText(text)), chars)
+		return plaintext.CutMiddle(pgtext.Clean(o.secrets.MaskText(text)), chars)
 	}
-	step.Text, step.Tool, step.Call = fit(step.Text, stepChars), fit(step.Tool, nameChars), fit(step.Call, nameChars)
+	step.Text = fit(step.Text, stepChars)
+	step.Tool = fit(step.Tool, nameChars)
+	step.Call = fit(step.Call, nameChars)
 	step.Files = slices.Clone(step.Files[:min(len(step.Files), stepFiles)])
 	for i, path := range step.Files {
 		step.Files[i] = fit(path, 2*nameChars)
@@ -101,7 +105,7 @@ func inWords(step driver.Step) string {
 	}
 }
 
-// uploadSteps sends the steps that the board lacks, and the model when that is news.
+// uploadSteps sends the steps that the board lacks, and the model if it has changed.
 func (r *run) uploadSteps(ctx context.Context) error {
 	for out := r.output; ; {
 		out.mu.Lock()

@@ -41,7 +41,7 @@ func (r *run) report(ctx context.Context, v verdict) {
 	}
 	err := r.send(ctx, v)
 	if !v.resetAt.IsZero() && fault.Is(err, fault.Invalid) {
-		v.resetAt = time.Time{} // It went by while the board was away, or is too far off to believe.
+		v.resetAt = time.Time{} // That time passed while the board was down, or is too far ahead.
 		err = r.send(ctx, v)
 	}
 	if err != nil && !fault.Is(err, fault.LeaseLost) {
@@ -63,11 +63,11 @@ func (r *run) send(ctx context.Context, v verdict) (err error) {
 		_, err = client.CardFinish(ctx, r.own, input)
 		return err
 	}
-	speaker := r.own
-	if v.trouble != "" { // The board takes that only from the lane, or a worker could excuse itself.
-		speaker = r.own.WithToken(r.Token)
+	board := r.own
+	if v.trouble != "" { // The board accepts trouble only with the lane's token, so that a worker cannot excuse itself.
+		board = r.own.WithToken(r.Token)
 	}
-	_, err = client.CardRelease(ctx, speaker, client.CardReleaseInput{
+	_, err = client.CardRelease(ctx, board, client.CardReleaseInput{
 		Card: card, Run: id, Note: &text, RetryAt: client.Optional(v.resetAt), Trouble: client.Optional(v.trouble),
 		Tokens: tokens, Turns: turns, CostUsd: cost,
 	})

@@ -37,7 +37,7 @@ func (r *run) perform(ctx context.Context) *verdict {
 	}
 	own.secretVariables["BOARD_TOKEN"] = r.won.RunToken
 	if repo := r.repoNamed(r.won.Card.Repo); repo != nil {
-		included, _ := repo.IncludedSecrets(ctx) // Then its workspace cannot be made either.
+		included, _ := repo.IncludedSecrets(ctx) // If this fails, making the workspace fails too, and reports it.
 		own.secrets = own.secrets.WithAll(included)
 	}
 	r.output.secrets = own.secrets.With(r.won.RunToken)
@@ -62,7 +62,7 @@ func (l launch) doWork(ctx context.Context) *verdict {
 	return l.withinTokenBudget(ctx, l.runCommand)
 }
 
-// cannotStart stops the agent, whose every card would meet the same. A plain lane with no breaker blocks the card.
+// cannotStart stops the agent, since all its cards would fail in the same way. A plain lane with no breaker blocks the card.
 func (r *run) cannotStart(cause error) *verdict {
 	if *r.Breaker || r.driver != nil {
 		return troubled(client.TroubleProgram, fmt.Sprintf("The worker could not be started on %s: %v.", client.Value(r.Claim.Host), cause))
@@ -102,7 +102,7 @@ func (l launch) start(box sandbox.Box, args []string, variables map[string]strin
 	return w, err
 }
 
-// finish frees what a stopped worker had, and puts the hosts that it was refused on its card. It says the same only once.
+// finish closes a stopped worker, and lists in a comment the hosts that it was refused. A card gets each list only once.
 func (l launch) finish(ctx context.Context, w *sandbox.Process) {
 	w.Close()
 	refused := w.RefusedHosts()
@@ -110,7 +110,7 @@ func (l launch) finish(ctx context.Context, w *sandbox.Process) {
 		return
 	}
 	slices.Sort(refused)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	advice := network.Advice("agent", refused)
 	l.say("%s", advice)

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/sandbox/environment"
 	"agentboard/cmd/internal/work/sandbox/network"
+	"agentboard/store/pgtext"
 )
 
 const (
@@ -102,7 +102,7 @@ func (sh Shell) Run(ctx context.Context, site Site, s Script) (result Result, er
 	if refused := process.RefusedHosts(); len(refused) > 0 {
 		ending += "\n[" + network.Advice("repo", refused) + "]"
 	}
-	result.Output = strings.TrimSpace(plaintext.Clean(string(slices.Concat(tails[0], tails[1]))) + ending)
+	result.Output = strings.TrimSpace(pgtext.Clean(string(slices.Concat(tails[0], tails[1]))) + ending)
 	return result, ctx.Err()
 }
 

@@ -97,7 +97,10 @@ func (m manager) run(script string) string {
 }
 
 func nodeProject(f folder) project {
-	if !f.has("package.json") || f.dir != "." && !f.has(lockFiles...) && readPackage(f.top(), "package.json").script("test") != "" {
+	if !f.has("package.json") {
+		return project{}
+	}
+	if f.dir != "." && !f.has(lockFiles...) && readPackage(f.top(), "package.json").script("test") != "" {
 		return project{} // With no lock file of its own, it is a part of the package at the top.
 	}
 	p := readPackage(f, "package.json")
@@ -168,7 +171,10 @@ func neededBuilds(f folder, p nodePackage, test string, isWorkspace bool) []stri
 		}
 	}
 	buildsItself := matches(`\b(turbo|nx|wireit|tsc)\b`, test) || p.Scripts["pretest"] != ""
-	if p.script("build") != "" && !buildsItself && (isWorkspace && !testedInCI || usesBuiltFiles(f, test)) {
+	if p.script("build") == "" || buildsItself {
+		return nil
+	}
+	if isWorkspace && !testedInCI || usesBuiltFiles(f, test) {
 		return []string{"build"}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentboard/cmd/internal/plaintext"
 	"agentboard/cmd/internal/work/git"
 )
 
@@ -100,7 +101,7 @@ func (f folder) read(name string) string {
 	text, known := f.contents[full]
 	if !known && f.has(name) {
 		stored, err := f.blob(full)
-		text = strings.ReplaceAll(strings.TrimPrefix(stored, "\uFEFF"), "\r\n", "\n")
+		text = plaintext.Text([]byte(stored))
 		f.contents[full], f.err = text, cmp.Or(f.err, err)
 	}
 	return text

@@ -14,19 +14,19 @@ const (
 	// gatherTime is how long a heartbeat or a piece of output waits for those of the lane's other runs.
 	gatherTime = 20 * time.Millisecond
 	// One request stays within the board's limits on a set and on its own size.
-	mostParcels, mostParcelBytes = 500, 900 << 10
+	maxBatchItems, maxBatchBytes = 500, 900 << 10
 )
 
-// courier sends the heartbeats and output of all a lane's runs together, as the lane.
-type courier struct {
+// batcher sends the heartbeats and output of all a lane's runs together, as the lane.
+type batcher struct {
 	board *client.Client
 
 	mu      sync.Mutex
-	filling *delivery
+	filling *batch
 }
 
-// delivery is one request.
-type delivery struct {
+// batch is one request.
+type batch struct {
 	beats []client.CardHeartbeatInput
 	logs  []client.RunLogAppendInput
 	bytes int
@@ -39,18 +39,29 @@ type delivery struct {
 	err    error
 }
 
-func (c *courier) heartbeat(ctx context.Context, input client.CardHeartbeatInput) (client.BeatResult, error) {
+// hasRoom is false once a request is full, or all its senders have given up.
+func (d *batch) hasRoom(bytes int) bool {
+	return d.waiting > 0 && len(d.beats)+len(d.logs) < maxBatchItems && d.bytes+bytes <= maxBatchBytes
+}
+
+func (c *batcher) heartbeat(ctx context.Context, input client.CardHeartbeatInput) (client.BeatResult, error) {
 	var at int
-	answer, err := c.send(ctx, input, func(d *delivery) { at, d.beats = len(d.beats), append(d.beats, input) })
+	answer, err := c.send(ctx, input, func(d *batch) {
+		at = len(d.beats)
+		d.beats = append(d.beats, input)
+	})
 	if err != nil {
 		return client.BeatResult{}, err
 	}
 	return answer.CardsHeartbeat[at], errorOf(answer.CardsHeartbeat[at].Error)
 }
 
-func (c *courier) appendLog(ctx context.Context, input client.RunLogAppendInput) error {
+func (c *batcher) appendLog(ctx context.Context, input client.RunLogAppendInput) error {
 	var at int
-	answer, err := c.send(ctx, input, func(d *delivery) { at, d.logs = len(d.logs), append(d.logs, input) })
+	answer, err := c.send(ctx, input, func(d *batch) {
+		at = len(d.logs)
+		d.logs = append(d.logs, input)
+	})
 	if err != nil {
 		return err
 	}
@@ -64,18 +75,19 @@ func errorOf(refusal *client.Refusal) error {
 	return fault.New(fault.Code(refusal.Code), "%s", refusal.Message)
 }
 
-func (c *courier) send(ctx context.Context, parcel any, add func(*delivery)) (*client.RunsReportResponse, error) {
-	encoded, err := json.Marshal(parcel)
+func (c *batcher) send(ctx context.Context, item any, add func(*batch)) (*client.RunsReportResponse, error) {
+	encoded, err := json.Marshal(item)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
-	if d := c.filling; d == nil || d.waiting == 0 || len(d.beats)+len(d.logs) == mostParcels || d.bytes+len(encoded) > mostParcelBytes {
+	if c.filling == nil || !c.filling.hasRoom(len(encoded)) {
 		c.filling = c.start(ctx)
 	}
 	d := c.filling
 	add(d)
-	d.bytes, d.waiting = d.bytes+len(encoded), d.waiting+1
+	d.bytes += len(encoded)
+	d.waiting++
 	c.mu.Unlock()
 
 	select {
@@ -91,9 +103,9 @@ func (c *courier) send(ctx context.Context, parcel any, add func(*delivery)) (*c
 	}
 }
 
-func (c *courier) start(ctx context.Context) *delivery {
+func (c *batcher) start(ctx context.Context) *batch {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	d := &delivery{cancel: cancel, done: make(chan struct{}), beats: []client.CardHeartbeatInput{}, logs: []client.RunLogAppendInput{}}
+	d := &batch{cancel: cancel, done: make(chan struct{}), beats: []client.CardHeartbeatInput{}, logs: []client.RunLogAppendInput{}}
 	time.AfterFunc(gatherTime, func() {
 		defer cancel()
 		defer close(d.done)
@@ -108,7 +120,7 @@ func (c *courier) start(ctx context.Context) *delivery {
 	return d
 }
 
-// started is when the beat of every run in this process began.
+// started is the time from which every run in this process counts its periods.
 var started = time.Now()
 
 // untilNext is the time to the next multiple of a period, so that runs which wait for it act together.
@@ -117,11 +129,11 @@ func untilNext(period time.Duration) time.Duration { return period - time.Since(
 // periodOf counts the periods up to a time.
 func periodOf(at time.Time, period time.Duration) int64 { return int64(at.Sub(started) / period) }
 
-// via does something through the lane's courier. If the lane's token has expired, the run's own still works.
-func (r *run) via(do func(*courier) error) error {
-	err := do(r.courier)
+// withBatcher sends through the lane's batcher. If the lane's token has expired, it sends with the run's own.
+func (r *run) withBatcher(do func(*batcher) error) error {
+	err := do(r.batcher)
 	if fault.Is(err, fault.Unauthenticated) {
-		err = do(&courier{board: r.own.WithRetry(0, nil)})
+		err = do(&batcher{board: r.own.WithRetry(0, nil)})
 	}
 	return err
 }
@@ -129,7 +141,7 @@ func (r *run) via(do func(*courier) error) error {
 // appendLog repeats until the board answers, or ctx ends.
 func (r *run) appendLog(ctx context.Context, input client.RunLogAppendInput) error {
 	for {
-		err := r.via(func(c *courier) error { return c.appendLog(ctx, input) })
+		err := r.withBatcher(func(c *batcher) error { return c.appendLog(ctx, input) })
 		if !client.Temporary(err) {
 			return err
 		}
