@@ -41,7 +41,8 @@ func (s *Store) FollowTranscript(ctx context.Context, run string, after *int) (S
 				return err
 			}
 			if count := len(update.Steps); count > 0 {
-				if last = update.Steps[count-1].Number; count == stepsAtOnce {
+				last = update.Steps[count-1].Number
+				if count == stepsAtOnce {
 					update.Ended, wait = false, 0
 				}
 			}

@@ -93,7 +93,8 @@ func listFlag(cmd *cobra.Command, field *[]string, name, usage string) {
 	cmd.Flags().Var(setter{kind: "value", set: func(text string) error {
 		*field = append([]string{}, *field...)
 		for item := range strings.SplitSeq(text, ",") {
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				*field = append(*field, item)
 			}
 		}

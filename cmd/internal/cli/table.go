@@ -101,7 +101,8 @@ func fit(text string, room int) string {
 		return text
 	}
 	for letters := uniseg.NewGraphemes(text); letters.Next(); {
-		if room -= letters.Width(); room < 1 {
+		room -= letters.Width()
+		if room < 1 {
 			at, _ := letters.Positions()
 			return text[:at] + "…"
 		}

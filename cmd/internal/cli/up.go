@@ -78,7 +78,8 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 func (a *App) startNotifier(ctx context.Context, n *notify.Notifier, f fleet.Fleet) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var sending sync.WaitGroup
-	if n.Board = f.Board; len(n.Receivers) > 0 {
+	n.Board = f.Board
+	if len(n.Receivers) > 0 {
 		sending.Go(func() {
 			err := a.locate(ctx, n)
 			if err == nil {

@@ -21,7 +21,8 @@ type webhook struct {
 }
 
 func newWebhook(address *url.URL, secret string) (w webhook, err error) {
-	if w.address = address.String(); secret == "" {
+	w.address = address.String()
+	if secret == "" {
 		return w, nil
 	} else if w.signer, err = standardwebhooks.NewWebhook(secret); err != nil {
 		return w, errors.New(`its secret must be whsec_ and then base64, as from: echo "whsec_$(openssl rand -base64 32)"`)

@@ -44,7 +44,8 @@ func Labels(labels []client.Label) string {
 func Moves(moves []client.Move) string {
 	names := make([]string, len(moves))
 	for i, move := range moves {
-		if names[i] = move.Column; move.Force {
+		names[i] = move.Column
+		if move.Force {
 			names[i] += " (force)"
 		}
 	}

@@ -36,7 +36,8 @@ func Duration(text string) (time.Duration, error) {
 		if unit(match[2]) == 0 || total >= math.MaxInt64 {
 			break
 		}
-		if rest = rest[len(match[0]):]; rest == "" {
+		rest = rest[len(match[0]):]
+		if rest == "" {
 			return time.Duration(total), nil
 		}
 	}

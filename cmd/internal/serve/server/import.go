@@ -71,7 +71,8 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 	_ = connection.SetReadDeadline(time.Now().Add(importUpload)) // It fails only for a request made in this process.
 	r.Body = http.MaxBytesReader(w, r.Body, maxImportBytes)
 	options.Uploads, err = uploadsOf(r)
-	if _ = connection.SetReadDeadline(time.Time{}); errors.As(err, new(*http.MaxBytesError)) {
+	_ = connection.SetReadDeadline(time.Time{})
+	if errors.As(err, new(*http.MaxBytesError)) {
 		return nil, errTooLarge
 	} else if err != nil {
 		return nil, fault.New(fault.Invalid, "the file did not arrive whole: %v", err)

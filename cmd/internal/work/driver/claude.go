@@ -260,7 +260,8 @@ func (c *claudeTalk) hear(line claudeLine) {
 		c.to.Alive()
 		c.count(line.Parent, line.Event)
 	case "rate_limit_event":
-		if c.resetAt = (time.Time{}); line.Limit.Status == "rejected" && line.Limit.ResetsAt > 0 {
+		c.resetAt = time.Time{}
+		if line.Limit.Status == "rejected" && line.Limit.ResetsAt > 0 {
 			c.resetAt = time.Unix(line.Limit.ResetsAt, 0)
 		}
 	case "assistant", "user":
@@ -322,7 +323,8 @@ func (c *claudeTalk) ending(result claudeLine) Ending {
 	case result.TerminalReason == "prompt_too_long" || result.TerminalReason == "blocking_limit":
 		ending.Cause = ContextFull
 	default:
-		if ending.Cause = claudeCause(c.errorKind); ending.Cause == Failed && result.Status != 0 {
+		ending.Cause = claudeCause(c.errorKind)
+		if ending.Cause == Failed && result.Status != 0 {
 			ending.Cause = causeOfStatus(result.Status)
 		} else if ending.Cause == UsageLimit {
 			ending.ResetAt = c.resetAt

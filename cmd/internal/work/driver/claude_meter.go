@@ -38,7 +38,8 @@ func (c *claudeTalk) count(speaker string, event usage.ClaudePartial) {
 		*reply = event.Grown(*reply)
 		c.tally(*reply, 1)
 	case event.Type == "message_stop":
-		if c.askAgain = true; !c.asking {
+		c.askAgain = true
+		if !c.asking {
 			c.asking = true
 			go c.askForTotals()
 		}

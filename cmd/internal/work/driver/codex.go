@@ -205,7 +205,8 @@ func (c *codexTalk) begin(item codexItem) {
 	call := Step{Kind: ToolCall, Call: item.ID}
 	switch item.Type {
 	case "commandExecution":
-		if call.Tool, call.Text = "Shell", item.Command; len(item.CommandActions) == 1 {
+		call.Tool, call.Text = "Shell", item.Command
+		if len(item.CommandActions) == 1 {
 			call.Text = item.CommandActions[0].Command // without the shell that wraps it
 		}
 	case "mcpToolCall":

@@ -137,7 +137,8 @@ func Load(path string) (file File, err error) {
 	} else {
 		content, err = readBounded(path)
 	}
-	if file.Guessed = !named && errors.Is(err, fs.ErrNotExist); file.Guessed {
+	file.Guessed = !named && errors.Is(err, fs.ErrNotExist)
+	if file.Guessed {
 		content, err = Draft(".")
 	} else if err != nil {
 		err = fault.New(fault.Invalid, "%v", err)
@@ -200,7 +201,8 @@ func (f File) lane(name string) lane.Config {
 	if len(c.Command) > 0 && strings.Contains(c.Command[0], "/") {
 		c.Command[0] = f.resolve(c.Command[0])
 	}
-	if c.Dir = f.resolve(a.Dir); c.Dir == "" {
+	c.Dir = f.resolve(a.Dir)
+	if c.Dir == "" {
 		c.Dir = filepath.Dir(f.Path)
 	}
 	c.EnvFile, c.EnvDir = f.resolve(a.Env), f.resolve(a.EnvDir)

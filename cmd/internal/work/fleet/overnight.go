@@ -58,7 +58,8 @@ type Repeat struct {
 
 // Check finds what is wrong with a recurring card's keys.
 func (r *Repeat) Check() error {
-	if r.Title = strings.TrimSpace(r.Title); r.Title == "" || r.Cron == "" {
+	r.Title = strings.TrimSpace(r.Title)
+	if r.Title == "" || r.Cron == "" {
 		return errors.New(`a recurring card needs a title, and a cron such as "0 7 * * 1-5"`)
 	}
 	_, err := recur.Parse(r.Cron, r.Zone)

@@ -52,7 +52,8 @@ func (now policy) changesSince(then policy) (edit client.RepoSetInput) {
 		edit.Land = &now.Land
 	}
 	if now.Reviewer != then.Reviewer {
-		if edit.Reviewer = client.Optional(now.Reviewer); edit.Reviewer == nil {
+		edit.Reviewer = client.Optional(now.Reviewer)
+		if edit.Reviewer == nil {
 			edit.Clear = []string{"reviewer"}
 		}
 	}

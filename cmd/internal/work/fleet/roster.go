@@ -45,12 +45,14 @@ func (now memberKeys) changesSince(then memberKeys) (edit client.MemberUpdateInp
 		edit.Role = &now.Role
 	}
 	if differs("team", now.Team == then.Team) {
-		if edit.Team = client.Optional(now.Team); edit.Team == nil {
+		edit.Team = client.Optional(now.Team)
+		if edit.Team == nil {
 			edit.Clear = append(edit.Clear, "team")
 		}
 	}
 	if differs("max-runs", valueOr(now.MaxRuns, -1) == valueOr(then.MaxRuns, -1)) {
-		if edit.MaxRuns = now.MaxRuns; edit.MaxRuns == nil {
+		edit.MaxRuns = now.MaxRuns
+		if edit.MaxRuns == nil {
 			edit.Clear = append(edit.Clear, "maxRuns")
 		}
 	}

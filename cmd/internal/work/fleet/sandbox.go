@@ -64,7 +64,8 @@ func (f Fleet) Reaches(ctx context.Context, boardURL string) (all []Reach, err e
 	file := f.File
 	for _, name := range file.names() {
 		config, reach := file.lane(name), Reach{Kind: "agent", Name: name, Off: !valueOr(file.Agents[name].Sandbox, true)}
-		if config.Environ = f.environ(); !reach.Off {
+		config.Environ = f.environ()
+		if !reach.Off {
 			if reach.Report, err = config.WorkerReach(ctx, name, boardURL); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}

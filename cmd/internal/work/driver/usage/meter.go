@@ -98,7 +98,8 @@ func (m *Meter) Add(text []byte, last bool) {
 	for more := true; more; {
 		var part []byte
 		part, text, more = bytes.Cut(text, []byte("\n"))
-		if m.overlong = m.overlong || len(m.line)+len(part) > maxEventBytes; !m.overlong {
+		m.overlong = m.overlong || len(m.line)+len(part) > maxEventBytes
+		if !m.overlong {
 			m.line = append(m.line, part...)
 		}
 		if more || last {
@@ -115,7 +116,8 @@ func (m *Meter) Add(text []byte, last bool) {
 // raise counts tokens that are a running total under id, and reports whether the id is new.
 func (m *Meter) raise(id string, tokens, output, cached int64) (isNew bool) {
 	at := slices.IndexFunc(m.counts, func(c count) bool { return c.id == id })
-	if isNew = at < 0; isNew {
+	isNew = at < 0
+	if isNew {
 		m.counts = append(m.counts[max(0, len(m.counts)-remembered):], count{id: id})
 		at, m.Cached = len(m.counts)-1, m.Cached+cached
 	}

@@ -81,7 +81,8 @@ func findProjects(top folder) (projects []project) {
 				continue
 			}
 			p := recognise(f)
-			if p.dir = f.dir; p.test != "" {
+			p.dir = f.dir
+			if p.test != "" {
 				projects = append(projects, p)
 			}
 			if p.coversSubfolders {

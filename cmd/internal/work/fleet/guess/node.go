@@ -46,7 +46,8 @@ func chooseManager(f folder, p nodePackage) manager {
 	version = regexp.MustCompile(`^\d[\w.-]*`).FindString(version)
 	m := manager{name: "npm", command: "npm", needs: "npm", testAll: "npm test --workspaces --if-present", exec: "npx --call"}
 	use := func(program, release string) {
-		if m.name, m.command = program, "npx --yes "+program+"@"+release; f.installed(program) {
+		m.name, m.command = program, "npx --yes "+program+"@"+release
+		if f.installed(program) {
 			m.command, m.needs = program, program
 		}
 	}
@@ -136,7 +137,8 @@ func testCommand(p nodePackage, m manager) (command, script string) {
 		}
 		return m.run(name), script
 	}
-	if script = p.script("test"); watch.MatchString(script) && !strings.Contains(script, "\n") {
+	script = p.script("test")
+	if watch.MatchString(script) && !strings.Contains(script, "\n") {
 		return "CI=true " + m.exec + " " + quoted(strings.TrimSpace(watch.ReplaceAllString(script, " "))), script
 	}
 	return "", ""
