@@ -18,7 +18,7 @@ const (
 )
 
 // splitter finds the JSON objects in what a program printed: one after another, in arrays, or between lines of
-// warnings, as docs/hermes.md promises. json.Decoder reads each object, but could not skip what lies between them.
+// warnings, as docs/import.md promises. json.Decoder reads each object, but could not skip what lies between them.
 type splitter struct {
 	in   *bufio.Reader
 	line int

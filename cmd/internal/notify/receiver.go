@@ -1,5 +1,5 @@
 // Package notify is `board notify`: it follows a person's inbox, and the feed, and sends what is new to their addresses.
-// docs/notifications.md is its manual.
+// docs/overnight.md is its manual.
 package notify
 
 import (

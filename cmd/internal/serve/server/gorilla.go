@@ -30,7 +30,7 @@ var upgrader = websocket.Upgrader{
 }
 
 // gorillaConn fits a gorilla connection to gqlgen's websocket transport. gqlgen's own adapter cannot replace it: that
-// sets no deadline on a write, and has no way to send the close codes in docs/api.md and docs/configuration.md.
+// sets no deadline on a write, and has no way to send the close codes in docs/api.md and docs/server.md.
 type gorillaConn struct {
 	*websocket.Conn
 	// closeReason says why the server is ending the connection, if it is.

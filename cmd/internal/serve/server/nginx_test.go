@@ -18,10 +18,10 @@ import (
 	"agentboard/cmd/internal/testkit/servertest"
 )
 
-// documentedLocation is the nginx block of docs/deployment.md.
+// documentedLocation is the nginx block of docs/server.md.
 func documentedLocation(t *testing.T) string {
 	t.Helper()
-	page, err := os.ReadFile("../../../../docs/deployment.md")
+	page, err := os.ReadFile("../../../../docs/server.md")
 	block := regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(page)
 	if block == nil {
 		t.Fatalf("the page has no nginx block: %v", err)

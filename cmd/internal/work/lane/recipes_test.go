@@ -54,10 +54,9 @@ func TestTheHermesRecipeKeepsTheWholeAnswer(t *testing.T) {
 	}
 }
 
-func TestTheCronRecipeMakesOneCardADayWithTheAgentsOwnToken(t *testing.T) {
+func TestARepeatedCreateMakesOneCardWithTheAgentsOwnToken(t *testing.T) {
 	b := newRig(t)
-	_, line, _ := strings.Cut(b.recipe("A recurring card"), "/usr/local/bin/")
-	line = strings.ReplaceAll(line, `\%`, "%") // as cron does
+	line := `board create "Triage new issues" --to ada --idempotency-key triage-2027-01-31`
 	if first, again := b.shell(b.token, line), b.shell(b.token, line); !strings.HasPrefix(first, "t_") || again != first {
 		t.Errorf("it printed %q, and then %q", first, again)
 	}
