@@ -98,6 +98,11 @@ func (g *Gate) Prepare(ctx context.Context, change client.ChangeRef, onto string
 	if result := strings.TrimSpace(client.Value(change.Result)); result != "" {
 		l.message += "\n\n" + wordwrap.WrapString(result, 72)
 	}
+	if holds, err := g.holdsSecret(ctx, l.message+"\n"+client.Value(change.Result)); err != nil {
+		return l, "", err
+	} else if holds { // A card's title and result go straight to the board, so handing in has not screened them.
+		l.message = fmt.Sprintf("Land %s\n\nIts description is left out, since that holds a secret.", change.Card.Id)
+	}
 	l.message += fmt.Sprintf("\n\n%s: %s\n%s: %s", workspace.CardTrailer, change.Card.Id, changeTrailer, change.Head)
 	if l.merged == "" {
 		l.message += g.coauthors(ctx, change)

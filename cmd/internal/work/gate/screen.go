@@ -60,7 +60,7 @@ func (w *Work) screen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scanner, err := w.scanner(ctx)
+	scanner, err := w.gate.scanner(ctx, w.job.Secrets)
 	if err != nil {
 		return err
 	}

@@ -52,15 +52,24 @@ func (g *Gate) maskingShell(ctx context.Context) sandbox.Shell {
 }
 
 // scanner knows the secrets of the lane, of the run and of the person's included files.
-func (w *Work) scanner(ctx context.Context) (secretscan.Scanner, error) {
-	known, err := w.gate.IncludedSecrets(ctx)
-	maps.Copy(known, w.gate.Shell.Secrets)
-	for name, value := range w.job.Secrets {
+func (g *Gate) scanner(ctx context.Context, ofRun map[string]string) (secretscan.Scanner, error) {
+	known, err := g.IncludedSecrets(ctx)
+	maps.Copy(known, g.Shell.Secrets)
+	for name, value := range ofRun {
 		if !slices.Contains(slices.Collect(maps.Values(known)), value) {
 			known[name+" of this run"] = value
 		}
 	}
 	return secretscan.New(known), err
+}
+
+func (g *Gate) holdsSecret(ctx context.Context, text string) (bool, error) {
+	scanner, err := g.scanner(ctx, nil)
+	if err != nil {
+		return false, err
+	}
+	found, err := scanner.Scan(strings.NewReader(text))
+	return len(found) > 0, err
 }
 
 // leak is a secret, and a place in words.

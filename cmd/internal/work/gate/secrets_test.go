@@ -94,3 +94,10 @@ func TestACheckAndAHookCannotPrintAKnownSecret(t *testing.T) {
 	r.run(card, "rm refused")
 	r.wantText("the check's output", r.change(card).Checks[0].Output, want)
 }
+
+func TestACardsOwnTextCarriesNoSecretIntoTheBase(t *testing.T) {
+	r := newRig(t, options{remote: true, script: "echo .env > .gitignore; echo .env > .worktreeinclude; save Ignore; echo SHOP_KEY=made-up-value > .env"})
+	r.land(r.give("Connect with made-up-value", "touch new; save 'Add it'"))
+	r.wantFiles(".gitignore .worktreeinclude cart new")
+	r.want("the messages that have it", r.at(r.base, "git log --all --oneline --grep=made-up-value"), "")
+}

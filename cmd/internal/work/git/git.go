@@ -186,7 +186,15 @@ func (g Git) environ() []string {
 	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", count))
 }
 
-var login = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@`) })
+// A login is before a host, where a password may have a slash in it, or in a query, or in the path as conda has it.
+var (
+	login = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^/\s]*|[^/\s:@]+:\d*[^\d/\s][^\s@]*)@`) })
+	token = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(://[^\s"'<>?]*?)(/t/[\w-]{20,}|\?[^\s"'<>]*=[^\s"'<>]*)`)
+	})
+)
 
-// WithoutLogins keeps a password in a URL from reaching the board or a worker.
-func WithoutLogins(text string) string { return login().ReplaceAllString(text, "://") }
+// WithoutLogins keeps a password or a token in a URL from reaching the board or a worker.
+func WithoutLogins(text string) string {
+	return token().ReplaceAllString(login().ReplaceAllString(text, "://"), "$1")
+}

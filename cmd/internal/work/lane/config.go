@@ -38,7 +38,7 @@ type Config struct {
 	Dir string
 	// Repos are those whose cards it takes while they are ready, each in a checkout of its own.
 	Repos []*gate.Gate
-	// InFleet says that `board up` runs it, which keeps a card with no repo out of a registered checkout.
+	// InFleet says that `board up` runs it, which keeps a card with no repo out of a registered checkout and of the person's home.
 	InFleet bool
 	// Claim holds the filters of each claim.
 	Claim client.CardClaimInput

@@ -25,6 +25,9 @@ func (l launch) inItsFolder(ctx context.Context) *verdict {
 	if checkout := l.checkoutAround(ctx); checkout != "" {
 		return l.inScratchFolder(ctx, checkout)
 	}
+	if l.InFleet && l.sandboxed && l.holdsHome() {
+		return l.inScratchFolder(ctx, "")
+	}
 	return l.doWork(ctx)
 }
 

@@ -101,3 +101,15 @@ func TestACardWithNoRepoNeverRunsInThePersonsCheckout(t *testing.T) {
 		})
 	}
 }
+
+func TestBoardUpInTheHomeFolderDoesNotOpenItToWorkers(t *testing.T) {
+	b := newRig(t)
+	b.token = b.server.OwnerToken
+	b.write(".aws/credentials", "made-up")
+	b.write("board.yaml", "agents:\n  ada: {runtime: shell, command: [sh, -c, 'cat ~/.aws/credentials; echo > ~/.bashrc; echo Looked'], done-on-exit: true, once: true}\n")
+	card := b.create("Look")
+	b.up(0)
+	if log := b.board("log", card); !strings.Contains(log, "Looked") || strings.Contains(log, "made-up") || b.exists(".bashrc") {
+		t.Errorf("the worker reached the home:\n%s", log)
+	}
+}

@@ -77,11 +77,22 @@ func (l *lane) checkoutAround(ctx context.Context) string {
 	return ""
 }
 
-// inScratchFolder does the run of a card with no repo in a folder of its own, since the lane's is a person's checkout.
+// holdsHome reports whether the lane's folder is the person's home, or one above it.
+func (l *lane) holdsHome() bool {
+	home, err := os.UserHomeDir()
+	below, relErr := filepath.Rel(l.Dir, home)
+	return err == nil && relErr == nil && filepath.IsLocal(below)
+}
+
+// inScratchFolder does the run of a card with no repo in a folder of its own, since the lane's is a person's checkout,
+// or with none given their whole home.
 func (l launch) inScratchFolder(ctx context.Context, checkout string) *verdict {
 	site := sandbox.Site{
-		Dir: filepath.Join(l.state, "scratch", filepath.Base(l.won.Card.Id)), Checkout: checkout, GitDir: filepath.Join(checkout, ".git"),
+		Dir: filepath.Join(l.state, "scratch", filepath.Base(l.won.Card.Id)), Checkout: checkout,
 		Home: filepath.Join(l.state, "homes", filepath.Base(l.won.Run.Agent.Name)), Off: !l.sandboxed,
+	}
+	if checkout != "" {
+		site.GitDir = filepath.Join(checkout, ".git")
 	}
 	if !site.Mounts() && !exists(site.Dir) {
 		home, _ := os.UserHomeDir() // Ordinary chooses another place if there is no home.

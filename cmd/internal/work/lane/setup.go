@@ -194,8 +194,7 @@ func (l *lane) sayWarnings() {
 	if l.sandboxOff {
 		l.Say("The sandbox is off. Workers can read and change all of this user's files and logins, and reach every host and local service.")
 	}
-	home, _ := os.UserHomeDir() // Without one, only the root is warned of.
-	if l.sandboxed && (l.Dir == home || l.Dir == "/") {
+	if l.sandboxed && !l.InFleet && l.holdsHome() {
 		l.Say("The working folder is %s, so workers can change nearly all of it. A project's folder is safer.", l.Dir)
 	}
 	l.sayServers()

@@ -170,6 +170,7 @@ func TestToolchainsWorkAndWhatLiesBesideThemIsNotSeen(t *testing.T) {
 		for _, name := range []string{
 			".cargo/credentials.toml", ".cargo/registry/cache", ".local/share/keyrings/login", ".local/share/pnpm/store/file", ".local/share/pnpm/notes",
 			"go/pkg/mod/private", "go/bin/notes", ".npm-global/etc/npmrc", "tools/notes", ".cache/other/file", "diary",
+			".nvm/versions/node/v22/etc/npmrc", ".local/share/pipx/venvs/poetry/pip.conf",
 		} {
 			b.write(name, "made-up-secret")
 			refused = append(refused, "grep -q made-up-secret $1/"+name)

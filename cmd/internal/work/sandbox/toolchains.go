@@ -4,8 +4,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"agentboard/cmd/internal/work/git"
 )
 
 // manager is a tool that installs toolchains or browsers for one user.
@@ -78,6 +82,27 @@ func (p plan) addToolchains(person, env map[string]string) {
 	}
 	for _, dir := range filepath.SplitList(env["PATH"]) {
 		p.addPrograms(dir)
+	}
+	p.hideLogins(resolved(person["HOME"]))
+}
+
+// installSettings are the files that npm, pip and conda keep inside a toolchain's own folder.
+var installSettings = []string{"etc/npmrc", "pip.conf", ".condarc", "condarc", "conda-meta/state"}
+
+var mayHoldLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)auth|token|pass|secret|key`) })
+
+// hideLogins hides those settings in the person's toolchains that may hold a login.
+func (p plan) hideLogins(home string) {
+	for _, folder := range p.paths() {
+		if !within(folder, home) || p[folder].access != visible {
+			continue
+		}
+		for _, name := range installSettings {
+			path := filepath.Join(folder, name)
+			if text, err := os.ReadFile(path); err == nil && (mayHoldLogin().Match(text) || git.WithoutLogins(string(text)) != string(text)) {
+				p.hide(path)
+			}
+		}
 	}
 }
 

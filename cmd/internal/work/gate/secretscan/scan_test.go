@@ -44,6 +44,23 @@ func TestWhatIsASecret(t *testing.T) {
 	}
 }
 
+func TestASecretIsKnownByItsNameInAnyUsualFile(t *testing.T) {
+	const value = "Zq86$made-up"
+	for text, want := range map[string]bool{
+		"DB_PASSWORD_PROD='%s'": true, "API_TOKEN_2=%s # mail": true, "MYSQL_PWD=%s": true, "#PROD_SECRET=%s": true,
+		`{"auth": {"jwtSecret": "%s"}}`: true, "db:\n  api-key: %s": true, "DATABASE_URL='postgres://app:%s@db/shop'": true,
+		"TOKEN_FILE=%s": false, "KEYBOARD=%s": false, "NODE_ENV=%s": false, "PWD=%s": false,
+	} {
+		marked, got := MarkedIn(fmt.Appendf(nil, text, value)), false
+		for _, secret := range marked {
+			got = got || secret == value
+		}
+		if got != want {
+			t.Errorf("%q gives %q", text, marked)
+		}
+	}
+}
+
 func TestEveryFormCanBeSearchedFor(t *testing.T) {
 	for _, f := range forms() {
 		if f.pattern().MatchString("") || len(f.Keywords) == 0 || f.ID == "generic-api-key" {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,22 +23,37 @@ const (
 )
 
 var (
-	secretName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|PGPASSWORD|AUTHTOKEN|KEY_BASE)$`)
+	secretWord = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|PGPASSWORD|AUTHTOKEN)\d*(_|$)|_PWD(_|$)`)
 	})
-	openName = sync.OnceValue(func() *regexp.Regexp {
+	// aboutSecret is for a name that only speaks of a secret, such as TOKEN_FILE.
+	aboutSecret = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`_(PATH|FILE|DIR|ID|NAME|URL|URI|ENDPOINT|HOST|TTL|TYPE|LENGTH|PREFIX|HEADER|EXPIRY|MS|SECONDS|ALGORITHM|HELPER|STORE)$`)
+	})
+	wordStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z0-9])([A-Z])|[-.]`) })
+	openName  = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(^|_)(PATH|HOME|DIR|NAME|EMAIL|MODEL|REGION|BASE_URL|ENV|ENVIRONMENT|MODE|LEVEL)$|^LC_`)
 	})
 	oneWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$`) })
 )
 
-// Marked returns the variables whose names mark them as secret. It leaves out a value that is too short to be told from
-// ordinary text, and one that only names a file.
+// isSecretName takes names such as DB_PASSWORD_PROD, jwtSecret and api-key alike.
+func isSecretName(name string) bool {
+	name = strings.ToUpper(wordStart().ReplaceAllString(name, "${1}_${2}"))
+	return secretWord().MatchString(name) && !aboutSecret().MatchString(name)
+}
+
+// Marked returns the variables whose names mark them as secret, and the password of each that is an address. It leaves out
+// a value that cannot be told from ordinary text, and one that only names a file.
 func Marked(env map[string]string) map[string]string {
 	marked := map[string]string{}
 	for name, value := range env {
-		if secretName().MatchString(name) && len(value) >= shortestSecret && !namesFile(value) {
+		if isSecretName(name) && len(value) >= shortestSecret && !namesFile(value) {
 			marked[name] = value
+		} else if address, err := url.Parse(value); err == nil {
+			if password, _ := address.User.Password(); len(password) >= shortestSecret && !oneWord().MatchString(password) {
+				marked[name] = password
+			}
 		}
 	}
 	return marked
@@ -63,7 +79,7 @@ func (s Secrets) WithAll(env map[string]string) Secrets {
 // its name says nothing and its value is one word.
 func (s Secrets) WithFile(env map[string]string) Secrets {
 	for name, value := range env {
-		named := secretName().MatchString(name) && len(value) >= shortestNamed
+		named := isSecretName(name) && len(value) >= shortestNamed
 		if named || len(value) >= shortestSecret && !matches(name, plain) && !openName().MatchString(name) && !oneWord().MatchString(value) {
 			s = s.With(value)
 		}

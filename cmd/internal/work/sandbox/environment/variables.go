@@ -105,7 +105,7 @@ func WithoutCredentials(env map[string]string) map[string]string {
 	kept := map[string]string{}
 	maps.Copy(kept, env)
 	maps.DeleteFunc(kept, func(name, value string) bool {
-		return secretName().MatchString(name) || IsDatabaseURL(value) ||
+		return isSecretName(name) || IsDatabaseURL(value) ||
 			matches(name, []string{"GIT_*", "SSH_*"}) && !matches(name, certificates)
 	})
 	return kept
