@@ -113,3 +113,9 @@ WHERE c.chain_root IS NOT NULL AND c.chain IS NULL;
 UPDATE cards c SET chain_root = NULL FROM cards root, boards near, boards far
 WHERE root.id = c.chain_root AND near.slug = c.board_slug AND far.slug = root.board_slug
     AND far.team_slug IS NOT NULL AND far.team_slug IS DISTINCT FROM near.team_slug;
+
+-- Less work for each update of a card. PostgreSQL parses a table's checks and opens its indexes for every statement.
+
+ALTER TABLE cards DROP CONSTRAINT cards_id_check, ADD CONSTRAINT cards_id_check CHECK (id ~ '^t_[0-9a-f]{6,32}$');
+
+DROP INDEX cards_chain;

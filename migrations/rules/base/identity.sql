@@ -95,10 +95,11 @@ END $$;
 CREATE OR REPLACE FUNCTION writer(reporting boolean DEFAULT false) RETURNS caller
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    who caller;
+    who caller := current_caller();
 BEGIN
-    who := CASE WHEN reporting THEN current_caller() ELSE reader() END;
-    IF who.read_only THEN
+    IF who.run_closed AND NOT reporting THEN
+        PERFORM reader(); -- which refuses it
+    ELSIF who.read_only THEN
         PERFORM refuse('FORBIDDEN', 'this token is read-only');
     END IF;
     -- The rules lock and then look again, which needs a fresh snapshot for each statement.
@@ -155,13 +156,15 @@ $$;
 -- Notes that a member is about. It writes twice a minute at most, and never waits for a lock.
 CREATE OR REPLACE FUNCTION note_presence(member text, asking boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    noted timestamptz;
 BEGIN
+    SELECT CASE WHEN asking THEN a.asked_at ELSE a.last_seen_at END INTO noted FROM org_agents a WHERE a.name = member;
+    IF noted >= now() - interval '30 seconds' THEN
+        RETURN;
+    END IF;
     UPDATE org_agents a SET last_seen_at = now(), asked_at = CASE WHEN asking THEN now() ELSE a.asked_at END
-    WHERE a.name = (
-        SELECT s.name FROM org_agents s
-        WHERE s.name = member
-            AND coalesce(CASE WHEN asking THEN s.asked_at ELSE s.last_seen_at END < now() - interval '30 seconds', true)
-        FOR NO KEY UPDATE SKIP LOCKED);
+    WHERE a.name = (SELECT s.name FROM org_agents s WHERE s.name = member FOR NO KEY UPDATE SKIP LOCKED);
 END $$;
 
 -- For the server's open streams: those of these secrets that no longer work.

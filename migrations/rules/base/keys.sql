@@ -1,8 +1,8 @@
 -- Idempotency keys, and the one door that every keyed write goes through.
 
 -- The answer to an earlier call with this key, or null if this call is the first. While the first is still in
--- flight, a repeat waits here on its row.
-CREATE OR REPLACE FUNCTION answer_if_repeated(who caller, idempotency_key text, request jsonb) RETURNS jsonb
+-- flight, a repeat waits here on its row. A caller that already knows what to save passes it, and needs no save_answer.
+CREATE OR REPLACE FUNCTION answer_if_repeated(who caller, idempotency_key text, request jsonb, known_answer jsonb DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     earlier idempotency;
@@ -10,15 +10,17 @@ BEGIN
     IF idempotency_key IS NULL THEN
         RETURN NULL;
     END IF;
-    INSERT INTO idempotency AS i (member_id, key, fingerprint)
-    VALUES (who.id, required_text('idempotency key', idempotency_key, 200), hashed(request::text))
-    ON CONFLICT (member_id, key) DO UPDATE SET fingerprint = excluded.fingerprint, answer = NULL, created_at = now()
-        WHERE i.created_at < now() - interval '24 hours';
+    INSERT INTO idempotency (member_id, key, fingerprint, answer)
+    VALUES (who.id, required_text('idempotency key', idempotency_key, 200), hashed(request::text), known_answer)
+    ON CONFLICT DO NOTHING;
     IF FOUND THEN
         RETURN NULL;
     END IF;
+    DELETE FROM idempotency i WHERE i.member_id = who.id AND i.key = idempotency_key AND i.created_at < now() - interval '24 hours';
     SELECT * INTO earlier FROM idempotency i WHERE i.member_id = who.id AND i.key = idempotency_key;
-    IF earlier.fingerprint <> hashed(request::text) THEN
+    IF NOT FOUND THEN
+        RETURN answer_if_repeated(who, idempotency_key, request, known_answer);
+    ELSIF earlier.fingerprint <> hashed(request::text) THEN
         PERFORM refuse('CONFLICT', format('the idempotency key %s was used for a different request; use a new key',
             quoted(idempotency_key)), 'idempotency_key');
     ELSIF earlier.answer = '{"erased": true}' THEN
@@ -30,14 +32,21 @@ END $$;
 -- A null answer frees the key again. One that may hold a card's text notes whose, so that a removal can find it.
 CREATE OR REPLACE FUNCTION save_answer(who caller, idempotency_key text, result jsonb, has_text boolean DEFAULT true) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    card text;
 BEGIN
-    IF idempotency_key IS NOT NULL AND result IS NOT NULL THEN
-        UPDATE idempotency i SET answer = result, about = CASE WHEN has_text THEN coalesce(result ->> 'card_id',
-            CASE WHEN starts_with(result ->> 'id', 't_') THEN result ->> 'id' WHEN result::text ~ 't_[0-9a-f]{6}' THEN '*' END) END
-        WHERE i.member_id = who.id AND i.key = idempotency_key;
-    ELSIF idempotency_key IS NOT NULL THEN
+    IF idempotency_key IS NULL THEN
+        RETURN;
+    ELSIF result IS NULL THEN
         DELETE FROM idempotency i WHERE i.member_id = who.id AND i.key = idempotency_key;
+        RETURN;
+    ELSIF has_text THEN
+        card := CASE
+            WHEN result ->> 'card_id' IS NOT NULL THEN result ->> 'card_id'
+            WHEN starts_with(result ->> 'id', 't_') THEN result ->> 'id'
+            WHEN result::text ~ 't_[0-9a-f]{6}' THEN '*' END;
     END IF;
+    UPDATE idempotency i SET answer = result, about = card WHERE i.member_id = who.id AND i.key = idempotency_key;
 END $$;
 
 -- Makes public.board_VERB out of the rule VERB(who, ...). It has the rule's arguments, and then an idempotency key. It finds

@@ -27,6 +27,12 @@ LANGUAGE sql STABLE AS $$
     WHERE d.depends_on = subject AND s.kind = 'review' AND s.status <> 'archived'
 $$;
 
+CREATE OR REPLACE FUNCTION has_reviews(subject text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM reviews_of(subject));
+END $$;
+
 CREATE OR REPLACE FUNCTION reviews_work_of(c cards, member text) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE

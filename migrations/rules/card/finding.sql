@@ -33,15 +33,22 @@ BEGIN
     RETURN c;
 END $$;
 
--- The whole ids of cards that the caller names.
-CREATE OR REPLACE FUNCTION card_ids(who caller, names text[], field text DEFAULT 'card') RETURNS text[]
+-- The ids of those of these cards that are named by their whole id, and that the caller sees.
+CREATE OR REPLACE FUNCTION exact_card_ids(who caller, names text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT CASE WHEN (
-            SELECT sees_team(who.role, who.team_slug, b.team_slug) FROM boards b
-            WHERE b.slug = (SELECT s.board_slug FROM cards s WHERE s.id = given)) THEN given ELSE (find_card(who, given, field)).id COLLATE "default" END
-        FROM unnest(names) given);
+        SELECT s.id FROM cards s
+        WHERE s.id = ANY (names) AND (SELECT sees_team(who.role, who.team_slug, b.team_slug) FROM boards b WHERE b.slug = s.board_slug));
+END $$;
+
+-- The whole ids of cards that the caller names, in their order.
+CREATE OR REPLACE FUNCTION card_ids(who caller, names text[], field text DEFAULT 'card') RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    exact text[] := exact_card_ids(who, names);
+BEGIN
+    RETURN ARRAY(SELECT CASE WHEN given = ANY (exact) THEN given ELSE (find_card(who, given, field)).id COLLATE "default" END FROM unnest(names) given);
 END $$;
 
 CREATE OR REPLACE FUNCTION require_found(c cards, name text) RETURNS cards
@@ -83,9 +90,6 @@ END $$;
 CREATE OR REPLACE FUNCTION affected_cards(ids text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
-    IF NOT (SELECT EXISTS (SELECT FROM card_deps d WHERE d.depends_on = ANY (ids)) OR EXISTS (SELECT FROM card_deps d WHERE d.card_id = ANY (ids))) THEN
-        RETURN ids;
-    END IF;
     RETURN ARRAY(
         WITH RECURSIVE reach (id, spreads) AS (
             SELECT id COLLATE "C", true FROM unnest(ids) id
@@ -98,10 +102,10 @@ BEGIN
         SELECT DISTINCT r.id FROM reach r);
 END $$;
 
--- Locks the affected_cards. Which they are is sure only under the locks, so if there turn out to be more, it gives
--- back those that it took, and takes them all in order.
-CREATE OR REPLACE FUNCTION lock_affected(ids text[]) RETURNS void
-LANGUAGE plpgsql VOLATILE AS $$
+-- Locks the affected_cards, and says whether any of these has a dependency or a dependent. Which cards are affected is
+-- sure only under the locks. If there turn out to be more, it gives back those that it took, and takes them all in order.
+CREATE OR REPLACE FUNCTION lock_affected(ids text[]) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     locking text[] := ids;
     needed text[];
@@ -109,9 +113,13 @@ BEGIN
     LOOP
         BEGIN
             PERFORM lock_cards(locking);
+            PERFORM FROM card_deps d WHERE d.depends_on = ANY (ids) UNION ALL SELECT FROM card_deps d WHERE d.card_id = ANY (ids) LIMIT 1;
+            IF NOT FOUND THEN
+                RETURN false;
+            END IF;
             needed := affected_cards(ids);
             IF needed = locking OR needed <@ locking THEN
-                RETURN;
+                RETURN true;
             END IF;
             RAISE SQLSTATE 'KD001';
         EXCEPTION WHEN SQLSTATE 'KD001' THEN

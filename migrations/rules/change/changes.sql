@@ -46,9 +46,13 @@ BEGIN
     h.file_count := greatest((fields ->> 'file_count')::int, jsonb_array_length(h.files));
     h.note := clip(nullif(fields ->> 'note', ''), 8000);
     h.needs_person := coalesce((fields ->> 'needs_person')::boolean, false);
+    -- These hold whatever a lane says, since board.yaml sets what workers may do.
     IF h.files @? '$[*].* ? (@ like_regex "(^|/)board\\.ya?ml$" flag "i")' THEN
         h.needs_person := true;
-        h.note := coalesce(h.note, 'It changes board.yaml.');
+        h.note := coalesce(h.note, 'It changes board.yaml, so a person must review it.');
+    ELSIF h.file_count > jsonb_array_length(h.files) THEN
+        h.needs_person := true;
+        h.note := coalesce(h.note, 'It changes more files than can be listed, so a person must review it.');
     END IF;
     PERFORM refuse_value('checks', format('must be given, since the repo %s has checks', p.name))
     WHERE p.checked AND h.file_count > 0 AND h.checks = '[]' AND fields ->> 'landed_commit' IS NULL;

@@ -25,7 +25,7 @@ DECLARE
 BEGIN
     c.changed_nothing := nullif(h.file_count = 0, false);
     PERFORM request_repo_reviews(who, c, p, h.needs_person) WHERE h.file_count > 0;
-    outcome := finish_change(who, c, r, q, EXISTS (SELECT FROM reviews_of(c.id)));
+    outcome := finish_change(who, c, r, q, has_reviews(c.id));
     IF h.file_count = 0 THEN
         outcome.payload := outcome.payload || '{"changed_nothing": true}';
         -- A spec, a document or a status report may well be all in its result, and a recurring card often finds nothing to do.

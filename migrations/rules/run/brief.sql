@@ -194,36 +194,46 @@ BEGIN
         (SELECT 'The diff:' || blockquote(d.patch, 30000) FROM card_patches d WHERE d.card_id = h.card_id AND c.kind = 'review'));
 END $$;
 
--- Every claim builds one, and most of its parts are empty: a look at an index is far cheaper than an empty part.
+-- Every claim builds one, and most cards have few of its parts. So one statement looks for them all, which is far
+-- cheaper than building the empty ones.
 CREATE OR REPLACE FUNCTION context_of(c cards, who caller) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    parts text[] := ARRAY(
+        SELECT 'process' FROM card_labels s WHERE s.card_id = c.id
+        UNION ALL SELECT 'process' FROM card_relations s WHERE s.card_id = c.id
+        UNION ALL SELECT 'dependencies' FROM card_deps s WHERE s.card_id = c.id
+        UNION ALL SELECT 'report' FROM card_report_entries s WHERE s.card_id = c.id
+        UNION ALL SELECT 'attachments' FROM card_attachments s WHERE s.card_id = c.id
+        UNION ALL SELECT 'attempts' FROM card_runs s WHERE s.card_id = c.id AND s.finished_at IS NOT NULL
+        UNION ALL (SELECT 'notes' FROM card_events s WHERE s.card_id = c.id AND s.payload ? 'note' LIMIT 1)
+        UNION ALL SELECT 'attention' FROM card_attention s WHERE s.card_id = c.id
+        UNION ALL (SELECT 'comments' FROM card_comments s WHERE s.card_id = c.id LIMIT 1));
+    brief text;
 BEGIN
-    RETURN format(E'# %s: %s\n\n', c.id, one_line(c.title))
-        || concat_ws(E'\n', '- Board: ' || c.board_slug, '- Assignee: ' || c.assignee, '- Given by: ' || c.created_by,
-            '- Kind: ' || c.kind, '- Priority: ' || c.priority, '- Project: ' || c.project_slug,
-            '- Feature: ' || c.feature_slug, '- Work: ' || c.work_type, '- Repo: ' || one_line(c.repo),
-            '- Round: ' || nullif(c.rounds, 0) + 1, CASE WHEN c.ship_now THEN '- Ship now: yes' END,
-            CASE WHEN EXISTS (SELECT FROM card_labels s WHERE s.card_id = c.id) OR EXISTS (SELECT FROM card_relations s WHERE s.card_id = c.id)
-                THEN process_brief(c) END)
-        || coalesce(E'\n\n' || clip(c.body, 20000), '')
-        || contract_brief(c)
-        || section('Budget left', budget_brief(c))
-        || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END,
-            CASE WHEN EXISTS (SELECT FROM card_deps s WHERE s.card_id = c.id) THEN dependencies_brief(c, who) END)
-        || section('The change', CASE WHEN c.repo IS NOT NULL OR c.kind = 'review' THEN change_brief(c, who) END)
-        || section('Work report',
-            CASE WHEN EXISTS (SELECT FROM card_report_entries s WHERE s.card_id = c.id) THEN report_brief(c) END)
-        || section('Attachments',
-            CASE WHEN EXISTS (SELECT FROM card_attachments s WHERE s.card_id = c.id) THEN attachments_brief(c) END)
-        || section('Earlier attempts',
-            CASE WHEN EXISTS (SELECT FROM card_runs s WHERE s.card_id = c.id AND s.finished_at IS NOT NULL) THEN attempts_brief(c) END)
-        || section('Notes',
-            CASE WHEN EXISTS (SELECT FROM card_events s WHERE s.card_id = c.id AND s.payload ? 'note') THEN notes_brief(c) END)
-        || section('Questions and answers',
-            CASE WHEN EXISTS (SELECT FROM card_attention s WHERE s.card_id = c.id) THEN attention_brief(c) END)
-        || section('Recent comments',
-            CASE WHEN EXISTS (SELECT FROM card_comments s WHERE s.card_id = c.id) THEN comments_brief(c) END)
-        || E'\n';
+    brief := format(E'# %s: %s\n\n', c.id, one_line(c.title)) || concat_ws(E'\n',
+        '- Board: ' || c.board_slug, '- Assignee: ' || c.assignee, '- Given by: ' || c.created_by,
+        '- Kind: ' || c.kind, '- Priority: ' || c.priority::text, '- Project: ' || c.project_slug,
+        '- Feature: ' || c.feature_slug, '- Work: ' || c.work_type, '- Repo: ' || one_line(c.repo),
+        '- Round: ' || (nullif(c.rounds, 0) + 1)::text, CASE WHEN c.ship_now THEN '- Ship now: yes' END,
+        CASE WHEN 'process' = ANY (parts) THEN process_brief(c) END);
+    IF c.body IS NOT NULL THEN
+        brief := brief || E'\n\n' || clip(c.body, 20000);
+    END IF;
+    brief := brief || contract_brief(c) || section('Budget left', budget_brief(c));
+    IF parts <> '{}' OR c.repo IS NOT NULL OR c.kind = 'review' THEN
+        brief := brief
+            || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END,
+                CASE WHEN 'dependencies' = ANY (parts) THEN dependencies_brief(c, who) END)
+            || section('The change', CASE WHEN c.repo IS NOT NULL OR c.kind = 'review' THEN change_brief(c, who) END)
+            || section('Work report', CASE WHEN 'report' = ANY (parts) THEN report_brief(c) END)
+            || section('Attachments', CASE WHEN 'attachments' = ANY (parts) THEN attachments_brief(c) END)
+            || section('Earlier attempts', CASE WHEN 'attempts' = ANY (parts) THEN attempts_brief(c) END)
+            || section('Notes', CASE WHEN 'notes' = ANY (parts) THEN notes_brief(c) END)
+            || section('Questions and answers', CASE WHEN 'attention' = ANY (parts) THEN attention_brief(c) END)
+            || section('Recent comments', CASE WHEN 'comments' = ANY (parts) THEN comments_brief(c) END);
+    END IF;
+    RETURN brief || E'\n';
 END $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_context(card text) RETURNS text

@@ -159,7 +159,9 @@ BEGIN
     -- An import brings a run's charges with it.
     IF NOT is_importing() THEN
         PERFORM charge_run(NEW.id, coalesce(NEW.tokens, 0) - coalesce(OLD.tokens, 0), more);
-        PERFORM add_to_caps(NEW, more) WHERE more <> 0 AND EXISTS (SELECT FROM caps);
+        IF more <> 0 THEN
+            PERFORM add_to_caps(NEW, more) WHERE EXISTS (SELECT FROM caps);
+        END IF;
     END IF;
     RETURN NULL;
 END $$;

@@ -36,28 +36,29 @@ BEGIN
         agents := ARRAY(SELECT s.name FROM org_agents s WHERE claims_for(who, s));
     END IF;
     chosen := next_cards(who, agents, q, most);
-    IF cardinality(chosen) = 0 AND reclaim() > 0 THEN
+    IF cardinality(chosen) = 0 AND reclaim(check_minutes => false) > 0 THEN
         chosen := next_cards(who, agents, q, most);
     END IF;
     RETURN chosen;
 END $$;
 
--- What a claim's saved answer stands for. Only ids are saved, so a repeat shows the cards and runs as they now stand.
+-- What a claim's saved answer stands for. Only the runs' ids are saved, so a repeat shows cards and runs as they now stand.
 CREATE OR REPLACE FUNCTION claimed_before(who caller, answer jsonb, OUT started cards[], OUT runs card_runs[])
 LANGUAGE sql STABLE AS $$
     SELECT array_agg(c ORDER BY r.id), array_agg(r ORDER BY r.id)
-    FROM jsonb_path_query(answer, '$[*].run.id') run JOIN card_runs r ON r.id = run::bigint, find_card(who, r.card_id) c
+    FROM jsonb_array_elements(answer) run JOIN card_runs r ON r.id = run::bigint, find_card(who, r.card_id) c
 $$;
 
--- Claims up to "most" cards. No secret is stored, so a repeat gets the same runs with further tokens.
-CREATE OR REPLACE FUNCTION claim(who caller, runtime text, q claim_request, most int, brief boolean, idempotency_key text, request jsonb)
-RETURNS TABLE (card cards, run card_runs, run_token text, context text)
+-- Claims up to "most" cards, and returns each with its run and its run's token. No secret is stored, so a repeat gets
+-- the same runs with further tokens.
+CREATE OR REPLACE FUNCTION claim(
+    who caller, runtime text, q claim_request, most int, idempotency_key text, OUT started cards[], OUT runs card_runs[], OUT tokens text[])
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     answer jsonb;
-    chosen cards[];
     won record;
-    secrets text[];
+    r card_runs;
+    run_ids bigint[];
 BEGIN
     IF who.run_id IS NOT NULL THEN
         PERFORM refuse('FORBIDDEN', 'a run token cannot claim');
@@ -65,39 +66,38 @@ BEGIN
         PERFORM refuse('FORBIDDEN', format('the runtime of %s is %s, not %s; use a token of a member of that runtime',
             who.name, who.runtime, quoted(runtime)), 'runtime');
     END IF;
-    answer := answer_if_repeated(who, idempotency_key, request);
+    answer := answer_if_repeated(who, idempotency_key, jsonb_build_array('claim', most, q::text));
     IF answer IS NOT NULL THEN
         won := claimed_before(who, answer);
     ELSE
-        q.lease_seconds := checked_range('lease_seconds: the lease in seconds', q.lease_seconds, 1, 31536000);
-        q.host := optional_text('host', q.host, 200);
-        q.board := CASE WHEN q.board IS NOT NULL THEN (find_board(who, q.board)).slug END;
-        chosen := cards_to_claim(who, q, most);
-        PERFORM note_presence(who.name, true);
+        IF num_nonnulls(q.lease_seconds, q.host, q.board) > 0 THEN
+            q.lease_seconds := checked_range('lease_seconds: the lease in seconds', q.lease_seconds, 1, 31536000);
+            q.host := optional_text('host', q.host, 200);
+            q.board := CASE WHEN q.board IS NOT NULL THEN (find_board(who, q.board)).slug END;
+        END IF;
+        started := cards_to_claim(who, q, most);
+        PERFORM note_presence(who.name, asking => true);
         IF q.repos <> '{}' THEN
             PERFORM note_repos(who, q.repos);
         END IF;
-        IF cardinality(chosen) = 0 THEN
+        IF cardinality(started) = 0 THEN
             PERFORM save_answer(who, idempotency_key, NULL);
             RETURN;
         END IF;
-        won := start_runs(who, chosen, q, '{}');
-        IF idempotency_key IS NOT NULL THEN
-            PERFORM save_answer(who, idempotency_key,
-                (SELECT jsonb_agg(jsonb_build_object('card', r.card_id, 'run', jsonb_build_object('id', r.id))) FROM unnest(won.runs) r), false);
-        END IF;
+        won := start_runs(who, started, q, '{}');
     END IF;
 
-    FOR i IN 1 .. coalesce(cardinality(won.runs), 0) LOOP
-        card := (won.started)[i];
-        run := (won.runs)[i];
-        run_token := new_secret('br_');
-        secrets[i] := run_token;
-        context := CASE WHEN brief THEN context_of(card, who) END;
-        RETURN NEXT;
+    started := coalesce(won.started, '{}');
+    runs := won.runs;
+    FOREACH r IN ARRAY coalesce(runs, '{}') LOOP
+        run_ids := run_ids || r.id;
+        tokens := tokens || new_secret('br_');
     END LOOP;
     INSERT INTO run_tokens (secret_hash, run_id, token_id)
-    SELECT hashed(secrets[r.ordinality]), r.id, who.token_id FROM unnest(won.runs) WITH ORDINALITY r;
+    SELECT hashed(tokens[i]), run_ids[i], who.token_id FROM generate_subscripts(run_ids, 1) i;
+    IF answer IS NULL THEN
+        PERFORM save_answer(who, idempotency_key, to_jsonb(run_ids), has_text => false);
+    END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_claim(
@@ -107,11 +107,19 @@ CREATE OR REPLACE FUNCTION public.board_card_claim(
     repos text[] DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row jsonb, run_row jsonb)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    who caller := writer();
+    won record := claim(who, runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos), 1, idempotency_key);
 BEGIN
-    RETURN QUERY SELECT (c.card).id COLLATE "default", (c.run).id, c.run_token, c.context, to_jsonb(c.card), to_jsonb(c.run)
-    FROM claim(writer(), runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos),
-        1, coalesce(brief, true), idempotency_key,
-        jsonb_build_array('card_claim', agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos)) c;
+    FOR i IN 1 .. cardinality(won.started) LOOP
+        card_id := (won.started[i]).id;
+        run_id := (won.runs[i]).id;
+        run_token := won.tokens[i];
+        context := CASE WHEN brief IS NOT FALSE THEN context_of(won.started[i], who) END;
+        card_row := to_jsonb(won.started[i]);
+        run_row := to_jsonb(won.runs[i]);
+        RETURN NEXT;
+    END LOOP;
 END $$;
 COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text, boolean, boolean, boolean, text[]) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. With brief false, the context is not built.';
@@ -123,11 +131,19 @@ CREATE OR REPLACE FUNCTION public.board_cards_claim(
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
+    who caller := writer();
     q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos);
+    won record := claim(who, runtime, q, checked_range('first', coalesce(first, 0), 1, 500), idempotency_key);
 BEGIN
-    RETURN QUERY SELECT (c.card).id COLLATE "default", (c.run).id, c.run_token, c.context, to_json(c.card), to_json(c.run)
-    FROM claim(writer(), runtime, q, checked_range('first', coalesce(first, 0), 1, 500), coalesce(brief, true), idempotency_key,
-        jsonb_build_array('cards_claim', first, jsonb_strip_nulls(to_jsonb(q)))) c;
+    FOR i IN 1 .. cardinality(won.started) LOOP
+        card_id := (won.started[i]).id;
+        run_id := (won.runs[i]).id;
+        run_token := won.tokens[i];
+        context := CASE WHEN brief IS NOT FALSE THEN context_of(won.started[i], who) END;
+        card_row := to_json(won.started[i]);
+        run_row := to_json(won.runs[i]);
+        RETURN NEXT;
+    END LOOP;
 END $$;
 COMMENT ON FUNCTION public.board_cards_claim IS
     'Claims up to "first" cards, in dispatch order. With brief false, no context is built.';

@@ -110,6 +110,7 @@ CREATE OR REPLACE FUNCTION finish_runs(who caller, reports run_report[]) RETURNS
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     ids text[] := reported_cards(who, reports);
+    linked boolean := lock_affected(ids);
     x record;
     q run_report;
     hash text;
@@ -121,8 +122,7 @@ DECLARE
     changes status_change[];
     written cards[];
 BEGIN
-    PERFORM lock_affected(ids);
-    FOR x IN SELECT *, EXISTS (SELECT FROM reviews_of(s.card_id) OFFSET 0) AS has_reviews FROM read_reported(who, reports, ids) s LOOP
+    FOR x IN SELECT * FROM read_reported(who, reports, ids) LOOP
         hash := report_hash(reports[x.place]);
         q := checked_report(reports[x.place]);
         c := require_found(x.card, q.card);
@@ -130,7 +130,8 @@ BEGIN
         answers[x.place] := c;
         CONTINUE WHEN r.report_hash = hash AND NOT (who.is_person AND c.status = 'ready' AND q.run IS NULL);
 
-        r := with_usage(require_open(who, c, q.run, r, true), q.tokens, q.turns, q.cost_usd, q.lane_run_id);
+        r := require_open(who, c, q.run, r, unclaimed => true);
+        r := with_usage(r, q.tokens, q.turns, q.cost_usd, q.lane_run_id);
         IF r.gated AND q.outcome = 'done' THEN
             PERFORM hold_report(who, c, r, q);
             CONTINUE;
@@ -139,7 +140,7 @@ BEGIN
         END IF;
         r.metadata := nullif(q.metadata, 'null');
         places := places || x.place;
-        changes := changes || finish_change(who, c, r, q, x.has_reviews);
+        changes := changes || finish_change(who, c, r, q, linked AND has_reviews(c.id));
         closing := closing || closed_run(r, q.outcome,
             CASE WHEN q.outcome <> 'failed' THEN q.result END, CASE q.outcome WHEN 'failed' THEN q.result END, hash);
     END LOOP;
@@ -158,16 +159,24 @@ BEGIN
     RETURN answers;
 END $$;
 
-CREATE OR REPLACE FUNCTION card_finish(
-    who caller, fields jsonb, card text, outcome text, result text DEFAULT NULL, verification jsonb DEFAULT NULL,
-    run bigint DEFAULT NULL, block_kind text DEFAULT NULL, metadata jsonb DEFAULT NULL, reviewer text DEFAULT NULL,
-    fatal boolean DEFAULT NULL, tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL,
-    lane_run_id text DEFAULT NULL
+CREATE OR REPLACE FUNCTION public.board_card_finish(
+    card text, outcome text, result text DEFAULT NULL, verification jsonb DEFAULT NULL, run bigint DEFAULT NULL,
+    block_kind text DEFAULT NULL, metadata jsonb DEFAULT NULL, reviewer text DEFAULT NULL, fatal boolean DEFAULT NULL,
+    tokens bigint DEFAULT NULL, turns int DEFAULT NULL, cost_usd double precision DEFAULT NULL, lane_run_id text DEFAULT NULL,
+    idempotency_key text DEFAULT NULL
 ) RETURNS cards
-LANGUAGE sql VOLATILE AS $$
-    SELECT (finish_runs(who, ARRAY[jsonb_populate_record(NULL::run_report, fields)]))[1]
-$$;
-SELECT add_write('card_finish', 'Closes a run with its outcome.', reporting => true);
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    who caller := writer(reporting => true);
+    q run_report := (card, run, tokens, turns, cost_usd, lane_run_id, NULL, outcome, result, verification, block_kind, metadata, reviewer, fatal);
+BEGIN
+    -- The card is not saved with the key, so a repeat shows it as it now stands.
+    IF answer_if_repeated(who, idempotency_key, jsonb_build_array('card_finish', q::text), known_answer => 'true') IS NOT NULL THEN
+        RETURN find_card(who, card);
+    END IF;
+    RETURN (finish_runs(who, ARRAY[q]))[1];
+END $$;
+COMMENT ON FUNCTION public.board_card_finish IS 'Closes a run with its outcome.';
 
 CREATE OR REPLACE FUNCTION public.board_cards_finish(runs jsonb, idempotency_key text DEFAULT NULL)
 RETURNS TABLE (card_id text, status text, card_row json, error_code text, error_message text)

@@ -76,6 +76,9 @@ $$;
 CREATE OR REPLACE FUNCTION with_usage(r card_runs, tokens bigint, turns int, cost_usd double precision, lane_run_id text) RETURNS card_runs
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    IF num_nonnulls(tokens, turns, cost_usd, lane_run_id) = 0 THEN
+        RETURN r;
+    END IF;
     IF tokens IS NOT NULL THEN
         r.tokens := greatest(r.tokens, checked_range('tokens', tokens, 0, 1e15));
     END IF;
@@ -95,13 +98,16 @@ END $$;
 CREATE OR REPLACE FUNCTION reported_cards(who caller, reports run_report[]) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    q run_report;
     ids text[];
 BEGIN
-    IF cardinality(reports) = 1 THEN
-        RETURN card_ids(who, ARRAY[(reports[1]).card]);
+    FOREACH q IN ARRAY reports LOOP
+        ids := ids || q.card;
+    END LOOP;
+    IF cardinality(exact_card_ids(who, ids)) < cardinality(ids) THEN
+        ids := card_ids(who, ids);
+        PERFORM refuse('INVALID', format('%s comes twice', id), 'runs') FROM unnest(ids) id GROUP BY id HAVING count(*) > 1;
     END IF;
-    ids := card_ids(who, ARRAY(SELECT q.card FROM unnest(reports) q));
-    PERFORM refuse('INVALID', format('%s comes twice', id), 'runs') FROM unnest(ids) id GROUP BY id HAVING count(*) > 1;
     RETURN ids;
 END $$;
 

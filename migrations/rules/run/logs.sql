@@ -16,20 +16,6 @@ BEGIN
     WHERE s.run_id = run AND s.number > 500 AND s.number <= (SELECT max(l.number) - 1500 FROM card_steps l WHERE l.run_id = run);
 END $$;
 
--- A text in small pieces, so that a log's cap holds to the byte by dropping whole rows.
-CREATE OR REPLACE FUNCTION log_pieces(run bigint, at bigint, content text) RETURNS card_logs[]
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    pieces card_logs[] := '{}';
-BEGIN
-    WHILE content <> '' LOOP
-        pieces := pieces || (run, at, left(content, 4096))::card_logs;
-        at := at + octet_length(left(content, 4096));
-        content := substr(content, 4097);
-    END LOOP;
-    RETURN pieces;
-END $$;
-
 -- Adds to runs' logs, and returns where each now ends. The offset makes a repeat harmless, and lets a lane skip output
 -- that it could not send. It takes totals too, because a tool may print its own only after it has reported.
 CREATE OR REPLACE FUNCTION append_logs(who caller, reports log_report[]) RETURNS bigint[]
@@ -44,6 +30,7 @@ DECLARE
     r card_runs;
     at bigint;
     runs card_runs[];
+    piece text;
     pieces card_logs[];
     ends bigint[];
 BEGIN
@@ -69,7 +56,15 @@ BEGIN
             q.text := after_bytes(coalesce(q.text, ''), r.log_size - at);
             at := r.log_size;
         END IF;
-        pieces := pieces || log_pieces(r.id, at, q.text);
+        r.log_size := at + coalesce(octet_length(q.text), 0);
+        r.quiet_since := CASE WHEN r.held_report IS NOT NULL AND q.text <> '' THEN now() ELSE r.quiet_since END;
+        -- In small pieces, so that a log's cap holds to the byte by dropping whole rows.
+        WHILE q.text <> '' LOOP
+            piece := CASE WHEN octet_length(q.text) > 4096 THEN left(q.text, 4096) ELSE q.text END;
+            pieces := array_append(pieces, (r.id, at, piece)::card_logs);
+            at := at + octet_length(piece);
+            q.text := CASE WHEN at < r.log_size THEN substr(q.text, 4097) END;
+        END LOOP;
         IF q.steps IS NOT NULL THEN
             PERFORM add_steps(r.id, q.steps);
         END IF;
@@ -81,8 +76,6 @@ BEGIN
         r.cost_estimated := r.cost_estimated OR q.cost_estimated IS TRUE;
         r := with_usage(r, q.tokens, q.turns, q.cost_usd, NULL);
         r.model := coalesce(left(nullif(q.model, ''), 200), r.model);
-        r.quiet_since := CASE WHEN r.held_report IS NOT NULL AND q.text <> '' THEN now() ELSE r.quiet_since END;
-        r.log_size := at + coalesce(octet_length(q.text), 0);
         r.log_ended := r.log_ended OR coalesce(q.final, false);
         runs[x.place] := r;
         ends[x.place] := r.log_size;

@@ -83,6 +83,7 @@ DECLARE
     slugs text[];
     lacked text[];
     capped text[];
+    any_cap boolean;
     round record;
     c cards;
     a org_agents;
@@ -95,13 +96,15 @@ DECLARE
     limits_locked boolean := false;
     rounds int := 0;
 BEGIN
-    SELECT (SELECT array_agg(m) FROM org_agents m WHERE m.name = ANY (names) AND cardinality(start_obstacles(m, NULL, NULL, NULL)) = 0),
-        array_agg(b), array_agg(k), array_agg(b.slug), ARRAY(SELECT p.name FROM repos p WHERE p.name <> ALL (coalesce(q.repos, '{}'))),
-        ARRAY(SELECT p.project_slug FROM reached_caps() p)
-    INTO agents, usable, columns, slugs, lacked, capped
-    FROM boards b, LATERAL (SELECT * FROM board_columns k WHERE k.board_slug = b.slug AND k.status = 'running' AND k.entry OFFSET 0) k
+    -- First the agents, boards, repos and projects that are ruled out as a whole, so that their cards are not locked.
+    capped := ARRAY(SELECT p.project_slug FROM reached_caps() p);
+    any_cap := cardinality(capped) > 0;
+    lacked := ARRAY(SELECT p.name FROM repos p WHERE p.name <> ALL (coalesce(q.repos, '{}')));
+    agents := ARRAY(SELECT m FROM org_agents m WHERE m.name = ANY (names) AND start_obstacles(m, NULL, NULL, NULL, any_cap => any_cap) = '{}');
+    SELECT array_agg(b), array_agg(k), array_agg(b.slug) INTO usable, columns, slugs
+    FROM boards b JOIN board_columns k ON k.board_slug = b.slug AND k.status = 'running' AND k.entry
     WHERE b.slug = coalesce(q.board, b.slug) AND sees_team(who.role, who.team_slug, b.team_slug)
-        AND cardinality(start_obstacles(NULL, b, k, NULL)) = 0;
+        AND start_obstacles(NULL, b, k, NULL, any_cap => any_cap) = '{}';
 
     WHILE cardinality(chosen) < most AND cardinality(agents) > 0 AND cardinality(usable) > 0 LOOP
         round := lock_queue_heads(who, agents, usable, q, lacked, capped, passed, most - cardinality(chosen));
@@ -117,9 +120,10 @@ BEGIN
             IF NOT limits_locked AND coalesce(a.max_runs, running.wip_limit) IS NOT NULL THEN
                 PERFORM lock_limits(agents, columns);
                 limits_locked := true;
+                any_cap := true; -- One may have been reached while this waited.
             END IF;
             stopped_by := (start_obstacles(a, usable[array_position(slugs, c.board_slug)], running, c,
-                cardinality(array_positions(takers, a.name)), cardinality(array_positions(places, c.board_slug)), q.repos))[1];
+                cardinality(array_positions(takers, a.name)), cardinality(array_positions(places, c.board_slug)), q.repos, any_cap))[1];
             CASE coalesce(stopped_by.kind, 'none')
                 WHEN 'none' THEN
                     chosen := chosen || c;

@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION lock_reported(who caller, verb text, items jsonb) RETURNS void
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
-    seen text[] := boards_seen(who.role, who.team_slug);
+    names text[];
     ids text[];
 BEGIN
     PERFORM checked_range('runs: the number of runs', jsonb_array_length(checked_list('runs', items)), 0, 500);
@@ -13,10 +13,11 @@ BEGIN
             SELECT r.card_id FROM jsonb_array_elements(items) item
                 JOIN card_runs r ON r.id = substring(item ->> 'run' FROM '^\d{1,18}$')::bigint AND holds_run(who, r));
     ELSE
-        ids := ARRAY(
-            SELECT coalesce((SELECT s.id FROM cards s WHERE s.id = item ->> 'card' AND in_list(s.board_slug, seen)),
-                (SELECT min(id) FROM card_ids_with_prefix(who, item ->> 'card') id) COLLATE "C")
-            FROM jsonb_array_elements(items) item);
+        names := ARRAY(SELECT item ->> 'card' FROM jsonb_array_elements(items) item);
+        ids := exact_card_ids(who, names);
+        IF cardinality(ids) < cardinality(names) THEN
+            ids := ids || ARRAY(SELECT (SELECT min(id) FROM card_ids_with_prefix(who, given) id) FROM unnest(names) given WHERE given <> ALL (ids));
+        END IF;
     END IF;
     IF verb = 'finish' THEN
         PERFORM lock_affected(array_remove(ids, NULL));

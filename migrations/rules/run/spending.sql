@@ -51,9 +51,13 @@ $$;
 
 -- Whether this transaction is an import. A client can make a table of this name too, but not one that the rules own.
 CREATE OR REPLACE FUNCTION is_importing() RETURNS boolean
-LANGUAGE sql STABLE AS $$
-    SELECT EXISTS (SELECT FROM pg_class t WHERE t.oid = to_regclass('pg_temp.incoming') AND pg_get_userbyid(t.relowner) = current_user)
-$$;
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF pg_my_temp_schema() = 0 THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_class t WHERE t.oid = to_regclass('pg_temp.incoming') AND pg_get_userbyid(t.relowner) = current_user);
+END $$;
 
 -- Records a change in a run's totals. An estimate that was too high is taken back from the latest charges, so that no
 -- period is left with less than nothing.

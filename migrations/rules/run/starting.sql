@@ -10,9 +10,10 @@ $$;
 --
 -- An agent, board or card that is null is not looked at, so the same question rules out a whole queue or board at once.
 -- The counts are of the runs that the caller is about to open for the agent and on the board, and available are the
--- repos that it has.
+-- repos that it has. A caller that knows that no cap is reached says so with any_cap.
 CREATE OR REPLACE FUNCTION start_obstacles(
-    a org_agents, b boards, running board_columns, c cards, agent_starts int DEFAULT 0, board_starts int DEFAULT 0, available text[] DEFAULT NULL
+    a org_agents, b boards, running board_columns, c cards,
+    agent_starts int DEFAULT 0, board_starts int DEFAULT 0, available text[] DEFAULT NULL, any_cap boolean DEFAULT true
 ) RETURNS obstacle[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -40,9 +41,11 @@ BEGIN
         obstacles := obstacles || ('agent_paused', format('%s is paused%s.%s', a.name,
             CASE WHEN NOT a.paused THEN ' until ' || utc(a.paused_until) END, ' ' || a.pause_reason))::obstacle;
     END IF;
-    reason := CASE WHEN lane THEN cap_reason(a.name, c.project_slug, b.slug) END;
-    IF reason IS NOT NULL THEN
-        obstacles := obstacles || ('cap', reason)::obstacle;
+    IF lane AND any_cap THEN
+        reason := cap_reason(a.name, c.project_slug, b.slug);
+        IF reason IS NOT NULL THEN
+            obstacles := obstacles || ('cap', reason)::obstacle;
+        END IF;
     END IF;
     IF a.max_runs IS NOT NULL AND is_full(a, agent_starts) THEN
         obstacles := obstacles || ('agent_limit', format('%s is at its limit of %s runs at once.', a.name, a.max_runs))::obstacle;
@@ -112,8 +115,8 @@ BEGIN
     END LOOP;
 END $$;
 
--- Opens a run on each of these locked cards, for the agent set as its assignee. A lease of 0 never ends, and a null
--- one is the agent's, else the board's, else the server's.
+-- Opens a run on each of these locked cards, for the agent set as its assignee, whose runtime is always the caller's.
+-- A lease of 0 never ends, and a null one is the agent's, else the board's, else the server's.
 CREATE OR REPLACE FUNCTION start_runs(who caller, starting cards[], q claim_request, payload jsonb, OUT started cards[], OUT runs card_runs[])
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
@@ -122,14 +125,17 @@ BEGIN
     WITH woken AS (
         DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND w.agent = c.assignee RETURNING w.card_id, w.reason
     ), opened AS (
-        INSERT INTO card_runs AS r (card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, gated, last_comment_id)
-        SELECT c.id, a.name, a.runtime, who.name, q.host, (SELECT w.reason FROM woken w WHERE w.card_id = c.id),
-            lease.seconds, now() + make_interval(secs => lease.seconds), coalesce(q.breaker, false), coalesce(q.is_strict, false),
+        INSERT INTO card_runs AS r (
+            card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, gated, last_comment_id)
+        SELECT c.id, c.assignee, who.runtime, who.name, q.host, (SELECT w.reason FROM woken w WHERE w.card_id = c.id),
+            lease.seconds, now() + make_interval(secs => lease.seconds), q.breaker IS TRUE, q.is_strict IS TRUE,
             c.repo IS NOT NULL AND is_gated(c),
             coalesce((SELECT m.id FROM card_comments m WHERE m.card_id = c.id ORDER BY m.id DESC LIMIT 1), 0)
-        FROM unnest(starting) c, LATERAL (SELECT * FROM org_agents s WHERE s.name = c.assignee OFFSET 0) a, LATERAL (
-            SELECT nullif(coalesce(q.lease_seconds, 60 * coalesce(a.lease_minutes,
-                (SELECT b.lease_minutes FROM boards b WHERE b.slug = c.board_slug), (SELECT s.lease_minutes FROM settings s))), 0) OFFSET 0
+        FROM unnest(starting) c, LATERAL (
+            SELECT nullif(coalesce(q.lease_seconds, 60 * coalesce(
+                (SELECT a.lease_minutes FROM org_agents a WHERE a.name = c.assignee),
+                (SELECT b.lease_minutes FROM boards b WHERE b.slug = c.board_slug),
+                (SELECT s.lease_minutes FROM settings s))), 0) OFFSET 0
         ) lease (seconds)
         RETURNING r
     )

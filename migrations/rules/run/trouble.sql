@@ -155,13 +155,18 @@ CREATE OR REPLACE FUNCTION update_streaks(runs card_runs[]) RETURNS boolean
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     r card_runs;
+    agents text[];
+    any_failed boolean := false;
     tripped boolean := false;
 BEGIN
-    FOR r IN
-        SELECT t.* FROM unnest(runs) t
-        WHERE is_quick_failure(t) OR EXISTS (SELECT FROM streaks s WHERE s.agent = t.agent OFFSET 0)
-        ORDER BY t.agent, t.id
-    LOOP
+    FOREACH r IN ARRAY runs LOOP
+        agents := agents || r.agent;
+        any_failed := any_failed OR r.outcome = 'failed';
+    END LOOP;
+    IF NOT any_failed AND NOT EXISTS (SELECT FROM streaks s WHERE s.agent = ANY (agents)) THEN
+        RETURN false;
+    END IF;
+    FOR r IN SELECT t.* FROM unnest(runs) t ORDER BY t.agent, t.id LOOP
         IF is_quick_failure(r) THEN
             tripped := count_quick_failure(r) OR tripped;
         ELSE

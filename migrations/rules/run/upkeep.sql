@@ -15,7 +15,8 @@ BEGIN
 END $$;
 
 -- Closes runs whose lease or minutes ran out, and settles cards whose time has come. Returns how many it changed.
-CREATE OR REPLACE FUNCTION reclaim() RETURNS int
+-- Checking minutes reads the card of every open run, so a claim that finds nothing leaves that to the server.
+CREATE OR REPLACE FUNCTION reclaim(check_minutes boolean DEFAULT true) RETURNS int
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
     card text;
@@ -24,7 +25,7 @@ DECLARE
 BEGIN
     FOR card IN
         SELECT o.card_id FROM card_runs o
-        WHERE o.finished_at IS NULL AND (o.lease_until < now() OR o.runtime <> 'human' AND (
+        WHERE o.finished_at IS NULL AND (o.lease_until < now() OR check_minutes AND o.runtime <> 'human' AND (
             SELECT s.contract -> 'budget' ? 'minutes' AND budget_spent_reason(s) IS NOT NULL FROM cards s WHERE s.id = o.card_id))
         ORDER BY o.card_id
     LOOP
