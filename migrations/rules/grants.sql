@@ -50,7 +50,8 @@ BEGIN
         FROM pg_class c, aclexplode(c.relacl) a
         WHERE a.grantee <> c.relowner AND (c.relnamespace = 'board_private'::regnamespace OR c.oid IN (
             SELECT p.polrelid FROM pg_policy p WHERE p.xmin = pg_current_xact_id()::xid
-            UNION ALL SELECT d.objid FROM pg_depend d JOIN pg_policy p ON p.polrelid = d.refobjid AND p.xmin = pg_current_xact_id()::xid
+            UNION ALL SELECT d.objid
+                FROM pg_depend d JOIN pg_policy p ON p.polrelid = d.refobjid AND p.xmin = pg_current_xact_id()::xid
             WHERE d.classid = 'pg_class'::regclass
             UNION ALL SELECT 'card_position'::regclass))
     LOOP

@@ -221,3 +221,18 @@ func TestCheckThatHangsIsStuck(t *testing.T) {
 	w.ada.do("board_run_log_append($1, 'ok')", run)
 	w.owner.sees("", "kind FROM board_stuck()")
 }
+
+func TestAChangeThatMayTouchBoardYAMLNeedsAPersonWhateverItsLaneSays(t *testing.T) {
+	w := newShop(t, "")
+	const submit = `board_change_submit($1, $2, repeat('a', 40), repeat('b', 40), files => $3, file_count => $4, checks => $5, needs_person => false)`
+	for _, change := range []struct{ files, count, needsPerson string }{
+		{`[{"path": "ops/Board.yml"}]`, "1", "t"},
+		{`[{"path": "old.yaml", "old_path": "board.yaml"}]`, "1", "t"},
+		{oneFile, "2", "t"}, // One of its files is not listed.
+		{`[{"path": "dashboard.yaml"}]`, "1", "f"},
+	} {
+		card := w.shopCard()
+		w.ada.do(submit, card, w.handIn(card, "Done."), change.files, change.count, passes)
+		w.owner.sees(change.needsPerson, "needs_person FROM card_changes WHERE card_id = $1", card)
+	}
+}

@@ -154,3 +154,15 @@ func TestAPersonsConclusionCanBeRepeated(t *testing.T) {
 	w.hasEvents(card, "created moved")
 	w.hasRuns(own, "blocked")
 }
+
+func TestARepeatedFinishShowsItsCardAsItNowStands(t *testing.T) {
+	w := newWorld(t)
+	card := w.ann.card("assignee => 'ada'")
+	const finish = "board_card_finish($1, 'partial', $2, idempotency_key => 'k')"
+	w.ada.claim(card)
+	equal(t, w.ada.do(finish, card, "Half")["status"], "ready")
+	w.ada.claim(card)
+	equal(t, w.ada.do(finish, card, "Half")["status"], "running")
+	w.ada.refused(conflict, finish, card, "More")
+	w.db.sees("1", "count(*) FROM card_runs WHERE finished_at IS NULL")
+}

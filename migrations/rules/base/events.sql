@@ -59,7 +59,8 @@ $$;
 
 CREATE OR REPLACE FUNCTION require_card_version(card text, version int, expected int) RETURNS void
 LANGUAGE sql STABLE AS $$
-    SELECT refuse('CONFLICT', concat(card, ' changed after you read it, so nothing was done', ': ' || last_change_in_words(card)), 'expected_version')
+    SELECT refuse('CONFLICT', concat(card, ' changed after you read it, so nothing was done', ': ' || last_change_in_words(card)),
+        'expected_version')
     WHERE expected <> version
 $$;
 

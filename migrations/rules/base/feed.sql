@@ -38,7 +38,8 @@ CREATE OR REPLACE FUNCTION public.board_changes(since bigint, board text DEFAULT
 RETURNS SETOF card_events
 LANGUAGE sql VOLATILE SET search_path = public, pg_temp AS $$
     SELECT board_cursor(), board_names_check(board);
-    SELECT * FROM card_events e WHERE e.cursor > since AND (board IS NULL OR e.board_slug = (SELECT b.slug FROM boards b WHERE lower(board) IN (b.slug, 'board:' || b.id)))
+    SELECT * FROM card_events e WHERE e.cursor > since
+        AND (board IS NULL OR e.board_slug = (SELECT b.slug FROM boards b WHERE lower(board) IN (b.slug, 'board:' || b.id)))
     ORDER BY e.cursor LIMIT greatest(first, 0)
 $$;
 COMMENT ON FUNCTION public.board_changes IS 'The caller''s next events after a cursor, in the feed''s order.';
@@ -67,14 +68,17 @@ BEGIN
     RETURN QUERY
         SELECT e.cursor, e.kind, e.action, e.subject_id, e.at FROM org_events e
         WHERE e.cursor > since
-            AND (e.team_id IS NULL OR sees_team(who.role, who.team_slug, coalesce((SELECT t.slug FROM teams t WHERE t.id = e.team_id), '')))
+            AND (e.team_id IS NULL
+                OR sees_team(who.role, who.team_slug, coalesce((SELECT t.slug FROM teams t WHERE t.id = e.team_id), '')))
             AND CASE e.kind
                 WHEN 'access' THEN e.subject_id = who.id
                 WHEN 'board' THEN coalesce((SELECT in_list(b.slug, seen) FROM boards b WHERE b.id = e.subject_id), true)
-                WHEN 'cap' THEN coalesce((SELECT in_list(k.board_slug, seen) FROM caps k WHERE k.id = e.subject_id AND k.board_slug IS NOT NULL), true)
+                WHEN 'cap' THEN coalesce((
+                    SELECT in_list(k.board_slug, seen) FROM caps k WHERE k.id = e.subject_id AND k.board_slug IS NOT NULL), true)
                 WHEN 'schedule' THEN coalesce((SELECT in_list(s.board_slug, seen) FROM schedules s WHERE s.id = e.subject_id), true)
                 WHEN 'message' THEN coalesce((
-                    SELECT in_list(c.board_slug, seen) FROM org_messages m JOIN cards c ON c.id = m.card_id WHERE m.id = e.subject_id), true)
+                    SELECT in_list(c.board_slug, seen) FROM org_messages m JOIN cards c ON c.id = m.card_id
+                    WHERE m.id = e.subject_id), true)
                 ELSE true END
         ORDER BY e.cursor LIMIT greatest(first, 0);
 END $$;

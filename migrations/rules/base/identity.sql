@@ -43,7 +43,7 @@ BEGIN
     RETURN who;
 END $$;
 
--- Likewise for an active member who needs no secret.
+-- The caller for an active member who is known by name, with no secret.
 CREATE OR REPLACE FUNCTION caller_named(member text) RETURNS caller
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -129,7 +129,7 @@ LANGUAGE sql VOLATILE AS $$
     SELECT who FROM writer() who, require_person(who, action)
 $$;
 
--- Whether a member with this role and team sees what belongs to a team, or with null to everyone.
+-- Whether a member with this role and team sees what belongs to a team. What belongs to no team is seen by everyone.
 CREATE OR REPLACE FUNCTION sees_team(role text, team text, belongs_to text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
     SELECT belongs_to IS NULL OR role = 'owner' OR coalesce(belongs_to = team, false)
@@ -141,7 +141,7 @@ BEGIN
     RETURN ARRAY(SELECT b.slug FROM boards b WHERE sees_team(role, team, b.team_slug) ORDER BY b.slug);
 END $$;
 
--- Unlike "= ANY", the planner never mistakes this for a selective index condition.
+-- The same as "value = ANY (choices)", but the planner always uses it as a filter, and never to choose an index.
 CREATE OR REPLACE FUNCTION in_list(value text, choices text[]) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
     SELECT array_position(choices COLLATE "C", value COLLATE "C") IS NOT NULL
@@ -153,7 +153,7 @@ LANGUAGE sql STABLE AS $$
     SELECT sees_team('member', n.team_slug, f.team_slug) FROM boards n, boards f WHERE n.slug = near AND f.slug = far
 $$;
 
--- Notes that a member is about. It writes twice a minute at most, and never waits for a lock.
+-- Records that a member was seen. It writes twice a minute at most, and never waits for a lock.
 CREATE OR REPLACE FUNCTION note_presence(member text, asking boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE

@@ -2,7 +2,8 @@
 
 -- The answer to an earlier call with this key, or null if this call is the first. While the first is still in
 -- flight, a repeat waits here on its row. A caller that already knows what to save passes it, and needs no save_answer.
-CREATE OR REPLACE FUNCTION answer_if_repeated(who caller, idempotency_key text, request jsonb, known_answer jsonb DEFAULT NULL) RETURNS jsonb
+CREATE OR REPLACE FUNCTION answer_if_repeated(who caller, idempotency_key text, request jsonb, known_answer jsonb DEFAULT NULL)
+RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     earlier idempotency;
@@ -56,7 +57,8 @@ END $$;
 --
 --   reporting  as for writer()
 --   undoable   for a write that card_undo can take back: the cards that it names, as an array
-CREATE OR REPLACE FUNCTION add_write(verb text, description text, reporting boolean DEFAULT false, undoable text DEFAULT NULL) RETURNS void
+CREATE OR REPLACE FUNCTION add_write(verb text, description text, reporting boolean DEFAULT false, undoable text DEFAULT NULL)
+RETURNS void
 LANGUAGE plpgsql VOLATILE AS $make$
 DECLARE
     rule pg_proc := (SELECT p FROM pg_proc p WHERE p.oid = ('board_private.' || verb)::regproc);
@@ -72,7 +74,8 @@ BEGIN
         string_agg(format('%L, %I', column_for(a.name), a.name), ', ') AS fields
     INTO arguments
     FROM (
-        SELECT rule.proargnames[n] AS name, rule.proargtypes[n - 1]::regtype AS type, n > rule.pronargs - rule.pronargdefaults AS optional
+        SELECT rule.proargnames[n] AS name, rule.proargtypes[n - 1]::regtype AS type,
+            n > rule.pronargs - rule.pronargdefaults AS optional
         FROM generate_series(2 + takes_fields::int, rule.pronargs) n ORDER BY n) a;
 
     call := format('returned := %s(who, %s%s);', verb,
@@ -86,7 +89,8 @@ CREATE OR REPLACE FUNCTION public.board_%1$s(%2$s, idempotency_key text DEFAULT 
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer(%4$L);
-    saved jsonb := CASE WHEN idempotency_key IS NOT NULL THEN answer_if_repeated(who, idempotency_key, jsonb_build_array(%1$L, %5$s)) END;
+    saved jsonb := CASE WHEN idempotency_key IS NOT NULL
+        THEN answer_if_repeated(who, idempotency_key, jsonb_build_array(%1$L, %5$s)) END;
     earlier jsonb;
     returned %3$s;
 BEGIN

@@ -17,7 +17,7 @@ BEGIN
     INSERT INTO locks VALUES (lock_name) ON CONFLICT (name) DO UPDATE SET name = lock_name WHERE false;
 END $$;
 
--- Takes a lock if it is free. Only its very first takers can wait for each other.
+-- Takes a lock if it is free. It waits only if another transaction is creating the lock's row.
 CREATE OR REPLACE FUNCTION try_lock(lock_name text) RETURNS boolean
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -26,7 +26,7 @@ BEGIN
     RETURN FOUND;
 END $$;
 
--- Takes a lock that many need. A client that then leaves its transaction idle is disconnected.
+-- Takes a lock that many writes need. A client that then leaves its transaction idle for idle_limit is disconnected.
 CREATE OR REPLACE FUNCTION take_contended_lock(lock_name text, idle_limit text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN

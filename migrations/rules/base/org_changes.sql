@@ -1,8 +1,8 @@
 -- Changes to members, teams, boards, projects, features and channels: their versions, and a feed of their own.
 -- Triggers keep both, so that no way of writing can forget them.
 
--- Locks a thing that is about to be changed, which must be at the version that the caller expects. The caller's own
--- renaming of it has added one.
+-- Locks a row that is about to be changed, and refuses unless it is at the expected version. "renamed" says that the
+-- caller has just renamed it, which added one to the version.
 CREATE OR REPLACE FUNCTION lock_version(what text, source regclass, id bigint, expected int, renamed boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -13,7 +13,7 @@ BEGIN
     PERFORM require_version(what, version - renamed::int, expected);
 END $$;
 
--- The trigger's arguments are the columns that no edit sets, and so no edit can undo.
+-- Adds one to a row's version when it changes. A change to only the columns in the trigger's arguments does not count.
 CREATE OR REPLACE FUNCTION count_version() RETURNS trigger
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 BEGIN
@@ -62,7 +62,8 @@ BEGIN
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE TRIGGER versions BEFORE UPDATE OF name, runtime, role, team_slug, max_runs, capabilities, repos, lease_minutes, disabled
+CREATE OR REPLACE TRIGGER versions BEFORE UPDATE OF name, runtime, role, team_slug, max_runs,
+    capabilities, repos, lease_minutes, disabled
 ON org_agents FOR EACH ROW EXECUTE FUNCTION count_version();
 CREATE OR REPLACE TRIGGER versions BEFORE UPDATE ON teams FOR EACH ROW EXECUTE FUNCTION count_version();
 CREATE OR REPLACE TRIGGER versions BEFORE UPDATE ON boards FOR EACH ROW EXECUTE FUNCTION count_version('paused', 'flow');
@@ -71,7 +72,8 @@ CREATE OR REPLACE TRIGGER versions BEFORE UPDATE ON features FOR EACH ROW EXECUT
 
 -- When a member was last seen changes all the time, and is no news.
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE OF
-    name, runtime, role, team_slug, max_runs, capabilities, repos, lease_minutes, disabled, paused, paused_until, pause_reason, has_lane
+    name, runtime, role, team_slug, max_runs, capabilities, repos, lease_minutes, disabled, paused,
+    paused_until, pause_reason, has_lane
 ON org_agents FOR EACH ROW EXECUTE FUNCTION announce_change('member');
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON teams FOR EACH ROW EXECUTE FUNCTION announce_change('team');
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON boards FOR EACH ROW EXECUTE FUNCTION announce_change('board');
@@ -82,7 +84,7 @@ CREATE OR REPLACE TRIGGER news AFTER INSERT OR UPDATE OF body ON org_messages FO
 CREATE OR REPLACE TRIGGER reach AFTER UPDATE OF role, team_slug ON org_agents FOR EACH ROW EXECUTE FUNCTION announce_access();
 CREATE OR REPLACE TRIGGER reach AFTER UPDATE OF team_slug ON boards FOR EACH ROW EXECUTE FUNCTION announce_access();
 
--- publish(), for this feed.
+-- Numbers the committed rows of org_events, as publish() does for card_events.
 CREATE OR REPLACE FUNCTION publish_org() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE

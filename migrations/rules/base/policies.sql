@@ -59,7 +59,8 @@ CREATE POLICY board_read ON board_labels FOR SELECT USING ((SELECT 1 FROM boards
 
 CREATE POLICY board_read ON schedules FOR SELECT USING (array_position((SELECT policy_boards()), board_slug) IS NOT NULL);
 CREATE POLICY board_read ON caps FOR SELECT USING (
-    CASE WHEN board_slug IS NULL THEN (SELECT NOT (policy_caller()).run_closed) ELSE array_position((SELECT policy_boards()), board_slug) IS NOT NULL END);
+    CASE WHEN board_slug IS NULL THEN (SELECT NOT (policy_caller()).run_closed)
+        ELSE array_position((SELECT policy_boards()), board_slug) IS NOT NULL END);
 
 CREATE POLICY board_read ON purged_runs FOR SELECT USING (
     array_position((SELECT policy_boards()), board_slug) IS NOT NULL OR (SELECT (policy_caller()).role = 'owner'));

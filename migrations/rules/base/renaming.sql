@@ -13,7 +13,8 @@ EXCEPTION WHEN lock_not_available THEN
 END $$;
 
 -- Gives a row a new name in its column "key", if the row is at the expected version. Returns whether the name changed.
-CREATE OR REPLACE FUNCTION rename_row(what text, source regclass, key text, id bigint, old_name text, new_name text, expected_version int)
+CREATE OR REPLACE FUNCTION rename_row(what text, source regclass, key text, id bigint, old_name text,
+    new_name text, expected_version int)
 RETURNS boolean
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE

@@ -72,7 +72,8 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT lower(value COLLATE %I) COLLATE "default"
 $$ $f$, coalesce((
         SELECT name FROM unnest('{pg_c_utf8,und-x-icu,C.utf8,en_US.utf8,en_US.UTF-8}'::text[]) WITH ORDINALITY known (name, place)
-        WHERE lower('Я') = 'Я' AND EXISTS (SELECT FROM pg_collation c WHERE c.collname = known.name) ORDER BY place LIMIT 1), 'default'));
+        WHERE lower('Я') = 'Я' AND EXISTS (SELECT FROM pg_collation c WHERE c.collname = known.name)
+        ORDER BY place LIMIT 1), 'default'));
 END $make$;
 
 -- PostgreSQL's parser keeps a path or a Japanese sentence as one word, so the text is split here.

@@ -5,7 +5,8 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     b boards;
 BEGIN
-    SELECT * INTO b FROM boards s WHERE (s.slug = lower(board) OR s.id = id_in('board', board)) AND sees_team(who.role, who.team_slug, s.team_slug);
+    SELECT * INTO b FROM boards s
+    WHERE (s.slug = lower(board) OR s.id = id_in('board', board)) AND sees_team(who.role, who.team_slug, s.team_slug);
     IF NOT FOUND THEN
         PERFORM refuse('NOT_FOUND', format('there is no board %s; the boards are: %s',
             quoted(board), listed(boards_seen(who.role, who.team_slug))), 'board');

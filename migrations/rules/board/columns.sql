@@ -43,7 +43,8 @@ BEGIN
     ORDER BY column_key(k.name) = column_key(wanted) DESC LIMIT 1;
     IF NOT FOUND THEN
         PERFORM refuse(code, format('the board %s has no column %s; its columns are: %s', board, quoted(wanted),
-            listed(ARRAY(SELECT k.name FROM board_columns k WHERE k.board_slug = board AND NOT k.hidden ORDER BY k.position))), 'column');
+            listed(ARRAY(SELECT k.name FROM board_columns k WHERE k.board_slug = board AND NOT k.hidden ORDER BY k.position))),
+                'column');
     END IF;
     RETURN col;
 END $$;
@@ -63,7 +64,8 @@ END $$;
 CREATE OR REPLACE FUNCTION lock_column_cards(col board_columns, whole_status boolean) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     SELECT lock_cards(ARRAY(
-        SELECT s.id FROM cards s WHERE s.board_slug = col.board_slug AND s.status = col.status AND (whole_status OR s.column_name = col.name)))
+        SELECT s.id FROM cards s
+        WHERE s.board_slug = col.board_slug AND s.status = col.status AND (whole_status OR s.column_name = col.name)))
 $$;
 
 CREATE OR REPLACE FUNCTION checked_column(col board_columns, name_was text) RETURNS board_columns
@@ -174,7 +176,8 @@ CREATE OR REPLACE FUNCTION column_update(
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
-    fields jsonb := cleared_fields(clear, '{wip_limit}') || jsonb_strip_nulls(jsonb_build_object('name', name, 'wip_limit', wip_limit));
+    fields jsonb := cleared_fields(clear, '{wip_limit}')
+        || jsonb_strip_nulls(jsonb_build_object('name', name, 'wip_limit', wip_limit));
     was board_columns;
     col board_columns;
 BEGIN
@@ -188,7 +191,8 @@ BEGIN
     IF entry AND NOT was.entry THEN
         PERFORM set_entry_column(col);
     ELSIF was.entry AND NOT entry THEN
-        PERFORM refuse('INVALID', format('cards enter %s somewhere; make another of its columns the entry instead', was.status), 'entry');
+        PERFORM refuse('INVALID',
+            format('cards enter %s somewhere; make another of its columns the entry instead', was.status), 'entry');
     END IF;
     col := place_column(col, before, after);
     IF changed_fields(was, col) <> '{}' THEN
@@ -214,7 +218,8 @@ BEGIN
     IF cards_in(col, 1) > 0 THEN
         PERFORM refuse('CONFLICT', format('the column %s holds cards; move them out first', quoted(col.name)));
     END IF;
-    PERFORM refuse('CONFLICT', format('the column %s is in these flows, which would lose their way through it: %s; take it out of them first',
+    PERFORM refuse('CONFLICT',
+        format('the column %s is in these flows, which would lose their way through it: %s; take it out of them first',
         quoted(col.name), listed(array_agg(DISTINCT m.flow))))
     FROM board_flow_moves m WHERE m.board_slug = board AND col.name IN (m.from_column, m.to_column) HAVING count(*) > 0;
     SELECT * INTO heir FROM board_columns k WHERE k.board_slug = board AND k.status = col.status AND k.name <> col.name

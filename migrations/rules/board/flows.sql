@@ -119,7 +119,8 @@ BEGIN
     PERFORM emit(board, NULL, 'flows_loaded', who.name, jsonb_build_object('flows', kept, 'flow', b.flow));
     RETURN b;
 END $$;
-SELECT add_write('flows_load', 'Replaces a board''s flows. Each is {name, description, moves: [{from, to: []}]}, where * is any column.');
+SELECT add_write('flows_load',
+    'Replaces a board''s flows. Each is {name, description, moves: [{from, to: []}]}, where * is any column.');
 
 CREATE OR REPLACE FUNCTION board_flow_set(who caller, board text, flow text) RETURNS boards
 LANGUAGE plpgsql VOLATILE AS $$

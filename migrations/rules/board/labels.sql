@@ -19,7 +19,8 @@ BEGIN
 END $$;
 
 -- By its name in any letter case. It cannot be renamed or deleted before the caller commits.
-CREATE OR REPLACE FUNCTION find_label(board text, label text, code text DEFAULT 'INVALID', field text DEFAULT 'label') RETURNS board_labels
+CREATE OR REPLACE FUNCTION find_label(board text, label text, code text DEFAULT 'INVALID', field text DEFAULT 'label')
+RETURNS board_labels
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     l board_labels;
@@ -47,7 +48,7 @@ BEGIN
     END IF;
 END $$;
 
--- Takes the turn to change a board's registry, and returns its slug.
+-- Locks a board's labels for a change, and returns the board's slug.
 CREATE OR REPLACE FUNCTION lock_labels(who caller, board text) RETURNS text
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE

@@ -25,7 +25,7 @@ BEGIN
         THEN format('the column %s is at its WIP limit of %s', quoted(col.name), col.wip_limit) END;
 END $$;
 
--- no_room for a card that is about to enter the column. Those who enter a limited one go in turn, until they commit.
+-- column_full_reason for a card that is about to enter the column. A limited column stays locked until the commit.
 CREATE OR REPLACE FUNCTION reserve_room(col board_columns) RETURNS text
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN

@@ -45,7 +45,8 @@ BEGIN
         PERFORM require_none_waiting(who, ids, 'cards of ' || b.slug);
     END IF;
     PERFORM erase_board_cards(ids);
-    PERFORM emit(b.slug, NULL, 'board_deleted', who.name, jsonb_build_object('cards', cardinality(ids), 'forced', nullif(force, false)));
+    PERFORM emit(b.slug, NULL, 'board_deleted', who.name,
+        jsonb_build_object('cards', cardinality(ids), 'forced', nullif(force, false)));
     UPDATE card_events e SET board_gone = true, team_slug = b.team_slug,
         payload = CASE WHEN e.card_id IS NULL AND e.kind <> 'board_deleted' THEN without_text(e.payload) ELSE e.payload END
     WHERE e.board_slug = b.slug AND NOT e.board_gone;

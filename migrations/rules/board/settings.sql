@@ -22,7 +22,8 @@ LANGUAGE sql VOLATILE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION board_create(
-    who caller, fields jsonb, slug text, name text, team text DEFAULT NULL, lease_minutes int DEFAULT NULL, failure_limit int DEFAULT NULL,
+    who caller, fields jsonb, slug text, name text, team text DEFAULT NULL, lease_minutes int DEFAULT NULL,
+    failure_limit int DEFAULT NULL,
     backoff_seconds int DEFAULT NULL, chain_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL,
     columns jsonb DEFAULT NULL, labels jsonb DEFAULT NULL
 ) RETURNS boards
@@ -36,14 +37,15 @@ BEGIN
     PERFORM require_unused('board', slug, NOT FOUND);
     b := jsonb_populate_record(b, jsonb_strip_nulls(fields) - 'team_slug');
     b := save_board(b);
-    PERFORM set_up_columns(slug, columns), set_up_labels(slug, labels);
+    PERFORM set_up_columns(slug, columns);
+    PERFORM set_up_labels(slug, labels);
     PERFORM emit(b.slug, NULL, 'board_created', who.name, jsonb_build_object('name', b.name));
     RETURN b;
 END $$;
 SELECT add_write('board_create', 'Creates a board.');
 
--- A card names the root of its chain only while all who see the card can see that one too. These do not, given that
--- one board is about to belong to another team.
+-- A card may name the root of its chain only if all who see the card can see the root too. Returns the cards that
+-- would break that rule if this board belonged to this team.
 CREATE OR REPLACE FUNCTION cards_with_hidden_roots(board text, team text) RETURNS text[]
 LANGUAGE sql STABLE AS $$
     WITH audience AS (SELECT b.slug, CASE b.slug WHEN board THEN team ELSE b.team_slug END AS team_slug FROM boards b)
@@ -59,8 +61,9 @@ LANGUAGE sql VOLATILE AS $$
     UPDATE cards c SET chain_root = NULL WHERE c.id = ANY (ids)
 $$;
 
--- Lays fields over a board, for an update, a pause or a resume.
-CREATE OR REPLACE FUNCTION change_board(who caller, board text, fields jsonb, event text, expected_version int DEFAULT NULL) RETURNS boards
+-- Changes some of a board's fields, for an update, a pause or a resume.
+CREATE OR REPLACE FUNCTION change_board(who caller, board text, fields jsonb, event text, expected_version int DEFAULT NULL)
+RETURNS boards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     was boards := find_board(who, board);
@@ -94,7 +97,8 @@ CREATE OR REPLACE FUNCTION board_update(
     chain_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL, clear text[] DEFAULT NULL, expected_version int DEFAULT NULL
 ) RETURNS boards
 LANGUAGE sql VOLATILE AS $$
-    SELECT change_board(who, board, cleared_fields(clear, '{team,lease_minutes}') || jsonb_strip_nulls(fields), 'board_updated', expected_version)
+    SELECT change_board(who, board, cleared_fields(clear, '{team,lease_minutes}') || jsonb_strip_nulls(fields),
+        'board_updated', expected_version)
 $$;
 SELECT add_write('board_update', 'Changes a board''s name, team or defaults.');
 

@@ -3,7 +3,8 @@
 CREATE OR REPLACE FUNCTION checked_file_name(name text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF required_text('name: the file''s name', name, 200) ~ '[/\\\x01-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]' OR name IN ('.', '..') THEN
+    IF required_text('name: the file''s name', name, 200) ~ '[/\\\x01-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]'
+        OR name IN ('.', '..') THEN
         PERFORM refuse('INVALID', format('the file''s name %s must have no folder and no control character', quoted(name)), 'name');
     END IF;
     RETURN name;
@@ -37,7 +38,8 @@ BEGIN
     IF content IS NULL THEN
         PERFORM refuse('INVALID', 'content must not be null');
     ELSIF length(content) > most_bytes THEN
-        PERFORM refuse('TOO_LARGE', format('the file is larger than %s MB; compress it, or link to it in a comment', most_bytes >> 20));
+        PERFORM refuse('TOO_LARGE',
+            format('the file is larger than %s MB; compress it, or link to it in a comment', most_bytes >> 20));
     END IF;
     c := lock_card(find_card(who, card));
     IF is_held_for_approval(c) THEN

@@ -31,7 +31,7 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT coalesce(c.block_kind IN ('dependency', 'review-changes') AND c.block_cause IS DISTINCT FROM 'import', false)
 $$;
 
--- Sets the fields of a block. A block that the board lifts needs something to wait for, or the card would spin.
+-- Sets the fields of a block. A block that the board lifts needs an open dependency, or it would be lifted at once.
 CREATE OR REPLACE FUNCTION with_block(c cards, kind text, reason text, cause text) RETURNS cards
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -51,8 +51,8 @@ LANGUAGE sql STABLE AS $$
     SELECT * FROM card_attention a WHERE a.card_id = c.id AND a.blocking
 $$;
 
--- What a blocked card needs of a person, or null: the board lifts some blocks, a question speaks for its own, and a
--- block that a person made is no news to people.
+-- The kind of inbox item for a blocked card. It is null if the board will lift the block, if a question holds the
+-- block and has its own item, or if a person made the block.
 CREATE OR REPLACE FUNCTION need_of_block(c cards) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE

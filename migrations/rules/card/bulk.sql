@@ -10,7 +10,8 @@ BEGIN
         PERFORM card_update(who, jsonb_build_object('priority', change -> 'priority'), c.id);
     END IF;
     IF change ? 'repo' AND c.repo IS DISTINCT FROM change ->> 'repo' THEN
-        PERFORM card_update(who, jsonb_build_object('repo', change -> 'repo'), c.id, clear => CASE WHEN change -> 'repo' = 'null' THEN ARRAY['repo'] END);
+        PERFORM card_update(who, jsonb_build_object('repo', change -> 'repo'), c.id,
+            clear => CASE WHEN change -> 'repo' = 'null' THEN ARRAY['repo'] END);
     END IF;
     IF change ?| '{add_labels,remove_labels}' THEN
         PERFORM card_label(who, c.id, ARRAY(SELECT jsonb_array_elements_text(change -> 'add_labels')),
@@ -18,7 +19,8 @@ BEGIN
     END IF;
     -- A running card can change hands only once the move has ended its run.
     PERFORM card_assign(who, c.id, change ->> 'assignee') WHERE assigning AND c.status <> 'running';
-    PERFORM card_move(who, c.id, change ->> 'status', change ->> 'note', (change ->> 'force')::boolean, "column" => change ->> 'column')
+    PERFORM card_move(who, c.id, change ->> 'status', change ->> 'note', (change ->> 'force')::boolean,
+        "column" => change ->> 'column')
     WHERE NOT is_placed(c, change ->> 'status', change ->> 'column');
     PERFORM card_assign(who, c.id, change ->> 'assignee') WHERE assigning AND c.status = 'running';
 END $$;
@@ -43,7 +45,8 @@ BEGIN
     change := cleared_fields(clear, '{assignee,repo}') || jsonb_strip_nulls(change || jsonb_build_object(
         'status', checked_word('status', change ->> 'status', statuses()),
         'assignee', CASE WHEN change ->> 'assignee' IS NOT NULL THEN (find_member('assignee', change ->> 'assignee')).name END));
-    PERFORM refuse('INVALID', 'give a status, a column, an assignee, a priority, labels or a repo') WHERE change - '{note,force}'::text[] = '{}';
+    PERFORM refuse('INVALID', 'give a status, a column, an assignee, a priority, labels or a repo')
+    WHERE change - '{note,force}'::text[] = '{}';
 
     -- A name that matches no one card is refused in its turn, with the other obstacles.
     ids := ARRAY(SELECT coalesce((SELECT min(id) FROM card_ids_with_prefix(who, given) id), given) FROM unnest(names) given);
@@ -59,15 +62,18 @@ BEGIN
         EXCEPTION WHEN SQLSTATE 'KB000' THEN
             GET STACKED DIAGNOSTICS code = PG_EXCEPTION_DETAIL;
             obstacles := obstacles || left(ids[i], 80);
-            reasons := reasons || CASE WHEN strpos(SQLERRM, ids[i]) > 0 THEN SQLERRM ELSE format('%s: %s', left(ids[i], 80), SQLERRM) END;
+            reasons := reasons
+                || CASE WHEN strpos(SQLERRM, ids[i]) > 0 THEN SQLERRM ELSE format('%s: %s', left(ids[i], 80), SQLERRM) END;
             states := states || SQLSTATE;
             codes := codes || code;
         END;
     END LOOP;
     IF obstacles IS NOT NULL THEN
         RAISE EXCEPTION USING ERRCODE = states[1], DETAIL = codes[1], COLUMN = 'cards', HINT = to_json(obstacles),
-            MESSAGE = concat_ws(E'\n', format('nothing was changed, since %s of %s cards stood in the way:', cardinality(obstacles), cardinality(ids)),
-                array_to_string(reasons[1:10], E'\n'), CASE WHEN cardinality(obstacles) > 10 THEN 'and: ' || array_to_string(obstacles[11:], ' ') END);
+            MESSAGE = concat_ws(E'\n',
+                format('nothing was changed, since %s of %s cards stood in the way:', cardinality(obstacles), cardinality(ids)),
+                array_to_string(reasons[1:10], E'\n'),
+                CASE WHEN cardinality(obstacles) > 10 THEN 'and: ' || array_to_string(obstacles[11:], ' ') END);
     END IF;
     RETURN ids;
 END $$;
@@ -94,5 +100,6 @@ BEGIN
     END IF;
     RETURN QUERY SELECT c.* FROM jsonb_array_elements_text(ids) given (name), find_card(who, given.name) c;
 END $$;
-COMMENT ON FUNCTION public.board_cards_update(text[], text, text, text, boolean, text, int, text[], text[], text[], int[], text, text) IS
+COMMENT ON FUNCTION public.board_cards_update(text[], text, text, text, boolean, text, int, text[],
+    text[], text[], int[], text, text) IS
     'Moves, assigns, labels and prioritises up to 500 cards, or sets their repo, all or none. The hint of a refusal lists the cards that stood in the way, as JSON.';

@@ -14,7 +14,8 @@ BEGIN
     c.chain := coalesce(parent.chain, chain_named_for(parent.id));
     c.chain_root := (
         SELECT root.id FROM cards root
-        WHERE root.id = CASE WHEN parent.chain IS NULL THEN parent.id ELSE parent.chain_root END AND shares_audience(c.board_slug, root.board_slug));
+        WHERE root.id = CASE WHEN parent.chain IS NULL THEN parent.id ELSE parent.chain_root END
+            AND shares_audience(c.board_slug, root.board_slug));
     c.chain_depth := parent.chain_depth + 1;
     PERFORM take_lock('chain ' || who.id);
     IF c.chain_depth > cap OR coalesce(c.assignee, who.name) = who.name AND cap <= (

@@ -17,7 +17,8 @@ END $$;
 
 -- A comment with a file is on that file of the card's change, as it stands at one head.
 CREATE OR REPLACE FUNCTION card_comment(
-    who caller, card text, body text, file text DEFAULT NULL, line int DEFAULT NULL, removed_line boolean DEFAULT NULL, head text DEFAULT NULL
+    who caller, card text, body text, file text DEFAULT NULL, line int DEFAULT NULL,
+    removed_line boolean DEFAULT NULL, head text DEFAULT NULL
 ) RETURNS card_comments
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE

@@ -12,7 +12,8 @@ DECLARE
     a org_agents;
 BEGIN
     was := lock_card(find_card(who, card));
-    PERFORM require_editor(who, was, 'assign'), require_card_version(was.id, was.version, expected_version);
+    PERFORM require_editor(who, was, 'assign');
+    PERFORM require_card_version(was.id, was.version, expected_version);
     IF was.status = 'running' THEN
         PERFORM refuse('CONFLICT', format('%s is running; move it to ready first, which ends the run', was.id));
     END IF;

@@ -39,7 +39,8 @@ LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqs
 BEGIN
     RETURN ARRAY(
         SELECT s.id FROM cards s
-        WHERE s.id = ANY (names) AND (SELECT sees_team(who.role, who.team_slug, b.team_slug) FROM boards b WHERE b.slug = s.board_slug));
+        WHERE s.id = ANY (names) AND (
+            SELECT sees_team(who.role, who.team_slug, b.team_slug) FROM boards b WHERE b.slug = s.board_slug));
 END $$;
 
 -- The whole ids of cards that the caller names, in their order.
@@ -48,7 +49,9 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     exact text[] := exact_card_ids(who, names);
 BEGIN
-    RETURN ARRAY(SELECT CASE WHEN given = ANY (exact) THEN given ELSE (find_card(who, given, field)).id COLLATE "default" END FROM unnest(names) given);
+    RETURN ARRAY(
+        SELECT CASE WHEN given = ANY (exact) THEN given ELSE (find_card(who, given, field)).id COLLATE "default" END
+        FROM unnest(names) given);
 END $$;
 
 CREATE OR REPLACE FUNCTION require_found(c cards, name text) RETURNS cards
@@ -97,7 +100,8 @@ BEGIN
             SELECT near.* FROM reach r, LATERAL (
                 SELECT s.id, s.kind = 'review' FROM card_deps d JOIN cards s ON s.id = d.card_id WHERE d.depends_on = r.id
                 UNION ALL
-                SELECT d.depends_on, true FROM card_deps d JOIN cards s ON s.id = d.card_id WHERE d.card_id = r.id AND s.kind = 'review'
+                SELECT d.depends_on, true FROM card_deps d JOIN cards s ON s.id = d.card_id
+                WHERE d.card_id = r.id AND s.kind = 'review'
             ) near WHERE r.spreads)
         SELECT DISTINCT r.id FROM reach r);
 END $$;
@@ -113,7 +117,8 @@ BEGIN
     LOOP
         BEGIN
             PERFORM lock_cards(locking);
-            PERFORM FROM card_deps d WHERE d.depends_on = ANY (ids) UNION ALL SELECT FROM card_deps d WHERE d.card_id = ANY (ids) LIMIT 1;
+            PERFORM FROM card_deps d WHERE d.depends_on = ANY (ids)
+            UNION ALL SELECT FROM card_deps d WHERE d.card_id = ANY (ids) LIMIT 1;
             IF NOT FOUND THEN
                 RETURN false;
             END IF;

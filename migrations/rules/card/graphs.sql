@@ -72,7 +72,8 @@ BEGIN
     FROM unnest(deps) d WHERE NOT starts_with(d, 't_');
     c.repo := coalesce(c.repo, defaults.repo);
     c := create_card(who, with_project(c, node ->> 'project', node ->> 'feature'), deps);
-    PERFORM relabel(who, c, ARRAY(SELECT jsonb_array_elements_text(checked_list('labels', node -> 'labels'))), NULL) WHERE node ? 'labels';
+    PERFORM relabel(who, c, ARRAY(SELECT jsonb_array_elements_text(checked_list('labels', node -> 'labels'))), NULL)
+    WHERE node ? 'labels';
     RETURN c;
 END $$;
 
@@ -122,7 +123,8 @@ BEGIN
     -- Together, all the cards that are here already and that a new one may come to wait for.
     PERFORM lock_cards(ARRAY(
         SELECT s.id FROM cards s WHERE s.board_slug = defaults.board_slug AND s.graph = defaults.graph
-        UNION SELECT near.id FROM unnest(ordered) node, jsonb_array_elements_text(node -> 'after') dep, card_ids_with_prefix(who, dep) near (id)
+        UNION SELECT near.id
+            FROM unnest(ordered) node, jsonb_array_elements_text(node -> 'after') dep, card_ids_with_prefix(who, dep) near (id)
         WHERE starts_with(dep, 't_')));
     -- A dry run does the real work, so that it meets every rule, and then undoes it.
     outcome := create_nodes(who, defaults, ordered);
@@ -141,7 +143,8 @@ CREATE OR REPLACE FUNCTION public.board_graph_apply(
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := writer();
-    answer jsonb := answer_if_repeated(who, idempotency_key, jsonb_build_array('graph_apply', name, nodes, board, project, feature, dry_run, repo));
+    answer jsonb := answer_if_repeated(who, idempotency_key,
+        jsonb_build_array('graph_apply', name, nodes, board, project, feature, dry_run, repo));
 BEGIN
     IF answer IS NULL THEN
         answer := graph_apply(who, name, nodes, board, project, feature, repo, dry_run);

@@ -1,6 +1,6 @@
 -- Moves by hand, which may start or end a run.
 
--- A person's lift is a fresh start, and an approval.
+-- When a person unblocks a card, that approves it and resets its counts.
 CREATE OR REPLACE FUNCTION with_fresh_start(c cards) RETURNS cards
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -16,7 +16,8 @@ BEGIN
     RETURN c;
 END $$;
 
--- Lets a card go. With force it is ready at once: its open dependencies are waived and its time dropped.
+-- Moves a card to todo, scheduled or ready, whichever applies. With force it is ready at once: its open dependencies
+-- are waived and its time dropped.
 CREATE OR REPLACE FUNCTION settle_by_hand(who caller, c cards, payload jsonb, force boolean) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -84,7 +85,7 @@ BEGIN
 
     PERFORM require_move(who, c, status, force);
     PERFORM require_not_landing(c) WHERE NOT force;
-    -- A reviewer's approval is one voice among the reviews. Only force overrules the others.
+    -- A reviewer who moves the card to done finishes only their own review. It takes force to skip the other reviews.
     IF c.status = 'review' AND status = 'done' AND NOT force THEN
         review := own_review(who, c);
         IF review.id IS NOT NULL THEN
@@ -95,7 +96,8 @@ BEGIN
         PERFORM require_claimable(who, c, find_member('agent', who.name), NULL);
     END IF;
     IF status = 'done' AND NOT force THEN
-        PERFORM refuse('CONFLICT', format('%s cannot be done: %s', c.id, unlanded_reason(c)), 'force') WHERE unlanded_reason(c) IS NOT NULL;
+        PERFORM refuse('CONFLICT', format('%s cannot be done: %s', c.id, unlanded_reason(c)), 'force')
+        WHERE unlanded_reason(c) IS NOT NULL;
         IF awaits_approval(c) THEN
             c := accept(c, who.name, payload);
             PERFORM close_reviews(who, c);
@@ -110,7 +112,7 @@ BEGIN
     payload := payload || require_flow_and_room(who, c, target, force);
     c.column_name := CASE WHEN NOT target.entry THEN target.name END;
 
-    -- A person who ends their own run leaves no process behind to fence off.
+    -- A person's own run has no worker process, so it is closed as reported and not as taken away.
     IF c.status = 'running' AND c.assignee = who.name THEN
         PERFORM close_run(open_run(c.id), CASE status WHEN 'done' THEN 'done' ELSE 'cancelled' END, note, NULL, 'moved');
     ELSE
@@ -131,7 +133,8 @@ BEGIN
         ELSE
             c.result := CASE WHEN status = 'done' AND c.completed_at IS NULL THEN coalesce(note, c.result) ELSE c.result END;
             c := set_status(c, status, who.name, 'moved', payload);
-            IF status = 'archived' AND c.completed_at IS NULL OR was.status = 'review' OR was.block_cause IN ('unreviewed', 'rejected') THEN
+            IF status = 'archived' AND c.completed_at IS NULL OR was.status = 'review'
+                OR was.block_cause IN ('unreviewed', 'rejected') THEN
                 PERFORM close_reviews(who, c);
             ELSIF was.status = 'archived' THEN
                 PERFORM reopen_reviews(c);
@@ -163,7 +166,8 @@ BEGIN
     status := checked_word('status', coalesce(status, CASE WHEN "column" IS NULL AND NOT ordering THEN '' END), statuses());
     note := optional_text('note', note, 8000);
     c := lock_card_to_move(find_card(who, card));
-    PERFORM require_head(c, head), require_card_version(c.id, c.version, expected_version);
+    PERFORM require_head(c, head);
+    PERFORM require_card_version(c.id, c.version, expected_version);
     FOREACH step IN ARRAY coalesce(via, '{}') LOOP
         c := move_card(who, c, checked_word('via', coalesce(step, ''), statuses()), NULL, false, NULL, NULL, NULL, cause);
     END LOOP;

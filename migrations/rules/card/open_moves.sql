@@ -52,7 +52,9 @@ DECLARE
 BEGIN
     RETURN QUERY
         SELECT m.status COLLATE "default", m.force OR bar.reason IS NOT NULL, k.name COLLATE "default", bar.reason COLLATE "default"
-        FROM (SELECT * FROM open_moves(who, c) UNION ALL SELECT c.status, false WHERE is_assignee_or_editor(who, c) AND NOT who.read_only) m
+        FROM (
+            SELECT * FROM open_moves(who, c)
+            UNION ALL SELECT c.status, false WHERE is_assignee_or_editor(who, c) AND NOT who.read_only) m
             JOIN board_columns k ON k.board_slug = c.board_slug AND k.status = m.status AND k.name <> source.name,
             coalesce(CASE m.status WHEN 'done' THEN unlanded_reason(c) END, flow_violation(scheme, source, k),
                 CASE WHEN NOT closes_run(c, k) THEN column_full_reason(k) END) bar (reason)

@@ -76,7 +76,8 @@ BEGIN
     ELSIF c.work_type = 'coding' AND a.repos <> '{}' AND c.repo <> ALL (a.repos) THEN
         RETURN format('%s does not reach the repo %s; it reaches: %s', a.name, quoted(c.repo), listed(a.repos));
     -- An assignee's own reviews of the card were ruled out when it was given.
-    ELSIF c.kind = 'review' AND reviews_work_of(c, a.name) OR c.id IS NOT NULL AND c.assignee IS NULL AND is_reviewed_by(c, a.name) THEN
+    ELSIF c.kind = 'review' AND reviews_work_of(c, a.name)
+        OR c.id IS NOT NULL AND c.assignee IS NULL AND is_reviewed_by(c, a.name) THEN
         RETURN format('%s would review its own work', a.name);
     END IF;
     RETURN NULL;
@@ -102,7 +103,8 @@ END $$;
 CREATE OR REPLACE FUNCTION public.board_card_verbs(ids text[]) RETURNS TABLE (card_id text, verb text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT c.id, v.verb
-    FROM current_caller() who, visible_cards(who, ids) c, may_edit(who, c) steers, holds_run(who, open_run(c.id)) holder, LATERAL (VALUES
+    FROM current_caller() who, visible_cards(who, ids) c, may_edit(who, c) steers,
+        holds_run(who, open_run(c.id)) holder, LATERAL (VALUES
         ('update', steers),
         ('assign', steers AND c.status <> 'running'),
         ('link', is_assignee_or_editor(who, c)),

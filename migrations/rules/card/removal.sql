@@ -14,7 +14,8 @@ CREATE OR REPLACE FUNCTION erase_answers(ids text[]) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     UPDATE idempotency i SET answer = '{"erased": true}', about = NULL WHERE i.about = ANY (ids);
     UPDATE idempotency i SET answer = '{"erased": true}', about = NULL
-    WHERE i.about = '*' AND EXISTS (SELECT FROM regexp_matches(i.answer::text, 't_[0-9a-f]{6,32}', 'g') named WHERE named[1] IN (SELECT unnest(ids)))
+    WHERE i.about = '*' AND EXISTS (
+        SELECT FROM regexp_matches(i.answer::text, 't_[0-9a-f]{6,32}', 'g') named WHERE named[1] IN (SELECT unnest(ids)))
 $$;
 
 -- Drops the exports that were set aside with any of these cards. A client that is reading one is told to start again.
@@ -39,7 +40,8 @@ BEGIN
     LOOP
         UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = c.id AND e.payload ? 'title';
         UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = c.id AND strpos(m.body, c.id || ': Review: ') > 0;
-        PERFORM erase_answers(ARRAY[c.id]), emit(c.board_slug, c.id, 'updated', NULL, '{"fields": ["title"]}');
+        PERFORM erase_answers(ARRAY[c.id]);
+        PERFORM emit(c.board_slug, c.id, 'updated', NULL, '{"fields": ["title"]}');
         PERFORM erase_review_titles(ARRAY[c.id]);
     END LOOP;
 END $$;
@@ -49,16 +51,19 @@ CREATE OR REPLACE FUNCTION erase_reviews_of(subjects text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     ids text[] := ARRAY(
-        SELECT s.id FROM card_deps d JOIN cards s ON s.id = d.card_id WHERE d.depends_on = ANY (subjects) AND s.id <> ALL (subjects) AND s.kind = 'review');
+        SELECT s.id FROM card_deps d JOIN cards s ON s.id = d.card_id
+        WHERE d.depends_on = ANY (subjects) AND s.id <> ALL (subjects) AND s.kind = 'review');
     runs bigint[] := ARRAY(SELECT r.id FROM card_runs r WHERE r.card_id = ANY (ids));
 BEGIN
-    UPDATE cards s SET result = CASE WHEN s.result IS NOT NULL THEN '[erased]' END, block_reason = CASE WHEN s.block_reason IS NOT NULL THEN '[erased]' END
+    UPDATE cards s SET result = CASE WHEN s.result IS NOT NULL THEN '[erased]' END,
+        block_reason = CASE WHEN s.block_reason IS NOT NULL THEN '[erased]' END
     WHERE s.id = ANY (ids);
     UPDATE card_runs r SET summary = NULL, error = NULL, metadata = NULL WHERE r.id = ANY (runs);
     DELETE FROM card_logs l WHERE l.run_id = ANY (runs);
     DELETE FROM card_steps l WHERE l.run_id = ANY (runs);
     UPDATE card_comments m SET body = '[erased]' WHERE m.card_id = ANY (ids);
-    UPDATE card_attention a SET reason = '[erased]', resolution = CASE WHEN a.resolution IS NOT NULL THEN '[erased]' END WHERE a.card_id = ANY (ids);
+    UPDATE card_attention a SET reason = '[erased]', resolution = CASE WHEN a.resolution IS NOT NULL THEN '[erased]' END
+    WHERE a.card_id = ANY (ids);
     DELETE FROM card_report_entries e WHERE e.card_id = ANY (ids);
     DELETE FROM card_undos u WHERE u.card_id = ANY (ids);
     UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = ANY (ids);
@@ -89,7 +94,11 @@ END $$;
 CREATE OR REPLACE FUNCTION erase_cards(ids text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    PERFORM erase_review_titles(ids), erase_reviews_of(ids), erase_review_notes(ids), erase_answers(ids), erase_transfers(ids);
+    PERFORM erase_review_titles(ids);
+    PERFORM erase_reviews_of(ids);
+    PERFORM erase_review_notes(ids);
+    PERFORM erase_answers(ids);
+    PERFORM erase_transfers(ids);
     UPDATE card_events e SET payload = without_text(e.payload) WHERE e.card_id = ANY (ids);
     UPDATE org_messages m SET body = '[erased]' WHERE m.card_id = ANY (ids);
     UPDATE verifications v SET evidence = NULL WHERE v.card_id = ANY (ids);
@@ -125,7 +134,8 @@ BEGIN
     END IF;
     PERFORM require_none_waiting(who, ARRAY[c.id], c.id);
     INSERT INTO purged_cards
-    SELECT (board_of(c)).id, c.id, c.created_at UNION SELECT (board_of(c)).id, m.source_id, m.created_at FROM import_marks m WHERE m.card_id = c.id;
+    SELECT (board_of(c)).id, c.id, c.created_at
+    UNION SELECT (board_of(c)).id, m.source_id, m.created_at FROM import_marks m WHERE m.card_id = c.id;
     PERFORM erase_cards(ARRAY[c.id]);
     PERFORM emit(c.board_slug, c.id, 'purged', who.name);
     RETURN c.id;

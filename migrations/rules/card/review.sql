@@ -1,6 +1,6 @@
 -- Asking for a review, and sending work back.
 
--- Asks a member to review a locked card, unless it was asked in an earlier round. The give-rule does not apply.
+-- Asks a member to review a locked card, unless it was asked in an earlier round. Anyone may ask anyone, unlike require_giving.
 CREATE OR REPLACE FUNCTION request_review(who caller, subject cards, reviewer text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -29,7 +29,7 @@ BEGIN
     PERFORM report_chain(c) WHERE is_held_for_approval(c);
 END $$;
 
--- Between a lander's word that it pushes and its word that it has, the change may or may not be in the base.
+-- While a lane is pushing a change, nobody knows whether it is in the base yet, so its card must not move.
 CREATE OR REPLACE FUNCTION require_not_landing(c cards) RETURNS void
 LANGUAGE sql STABLE AS $$
     SELECT refuse('CONFLICT', format('%s is being landed right now; try again in a moment', c.id))
@@ -45,21 +45,24 @@ $$;
 -- A decision that names a commit is for that commit alone. The card and its subject are locked.
 CREATE OR REPLACE FUNCTION require_head(c cards, head text) RETURNS void
 LANGUAGE sql STABLE AS $$
-    SELECT refuse('CONFLICT', format('the change of %s is no longer at the commit that you read, so nothing was done; read it again', c.id), 'head')
+    SELECT refuse('CONFLICT',
+        format('the change of %s is no longer at the commit that you read, so nothing was done; read it again', c.id), 'head')
     WHERE head IS NOT NULL AND head IS DISTINCT FROM (judged_change(c)).head
 $$;
 
--- Whether a person's yes is all that a card's checked change lacks.
+-- Whether a card's change has passed its checks and needs only a person's approval.
 CREATE OR REPLACE FUNCTION awaits_approval(c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT coalesce(h.state = 'review' OR h.state = 'returned' AND c.block_cause IN ('unreviewed', 'rejected'), false) FROM change_of(c.id) h
+    SELECT coalesce(h.state = 'review' OR h.state = 'returned' AND c.block_cause IN ('unreviewed', 'rejected'), false)
+    FROM change_of(c.id) h
 $$;
 
 -- Why a move to done needs force: it would leave work behind. Null if it would not.
 CREATE OR REPLACE FUNCTION unlanded_reason(c cards) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format('its work has not landed, and if it is forced to done it will not land; its branch board/%s is kept', c.id)
-    WHERE c.completed_at IS NULL AND ((change_of(c.id)).state NOT IN ('landed', 'kept') OR (open_run(c.id)).gated) AND NOT awaits_approval(c)
+    WHERE c.completed_at IS NULL AND ((change_of(c.id)).state NOT IN ('landed', 'kept') OR (open_run(c.id)).gated)
+        AND NOT awaits_approval(c)
     UNION ALL
     SELECT 'its lane objects to its work, and if it is forced to done that will not land' WHERE (open_objection(c)).id IS NOT NULL
 $$;
@@ -74,7 +77,8 @@ BEGIN
         RETURN settle(subject, who.name, 'redo', payload);
     END IF;
     PERFORM emit(subject.board_slug, subject.id, 'redo', who.name, payload);
-    RETURN hold_for_person(subject, 'Two rounds of review did not pass. The last notes: ' || clip(payload ->> 'note', 1000), 'rejected');
+    RETURN hold_for_person(subject,
+        'Two rounds of review did not pass. The last notes: ' || clip(payload ->> 'note', 1000), 'rejected');
 END $$;
 
 -- The review card through which this caller judges a subject.
@@ -100,7 +104,8 @@ BEGIN
     PERFORM reader();
     notes := required_text('notes', notes, 8000);
     subject := lock_card_to_move(find_card(who, card));
-    PERFORM require_head(subject, head), require_card_version(subject.id, subject.version, expected_version);
+    PERFORM require_head(subject, head);
+    PERFORM require_card_version(subject.id, subject.version, expected_version);
     IF subject.kind = 'review' AND subject.status <> 'review' THEN
         review := subject;
         subject := subject_of(review);
@@ -138,7 +143,8 @@ SELECT add_write('card_redo', 'Sends a card that is in review into a new round, 
 CREATE OR REPLACE FUNCTION close_reviews(who caller, subject cards) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    why text := format('%s %s the card that it reviews.', who.name, CASE subject.status WHEN 'archived' THEN 'archived' ELSE 'accepted' END);
+    why text := format('%s %s the card that it reviews.', who.name,
+        CASE subject.status WHEN 'archived' THEN 'archived' ELSE 'accepted' END);
     review cards;
 BEGIN
     FOR review IN SELECT * FROM reviews_of(subject.id) s WHERE s.status <> 'done' ORDER BY s.id LOOP
@@ -153,5 +159,6 @@ CREATE OR REPLACE FUNCTION reopen_reviews(subject cards) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     SELECT reopen_reviews(settle(s, NULL, 'moved', '{"note": "The card that it reviews came back."}'))
     FROM card_deps d JOIN cards s ON s.id = d.card_id
-    WHERE d.depends_on = subject.id AND s.kind = 'review' AND s.status = 'archived' AND (last_move(s.id, 'archived')).payload ? 'with_subject'
+    WHERE d.depends_on = subject.id AND s.kind = 'review' AND s.status = 'archived'
+        AND (last_move(s.id, 'archived')).payload ? 'with_subject'
 $$;

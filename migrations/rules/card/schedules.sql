@@ -15,7 +15,8 @@ END $$;
 -- The arguments of board_card_create for a schedule's cards.
 CREATE OR REPLACE FUNCTION schedule_card(s schedules) RETURNS jsonb
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT s.card || jsonb_strip_nulls(jsonb_build_object('board', s.board_slug, 'title', s.title, 'assignee', s.assignee, 'project', s.project_slug,
+    SELECT s.card || jsonb_strip_nulls(jsonb_build_object('board', s.board_slug, 'title', s.title,
+        'assignee', s.assignee, 'project', s.project_slug,
         'feature', CASE WHEN s.project_slug IS NOT NULL THEN s.feature_slug END))
 $$;
 
@@ -27,7 +28,8 @@ LANGUAGE sql VOLATILE AS $$
         labels => ARRAY(SELECT jsonb_array_elements_text(checked_list('card.labels', card -> 'labels'))))
 $$;
 
--- Lays a card over a schedule, as the caller's own. It is created and undone, so that what would be refused at night is refused now.
+-- Sets the card that a schedule makes, with the caller as its creator. The card is created once and rolled back, so that
+-- a mistake is refused now and not when the schedule runs.
 CREATE OR REPLACE FUNCTION with_card(who caller, s schedules, card jsonb) RETURNS schedules
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -40,8 +42,10 @@ BEGIN
         c := create_scheduled_card(who, card || jsonb_build_object('title', card -> 'title'));
         RAISE SQLSTATE 'KD001';
     EXCEPTION WHEN SQLSTATE 'KD001' THEN
-        RETURN jsonb_populate_record(s, jsonb_build_object('board_slug', c.board_slug, 'title', c.title, 'assignee', c.assignee, 'created_by', who.name,
-            'project_slug', c.project_slug, 'feature_slug', c.feature_slug, 'card', card - '{board,title,assignee,project,feature}'::text[]));
+        RETURN jsonb_populate_record(s,
+            jsonb_build_object('board_slug', c.board_slug, 'title', c.title, 'assignee', c.assignee, 'created_by', who.name,
+            'project_slug', c.project_slug, 'feature_slug', c.feature_slug, 'card',
+            card - '{board,title,assignee,project,feature}'::text[]));
     END;
 END $$;
 
@@ -51,20 +55,23 @@ DECLARE
     most CONSTANT int := 1000;
     s schedules;
 BEGIN
-    -- It would outlast the run, and pass by the cap on its chain.
+    -- A recurring card would go on after the run, and escape the limit on chains.
     PERFORM refuse('FORBIDDEN', 'a run may not set up a recurring card; ask a person') WHERE who.run_id IS NOT NULL;
     PERFORM refuse('CONFLICT', format('%s has set up %s recurring cards, which is the limit', who.name, most))
     WHERE most <= (SELECT count(*) FROM schedules t WHERE t.created_by = who.name);
     s := with_card(who, s, card);
     INSERT INTO schedules (cron, time_zone, board_slug, title, assignee, project_slug, feature_slug, card, created_by)
-    VALUES (required_text('cron', btrim(cron), 200), checked_zone(time_zone), s.board_slug, s.title, s.assignee, s.project_slug, s.feature_slug, s.card, s.created_by)
+    VALUES (required_text('cron', btrim(cron), 200), checked_zone(time_zone), s.board_slug, s.title,
+        s.assignee, s.project_slug, s.feature_slug, s.card, s.created_by)
     RETURNING * INTO s;
     RETURN s;
 END $$;
-SELECT add_write('schedule_create', 'Sets up a recurring card. "card" is an object of the arguments of board_card_create. A server reads the cron expression.');
+SELECT add_write('schedule_create',
+    'Sets up a recurring card. "card" is an object of the arguments of board_card_create. A server reads the cron expression.');
 
 CREATE OR REPLACE FUNCTION schedule_update(
-    who caller, schedule bigint, cron text DEFAULT NULL, time_zone text DEFAULT NULL, paused boolean DEFAULT NULL, card jsonb DEFAULT NULL
+    who caller, schedule bigint, cron text DEFAULT NULL, time_zone text DEFAULT NULL, paused boolean DEFAULT NULL,
+    card jsonb DEFAULT NULL
 ) RETURNS schedules
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -81,7 +88,8 @@ BEGIN
         s.next_at := NULL;
     END IF;
     UPDATE schedules t SET cron = s.cron, time_zone = s.time_zone, paused = s.paused, used_until = s.used_until, next_at = s.next_at,
-        board_slug = s.board_slug, title = s.title, assignee = s.assignee, project_slug = s.project_slug, feature_slug = s.feature_slug,
+        board_slug = s.board_slug, title = s.title, assignee = s.assignee, project_slug = s.project_slug,
+        feature_slug = s.feature_slug,
         card = s.card, created_by = s.created_by, problem = CASE WHEN s IS NOT DISTINCT FROM was THEN t.problem END
     WHERE t.id = s.id RETURNING * INTO s;
     RETURN s;
@@ -123,26 +131,31 @@ END $$;
 SELECT add_write('schedule_run', 'Makes a recurring card''s next card now.');
 
 -- For a server: the schedules whose time has come, or has yet to be worked out. Each then needs the first time after "after".
-CREATE OR REPLACE FUNCTION due_schedules() RETURNS TABLE (id bigint, cron text, time_zone text, used_until timestamptz, after timestamptz)
+CREATE OR REPLACE FUNCTION due_schedules()
+RETURNS TABLE (id bigint, cron text, time_zone text, used_until timestamptz, after timestamptz)
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
     SELECT s.id, s.cron, s.time_zone, s.used_until, CASE WHEN s.next_at IS NULL THEN s.used_until ELSE now() END
     FROM schedules s WHERE NOT s.paused AND coalesce(s.next_at <= now(), true) ORDER BY s.next_at, s.id
 $$;
 
--- Takes a server's answer for one of those, unless another was quicker. However many times have passed, they make one card.
+-- Stores the next time that a server worked out, unless another server already has. However many times have passed,
+-- they make one card.
 -- "trouble" says why the server cannot read the expression.
-CREATE OR REPLACE FUNCTION advance_schedule(schedule bigint, used_until timestamptz, after timestamptz, next_at timestamptz, trouble text) RETURNS boolean
+CREATE OR REPLACE FUNCTION advance_schedule(schedule bigint, used_until timestamptz, after timestamptz,
+    next_at timestamptz, trouble text) RETURNS boolean
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT SET lock_timeout = '3s' AS $$
 #variable_conflict use_variable
 DECLARE
     s schedules;
 BEGIN
     SELECT * INTO s FROM schedules t
-    WHERE t.id = schedule AND t.used_until = used_until AND NOT t.paused AND coalesce(t.next_at <= after, after = t.used_until) FOR UPDATE SKIP LOCKED;
+    WHERE t.id = schedule AND t.used_until = used_until AND NOT t.paused AND coalesce(t.next_at <= after, after = t.used_until)
+    FOR UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
         RETURN false;
     END IF;
-    UPDATE schedules t SET used_until = after, next_at = next_at, paused = trouble IS NOT NULL, problem = coalesce(trouble, t.problem) WHERE t.id = s.id;
+    UPDATE schedules t SET used_until = after, next_at = next_at, paused = trouble IS NOT NULL, problem = coalesce(trouble, t.problem)
+    WHERE t.id = s.id;
     BEGIN
         PERFORM create_recurring_card(s) WHERE s.next_at IS NOT NULL AND NOT last_is_open(s);
     EXCEPTION WHEN SQLSTATE 'KB000' OR data_exception THEN

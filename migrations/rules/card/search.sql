@@ -10,7 +10,8 @@ CREATE OR REPLACE FUNCTION index_card() RETURNS trigger
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 BEGIN
     IF TG_OP = 'INSERT' OR (NEW.title, NEW.body) IS DISTINCT FROM (OLD.title, OLD.body) THEN
-        INSERT INTO card_words (card_id, words) VALUES (NEW.id, card_vector(NEW)) ON CONFLICT (card_id) DO UPDATE SET words = excluded.words;
+        INSERT INTO card_words (card_id, words) VALUES (NEW.id,
+            card_vector(NEW)) ON CONFLICT (card_id) DO UPDATE SET words = excluded.words;
     END IF;
     RETURN NULL;
 END $$;

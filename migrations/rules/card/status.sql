@@ -7,7 +7,7 @@ LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN is_waiting(c) THEN 'todo' WHEN c.scheduled_for > now() THEN 'scheduled' ELSE 'ready' END
 $$;
 
--- Whether it is the board's to move the card, now that its dependencies or its time have changed.
+-- Whether the board should move the card, now that its dependencies or its time have changed.
 CREATE OR REPLACE FUNCTION is_unsettled(c cards) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -21,7 +21,9 @@ END $$;
 CREATE OR REPLACE FUNCTION last_move(card text, status text) RETURNS card_events
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN (SELECT e FROM card_events e WHERE e.card_id BETWEEN card AND card AND e.payload ->> 'to' = status ORDER BY e.card_id DESC, e.id DESC LIMIT 1);
+    RETURN (
+        SELECT e FROM card_events e WHERE e.card_id BETWEEN card AND card AND e.payload ->> 'to' = status
+        ORDER BY e.card_id DESC, e.id DESC LIMIT 1);
 END $$;
 
 -- Writes cards in their new statuses with their events, and returns them in the same order.
@@ -33,14 +35,16 @@ BEGIN
     WITH moved AS (
         UPDATE cards s SET
             status = w.status,
-            column_name = CASE WHEN (w.card).column_name IS NOT NULL AND (column_of(w.card)).status = w.status THEN (w.card).column_name END,
+            column_name = CASE WHEN (w.card).column_name IS NOT NULL
+                AND (column_of(w.card)).status = w.status THEN (w.card).column_name END,
             status_at = CASE w.status WHEN s.status THEN s.status_at ELSE now() END,
             stall_reported = s.stall_reported AND w.status = s.status,
             block_kind = CASE w.status WHEN 'blocked' THEN (w.card).block_kind END,
             block_reason = CASE w.status WHEN 'blocked' THEN (w.card).block_reason END,
             block_cause = CASE w.status WHEN 'blocked' THEN (w.card).block_cause END,
             started_at = coalesce((w.card).started_at, CASE w.status WHEN 'running' THEN now() END),
-            completed_at = CASE w.status WHEN 'done' THEN coalesce(s.completed_at, clock_timestamp()) WHEN 'archived' THEN s.completed_at END,
+            completed_at = CASE w.status WHEN 'done' THEN coalesce(s.completed_at, clock_timestamp())
+                WHEN 'archived' THEN s.completed_at END,
             changed_nothing = CASE WHEN w.status IN ('review', 'done', 'archived') THEN (w.card).changed_nothing END,
             assignee = (w.card).assignee, result = (w.card).result, scheduled_for = (w.card).scheduled_for,
             approved_at = (w.card).approved_at, failures = (w.card).failures, rounds = (w.card).rounds,
@@ -50,7 +54,8 @@ BEGIN
         WHERE s.id = (w.card).id
         RETURNING s AS card, w.place, s.board_slug, s.id, w.event, w.actor,
             jsonb_strip_nulls(CASE (w.card).status WHEN s.status THEN w.payload ELSE w.payload || jsonb_build_object(
-                'from', (w.card).status, 'to', s.status, 'block_kind', s.block_kind, 'block_reason', clip(s.block_reason, 500)) END) AS payload
+                'from', (w.card).status, 'to', s.status, 'block_kind', s.block_kind, 'block_reason',
+                clip(s.block_reason, 500)) END) AS payload
     ), events AS (
         INSERT INTO card_events (board_slug, card_id, kind, actor, payload)
         SELECT m.board_slug, m.id, m.event, m.actor, m.payload FROM moved m
@@ -92,7 +97,8 @@ BEGIN
             UPDATE card_changes h SET state = 'returned', note = NULL, hold = NULL, hold_reason = NULL, updated_at = now()
             WHERE h.card_id = c.id AND (h.state = 'review' OR waits_to_land(h.state));
         ELSIF was.block_cause = 'base-fails' AND c.status <> 'blocked' THEN
-            UPDATE card_changes h SET state = 'failed', hold = NULL, hold_reason = NULL, updated_at = now() WHERE h.card_id = c.id AND h.state = 'waiting';
+            UPDATE card_changes h SET state = 'failed', hold = NULL, hold_reason = NULL, updated_at = now()
+            WHERE h.card_id = c.id AND h.state = 'waiting';
         END IF;
         IF was.changed_nothing AND c.changed_nothing IS NULL THEN
             PERFORM withdraw_notice(c, 'changed-nothing', 'The card is open again.');
@@ -142,7 +148,8 @@ BEGIN
     FOR waiter IN SELECT * FROM cards s WHERE s.id = ANY (waiters) ORDER BY s.id LOOP
         IF waiter.kind = 'review' AND waiter.status IN ('running', 'review', 'done') AND (subject_of(waiter)).status = 'review' THEN
             PERFORM cancel_run(waiter, 'its subject came back for a new review');
-            changes := changes || (waiter, settled_status(waiter), NULL, 'moved', '{"note": "Its subject came back for a new review."}')::status_change;
+            changes := changes || (waiter, settled_status(waiter), NULL, 'moved',
+                '{"note": "Its subject came back for a new review."}')::status_change;
         ELSIF is_unsettled(waiter) THEN
             changes := changes || (waiter, settled_status(waiter), NULL, 'moved', '{}')::status_change;
         END IF;
@@ -172,7 +179,7 @@ BEGIN
     ELSIF c.status <> 'review' THEN
         RETURN set_status(c, 'review', actor, 'queued', payload);
     END IF;
-    -- Not set_status, for which review would begin again.
+    -- This does not call set_status, which would start the card's reviews again.
     UPDATE cards s SET version = s.version + 1, updated_at = now() WHERE s.id = c.id RETURNING * INTO c;
     PERFORM emit(c.board_slug, c.id, 'queued', actor, payload);
     RETURN c;
@@ -195,7 +202,8 @@ BEGIN
     FROM reviews_of(subject.id) s LEFT JOIN org_agents a ON a.name = s.assignee;
     IF approved AND change.needs_person AND change.state = 'review' AND by_person IS NOT TRUE THEN
         PERFORM hold_for_person(subject,
-            concat('Only bots have reviewed it, and a person must accept it or send it back.', ' ' || clip(change.note, 1000)), 'unreviewed');
+            concat('Only bots have reviewed it, and a person must accept it or send it back.', ' ' || clip(change.note, 1000)),
+            'unreviewed');
     ELSIF approved THEN
         PERFORM accept(subject, NULL, '{"note": "Every review passed."}');
     ELSIF approved IS NULL THEN

@@ -13,7 +13,8 @@ BEGIN
     PERFORM find_board(who, board) FROM jsonb_array_elements_text(u.earlier -> 'placements') board;
     PERFORM refuse('CONFLICT', format('the flow %s is gone', was.flow))
     WHERE was.flow <> 'free-roam' AND NOT EXISTS (SELECT FROM board_flows f WHERE f.board_slug = c.board_slug AND f.name = was.flow);
-    PERFORM refuse('CONFLICT', format('the label %s is gone', quoted(label))) FROM jsonb_array_elements_text(u.earlier -> 'labels') label
+    PERFORM refuse('CONFLICT', format('the label %s is gone', quoted(label)))
+    FROM jsonb_array_elements_text(u.earlier -> 'labels') label
     WHERE NOT EXISTS (SELECT FROM board_labels l WHERE l.board_slug = c.board_slug AND l.name = label);
     PERFORM require_no_cycle(who, c.id, (require_found((SELECT s FROM cards s WHERE s.id = d.depends_on), 'that it waited for')).id)
     FROM jsonb_populate_recordset(NULL::card_deps, u.earlier -> 'dependencies') d;
@@ -44,7 +45,8 @@ BEGIN
         RETURN 'another card that changed with it has changed again';
     END IF;
     BEGIN
-        FOR part IN SELECT u, s FROM card_undos u JOIN cards s ON s.id = u.card_id WHERE u.write_id = own.write_id ORDER BY s.id <> c.id LOOP
+        FOR part IN SELECT u, s FROM card_undos u JOIN cards s ON s.id = u.card_id WHERE u.write_id = own.write_id
+            ORDER BY s.id <> c.id LOOP
             IF undo_fingerprint(card_state(part.s), (part.u).earlier) = (part.u).fingerprint THEN
                 PERFORM require_restorable(who, part.s, part.u);
             ELSIF NOT EXISTS (SELECT FROM visible_cards(who, ARRAY[(part.s).id])) THEN
@@ -74,7 +76,8 @@ BEGIN
         PERFORM relabel(who, c, labels, ARRAY(SELECT l.label FROM card_labels l WHERE l.card_id = c.id AND l.label <> ALL (labels)));
     END IF;
     IF earlier ? 'placements' THEN
-        PERFORM card_unplace(who, c.id, p.board_slug) FROM card_placements p WHERE p.card_id = c.id AND p.board_slug <> ALL (placements);
+        PERFORM card_unplace(who, c.id, p.board_slug) FROM card_placements p
+        WHERE p.card_id = c.id AND p.board_slug <> ALL (placements);
         PERFORM card_place(who, c.id, board) FROM unnest(placements) board;
     END IF;
     IF earlier ? 'relations' THEN
@@ -132,7 +135,8 @@ DECLARE
     follower text;
 BEGIN
     PERFORM require_person(who, 'undo a write');
-    PERFORM take_contended_lock('links', '30s') WHERE EXISTS (SELECT FROM unnest(undos) u WHERE u.earlier ?| '{dependencies,relations}');
+    PERFORM take_contended_lock('links', '30s')
+    WHERE EXISTS (SELECT FROM unnest(undos) u WHERE u.earlier ?| '{dependencies,relations}');
     PERFORM lock_affected(ids || c.id || ARRAY(
         SELECT d.depends_on FROM unnest(undos) u, jsonb_populate_recordset(NULL::card_deps, u.earlier -> 'dependencies') d));
     c := lock_card(c);
@@ -148,7 +152,8 @@ BEGIN
         WHERE r.kind = 'review' AND u.earlier ?| '{status,dependencies}'
             AND NOT EXISTS (SELECT FROM unnest(undos) o WHERE o.card_id = subject.id AND o.earlier <> '{}'));
     PERFORM restore_card(who, u) FROM unnest(undos) u WHERE u.earlier <> '{}';
-    DELETE FROM card_undos u WHERE u.card_id IN (SELECT s.card_id FROM card_undos s WHERE s.write_id = the_write ORDER BY s.card_id FOR UPDATE);
+    DELETE FROM card_undos u
+    WHERE u.card_id IN (SELECT s.card_id FROM card_undos s WHERE s.write_id = the_write ORDER BY s.card_id FOR UPDATE);
     -- What these cards wait for may have finished meanwhile, and other cards may wait for them.
     FOR follower IN SELECT unnest(ids) UNION SELECT d.card_id FROM card_deps d WHERE d.depends_on = ANY (ids) LOOP
         PERFORM resettle(s) FROM cards s WHERE s.id = follower;
@@ -181,7 +186,8 @@ BEGIN
         PERFORM refuse('CONFLICT', format(CASE (change_of(c.id)).state
             WHEN 'landed' THEN 'the change of %s has landed already' ELSE '%s has no approved change that waits to land' END, c.id));
     END IF;
-    UPDATE card_changes h SET state = 'review', note = CASE WHEN h.hold IS NULL THEN h.note END, hold = NULL, hold_reason = NULL, updated_at = now()
+    UPDATE card_changes h SET state = 'review', note = CASE WHEN h.hold IS NULL THEN h.note END,
+        hold = NULL, hold_reason = NULL, updated_at = now()
     WHERE h.card_id = c.id;
     UPDATE cards s SET version = s.version + 1, updated_at = now() WHERE s.id = c.id RETURNING * INTO c;
     PERFORM emit(c.board_slug, c.id, 'withdrawn', who.name, '{"from": "review", "to": "review"}');

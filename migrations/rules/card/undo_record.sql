@@ -72,7 +72,8 @@ $$;
 CREATE OR REPLACE FUNCTION runs_since(card text, last_run jsonb) RETURNS SETOF card_runs
 LANGUAGE sql STABLE AS $$
     SELECT * FROM card_runs r
-    WHERE r.card_id = card AND (r.id > coalesce((last_run ->> 'id')::bigint, 0) OR r.id = (last_run ->> 'id')::bigint AND (last_run ->> 'open')::boolean)
+    WHERE r.card_id = card
+        AND (r.id > coalesce((last_run ->> 'id')::bigint, 0) OR r.id = (last_run ->> 'id')::bigint AND (last_run ->> 'open')::boolean)
 $$;
 
 -- Whether the caller's write alone changed this card, and touched no run but one that the caller works by hand.

@@ -23,10 +23,12 @@ BEGIN
         SELECT * FROM jsonb_each(checked_object('contract.budget', contract -> 'budget', '{turns,tokens,minutes,wakes,usd}'))
     LOOP
         IF jsonb_typeof(value) <> 'number' OR key <> 'usd' AND value::text !~ '^-?\d+$' THEN
-            PERFORM refuse('INVALID', format('contract.budget.%s is %s; it must be a %s', key, value, CASE key WHEN 'usd' THEN 'number' ELSE 'whole number' END),
+            PERFORM refuse('INVALID', format('contract.budget.%s is %s; it must be a %s', key, value,
+                CASE key WHEN 'usd' THEN 'number' ELSE 'whole number' END),
                 'contract.budget.' || key);
         END IF;
-        PERFORM checked_range('contract.budget.' || key, value::numeric, CASE key WHEN 'usd' THEN 0.01 ELSE 1 END, CASE key WHEN 'tokens' THEN 1e15 ELSE 1e9 END);
+        PERFORM checked_range('contract.budget.' || key, value::numeric, CASE key WHEN 'usd' THEN 0.01 ELSE 1 END,
+            CASE key WHEN 'tokens' THEN 1e15 ELSE 1e9 END);
     END LOOP;
     RETURN contract;
 END $$;

@@ -23,7 +23,8 @@ LANGUAGE sql STABLE AS $$
             THEN coalesce(repo_wait(h.repo), ('repo_absent', format('Waits to land, and no lane has the repo %s.', h.repo))::obstacle)
         WHEN h.hold <> 'held' THEN ('landing_stuck', concat('It cannot land yet.', ' ' || clip(h.note, 500)))::obstacle
         WHEN h.state = 'pull-request'
-            THEN ('landing', concat('Waits for its pull request, ', h.pull_request, '.', CASE WHEN h.hold = 'held' THEN ' ' || clip(h.note, 500) END))::obstacle
+            THEN ('landing', concat('Waits for its pull request, ', h.pull_request, '.',
+                CASE WHEN h.hold = 'held' THEN ' ' || clip(h.note, 500) END))::obstacle
         WHEN h.hold = 'held' THEN ('landing_held', 'It cannot land yet. ' || clip(h.note, 500))::obstacle
         ELSE ('landing', 'Waits to land.')::obstacle END
     FROM change_of(c.id) h
@@ -69,10 +70,12 @@ BEGIN
                 one_line(u.title)), u.id COLLATE "default"
         FROM open_dependencies(c.id, c.kind) u WHERE in_list(u.board_slug, seen) ORDER BY u.status <> 'archived', u.position LIMIT 50)
         UNION ALL
-        SELECT 'hidden_dependency', format('Waits for %s that you cannot see.', CASE count(*) WHEN 1 THEN 'a card' ELSE count(*) || ' cards' END), NULL
+        SELECT 'hidden_dependency',
+            format('Waits for %s that you cannot see.', CASE count(*) WHEN 1 THEN 'a card' ELSE count(*) || ' cards' END), NULL
         FROM open_dependencies(c.id, c.kind) u WHERE NOT in_list(u.board_slug, seen) HAVING count(*) > 0
         UNION ALL
-        SELECT 'time', format(CASE WHEN c.failures > 0 THEN 'Backs off until %s.' ELSE 'Scheduled for %s.' END, utc(c.scheduled_for)), NULL
+        SELECT 'time',
+            format(CASE WHEN c.failures > 0 THEN 'Backs off until %s.' ELSE 'Scheduled for %s.' END, utc(c.scheduled_for)), NULL
         WHERE c.scheduled_for > now();
 END $$;
 
@@ -82,7 +85,8 @@ CREATE OR REPLACE FUNCTION deadlocked_dependency(c cards, seen text[]) RETURNS t
 LANGUAGE sql STABLE AS $$
     SELECT min(u.id) FROM open_dependencies(c.id, c.kind) u
     WHERE c.kind <> 'review' AND u.status = 'blocked' AND in_list(u.board_slug, seen) AND c.graph IS NULL
-        AND (strpos(u.block_reason, c.id) > 0 OR u.block_cause = 'worker' AND u.block_kind IN ('missing-input', 'tool-error', 'other') AND EXISTS (
+        AND (strpos(u.block_reason, c.id) > 0 OR u.block_cause = 'worker'
+            AND u.block_kind IN ('missing-input', 'tool-error', 'other') AND EXISTS (
             SELECT FROM card_runs r
             WHERE r.card_id = u.id AND r.outcome = 'blocked' AND r.agent = c.created_by AND r.finished_at >= u.status_at
                 AND c.created_at BETWEEN r.claimed_at AND r.finished_at))
@@ -91,6 +95,7 @@ $$;
 CREATE OR REPLACE FUNCTION public.board_card_waits(ids text[])
 RETURNS TABLE (card_id text, kind text, text text, other_id text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT c.id, w.* FROM current_caller() who, boards_seen(who.role, who.team_slug) seen, visible_cards(who, ids) c, wait_reasons(c, seen) w
+    SELECT c.id, w.*
+    FROM current_caller() who, boards_seen(who.role, who.team_slug) seen, visible_cards(who, ids) c, wait_reasons(c, seen) w
 $$;
 COMMENT ON FUNCTION public.board_card_waits IS 'Why each of these cards is not running.';

@@ -21,7 +21,8 @@ BEGIN
     e.state := checked_word('entries: state', entry ->> 'state', '{open,active,done,failed}');
     e.item_id := CASE WHEN entry ? 'item_id' THEN checked_name('entries: item id', entry ->> 'item_id') END;
     e.text := CASE WHEN entry ? 'text'
-        THEN required_text('entries: the text of ' || e.section, entry ->> 'text', CASE WHEN is_list(e.section) THEN 2000 ELSE 8000 END) END;
+        THEN required_text('entries: the text of ' || e.section, entry ->> 'text',
+            CASE WHEN is_list(e.section) THEN 2000 ELSE 8000 END) END;
     IF NOT is_list(e.section) AND e.item_id IS NOT NULL THEN
         PERFORM refuse('INVALID', format('%s is a single section, so it takes no item id', e.section), 'entries');
     ELSIF jsonb_typeof(entry -> 'remove') <> 'boolean' THEN
@@ -92,7 +93,8 @@ BEGIN
     END IF;
     RETURN c;
 END $$;
-SELECT add_write('card_report', 'Writes entries of a work report. Each is an object: section, and any of item_id, text, state and remove.');
+SELECT add_write('card_report',
+    'Writes entries of a work report. Each is an object: section, and any of item_id, text, state and remove.');
 
 CREATE OR REPLACE FUNCTION public.board_card_reports(ids text[]) RETURNS TABLE (place bigint, entry card_report_entries)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$

@@ -9,16 +9,19 @@ $$;
 CREATE OR REPLACE FUNCTION checked_checks(checks jsonb) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
     SELECT checked_range('checks: the number of checks', jsonb_array_length(checked_list('checks', checks)), 0, 50);
-    SELECT coalesce(jsonb_agg(jsonb_build_object('name', required_text('checks: a check''s name', k.name, 200), 'passed', coalesce(k.passed, false),
+    SELECT coalesce(jsonb_agg(jsonb_build_object('name', required_text('checks: a check''s name', k.name, 200),
+        'passed', coalesce(k.passed, false),
         'flaky', coalesce(k.flaky AND k.passed, false), 'fails_on_base', coalesce(k.fails_on_base AND k.passed IS NOT TRUE, false),
         'seconds', coalesce(k.seconds, 0), 'output', coalesce(right(without_colours(k.output), 16000), ''))), '[]')
-    FROM jsonb_to_recordset(checked_list('checks', checks)) k (name text, passed boolean, flaky boolean, fails_on_base boolean, seconds double precision, output text)
+    FROM jsonb_to_recordset(checked_list('checks', checks)) k (name text, passed boolean, flaky boolean,
+        fails_on_base boolean, seconds double precision, output text)
 $$;
 
 CREATE OR REPLACE FUNCTION checked_files(field text, files jsonb) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
     SELECT coalesce(jsonb_agg(jsonb_build_object('path', left(coalesce(f.path, ''), 4096), 'old_path', left(f.old_path, 4096),
-        'old_mode', left(f.old_mode, 6), 'new_mode', left(f.new_mode, 6), 'added', coalesce(f.added, 0), 'removed', coalesce(f.removed, 0),
+        'old_mode', left(f.old_mode, 6), 'new_mode', left(f.new_mode, 6), 'added', coalesce(f.added, 0),
+        'removed', coalesce(f.removed, 0),
         'binary', coalesce(f."binary", false), 'left_out', coalesce(f.left_out, false))), '[]')
     FROM (
         SELECT * FROM jsonb_to_recordset(checked_list(field, files))
@@ -38,9 +41,12 @@ BEGIN
     h.head := checked_commit('head', fields ->> 'head');
     h.checks := checked_checks(fields -> 'checks');
     h.commits := (
-        SELECT coalesce(jsonb_agg(jsonb_build_object('id', checked_commit('commits', k.id), 'author', left(coalesce(k.author, ''), 200),
+        SELECT coalesce(jsonb_agg(jsonb_build_object('id', checked_commit('commits', k.id), 'author',
+            left(coalesce(k.author, ''), 200),
             'subject', left(coalesce(k.subject, ''), 200))), '[]')
-        FROM (SELECT * FROM jsonb_to_recordset(checked_list('commits', fields -> 'commits')) AS (id text, author text, subject text) LIMIT 200) k);
+        FROM (
+            SELECT * FROM jsonb_to_recordset(checked_list('commits', fields -> 'commits')) AS (id text, author text, subject text)
+                LIMIT 200) k);
     h.files := checked_files('files', fields -> 'files');
     h.round_files := CASE WHEN fields -> 'round_files' <> 'null' THEN checked_files('round_files', fields -> 'round_files') END;
     h.file_count := greatest((fields ->> 'file_count')::int, jsonb_array_length(h.files));
@@ -66,12 +72,13 @@ LANGUAGE sql STABLE AS $$
     SELECT r
 $$;
 
--- An event for each flaky check, which is what the digest counts. A lane reports one result as often as it uses it, and
--- the time that it took tells it again.
+-- An event for each flaky check, which is what the digest counts. A lane may report one result several times, so
+-- a result with the same name and duration is a repeat.
 CREATE OR REPLACE FUNCTION note_flaky_checks(c cards, checks jsonb) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     SELECT emit(c.board_slug, c.id, 'flaky', NULL, flake)
-    FROM jsonb_path_query(checks, '$[*] ? (@.flaky == true)') k, jsonb_build_object('check', k -> 'name', 'seconds', k -> 'seconds') flake
+    FROM jsonb_path_query(checks, '$[*] ? (@.flaky == true)') k,
+        jsonb_build_object('check', k -> 'name', 'seconds', k -> 'seconds') flake
     WHERE NOT EXISTS (SELECT FROM card_events e WHERE e.card_id = c.id AND e.kind = 'flaky' AND e.payload = flake)
 $$;
 
@@ -83,7 +90,7 @@ LANGUAGE sql STABLE AS $$
     ORDER BY a.name <> c.created_by, a.id LIMIT 1
 $$;
 
--- Asks the repo's reviewer, or a person where that one cannot judge the change or must not be alone to.
+-- Asks the repo's reviewer, or a person if that reviewer cannot judge the change or the change needs a person too.
 CREATE OR REPLACE FUNCTION request_repo_reviews(who caller, c cards, p repos, needs_person boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -96,21 +103,24 @@ BEGIN
     ELSIF a.name IS NOT NULL THEN
         PERFORM request_review(who, c, a.name);
     END IF;
-    IF needs_person AND NOT EXISTS (SELECT FROM reviews_of(c.id) s JOIN org_agents m ON m.name = s.assignee WHERE m.runtime = 'human') THEN
+    IF needs_person AND NOT EXISTS (
+        SELECT FROM reviews_of(c.id) s JOIN org_agents m ON m.name = s.assignee WHERE m.runtime = 'human') THEN
         PERFORM request_review(who, c, person_to_review(c));
     END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION write_change(h card_changes, fields jsonb) RETURNS void
 LANGUAGE sql VOLATILE AS $$
-    INSERT INTO card_changes AS s (card_id, repo, state, note, base, head, checked_head, commits, files, file_count, round_files, checks, needs_person)
+    INSERT INTO card_changes AS s (card_id, repo, state, note, base, head, checked_head, commits,
+        files, file_count, round_files, checks, needs_person)
     VALUES (h.card_id, h.repo, h.state, h.note, h.base, h.head, CASE WHEN h.state <> 'failed' THEN h.head END,
         h.commits, h.files, h.file_count, h.round_files, h.checks, h.needs_person)
     ON CONFLICT (card_id) DO UPDATE SET
         repo = h.repo, state = h.state, note = h.note, hold = NULL, hold_reason = NULL, base = h.base, head = h.head,
         commits = h.commits, files = h.files, file_count = h.file_count, round_files = h.round_files, checks = h.checks,
         needs_person = h.needs_person, previous_head = s.checked_head, checked_head = coalesce(excluded.checked_head, s.checked_head),
-        pull_request = CASE WHEN s.landed_at IS NULL THEN s.pull_request END, landed_commit = NULL, landed_at = NULL, updated_at = now();
+        pull_request = CASE WHEN s.landed_at IS NULL THEN s.pull_request END, landed_commit = NULL,
+        landed_at = NULL, updated_at = now();
     INSERT INTO card_patches VALUES (h.card_id, coalesce(clip(fields ->> 'patch', 500000), ''), clip(fields ->> 'round_patch', 500000))
     ON CONFLICT (card_id) DO UPDATE SET patch = excluded.patch, round_patch = excluded.round_patch
 $$;

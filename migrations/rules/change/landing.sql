@@ -39,7 +39,8 @@ DECLARE
     times int;
 BEGIN
     why := concat_ws(E'\n', why, failed_check(checks));
-    UPDATE card_changes h SET state = 'returned', note = why, hold = NULL, hold_reason = NULL, returns = h.returns + 1, updated_at = now(),
+    UPDATE card_changes h SET state = 'returned', note = why, hold = NULL, hold_reason = NULL,
+        returns = h.returns + 1, updated_at = now(),
         checks = CASE WHEN $3 = '[]' THEN h.checks ELSE $3 END
     WHERE h.card_id = c.id RETURNING h.returns INTO times;
     IF times >= coalesce(c.failure_limit, (board_of(c)).failure_limit) THEN
@@ -57,7 +58,8 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     h card_changes := change_of(c.id);
     failed jsonb := first_failed(checks);
-    reason text := concat_ws(E'\n\n', why, 'The check "' || (failed ->> 'name') || '" failed.', code_block(right(failed ->> 'output', 5000)));
+    reason text := concat_ws(E'\n\n', why, 'The check "' || (failed ->> 'name') || '" failed.',
+        code_block(right(failed ->> 'output', 5000)));
 BEGIN
     IF why IS NULL THEN
         hold := NULL;
@@ -79,7 +81,8 @@ LANGUAGE sql STABLE AS $$
     SELECT CASE step
         WHEN 'repo-stuck' THEN landing_queue(who, repo)
         WHEN 'landed' THEN ARRAY(
-            SELECT h.card_id FROM card_changes h WHERE h.repo = $2 AND h.hold IN ('repo-stuck', 'base-fails') AND waits_to_land(h.state))
+            SELECT h.card_id FROM card_changes h
+            WHERE h.repo = $2 AND h.hold IN ('repo-stuck', 'base-fails') AND waits_to_land(h.state))
         ELSE '{}' END
 $$;
 
@@ -91,7 +94,8 @@ $$;
 --   stuck       they must wait for a person; repo-stuck: as must all the others; base-fails: since the base fails "checks" itself
 --   opened      "text" is their pull request; closed: it was closed and not merged
 --   renew, rest, end  the last two end the lease, and after a rest nobody tries for a while
-CREATE OR REPLACE FUNCTION landing_report(who caller, repo text, fence text, step text, changes jsonb, commit text, text text, checks jsonb)
+CREATE OR REPLACE FUNCTION landing_report(who caller, repo text, fence text, step text, changes jsonb,
+    commit text, text text, checks jsonb)
 RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -105,20 +109,25 @@ DECLARE
     others text[];
     queue text[];
 BEGIN
-    step := checked_word('step', coalesce(step, ''), '{renew,pushing,landed,returned,held,stuck,repo-stuck,base-fails,opened,closed,rest,end}');
+    step := checked_word('step', coalesce(step, ''),
+        '{renew,pushing,landed,returned,held,stuck,repo-stuck,base-fails,opened,closed,rest,end}');
     checks := checked_checks(checks);
     PERFORM checked_commit('commit', commit) WHERE step IN ('pushing', 'landed');
     PERFORM required_text('text', why, 8000) WHERE step IN ('returned', 'opened', 'stuck', 'repo-stuck');
     why := coalesce(why, CASE step WHEN 'base-fails' THEN 'The base fails its checks.' END);
     UPDATE landings s SET fence = CASE WHEN step NOT IN ('rest', 'end') THEN s.fence END,
-        lease_until = now() + make_interval(secs => CASE step WHEN 'end' THEN 0 WHEN 'rest' THEN least(15, s.lease_seconds / 4.0) ELSE s.lease_seconds END)
-    WHERE s.repo = repo AND s.fence::text = fence AND s.holder = who.id AND who.run_id IS NULL AND s.lease_until >= now() RETURNING * INTO l;
+        lease_until = now() + make_interval(secs => CASE step WHEN 'end' THEN 0
+            WHEN 'rest' THEN least(15, s.lease_seconds / 4.0) ELSE s.lease_seconds END)
+    WHERE s.repo = repo AND s.fence::text = fence AND s.holder = who.id AND who.run_id IS NULL AND s.lease_until >= now()
+    RETURNING * INTO l;
     PERFORM refuse('LEASE_LOST', 'that lease on landing has ended; stop, and claim again') WHERE l.repo IS NULL;
     IF step = 'pushing' AND (find_repo(repo)).checked AND (checks = '[]' OR failed_check(checks) IS NOT NULL) THEN
         PERFORM refuse_value('checks', 'must be given, and have passed, before the base moves');
     END IF;
 
-    named := ARRAY(SELECT s.id FROM visible_cards(who, ARRAY(SELECT k ->> 'card' FROM jsonb_array_elements(checked_list('changes', changes)) k)) s);
+    named := ARRAY(
+        SELECT s.id FROM visible_cards(who, ARRAY(
+            SELECT k ->> 'card' FROM jsonb_array_elements(checked_list('changes', changes)) k)) s);
     others := also_affected(who, repo, step);
     PERFORM lock_affected(named || others);
     queue := CASE step WHEN 'pushing' THEN landing_queue(who, repo) END;
@@ -135,7 +144,8 @@ BEGIN
             WHEN 'pushing' THEN
                 UPDATE card_changes s SET state = 'landing', landed_commit = commit, updated_at = now() WHERE s.card_id = c.id;
             WHEN 'landed' THEN
-                UPDATE card_changes s SET state = 'landed', note = CASE WHEN s.hold IS NULL THEN s.note END, hold = NULL, hold_reason = NULL,
+                UPDATE card_changes s SET state = 'landed', note = CASE WHEN s.hold IS NULL THEN s.note END,
+                    hold = NULL, hold_reason = NULL,
                     returns = 0, landed_commit = commit, landed_at = now(), updated_at = now()
                 WHERE s.card_id = c.id;
                 PERFORM set_status(c, 'done', NULL, 'landed', jsonb_build_object('commit', commit));
@@ -149,7 +159,8 @@ BEGIN
                 WHERE s.card_id = c.id;
                 PERFORM emit(c.board_slug, c.id, 'pull_request', NULL, jsonb_build_object('url', why));
             WHEN 'held', 'stuck', 'repo-stuck', 'base-fails' THEN
-                UPDATE card_changes s SET state = CASE s.state WHEN 'landing' THEN 'queued' ELSE s.state END, landed_commit = NULL WHERE s.card_id = c.id;
+                UPDATE card_changes s SET state = CASE s.state WHEN 'landing' THEN 'queued' ELSE s.state END, landed_commit = NULL
+                WHERE s.card_id = c.id;
                 PERFORM hold_change(c, step, why, checks);
             ELSE NULL;
         END CASE;
@@ -160,14 +171,17 @@ BEGIN
     PERFORM place_holdups() WHERE step NOT IN ('renew', 'pushing', 'rest', 'end');
 END $$;
 
-CREATE OR REPLACE FUNCTION public.board_landing_claim(repo text, lease_seconds int DEFAULT NULL) RETURNS TABLE (fence uuid, cards text[])
+CREATE OR REPLACE FUNCTION public.board_landing_claim(repo text, lease_seconds int DEFAULT NULL)
+RETURNS TABLE (fence uuid, cards text[])
 LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT * FROM landing_claim(writer(), repo, lease_seconds) l WHERE l.fence IS NOT NULL
 $$;
-COMMENT ON FUNCTION public.board_landing_claim IS 'For a lane: takes the lease on landing a repo''s changes. No row: there are none, or another lane has it.';
+COMMENT ON FUNCTION public.board_landing_claim IS
+    'For a lane: takes the lease on landing a repo''s changes. No row: there are none, or another lane has it.';
 
 CREATE OR REPLACE FUNCTION public.board_landing_report(
-    repo text, fence text, step text, changes jsonb DEFAULT NULL, commit text DEFAULT NULL, text text DEFAULT NULL, checks jsonb DEFAULT NULL
+    repo text, fence text, step text, changes jsonb DEFAULT NULL, commit text DEFAULT NULL,
+    text text DEFAULT NULL, checks jsonb DEFAULT NULL
 ) RETURNS boolean
 LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT true FROM landing_report(writer(), repo, fence, step, changes, commit, text, checks)

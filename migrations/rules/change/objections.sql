@@ -22,7 +22,8 @@ BEGIN
     FROM card_runs s WHERE s.card_id = c.id AND s.objection = key;
     -- Findings that differ each time must not keep the worker going for ever.
     repeated := repeated OR coalesce(c.failure_limit, (board_of(c)).failure_limit) <= (
-        SELECT count(*) FROM card_runs s WHERE s.card_id = c.id AND s.objection IS NOT NULL AND s.id > coalesce((last_submission(c.id)).id, 0));
+        SELECT count(*) FROM card_runs s
+        WHERE s.card_id = c.id AND s.objection IS NOT NULL AND s.id > coalesce((last_submission(c.id)).id, 0));
     UPDATE card_runs s SET objection = key, objection_allowed = allowed WHERE s.id = r.id;
     r := closed_run(r, 'failed', r.held_report ->> 'result', text, 'objection');
     r.breaker := false;
@@ -30,7 +31,8 @@ BEGIN
     IF repeated AND NOT allowed THEN
         PERFORM emit(c.board_slug, c.id, 'objected', who.name, jsonb_build_object('run', r.id, 'outcome', 'failed'));
         -- Not hold_for_person, which would repeat the findings in a team's channel.
-        c := set_status(with_block(c, 'needs-owner', E'Its worker was told, and its work still cannot be taken:\n\n' || text, 'objection'),
+        c := set_status(with_block(c, 'needs-owner',
+            E'Its worker was told, and its work still cannot be taken:\n\n' || text, 'objection'),
             'blocked', NULL, 'blocked');
     ELSE
         c := settle(c, who.name, 'objected', jsonb_build_object('run', r.id, 'outcome', 'failed', 'error', clip(text, 500)));
@@ -58,9 +60,11 @@ BEGIN
     RETURN CASE WHEN c.status = 'blocked' THEN settle_by_hand(who, c, '{}', false) ELSE c END;
 END $$;
 
-CREATE OR REPLACE FUNCTION public.board_card_objections(cards text[]) RETURNS TABLE (card_id text, key text, text text, allowed boolean, item text)
+CREATE OR REPLACE FUNCTION public.board_card_objections(cards text[])
+RETURNS TABLE (card_id text, key text, text text, allowed boolean, item text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT r.card_id, r.objection, coalesce(r.error, ''), coalesce(r.objection_allowed, false), objection_item(r)
     FROM reader() who, visible_cards(who, $1) c, open_objection(c) r WHERE r.id IS NOT NULL
 $$;
-COMMENT ON FUNCTION public.board_card_objections IS 'Why the lanes of these cards would not take their work, where none has been submitted since.';
+COMMENT ON FUNCTION public.board_card_objections IS
+    'Why the lanes of these cards would not take their work, where none has been submitted since.';

@@ -39,7 +39,8 @@ BEGIN
     INSERT INTO repo_lanes AS l (repo, member_id)
     SELECT p.name, who.id FROM repos p
     WHERE p.name = ANY (names)
-        AND NOT EXISTS (SELECT FROM repo_lanes s WHERE s.repo = p.name AND s.member_id = who.id AND s.seen_at > now() - interval '30 seconds')
+        AND NOT EXISTS (
+            SELECT FROM repo_lanes s WHERE s.repo = p.name AND s.member_id = who.id AND s.seen_at > now() - interval '30 seconds')
     ORDER BY p.name
     ON CONFLICT (repo, member_id) DO UPDATE SET seen_at = now();
 END $$;
@@ -57,8 +58,10 @@ $$;
 CREATE OR REPLACE FUNCTION repo_wait(repo text) RETURNS obstacle
 LANGUAGE sql STABLE AS $$
     SELECT CASE p.state
-        WHEN 'preparing' THEN ('repo_preparing', format('Waits for the setup and checks of the repo %s, which are running on its base.', p.name))::obstacle
-        ELSE ('repo_unusable', concat(format('The repo %s cannot be worked in.', p.name), ' ' || left(substring(p.state_text FROM '[^\r\n]+'), 300)))::obstacle END
+        WHEN 'preparing' THEN ('repo_preparing',
+            format('Waits for the setup and checks of the repo %s, which are running on its base.', p.name))::obstacle
+        ELSE ('repo_unusable', concat(format('The repo %s cannot be worked in.', p.name),
+            ' ' || left(substring(p.state_text FROM '[^\r\n]+'), 300)))::obstacle END
     FROM repos p
     WHERE p.name = repo AND (p.state = 'unusable' OR p.state = 'preparing' AND p.state_at > now() - interval '1 hour')
         AND p.name <> ALL (available_repos(NULL))
@@ -115,7 +118,8 @@ BEGIN
     p := find_repo(repo);
     DELETE FROM repos s WHERE s.name = p.name;
     IF EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND (waits_to_land(h.state) OR h.state IN ('review', 'waiting')))
-        OR EXISTS (SELECT FROM card_runs r JOIN cards c ON c.id = r.card_id WHERE r.finished_at IS NULL AND r.gated AND c.repo = p.name)
+        OR EXISTS (
+            SELECT FROM card_runs r JOIN cards c ON c.id = r.card_id WHERE r.finished_at IS NULL AND r.gated AND c.repo = p.name)
     THEN
         PERFORM refuse('CONFLICT', format('changes to %s are under way; let them land, or move their cards, first', p.name));
     END IF;
@@ -143,7 +147,8 @@ BEGIN
     ELSE
         -- One member reports for all the agents of its machine. So unless another machine has the repo, none of them does.
         DELETE FROM repo_lanes l WHERE l.repo = repo AND (l.member_id = who.id OR NOT EXISTS (
-            SELECT FROM repo_lanes o WHERE o.repo = repo AND o.member_id <> who.id AND o.reported_usable AND o.seen_at > now() - absence_limit()));
+            SELECT FROM repo_lanes o
+            WHERE o.repo = repo AND o.member_id <> who.id AND o.reported_usable AND o.seen_at > now() - absence_limit()));
     END IF;
     PERFORM place_holdups();
     RETURN p;

@@ -6,7 +6,8 @@ CREATE OR REPLACE FUNCTION submitted_report(r card_runs, result text) RETURNS js
 LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN own.report ? 'result' THEN own.report ELSE coalesce((
         SELECT s.held_report FROM card_runs s
-        WHERE s.card_id = r.card_id AND s.id < r.id AND s.id > coalesce((last_submission(r.card_id)).id, 0) AND s.held_report IS NOT NULL
+        WHERE s.card_id = r.card_id AND s.id < r.id AND s.id > coalesce((last_submission(r.card_id)).id, 0)
+            AND s.held_report IS NOT NULL
         ORDER BY s.held_report ? 'result' DESC, s.id DESC LIMIT 1), '{}') || jsonb_strip_nulls(own.report) END
     FROM (SELECT jsonb_strip_nulls(jsonb_build_object('result', nullif(result, ''))) || coalesce(r.held_report, '{}')) own (report)
 $$;
@@ -30,11 +31,13 @@ BEGIN
         outcome.payload := outcome.payload || '{"changed_nothing": true}';
         -- A spec, a document or a status report may well be all in its result, and a recurring card often finds nothing to do.
         PERFORM raise_notice(c, person_to_review(c), 'changed-nothing',
-            concat(format('It was finished, but it changed nothing in the repo %s.', p.name), ' ' || clip(h.note, 500), E'\n' || blockquote(q.result, 1200)))
+            concat(format('It was finished, but it changed nothing in the repo %s.', p.name),
+                ' ' || clip(h.note, 500), E'\n' || blockquote(q.result, 1200)))
         WHERE outcome.status <> 'blocked' AND c.kind IN ('work', 'build', 'improve', 'revert')
             AND NOT EXISTS (SELECT FROM schedules s WHERE s.last_card_id = c.id);
     ELSIF outcome.status IN ('done', 'blocked') THEN
-        UPDATE card_changes s SET state = CASE WHEN outcome.status = 'blocked' THEN 'returned' WHEN p.land = 'none' THEN 'kept' ELSE 'queued' END
+        UPDATE card_changes s SET state = CASE WHEN outcome.status = 'blocked' THEN 'returned'
+            WHEN p.land = 'none' THEN 'kept' ELSE 'queued' END
         WHERE s.card_id = c.id RETURNING CASE s.state WHEN 'queued' THEN 'review' ELSE outcome.status END INTO outcome.status;
     END IF;
     RETURN outcome;
@@ -89,7 +92,8 @@ DECLARE
     failure jsonb := jsonb_build_object('run', r.id, 'outcome', 'failed');
     outcome status_change;
 BEGIN
-    PERFORM refuse('FORBIDDEN', 'only its lane submits a run''s change; finish, and the lane does the rest') WHERE who.run_id IS NOT NULL;
+    PERFORM refuse('FORBIDDEN', 'only its lane submits a run''s change; finish, and the lane does the rest')
+    WHERE who.run_id IS NOT NULL;
     IF r.report_hash = 'change ' || head THEN
         RETURN c;
     END IF;
@@ -118,7 +122,8 @@ BEGIN
         ELSIF was.state = 'failed' AND fails_on_base(was.checks) THEN
             outcome := waiting_change(who, c, h, failure);
         ELSE
-            outcome := (c, settled_status(c), who.name, 'finished', failure || jsonb_build_object('error', clip(error, 500)))::status_change;
+            outcome := (c, settled_status(c), who.name, 'finished',
+                failure || jsonb_build_object('error', clip(error, 500)))::status_change;
         END IF;
         c := (set_statuses(ARRAY[outcome]))[1];
     END IF;
@@ -147,14 +152,16 @@ BEGIN
     c := lock_card_to_move(find_card(who, card));
     was := change_of(c.id);
     IF c.status = 'running' OR (was.state IN ('review', 'waiting', 'queued', 'pull-request')) IS NOT TRUE THEN
-        PERFORM refuse('CONFLICT', format('%s has no open change: the card is %s%s', c.id, c.status, ', and its change is ' || was.state));
+        PERFORM refuse('CONFLICT',
+            format('%s has no open change: the card is %s%s', c.id, c.status, ', and its change is ' || was.state));
     ELSIF was.head IS DISTINCT FROM expected_head THEN
         PERFORM refuse('CONFLICT', format('the change of %s is now at %s', c.id, was.head), 'expected_head');
     END IF;
     h := described_change(c.id, find_repo(was.repo), fields);
 
     -- The same diff keeps its approvals, and its place.
-    IF was.state <> 'waiting' AND h.state = 'review' AND h.file_count > 0 AND (h.base, h.head) = (was.base, was.head) AND h.needs_person <= was.needs_person THEN
+    IF was.state <> 'waiting' AND h.state = 'review' AND h.file_count > 0 AND (h.base, h.head) = (was.base, was.head)
+        AND h.needs_person <= was.needs_person THEN
         UPDATE card_changes s SET checks = h.checks WHERE s.card_id = c.id;
         PERFORM note_flaky_checks(c, h.checks);
         RETURN c;

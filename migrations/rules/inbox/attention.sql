@@ -15,7 +15,8 @@ BEGIN
     IF a.member IS NOT NULL THEN
         called := find_member('member', a.member);
         IF NOT can_answer_on(called, c) THEN
-            PERFORM refuse('INVALID', format('member %s; name another, or none for any person', unfit_reason(called, board_of(c), NULL)),
+            PERFORM refuse('INVALID',
+                format('member %s; name another, or none for any person', unfit_reason(called, board_of(c), NULL)),
                 'member');
         END IF;
     END IF;
@@ -83,7 +84,8 @@ DECLARE
     c cards;
     a card_attention;
 BEGIN
-    PERFORM reader(), checked_range('options: the number of options', cardinality(options), 0, 10);
+    PERFORM reader();
+    PERFORM checked_range('options: the number of options', cardinality(options), 0, 10);
     a.reason := required_text('question', question, 2000);
     a.options := ARRAY(
         SELECT required_text('options: an option', o.choice, 200) FROM unnest(options) WITH ORDINALITY o (choice, place)
@@ -97,7 +99,8 @@ BEGIN
     END IF;
     RETURN a;
 END $$;
-SELECT add_write('card_ask', 'Puts a question in a member''s inbox, or in every person''s, and can block the card until it is answered.',
+SELECT add_write('card_ask',
+    'Puts a question in a member''s inbox, or in every person''s, and can block the card until it is answered.',
     reporting => true);
 
 -- An open call on a locked card: the one named, or the only one that there is.
@@ -135,7 +138,8 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     was_blocking boolean := a.blocking;
 BEGIN
-    UPDATE card_attention s SET blocking = false, cleared_at = now(), cleared_by = who.name, resolution = a.resolution, comment_id = a.comment_id
+    UPDATE card_attention s SET blocking = false, cleared_at = now(), cleared_by = who.name,
+        resolution = a.resolution, comment_id = a.comment_id
     WHERE s.id = a.id RETURNING * INTO a;
     payload := payload || jsonb_build_object('attention_id', a.id);
     c.block_reason := (SELECT q.reason FROM blocking_questions(c) q ORDER BY q.id LIMIT 1);

@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE FUNCTION length_in_words(seconds numeric) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT CASE WHEN seconds < 60 THEN ceil(seconds) || ' s' ELSE concat_ws(' ', nullif(div(seconds, 3600), 0) || ' h', nullif(div(seconds, 60) % 60, 0) || ' min') END
+    SELECT CASE WHEN seconds < 60 THEN ceil(seconds) || ' s'
+        ELSE concat_ws(' ', nullif(div(seconds, 3600), 0) || ' h', nullif(div(seconds, 60) % 60, 0) || ' min') END
 $$;
 
 -- The cards that run, or will with nobody's help.
@@ -17,14 +18,17 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Every line of a digest. "place" orders those of a section.
-CREATE OR REPLACE FUNCTION digest_lines(who caller, seen text[], since timestamptz) RETURNS TABLE (section text, card_id text, words text, place bigint)
+CREATE OR REPLACE FUNCTION digest_lines(who caller, seen text[], since timestamptz)
+RETURNS TABLE (section text, card_id text, words text, place bigint)
 LANGUAGE sql STABLE AS $$
-    SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.words), row_number() OVER (ORDER BY n.since DESC, n.id)
+    SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.words),
+        row_number() OVER (ORDER BY n.since DESC, n.id)
     FROM inbox_items(who, seen) n
     UNION ALL
     SELECT 'stuck', c.id COLLATE "default", (SELECT w.text FROM wait_reasons(c, seen) w ORDER BY w.kind <> 'repo_unusable' LIMIT 1),
         row_number() OVER (ORDER BY c.priority, c.position)
-    FROM cards c WHERE c.id = ANY (ARRAY(SELECT u.card_id FROM held_up_cards() u WHERE u.subject ~ '^(repo|card) ')) AND in_list(c.board_slug, seen)
+    FROM cards c WHERE c.id = ANY (ARRAY(SELECT u.card_id FROM held_up_cards() u WHERE u.subject ~ '^(repo|card) '))
+        AND in_list(c.board_slug, seen)
     UNION ALL
     SELECT 'stuck', NULL, cap_notice(k), 0 FROM reached_caps() k WHERE k.board_slug IS NULL OR in_list(k.board_slug, seen)
     UNION ALL
@@ -38,16 +42,19 @@ LANGUAGE sql STABLE AS $$
     WHERE c.board_slug = ANY (seen) AND c.status IN ('done', 'archived') AND c.completed_at >= since AND c.kind <> 'review'
         AND NOT EXISTS (SELECT FROM card_originals o WHERE o.card_id = c.id AND o.status_at >= c.completed_at) -- It came finished.
     UNION ALL
-    SELECT 'failed', c.id COLLATE "default", concat(nullif(count(*), 1) || ' times. ', CASE WHEN c.completed_at IS NOT NULL THEN 'It was finished later. ' END,
+    SELECT 'failed', c.id COLLATE "default",
+        concat(nullif(count(*), 1) || ' times. ', CASE WHEN c.completed_at IS NOT NULL THEN 'It was finished later. ' END,
             (array_agg(r.error ORDER BY r.id DESC))[1]),
         row_number() OVER (ORDER BY c.completed_at IS NOT NULL, max(r.id) DESC)
     FROM card_runs r JOIN cards c ON c.id = r.card_id
-    WHERE r.finished_at >= since AND r.outcome IN ('failed', 'lost') AND r.trouble IS NULL AND in_list(c.board_slug, seen) GROUP BY c.id
+    WHERE r.finished_at >= since AND r.outcome IN ('failed', 'lost') AND r.trouble IS NULL
+        AND in_list(c.board_slug, seen) GROUP BY c.id
     UNION ALL
     SELECT 'failed', NULL, format('The recurring card %s made none: %s', quoted(s.title), s.problem), 0
     FROM schedules s WHERE s.problem IS NOT NULL AND s.used_until >= since AND in_list(s.board_slug, seen)
     UNION ALL
-    SELECT 'flaky', c.id COLLATE "default", format('The check "%s" failed, and then passed.', e.payload ->> 'check'), row_number() OVER (ORDER BY e.id DESC)
+    SELECT 'flaky', c.id COLLATE "default", format('The check "%s" failed, and then passed.', e.payload ->> 'check'),
+        row_number() OVER (ORDER BY e.id DESC)
     FROM card_events e JOIN cards c ON c.id = e.card_id WHERE e.kind = 'flaky' AND e.at >= since AND in_list(c.board_slug, seen)
     UNION ALL
     SELECT 'paused', (array_agg(c.id ORDER BY c.id IS NULL, p.began_at DESC))[1] COLLATE "default",
@@ -59,16 +66,19 @@ LANGUAGE sql STABLE AS $$
         OR p.cap_id IN (SELECT k.id FROM caps k WHERE k.board_slug IS NULL OR in_list(k.board_slug, seen)))
     GROUP BY a.name, p.reason
     UNION ALL
-    SELECT 'next', c.id COLLATE "default", concat(CASE c.status WHEN 'running' THEN 'Running' WHEN 'ready' THEN 'Ready' ELSE 'Waiting' END, ', with ' || c.assignee),
+    SELECT 'next', c.id COLLATE "default",
+        concat(CASE c.status WHEN 'running' THEN 'Running' WHEN 'ready' THEN 'Ready' ELSE 'Waiting' END, ', with ' || c.assignee),
         row_number() OVER (ORDER BY array_position('{running,ready}', c.status), c.priority, c.position)
     FROM coming_cards(seen) c
     UNION ALL
-    SELECT 'next', NULL, format('The recurring card %s comes at %s.', quoted(s.title), utc(s.next_at)), extract(epoch FROM s.next_at)::bigint
+    SELECT 'next', NULL, format('The recurring card %s comes at %s.', quoted(s.title), utc(s.next_at)),
+        extract(epoch FROM s.next_at)::bigint
     FROM schedules s WHERE NOT s.paused AND s.next_at < now() + interval '1 day' AND in_list(s.board_slug, seen)
         AND NOT last_is_open(s) AND s.created_by IN (SELECT a.name FROM org_agents a WHERE NOT a.disabled)
 $$;
 
-CREATE OR REPLACE FUNCTION public.board_digest(since timestamptz DEFAULT NULL, board text DEFAULT NULL, first int DEFAULT NULL) RETURNS jsonb
+CREATE OR REPLACE FUNCTION public.board_digest(since timestamptz DEFAULT NULL, board text DEFAULT NULL, first int DEFAULT NULL)
+RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
@@ -85,8 +95,10 @@ BEGIN
             SELECT l.*, row_number() OVER (PARTITION BY l.section ORDER BY l.place) AS n FROM digest_lines(who, seen, since) l
         ), sections AS (
             SELECT s.place, s.kind, s.title, count(l.n) AS count, coalesce(
-                jsonb_agg(jsonb_build_object('card_id', l.card_id, 'text', one_line(l.words)) ORDER BY l.n) FILTER (WHERE l.n <= first), '[]') AS lines
-            FROM (VALUES (1, 'needs-you', 'Needs you'), (2, 'stuck', 'Stuck'), (3, 'landed', 'Landed'), (4, 'finished', 'Finished'), (5, 'failed', 'Failed'),
+                jsonb_agg(jsonb_build_object('card_id', l.card_id, 'text', one_line(l.words))
+                    ORDER BY l.n) FILTER (WHERE l.n <= first), '[]') AS lines
+            FROM (VALUES (1, 'needs-you', 'Needs you'), (2, 'stuck', 'Stuck'), (3, 'landed', 'Landed'),
+                (4, 'finished', 'Finished'), (5, 'failed', 'Failed'),
                 (6, 'flaky', 'Flaky checks'), (7, 'paused', 'Paused'), (8, 'next', 'Next')) s (place, kind, title)
                 LEFT JOIN lines l ON l.section = s.kind
             GROUP BY 1, 2, 3)
@@ -94,4 +106,5 @@ BEGIN
             'spend', (SELECT to_jsonb(t) FROM spend t), 'cost_estimated', (SELECT t.cost -> 'estimated' FROM spend t))
         FROM sections s);
 END $$;
-COMMENT ON FUNCTION public.board_digest IS 'What happened since a time, by default 12 hours ago. Each section has its whole count, and its first lines.';
+COMMENT ON FUNCTION public.board_digest IS
+    'What happened since a time, by default 12 hours ago. Each section has its whole count, and its first lines.';

@@ -3,11 +3,12 @@
 
 CREATE OR REPLACE FUNCTION cap_notice(k caps) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT format('The %s is reached, so that work waits until %s. To go on sooner, raise it: `board cap set%s --per %s --usd SUM`', cap_name(k),
+    SELECT format('The %s is reached, so that work waits until %s. To go on sooner, raise it: `board cap set%s --per %s --usd SUM`',
+        cap_name(k),
         utc(period_end(k)), coalesce(' --agent ' || k.agent, ' --project ' || k.project_slug, ' --board ' || k.board_slug, ''), k.per)
 $$;
 
--- The cards on which a reached cap is told of, with the team that alone sees each: the first that it holds on each board, and
+-- The cards that may carry a reached cap's inbox item, with the team that alone sees each: the first that it holds on each board, and
 -- those that have its item. If it holds none, the last that spent under it stands in.
 CREATE OR REPLACE FUNCTION cards_at_cap(k caps) RETURNS TABLE (card_id text, team text)
 LANGUAGE plpgsql STABLE AS $$
@@ -18,7 +19,8 @@ BEGIN
     SELECT c.id COLLATE "default", b.team_slug COLLATE "default" FROM boards b, LATERAL (
         SELECT head.id FROM unnest('{ready,running}'::text[]) wanted, LATERAL (
             SELECT s.id FROM cards s
-            WHERE s.board_slug = b.slug AND s.status = wanted AND in_list(s.assignee, lanes) AND covers(k, s.assignee, s.project_slug, s.board_slug)
+            WHERE s.board_slug = b.slug AND s.status = wanted AND in_list(s.assignee, lanes)
+                AND covers(k, s.assignee, s.project_slug, s.board_slug)
             ORDER BY s.priority, s.position LIMIT 1) head
         UNION
         SELECT s.id FROM card_attention a JOIN cards s ON s.id = a.card_id
@@ -30,20 +32,23 @@ BEGIN
     END IF;
 END $$;
 
--- Each card that is held up, with what by. Of the causes of one subject, people are told only the lowest in rank.
+-- Each card that is held up, with the cause. Of the causes of one subject, people are told only the lowest in rank.
 CREATE OR REPLACE FUNCTION held_up_cards() RETURNS TABLE (card_id text, subject text, rank int, topic text, reason text)
 LANGUAGE sql STABLE AS $$
     SELECT held.card_id, 'repo ' || p.name, 1, 'holdup unusable ' || p.name, p.reason
     FROM (
-        SELECT s.name, concat(format('The repo %s cannot be worked in, so its cards wait. They go on by themselves once that is mended.', s.name),
+        SELECT s.name,
+            concat(format('The repo %s cannot be worked in, so its cards wait. They go on by themselves once that is mended.', s.name),
             E'\n\n' || code_block(s.state_text)) AS reason
         FROM repos s WHERE s.state = 'unusable' AND repo_wait(s.name) IS NOT NULL OFFSET 0) p,
         LATERAL (
             SELECT c.id FROM cards c WHERE c.status = 'ready' AND c.repo = p.name AND is_gated(c)
             UNION ALL
-            SELECT h.card_id FROM card_changes h WHERE h.repo = p.name AND (h.state = 'waiting' OR waits_to_land(h.state))) held (card_id)
+            SELECT h.card_id FROM card_changes h
+            WHERE h.repo = p.name AND (h.state = 'waiting' OR waits_to_land(h.state))) held (card_id)
     UNION ALL
-    SELECT h.card_id, CASE h.hold WHEN 'stuck' THEN 'card ' || h.card_id ELSE 'repo ' || h.repo END, CASE h.hold WHEN 'repo-stuck' THEN 2 ELSE 3 END,
+    SELECT h.card_id, CASE h.hold WHEN 'stuck' THEN 'card ' || h.card_id ELSE 'repo ' || h.repo END,
+        CASE h.hold WHEN 'repo-stuck' THEN 2 ELSE 3 END,
         format('holdup %s %s', h.hold, h.repo), h.hold_reason
     FROM card_changes h WHERE h.hold IS NOT NULL AND h.hold <> 'held'
     UNION ALL
@@ -62,7 +67,7 @@ LANGUAGE sql STABLE AS $$
         WHERE a.topic LIKE 'holdup %' AND a.topic = 'holdup restore' AND s.board_slug = b.slug AND s.status <> 'archived') c (id, rank)
 $$;
 
--- Where the items are not as they should be. An item stays on its card for as long as that card is held up, so that
+-- The inbox items that must be raised, changed or withdrawn. An item stays on its card for as long as that card is held up, so that
 -- people are not told twice. A null reason is that of an item to withdraw, and a null id that of one to raise.
 CREATE OR REPLACE FUNCTION misplaced_holdups() RETURNS TABLE (attention_id bigint, card_id text, topic text, reason text)
 LANGUAGE sql STABLE AS $$
@@ -72,7 +77,8 @@ LANGUAGE sql STABLE AS $$
         SELECT DISTINCT ON (u.subject) c.id AS card_id, u.topic COLLATE "C" AS topic, u.reason
         FROM held_up_cards() u, LATERAL (SELECT * FROM cards s WHERE s.id = u.card_id OFFSET 0) c
         ORDER BY u.subject, u.rank, (c.id, u.topic COLLATE "C") NOT IN (SELECT t.card_id, t.topic FROM told t), c.priority, c.position)
-    SELECT t.id, card_id, topic, w.reason FROM told t FULL JOIN wanted w USING (card_id, topic) WHERE w.reason IS DISTINCT FROM t.reason
+    SELECT t.id, card_id, topic, w.reason FROM told t FULL JOIN wanted w USING (card_id, topic)
+    WHERE w.reason IS DISTINCT FROM t.reason
 $$;
 
 -- Raises, moves and withdraws the items. The writes that report a cause call it, and the server does every second for
@@ -93,7 +99,8 @@ BEGIN
     END IF;
     ids := ARRAY(SELECT s.id FROM cards s WHERE s.id = ANY (ids) FOR NO KEY UPDATE SKIP LOCKED);
     FOR x IN
-        SELECT m.*, (SELECT c FROM cards c WHERE c.id = m.card_id) AS card, bool_and(m.card_id = ANY (ids)) OVER (PARTITION BY m.topic) AS locked
+        SELECT m.*, (SELECT c FROM cards c WHERE c.id = m.card_id) AS card,
+            bool_and(m.card_id = ANY (ids)) OVER (PARTITION BY m.topic) AS locked
         FROM misplaced_holdups() m ORDER BY m.attention_id
     LOOP
         CONTINUE WHEN NOT x.locked;

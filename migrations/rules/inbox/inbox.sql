@@ -11,13 +11,15 @@ DECLARE
     every_board text[] := ARRAY(SELECT b.slug FROM boards b); -- named so that cards_column serves
 BEGIN
     RETURN QUERY
-    SELECT concat_ws(':', n.kind, n.card, coalesce(n.call, n.began, 0)) COLLATE "default", n.kind, n.since, n.words, n.card COLLATE "default", n.call
+    SELECT concat_ws(':', n.kind, n.card, coalesce(n.call, n.began, 0)) COLLATE "default", n.kind,
+        n.since, n.words, n.card COLLATE "default", n.call
     FROM (
         SELECT CASE WHEN a.is_question THEN 'question' ELSE 'attention' END, a.created_at, a.reason, a.card_id, a.id, NULL::bigint
         FROM card_attention a, LATERAL (SELECT * FROM cards s WHERE s.id = a.card_id OFFSET 0) c
         WHERE a.cleared_at IS NULL AND c.status <> 'archived' AND in_list(c.board_slug, looked_at)
             -- A call for a member who can no longer answer it falls to every person.
-            AND (a.member = who.name OR who.is_person AND NOT EXISTS (SELECT FROM org_agents m WHERE m.name = a.member AND can_answer_on(m, c)))
+            AND (a.member = who.name
+                OR who.is_person AND NOT EXISTS (SELECT FROM org_agents m WHERE m.name = a.member AND can_answer_on(m, c)))
         UNION ALL
         SELECT need_of_block(c), c.status_at, c.block_reason, c.id, NULL, (last_move(c.id, 'blocked')).id
         FROM cards c WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'blocked' AND need_of_block(c) IS NOT NULL
@@ -25,7 +27,8 @@ BEGIN
         SELECT 'review', c.status_at, c.result, c.id, NULL, (last_move(c.id, 'review')).id
         FROM cards c
         WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'review'
-            AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done' OFFSET 0) AND waits_to_land((change_of(c.id)).state) IS NOT TRUE
+            AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done' OFFSET 0)
+            AND waits_to_land((change_of(c.id)).state) IS NOT TRUE
         UNION ALL
         SELECT 'review', c.status_at, CASE WHEN in_list(s.board_slug, seen) THEN s.result END, c.id, NULL,
             greatest((last_move(s.id, 'review')).id, (last_move(c.id, 'ready')).id)
@@ -47,7 +50,8 @@ LANGUAGE sql STABLE AS $$
             WHEN a.stopped_agent IS NOT NULL AND manages_member(who, a.stopped_agent) THEN 'stopped'
             WHEN kind = 'approval' AND c.block_cause IN ('unreviewed', 'rejected', 'objection') THEN c.block_cause
             WHEN kind = 'review' AND c.status <> 'review'
-                AND EXISTS (SELECT FROM reviews_of((subject_of(c)).id) s WHERE s.id <> c.id AND s.status <> 'done') THEN 'shared review'
+                AND EXISTS (
+                    SELECT FROM reviews_of((subject_of(c)).id) s WHERE s.id <> c.id AND s.status <> 'done') THEN 'shared review'
             ELSE kind END) item (situation)
         JOIN (VALUES
             (1, 'question',      'answer',  'answer',  'Answer'),
@@ -98,21 +102,25 @@ $$;
 -- Who dealt with an item that has left the inbox, and how: one row, or none.
 CREATE OR REPLACE FUNCTION item_outcome(who caller, c cards, need text, began bigint) RETURNS TABLE (actor text, did text)
 LANGUAGE sql STABLE AS $$
-    SELECT a.cleared_by, concat(CASE WHEN a.comment_id IS NULL THEN 'closed it' ELSE 'answered' END, ': ' || nullif(quoted(a.resolution), '""'))
+    SELECT a.cleared_by,
+        concat(CASE WHEN a.comment_id IS NULL THEN 'closed it' ELSE 'answered' END, ': ' || nullif(quoted(a.resolution), '""'))
     FROM card_attention a WHERE need IN ('question', 'attention') AND a.id = began AND a.card_id = c.id AND a.cleared_at IS NOT NULL
     UNION ALL (
         SELECT e.actor, CASE WHEN need = 'review' AND e.payload ->> 'to' = 'done' AND e.kind <> 'landed' THEN 'approved it'
             WHEN need = 'review' AND e.payload ->> 'block_kind' = 'review-changes' THEN 'asked for changes' ELSE event_in_words(e) END
-        FROM visible_cards(who, ARRAY[c.id, CASE c.kind WHEN 'review' THEN (subject_of(c)).id END]) s JOIN card_events e ON e.card_id = s.id
+        FROM visible_cards(who, ARRAY[c.id, CASE c.kind WHEN 'review' THEN (subject_of(c)).id END]) s
+            JOIN card_events e ON e.card_id = s.id
         WHERE CASE WHEN need IN ('question', 'attention') THEN e.payload ->> 'to' = 'archived' AND c.status = 'archived'
-            ELSE e.id > began AND (e.payload ? 'to' AND e.payload ->> 'to' <> 'running' OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name OR e.kind = 'queued') END
+            ELSE e.id > began AND (e.payload ? 'to' AND e.payload ->> 'to' <> 'running'
+                OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name OR e.kind = 'queued') END
         ORDER BY e.actor IS NULL, e.id LIMIT 1)
     LIMIT 1
 $$;
 
 -- Deals with one occurrence of an item, if it is still in the caller's inbox, and returns its card. An objection
 -- can be allowed before it is in any inbox.
-CREATE OR REPLACE FUNCTION inbox_resolve(who caller, item text, action text, note text DEFAULT NULL, head text DEFAULT NULL) RETURNS cards
+CREATE OR REPLACE FUNCTION inbox_resolve(who caller, item text, action text, note text DEFAULT NULL, head text DEFAULT NULL)
+RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
@@ -133,7 +141,8 @@ BEGIN
     SELECT * INTO found_item FROM inbox_items(who, ARRAY[c.board_slug]) n WHERE n.id = item;
     IF NOT FOUND THEN
         PERFORM refuse('CONFLICT', coalesce(
-            (SELECT format('%s got there first, and %s', coalesce(o.actor, 'the board'), o.did) FROM item_outcome(who, c, parts[1], parts[3]::bigint) o),
+            (SELECT format('%s got there first, and %s', coalesce(o.actor, 'the board'), o.did)
+                FROM item_outcome(who, c, parts[1], parts[3]::bigint) o),
             format('that item is not in the inbox of %s now', who.name)));
     END IF;
     PERFORM require_head(c, head);
@@ -155,7 +164,8 @@ BEGIN
             PERFORM attention_clear(who, c.id, 'The work is allowed as it is.', a.id) WHERE a.id IS NOT NULL;
             PERFORM allow_objection(who, lock_card(c), note);
         WHEN 'accept' THEN
-            IF who.is_person AND c.status <> 'running' AND c.assignee IS DISTINCT FROM who.name OR c.status IN ('review', 'blocked') THEN
+            IF who.is_person AND c.status <> 'running' AND c.assignee IS DISTINCT FROM who.name
+                OR c.status IN ('review', 'blocked') THEN
                 -- The note is the reviewer's, and must not replace the result that it accepts.
                 PERFORM card_move(who, c.id, 'done', CASE WHEN c.status = 'ready' THEN note END);
                 PERFORM add_comment(who, c, note) WHERE note IS NOT NULL AND c.status <> 'ready';
@@ -178,11 +188,13 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 $$;
 COMMENT ON FUNCTION public.board_inbox IS 'What needs the caller now. Read it by rank, then since. A bot gets only what names it.';
 
-CREATE OR REPLACE FUNCTION public.board_inbox_actions(items text[]) RETURNS TABLE (item text, action text, label text, needs_note boolean)
+CREATE OR REPLACE FUNCTION public.board_inbox_actions(items text[])
+RETURNS TABLE (item text, action text, label text, needs_note boolean)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT n.id, o.action, o.label, o.needs_note
     FROM reader() who, inbox_items(who, boards_asked_for(who, NULL)) n,
-        item_actions(who, n.kind, (SELECT c FROM cards c WHERE c.id = n.card_id), (SELECT a FROM card_attention a WHERE a.id = n.attention_id)) o
+        item_actions(who, n.kind, (SELECT c FROM cards c WHERE c.id = n.card_id),
+            (SELECT a FROM card_attention a WHERE a.id = n.attention_id)) o
     WHERE n.id = ANY (items)
 $$;
 COMMENT ON FUNCTION public.board_inbox_actions IS 'What the caller can do about each of these items, the most usual first.';
@@ -196,7 +208,8 @@ BEGIN
     PERFORM checked_range('items: the number of items', cardinality(items), 0, 500);
     RETURN QUERY
         SELECT given, o.actor, o.did
-        FROM unnest(items) given, item_parts(given) parts, visible_cards(who, ARRAY[parts[2]]) c, item_outcome(who, c, parts[1], parts[3]::bigint) o
+        FROM unnest(items) given, item_parts(given) parts, visible_cards(who, ARRAY[parts[2]]) c,
+            item_outcome(who, c, parts[1], parts[3]::bigint) o
         WHERE given <> ALL (still_open);
 END $$;
 COMMENT ON FUNCTION public.board_inbox_outcomes IS 'Who dealt with each of these items that has left the inbox, and how.';

@@ -9,7 +9,8 @@ DECLARE
 BEGIN
     INSERT INTO card_attention (card_id, raised_by, member, topic, reason)
     VALUES (c.id, coalesce(c.assignee, c.created_by), member, topic, reason) RETURNING * INTO item;
-    PERFORM emit(c.board_slug, c.id, 'attention_raised', NULL, jsonb_build_object('attention_id', item.id, 'member', member, 'excerpt', clip(reason, 500)));
+    PERFORM emit(c.board_slug, c.id, 'attention_raised', NULL,
+        jsonb_build_object('attention_id', item.id, 'member', member, 'excerpt', clip(reason, 500)));
 END $$;
 
 -- Ends a locked card's notice on a topic, and clears it unless a person has.
@@ -18,6 +19,7 @@ LANGUAGE sql VOLATILE AS $$
     WITH cleared AS (
         UPDATE card_attention a SET cleared_at = now(), cleared_by = a.raised_by, resolution = why
         WHERE a.card_id = c.id AND a.topic = $2 AND a.cleared_at IS NULL RETURNING a.id)
-    SELECT emit(c.board_slug, c.id, 'attention_cleared', NULL, jsonb_build_object('attention_id', a.id, 'resolution', why)) FROM cleared a;
+    SELECT emit(c.board_slug, c.id, 'attention_cleared', NULL, jsonb_build_object('attention_id', a.id, 'resolution', why))
+    FROM cleared a;
     UPDATE card_attention a SET topic = NULL WHERE a.card_id = c.id AND a.topic = $2
 $$;

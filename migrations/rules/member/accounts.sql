@@ -12,7 +12,8 @@ BEGIN
         PERFORM owner_writer('make a sign-in link for someone else');
     END IF;
     IF NOT may_sign_in(member) THEN
-        PERFORM refuse('INVALID', format('only a person who is not disabled can sign in, and %s is not one; an agent uses a token', member),
+        PERFORM refuse('INVALID',
+            format('only a person who is not disabled can sign in, and %s is not one; an agent uses a token', member),
             'member');
     END IF;
     DELETE FROM login_links l WHERE l.member = member AND l.expires_at < now();
@@ -83,7 +84,8 @@ LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := person_writer('set a password');
 BEGIN
-    PERFORM refuse('FORBIDDEN', 'give your present password, or sign in with a new link from `board login-link` or the owner', 'present_password')
+    PERFORM refuse('FORBIDDEN', 'give your present password, or sign in with a new link from `board login-link` or the owner',
+        'present_password')
     WHERE needs_present_password(who);
     UPDATE accounts a
     SET password_hash = required_text('password_hash', password_hash, 200), totp_secret = totp_secret,

@@ -23,7 +23,7 @@ LANGUAGE sql VOLATILE SET search_path FROM CURRENT AS $$
     UPDATE settings SET lease_minutes = checked_range('the default lease in minutes', minutes, 0, 525600) RETURNING lease_minutes
 $$;
 
--- The way back in, for whoever owns the database. Null if there is no owner yet.
+-- Makes a new token for the owner, for whoever owns the database. Null if there is no owner yet.
 CREATE OR REPLACE FUNCTION new_owner_token(label text) RETURNS text
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE

@@ -33,7 +33,7 @@ LANGUAGE sql STABLE AS $$
     SELECT ARRAY(SELECT a.name FROM org_agents a WHERE NOT who.run_closed AND (a.name = who.name OR manages_member(who, a.name)))
 $$;
 
--- The give-rule.
+-- Refuses unless the caller may assign work to this member.
 CREATE OR REPLACE FUNCTION require_giving(who caller, a org_agents) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

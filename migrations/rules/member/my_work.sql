@@ -1,6 +1,7 @@
 -- The cards that a member can continue or take.
 
-CREATE OR REPLACE FUNCTION public.board_my_work_after(place text[], board text DEFAULT NULL, first int DEFAULT NULL) RETURNS SETOF cards
+CREATE OR REPLACE FUNCTION public.board_my_work_after(place text[], board text DEFAULT NULL, first int DEFAULT NULL)
+RETURNS SETOF cards
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who caller := reader();

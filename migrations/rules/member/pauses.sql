@@ -5,7 +5,8 @@ CREATE OR REPLACE FUNCTION note_pause(member text, card text) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     UPDATE pauses p SET ends_at = now() FROM org_agents a WHERE a.name = member AND p.member_id = a.id AND p.ends_at > now();
     INSERT INTO pauses (member_id, reason, card_id, ends_at)
-    SELECT a.id, a.pause_reason, card, CASE WHEN a.paused THEN 'infinity' ELSE a.paused_until END FROM org_agents a WHERE a.name = member AND is_paused(a)
+    SELECT a.id, a.pause_reason, card, CASE WHEN a.paused THEN 'infinity' ELSE a.paused_until END
+    FROM org_agents a WHERE a.name = member AND is_paused(a)
 $$;
 
 CREATE OR REPLACE FUNCTION set_member_pause(who caller, member text, pause boolean, until timestamptz)
@@ -22,7 +23,8 @@ BEGIN
     END IF;
     UPDATE org_agents s SET paused = pause AND until IS NULL, paused_until = until, pause_reason = NULL
     WHERE s.name = a.name RETURNING * INTO a;
-    PERFORM clear_stop(who, a.name), note_pause(a.name, NULL);
+    PERFORM clear_stop(who, a.name);
+    PERFORM note_pause(a.name, NULL);
     RETURN a;
 END $$;
 

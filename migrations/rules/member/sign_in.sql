@@ -10,24 +10,28 @@ $$;
 
 -- A browser sends a cookie to every port of a host. So the pages also give a key, which they keep where only their own origin
 -- reads it. The credential is then the cookie's secret, which begins "bs_k", followed by that key.
-CREATE OR REPLACE FUNCTION start_session(member text, user_agent text, key text, vouched boolean, OUT secret text, OUT expires_at timestamptz)
+CREATE OR REPLACE FUNCTION start_session(member text, user_agent text, key text, vouched boolean,
+    OUT secret text, OUT expires_at timestamptz)
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 BEGIN
     secret := new_secret(CASE WHEN key <> '' THEN 'bs_k' ELSE 'bs_' END);
     expires_at := now() + interval '30 days';
     INSERT INTO sessions (member, secret_hash, user_agent, expires_at, vouched_until)
-    VALUES (member, hashed(concat(secret, key)), nullif(left(user_agent, 300), ''), expires_at, CASE WHEN vouched THEN now() + interval '15 minutes' END);
+    VALUES (member, hashed(concat(secret, key)), nullif(left(user_agent, 300), ''), expires_at,
+        CASE WHEN vouched THEN now() + interval '15 minutes' END);
 END $$;
 
-CREATE OR REPLACE FUNCTION sign_in_with_link(link text, user_agent text, key text DEFAULT NULL, OUT secret text, OUT expires_at timestamptz)
+CREATE OR REPLACE FUNCTION sign_in_with_link(link text, user_agent text, key text DEFAULT NULL,
+    OUT secret text, OUT expires_at timestamptz)
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 DECLARE
     member text;
     vouched boolean;
 BEGIN
-    DELETE FROM login_links l WHERE l.secret_hash = hashed(link) AND l.expires_at > now() RETURNING l.member, l.vouches INTO member, vouched;
+    DELETE FROM login_links l WHERE l.secret_hash = hashed(link) AND l.expires_at > now()
+    RETURNING l.member, l.vouches INTO member, vouched;
     IF NOT may_sign_in(member) THEN
         PERFORM refuse('UNAUTHENTICATED', 'this link has been used or has expired; make another with `board login-link`');
     END IF;
@@ -66,7 +70,8 @@ END $$;
 
 -- Starts a session for a try that matched this password hash, with the code of this step. A stronger hash replaces it.
 CREATE OR REPLACE FUNCTION sign_in_finish(
-    name text, address text, password_hash text, totp_step bigint, user_agent text, key text DEFAULT NULL, stronger_hash text DEFAULT NULL,
+    name text, address text, password_hash text, totp_step bigint, user_agent text, key text DEFAULT NULL,
+    stronger_hash text DEFAULT NULL,
     OUT secret text, OUT expires_at timestamptz)
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
@@ -90,7 +95,7 @@ LANGUAGE sql VOLATILE SET search_path FROM CURRENT AS $$
     SELECT true
 $$;
 
--- Whoever finds a browser signed in must not be able to take the account for good.
+-- Whether the caller must give their password to change it. Otherwise anyone at a signed-in browser could take the account.
 CREATE OR REPLACE FUNCTION needs_present_password(who caller) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT EXISTS (
@@ -104,7 +109,8 @@ LANGUAGE sql STABLE AS $$
         'has_password', EXISTS (SELECT FROM accounts a WHERE a.member = who.name AND a.password_hash IS NOT NULL),
         'needs_present_password', needs_present_password(who),
         'devices', ARRAY(
-            SELECT to_jsonb(s) - '{member,secret_hash,vouched_until}'::text[] || jsonb_build_object('current', s.id IS NOT DISTINCT FROM who.session_id)
+            SELECT to_jsonb(s) - '{member,secret_hash,vouched_until}'::text[]
+                || jsonb_build_object('current', s.id IS NOT DISTINCT FROM who.session_id)
             FROM sessions s WHERE s.member = who.name AND s.expires_at > now()
             ORDER BY s.last_seen_at DESC, s.id DESC))
 $$;

@@ -27,7 +27,8 @@ BEGIN
 END $$;
 SELECT add_write('team_create', 'Creates a team, with its channel.');
 
-CREATE OR REPLACE FUNCTION team_update(who caller, team text, slug text DEFAULT NULL, name text DEFAULT NULL, expected_version int DEFAULT NULL)
+CREATE OR REPLACE FUNCTION team_update(who caller, team text, slug text DEFAULT NULL, name text DEFAULT NULL,
+    expected_version int DEFAULT NULL)
 RETURNS teams
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable

@@ -12,7 +12,8 @@ BEGIN
     IF cardinality(matches) = 0 THEN
         PERFORM refuse(code, format('there is no feature %s%s; the features are: %s',
             quoted(feature), ' in project ' || within,
-            listed(ARRAY(SELECT f.slug FROM features f WHERE f.project_slug = coalesce(within, f.project_slug) ORDER BY 1))), 'feature');
+            listed(ARRAY(SELECT f.slug FROM features f WHERE f.project_slug = coalesce(within, f.project_slug) ORDER BY 1))),
+                'feature');
     ELSIF cardinality(matches) > 1 THEN
         PERFORM refuse('INVALID', format('several projects have a feature %s; name one of: %s',
             quoted(feature), listed(ARRAY(SELECT m.project_slug FROM unnest(matches) m ORDER BY 1))), 'project');
@@ -29,9 +30,11 @@ BEGIN
             ORDER BY v.created_at DESC, v.id DESC LIMIT 1)
             WHEN true THEN NULL;
             WHEN false THEN
-                PERFORM refuse('CONFLICT', 'a feature goes live only after a recorded pass, and its latest check failed; check it again', 'stage');
+                PERFORM refuse('CONFLICT',
+                    'a feature goes live only after a recorded pass, and its latest check failed; check it again', 'stage');
             ELSE
-                PERFORM refuse('CONFLICT', 'a feature goes live only after a recorded pass; finish a verify card for it first', 'stage');
+                PERFORM refuse('CONFLICT',
+                    'a feature goes live only after a recorded pass; finish a verify card for it first', 'stage');
         END CASE;
     END IF;
     RETURN stage;
@@ -110,8 +113,10 @@ SELECT add_write('feature_verify', 'Records a person''s own check of a feature.'
 CREATE OR REPLACE FUNCTION announce_verification() RETURNS trigger
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM emit_org('feature', 'updated', f.id, NULL) FROM features f WHERE f.project_slug = NEW.project_slug AND f.slug = NEW.feature_slug;
+    PERFORM emit_org('feature', 'updated', f.id, NULL) FROM features f
+    WHERE f.project_slug = NEW.project_slug AND f.slug = NEW.feature_slug;
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE TRIGGER news AFTER INSERT ON verifications FOR EACH ROW WHEN (NEW.card_id IS NULL) EXECUTE FUNCTION announce_verification();
+CREATE OR REPLACE TRIGGER news AFTER INSERT ON verifications FOR EACH ROW WHEN (NEW.card_id IS NULL)
+EXECUTE FUNCTION announce_verification();

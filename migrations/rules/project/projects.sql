@@ -37,7 +37,8 @@ END $$;
 SELECT add_write('project_create', 'Creates a project.');
 
 CREATE OR REPLACE FUNCTION project_update(
-    who caller, project text, slug text DEFAULT NULL, name text DEFAULT NULL, description text DEFAULT NULL, expected_version int DEFAULT NULL
+    who caller, project text, slug text DEFAULT NULL, name text DEFAULT NULL, description text DEFAULT NULL,
+    expected_version int DEFAULT NULL
 ) RETURNS projects
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -59,7 +60,8 @@ SELECT add_write('project_update', 'Changes a project.');
 CREATE OR REPLACE FUNCTION delete_from_plan(project text, feature text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    PERFORM lock_cards(ARRAY(SELECT c.id FROM cards c WHERE c.project_slug = project AND (feature IS NULL OR c.feature_slug = feature)));
+    PERFORM lock_cards(ARRAY(
+        SELECT c.id FROM cards c WHERE c.project_slug = project AND (feature IS NULL OR c.feature_slug = feature)));
     IF feature IS NOT NULL THEN
         DELETE FROM features f WHERE f.project_slug = project AND f.slug = feature;
         RETURN;

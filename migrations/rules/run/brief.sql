@@ -7,7 +7,8 @@ BEGIN
         RETURN '';
     END IF;
     RETURN section('Objective', clip(c.contract ->> 'objective', 4000))
-        || section('Returns', clip((SELECT string_agg('- ' || t, E'\n') FROM jsonb_array_elements_text(c.contract -> 'returns') t), 3000))
+        || section('Returns',
+            clip((SELECT string_agg('- ' || t, E'\n') FROM jsonb_array_elements_text(c.contract -> 'returns') t), 3000))
         || section('Scope', clip((SELECT string_agg('- ' || t, E'\n') FROM jsonb_array_elements_text(c.contract -> 'scope') t), 3000))
         || section('Verification', clip(c.contract ->> 'verification', 3000));
 END $$;
@@ -16,7 +17,8 @@ CREATE OR REPLACE FUNCTION budget_brief(c cards) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        SELECT string_agg(format('- %s of %s %s', trunc(greatest(l.allowed - l.used, 0), CASE l.unit WHEN 'dollars' THEN 2 ELSE 0 END), l.allowed, l.unit), E'\n')
+        SELECT string_agg(format('- %s of %s %s', trunc(greatest(l.allowed - l.used, 0), CASE l.unit WHEN 'dollars' THEN 2 ELSE 0 END),
+            l.allowed, l.unit), E'\n')
         FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l);
 END $$;
 
@@ -119,7 +121,8 @@ BEGIN
             SELECT s.*, count(*) OVER () AS total FROM card_events s
             WHERE s.card_id = c.id AND s.kind IN ('redo', 'moved') AND s.actor IS NOT NULL AND s.payload ? 'note'
                 AND NOT EXISTS (
-                    SELECT FROM card_events u WHERE u.card_id = c.id AND u.kind = 'undone' AND (u.payload ->> 'written_at')::timestamptz = s.at)
+                    SELECT FROM card_events u
+                    WHERE u.card_id = c.id AND u.kind = 'undone' AND (u.payload ->> 'written_at')::timestamptz = s.at)
             ORDER BY s.id DESC LIMIT 3) e);
 END $$;
 
@@ -148,7 +151,9 @@ BEGIN
     RETURN (
         SELECT concat_ws(E'\n\n', left_out(max(m.total), count(*), 'earlier comments'),
             string_agg(format('%s (%s):%s', m.author, utc(m.created_at), blockquote(m.body, 1200)), E'\n\n' ORDER BY m.id))
-        FROM (SELECT s.*, count(*) OVER () AS total FROM card_comments s WHERE s.card_id = c.id AND s.file IS NULL ORDER BY s.id DESC LIMIT 10) m);
+        FROM (
+            SELECT s.*, count(*) OVER () AS total FROM card_comments s WHERE s.card_id = c.id AND s.file IS NULL
+            ORDER BY s.id DESC LIMIT 10) m);
 END $$;
 
 CREATE OR REPLACE FUNCTION first_failed(checks jsonb) RETURNS jsonb
@@ -165,7 +170,8 @@ $$;
 CREATE OR REPLACE FUNCTION failed_check(checks jsonb) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format(E'The check "%s" failed.%s Its output ends:\n%s', k ->> 'name',
-        CASE WHEN fails_on_base(checks) THEN ' The base fails it too. Mend it only if that is part of this card; otherwise hand in the work as it is.' END,
+        CASE WHEN fails_on_base(checks)
+            THEN ' The base fails it too. Mend it only if that is part of this card; otherwise hand in the work as it is.' END,
         right(k ->> 'output', 5000))
     FROM first_failed(checks) k WHERE k IS NOT NULL
 $$;
@@ -189,7 +195,8 @@ BEGIN
         'Its lane says:' || blockquote(CASE WHEN h.state = 'review' THEN h.note END, 2000),
         (SELECT 'Comments on its lines:' || string_agg(format(E'\n\n%s%s%s, by %s%s:%s', to_json(m.file), ', line ' || m.line,
                 CASE WHEN m.removed_line THEN ' of the old file' END, m.author,
-                CASE WHEN m.head <> h.head THEN ', on the earlier commit ' || left(m.head, 12) END, blockquote(m.body, 1200)), '' ORDER BY m.id)
+                CASE WHEN m.head <> h.head THEN ', on the earlier commit ' || left(m.head, 12) END, blockquote(m.body, 1200)), ''
+                    ORDER BY m.id)
             FROM (SELECT * FROM card_comments s WHERE s.card_id = h.card_id AND s.file IS NOT NULL ORDER BY s.id DESC LIMIT 50) m),
         (SELECT 'The diff:' || blockquote(d.patch, 30000) FROM card_patches d WHERE d.card_id = h.card_id AND c.kind = 'review'));
 END $$;

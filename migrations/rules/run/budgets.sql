@@ -38,7 +38,8 @@ BEGIN
         RETURN NULL;
     END IF;
     RETURN (
-        SELECT format('The budget is spent: %s of %s %s.', trim_scale(round(l.used, CASE l.unit WHEN 'dollars' THEN 2 ELSE 1 END)), l.allowed, l.unit)
+        SELECT format('The budget is spent: %s of %s %s.', trim_scale(round(l.used, CASE l.unit WHEN 'dollars' THEN 2 ELSE 1 END)),
+            l.allowed, l.unit)
         FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l
         WHERE CASE WHEN c.status = 'running' THEN l.used > l.allowed AND l.unit <> 'runs' ELSE l.used >= l.allowed END
         LIMIT 1);
@@ -60,7 +61,8 @@ BEGIN
 END $$;
 
 -- Counts a failure. Below the limit the card settles, after a back-off if its worker reported the failure.
-CREATE OR REPLACE FUNCTION failure_change(c cards, error text, fatal boolean, actor text, event text, payload jsonb) RETURNS status_change
+CREATE OR REPLACE FUNCTION failure_change(c cards, error text, fatal boolean, actor text, event text, payload jsonb)
+RETURNS status_change
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     b boards := board_of(c);
@@ -71,7 +73,8 @@ BEGIN
     IF fatal OR c.failures >= most THEN
         PERFORM emit(c.board_slug, c.id, event, actor, payload);
         RETURN (with_block(c, 'tool-error', error, 'failures'), 'blocked', NULL, 'gave_up', payload || jsonb_build_object(
-            'limit', most, 'limit_source', CASE WHEN c.failure_limit IS NULL THEN 'board' ELSE 'card' END, 'fatal', fatal))::status_change;
+            'limit', most, 'limit_source', CASE WHEN c.failure_limit IS NULL THEN 'board' ELSE 'card' END,
+            'fatal', fatal))::status_change;
     END IF;
     IF actor IS NOT NULL THEN
         c.scheduled_for := now() + make_interval(secs => least(b.backoff_seconds * 2 ^ least(c.failures - 1, 12), 3600));
@@ -82,7 +85,8 @@ END $$;
 CREATE OR REPLACE FUNCTION public.board_card_spent(ids text[])
 RETURNS TABLE (card_id text, turns bigint, tokens bigint, minutes double precision, wakes int, cost_usd double precision)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT c.id, s.turns, s.tokens, s.minutes, s.wakes, coalesce(s.cost_usd, 0) FROM visible_cards(current_caller(), ids) c, spent_since(c.id, c.budget_after) s
+    SELECT c.id, s.turns, s.tokens, s.minutes, s.wakes, coalesce(s.cost_usd, 0)
+    FROM visible_cards(current_caller(), ids) c, spent_since(c.id, c.budget_after) s
 $$;
 COMMENT ON FUNCTION public.board_card_spent IS 'What each of these cards has spent of its present budget.';
 
@@ -93,7 +97,8 @@ $$;
 COMMENT ON FUNCTION public.board_card_costs IS 'The cost in board_card_spent, but null where no run reported one.';
 
 CREATE OR REPLACE FUNCTION public.board_card_spent_total(ids text[])
-RETURNS TABLE (card_id text, turns bigint, tokens bigint, minutes double precision, wakes int, cost_usd double precision, known_cost_usd double precision)
+RETURNS TABLE (card_id text, turns bigint, tokens bigint, minutes double precision, wakes int,
+    cost_usd double precision, known_cost_usd double precision)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT c.id, s.turns, s.tokens, s.minutes, s.wakes, coalesce(s.cost_usd, 0), s.cost_usd
     FROM visible_cards(current_caller(), ids) c, spent_since(c.id, 0, with_imported => true) s
@@ -104,4 +109,5 @@ CREATE OR REPLACE FUNCTION public.board_card_cost(ids text[], in_all boolean DEF
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT c.id, cost_since(c.id, CASE WHEN in_all THEN 0 ELSE c.budget_after END, in_all) FROM visible_cards(current_caller(), ids) c
 $$;
-COMMENT ON FUNCTION public.board_card_cost IS 'What each of these cards has cost under its present budget, or in all, as {usd, partial, estimated}.';
+COMMENT ON FUNCTION public.board_card_cost IS
+    'What each of these cards has cost under its present budget, or in all, as {usd, partial, estimated}.';

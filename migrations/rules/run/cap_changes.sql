@@ -7,7 +7,8 @@ BEGIN
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE TRIGGER reached AFTER UPDATE OF told ON cap_sums FOR EACH ROW WHEN (NEW.told = 100 AND OLD.told < 100) EXECUTE FUNCTION tell_of_cap();
+CREATE OR REPLACE TRIGGER reached AFTER UPDATE OF told ON cap_sums FOR EACH ROW WHEN (NEW.told = 100 AND OLD.told < 100)
+EXECUTE FUNCTION tell_of_cap();
 
 -- The cap that these arguments name, whether or not it exists yet. With no period, it is the only one there, or else the day's.
 CREATE OR REPLACE FUNCTION cap_on(who caller, agent text, project text, board text, per text) RETURNS caps
@@ -18,21 +19,25 @@ DECLARE
     there caps[];
 BEGIN
     PERFORM require_person(who, 'change a cap');
-    PERFORM refuse('INVALID', 'a cap is on one agent, one project or one board, or with none of them on everything') WHERE num_nonnulls(agent, project, board) > 1;
+    PERFORM refuse('INVALID', 'a cap is on one agent, one project or one board, or with none of them on everything')
+    WHERE num_nonnulls(agent, project, board) > 1;
     k.agent := CASE WHEN agent IS NOT NULL THEN (find_member('agent', agent)).name END;
     k.project_slug := CASE WHEN project IS NOT NULL THEN (find_project(project)).slug END;
     k.board_slug := CASE WHEN board IS NOT NULL THEN (find_board(who, board)).slug END;
     k.per := checked_word('per', per, '{day,week,month}');
     PERFORM take_contended_lock('caps', '2s');
     there := ARRAY(
-        SELECT s FROM caps s WHERE (s.agent, s.project_slug, s.board_slug, s.per) IS NOT DISTINCT FROM (k.agent, k.project_slug, k.board_slug, coalesce(k.per, s.per)));
-    PERFORM refuse_value('per', 'is needed, since there are caps for several periods: day, week or month') WHERE cardinality(there) > 1;
+        SELECT s FROM caps s WHERE (s.agent, s.project_slug, s.board_slug, s.per) IS NOT DISTINCT FROM (k.agent,
+            k.project_slug, k.board_slug, coalesce(k.per, s.per)));
+    PERFORM refuse_value('per', 'is needed, since there are caps for several periods: day, week or month')
+    WHERE cardinality(there) > 1;
     k.per := coalesce(k.per, 'day');
     RETURN coalesce(there[1], k);
 END $$;
 
 CREATE OR REPLACE FUNCTION cap_set(
-    who caller, usd double precision, per text DEFAULT NULL, agent text DEFAULT NULL, project text DEFAULT NULL, board text DEFAULT NULL, time_zone text DEFAULT NULL
+    who caller, usd double precision, per text DEFAULT NULL, agent text DEFAULT NULL, project text DEFAULT NULL,
+    board text DEFAULT NULL, time_zone text DEFAULT NULL
 ) RETURNS caps
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -50,9 +55,11 @@ BEGIN
     PERFORM place_holdups();
     RETURN k;
 END $$;
-SELECT add_write('cap_set', 'As a person: sets or changes the cap on an agent, a project, a board, or with none of them on everything.');
+SELECT add_write('cap_set',
+    'As a person: sets or changes the cap on an agent, a project, a board, or with none of them on everything.');
 
-CREATE OR REPLACE FUNCTION cap_delete(who caller, per text DEFAULT NULL, agent text DEFAULT NULL, project text DEFAULT NULL, board text DEFAULT NULL) RETURNS caps
+CREATE OR REPLACE FUNCTION cap_delete(who caller, per text DEFAULT NULL, agent text DEFAULT NULL,
+    project text DEFAULT NULL, board text DEFAULT NULL) RETURNS caps
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     k caps := cap_on(who, agent, project, board, per);
@@ -74,10 +81,12 @@ DECLARE
     has_hidden boolean := EXISTS (SELECT FROM boards b WHERE NOT in_list(b.slug, seen));
 BEGIN
     RETURN QUERY
-    SELECT k.id, cap_cost(k, seen, who.role = 'owner') || CASE WHEN has_hidden AND k.board_slug IS NULL THEN '{"partial": true}' ELSE '{}' END::jsonb
+    SELECT k.id, cap_cost(k, seen, who.role = 'owner')
+        || CASE WHEN has_hidden AND k.board_slug IS NULL THEN '{"partial": true}' ELSE '{}' END::jsonb
     FROM caps k WHERE k.board_slug IS NULL OR in_list(k.board_slug, seen);
 END $$;
-COMMENT ON FUNCTION public.board_cap_costs IS 'What was spent under each cap in its present period, on the boards that the caller sees, as {usd, partial, estimated}.';
+COMMENT ON FUNCTION public.board_cap_costs IS
+    'What was spent under each cap in its present period, on the boards that the caller sees, as {usd, partial, estimated}.';
 
 CREATE OR REPLACE FUNCTION public.board_member_caps(names text[]) RETURNS TABLE (member text, reason text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -88,7 +97,8 @@ BEGIN
     SELECT a.name COLLATE "default", coalesce(cap_reason(a.name, NULL, NULL), (
         SELECT min(q.why) FROM (
             SELECT cap_reason(a.name, c.project_slug, c.board_slug) FROM cards c
-            WHERE c.assignee = a.name AND c.status = 'ready' AND in_list(c.board_slug, seen) GROUP BY c.project_slug, c.board_slug) q (why)
+            WHERE c.assignee = a.name AND c.status = 'ready' AND in_list(c.board_slug, seen)
+            GROUP BY c.project_slug, c.board_slug) q (why)
         HAVING count(q.why) = count(*)))
     FROM org_agents a WHERE a.name = ANY (names) AND is_lane(a.runtime) AND EXISTS (SELECT FROM reached_caps());
 END $$;
@@ -105,10 +115,12 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
         WHERE a.name = coalesce(k.agent, a.name) AND sees_team(a.role, a.team_slug, b.team_slug) ORDER BY a.name)
     FROM board_cap_costs() shown JOIN caps k USING (id) LEFT JOIN cap_sums s ON s.cap_id = k.id AND s.ends_at > now()
 $$;
-COMMENT ON FUNCTION public.board_cap_states IS 'What each cap has counted in its present period on the boards that the caller sees, and the agents under it whose cost it cannot see.';
+COMMENT ON FUNCTION public.board_cap_states IS
+    'What each cap has counted in its present period on the boards that the caller sees, and the agents under it whose cost it cannot see.';
 
 CREATE OR REPLACE FUNCTION cap_create(
-    who caller, usd double precision, per text DEFAULT NULL, agent text DEFAULT NULL, project text DEFAULT NULL, board text DEFAULT NULL, time_zone text DEFAULT NULL
+    who caller, usd double precision, per text DEFAULT NULL, agent text DEFAULT NULL, project text DEFAULT NULL,
+    board text DEFAULT NULL, time_zone text DEFAULT NULL
 ) RETURNS caps
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE

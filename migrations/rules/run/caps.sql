@@ -7,7 +7,8 @@ $$;
 
 CREATE OR REPLACE FUNCTION cap_name(k caps) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT format('cap of %s a %s on %s', dollars(k.usd), k.per, coalesce(k.agent, 'the project ' || k.project_slug, 'the board ' || k.board_slug, 'everything'))
+    SELECT format('cap of %s a %s on %s', dollars(k.usd), k.per,
+        coalesce(k.agent, 'the project ' || k.project_slug, 'the board ' || k.board_slug, 'everything'))
 $$;
 
 CREATE OR REPLACE FUNCTION period_start(k caps) RETURNS timestamptz
@@ -22,7 +23,8 @@ $$;
 
 CREATE OR REPLACE FUNCTION covers(k caps, agent text, project text, board text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT (k.agent IS NULL OR k.agent = $2) AND (k.project_slug IS NULL OR k.project_slug = $3) AND (k.board_slug IS NULL OR k.board_slug = $4)
+    SELECT (k.agent IS NULL OR k.agent = $2) AND (k.project_slug IS NULL OR k.project_slug = $3)
+        AND (k.board_slug IS NULL OR k.board_slug = $4)
 $$;
 
 CREATE OR REPLACE FUNCTION cap_cost(k caps, seen text[], with_deleted boolean) RETURNS jsonb
@@ -60,7 +62,8 @@ BEGIN
         r.trouble := 'cap';
         r.costs_wake := false;
         PERFORM close_run(r, 'released', reason, NULL, NULL);
-        PERFORM settle(c, NULL, 'released', jsonb_build_object('run', r.id, 'outcome', 'released', 'trouble', 'cap', 'summary', reason));
+        PERFORM settle(c, NULL, 'released',
+            jsonb_build_object('run', r.id, 'outcome', 'released', 'trouble', 'cap', 'summary', reason));
     END IF;
     RETURN reason;
 END $$;
@@ -69,7 +72,9 @@ CREATE OR REPLACE FUNCTION withdraw_cap_news(cap bigint, actor text, why text) R
 LANGUAGE sql VOLATILE AS $$
     WITH cleared AS (
         UPDATE card_attention a SET cleared_at = now(), cleared_by = actor, resolution = why
-        WHERE a.id = (SELECT o.id FROM cap_sums s JOIN card_attention o ON o.id = s.attention_id WHERE s.cap_id = cap AND o.cleared_at IS NULL FOR UPDATE OF o SKIP LOCKED)
+        WHERE a.id = (
+            SELECT o.id FROM cap_sums s JOIN card_attention o ON o.id = s.attention_id
+            WHERE s.cap_id = cap AND o.cleared_at IS NULL FOR UPDATE OF o SKIP LOCKED)
         RETURNING a.id, a.card_id)
     SELECT emit(c.board_slug, c.id, 'attention_cleared', actor, jsonb_build_object('attention_id', a.id, 'resolution', why))
     FROM cleared a JOIN cards c ON c.id = a.card_id
@@ -100,12 +105,14 @@ DECLARE
     why text := format('The %s was reached.', cap_name(k));
     reached boolean := total.spent >= k.usd;
 BEGIN
-    UPDATE pauses p SET ends_at = now() WHERE p.cap_id = k.id AND p.ends_at > now() AND NOT (reached AND (p.reason, p.ends_at) = (why, total.ends_at));
+    UPDATE pauses p SET ends_at = now()
+    WHERE p.cap_id = k.id AND p.ends_at > now() AND NOT (reached AND (p.reason, p.ends_at) = (why, total.ends_at));
     INSERT INTO pauses (cap_id, reason, card_id, ends_at) SELECT k.id, why, total.last_card_id, total.ends_at
     WHERE reached AND NOT EXISTS (SELECT FROM pauses p WHERE p.cap_id = k.id AND p.ends_at > now());
     PERFORM withdraw_cap_news(k.id, a.raised_by, 'There is later news of this cap.')
     FROM card_attention a WHERE a.id = total.attention_id AND (reached OR total.spent < k.usd * 0.8);
-    UPDATE cap_sums s SET told = CASE WHEN reached THEN 100 WHEN s.spent >= k.usd * 0.8 THEN least(s.told, 80) ELSE 0 END WHERE s.cap_id = k.id;
+    UPDATE cap_sums s SET told = CASE WHEN reached THEN 100 WHEN s.spent >= k.usd * 0.8 THEN least(s.told, 80) ELSE 0 END
+    WHERE s.cap_id = k.id;
 END $$;
 
 -- Works a cap's sum out afresh. The caller holds the lock 'caps'.
@@ -116,7 +123,8 @@ DECLARE
     total cap_sums;
 BEGIN
     INSERT INTO cap_sums AS t (cap_id, ends_at, spent, told, last_card_id)
-    SELECT k.id, period_end(k), coalesce(sum(s.usd), 0), 0, (array_agg(s.card_id ORDER BY s.at DESC) FILTER (WHERE s.usd > 0 AND s.card_id IS NOT NULL))[1]
+    SELECT k.id, period_end(k), coalesce(sum(s.usd), 0), 0,
+        (array_agg(s.card_id ORDER BY s.at DESC) FILTER (WHERE s.usd > 0 AND s.card_id IS NOT NULL))[1]
     FROM spending(since) s WHERE covers(k, s.agent, s.project_slug, s.board_slug)
     ON CONFLICT (cap_id) DO UPDATE SET ends_at = excluded.ends_at, spent = excluded.spent, last_card_id = excluded.last_card_id,
         told = CASE WHEN t.ends_at = excluded.ends_at THEN t.told ELSE 0 END
@@ -166,7 +174,7 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- A long run that told no cost is charged nothing as it ends, so that the sum of that period is known to be partial.
+-- A long run that reported no cost gets a charge of zero when it ends, which marks that period's sum as partial.
 CREATE OR REPLACE TRIGGER spending AFTER UPDATE OF cost_usd, tokens ON card_runs FOR EACH ROW
 WHEN (NOT NEW.imported AND ((NEW.cost_usd, NEW.tokens) IS DISTINCT FROM (OLD.cost_usd, OLD.tokens)
     OR NEW.cost_usd IS NULL AND OLD.finished_at IS NULL AND NEW.finished_at > NEW.claimed_at + interval '1 minute'))
@@ -192,13 +200,15 @@ END $$;
 -- An import writes its marks once it has written its runs.
 CREATE OR REPLACE TRIGGER spending AFTER INSERT ON import_marks FOR EACH STATEMENT EXECUTE FUNCTION count_all_caps();
 
--- What a card has spent goes with it to another project or board. In a renaming, one of the two names is not there.
+-- What a card has spent goes with it to another project or board. A rename is no move: its old name no longer exists.
 CREATE OR REPLACE FUNCTION move_spending() RETURNS trigger
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
     changed caps[] := ARRAY(
         SELECT k FROM caps k WHERE k.agent IS NULL
-            AND (covers(k, NULL, OLD.project_slug, OLD.board_slug) IS TRUE) <> (covers(k, NULL, NEW.project_slug, NEW.board_slug) IS TRUE) ORDER BY k.id);
+            AND (covers(k, NULL, OLD.project_slug, OLD.board_slug) IS TRUE)
+                <> (covers(k, NULL, NEW.project_slug, NEW.board_slug) IS TRUE)
+        ORDER BY k.id);
 BEGIN
     IF changed <> '{}' AND ARRAY[OLD.board_slug, NEW.board_slug] <@ ARRAY(SELECT b.slug FROM boards b)
         AND array_remove(ARRAY[OLD.project_slug, NEW.project_slug], NULL) <@ ARRAY(SELECT p.slug FROM projects p)
@@ -215,13 +225,15 @@ EXECUTE FUNCTION move_spending();
 
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON caps FOR EACH ROW EXECUTE FUNCTION announce_change('cap');
 
--- The agents whose last run told no cost. Of those that have not run lately, only Claude Code is sure to tell it.
+-- The agents whose last run reported no cost. An agent with no recent run is included, unless it runs Claude Code.
 CREATE OR REPLACE FUNCTION agents_without_cost(seen text[]) RETURNS SETOF org_agents
 LANGUAGE sql STABLE AS $$
     SELECT a.* FROM org_agents a LEFT JOIN (
         SELECT DISTINCT ON (r.agent) r.agent, r.cost_usd IS NULL AS silent
         FROM (SELECT s.* FROM card_runs s ORDER BY s.id DESC LIMIT 2000) r JOIN cards c ON c.id = r.card_id
-        WHERE in_list(c.board_slug, seen) AND (r.cost_usd IS NOT NULL OR r.outcome = 'done' OR r.tokens > 0 AND r.finished_at IS NOT NULL)
+        WHERE in_list(c.board_slug, seen)
+            AND (r.cost_usd IS NOT NULL OR r.outcome = 'done' OR r.tokens > 0 AND r.finished_at IS NOT NULL)
         ORDER BY r.agent, r.id DESC) last ON last.agent = a.name
-    WHERE is_lane(a.runtime) AND NOT a.disabled AND coalesce(last.silent, a.runtime NOT IN ('claude-code', 'imported') AND a.role <> 'dispatch')
+    WHERE is_lane(a.runtime) AND NOT a.disabled
+        AND coalesce(last.silent, a.runtime NOT IN ('claude-code', 'imported') AND a.role <> 'dispatch')
 $$;

@@ -52,7 +52,8 @@ $$;
 -- Claims up to "most" cards, and returns each with its run and its run's token. No secret is stored, so a repeat gets
 -- the same runs with further tokens.
 CREATE OR REPLACE FUNCTION claim(
-    who caller, runtime text, q claim_request, most int, idempotency_key text, OUT started cards[], OUT runs card_runs[], OUT tokens text[])
+    who caller, runtime text, q claim_request, most int, idempotency_key text, OUT started cards[],
+    OUT runs card_runs[], OUT tokens text[])
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     answer jsonb;
@@ -109,7 +110,8 @@ CREATE OR REPLACE FUNCTION public.board_card_claim(
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
-    won record := claim(who, runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos), 1, idempotency_key);
+    won record := claim(who, runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos),
+        1, idempotency_key);
 BEGIN
     FOR i IN 1 .. cardinality(won.started) LOOP
         card_id := (won.started[i]).id;
@@ -121,7 +123,8 @@ BEGIN
         RETURN NEXT;
     END LOOP;
 END $$;
-COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text, boolean, boolean, boolean, text[]) IS
+COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text,
+    boolean, boolean, boolean, text[]) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. With brief false, the context is not built.';
 
 CREATE OR REPLACE FUNCTION public.board_cards_claim(

@@ -29,7 +29,8 @@ BEGIN
         RETURN QUERY SELECT NULL, 0, 0::bigint, 0::double precision, 0, cost_of(0, false, false);
     END IF;
 END $$;
-COMMENT ON FUNCTION public.board_spending IS 'Adds up what runs reported in a period, whatever became of their cards. "cost" is {usd, partial, estimated}.';
+COMMENT ON FUNCTION public.board_spending IS
+    'Adds up what runs reported in a period, whatever became of their cards. "cost" is {usd, partial, estimated}.';
 
 CREATE OR REPLACE FUNCTION public.board_spend(
     since timestamptz DEFAULT NULL, until timestamptz DEFAULT NULL, board text DEFAULT NULL, time_zone text DEFAULT NULL,
@@ -59,11 +60,13 @@ BEGIN
         SELECT CASE group_by WHEN 'day' THEN day_in(time_zone, c.completed_at) WHEN 'agent' THEN share.agent
                 WHEN 'project' THEN c.project_slug END COLLATE "default" AS name,
             (count(*) FILTER (WHERE share.finished))::int AS cards,
-            percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM c.completed_at - c.started_at)) FILTER (WHERE share.finished) AS cycle,
+            percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM c.completed_at - c.started_at))
+                FILTER (WHERE share.finished) AS cycle,
             avg((used.runs = 1)::int) FILTER (WHERE used.runs > 0 AND share.finished)::double precision AS first_run,
             avg(share.tokens)::double precision AS tokens, avg(share.cost) AS usd,
             -- A card with no known cost counts as nothing here, so that a partial mean is never above the true one.
-            cost_of(sum(share.cost)::numeric / nullif(count(share.partial), 0), bool_or(share.partial), bool_or(share.estimated)) AS cost
+            cost_of(sum(share.cost)::numeric / nullif(count(share.partial), 0), bool_or(share.partial),
+                bool_or(share.estimated)) AS cost
         FROM cards c, LATERAL (
             SELECT count(*) FILTER (WHERE r.costs_wake) AS runs, sum(r.tokens) AS tokens, sum(r.cost_usd) AS cost,
                 bool_or(r.cost_usd IS NULL) FILTER (WHERE counts_as_spending(r)) AS partial, bool_or(r.cost_estimated) AS estimated,
@@ -72,9 +75,11 @@ BEGIN
         ) used, LATERAL (
             SELECT NULL, true, used.tokens, used.cost, used.partial, used.estimated WHERE group_by <> 'agent'
             UNION ALL
-            SELECT part.agent, part.agent IS NOT DISTINCT FROM used.finisher, sum(part.tokens), sum(part.cost_usd), bool_or(part.partial), bool_or(part.cost_estimated)
+            SELECT part.agent, part.agent IS NOT DISTINCT FROM used.finisher, sum(part.tokens),
+                sum(part.cost_usd), bool_or(part.partial), bool_or(part.cost_estimated)
             FROM (
-                SELECT r.agent, r.tokens, r.cost_usd, CASE WHEN counts_as_spending(r) THEN r.cost_usd IS NULL END AS partial, r.cost_estimated
+                SELECT r.agent, r.tokens, r.cost_usd, CASE WHEN counts_as_spending(r) THEN r.cost_usd IS NULL END AS partial,
+                    r.cost_estimated
                 FROM card_runs r WHERE r.card_id = c.id
                 UNION ALL SELECT used.finisher, NULL, NULL, NULL, NULL) part
             WHERE group_by = 'agent' GROUP BY part.agent
@@ -84,11 +89,13 @@ BEGIN
     ), groups AS (
         SELECT * FROM completed
         UNION ALL
-        SELECT NULL, 0, NULL, NULL, NULL, NULL, cost_of(0, false, false) WHERE group_by = 'total' AND NOT EXISTS (SELECT FROM completed))
+        SELECT NULL, 0, NULL, NULL, NULL, NULL, cost_of(0, false, false)
+        WHERE group_by = 'total' AND NOT EXISTS (SELECT FROM completed))
     SELECT g.*, coalesce(s.cost, cost_of(0, false, false))
     FROM groups g LEFT JOIN board_spending(since, NULL, board, time_zone, group_by) s ON s.key IS NOT DISTINCT FROM g.name ORDER BY 1;
 END $$;
-COMMENT ON FUNCTION public.board_figures IS 'Figures for completed cards, with days as they fall in a time zone, and what each group spent in the period.';
+COMMENT ON FUNCTION public.board_figures IS
+    'Figures for completed cards, with days as they fall in a time zone, and what each group spent in the period.';
 
 CREATE OR REPLACE FUNCTION public.board_stats_in(
     time_zone text, board text DEFAULT NULL, since timestamptz DEFAULT NULL, group_by text DEFAULT NULL

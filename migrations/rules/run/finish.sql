@@ -4,7 +4,8 @@
 CREATE OR REPLACE FUNCTION report_hash(q run_report) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT encode(hashed(
-        jsonb_build_array(lower(q.outcome), q.result, q.verification, lower(q.block_kind), q.metadata, q.reviewer, q.fatal)::text), 'base64')
+        jsonb_build_array(lower(q.outcome), q.result, q.verification, lower(q.block_kind), q.metadata, q.reviewer, q.fatal)::text),
+            'base64')
 $$;
 
 CREATE OR REPLACE FUNCTION checked_report(q run_report) RETURNS run_report
@@ -19,7 +20,8 @@ BEGIN
         PERFORM refuse('INVALID', 'metadata must be a JSON object of at most 16 KB', 'metadata');
     END IF;
     -- Cut and not refused, so that a run can always close.
-    q.result := coalesce(clip(nullif(q.result, ''), 20000), CASE q.outcome WHEN 'failed' THEN 'The run failed and gave no reason.' END);
+    q.result := coalesce(clip(nullif(q.result, ''), 20000),
+        CASE q.outcome WHEN 'failed' THEN 'The run failed and gave no reason.' END);
     RETURN q;
 END $$;
 
@@ -29,13 +31,15 @@ CREATE OR REPLACE FUNCTION checked_verification(c cards, r card_runs, outcome te
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF nullif(verification, 'null') IS NULL THEN
-        PERFORM refuse('INVALID', 'say whether the verification passed: give a verification, or --verified pass or fail', 'verification')
+        PERFORM refuse('INVALID', 'say whether the verification passed: give a verification, or --verified pass or fail',
+            'verification')
         WHERE r.is_strict AND c.kind = 'verify' AND outcome = 'done';
         RETURN CASE WHEN c.kind = 'verify' AND outcome = 'done' THEN jsonb_build_object('passed', true, 'evidence', result) END;
     END IF;
     verification := checked_object('verification', verification, '{passed,evidence}');
     IF outcome <> 'done' OR c.kind <> 'verify' AND NOT c.contract ? 'verification' THEN
-        PERFORM refuse('INVALID', 'a verification goes only with the outcome done, on a verify card or one whose contract has a verification',
+        PERFORM refuse('INVALID',
+            'a verification goes only with the outcome done, on a verify card or one whose contract has a verification',
             'verification');
     ELSIF jsonb_typeof(verification -> 'passed') IS DISTINCT FROM 'boolean' THEN
         PERFORM refuse('INVALID', 'verification.passed must be true or false', 'verification.passed');
@@ -53,7 +57,8 @@ BEGIN
     IF passed IS NOT NULL THEN
         payload := payload || jsonb_build_object('verified', passed);
         INSERT INTO verifications (project_slug, feature_slug, card_id, passed, evidence, verified_by)
-        SELECT c.project_slug, c.feature_slug, c.id, passed, q.verification ->> 'evidence', c.assignee WHERE c.feature_slug IS NOT NULL;
+        SELECT c.project_slug, c.feature_slug, c.id, passed, q.verification ->> 'evidence', c.assignee
+        WHERE c.feature_slug IS NOT NULL;
     END IF;
     IF NOT passed THEN
         c := with_block(c, 'other', concat('The verification failed', ': ' || (q.verification ->> 'evidence')), reporter_cause(who));
@@ -84,18 +89,21 @@ BEGIN
         WHEN 'budget' THEN
             c := with_block(c, 'budget', coalesce(q.result, 'The budget is spent.'), reporter_cause(who));
         ELSE
-            RETURN (c, settled_status(c), who.name, CASE q.outcome WHEN 'partial' THEN 'finished' ELSE 'released' END, payload)::status_change;
+            RETURN (c, settled_status(c), who.name, CASE q.outcome WHEN 'partial' THEN 'finished' ELSE 'released' END,
+                payload)::status_change;
     END CASE;
     RETURN (c, 'blocked', who.name, 'blocked', payload)::status_change;
 END $$;
 
--- In a gated run, done is only the worker's word. It is kept, and the run stays open until its lane submits the change.
+-- A worker's report of done does not close a gated run. The report is stored, and the run stays open until its lane
+-- submits the change.
 CREATE OR REPLACE FUNCTION hold_report(who caller, c cards, r card_runs, q run_report) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     PERFORM checked_verification(c, r, q.outcome, q.verification, q.result);
     IF q.reviewer IS NOT NULL THEN
-        PERFORM refuse('INVALID', format('%s would review its own work', r.agent), 'reviewer') WHERE (find_member('reviewer', q.reviewer)).name = r.agent;
+        PERFORM refuse('INVALID', format('%s would review its own work', r.agent), 'reviewer')
+        WHERE (find_member('reviewer', q.reviewer)).name = r.agent;
     END IF;
     UPDATE card_runs s SET tokens = r.tokens, turns = r.turns, cost_usd = r.cost_usd, run_id = r.run_id, quiet_since = now(),
         held_report = jsonb_strip_nulls(jsonb_build_object('result', q.result, 'verification', q.verification, 'reviewer', q.reviewer))
@@ -135,8 +143,10 @@ BEGIN
         IF r.gated AND q.outcome = 'done' THEN
             PERFORM hold_report(who, c, r, q);
             CONTINUE;
-        ELSIF q.outcome = 'done' AND c.status = 'ready' AND is_gated(c) AND (NOT who.is_person OR (change_of(c.id)).card_id IS NOT NULL) THEN
-            PERFORM refuse('CONFLICT', format('%s is in the repo %s, so it is done only when a lane has checked and landed its work', c.id, c.repo));
+        ELSIF q.outcome = 'done' AND c.status = 'ready' AND is_gated(c)
+            AND (NOT who.is_person OR (change_of(c.id)).card_id IS NOT NULL) THEN
+            PERFORM refuse('CONFLICT',
+                format('%s is in the repo %s, so it is done only when a lane has checked and landed its work', c.id, c.repo));
         END IF;
         r.metadata := nullif(q.metadata, 'null');
         places := places || x.place;
@@ -168,7 +178,8 @@ CREATE OR REPLACE FUNCTION public.board_card_finish(
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer(reporting => true);
-    q run_report := (card, run, tokens, turns, cost_usd, lane_run_id, NULL, outcome, result, verification, block_kind, metadata, reviewer, fatal);
+    q run_report := (card, run, tokens, turns, cost_usd, lane_run_id, NULL, outcome, result, verification,
+        block_kind, metadata, reviewer, fatal);
 BEGIN
     -- The card is not saved with the key, so a repeat shows it as it now stands.
     IF answer_if_repeated(who, idempotency_key, jsonb_build_array('card_finish', q::text), known_answer => 'true') IS NOT NULL THEN
@@ -190,7 +201,9 @@ BEGIN
     IF answer IS NOT NULL THEN
         RETURN QUERY
             SELECT (a.card).id COLLATE "default", (a.card).status COLLATE "default", to_json(a.card), a.item ->> 1, a.item ->> 2
-            FROM (SELECT item, CASE WHEN item ->> 0 IS NOT NULL THEN find_card(who, item ->> 0) END AS card FROM jsonb_array_elements(answer) item OFFSET 0) a;
+            FROM (
+                SELECT item, CASE WHEN item ->> 0 IS NOT NULL THEN find_card(who, item ->> 0) END AS card
+                FROM jsonb_array_elements(answer) item OFFSET 0) a;
         RETURN;
     END IF;
     PERFORM lock_reported(who, 'finish', runs);

@@ -21,7 +21,8 @@ BEGIN
     LOOP
         q := reports[x.place];
         c := require_found(x.card, q.card);
-        r := with_usage(require_open(who, c, q.run, named_run(who, c, q.run, x.run), false), q.tokens, q.turns, q.cost_usd, q.lane_run_id);
+        r := with_usage(require_open(who, c, q.run, named_run(who, c, q.run, x.run), false), q.tokens,
+            q.turns, q.cost_usd, q.lane_run_id);
         comments := '[]';
         IF x.last_comment > coalesce(q.comments_after, r.last_comment_id) THEN
             SELECT jsonb_agg(m ORDER BY m.id), greatest(max(m.id), r.last_comment_id) INTO comments, r.last_comment_id
@@ -31,7 +32,8 @@ BEGIN
         END IF;
         IF coalesce(r.announced_at <= now() - interval '1 minute', true) THEN
             r.announced_at := now();
-            PERFORM emit(c.board_slug, c.id, 'heartbeat', who.name, jsonb_build_object('run', r.id, 'tokens', r.tokens, 'turns', r.turns));
+            PERFORM emit(c.board_slug, c.id, 'heartbeat', who.name,
+                jsonb_build_object('run', r.id, 'tokens', r.tokens, 'turns', r.turns));
         END IF;
         r.heartbeat_at := now();
         r.lease_until := greatest(r.lease_until, now() + make_interval(secs => r.lease_seconds));
@@ -50,7 +52,8 @@ BEGIN
     FOR i IN 1 .. cardinality(runs) LOOP
         run := runs[i];
         comments := news[i];
-        reason := coalesce(CASE WHEN (held[i]).contract ? 'budget' THEN enforce_budget(held[i]) END, CASE WHEN any_cap THEN enforce_caps(held[i], run) END);
+        reason := coalesce(CASE WHEN (held[i]).contract ? 'budget' THEN enforce_budget(held[i]) END,
+            CASE WHEN any_cap THEN enforce_caps(held[i], run) END);
         IF reason IS NOT NULL THEN
             run := (SELECT s FROM card_runs s WHERE s.id = (runs[i]).id);
         END IF;
@@ -80,7 +83,8 @@ DECLARE
     who caller := writer(reporting => true);
 BEGIN
     RETURN QUERY
-        SELECT coalesce(a.code = 'LEASE_LOST', a.reason IS NOT NULL), coalesce(a.reason, CASE a.code WHEN 'LEASE_LOST' THEN a.message END),
+        SELECT coalesce(a.code = 'LEASE_LOST', a.reason IS NOT NULL),
+            coalesce(a.reason, CASE a.code WHEN 'LEASE_LOST' THEN a.message END),
             (a.run).lease_until, coalesce(a.comments, '[]'), CASE WHEN a.code IS NULL THEN to_json(a.run) END, a.code, a.message
         FROM answer_promptly(who, 'heartbeat', runs) a;
 END $$;

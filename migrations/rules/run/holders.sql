@@ -33,7 +33,8 @@ BEGIN
     SELECT * INTO r FROM card_runs s WHERE s.card_id = c.id AND NOT s.imported AND holds_run(who, s) ORDER BY s.id DESC LIMIT 1;
     IF EXISTS (
         SELECT FROM card_runs s
-        WHERE s.card_id = c.id AND s.id < r.id AND NOT s.imported AND s.report_hash IS NULL AND (s.agent = r.agent OR holds_run(who, s)))
+        WHERE s.card_id = c.id AND s.id < r.id AND NOT s.imported AND s.report_hash IS NULL
+            AND (s.agent = r.agent OR holds_run(who, s)))
     THEN
         PERFORM refuse('RUN_REQUIRED', format('an earlier run on %s was taken away, so say which run you are: '
             'pass the run from your claim (--run, or BOARD_RUN), or use its run token', c.id));
@@ -69,11 +70,13 @@ $$;
 
 CREATE OR REPLACE FUNCTION may_finish(who caller, c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT holds_run(who, open_run(c.id)) OR coalesce(c.status = 'ready' AND c.assignee = who.name AND (who.is_person OR c.started_at IS NULL), false)
+    SELECT holds_run(who, open_run(c.id))
+        OR coalesce(c.status = 'ready' AND c.assignee = who.name AND (who.is_person OR c.started_at IS NULL), false)
 $$;
 
 -- Totals never fall, so a report that arrives late does no harm.
-CREATE OR REPLACE FUNCTION with_usage(r card_runs, tokens bigint, turns int, cost_usd double precision, lane_run_id text) RETURNS card_runs
+CREATE OR REPLACE FUNCTION with_usage(r card_runs, tokens bigint, turns int, cost_usd double precision, lane_run_id text)
+RETURNS card_runs
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF num_nonnulls(tokens, turns, cost_usd, lane_run_id) = 0 THEN
@@ -112,7 +115,8 @@ BEGIN
 END $$;
 
 -- Each report's card as it now stands, with the run that it names, if it names one.
-CREATE OR REPLACE FUNCTION read_reported(who caller, reports run_report[], ids text[]) RETURNS TABLE (place int, card_id text, card cards, run card_runs)
+CREATE OR REPLACE FUNCTION read_reported(who caller, reports run_report[], ids text[])
+RETURNS TABLE (place int, card_id text, card cards, run card_runs)
 LANGUAGE sql STABLE AS $$
     SELECT q.place::int, q.id, (SELECT c FROM cards c WHERE c.id = q.id),
         (SELECT r FROM card_runs r WHERE r.id = coalesce((reports[q.place]).run, who.run_id) AND r.card_id = q.id)

@@ -10,7 +10,8 @@ BEGIN
         checked_word('steps: a step''s kind', coalesce(s.kind, ''), '{said,tool-call,tool-result,files-changed,heard,note}'),
         coalesce(clip(s.text, 8000), ''), left(s.tool, 200), left(s.call, 200), coalesce(s.failed, false),
         ARRAY(SELECT clip(f, 400) FROM unnest(s.files[1:200]) f WHERE f IS NOT NULL)
-    FROM jsonb_to_recordset(checked_list('steps', steps)) s (number int, kind text, text text, tool text, call text, failed boolean, files text[])
+    FROM jsonb_to_recordset(checked_list('steps', steps)) s (number int, kind text, text text, tool text,
+        call text, failed boolean, files text[])
     ON CONFLICT DO NOTHING;
     DELETE FROM card_steps s
     WHERE s.run_id = run AND s.number > 500 AND s.number <= (SELECT max(l.number) - 1500 FROM card_steps l WHERE l.run_id = run);
@@ -38,13 +39,15 @@ BEGIN
     FOR x IN
         SELECT t.place, (
             SELECT s FROM card_runs s
-            WHERE s.id = t.id AND in_list((SELECT c.board_slug FROM cards c WHERE c.id = s.card_id), seen) AND holds_run(who, s)) AS run
+            WHERE s.id = t.id AND in_list((SELECT c.board_slug FROM cards c WHERE c.id = s.card_id), seen)
+                AND holds_run(who, s)) AS run
         FROM unnest(ids) WITH ORDINALITY t (id, place)
     LOOP
         q := reports[x.place];
         r := x.run;
         IF r.id IS NULL THEN
-            PERFORM retry_if_renamed(who), find_run(who, q.run);
+            PERFORM retry_if_renamed(who);
+            PERFORM find_run(who, q.run);
             PERFORM refuse('FORBIDDEN', format('%s may write only its own run''s log', who.name));
         ELSIF array_position(ids, r.id) < x.place THEN
             PERFORM refuse('INVALID', format('run %s comes twice', r.id), 'runs');
@@ -86,7 +89,8 @@ BEGIN
         cost_usd = t.cost_usd, cost_estimated = t.cost_estimated, quiet_since = t.quiet_since
     FROM unnest(runs) t WHERE s.id = t.id;
     DELETE FROM card_logs l USING unnest(runs) t
-    WHERE t.log_size > tail AND l.run_id = t.id AND l.start > head - 4 * 4096 AND l.start < t.log_size - tail AND l.start + octet_length(l.text) > head;
+    WHERE t.log_size > tail AND l.run_id = t.id AND l.start > head - 4 * 4096 AND l.start < t.log_size - tail
+        AND l.start + octet_length(l.text) > head;
     RETURN ends;
 END $$;
 
@@ -97,7 +101,8 @@ CREATE OR REPLACE FUNCTION public.board_run_log_append(
 ) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
-    RETURN (append_logs(writer(reporting => true), ARRAY[(run, text, "offset", final, tokens, turns, cost_usd, steps, model, cost_estimated)::log_report]))[1];
+    RETURN (append_logs(writer(reporting => true),
+        ARRAY[(run, text, "offset", final, tokens, turns, cost_usd, steps, model, cost_estimated)::log_report]))[1];
 END $$;
 COMMENT ON FUNCTION public.board_run_log_append(bigint, text, bigint, boolean, bigint, int, double precision, jsonb, text, boolean) IS
     'Adds a worker''s output to its run''s log.';

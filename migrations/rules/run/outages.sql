@@ -14,7 +14,8 @@ CREATE OR REPLACE FUNCTION renew_leases(alive_at timestamptz) RETURNS int
 LANGUAGE sql VOLATILE AS $$
     WITH renewed AS (
         UPDATE card_runs r SET lease_until = greatest(r.lease_until, clock_timestamp() + make_interval(secs => r.lease_seconds))
-        WHERE r.id IN (SELECT s.id FROM card_runs s WHERE s.finished_at IS NULL AND s.lease_until >= alive_at FOR NO KEY UPDATE SKIP LOCKED)
+        WHERE r.id IN (
+            SELECT s.id FROM card_runs s WHERE s.finished_at IS NULL AND s.lease_until >= alive_at FOR NO KEY UPDATE SKIP LOCKED)
         RETURNING r.id)
     SELECT count(*)::int FROM renewed
 $$;
@@ -24,7 +25,8 @@ CREATE OR REPLACE FUNCTION pulse() RETURNS int
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
     was settings;
-    here text := concat_ws('/', (pg_control_system()).system_identifier, (SELECT d.oid FROM pg_database d WHERE d.datname = current_database()),
+    here text := concat_ws('/', (pg_control_system()).system_identifier, (
+        SELECT d.oid FROM pg_database d WHERE d.datname = current_database()),
         'cards'::regclass::oid);
     excused int := 0;
 BEGIN

@@ -44,7 +44,8 @@ BEGIN
             ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted FOR NO KEY UPDATE SKIP LOCKED);
         RETURN;
     END IF;
-    SELECT array_agg(h.id), coalesce(array_agg(jsonb_populate_record(h.card, jsonb_build_object('assignee', h.taker))) FILTER (WHERE (h.card).id IS NOT NULL), '{}')
+    SELECT array_agg(h.id), coalesce(array_agg(jsonb_populate_record(h.card, jsonb_build_object('assignee', h.taker)))
+        FILTER (WHERE (h.card).id IS NOT NULL), '{}')
     INTO seen, heads
     FROM (
         SELECT first.id, first.taker, (
@@ -52,9 +53,11 @@ BEGIN
             FOR NO KEY UPDATE SKIP LOCKED) AS card
         FROM (
             SELECT DISTINCT ON (head.priority, head.position, head.id) head.id, m.name AS taker
-            FROM unnest(agents) m, board_slugs_for(m, usable) l, LATERAL (SELECT m.name UNION ALL SELECT '' WHERE q.unassigned) queue (name),
+            FROM unnest(agents) m, board_slugs_for(m, usable) l, LATERAL (
+                SELECT m.name UNION ALL SELECT '' WHERE q.unassigned) queue (name),
                 LATERAL (
-                    SELECT s.id, s.priority, s.position FROM cards s WHERE is_queued(s, m, queue.name, l.open_boards, l.auto_boards, q.repo, lacked, capped, passed)
+                    SELECT s.id, s.priority, s.position FROM cards s
+                    WHERE is_queued(s, m, queue.name, l.open_boards, l.auto_boards, q.repo, lacked, capped, passed)
                     ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted) head
             ORDER BY head.priority, head.position, head.id, m.name = who.name, random() LIMIT wanted) first
         OFFSET 0) h;
@@ -100,7 +103,8 @@ BEGIN
     capped := ARRAY(SELECT p.project_slug FROM reached_caps() p);
     any_cap := cardinality(capped) > 0;
     lacked := ARRAY(SELECT p.name FROM repos p WHERE p.name <> ALL (coalesce(q.repos, '{}')));
-    agents := ARRAY(SELECT m FROM org_agents m WHERE m.name = ANY (names) AND start_obstacles(m, NULL, NULL, NULL, any_cap => any_cap) = '{}');
+    agents := ARRAY(
+        SELECT m FROM org_agents m WHERE m.name = ANY (names) AND start_obstacles(m, NULL, NULL, NULL, any_cap => any_cap) = '{}');
     SELECT array_agg(b), array_agg(k), array_agg(b.slug) INTO usable, columns, slugs
     FROM boards b JOIN board_columns k ON k.board_slug = b.slug AND k.status = 'running' AND k.entry
     WHERE b.slug = coalesce(q.board, b.slug) AND sees_team(who.role, who.team_slug, b.team_slug)
@@ -123,7 +127,8 @@ BEGIN
                 any_cap := true; -- One may have been reached while this waited.
             END IF;
             stopped_by := (start_obstacles(a, usable[array_position(slugs, c.board_slug)], running, c,
-                cardinality(array_positions(takers, a.name)), cardinality(array_positions(places, c.board_slug)), q.repos, any_cap))[1];
+                cardinality(array_positions(takers, a.name)), cardinality(array_positions(places, c.board_slug)),
+                q.repos, any_cap))[1];
             CASE coalesce(stopped_by.kind, 'none')
                 WHEN 'none' THEN
                     chosen := chosen || c;

@@ -55,14 +55,16 @@ BEGIN
     r := with_usage(held_run(who, c, run), tokens, turns, cost_usd, lane_run_id);
     IF retry_at IS NOT NULL THEN
         IF retry_at <= now() OR retry_at > now() + interval '24 hours' THEN
-            PERFORM refuse('INVALID', format('the retry time must be from 1 second to 24 hours after now, %s', utc(now())), 'retry_at');
+            PERFORM refuse('INVALID',
+                format('the retry time must be from 1 second to 24 hours after now, %s', utc(now())), 'retry_at');
         END IF;
         retry_at := greatest(retry_at, now() + interval '1 second');
         PERFORM pause_for_trouble(c.id, r.agent, 'usage-limit', retry_at);
         -- A rate limit is not the card's fault, but one that never ends must not retry for ever.
         r.costs_wake := free_in_a_row <= (
             SELECT count(*) FILTER (WHERE last.outcome = 'released') FROM (
-                SELECT s.outcome FROM card_runs s WHERE s.card_id = c.id AND s.id > c.budget_after AND s.id < r.id AND s.trouble IS NULL
+                SELECT s.outcome FROM card_runs s
+                WHERE s.card_id = c.id AND s.id > c.budget_after AND s.id < r.id AND s.trouble IS NULL
                 ORDER BY s.id DESC LIMIT free_in_a_row) last);
     END IF;
     PERFORM close_run(r, 'released', note, NULL, 'release');

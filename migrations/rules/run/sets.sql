@@ -16,7 +16,8 @@ BEGIN
         names := ARRAY(SELECT item ->> 'card' FROM jsonb_array_elements(items) item);
         ids := exact_card_ids(who, names);
         IF cardinality(ids) < cardinality(names) THEN
-            ids := ids || ARRAY(SELECT (SELECT min(id) FROM card_ids_with_prefix(who, given) id) FROM unnest(names) given WHERE given <> ALL (ids));
+            ids := ids || ARRAY(
+                SELECT (SELECT min(id) FROM card_ids_with_prefix(who, given) id) FROM unnest(names) given WHERE given <> ALL (ids));
         END IF;
     END IF;
     IF verb = 'finish' THEN
@@ -28,7 +29,8 @@ END $$;
 
 -- Runs a verb over a list of reports, and returns an answer for each. If one is refused, all is undone, and the two
 -- halves are tried apart, until the report at fault stands alone and gets the refusal as its answer.
-CREATE OR REPLACE FUNCTION answer_each(who caller, verb text, items jsonb) RETURNS TABLE (card cards, run card_runs, reason text, comments jsonb, log_end bigint, code text, message text)
+CREATE OR REPLACE FUNCTION answer_each(who caller, verb text, items jsonb)
+RETURNS TABLE (card cards, run card_runs, reason text, comments jsonb, log_end bigint, code text, message text)
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     size int := jsonb_array_length(items);
@@ -60,7 +62,8 @@ BEGIN
         END IF;
     EXCEPTION WHEN lock_not_available THEN
         IF size = 1 THEN
-            RETURN QUERY SELECT NULL::cards, NULL::card_runs, NULL, NULL::jsonb, NULL::bigint, 'UNAVAILABLE', 'another transaction holds this card; try again';
+            RETURN QUERY SELECT NULL::cards, NULL::card_runs, NULL, NULL::jsonb, NULL::bigint,
+                'UNAVAILABLE', 'another transaction holds this card; try again';
             RETURN;
         END IF;
     WHEN SQLSTATE 'KB000' OR data_exception THEN
@@ -71,8 +74,10 @@ BEGIN
             RETURN;
         END IF;
     END;
-    RETURN QUERY SELECT * FROM answer_each(who, verb, jsonb_path_query_array(items, '$[0 to $half - 1]', jsonb_build_object('half', size / 2)));
-    RETURN QUERY SELECT * FROM answer_each(who, verb, jsonb_path_query_array(items, '$[$half to last]', jsonb_build_object('half', size / 2)));
+    RETURN QUERY SELECT *
+        FROM answer_each(who, verb, jsonb_path_query_array(items, '$[0 to $half - 1]', jsonb_build_object('half', size / 2)));
+    RETURN QUERY SELECT *
+        FROM answer_each(who, verb, jsonb_path_query_array(items, '$[$half to last]', jsonb_build_object('half', size / 2)));
 END $$;
 
 CREATE OR REPLACE FUNCTION lock_reported_promptly(who caller, verb text, items jsonb) RETURNS boolean
@@ -84,8 +89,10 @@ EXCEPTION WHEN lock_not_available THEN
     RETURN false;
 END $$;
 
--- For what a lane repeats anyway. A card that someone holds fails alone, so that the lane's other runs keep their leases.
-CREATE OR REPLACE FUNCTION answer_promptly(who caller, verb text, items jsonb) RETURNS TABLE (card cards, run card_runs, reason text, comments jsonb, log_end bigint, code text, message text)
+-- answer_each for heartbeats and output, which a lane sends again anyway. It hardly waits for locks: the report for a
+-- locked card fails by itself, and the lane's other runs keep their leases.
+CREATE OR REPLACE FUNCTION answer_promptly(who caller, verb text, items jsonb)
+RETURNS TABLE (card cards, run card_runs, reason text, comments jsonb, log_end bigint, code text, message text)
 LANGUAGE plpgsql VOLATILE SET lock_timeout = '2s' AS $$
 BEGIN
     PERFORM set_config('lock_timeout', '10ms', true) WHERE NOT lock_reported_promptly(who, verb, items);

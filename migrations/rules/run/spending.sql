@@ -20,7 +20,7 @@ LANGUAGE sql STABLE AS $$
     FROM card_charges h WHERE h.run_id = r.id
 $$;
 
--- A row for each report from "since" and before "until", and one for each run's start. A run that has told no cost has a
+-- A row for each report from "since" and before "until", and one for each run's start. A run with no reported cost has a
 -- null one in each row, and while it is open a row for this moment. A run is known by its number and its start.
 CREATE OR REPLACE FUNCTION spending(since timestamptz, until timestamptz DEFAULT 'infinity')
 RETURNS TABLE (
@@ -30,7 +30,8 @@ LANGUAGE sql STABLE AS $$
     SELECT (x.r).id, (x.r).claimed_at, x.at, x.tokens, CASE WHEN (x.r).cost_usd IS NOT NULL THEN x.usd END, (x.r).cost_estimated,
         (x.r).agent, (x.r).model, c.id, c.board_slug, c.project_slug, c.feature_slug
     FROM (
-        SELECT r, h.at, h.tokens, h.cost_usd FROM card_charges h JOIN card_runs r ON r.id = h.run_id WHERE h.at >= since AND h.at < until
+        SELECT r, h.at, h.tokens, h.cost_usd FROM card_charges h JOIN card_runs r ON r.id = h.run_id
+        WHERE h.at >= since AND h.at < until
         UNION ALL
         SELECT r, r.claimed_at, u.tokens, u.usd FROM card_runs r, uncharged(r) u WHERE r.claimed_at >= since AND r.claimed_at < until
         UNION ALL
@@ -38,7 +39,8 @@ LANGUAGE sql STABLE AS $$
     ) x (r, at, tokens, usd) JOIN cards c ON c.id = (x.r).card_id
     WHERE counts_as_spending(x.r)
     UNION ALL
-    SELECT coalesce(p.run, -p.id), p.claimed_at, coalesce(p.reported_at, p.claimed_at), p.tokens, p.cost_usd::numeric, p.cost_estimated,
+    SELECT coalesce(p.run, -p.id), p.claimed_at, coalesce(p.reported_at, p.claimed_at), p.tokens,
+        p.cost_usd::numeric, p.cost_estimated,
         p.agent, p.model, NULL, p.board_slug, p.project_slug, p.feature_slug
     FROM purged_runs p WHERE coalesce(p.reported_at, p.claimed_at) >= since AND coalesce(p.reported_at, p.claimed_at) < until
 $$;
@@ -56,7 +58,8 @@ BEGIN
     IF pg_my_temp_schema() = 0 THEN
         RETURN false;
     END IF;
-    RETURN EXISTS (SELECT FROM pg_class t WHERE t.oid = to_regclass('pg_temp.incoming') AND pg_get_userbyid(t.relowner) = current_user);
+    RETURN EXISTS (
+        SELECT FROM pg_class t WHERE t.oid = to_regclass('pg_temp.incoming') AND pg_get_userbyid(t.relowner) = current_user);
 END $$;
 
 -- Records a change in a run's totals. An estimate that was too high is taken back from the latest charges, so that no
@@ -66,7 +69,8 @@ LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 BEGIN
     INSERT INTO card_charges AS h VALUES (run, now(), greatest(tokens, 0), greatest(usd, 0))
-    ON CONFLICT ON CONSTRAINT card_charges_pkey DO UPDATE SET tokens = h.tokens + excluded.tokens, cost_usd = h.cost_usd + excluded.cost_usd;
+    ON CONFLICT ON CONSTRAINT card_charges_pkey DO UPDATE SET tokens = h.tokens + excluded.tokens,
+    cost_usd = h.cost_usd + excluded.cost_usd;
     IF usd < 0 THEN
         UPDATE card_charges h SET cost_usd = greatest(later.total + usd, 0)
         FROM (SELECT s.at, sum(s.cost_usd) OVER (ORDER BY s.at DESC) AS total FROM card_charges s WHERE s.run_id = run) later
@@ -77,7 +81,8 @@ END $$;
 -- Keeps what these cards' runs spent, before the cards are deleted.
 CREATE OR REPLACE FUNCTION keep_spending(ids text[]) RETURNS void
 LANGUAGE sql VOLATILE AS $$
-    INSERT INTO purged_runs (run, board_slug, project_slug, feature_slug, agent, model, claimed_at, reported_at, tokens, cost_usd, cost_estimated)
+    INSERT INTO purged_runs (run, board_slug, project_slug, feature_slug, agent, model, claimed_at,
+        reported_at, tokens, cost_usd, cost_estimated)
     SELECT r.id, c.board_slug, c.project_slug, c.feature_slug, r.agent, r.model, r.claimed_at, x.at, x.tokens,
         CASE WHEN r.cost_usd IS NOT NULL THEN x.usd END, r.cost_estimated
     FROM cards c JOIN card_runs r ON r.card_id = c.id, LATERAL (

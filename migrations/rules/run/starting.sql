@@ -32,7 +32,8 @@ BEGIN
     END IF;
     IF c.repo IS NOT NULL AND c.repo <> ALL (coalesce(available, '{}')) AND is_gated(c) THEN
         obstacles := obstacles || coalesce(repo_wait(c.repo), ('repo_absent',
-            format('Only a lane that has the repo %s can run it, and %s has none that does.', c.repo, coalesce(a.name, 'the board')))::obstacle);
+            format('Only a lane that has the repo %s can run it, and %s has none that does.', c.repo,
+                coalesce(a.name, 'the board')))::obstacle);
     END IF;
     IF lane AND b.paused THEN
         obstacles := obstacles || ('board_paused', format('The board %s is paused.', b.slug))::obstacle;
@@ -51,7 +52,8 @@ BEGIN
         obstacles := obstacles || ('agent_limit', format('%s is at its limit of %s runs at once.', a.name, a.max_runs))::obstacle;
     END IF;
     IF running.wip_limit IS NOT NULL AND column_full_reason(running, board_starts) IS NOT NULL THEN
-        obstacles := obstacles || ('column_limit', format('It cannot start: %s.', column_full_reason(running, board_starts)))::obstacle;
+        obstacles := obstacles
+            || ('column_limit', format('It cannot start: %s.', column_full_reason(running, board_starts)))::obstacle;
     END IF;
     IF lane AND c.id IS NOT NULL AND NOT is_auto_dispatched(c.auto_dispatch, b.auto_dispatch) THEN
         obstacles := obstacles || ('manual', 'Auto-dispatch is off, so it starts only when claimed by its id.')::obstacle;
@@ -68,12 +70,12 @@ LANGUAGE sql STABLE AS $$
         available => CASE WHEN c.repo IS NOT NULL THEN available_repos(a) END))
 $$;
 
--- SKIP LOCKED alone enforces no limit. So those who start a run for a limited agent, or in a limited column, go in
--- turn until they commit.
+-- SKIP LOCKED alone enforces no limit. So a claim locks each limited agent and column, and holds the lock until it commits.
 CREATE OR REPLACE FUNCTION lock_limits(agents org_agents[], columns board_columns[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    PERFORM take_lock('runs ' || limited.id) FROM (SELECT a.id FROM unnest(agents) a WHERE a.max_runs IS NOT NULL ORDER BY a.id) limited;
+    PERFORM take_lock('runs ' || limited.id)
+    FROM (SELECT a.id FROM unnest(agents) a WHERE a.max_runs IS NOT NULL ORDER BY a.id) limited;
     PERFORM reserve_room(limited.k) FROM (SELECT k FROM unnest(columns) k WHERE k.wip_limit IS NOT NULL ORDER BY k.board_slug) limited;
 END $$;
 
@@ -90,7 +92,8 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The checks of a claim by id, on a locked card. A move by hand names no column here, since a person may force that.
-CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns, available text[] DEFAULT NULL) RETURNS void
+CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns, available text[] DEFAULT NULL)
+RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     o obstacle;
@@ -117,13 +120,15 @@ END $$;
 
 -- Opens a run on each of these locked cards, for the agent set as its assignee, whose runtime is always the caller's.
 -- A lease of 0 never ends, and a null one is the agent's, else the board's, else the server's.
-CREATE OR REPLACE FUNCTION start_runs(who caller, starting cards[], q claim_request, payload jsonb, OUT started cards[], OUT runs card_runs[])
+CREATE OR REPLACE FUNCTION start_runs(who caller, starting cards[], q claim_request, payload jsonb,
+    OUT started cards[], OUT runs card_runs[])
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     changes status_change[];
 BEGIN
     WITH woken AS (
-        DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND w.agent = c.assignee RETURNING w.card_id, w.reason
+        DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND w.agent = c.assignee
+        RETURNING w.card_id, w.reason
     ), opened AS (
         INSERT INTO card_runs AS r (
             card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, gated, last_comment_id)

@@ -71,7 +71,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- Gives a locked card back the failure and the wake that a closed run cost it, and ends the back-off or the block
+-- Stops a closed run from counting against its locked card's failures and budget of runs, and ends the back-off or the block
 -- that the failure led to.
 CREATE OR REPLACE FUNCTION excuse_run(c cards, r card_runs, why text, note text) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
@@ -141,7 +141,8 @@ BEGIN
     END IF;
 
     DELETE FROM streaks s WHERE s.agent = r.agent;
-    INSERT INTO breaker_trips AS t SELECT s.card_id, 1, array_agg(s.id) FROM card_runs s WHERE s.id = ANY (streak) GROUP BY 1 ORDER BY 1
+    INSERT INTO breaker_trips AS t SELECT s.card_id, 1, array_agg(s.id) FROM card_runs s
+    WHERE s.id = ANY (streak) GROUP BY 1 ORDER BY 1
     ON CONFLICT (card_id) DO UPDATE SET trips = t.trips + 1;
     PERFORM stop_for_trouble(c, r.agent, 'breaker', E'Check that its program works on its machine. The last error:\n' || r.error)
     FROM cards c WHERE c.id = r.card_id;

@@ -1,4 +1,4 @@
--- What the passing of time does. Every replica runs these on timers, so none of them waits for a locked card.
+-- Upkeep: expired leases, due cards and old rows. Every server runs these on timers, so none of them waits for a locked card.
 
 -- A locked card as it stands once a lease that ran out, or a time that has come, is dealt with.
 CREATE OR REPLACE FUNCTION apply_expiry(c cards) RETURNS cards
@@ -9,7 +9,8 @@ DECLARE
 BEGIN
     IF r.lease_until < now() THEN
         PERFORM close_run(r, 'lost', NULL, lost, NULL);
-        RETURN (set_statuses(ARRAY[failure_change(c, lost, false, NULL, 'reclaimed', jsonb_build_object('run', r.id, 'outcome', 'lost'))]))[1];
+        RETURN (set_statuses(ARRAY[failure_change(c, lost, false, NULL, 'reclaimed',
+            jsonb_build_object('run', r.id, 'outcome', 'lost'))]))[1];
     END IF;
     RETURN resettle(c);
 END $$;
@@ -91,11 +92,13 @@ BEGIN
         SELECT s.id FROM org_wakeups s WHERE s.created_at < now() - interval '7 days' FOR UPDATE SKIP LOCKED);
     -- The newest stays, since the next cursor follows from it.
     DELETE FROM org_events e WHERE e.cursor < (
-        SELECT coalesce((SELECT s.cursor FROM org_events s WHERE s.at > now() - interval '7 days' ORDER BY s.cursor LIMIT 1), max(l.cursor)) FROM org_events l);
+        SELECT coalesce((
+            SELECT s.cursor FROM org_events s WHERE s.at > now() - interval '7 days' ORDER BY s.cursor LIMIT 1), max(l.cursor))
+                FROM org_events l);
     DELETE FROM sessions s WHERE s.expires_at < now();
     DELETE FROM receivers r WHERE r.seen_at < old;
     DELETE FROM pauses p WHERE p.ends_at < now() - interval '1 year';
-    -- The token's own age spares a look at the run of each recent one.
+    -- Checking the token's age first saves reading the run of every recent token.
     DELETE FROM run_tokens k WHERE k.created_at < now() - interval '1 hour'
         AND (SELECT r.finished_at < now() - interval '1 hour' FROM card_runs r WHERE r.id = k.run_id);
     RETURN changed;
@@ -104,14 +107,16 @@ END $$;
 CREATE OR REPLACE FUNCTION note_lanes() RETURNS int
 LANGUAGE sql VOLATILE SET search_path FROM CURRENT AS $$
     UPDATE org_agents a SET has_lane = NOT a.has_lane
-    WHERE a.id IN (SELECT s.id FROM org_agents s WHERE s.has_lane <> (is_lane(s.runtime) AND NOT is_absent(s)) FOR NO KEY UPDATE SKIP LOCKED);
+    WHERE a.id IN (
+        SELECT s.id FROM org_agents s WHERE s.has_lane <> (is_lane(s.runtime) AND NOT is_absent(s)) FOR NO KEY UPDATE SKIP LOCKED);
     SELECT 0
 $$;
 
 CREATE OR REPLACE FUNCTION public.board_reclaim() RETURNS int
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM writer(), place_holdups();
+    PERFORM writer();
+    PERFORM place_holdups();
     RETURN reclaim();
 END $$;
 COMMENT ON FUNCTION public.board_reclaim IS

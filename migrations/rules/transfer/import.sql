@@ -48,7 +48,8 @@ BEGIN
         of_card := t.card_column IS NOT NULL;
         -- History only grows. What else hangs off a card is as the file has it.
         IF of_card AND t.natural_key IS NULL AND t.name NOT IN ('card', 'dependency') OR t.name = 'report_entry' THEN
-            EXECUTE format($q$DELETE FROM %s r USING arrivals a WHERE r.%I = a.id AND a.action = 'updated'$q$, t.source, t.card_column);
+            EXECUTE format($q$DELETE FROM %s r USING arrivals a
+                WHERE r.%I = a.id AND a.action = 'updated'$q$, t.source, t.card_column);
         ELSIF t.name = 'column' THEN
             DELETE FROM board_columns k WHERE k.board_slug = ANY (replaced);
         END IF;
@@ -60,10 +61,12 @@ BEGIN
     END LOOP;
 
     INSERT INTO import_marks
-    SELECT a.id, a.source_id, a.created_at, a.updated_at, a.rank, a.digest, (SELECT coalesce(max(e.id), 0) FROM card_events e), import_write.zone
+    SELECT a.id, a.source_id, a.created_at, a.updated_at, a.rank, a.digest, (
+        SELECT coalesce(max(e.id), 0) FROM card_events e), import_write.zone
     FROM arrivals a WHERE a.action IN ('created', 'updated')
     ON CONFLICT (card_id) DO UPDATE SET updated_at = greatest(import_marks.updated_at, excluded.updated_at),
-        rank = excluded.rank, digest = excluded.digest, last_event = excluded.last_event, zone = coalesce(excluded.zone, import_marks.zone);
+        rank = excluded.rank, digest = excluded.digest, last_event = excluded.last_event,
+        zone = coalesce(excluded.zone, import_marks.zone);
     ANALYZE import_marks;
     RETURN counts;
 END $$;
@@ -87,7 +90,8 @@ BEGIN
     INSERT INTO import_notes (card, kind, text)
     SELECT a.card, 'updated', format('%s changes in %s', quoted(a.was ->> 'title'), coalesce((
         SELECT string_agg(f.key || CASE WHEN f.key IN ('title', 'status', 'priority', 'assignee')
-            THEN format(' (to %s)', CASE f.key WHEN 'title' THEN quoted(f.value #>> '{}') ELSE coalesce(f.value #>> '{}', 'nobody') END)
+            THEN format(' (to %s)',
+                CASE f.key WHEN 'title' THEN quoted(f.value #>> '{}') ELSE coalesce(f.value #>> '{}', 'nobody') END)
             ELSE '' END, ', ' ORDER BY f.key)
         FROM jsonb_each(import_outline(a.id)) f WHERE f.value <> a.was -> f.key), 'its history or other details'))
     FROM arrivals a WHERE a.action = 'updated';
@@ -151,13 +155,15 @@ BEGIN
 
     touched := ARRAY(SELECT DISTINCT a.board FROM arrivals a WHERE a.action IN ('created', 'updated') ORDER BY 1);
     IF converted THEN
-        PERFORM import_waive_abandoned(), import_place_columns();
+        PERFORM import_waive_abandoned();
+        PERFORM import_place_columns();
         PERFORM import_keep_order(slug) FROM unnest(touched) slug;
     END IF;
     PERFORM import_settle(source = 'tracker');
     PERFORM import_note_updates();
     INSERT INTO import_notes (kind, text)
-    SELECT DISTINCT 'unseen', format('%s has cards on the board %s, and sees them only once it joins the team %s', m.name, b.slug, b.team_slug)
+    SELECT DISTINCT 'unseen',
+        format('%s has cards on the board %s, and sees them only once it joins the team %s', m.name, b.slug, b.team_slug)
     FROM arrivals a JOIN cards c ON c.id = a.id JOIN boards b ON b.slug = c.board_slug JOIN org_agents m ON m.name = c.assignee
     WHERE a.action = 'created' AND c.status NOT IN ('done', 'archived') AND NOT sees_team(m.role, m.team_slug, b.team_slug);
     UPDATE boards b SET paused = true WHERE b.slug = ANY (touched) AND NOT whole;
@@ -187,7 +193,9 @@ BEGIN
     EXCEPTION WHEN SQLSTATE 'KD001' THEN
         NULL; -- Every write is undone, and the report remains.
     WHEN data_exception THEN
-        PERFORM import_begin(), import_stage(transfer, parts), import_find_bad_value();
+        PERFORM import_begin();
+        PERFORM import_stage(transfer, parts);
+        PERFORM import_find_bad_value();
         RAISE;
     END;
     DELETE FROM transfer_parts p WHERE p.transfer = transfer;

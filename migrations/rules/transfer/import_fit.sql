@@ -30,7 +30,8 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     replaced CONSTANT text[] := ARRAY(
         SELECT DISTINCT i.data ->> 'board_slug' FROM incoming i
-        WHERE i.type = 'column' AND NOT converted AND (whole OR NOT EXISTS (SELECT FROM boards b WHERE b.slug = i.data ->> 'board_slug')));
+        WHERE i.type = 'column' AND NOT converted
+            AND (whole OR NOT EXISTS (SELECT FROM boards b WHERE b.slug = i.data ->> 'board_slug')));
 BEGIN
     IF whole THEN
         DELETE FROM board_flows f WHERE f.board_slug = ANY (replaced);
@@ -58,7 +59,8 @@ BEGIN
                 SELECT b.slug FROM boards b UNION ALL SELECT s.data ->> 'slug' FROM incoming s WHERE s.type = 'board'))
         RETURNING i.card, i.data ->> 'board_slug' AS board)
     INSERT INTO import_notes (card, kind, text)
-    SELECT s.card, 'repaired', format('its placement on %s was left out, since there is no such other board here', s.board) FROM astray s;
+    SELECT s.card, 'repaired', format('its placement on %s was left out, since there is no such other board here', s.board)
+    FROM astray s;
     -- A new id may have changed which of two related cards comes first.
     UPDATE incoming i SET data = i.data || jsonb_build_object('card_id', i.data -> 'other_id', 'other_id', i.data -> 'card_id')
     WHERE i.type = 'relation' AND i.data ->> 'kind' = 'relates' AND i.data ->> 'card_id' > i.data ->> 'other_id' COLLATE "C";
@@ -80,8 +82,10 @@ CREATE OR REPLACE FUNCTION import_place_columns() RETURNS void
 LANGUAGE sql VOLATILE AS $$
     UPDATE board_columns k SET position = placed.position
     FROM (
-        SELECT s.board_slug, s.name, row_number() OVER (PARTITION BY s.board_slug ORDER BY CASE WHEN s.position < 1000 THEN s.position ELSE (
-            SELECT max(o.position) FROM board_columns o WHERE (o.board_slug, o.status) = (s.board_slug, s.status) AND o.position < 1000) END, s.position) AS position
+        SELECT s.board_slug, s.name, row_number() OVER (PARTITION BY s.board_slug
+            ORDER BY CASE WHEN s.position < 1000 THEN s.position ELSE (
+            SELECT max(o.position) FROM board_columns o
+            WHERE (o.board_slug, o.status) = (s.board_slug, s.status) AND o.position < 1000) END, s.position) AS position
         FROM board_columns s WHERE s.board_slug IN (SELECT o.board_slug FROM board_columns o WHERE o.position >= 1000)) placed
     WHERE (k.board_slug, k.name) = (placed.board_slug, placed.name)
 $$;

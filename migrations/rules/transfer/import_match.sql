@@ -27,7 +27,8 @@ BEGIN
     ORDER BY i.line LIMIT 1;
     IF earlier <> given THEN
         -- Spelled as the converter spells them, since a card's digest is of the text.
-        SELECT jsonb_object_agg(t, (to_jsonb(t::timestamptz AT TIME ZONE given AT TIME ZONE earlier AT TIME ZONE 'UTC') #>> '{}') || 'Z')
+        SELECT jsonb_object_agg(t,
+            (to_jsonb(t::timestamptz AT TIME ZONE given AT TIME ZONE earlier AT TIME ZONE 'UTC') #>> '{}') || 'Z')
         INTO moved FROM jsonb_array_elements_text(header -> 'local_times') t;
         UPDATE incoming i SET data = i.data || coalesce((
             SELECT jsonb_object_agg(f.key, moved -> f.value) FROM jsonb_each_text(i.data) f
@@ -53,9 +54,11 @@ BEGIN
         gone := gone || ARRAY(
             SELECT i.card FROM incoming i JOIN incoming r ON r.type = 'card' AND r.card = i.card AND r.data ->> 'kind' = 'review'
             WHERE i.type = 'dependency' AND i.data ->> 'depends_on' = ANY (gone));
-        DELETE FROM incoming i WHERE i.card = ANY (gone) OR i.data ->> 'depends_on' = ANY (gone) OR i.type = 'message' AND i.data ->> 'card_id' = ANY (gone);
+        DELETE FROM incoming i WHERE i.card = ANY (gone) OR i.data ->> 'depends_on' = ANY (gone)
+            OR i.type = 'message' AND i.data ->> 'card_id' = ANY (gone);
         INSERT INTO import_notes (kind, text)
-        SELECT DISTINCT 'purged', format('%s was left out, since it, or the card that it reviews, was purged here', quoted(id)) FROM unnest(gone) id;
+        SELECT DISTINCT 'purged', format('%s was left out, since it, or the card that it reviews, was purged here', quoted(id))
+        FROM unnest(gone) id;
     END IF;
 END $$;
 
@@ -64,7 +67,8 @@ END $$;
 CREATE OR REPLACE FUNCTION import_match_cards() RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    PERFORM refuse_line(max(i.line), CASE WHEN i.card IS NULL THEN 'the card has no id' ELSE format('the card %s comes twice', i.card) END)
+    PERFORM refuse_line(max(i.line),
+        CASE WHEN i.card IS NULL THEN 'the card has no id' ELSE format('the card %s comes twice', i.card) END)
     FROM incoming i WHERE i.type = 'card' GROUP BY i.card HAVING count(*) > 1 OR i.card IS NULL;
     INSERT INTO arrivals
     SELECT f.card, coalesce(here.id, CASE WHEN taken.id IS NULL THEN f.card ELSE new_card_id() END),
@@ -72,7 +76,8 @@ BEGIN
         row_number() OVER (ORDER BY f.born, f.line), NULL, CASE WHEN here.id IS NULL THEN 'created' END
     FROM (
         SELECT i.line, i.card, i.data ->> 'board_slug' AS board, coalesce(i.data #>> '{import,source_id}', i.card) AS source_id,
-            identifying_time(i.data) AS created_at, (i.data ->> 'created_at')::timestamptz AS born, (i.data ->> 'updated_at')::timestamptz AS updated_at,
+            identifying_time(i.data) AS created_at, (i.data ->> 'created_at')::timestamptz AS born,
+            (i.data ->> 'updated_at')::timestamptz AS updated_at,
             (i.data #>> '{import,rank}')::float8 AS rank, i.data @> '{"import": {"partial": true}}' AS partial
         FROM incoming i WHERE i.type = 'card') f
         LEFT JOIN cards taken ON taken.id = f.card
@@ -81,7 +86,8 @@ BEGIN
                 WHERE m.source_id = f.source_id AND m.created_at IS NOT DISTINCT FROM f.created_at AND c.board_slug = f.board
                 LIMIT 1),
             -- `board list --csv` has whole seconds.
-            CASE WHEN taken.board_slug = f.board AND f.created_at IN (taken.created_at, date_trunc('second', taken.created_at)) THEN taken.id END) OFFSET 0) here (id);
+            CASE WHEN taken.board_slug = f.board
+                AND f.created_at IN (taken.created_at, date_trunc('second', taken.created_at)) THEN taken.id END) OFFSET 0) here (id);
     CREATE INDEX ON arrivals (id);
     ANALYZE arrivals;
     IF EXISTS (SELECT FROM arrivals a WHERE a.action IS NULL) THEN

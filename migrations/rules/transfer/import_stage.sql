@@ -132,10 +132,12 @@ BEGIN
     LOOP
         CASE r.type
             WHEN 'member' THEN
-                PERFORM checked_name('name', r.data ->> 'name'), checked_name('runtime', r.data ->> 'runtime');
+                PERFORM checked_name('name', r.data ->> 'name');
+                PERFORM checked_name('runtime', r.data ->> 'runtime');
             WHEN 'run' THEN
                 PERFORM checked_word('outcome', r.data ->> 'outcome', '{done,blocked,budget,partial,released,failed,lost,cancelled}'),
-                    checked_word('trouble', r.data ->> 'trouble', '{usage-limit,outage,credentials,billing,program,asleep,repo,breaker,cap}');
+                    checked_word('trouble', r.data ->> 'trouble',
+                        '{usage-limit,outage,credentials,billing,program,asleep,repo,breaker,cap}');
             WHEN 'card' THEN
                 c := jsonb_populate_record(NULL::cards, r.data || '{"title": "any"}');
                 PERFORM checked_card(c, NULL), checked_word('block kind', c.block_kind, block_kinds()),
@@ -165,7 +167,8 @@ BEGIN
                 BEGIN
                     EXECUTE reading USING jsonb_build_object(field.key, field.value);
                 EXCEPTION WHEN data_exception THEN
-                    PERFORM refuse_line(r.line, format('the %s has %s as its %s, which must be of the type %s', r.type, left(field.value::text, 80), field.key,
+                    PERFORM refuse_line(r.line,
+                        format('the %s has %s as its %s, which must be of the type %s', r.type, left(field.value::text, 80), field.key,
                         (SELECT a.atttypid::regtype FROM pg_attribute a WHERE a.attrelid = r.source AND a.attname = field.key)));
                 END;
             END LOOP;

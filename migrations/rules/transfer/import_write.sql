@@ -22,9 +22,11 @@ BEGIN
             bad := tried;
             GET STACKED DIAGNOSTICS fields = COLUMN_NAME, rule = CONSTRAINT_NAME;
             fields := coalesce(nullif(fields, ''), (
-                SELECT string_agg(a.attname, ' and ') FROM pg_constraint k JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = ANY (k.conkey)
+                SELECT string_agg(a.attname, ' and ')
+                FROM pg_constraint k JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = ANY (k.conkey)
                 WHERE k.conrelid = t.source AND k.conname = rule), 'key');
-            problem := format(CASE SQLSTATE WHEN '23502' THEN 'has no %s' WHEN '23503' THEN 'has a value of %s that names nothing here or in the file'
+            problem := format(CASE SQLSTATE WHEN '23502' THEN 'has no %s'
+                WHEN '23503' THEN 'has a value of %s that names nothing here or in the file'
                 WHEN '23514' THEN 'has a value of %s that is not allowed' ELSE 'has the same %s as another' END, fields);
         END;
     END LOOP;
@@ -74,7 +76,7 @@ EXCEPTION WHEN integrity_constraint_violation OR cardinality_violation THEN
     RAISE;
 END $$;
 
--- Lays what must survive of each card that is here under its record. A partial record, from a source that has no
+-- Copies the fields that an update must keep from each existing card into its record. A partial record, from a source that has no
 -- history, cannot know why a card is blocked or what it returned.
 CREATE OR REPLACE FUNCTION import_carry_over(converted boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
@@ -89,7 +91,8 @@ BEGIN
         'created_at', CASE WHEN NOT i.data ? 'created_at' THEN c.created_at END,
         'completed_at', CASE WHEN i.data ->> 'status' = 'done' AND NOT i.data ? 'completed_at' THEN c.completed_at END,
         'contract', CASE WHEN converted AND c.contract ? 'budget'
-            THEN jsonb_set(coalesce(i.data -> 'contract', '{}'), '{budget}', (c.contract -> 'budget') || coalesce(i.data #> '{contract,budget}', '{}')) END,
+            THEN jsonb_set(coalesce(i.data -> 'contract', '{}'), '{budget}',
+                (c.contract -> 'budget') || coalesce(i.data #> '{contract,budget}', '{}')) END,
         'result', CASE WHEN a.partial AND i.data ->> 'result' IS NULL THEN c.result END,
         'block_kind', CASE WHEN a.partial AND i.data ->> 'status' = c.status THEN c.block_kind END,
         'block_reason', CASE WHEN a.partial AND i.data ->> 'status' = c.status THEN c.block_reason END))
@@ -109,7 +112,7 @@ BEGIN
     END IF;
 END $$;
 
--- Deals the positions that a board's imported cards hold out again, in the order of their source.
+-- Reorders a board's imported cards as in their source, reusing the positions that they already hold.
 CREATE OR REPLACE FUNCTION import_keep_order(board text) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     WITH pool AS MATERIALIZED (
@@ -146,7 +149,8 @@ BEGIN
 
     -- Links from a new card to an older one cannot make a cycle among themselves. Only the others are walked.
     INSERT INTO card_deps (card_id, depends_on, waived)
-    SELECT a.id, l.far_id, l.waived FROM arriving_links l JOIN arrivals a ON a.card = l.card LEFT JOIN arrivals far ON far.id = l.far_id
+    SELECT a.id, l.far_id, l.waived FROM arriving_links l JOIN arrivals a ON a.card = l.card
+        LEFT JOIN arrivals far ON far.id = l.far_id
     WHERE a.action = 'created' AND l.far_id IS NOT NULL AND coalesce(far.action <> 'created' OR far.place < a.place, true)
     ON CONFLICT DO NOTHING;
     GET DIAGNOSTICS written = ROW_COUNT;
@@ -202,7 +206,8 @@ BEGIN
         RETURNING a.card, a.id, emit(c.board_slug, c.id, 'blocked', NULL, jsonb_build_object(
             'from', was.status, 'to', c.status, 'block_kind', c.block_kind, 'block_reason', c.block_reason)))
     INSERT INTO import_notes (card, kind, text)
-    SELECT h.card, 'held', format('it waits for cards that are not linked: import them with their links, or run `board move %s ready`', h.id)
+    SELECT h.card, 'held',
+        format('it waits for cards that are not linked: import them with their links, or run `board move %s ready`', h.id)
     FROM held h;
 
     WITH settled AS (
@@ -220,7 +225,8 @@ BEGIN
         ORDER BY c.id FOR NO KEY UPDATE
     LOOP
         IF waiter.kind = 'review' AND waiter.status = 'ready' AND (subject_of(waiter)).status <> 'review' AND EXISTS (
-            SELECT FROM import_marks m WHERE m.card_id = waiter.id AND m.rank IS NOT NULL AND NOT changed_since(m.card_id, m.last_event))
+            SELECT FROM import_marks m
+            WHERE m.card_id = waiter.id AND m.rank IS NOT NULL AND NOT changed_since(m.card_id, m.last_event))
         THEN
             PERFORM set_status(waiter, 'archived', NULL, 'moved', '{"note": "Its review has ended in the source."}');
         ELSE
@@ -228,7 +234,8 @@ BEGIN
         END IF;
     END LOOP;
 
-    PERFORM refuse('INVALID', format('%s is %s, but has %s open run', a.card, c.status, CASE WHEN r.id IS NULL THEN 'no' ELSE 'an' END))
+    PERFORM refuse('INVALID',
+        format('%s is %s, but has %s open run', a.card, c.status, CASE WHEN r.id IS NULL THEN 'no' ELSE 'an' END))
     FROM arrivals a JOIN cards c ON c.id = a.id LEFT JOIN card_runs r ON r.card_id = c.id AND r.finished_at IS NULL
     WHERE (c.status = 'running') <> (r.id IS NOT NULL);
 END $$;

@@ -35,7 +35,8 @@ LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
             UNION ALL SELECT s.secret_hash FROM sessions s
             UNION ALL SELECT l.secret_hash FROM login_links l
             UNION ALL SELECT k.secret_hash FROM run_tokens k),
-        'spending', ARRAY(SELECT to_jsonb(s) FROM spending((SELECT min(r.claimed_at) FROM recent r)) s JOIN recent USING (run, claimed_at)))
+        'spending', ARRAY(
+            SELECT to_jsonb(s) FROM spending((SELECT min(r.claimed_at) FROM recent r)) s JOIN recent USING (run, claimed_at)))
 $$;
 
 -- "names" gives what each thing of the replaced database is called here, by its kind and its name there.
@@ -43,7 +44,8 @@ CREATE OR REPLACE FUNCTION carry_revocations(facts jsonb, names jsonb) RETURNS v
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     live bytea[] := ARRAY(SELECT s::bytea FROM jsonb_array_elements_text(facts -> 'secrets') s);
-    ended text[] := ARRAY(SELECT names ->> ('member ' || m) FROM jsonb_array_elements_text(facts -> 'disabled') m WHERE names ? ('member ' || m));
+    ended text[] := ARRAY(
+        SELECT names ->> ('member ' || m) FROM jsonb_array_elements_text(facts -> 'disabled') m WHERE names ? ('member ' || m));
     -- If every owner here was disabled since, the first stays. It loses its credentials like the others.
     keeper text := (
         SELECT a.name FROM org_agents a WHERE a.role = 'owner' AND NOT a.disabled ORDER BY a.name = ANY (ended), a.id LIMIT 1);
@@ -55,7 +57,8 @@ BEGIN
     UPDATE org_agents a SET disabled = true WHERE a.name = ANY (ended) AND a.name IS DISTINCT FROM keeper;
     DELETE FROM accounts a WHERE a.member IN (SELECT n.value FROM jsonb_each_text(names) n WHERE starts_with(n.key, 'member '));
     INSERT INTO accounts
-    SELECT a.* FROM jsonb_array_elements(facts -> 'accounts') theirs, LATERAL (SELECT names ->> ('member ' || (theirs ->> 'member'))) here (name),
+    SELECT a.* FROM jsonb_array_elements(facts -> 'accounts') theirs,
+        LATERAL (SELECT names ->> ('member ' || (theirs ->> 'member'))) here (name),
         jsonb_populate_record(NULL::accounts, theirs || jsonb_build_object('member', here.name)) a
     WHERE here.name IS NOT NULL AND here.name <> ALL (ended);
 END $$;
@@ -73,19 +76,25 @@ BEGIN
     ALTER TABLE card_runs DISABLE TRIGGER spending;
     WITH raised AS (
         UPDATE card_runs r SET tokens = greatest(r.tokens, nullif(t.tokens, 0)), cost_usd = t.usd, cost_estimated = t.estimated
-        FROM (SELECT s.run, s.claimed_at, sum(s.tokens) AS tokens, sum(s.usd) AS usd, bool_or(s.estimated) AS estimated FROM carried s GROUP BY 1, 2) t
-        WHERE (r.id, r.claimed_at) = (t.run, t.claimed_at) AND (t.usd > coalesce(r.cost_usd::numeric, -1) OR t.tokens > coalesce(r.tokens, 0))
+        FROM (
+            SELECT s.run, s.claimed_at, sum(s.tokens) AS tokens, sum(s.usd) AS usd, bool_or(s.estimated) AS estimated
+            FROM carried s GROUP BY 1, 2) t
+        WHERE (r.id, r.claimed_at) = (t.run, t.claimed_at)
+            AND (t.usd > coalesce(r.cost_usd::numeric, -1) OR t.tokens > coalesce(r.tokens, 0))
         RETURNING r.id)
     SELECT array_agg(id) INTO grown FROM raised;
     ALTER TABLE card_runs ENABLE TRIGGER spending;
     DELETE FROM card_charges h WHERE h.run_id = ANY (grown);
     INSERT INTO card_charges
-    SELECT s.run, s.at, coalesce(sum(s.tokens), 0), coalesce(sum(s.usd), 0) FROM carried s WHERE s.run = ANY (grown) AND s.at > s.claimed_at GROUP BY 1, 2;
+    SELECT s.run, s.at, coalesce(sum(s.tokens), 0), coalesce(sum(s.usd), 0) FROM carried s
+    WHERE s.run = ANY (grown) AND s.at > s.claimed_at GROUP BY 1, 2;
 
     DELETE FROM carried s USING card_runs r WHERE (r.id, r.claimed_at) = (s.run, s.claimed_at);
     DELETE FROM purged_runs p USING carried s WHERE (coalesce(p.run, -p.id), p.claimed_at) = (s.run, s.claimed_at);
-    INSERT INTO purged_runs (run, claimed_at, reported_at, tokens, cost_usd, cost_estimated, model, agent, board_slug, project_slug, feature_slug)
-    SELECT s.run, s.claimed_at, s.at, s.tokens, s.usd, s.estimated, s.model, names ->> ('member ' || s.agent), names ->> ('board ' || s.board_slug),
+    INSERT INTO purged_runs (run, claimed_at, reported_at, tokens, cost_usd, cost_estimated, model,
+        agent, board_slug, project_slug, feature_slug)
+    SELECT s.run, s.claimed_at, s.at, s.tokens, s.usd, s.estimated, s.model, names ->> ('member ' || s.agent),
+        names ->> ('board ' || s.board_slug),
         names ->> ('project ' || s.project_slug), split_part(names ->> format('feature %s/%s', s.project_slug, s.feature_slug), '/', 2)
     FROM carried s;
     DROP TABLE pg_temp.carried;
@@ -104,7 +113,8 @@ DECLARE
 BEGIN
     -- A database that has no member in common with the backup knows nothing of what became of it.
     IF EXISTS (SELECT FROM jsonb_object_keys(names) k WHERE starts_with(k, 'member ')) THEN
-        PERFORM carry_spending(facts, names), carry_revocations(facts, names);
+        PERFORM carry_spending(facts, names);
+        PERFORM carry_revocations(facts, names);
         notice := notice || 'Revoked tokens, disabled members, changed passwords and spend were carried over.';
     ELSE
         notice := notice || concat('Nothing could be carried over, so caps do not count what was spent since the backup. ', (
@@ -131,4 +141,5 @@ BEGIN
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE TRIGGER resumed AFTER UPDATE OF paused ON boards FOR EACH ROW WHEN (NOT NEW.paused) EXECUTE FUNCTION forget_restore();
+CREATE OR REPLACE TRIGGER resumed AFTER UPDATE OF paused ON boards FOR EACH ROW WHEN (NOT NEW.paused)
+EXECUTE FUNCTION forget_restore();

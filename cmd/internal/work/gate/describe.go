@@ -64,15 +64,14 @@ func (g *Gate) describe(ctx context.Context, base, head string, last client.Chan
 	return change, err
 }
 
-// guardedPath is a file of the change that says what workers may do or get, or "" if it has none. The lane decides this
-// and not the board, which does not know the lane's own file and is sent only the first of a change's files.
+// guardedPath is a file of the change that says what workers may do or get, or "" if it has none. These are the files
+// that only this machine knows of. The board itself asks for a person when any file is named board.yaml.
 func (g *Gate) guardedPath(files []client.ChangedFileInput) string {
 	guarded := append(pathsWithin(g.Repo().Path, g.FleetFile), workspace.IncludeFile)
 	for _, file := range files {
 		for _, path := range []string{file.Path, client.Value(file.OldPath)} {
-			name := strings.ToLower(filepath.Base(path))
 			isPath := func(other string) bool { return strings.EqualFold(other, path) }
-			if name == "board.yaml" || name == "board.yml" || slices.ContainsFunc(guarded, isPath) {
+			if slices.ContainsFunc(guarded, isPath) {
 				return path
 			}
 		}
