@@ -2,10 +2,13 @@ package store
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
+
+	"agentboard/store/fault"
 )
 
 // pulseGap is a little under the gap that pulse() takes for an outage.
@@ -18,20 +21,33 @@ type pulse struct {
 	beating singleflight.Group
 }
 
+// errWritesHeld is the pulse's answer while a rename has the cards locked. Reads go on meanwhile.
+var errWritesHeld = fault.New(fault.Unavailable, "a rename is under way, and writes wait for it; try again shortly")
+
+func ignoreWritesHeld(err error) error {
+	if errors.Is(err, errWritesHeld) {
+		return nil
+	}
+	return err
+}
+
 func (s *Store) beat(ctx context.Context) error {
 	_, err, _ := s.pulse.beating.Do("", func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
 		defer cancel()
 		// Round(0) leaves only the wall clock, which also runs while the machine sleeps.
 		began := time.Now().Round(0)
-		excused, err := queryValue[int](ctx, s, asServer, `SELECT to_json(board_private.pulse())`)
-		if err == nil {
-			s.pulse.last.Store(&began)
+		renewed, err := queryValue[*int](ctx, s, asServer, `SELECT to_json(board_private.pulse())`)
+		if err != nil {
+			return nil, err
+		} else if renewed == nil {
+			return nil, errWritesHeld
 		}
-		if excused > 0 {
-			s.log.InfoContext(ctx, "the board was away, so its open runs get a new lease", "runs", excused)
+		s.pulse.last.Store(&began)
+		if *renewed > 0 {
+			s.log.InfoContext(ctx, "the board was away, so its open runs get a new lease", "runs", *renewed)
 		}
-		return nil, err
+		return nil, nil
 	})
 	return err
 }

@@ -68,13 +68,16 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit+answerMargin)
 	defer cancel()
+	writesHeld := false
 	if how != asServer {
 		release, err := s.shares.take(ctx)
 		if err != nil {
 			return nil, fault.From(err)
 		}
 		defer release()
-		if err := s.catchUp(ctx); err != nil {
+		err = s.catchUp(ctx)
+		writesHeld = errors.Is(err, errWritesHeld)
+		if err != nil && (how == asWriter || !writesHeld) {
 			return nil, err
 		}
 	}
@@ -83,7 +86,9 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 		if lostRace(err) && try < raceTries {
 			continue
 		}
-		if err != nil {
+		if writesHeld && fault.Is(err, fault.LeaseLost) {
+			return nil, errWritesHeld // The lease may yet be renewed.
+		} else if err != nil {
 			return nil, s.explain(err)
 		}
 		if how == asWriter {

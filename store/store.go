@@ -158,7 +158,7 @@ func (s *Store) SetDefaultLease(ctx context.Context, minutes int) error {
 }
 
 // BeginServing notes that a server is here, and must come before Run and the first request.
-func (s *Store) BeginServing(ctx context.Context) error { return s.beat(ctx) }
+func (s *Store) BeginServing(ctx context.Context) error { return ignoreWritesHeld(s.beat(ctx)) }
 
 // Run does a replica's background work until ctx ends. It rides out a database that is down.
 func (s *Store) Run(ctx context.Context) {
@@ -196,7 +196,7 @@ func (s *Store) upkeep(function string) func(context.Context) error {
 func (s *Store) every(ctx context.Context, period time.Duration, name string, do func(context.Context) error) {
 	health := health{log: s.log, task: name}
 	for ctx.Err() == nil {
-		health.report(ctx, do(ctx))
+		health.report(ctx, ignoreWritesHeld(do(ctx)))
 		sleep(ctx, period)
 	}
 }

@@ -21,6 +21,7 @@ LANGUAGE sql VOLATILE AS $$
 $$;
 
 -- Each server calls this every second, and after a gap before it serves anything. Returns how many leases it renewed.
+-- While a rename holds writes up, it records nothing and returns null. So that time is a gap even if the rename fails.
 CREATE OR REPLACE FUNCTION pulse() RETURNS int
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -30,6 +31,11 @@ DECLARE
         'cards'::regclass::oid);
     excused int := 0;
 BEGIN
+    BEGIN
+        LOCK TABLE cards IN ROW SHARE MODE NOWAIT;
+    EXCEPTION WHEN lock_not_available THEN
+        RETURN NULL;
+    END;
     PERFORM set_config('synchronous_commit', 'off', true); -- A pulse that is lost only makes the gap look longer.
     SELECT * INTO was FROM settings FOR UPDATE;
     PERFORM skip_lost_runs() WHERE was.pulse_in <> here;
