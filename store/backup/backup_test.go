@@ -99,6 +99,59 @@ func TestARestoreKeepsRevocationsAndSpendAndPausesTheBoards(t *testing.T) {
 	is("0", `SELECT count(*)::text FROM board_inbox()`)
 }
 
+func TestARestoreKeepsWhatNarrowedAccessOrSpending(t *testing.T) {
+	t.Parallel()
+	ctx, dir, path := t.Context(), storetest.DataDir(t), filepath.Join(t.TempDir(), "board.dump")
+	server := start(t, dir)
+	must(t, migrations.Apply(ctx, storetest.Connect(t, server.URL())))
+	first := ask(t, server, "", `SELECT board_private.bootstrap('owner')`)
+	token := first
+	do := func(calls ...string) {
+		for _, call := range calls {
+			ask(t, server, token, `SELECT count(*)::text FROM `+call)
+		}
+	}
+	do(`board_team_create('old', 'Old')`, `board_board_create('side', 'Side')`, `board_board_create('gone', 'Gone')`,
+		`board_member_create('ada', 'codex', 'lead', 'old')`, `board_member_create('ann', 'human')`,
+		`board_cap_set(100, 'month')`, `board_cap_set(5, 'day')`, `board_schedule_create('0 7 * * *', '{"title": "Daily"}')`)
+	secret := ask(t, server, token, `SELECT id FROM board_card_create(title => 'Secret')`)
+	must(t, backup.Write(ctx, dir, path))
+
+	do(`board_team_create('new', 'New')`, `board_board_update('side', team => 'new')`, `board_board_delete('gone')`,
+		`board_member_update('ada', role => 'member', clear => '{team}')`, `board_member_update('ann', role => 'owner')`,
+		`board_cap_set(50, 'month')`, `board_cap_set(9, 'day')`, `board_project_create('shop', 'Shop')`, `board_cap_set(7, project => 'shop')`,
+		`board_member_create('bob', 'codex')`, `schedules s, board_schedule_delete(s.id)`,
+		`board_card_move('`+secret+`', 'archived')`, `board_card_purge('`+secret+`')`)
+	work := ask(t, server, token, `SELECT id FROM board_card_create(title => 'Work', project => 'shop', assignee => 'bob')`)
+	token = ask(t, server, first, `SELECT secret FROM board_token_create('bob')`)
+	do(`board_card_claim(card => '`+work+`')`, `board_card_finish('`+work+`', 'done', cost_usd => 3)`)
+	token = ask(t, server, first, `SELECT secret FROM board_token_create('ann')`)
+	do(`board_member_update('owner', role => 'member')`)
+
+	result, err := backup.Restore(ctx, dir, path, backup.Options{Force: true, OwnerToken: first})
+	must(t, err)
+	if result.Token == "" {
+		t.Fatal("the token of an owner whose role was lowered is an owner's again")
+	}
+	for query, want := range map[string]string{
+		`concat_ws(' ', name, role, team_slug) FROM org_agents`:   "ada member, ann member, bob member, owner owner",
+		`concat_ws(' ', slug, team_slug) FROM boards`:             "gone, main, side new",
+		`concat_ws(' ', per, project_slug, usd::int) FROM caps`:   "day 5, day shop 7, month 50",
+		`paused::text FROM schedules`:                             "true",
+		`key || cost_usd FROM board_spend(group_by => 'project')`: "shop3",
+		`key || cost_usd FROM board_spend(group_by => 'agent')`:   "bob3",
+	} {
+		if got := ask(t, server, result.Token, `SELECT string_agg(t, ', ' ORDER BY t) FROM (SELECT `+query+`) x (t)`); got != want {
+			t.Errorf("%s: got %q, want %q", query, got, want)
+		}
+	}
+	for _, want := range []string{secret, "the board gone", "recurring cards"} {
+		if !strings.Contains(result.Notice, want) {
+			t.Errorf("the notice lacks %q: %s", want, result.Notice)
+		}
+	}
+}
+
 func TestABackupComesBackTheSame(t *testing.T) {
 	t.Parallel()
 	ctx, dir, path := t.Context(), storetest.DataDir(t), filepath.Join(t.TempDir(), "board.dump")

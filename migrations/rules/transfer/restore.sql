@@ -12,21 +12,23 @@ BEGIN
     RETURN CASE WHEN (caller_of(secret)).role IS DISTINCT FROM 'owner' THEN new_owner_token('restore') END;
 END $$;
 
--- The things that spend and credentials belong to. Each has a key that a renaming does not change.
+-- The things that spend, credentials and limits belong to. Each has a key that a renaming does not change.
 CREATE OR REPLACE FUNCTION stable_keys() RETURNS TABLE (kind text, name text, key text)
 LANGUAGE sql STABLE AS $$
     SELECT t.kind, t.name, concat_ws(' ', t.kind, t.id, extract(epoch FROM t.created_at)) FROM (
         SELECT 'member', a.name, a.id, a.created_at FROM org_agents a
+        UNION ALL SELECT 'team', m.slug, m.id, m.created_at FROM teams m
+        UNION ALL SELECT 'schedule', s.id::text, s.id, s.created_at FROM schedules s
         UNION ALL SELECT 'board', b.slug, b.id, b.created_at FROM boards b
         UNION ALL SELECT 'project', p.slug, p.id, p.created_at FROM projects p
         UNION ALL SELECT 'feature', f.project_slug || '/' || f.slug, f.id, f.created_at FROM features f) t (kind, name, id, created_at)
 $$;
 
--- Asked of the database that is replaced: who may still get in, and all the spend of the runs that have spent since a time.
+-- Asked of the database that is replaced: the limits, who may still get in, and all the spend of the runs that have spent since a time.
 CREATE OR REPLACE FUNCTION facts_to_carry(since timestamptz) RETURNS jsonb
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
     WITH recent AS MATERIALIZED (SELECT DISTINCT s.run, s.claimed_at FROM spending(since) s)
-    SELECT jsonb_build_object(
+    SELECT limits_to_carry() || jsonb_build_object(
         'names', ARRAY(SELECT to_jsonb(n) FROM stable_keys() n),
         'disabled', ARRAY(SELECT a.name FROM org_agents a WHERE a.disabled),
         'accounts', ARRAY(SELECT to_jsonb(a) FROM accounts a),
@@ -46,10 +48,20 @@ DECLARE
     live bytea[] := ARRAY(SELECT s::bytea FROM jsonb_array_elements_text(facts -> 'secrets') s);
     ended text[] := ARRAY(
         SELECT names ->> ('member ' || m) FROM jsonb_array_elements_text(facts -> 'disabled') m WHERE names ? ('member ' || m));
-    -- If every owner here was disabled since, the first stays. It loses its credentials like the others.
+    owners text[] := ARRAY(
+        SELECT names ->> ('member ' || a.name) FROM jsonb_populate_recordset(NULL::org_agents, facts -> 'members') a
+        WHERE a.role = 'owner' AND NOT a.disabled AND names ? ('member ' || a.name));
+    -- If every owner here was disabled or given a lower role since, the first stays, and loses its credentials.
     keeper text := (
-        SELECT a.name FROM org_agents a WHERE a.role = 'owner' AND NOT a.disabled ORDER BY a.name = ANY (ended), a.id LIMIT 1);
+        SELECT a.name FROM org_agents a WHERE a.role = 'owner' AND NOT a.disabled ORDER BY a.name <> ALL (owners), a.id LIMIT 1);
 BEGIN
+    PERFORM carry_roles(facts, names, keeper);
+    IF keeper <> ALL (owners) THEN
+        ended := ended || keeper;
+        UPDATE board_tokens t SET revoked_at = now() WHERE t.member = keeper AND t.revoked_at IS NULL;
+        DELETE FROM sessions s WHERE s.member = keeper;
+        DELETE FROM login_links l WHERE l.member = keeper;
+    END IF;
     UPDATE board_tokens t SET revoked_at = now() WHERE t.revoked_at IS NULL AND t.secret_hash NOT IN (SELECT unnest(live));
     DELETE FROM sessions s WHERE s.secret_hash NOT IN (SELECT unnest(live));
     DELETE FROM login_links l WHERE l.secret_hash NOT IN (SELECT unnest(live));
@@ -101,7 +113,8 @@ BEGIN
     PERFORM count_cap(k) FROM caps k;
 END $$;
 
--- Carries over what facts_to_carry() gave, or null if that could not be had, and pauses the boards. Returns what people are told.
+-- Carries over what facts_to_carry() gave, or null if that could not be had, and pauses the boards. Returns the inbox
+-- item's text, and then what only the owner may read.
 CREATE OR REPLACE FUNCTION settle_restore(facts jsonb) RETURNS text
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -110,14 +123,26 @@ DECLARE
         FROM jsonb_to_recordset(facts -> 'names') theirs (kind text, name text, key text) JOIN stable_keys() ours USING (key));
     notice text := 'A backup was restored, and the boards are paused, since cards that look open may have been done since it was made. '
         'Look them over, and then run `board resume --board BOARD` for each board. ';
+    deleted text;
+    later_teams jsonb;
+    with_spenders jsonb;
 BEGIN
     -- A database that has no member in common with the backup knows nothing of what became of it.
     IF EXISTS (SELECT FROM jsonb_object_keys(names) k WHERE starts_with(k, 'member ')) THEN
-        PERFORM carry_spending(facts, names);
+        deleted := deleted_things_notice(facts);
+        later_teams := add_later_teams(facts, names);
+        names := names || later_teams;
+        with_spenders := add_later_spenders(facts, names);
+        PERFORM carry_teams(facts, names, later_teams);
         PERFORM carry_revocations(facts, names);
-        notice := notice || 'Revoked tokens, disabled members, changed passwords and spend were carried over.';
+        PERFORM carry_spending(facts, with_spenders);
+        PERFORM carry_caps(facts, with_spenders);
+        notice := notice || concat_ws(' ',
+            'Revoked tokens, disabled members, changed passwords, lowered roles, teams, new and lowered caps, and spend were carried over.',
+            carry_schedules(facts, names), purged_cards_notice(facts));
     ELSE
-        notice := notice || concat('Nothing could be carried over, so caps do not count what was spent since the backup. ', (
+        notice := notice || concat('Nothing could be carried over, so roles, teams, caps and purged cards are as they were then, '
+            'and caps do not count what was spent since the backup. ', (
             SELECT format('These members can get in as they could then, even if they were disabled or their tokens were revoked since: %s. '
                 'See `board token list`.', string_agg(a.name, ', ' ORDER BY a.name))
             FROM org_agents a WHERE NOT a.disabled AND a.name IN (
@@ -131,7 +156,7 @@ BEGIN
     PERFORM place_holdups();
     UPDATE boards b SET paused = true WHERE NOT b.paused;
     INSERT INTO restored_boards SELECT b.slug, notice FROM boards b;
-    RETURN notice;
+    RETURN concat_ws(' ', notice, deleted);
 END $$;
 
 CREATE OR REPLACE FUNCTION forget_restore() RETURNS trigger
