@@ -36,6 +36,34 @@ func TestAnotherProjectWithTheSameIdsOverwritesNothing(t *testing.T) {
 	}
 }
 
+func TestOneCardThatWouldBeLostIsEnoughToRefuse(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.load(file(t, "id,title,body\n1,Set up,web\n2,Write tests,web\n3,Build cart,cart\n"))
+	_, err := s.try("", false, file(t, "id,title,body\n1,Set up,ios\n2,Write tests,ios\n3,Push notices,apns\n"))
+	refused(t, err, `"Push notices", which would replace "Build cart"`)
+}
+
+func TestABlockerIsLookedForOnlyInItsOwnRepository(t *testing.T) {
+	t.Parallel()
+	issue := func(repo string, number int, state, blockers string) string {
+		return fmt.Sprintf(`{"number": %[2]d, "title": "%[1]s%[2]d", "state": %[3]q, "url": "https://github.test/o/%[1]s/issues/%[2]d",
+			"createdAt": "2026-01-13T09:0%[5]d:0%[2]dZ", "blockedBy": [%[4]s]}`, repo, number, state, blockers, len(repo))
+	}
+	site, blocker := file(t, "["+issue("site", 2, "CLOSED", "")+"]"), issue("api", 2, "OPEN", "")
+	api := file(t, "["+issue("api", 3, "OPEN", blocker)+","+issue("api", 4, "OPEN", issue("api", 9, "CLOSED", ""))+"]")
+	s, together := newSite(t), newSite(t)
+	s.load(site)
+	s.load(api)
+	together.load(site, api)
+	for _, each := range []func(statement, want string){s.is, together.is} {
+		each(waits, "api3|blocked; api4|ready; site2|done")
+	}
+	s.load(file(t, "["+blocker+"]"))
+	s.load(api)
+	s.is(waits, "api2|ready; api3|todo|api2; api4|ready; site2|done")
+}
+
 func TestLinksStayWithinTheirOwnFile(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -51,6 +51,14 @@ func TestWhatItsSourceHoldsBackIsNotReady(t *testing.T) {
 				{"id": 4, "title": "d", "status": "blocked", "subtasks": [{"id": 1, "title": "d1"}]}]}`,
 			"a|ready; b|todo|a; b1|todo|a; c|todo|a; c1|ready; d|blocked; d1|scheduled",
 		},
+		"a sheet": {
+			"title,status,after\n\"a; b, c\",open,\nd,open,\ne,open,\"d; a; b, c\"\nf,waiting,\ng,Needs approval,\n",
+			"a; b, c|ready; d|ready; e|todo|a; b, c,d; f|blocked; g|blocked",
+		},
+		"a task list": {
+			"- [ ] a\n> - [x] b\n- [!] c\n- [>] d\n- [1] A source\n```\n- [ ] e\n",
+			"a|ready; b|done; c|ready; d|scheduled; e|ready",
+		},
 		"GitHub": {
 			`[{"number": 1, "title": "a", "state": "OPEN", "blocking": {"nodes": [{"number": 3}]}},
 				{"number": 2, "title": "b", "blockedBy": {"nodes": [{"number": 1}], "totalCount": 1}}, {"number": 3, "title": "c"},

@@ -103,11 +103,15 @@ BEGIN
     INSERT INTO arriving_links
     SELECT a.card, coalesce(far.source_id, l.name), coalesce(far.id,
             (SELECT m.card_id FROM import_marks m JOIN cards c ON c.id = m.card_id
-                WHERE m.source_id = l.name AND c.board_slug = a.board LIMIT 1),
+                WHERE m.source_id = l.name AND c.board_slug = a.board AND NOT EXISTS (
+                    SELECT FROM card_originals o WHERE o.card_id = c.id
+                        AND strpos(lower(o.fields ->> 'url'), i.data #>> '{depends_on,url_part}') = 0)
+                LIMIT 1),
             (SELECT c.id FROM cards c WHERE c.id = l.name AND (NOT converted OR c.board_slug = a.board))),
         i.data @> '{"waived": true}'
     FROM incoming i JOIN arrivals a ON a.card = i.card
-        -- A converter writes {"source_id": ...} for a card that it has not seen.
+        -- A converter writes {"source_id": ...} for a card that it has not seen. With "url_part", a card whose
+        -- original has a URL without that part is of another repository.
         CROSS JOIN coalesce(i.data #>> '{depends_on,source_id}', i.data ->> 'depends_on') l (name)
         LEFT JOIN arrivals far ON far.card = i.data ->> 'depends_on'
     WHERE i.type = 'dependency';
@@ -168,7 +172,8 @@ BEGIN
 END $$;
 
 -- Projects number their items alike, so an id with no time of creation, or with only a date, may be another project's.
--- The file is taken for another project if half of the cards that it meets by such ids share neither title nor body with it.
+-- The file is taken for another project if it would overwrite a card that shares neither title nor body with it, or if
+-- half of the cards that it meets by such ids are so.
 CREATE OR REPLACE FUNCTION import_check_project(zone text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -177,15 +182,15 @@ BEGIN
         'are of other cards, such as %s, which would replace %s. Import it into another board with --board, '
         'or give --same-project if its items were rewritten',
         met.board, count(*) FILTER (WHERE met.differs), count(*),
-        quoted((array_agg(met.theirs ORDER BY met.place) FILTER (WHERE met.differs))[1]),
-        quoted((array_agg(met.ours ORDER BY met.place) FILTER (WHERE met.differs))[1])))
+        quoted((array_agg(met.theirs ORDER BY NOT met.overwritten, met.place) FILTER (WHERE met.differs))[1]),
+        quoted((array_agg(met.ours ORDER BY NOT met.overwritten, met.place) FILTER (WHERE met.differs))[1])))
     FROM (
-        SELECT a.board, a.place, c.title AS ours, i.data ->> 'title' AS theirs,
+        SELECT a.board, a.place, c.title AS ours, i.data ->> 'title' AS theirs, a.action = 'updated' AS overwritten,
             a.action <> 'unchanged' AND c.title <> i.data ->> 'title' AND (c.body = i.data ->> 'body') IS NOT TRUE AS differs
         FROM arrivals a JOIN cards c ON c.id = a.id JOIN incoming i ON i.type = 'card' AND i.card = a.card
         WHERE a.action <> 'created'
             AND (a.created_at IS NULL OR time '00:00' IN (a.created_at::time, (a.created_at AT TIME ZONE zone)::time))) met
-    GROUP BY met.board HAVING 2 * count(*) FILTER (WHERE met.differs) >= count(*);
+    GROUP BY met.board HAVING bool_or(met.differs AND met.overwritten) OR 2 * count(*) FILTER (WHERE met.differs) >= count(*);
 END $$;
 
 -- Drops the records of the cards that are left alone, and takes the converter's notes on the others.

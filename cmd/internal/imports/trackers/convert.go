@@ -24,7 +24,7 @@ const (
 	mostNotes  = 50
 )
 
-// place is a key within one file or folder.
+// place is a key within one file, folder or repository.
 type place struct{ origin, key string }
 
 type converter struct {
@@ -91,8 +91,17 @@ func key(it *item, id string) string {
 	return string(it.format) + ":" + strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(id)), " "))
 }
 
-// find looks in an item's own file first, since another file may number its items alike.
+// find returns the item that a link leads to, which is never one of another repository.
 func (c *converter) find(from *item, id string) *item {
+	found := c.withID(from, id)
+	if found != nil && from.repo != "" && found.repo != "" && found.repo != from.repo {
+		return c.byPlace[place{from.repo, key(from, id)}]
+	}
+	return found
+}
+
+// withID looks in an item's own file first, since another file may number its items alike.
+func (c *converter) withID(from *item, id string) *item {
 	name := key(from, id)
 	return cmp.Or(c.byPlace[place{from.origin, name}], c.byName[name])
 }
@@ -107,7 +116,7 @@ func cardID(it *item) string {
 // distinct keeps the later of two copies of an item, as where pages of an export overlap. Two that only share an id are both kept.
 func (c *converter) distinct() (items []*item, err error) {
 	for _, it := range c.items {
-		earlier, name := c.find(it, it.id), key(it, it.id)
+		earlier, name := c.withID(it, it.id), key(it, it.id)
 		switch {
 		case earlier == nil:
 		case c.isCopy(earlier, it):
@@ -126,10 +135,13 @@ func (c *converter) distinct() (items []*item, err error) {
 				c.repair(it, "another item has its id, so links to that id lead there")
 			}
 		}
-		if c.find(it, it.id) == nil {
+		if c.withID(it, it.id) == nil {
 			c.byName[key(it, it.id)], items = it, append(items, it)
 			if near := (place{it.origin, name}); c.byPlace[near] == nil {
 				c.byPlace[near] = it
+			}
+			if it.repo != "" {
+				c.byPlace[place{it.repo, name}] = it
 			}
 		}
 	}
@@ -164,6 +176,11 @@ func (c *converter) card(it *item) {
 	// Jira's keys are enough to know a card by.
 	card.Import = records.Import{SourceID: key(it, it.id), Rank: it.rank, Timeless: it.format == "jira"}
 	switch it.state {
+	case ready:
+		// The board blocks a card that comes in waiting for one that it cannot link.
+		if slices.ContainsFunc(it.openBlockers, func(id string) bool { return c.find(it, id) == nil }) {
+			card.Status = string(waiting)
+		}
 	case shelved:
 		card.Status, card.CompletedAt = string(cancelled), card.StatusAt
 	case done:
@@ -195,7 +212,11 @@ func (c *converter) links(it *item) {
 	linked := map[string]bool{}
 	for _, id := range it.after {
 		// The board may know one that is not here from an earlier import.
-		var far any = map[string]string{"source_id": key(it, id)}
+		unseen := map[string]string{"source_id": key(it, id)}
+		if it.repo != "" {
+			unseen["url_part"] = it.repo
+		}
+		var far any = unseen
 		if other := c.find(it, id); other == it {
 			c.repair(it, "its link to itself was left out, since it closes a cycle")
 			continue

@@ -3,6 +3,8 @@ package trackers
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"strings"
 )
 
 func isSheet(s *Source) bool { return s.sheet != nil && (s.sheet.known > 1 || !isPlan(s)) }
@@ -39,5 +41,38 @@ func readSheet(s *Source) (items []*item) {
 		}
 		items = append(items, it)
 	}
+	titles := map[string]bool{}
+	for _, it := range items {
+		titles[key(it, it.title)] = true
+	}
+	for _, it := range items {
+		it.after = nil
+		for _, cell := range texts(it.row.all(headers["after"]...)) {
+			it.after = append(it.after, splitLinks(cell, func(text string) bool { return titles[key(it, text)] })...)
+		}
+	}
 	return items
+}
+
+var listPart = regexp.MustCompile(`[^,;\n]+`)
+
+// mostTitleParts bounds the search for a title that has commas or semicolons in it.
+const mostTitleParts = 12
+
+// splitLinks splits a list of ids and titles, and keeps whole a title that has a separator in it.
+func splitLinks(cell string, isTitle func(string) bool) (links []string) {
+	if isTitle(cell) {
+		return []string{cell}
+	}
+	for parts := listPart.FindAllStringIndex(cell, -1); len(parts) > 0; {
+		taken := min(len(parts), mostTitleParts)
+		for taken > 1 && !isTitle(cell[parts[0][0]:parts[taken-1][1]]) {
+			taken--
+		}
+		if link := strings.TrimSpace(cell[parts[0][0]:parts[taken-1][1]]); link != "" {
+			links = append(links, link)
+		}
+		parts = parts[taken:]
+	}
+	return links
 }

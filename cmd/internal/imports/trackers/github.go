@@ -1,6 +1,10 @@
 package trackers
 
-import "path"
+import (
+	"path"
+	"regexp"
+	"strings"
+)
 
 // gh prints only the fields that it was asked for, so a number and a title are all that can be counted on.
 func isGitHub(s *Source) bool {
@@ -39,18 +43,26 @@ func readGitHub(s *Source) (items []*item) {
 	return items
 }
 
+// repoInURL finds the same part in an issue's web address and in its REST address.
+var repoInURL = regexp.MustCompile(`/[^/]+/[^/]+/issues/`)
+
 // gitHubLinks reads an issue's links. One that waits for something that we cannot link comes in blocked.
 func (s *Source) gitHubLinks(it *item) {
 	row, waitsUnseen := it.row, false
+	it.repo = repoInURL.FindString(strings.ToLower(row.str("url")))
 	// A number means nothing outside its repository.
 	isNear := func(other *node) bool {
 		return other.str("url") == "" || row.str("url") == "" || path.Dir(other.str("url")) == path.Dir(row.str("url"))
 	}
 	for _, other := range gitHubIssues(row, "blockedBy") {
-		if isNear(other) {
-			it.after = append(it.after, other.str("number"))
-		} else if fold(other.str("state")) != "closed" {
-			waitsUnseen = true
+		isOpen := fold(other.str("state")) != "closed"
+		if !isNear(other) {
+			waitsUnseen = waitsUnseen || isOpen
+			continue
+		}
+		it.after = append(it.after, other.str("number"))
+		if isOpen {
+			it.openBlockers = append(it.openBlockers, other.str("number"))
 		}
 	}
 	for _, other := range gitHubIssues(row, "blocking") {

@@ -2,6 +2,7 @@ package trackers
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -11,6 +12,7 @@ type state string
 
 const (
 	ready    state = "ready"
+	waiting  state = "todo"
 	triage   state = "triage"
 	parked   state = "scheduled"
 	blocked  state = "blocked"
@@ -43,6 +45,9 @@ type item struct {
 	after, before            []string
 	created, updated, closed time.Time
 	comments                 []comment
+	// repo is the part of a GitHub issue's URL that names its repository, and openBlockers are those in after that it says are open.
+	repo         string
+	openBlockers []string
 	// notBefore is the time until which it is deferred.
 	notBefore time.Time
 	// holdsChildren says that its source offers none of its children while it waits or is set aside.
@@ -72,15 +77,27 @@ func byWord[T comparable](groups map[T]string) map[string]T {
 var states = byWord(map[state]string{
 	ready: "open, new, ready, to do, pending, backlog, not started, in progress, doing, started, running, hooked, reopened, selected for development, " +
 		"por hacer, tareas por hacer, en curso, zu erledigen, offen, in Arbeit, à faire, en cours, a fazer, itens pendentes, em andamento",
-	triage: "triage, draft", parked: "deferred, pinned, scheduled, on hold, parked", blocked: "blocked, bloqueada", inReview: "review, in review, code review, en revisión",
+	triage: "triage, needs triage, draft", parked: "deferred, pinned, scheduled, on hold, parked", blocked: "blocked, bloqueada", inReview: "review, in review, needs review, code review, en revisión",
 	done: "done, closed, complete, completed, finished, resolved, fixed, shipped, listo, hecho, finalizada, cerrada, resuelta, fertig, erledigt, geschlossen, " +
 		"terminé, terminé(e), fermée, concluído, itens concluídos",
 	cancelled: "cancelled, canceled, archived, archive, won't do, won't fix, duplicate, rejected, not planned, cancelada, no se hará, duplicado, abgebrochen, annulé, cancelado",
 })
 
+// waitingWord matches a folded status that is none of states and says that the item waits, such as "Needs approval".
+var waitingWord = regexp.MustCompile(`^(a?wait|needs|blocked|pending|onhold|paused|stalled|stuck)|approval$`)
+
+// stateOf is "" for a word that it does not know.
+func stateOf(word string) state {
+	known := states[fold(word)]
+	if known == "" && waitingWord.MatchString(fold(word)) {
+		return blocked
+	}
+	return known
+}
+
 // state takes a word that it does not know as open, and says so.
 func (s *Source) state(word string) state {
-	if known, ok := states[fold(word)]; ok {
+	if known := stateOf(word); known != "" {
 		return known
 	} else if word != "" {
 		s.notes.count("assumed", fmt.Sprintf("the status %.40q was read as open", word))
@@ -101,7 +118,7 @@ func (it *item) deferUntil(at time.Time) {
 
 // openState is state for an item that is known to be open.
 func openState(word string) state {
-	if known := states[fold(word)]; known != "" && known != done && known != cancelled {
+	if known := stateOf(word); known != "" && known != done && known != cancelled {
 		return known
 	}
 	return ready

@@ -11,9 +11,10 @@ import (
 // A plan is read by its lines and their indentation. A strict parser would take items that are indented as people do it
 // for text, and lose them without a word.
 var (
-	taskLine    = regexp.MustCompile(`^[\s\pZ]*(?:[-*+]|\d+[.)])[\s\pZ]*\[([\pZxX~/-]?)\](?:[\s\pZ]+(.*))?$`)
+	taskLine    = regexp.MustCompile(`^[\s\pZ>]*(?:[-*+]|\d+[.)])[\s\pZ]*\[([\pZ\pP\pSxX]?)\](?:[\s\pZ]+(.*))?$`)
 	headingLine = regexp.MustCompile(`^#{1,6}\s+(.*?)[\s#]*$`)
 	fenceLine   = regexp.MustCompile("^\\s*(```+|~~~+|<!--)")
+	quoteMarks  = regexp.MustCompile(`^([ \t]*)(?:> ?)+`)
 )
 
 // A sheet whose cells hold task lists is no plan.
@@ -46,7 +47,12 @@ type plan struct {
 
 func readPlan(s *Source) (items []*item) {
 	p, closing := &plan{seen: map[string]int{}}, ""
-	for i, line := range strings.Split(s.text, "\n") {
+	lines, inQuote, unclosed := strings.Split(s.text, "\n"), false, map[string]bool{}
+	for i, line := range lines {
+		// From its first task on, a block quote is read as if it were none.
+		if inQuote = quoteMarks.MatchString(line) && (inQuote || closing == "" && taskLine.MatchString(line)); inQuote {
+			line = quoteMarks.ReplaceAllString(line, "$1")
+		}
 		text := strings.TrimLeft(line, " \t\u00a0")
 		indent := len([]rune(strings.ReplaceAll(line[:len(line)-len(text)], "\t", "    ")))
 		quoted := closing != ""
@@ -58,6 +64,9 @@ func readPlan(s *Source) (items []*item) {
 		} else if !quoted && fence != nil {
 			if closing = strings.Replace(fence[1], "<!--", "-->", 1); strings.Contains(text[len(fence[1]):], closing) {
 				closing = ""
+			} else if unclosed[closing] || !slices.ContainsFunc(lines[i+1:], func(later string) bool { return strings.Contains(later, closing) }) {
+				// A fence that is never closed hides nothing.
+				unclosed[closing], closing = true, ""
 			}
 		}
 		switch task, heading := taskLine.FindStringSubmatch(text), headingLine.FindStringSubmatch(text); {
@@ -84,7 +93,7 @@ func readPlan(s *Source) (items []*item) {
 // An item is known by its title and what it stands under, so that it is the same one wherever its line moves.
 func (p *plan) add(line, indent int, mark, title string) {
 	row := &node{kind: object, line: line, names: []string{"heading"}, keys: []string{"heading"}, parts: []*node{{text: p.heading}}}
-	it := &item{row: row, title: title, id: p.heading, state: map[string]state{"x": done, "X": done, "-": cancelled}[mark]}
+	it := &item{row: row, title: title, id: p.heading, state: map[string]state{"x": done, "X": done, "-": cancelled, ">": parked}[mark]}
 	if len(p.open) > 0 {
 		it.parent = p.open[len(p.open)-1].id
 		it.id = it.parent
