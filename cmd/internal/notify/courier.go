@@ -49,6 +49,7 @@ type courier struct {
 	// retriedAt is when the refused items and events were last tried, and refusal is the last error that one got.
 	retriedAt time.Time
 	refusal   sendError
+	digest    unsentDigest
 }
 
 func (c *courier) run(ctx context.Context) error {
@@ -78,13 +79,13 @@ func (c *courier) serve(ctx context.Context) error {
 		if err != nil && !stalled {
 			return err
 		}
-		c.report(cmp.Or(failure, c.refusal))
+		c.report(cmp.Or(failure, c.refusal, c.digest.failure))
 		if err := c.save(ctx); err != nil {
 			return err
 		}
 		if stalled {
 			c.stalls++
-			err = client.Sleep(ctx, backoff)
+			err = c.backOff(ctx, backoff)
 			backoff = min(2*backoff, longestBackoff)
 		} else {
 			c.stalls, backoff = 0, time.Second
@@ -94,6 +95,20 @@ func (c *courier) serve(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// backOff waits, but not once the inbox has grown, since the receiver may take the new item.
+func (c *courier) backOff(ctx context.Context, wait time.Duration) error {
+	if !c.wantsInbox || wait <= standbyPeriod {
+		return client.Sleep(ctx, wait)
+	}
+	before, err := c.newItems(ctx)
+	for now := before; err == nil && wait > 0 && len(now) <= len(before); wait -= standbyPeriod {
+		if err = client.Sleep(ctx, min(wait, standbyPeriod)); err == nil {
+			now, err = c.newItems(ctx)
+		}
+	}
+	return err
 }
 
 func (c *courier) report(failure sendError) {
@@ -113,7 +128,7 @@ func (c *courier) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.place, c.saved, c.refusedItems = place{}, "", map[string]bool{}
+	c.place, c.saved, c.refusedItems, c.digest = place{}, "", map[string]bool{}, unsentDigest{}
 	_ = json.Unmarshal(taken.ReceiverSet.Place, &c.place) // A place that cannot be read is taken as empty.
 	now, err := client.Cursor(ctx, c.board)
 	c.head = now.Cursor

@@ -279,6 +279,35 @@ func TestAMessageThatIsAlwaysRefusedHoldsNoOtherBack(t *testing.T) {
 	})
 }
 
+func TestManyRefusedMessagesAreOfferedOnceOrTwiceBeforeTheNextComes(t *testing.T) {
+	s, hook := newSite(t), newStandIn(t)
+	s.hold("Unwelcome", 20)
+	s.notify(notify.Address{URL: "http://" + hook.host})
+	until(t, "all to be refused", func() bool { return len(hook.refused.with("Unwelcome")) >= 20 })
+	s.hold("Fine", 1)
+	hook.got.await(t, "Fine")
+	if tries := len(hook.refused.with("Unwelcome")); tries > 40 {
+		t.Errorf("20 messages were tried %d times", tries)
+	}
+}
+
+func TestARefusedDigestIsToldOfAndHoldsNothingBack(t *testing.T) {
+	s, ntfy := newSite(t), newStandIn(t)
+	address := ntfy.asNtfy()
+	address.Digest = "07:30"
+	s.notify(address)()
+	storetest.Exec(t, s.DatabaseURL, `UPDATE board_private.receivers SET place = place || jsonb_build_object('digest', now() - interval '3 days')`)
+	_, err := client.CardCreate(t.Context(), s.board, client.CardCreateInput{Title: "Unwelcome", Assignee: new("owner")})
+	must(t, err)
+	s.notify(address)
+	s.said.await(t, "did not get through")
+	s.hold("Later", 1)
+	ntfy.got.await(t, "To approve: Later")
+	if tries := len(ntfy.refused.with("Unwelcome")); tries != 1 {
+		t.Errorf("the digest was tried %d times", tries)
+	}
+}
+
 func TestOfTwoNotifiersOneSendsAndTheOtherTakesOver(t *testing.T) {
 	s, hook := newSite(t), newStandIn(t)
 	address := notify.Address{URL: "http://" + hook.host}

@@ -172,11 +172,21 @@ const sendTimeout = 15 * time.Second
 func (r *Receiver) deliver(ctx context.Context, m message) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	if err := r.send(ctx, m); err != nil {
-		return sendError(r.withoutSecrets(err))
+	err := r.send(ctx, m)
+	if err == nil {
+		return nil
 	}
-	return nil
+	failure := sendError(r.withoutSecrets(err))
+	if _, refused := errors.AsType[refusedError](err); refused {
+		return refusedError{failure}
+	}
+	return failure
 }
+
+// refusedError is the failure of a receiver that is up, and will not take this message.
+type refusedError struct{ error }
+
+func (e refusedError) Unwrap() error { return e.error }
 
 // sendError is the receiver's failure, and not the board's.
 type sendError string

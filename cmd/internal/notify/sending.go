@@ -24,8 +24,8 @@ const (
 	mostRefused = 10_000
 )
 
-// sendEach sends messages in order, and calls settle for each that is sent. A message that fails counts as refused once
-// a later one gets through, since that shows that the receiver is up. Each round that fails tries one message more.
+// sendEach sends messages in order, and calls settle for each that is sent or refused. A message that fails counts as refused
+// once the receiver takes or refuses a later one, since that shows that it is up. Each round that fails tries one message more.
 func (c *courier) sendEach(ctx context.Context, messages []message, settle func(i int, refused bool)) (failure error) {
 	next := 0
 	for i, m := range messages {
@@ -33,18 +33,22 @@ func (c *courier) sendEach(ctx context.Context, messages []message, settle func(
 			break
 		}
 		err := c.post(ctx, m)
-		if _, failed := errors.AsType[sendError](err); failed {
+		_, failed := errors.AsType[sendError](err)
+		_, refused := errors.AsType[refusedError](err)
+		if failed {
 			failure = err
-			continue
 		} else if err != nil {
 			return err
 		}
-		if refusal, failed := errors.AsType[sendError](failure); failed {
+		if failed && !refused {
+			continue
+		}
+		if refusal, found := errors.AsType[sendError](failure); found {
 			c.refusal = refusal
 		}
 		failure = nil
 		for ; next <= i; next++ {
-			settle(next, next < i)
+			settle(next, refused || next < i)
 		}
 	}
 	return failure
@@ -216,22 +220,38 @@ func (c *courier) retryRefused(ctx context.Context) error {
 	return err
 }
 
+// unsentDigest is kept as it was made, so that another try goes on from the part that failed.
+type unsentDigest struct {
+	message         message
+	madeAt, triedAt time.Time
+	failure         sendError
+}
+
 // sendDigest sends one digest, however many days were missed. It covers the time since the last, and at least a day.
+// One that fails is tried again twice a minute, and holds nothing back.
 func (c *courier) sendDigest(ctx context.Context) error {
 	if c.digests == nil {
 		return nil
 	}
-	due := c.digests.Next(c.place.Digest)
-	if due.After(time.Now()) {
+	due, now := c.digests.Next(c.place.Digest), time.Now()
+	if due.After(now) || now.Sub(c.digest.triedAt) < longestBackoff/2 {
 		return nil
 	}
-	since := slices.MinFunc([]time.Time{c.place.Digest, due.Add(-24 * time.Hour)}, time.Time.Compare)
-	answer, err := client.DigestGet(ctx, c.board, &since, nil, new(digestLines))
-	if err == nil {
-		err = c.post(ctx, digestMessage(c.Site, due, answer.Digest))
+	if c.digest.madeAt.IsZero() || c.digests.Next(c.digest.madeAt).Before(now) {
+		since := slices.MinFunc([]time.Time{c.place.Digest, due.Add(-24 * time.Hour)}, time.Time.Compare)
+		answer, err := client.DigestGet(ctx, c.board, &since, nil, new(digestLines))
+		if err != nil {
+			return err
+		}
+		c.digest = unsentDigest{message: digestMessage(c.Site, due, answer.Digest), madeAt: now}
+	}
+	err := c.post(ctx, c.digest.message)
+	if failure, failed := errors.AsType[sendError](err); failed {
+		c.digest.triedAt, c.digest.failure = now, failure
+		return nil
 	}
 	if err == nil {
-		c.place.Digest = time.Now()
+		c.place.Digest, c.digest = c.digest.madeAt, unsentDigest{}
 	}
 	return err
 }

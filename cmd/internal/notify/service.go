@@ -20,6 +20,8 @@ import (
 type service struct {
 	address *url.URL
 	routes  *router.ServiceRouter
+	// partsSent counts, for each text that failed midway, the parts that arrived.
+	partsSent map[string]int
 }
 
 func newService(address *url.URL) (*service, error) {
@@ -44,7 +46,7 @@ func newService(address *url.URL) (*service, error) {
 		}
 		return nil, fmt.Errorf("%s does not take it: %w", name, err)
 	}
-	return &service{address, routes}, nil
+	return &service{address, routes, map[string]int{}}, nil
 }
 
 func (s *service) send(_ context.Context, m message) error {
@@ -59,11 +61,14 @@ func (s *service) send(_ context.Context, m message) error {
 	case "slack":
 		text = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
 	}
-	for _, part := range split(text+"\n"+m.URL, cmp.Or(longest[s.address.Scheme], usualLongest)) {
+	text += "\n" + m.URL
+	for _, part := range split(text, cmp.Or(longest[s.address.Scheme], usualLongest))[s.partsSent[text]:] {
 		if err := errors.Join(s.routes.Send(part, &params)...); err != nil {
 			return err
 		}
+		s.partsSent[text]++
 	}
+	delete(s.partsSent, text)
 	return nil
 }
 

@@ -1,8 +1,12 @@
 package notify
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"unicode/utf8"
 
@@ -19,6 +23,32 @@ func TestALongTextIsSplitAndLosesNothing(t *testing.T) {
 	}
 	if strings.ReplaceAll(strings.Join(parts, ""), "\n", "") != strings.ReplaceAll(text, "\n", "") {
 		t.Error("the parts do not make the text")
+	}
+}
+
+func TestAnotherTryGoesOnFromThePartThatFailed(t *testing.T) {
+	var requests atomic.Int32
+	arrived := make(chan string, 10)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) == 2 {
+			http.Error(w, "{}", http.StatusBadRequest)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		arrived <- string(body[:1])
+		_, _ = io.WriteString(w, "{}")
+	}))
+	defer server.Close()
+	s, err := newService(&url.URL{Scheme: "ntfy", Host: server.Listener.Addr().String(), Path: "/topic", RawQuery: "scheme=http"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	long := message{Text: strings.Repeat("a", 3000) + "\n" + strings.Repeat("b", 3000)}
+	if first, second := s.send(t.Context(), long), s.send(t.Context(), long); first == nil || second != nil {
+		t.Fatalf("the two tries gave %v and %v", first, second)
+	}
+	if len(arrived) != 2 || <-arrived != "a" || <-arrived != "b" {
+		t.Error("the parts did not arrive once each, in order")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -32,6 +33,9 @@ func newWebhook(address *url.URL, secret string) (w webhook, err error) {
 
 // A redirect would turn the POST into a GET, whose success would hide that nothing arrived.
 var unredirected = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// aboutTheMessage are the answers that find fault with one message, and say nothing of the next.
+var aboutTheMessage = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 
 func (w webhook) send(ctx context.Context, m message) error {
 	m.Text = escapeMentions(m.Text) // Chat services post this field of any JSON.
@@ -59,8 +63,12 @@ func (w webhook) send(ctx context.Context, m message) error {
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if response.StatusCode/100 == 2 {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if slices.Contains(aboutTheMessage, response.StatusCode) {
+		return refusedError{err}
+	}
+	return err
 }
