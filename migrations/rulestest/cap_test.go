@@ -135,6 +135,31 @@ func TestAnEstimateGivesWayAndACapKnowsWhoseCostItLacks(t *testing.T) {
 	}
 }
 
+func TestOnlyAPersonTakesACardFromUnderAProjectsCap(t *testing.T) {
+	w := newWorld(t)
+	w.ann.do("board_project_create('shop', 'Shop') a, board_project_create('free', 'Free') b")
+	w.ann.do("board_cap_set(10, project => 'shop')")
+	const inShop, leave = "assignee => 'ada', project => 'shop'", "board_card_update($1, project => 'free')"
+	spender, unstarted := w.ann.card(inShop), w.ann.card(inShop)
+	w.hub.do(leave, w.ann.card(inShop))
+	w.ada.claim(spender).spend(10)
+	for _, card := range []string{spender, unstarted} {
+		contains(t, w.hub.refused(forbidden, leave, card), "cap of $10.00")
+		contains(t, w.hub.refused(forbidden, "board_card_update($1, clear => '{project}')", card), "cap of $10.00")
+	}
+	w.ann.do(leave, spender)
+	w.ann.sees("f", "reached FROM board_cap_states()")
+}
+
+func TestAProjectsCapWarnsOnlyOfItsOwnAgents(t *testing.T) {
+	w := newWorld(t)
+	w.ann.do("board_project_create('shop', 'Shop')")
+	w.ann.do("board_cap_set(10, project => 'shop')")
+	w.ada.claim(w.ann.card("assignee => 'ada', project => 'shop'")).finish("'done', tokens => 500")
+	w.bob.claim(w.ann.card("assignee => 'bob'")).finish("'done', tokens => 500")
+	w.ann.sees("{ada}", "unseen_agents FROM board_cap_states()")
+}
+
 func TestACardsBudgetTakesDollars(t *testing.T) {
 	w := newWorld(t)
 	card := w.ann.card(`assignee => 'ada', contract => '{"budget": {"usd": 1.5}}'`)

@@ -179,6 +179,9 @@ BEGIN
     IF fields = '{}' THEN
         RETURN c;
     END IF;
+    IF c.project_slug IS DISTINCT FROM was.project_slug THEN
+        PERFORM require_free_of_project_cap(who, was);
+    END IF;
     IF fields && '{assignee,needs,repo,work_type}' THEN
         PERFORM require_fit(c);
     END IF;

@@ -112,7 +112,11 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
         silent AS MATERIALIZED (SELECT a.* FROM seen, agents_without_cost(seen.slugs) a)
     SELECT k.id, coalesce((shown.spent ->> 'usd')::double precision, 0), coalesce(s.spent >= k.usd, false), period_end(k), ARRAY(
         SELECT a.name FROM silent a LEFT JOIN boards b ON b.slug = k.board_slug
-        WHERE a.name = coalesce(k.agent, a.name) AND sees_team(a.role, a.team_slug, b.team_slug) ORDER BY a.name)
+        WHERE a.name = coalesce(k.agent, a.name) AND sees_team(a.role, a.team_slug, b.team_slug)
+            AND (num_nonnulls(k.project_slug, k.board_slug) = 0 OR EXISTS (
+                SELECT FROM seen, cards c WHERE in_list(c.board_slug, seen.slugs) AND covers(k, a.name, c.project_slug, c.board_slug)
+                    AND (c.assignee = a.name OR EXISTS (SELECT FROM card_runs r WHERE r.card_id = c.id AND r.agent = a.name))))
+        ORDER BY a.name)
     FROM board_cap_costs() shown JOIN caps k USING (id) LEFT JOIN cap_sums s ON s.cap_id = k.id AND s.ends_at > now()
 $$;
 COMMENT ON FUNCTION public.board_cap_states IS

@@ -200,6 +200,15 @@ END $$;
 -- An import writes its marks once it has written its runs.
 CREATE OR REPLACE TRIGGER spending AFTER INSERT ON import_marks FOR EACH STATEMENT EXECUTE FUNCTION count_all_caps();
 
+-- A card that leaves a project takes its spend along and escapes the project's cap. That is as good as raising the cap.
+CREATE OR REPLACE FUNCTION require_free_of_project_cap(who caller, c cards) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM require_person(who, format('take %s out of its project, since it counts under the %s', c.id, cap_name(k)))
+    FROM caps k WHERE k.project_slug = c.project_slug
+        AND (k.id IN (SELECT s.id FROM reached_caps() s) OR EXISTS (SELECT FROM card_runs r WHERE r.card_id = c.id));
+END $$;
+
 -- What a card has spent goes with it to another project or board. A rename is no move: its old name no longer exists.
 CREATE OR REPLACE FUNCTION move_spending() RETURNS trigger
 LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$

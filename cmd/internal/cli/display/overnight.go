@@ -47,10 +47,10 @@ func CapLine(k client.Cap) string {
 	return fmt.Sprintf("%s a %s on %s", Dollars(&k.Usd), scalar.Spell(k.Per), CapSubject(k))
 }
 
-// Unseen warns of the agents whose cost a cap cannot see, or is empty.
+// Unseen warns of the agents whose cost a cap may not see, or is empty.
 func Unseen(k client.Cap) string {
-	return around("The cap of "+CapLine(k)+" cannot see what these spend, since they have reported no cost: ", strings.Join(k.UnseenAgents, ", "),
-		". Give their models' `prices` in board.yaml.")
+	return around("The cap of "+CapLine(k)+" counts only the costs that agents tell, and may get none from: ", strings.Join(k.UnseenAgents, ", "),
+		". If an agent's program tells only tokens, give its model's `prices` in board.yaml.")
 }
 
 // Digest cuts each line's text to most characters. With a site, each card is a link there.
