@@ -53,7 +53,8 @@ BEGIN
     FROM jsonb_populate_recordset(NULL::boards, facts -> 'boards') b WHERE later ? ('board ' || b.slug) ON CONFLICT DO NOTHING;
     INSERT INTO projects (slug, name, description) SELECT p.slug, p.name, p.description
     FROM jsonb_populate_recordset(NULL::projects, facts -> 'projects') p WHERE later ? ('project ' || p.slug) ON CONFLICT DO NOTHING;
-    INSERT INTO features (project_slug, slug, name, description) SELECT names ->> ('project ' || f.project_slug), f.slug, f.name, f.description
+    INSERT INTO features (project_slug, slug, name, description)
+    SELECT names ->> ('project ' || f.project_slug), f.slug, f.name, f.description
     FROM jsonb_populate_recordset(NULL::features, facts -> 'features') f
     WHERE later ? format('feature %s/%s', f.project_slug, f.slug) ON CONFLICT DO NOTHING;
     RETURN names;
@@ -96,8 +97,10 @@ DECLARE
 BEGIN
     FOR k IN SELECT * FROM jsonb_populate_recordset(NULL::caps, facts -> 'caps') LOOP
         INSERT INTO caps AS ours (agent, project_slug, board_slug, per, usd, time_zone)
-        VALUES (names ->> ('member ' || k.agent), names ->> ('project ' || k.project_slug), names ->> ('board ' || k.board_slug), k.per, k.usd, k.time_zone)
-        ON CONFLICT (agent, project_slug, board_slug, per) DO UPDATE SET usd = excluded.usd, time_zone = excluded.time_zone WHERE excluded.usd < ours.usd;
+        VALUES (names ->> ('member ' || k.agent), names ->> ('project ' || k.project_slug),
+            names ->> ('board ' || k.board_slug), k.per, k.usd, k.time_zone)
+        ON CONFLICT (agent, project_slug, board_slug, per)
+        DO UPDATE SET usd = excluded.usd, time_zone = excluded.time_zone WHERE excluded.usd < ours.usd;
     END LOOP;
 END $$;
 
@@ -116,7 +119,8 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT format('These cards were purged since, and are back with their text: %s.', string_agg(DISTINCT c.id, ', '))
-        FROM jsonb_populate_recordset(NULL::purged_cards, facts -> 'purged') p JOIN cards c ON (c.id, c.created_at) = (p.source_id, p.created_at)
+        FROM jsonb_populate_recordset(NULL::purged_cards, facts -> 'purged') p
+            JOIN cards c ON (c.id, c.created_at) = (p.source_id, p.created_at)
         HAVING count(*) > 0);
 END $$;
 
@@ -125,8 +129,10 @@ CREATE OR REPLACE FUNCTION deleted_things_notice(facts jsonb) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        SELECT format('These were deleted since, and are back: %s.', string_agg(format('the %s %s', ours.kind, ours.name), ', ' ORDER BY ours.kind, ours.name))
+        SELECT format('These were deleted since, and are back: %s.',
+            string_agg(format('the %s %s', ours.kind, ours.name), ', ' ORDER BY ours.kind, ours.name))
         FROM stable_keys() ours
-        WHERE ours.kind IN ('board', 'project', 'feature') AND ours.key NOT IN (SELECT n ->> 'key' FROM jsonb_array_elements(facts -> 'names') n)
+        WHERE ours.kind IN ('board', 'project', 'feature')
+            AND ours.key NOT IN (SELECT n ->> 'key' FROM jsonb_array_elements(facts -> 'names') n)
         HAVING count(*) > 0);
 END $$;
