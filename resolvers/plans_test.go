@@ -38,6 +38,9 @@ func rowsRead(t *testing.T, conn *pgx.Conn, token, planMode string, statement *p
 }
 
 func TestPlansReadFewRowsOfALargeBoard(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills a large board")
+	}
 	t.Parallel()
 	r, owner := newBoard(t)
 	seed, err := os.ReadFile("../cmd/board-bench/seed.sql")

@@ -132,6 +132,9 @@ func TestPasswordNeedsACodeThatWorksOnce(t *testing.T) {
 }
 
 func TestRetriesAreSlowed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it hashes dozens of passwords")
+	}
 	s := servertest.Start(t, func(config *server.Config) { config.TrustedProxies = []string{"127.0.0.1"} })
 	secret, code := ownersBrowser(t, s).enrol()
 	from := func(address string) client { return anonymous(t, s).with("X-Forwarded-For", "198.51.100.7, "+address) }
