@@ -6,15 +6,32 @@ LANGUAGE sql IMMUTABLE AS $$
         ELSE concat_ws(' ', nullif(div(seconds, 3600), 0) || ' h', nullif(div(seconds, 60) % 60, 0) || ' min') END
 $$;
 
+-- Whether a card in review needs no person: only agents review it, or it waits to land and nothing holds it up.
+CREATE OR REPLACE FUNCTION leaves_review_unaided(c cards) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT c.status = 'review' AND coalesce(
+        (SELECT bool_and(is_lane(a.runtime)) FROM reviews_of(c.id) s JOIN org_agents a ON a.name = s.assignee WHERE s.status <> 'done'),
+        (SELECT waits_to_land(h.state) AND coalesce(h.hold, 'held') = 'held' FROM card_changes h WHERE h.card_id = c.id),
+        false)
+$$;
+
 -- The cards that run, or will with nobody's help.
 CREATE OR REPLACE FUNCTION coming_cards(seen text[]) RETURNS SETOF cards
 LANGUAGE sql STABLE AS $$
-    SELECT c.* FROM cards c JOIN boards b ON b.slug = c.board_slug JOIN org_agents a ON a.name = c.assignee
-    WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
-        AND (c.status = 'running' OR NOT b.paused AND NOT a.disabled AND (c.status <> 'scheduled' OR c.scheduled_for IS NOT NULL)
-            AND c.id NOT IN (SELECT u.card_id FROM held_up_cards() u WHERE u.subject LIKE 'repo %')
-            AND (NOT is_lane(a.runtime) OR NOT a.paused AND is_auto_dispatched(c.auto_dispatch, b.auto_dispatch)
-                AND NOT EXISTS (SELECT FROM reached_caps() k WHERE covers(k, c.assignee, c.project_slug, c.board_slug))))
+    WITH RECURSIVE free AS (
+        SELECT c.* FROM cards c JOIN boards b ON b.slug = c.board_slug JOIN org_agents a ON a.name = c.assignee
+        WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
+            AND (c.status = 'running' OR NOT b.paused AND NOT a.disabled AND (c.status <> 'scheduled' OR c.scheduled_for IS NOT NULL)
+                AND c.id NOT IN (SELECT u.card_id FROM held_up_cards() u WHERE u.subject LIKE 'repo %')
+                AND (NOT is_lane(a.runtime) OR NOT a.paused AND is_auto_dispatched(c.auto_dispatch, b.auto_dispatch)
+                    AND NOT EXISTS (SELECT FROM reached_caps() k WHERE covers(k, c.assignee, c.project_slug, c.board_slug))))
+    ), waiting_for_help (id) AS (
+        SELECT f.id FROM free f, open_dependencies(f.id, f.kind) u
+        WHERE f.status <> 'running' AND u.id NOT IN (SELECT s.id FROM free s) AND NOT leaves_review_unaided(u)
+        UNION
+        SELECT d.card_id FROM waiting_for_help w JOIN card_deps d ON d.depends_on = w.id AND NOT d.waived
+    )
+    SELECT * FROM free f WHERE f.id NOT IN (SELECT w.id FROM waiting_for_help w)
 $$;
 
 -- Every line of a digest. "place" orders those of a section.

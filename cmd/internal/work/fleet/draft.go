@@ -21,7 +21,7 @@ agents:
 const draftTail = `    # model: NAME          # for cards that name none
     # concurrency: 2       # cards at once
     # env: agent.env       # its own variables, in place of yours
-    # writable: [~/.cache] # what it may change beside this folder
+    # readable: [~/notes]  # what it may read beside its folder and your toolchains
 `
 
 // Draft is a file for a folder, with an agent for each supported program on the PATH, and the repository that it is in.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentboard/cmd/internal/work/gate"
 	"agentboard/cmd/internal/work/sandbox"
 	"agentboard/cmd/internal/work/sandbox/network"
 	"agentboard/store/fault"
@@ -64,7 +65,10 @@ func (f Fleet) Reaches(ctx context.Context, boardURL string) (all []Reach, err e
 	file := f.File
 	for _, name := range file.names() {
 		config, reach := file.lane(name), Reach{Kind: "agent", Name: name, Off: !valueOr(file.Agents[name].Sandbox, true)}
-		config.Environ = f.environ()
+		config.Environ, config.InFleet = f.environ(), true
+		for repo := range file.Repos {
+			config.Repos = append(config.Repos, gate.New(file.spec(repo), gate.Machine{}))
+		}
 		if !reach.Off {
 			if reach.Report, err = config.WorkerReach(ctx, name, boardURL); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)

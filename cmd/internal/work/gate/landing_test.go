@@ -154,3 +154,27 @@ func TestTheMendOfABrokenBaseIsFoundAnywhereInTheQueue(t *testing.T) {
 		t.Errorf("the checks ran %d times", runs)
 	}
 }
+
+func TestTheDigestCallsNoCardNextThatWaitsForAPersonsReview(t *testing.T) {
+	r := newRig(t, options{})
+	first := r.give("First", "touch a")
+	last := first
+	for range 2 {
+		answer, err := client.CardCreate(t.Context(), r.owner, client.CardCreateInput{Title: "Later", Assignee: new("ada"), Deps: []string{last}})
+		r.check(err)
+		last = answer.CardCreate.Card.Id
+	}
+	next := func() (count int) {
+		answer, err := client.DigestGet(t.Context(), r.owner, nil, nil, nil)
+		r.check(err)
+		for _, section := range answer.Digest.Sections {
+			if section.Kind == client.DigestKindNext {
+				count = len(section.Lines)
+			}
+		}
+		return count
+	}
+	r.want("the cards that are next", next(), 0)
+	r.decide(first, client.InboxActionApprove)
+	r.want("the cards that are next once it is approved", next(), 2)
+}

@@ -148,7 +148,7 @@ func (l *lane) ownSecrets() []string {
 	return hidden
 }
 
-// WorkerReach says what a worker of an agent can reach from the lane's own folder.
+// WorkerReach says what a worker of an agent can reach, on a card with no repo.
 func (c Config) WorkerReach(ctx context.Context, agent, boardURL string) (sandbox.Report, error) {
 	l := &lane{Config: c, sandboxed: true, boardURL: boardURL, repository: findRepository(ctx, c.Dir)}
 	l.state, _ = datadir.StateDir() // If either of these fails, the report leaves out that path.
@@ -160,7 +160,11 @@ func (c Config) WorkerReach(ctx context.Context, agent, boardURL string) (sandbo
 	if err != nil {
 		return sandbox.Report{}, err
 	}
-	return l.box(ctx, agent, own, nil).Report(), nil
+	var site *sandbox.Site
+	if checkout, needed := l.needsScratchFolder(ctx); needed {
+		site = &sandbox.Site{Dir: filepath.Join(l.state, "scratch"), Checkout: checkout}
+	}
+	return l.box(ctx, agent, own, site).Report(), nil
 }
 
 // ScriptReach says what a setup or a check can reach at a site.

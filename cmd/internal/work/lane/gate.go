@@ -22,11 +22,8 @@ func (l launch) inItsFolder(ctx context.Context) *verdict {
 	if own != nil && (l.won.Run.Gated || onlyLooks && own.AwaitTried(ctx)) {
 		return l.inRepo(ctx, own)
 	}
-	if checkout := l.checkoutAround(ctx); checkout != "" {
+	if checkout, needed := l.needsScratchFolder(ctx); needed {
 		return l.inScratchFolder(ctx, checkout)
-	}
-	if l.InFleet && l.sandboxed && l.holdsHome() {
-		return l.inScratchFolder(ctx, "")
 	}
 	return l.doWork(ctx)
 }

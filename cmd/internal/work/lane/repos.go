@@ -68,13 +68,19 @@ func (l *lane) checkoutAround(ctx context.Context) string {
 			return theirs
 		}
 	}
-	if mark := here.Setting(ctx, git.Mark, "--local"); mark != "" {
+	if mark := here.Setting(ctx, git.Mark, "--local"); mark != "" && l.board != nil { // The doctor asks no board.
 		answer, err := client.RepoList(ctx, l.board)
 		if err != nil || slices.ContainsFunc(answer.Repos, func(r client.Repo) bool { return r.Name == mark }) {
 			return top
 		}
 	}
 	return ""
+}
+
+// needsScratchFolder reports whether a card with no repo must be kept out of the lane's folder, and the checkout that is why.
+func (l *lane) needsScratchFolder(ctx context.Context) (checkout string, needed bool) {
+	checkout = l.checkoutAround(ctx)
+	return checkout, checkout != "" || l.InFleet && l.sandboxed && l.holdsHome()
 }
 
 // holdsHome reports whether the lane's folder is the person's home, or one above it.
