@@ -2,6 +2,7 @@ package rulestest
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -123,6 +124,37 @@ func TestTheDigestCallsNextOnlyWhatWillStart(t *testing.T) {
 	equal(t, w.digestOf("next"), "")
 }
 
+type spendReport struct {
+	usd       int
+	inPeriod  bool
+	reportsAt string
+}
+
+// spendingRun is the model of what one run has spent.
+type spendingRun struct {
+	worker
+	reports []*spendReport
+	total   int
+	inShop  bool
+}
+
+// takeBack lowers the latest reports by a sum.
+func (p *spendingRun) takeBack(usd int) {
+	for _, r := range slices.Backward(p.reports) {
+		taken := min(usd, r.usd)
+		r.usd -= taken
+		usd -= taken
+	}
+}
+
+// age moves the reports back in time, and perhaps to before the period's start.
+func (p *spendingRun) age(db actor, length, start string) {
+	for _, r := range p.reports {
+		r.reportsAt = db.value("$1::timestamptz - $2::interval", r.reportsAt, length)
+		r.inPeriod = db.value("$1::timestamptz >= $2", r.reportsAt, start) == "t"
+	}
+}
+
 // Runs report, correct their estimates, change project and are purged, while time goes by. The model is a list of sums with their ages.
 func TestCapsSpendStatsAndTheDigestAgree(t *testing.T) {
 	w := newWorld(t)
@@ -136,46 +168,29 @@ func TestCapsSpendStatsAndTheDigestAgree(t *testing.T) {
 		owner.do("board_cap_set(1e6, $1, time_zone => $2) a, board_cap_set(1e6, $1, project => 'shop', time_zone => $2) b", per, zone)
 		start := db.value("date_trunc($1, now(), $2)", per, zone)
 
-		type report struct {
-			usd       int
-			inPeriod  bool
-			reportsAt string
-		}
-		type played struct {
-			worker
-			reports []*report
-			total   int
-			inShop  bool
-		}
-		var all, open []*played
+		var all, open []*spendingRun
 		pick := func() int { return rapid.IntRange(0, len(open)-1).Draw(t, "run") }
 		for range 25 {
 			switch move := rapid.IntRange(0, 7).Draw(t, "move"); {
 			case move == 0 || len(open) == 0:
-				p := &played{worker: ada.claim(owner.card("assignee => 'ada'"))}
+				p := &spendingRun{worker: ada.claim(owner.card("assignee => 'ada'"))}
 				all, open = append(all, p), append(open, p)
 			case move <= 3:
 				p, more := open[pick()], rapid.IntRange(1, 50).Draw(t, "dollars")
 				p.total += more
 				p.do("board_run_log_append($1, '', cost_usd => $2, cost_estimated => true)", p.id, p.total)
-				p.reports = append(p.reports, &report{more, true, db.value("now()")})
+				p.reports = append(p.reports, &spendReport{more, true, db.value("now()")})
 			case move == 4:
 				p := open[pick()]
 				less := rapid.IntRange(0, p.total).Draw(t, "overestimate")
 				p.total -= less
 				p.do("board_run_log_append($1, '', cost_estimated => true) a, board_run_log_append($1, '', cost_usd => $2, cost_estimated => false) b", p.id, p.total)
-				for i := len(p.reports) - 1; i >= 0; i-- {
-					taken := min(less, p.reports[i].usd)
-					p.reports[i].usd, less = p.reports[i].usd-taken, less-taken
-				}
+				p.takeBack(less)
 			case move == 5:
 				length := fmt.Sprint(rapid.SampledFrom([]int{1, 5, 20, 100, 400}).Draw(t, "hours"), " hours")
 				age(db, length)
 				for _, p := range all {
-					for _, r := range p.reports {
-						r.reportsAt = db.value("$1::timestamptz - $2::interval", r.reportsAt, length)
-						r.inPeriod = db.value("$1::timestamptz >= $2", r.reportsAt, start) == "t"
-					}
+					p.age(db, length, start)
 				}
 			case move == 6:
 				p := open[pick()]
