@@ -84,9 +84,9 @@ func putText(root *os.Root, name, text string) error {
 
 // putCopy copies a plain file with its mode, and passes over anything else.
 func putCopy(root *os.Root, name, source string) error {
-	info, err := os.Stat(source)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // There is nothing to copy.
+	info, _ := os.Stat(source) // Then there is nothing to copy.
+	if info == nil || !info.Mode().IsRegular() {
+		return nil
 	}
 	file, err := os.Open(source)
 	if err != nil {
@@ -122,8 +122,8 @@ func readText(path string) string {
 }
 
 func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	_, err := os.Lstat(filepath.Clean(path))
+	return path != "" && err == nil
 }
 
 func existsIn(root *os.Root, name string) bool {
@@ -153,9 +153,9 @@ func removeAll(dir string) error {
 // removeGitLocks removes the lock files that a killed git has left in its folder, and reports whether there were any.
 // The caller must know that no git is at work there.
 func removeGitLocks(root *os.Root, gitDir string) (found bool) {
-	_ = fs.WalkDir(root.FS(), gitDir, func(path string, entry fs.DirEntry, err error) error { // Git names any that stays.
+	_ = fs.WalkDir(root.FS(), gitDir, func(path string, entry fs.DirEntry, _ error) error { // Git names any that stays.
 		switch {
-		case err != nil:
+		case entry == nil:
 		case entry.IsDir() && entry.Name() == "objects":
 			return fs.SkipDir
 		case strings.HasSuffix(path, ".lock"):

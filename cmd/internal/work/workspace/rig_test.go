@@ -27,8 +27,8 @@ type rig struct {
 
 // newRig makes the repository ~/shop, with one commit on main, and then runs a script in it as the person.
 func newRig(t *testing.T, script string) *rig {
-	t.Parallel()
 	t.Helper()
+	t.Parallel()
 	r := emptyRig(t)
 	r.at(r.home, "git init -q -b main shop; cd shop; printf 'one\\ntwo\\nthree\\n' > cart; git add cart; git commit -qm Open\n"+script)
 	return r

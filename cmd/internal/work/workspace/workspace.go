@@ -107,7 +107,7 @@ func (r *Repo) folder(card string, ordinary bool) (string, error) {
 		return "", err
 	}
 	if err := os.Rename(dir, target); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return dir, nil //nolint:nilerr // It is on another disk, and is of more use where it is than not at all.
+		return dir, nil // It is on another disk, and is of more use where it is than not at all.
 	}
 	return target, os.Symlink(target, dir)
 }
