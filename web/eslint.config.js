@@ -16,6 +16,15 @@ export default defineConfig(
     },
   },
   { files: ['src/**/*.ts', 'src/**/*.tsx'], extends: [reactHooks.configs.flat.recommended] },
+  {
+    files: ['src/**/*.tsx'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'JSXOpeningElement[name.name="form"]', message: 'Use Form, which keeps a draft.' },
+      ],
+    },
+  },
   // Playwright reads a fixture's dependencies from its first parameter, so one with none takes `{}`.
   { files: ['e2e/**'], rules: { 'no-empty-pattern': ['error', { allowObjectPatternsAsParameters: true }] } },
 );

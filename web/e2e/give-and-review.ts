@@ -1,7 +1,7 @@
 // The person's part in a Go test that runs real agent programs. Its argument is a sign-in link.
 import { chromium, expect as impatient } from '@playwright/test';
 import { launchOptions } from './chromium';
-import { button } from './pages/fixtures';
+import { button, goTo } from './pages/fixtures';
 
 const timeout = 180_000;
 const expect = impatient.configure({ timeout });
@@ -24,7 +24,7 @@ try {
   await expect(page.locator('.line')).toContainText('final');
   await button(page, /^Approve/).click();
 
-  await page.getByRole('link', { name: 'Landing' }).click();
+  await goTo(page, 'Landing');
   await expect(page.getByRole('list', { name: 'Landed' })).toContainText('Total it');
 } finally {
   await browser.close();

@@ -22,7 +22,7 @@ test('a running card opens on its transcript, takes a message, and stops for goo
   await scene.write('cardHeartbeat', { card, run, tokens: 50_400 }, agent.token);
   await live.getByRole('img', { name: 'Failed' }).click();
   await expect(live.getByText('<b>2 failing</b>')).toBeVisible();
-  await expect(live).toContainText(/sonnet · 50.4K tokens · cost unknown.*Changed src\/cart.ts/);
+  await expect(live).toContainText(/sonnet · 50.4K tokens · Cost unknown.*Changed src\/cart.ts/);
   await scene.write('cardHeartbeat', { card, run, costUsd: 0.42 }, agent.token);
   await expect(live).toContainText('$0.42');
 
@@ -30,11 +30,15 @@ test('a running card opens on its transcript, takes a message, and stops for goo
   await button(live, 'Send').dblclick();
   await expect(page.getByRole('list', { name: 'Comments' }).getByRole('listitem')).toHaveText([/Use the blue one/]);
 
+  await expect(page.getByRole('region', { name: 'Contract' })).toContainText('$0.42');
   await button(live, 'Stop').click();
   await submit(page, 'Stop');
   await expect(panel(page)).toContainText('Stopped by owner.');
   expect(await scene.read(card, 'status failures')).toEqual({ status: 'BLOCKED', failures: 0 });
   await button(page, 'Runs').click();
+  await scene.write('runLogAppend', { run, text: '', costUsd: 0.75 }, agent.token);
+  await expect(page.getByRole('list', { name: 'Runs' })).toContainText('$0.75');
+  await expect(page.getByRole('region', { name: 'Contract' })).toContainText('$0.75');
   await button(page, 'Show log').click();
   await expect(page.getByRole('log', { name: 'Transcript' })).toContainText('npm test');
 });

@@ -13,6 +13,7 @@ test('an empty board says how to begin, and the form creates a card with all its
   const form = page.getByRole('dialog');
   await expect(form.getByLabel('Title')).toBeFocused();
   await expect(form.locator('optgroup[label=codex]')).toContainText(agent.name);
+  await form.getByText('More options').click();
   await form.getByLabel('Waits for').fill('quarry');
   await form.getByRole('button', { name: /Survey the quarry/ }).click();
   await form.getByText('Contract and budget').click();

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { atBothWidths, button, expect, open, panel, test } from './fixtures';
+import { atBothWidths, button, expect, goTo, open, panel, test } from './fixtures';
 import { patchOf } from './scene';
 
 atBothWidths(() => {
@@ -30,7 +30,7 @@ atBothWidths(() => {
     await expect(item).toContainText('const since');
     await button(item, /^Approve/).click();
     await expect(item).toBeHidden();
-    await page.getByRole('link', { name: 'Landing' }).click();
+    await goTo(page, 'Landing');
     await page
       .getByRole('region', { name: repo })
       .getByRole('link', { name: /Total it/ })

@@ -30,6 +30,7 @@ atBothWidths(() => {
     await button(page, 'New card').click();
     await dialog.getByLabel('Title').fill('Secret plan');
     await dialog.getByLabel('Priority').selectOption('1');
+    await dialog.getByText('More options').click();
     await dialog.getByLabel('Waits for').fill('any');
     await page.keyboard.press('Escape');
     await expect(dialog.getByLabel('Waits for')).toHaveValue('');
@@ -76,6 +77,25 @@ atBothWidths(() => {
     await button(unsent, 'Comment').click();
     await expect(unsent).toBeHidden();
     expect((await scene.read<{ context: string }>(card, 'context')).context).toContain('Because of the');
+  });
+
+  test('a contract that is restored shows another’s text beside mine before it replaces it', async ({
+    page,
+    scene,
+  }) => {
+    const card = await scene.card('Terms', { contract: { objective: 'Old' } });
+    await open(page, scene.path(card));
+    await button(panel(page), 'Edit the contract').click();
+    await page.getByLabel('Objective').fill('Mine');
+    await scene.write('cardUpdate', { card, contract: { objective: 'Theirs' } });
+    await page.reload();
+    await button(panel(page), 'Edit the contract').click();
+    await button(page, 'Save').click();
+    await expect(page.getByRole('alert')).toBeInViewport({ ratio: 1 });
+    await expect(page.getByRole('group', { name: 'Their version' })).toContainText('Theirs');
+    expect(await scene.read(card, 'contract { objective }')).toEqual({ contract: { objective: 'Theirs' } });
+    await submit(page, 'Save');
+    expect(await scene.read(card, 'contract { objective }')).toEqual({ contract: { objective: 'Mine' } });
   });
 
   test('two people who edit different fields of a contract keep both', async ({ page, scene }) => {

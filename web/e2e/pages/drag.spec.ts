@@ -38,7 +38,9 @@ test('a move shows at once, and a refusal rolls it back and says why', async ({ 
     await route.continue();
   });
   await dragTo(page, card, 'Triage');
-  await expect(page.getByRole('alert')).toContainText(`${card} is running`);
+  await expect(page.getByRole('alert')).toContainText(
+    `“Contested” changed after you read it, so nothing was done: ${agent.name} started it`,
+  );
   await expect(titles(page, 'Running')).toHaveText(['Contested']);
   await expect(titles(page, 'Triage')).toHaveCount(0);
 });

@@ -44,6 +44,12 @@ export async function open(page: Page, path: string): Promise<void> {
   await expect(connection(page)).toHaveText('Live');
 }
 
+/** Goes to one of the pages under More. */
+export async function goTo(page: Page, name: string): Promise<void> {
+  await button(page, 'More').click();
+  await page.getByRole('navigation', { name: 'More pages' }).getByRole('link', { name }).click();
+}
+
 /** Chooses from the list that a command has opened. */
 export async function pick(page: Page, name: string): Promise<void> {
   await page.getByRole('dialog').getByRole('combobox').fill(name);

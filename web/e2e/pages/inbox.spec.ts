@@ -1,15 +1,11 @@
 import AxeBuilder from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
-import { button, expect, open, panel, phone, submit, test as base } from './fixtures';
+import { button, expect, goTo, open, panel, phone, submit, test as base } from './fixtures';
 import type { Agent, Scene } from './scene';
 
-/** An inbox spans boards, so each test begins by deleting those that earlier tests left on this server. */
 const test = base.extend<{ agent: Agent }>({
   agent: async ({ scene }, use) => {
-    const { boards } = await scene.server.graphql<{ boards: { slug: string }[] }>('{ boards { slug } }');
-    for (const { slug } of boards)
-      if (slug !== scene.board) await scene.write('boardDelete', { board: slug, force: true });
-    await scene.write('boardCreate', { slug: 'main', name: 'Main' });
+    await scene.beAlone();
     await use(await scene.agent());
   },
 });
@@ -120,7 +116,7 @@ test('on request, what enters the inbox is announced once, and counted on every 
   const listed = page.waitForResponse((response) => response.request().postData()?.includes('InboxNews') ?? false);
   await button(page, 'Notify me').click();
   await listed;
-  await page.getByRole('link', { name: 'Stats' }).click();
+  await goTo(page, 'Stats');
 
   await scene.write('cardAsk', { card, question: 'Short or long?' }, agent.token);
   await expect(page).toHaveTitle(/^\(2\) /);

@@ -19,6 +19,7 @@ import { uniqueName } from './scene';
 /** Taps one spot twice: at once, or as soon as the answer has changed what is there. */
 async function tapTwice(page: Page, target: Locator, late: boolean) {
   await target.hover();
+  await expect(page.locator('[data-moved]')).toHaveCount(0);
   const { x, y } = await centre(target);
   const tap = () => (page.viewportSize()?.width === 390 ? page.touchscreen.tap(x, y) : page.mouse.click(x, y));
   const answered = page.waitForResponse((response) => response.request().postData()?.includes('mutation') ?? false);
@@ -47,7 +48,7 @@ atBothWidths(() => {
     const [held = '', running = ''] = await two('Held', { status: 'BLOCKED' });
     await scene.write('cardMove', { card: running, status: 'READY' });
     await scene.claim(running, agent);
-    const card = await scene.card('Linked', { deps: [held, running] });
+    const card = await scene.card('Linked', { deps: [held, running], shipNow: true });
     for (const question of ['One?', 'Two?']) await scene.write('cardAsk', { card, question, options: ['Yes'] });
 
     const writes: string[] = [];
@@ -76,7 +77,7 @@ atBothWidths(() => {
       ['', 'CardMove', button(panel(page), 'Start')],
       ['', 'CardFinish', button(dialog, 'Finish'), form('Finish…')],
       ['', 'CardMove', button(panel(page), 'Reopen')],
-      ['', 'CardMove', button(page, 'Undo').last()],
+      ['', 'CardUndo', button(page, 'Undo')],
       [scene.path(running), 'CardMove', button(dialog, 'Stop'), form('Stop')],
       ['', 'CardMove', button(panel(page), 'Unblock')],
       [scene.path(card), 'CardAnswer', button(page, 'Yes')],
@@ -130,7 +131,7 @@ atBothWidths(() => {
       await pick(page, 'Done');
       await expect(page.locator('.toast')).toBeVisible();
     }
-    await expect(page.getByRole('alert')).toContainText('It changed after you saw it');
+    await expect(page.getByRole('alert')).toContainText(`${agent.name} started it`);
     expect([await scene.read(taken, 'status'), await scene.read(renamed, 'status')]).toEqual([
       { status: 'RUNNING' },
       { status: 'DONE' },
@@ -153,24 +154,40 @@ atBothWidths(() => {
   });
 });
 
-test('Ctrl Z takes back an assignment and a priority, each card to its own', async ({ page, scene }) => {
+test('Ctrl Z takes back the last write, each card to its own, and never one before it', async ({ page, scene }) => {
   const agent = await scene.agent();
-  const cards = [await scene.card('Hers', { assignee: agent.name, priority: 2 }), await scene.card('Free')];
-  const read = () => Promise.all(cards.map((card) => scene.read(card, 'priority assignee { name }')));
+  const cards = [await scene.card('Hers', { assignee: agent.name }), await scene.card('Free')];
+  const read = () => Promise.all(cards.map((card) => scene.read(card, 'assignee { name }')));
   const before = await read();
   await open(page, scene.path());
   for (const card of cards) await tile(page, card).click({ modifiers: ['Shift'] });
-  for (const [key, choice, said] of [
-    ['a', 'owner', 'Gave 2 cards'],
-    ['p', 'Last', 'Set 2 cards'],
-  ] as const) {
-    await page.keyboard.press(key);
-    await pick(page, choice);
-    await expect(page.getByText(said)).toBeVisible();
-  }
+  const give = async () => {
+    await page.keyboard.press('a');
+    await pick(page, 'owner');
+    await expect(page.getByText('Gave 2 cards')).toBeVisible();
+  };
+  await give();
   await page.keyboard.press('ControlOrMeta+z');
+  await expect(page.getByText('2 cards are as they were')).toBeVisible();
+  expect(await read()).toEqual(before);
+
+  await expect(tile(page, cards[0] ?? '')).toContainText(agent.name);
+  await give();
+  await page.keyboard.press('c');
+  await submit(page, 'Create card', { Title: 'New' });
   await page.keyboard.press('ControlOrMeta+z');
-  await expect.poll(read).toEqual(before);
+  await expect(page.getByText('nothing that can be undone')).toBeVisible();
+  expect(await read()).not.toEqual(before);
+});
+
+test('Undo is offered only until an agent takes the card', async ({ page, scene }) => {
+  const agent = await scene.agent();
+  const card = await scene.card('Held', { assignee: agent.name, status: 'TRIAGE' });
+  await open(page, scene.path(card));
+  await button(page, 'Accept').click();
+  await expect(button(page, 'Undo')).toBeVisible();
+  await scene.claim(card, agent);
+  await expect(page.locator('.toast:not(:has-text("Undo"))')).toContainText('“Held” went to Ready');
 });
 
 test('a selection holds only the cards that are shown', async ({ page, scene }) => {
@@ -179,6 +196,10 @@ test('a selection holds only the cards that are shown', async ({ page, scene }) 
   for (const card of cards) await tile(page, card).click({ modifiers: ['Shift'] });
   await scene.write('cardMove', { card: cards[0], status: 'ARCHIVED' });
   await expect(page.getByRole('group', { name: 'Selection' })).toContainText('1 selected');
+  await button(page.getByRole('heading'), 'Ready 1').click();
+  await expect(page.getByRole('group', { name: 'Selection' })).toBeHidden();
+  await button(page.getByRole('heading'), 'Ready 1').click();
+  await tile(page, cards[1] ?? '').click({ modifiers: ['Shift'] });
   await page.getByLabel('Filter by text').fill('plum');
   await expect(page.getByRole('group', { name: 'Selection' })).toBeHidden();
 });

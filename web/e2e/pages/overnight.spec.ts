@@ -14,7 +14,7 @@ atBothWidths(() => {
     await button(page, 'New cap').click();
     await page.getByLabel('On', { exact: true }).selectOption(`agent:${agent.name}`);
     await submit(page, 'Save', { 'US dollars': '2' });
-    const cap = page.getByRole('listitem').filter({ hasText: `${agent.name} $` });
+    const cap = page.getByRole('listitem').filter({ has: page.getByText(agent.name, { exact: true }) });
     await expect(cap).toContainText(`It cannot see what ${agent.name} spent`);
 
     const card = await scene.card('Costly', { assignee: agent.name });
@@ -23,6 +23,12 @@ atBothWidths(() => {
     await expect(cap).toContainText('Reached');
     await expect(cap).not.toContainText('cannot see');
     await expectSound(page);
+    await button(page, 'New cap').click();
+    await page.getByLabel('On', { exact: true }).selectOption(`agent:${agent.name}`);
+    await page.getByLabel('US dollars').fill('50');
+    await button(page, 'Save').click();
+    await expect(page.getByRole('alert')).toContainText('There is already a cap of $2');
+    await button(page, 'Cancel').click();
     await button(cap, 'Change').click();
     await submit(page, 'Save', { 'US dollars': '10' });
     await expect(cap).toContainText('$2.50 of $10.00 a day');

@@ -115,4 +115,7 @@ test('stats add up what was finished, by agent', async ({ page, scene }) => {
   ).toHaveText(['2', /\ds/, '100%', '2K', '$0.50']);
   await button(page, 'Tokens per card 2K').click();
   await expect(page.getByRole('figure').first()).toContainText('Tokens per card, by day');
+  await expect(page.locator('.reading').first()).toContainText(': 2K');
+  await page.locator('.day-chart li').first().click();
+  await expect(page.locator('.reading').first()).toContainText(': –');
 });

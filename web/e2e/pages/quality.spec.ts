@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
-import { button, expect, open, panel, phone, test } from './fixtures';
+import { button, expect, goTo, open, panel, phone, test } from './fixtures';
 import { patchOf, uniqueName, type Scene } from './scene';
 
 /** Puts something on every page, and returns a card that has some of everything. */
@@ -86,20 +86,28 @@ for (const [name, options] of [
         await page.keyboard.press('Escape');
       }
 
+      await button(page, 'More').click();
+      await expectSound(page, 'More');
+      await page.keyboard.press('Escape');
+      const underMore = ['Landing', 'Team', 'Stats'];
       for (const link of [
-        'Landing',
+        'Inbox',
         'My work',
+        'Stuck',
         'Projects',
         'Team',
         'Channels',
         'Tokens',
-        'Stuck',
+        'Landing',
         'Stats',
         'Account of owner',
       ]) {
-        await page.getByRole('link', { name: link, exact: true }).click();
-        await expect(page.getByRole('link', { name: link, exact: true })).toHaveAttribute('aria-current', 'page');
-        await expect(page.locator('.page :is(.rows, .stages, .posts, form, figure)').first()).toBeVisible();
+        if (underMore.includes(link)) await goTo(page, link);
+        else await page.getByRole('link', { name: new RegExp(`^${link}`) }).click();
+        await expect(
+          page.locator('a[aria-current=page]').and(page.getByText(link).or(page.getByLabel(link))),
+        ).not.toHaveCount(0);
+        await expect(page.locator('.page :is(.rows, .stages, .posts, form, figure):visible').first()).toBeVisible();
         if (link === 'Projects') {
           await page.locator('.feature-head').first().click();
           await button(page, 'Dependencies').first().click();

@@ -1,6 +1,6 @@
-import { button, expect, open, test } from './fixtures';
+import { button, expect, open, submit, test } from './fixtures';
 
-test('an edit of a board that someone else has changed undoes nothing', async ({ page, scene }) => {
+test('an edit of a board that someone else has changed keeps both changes', async ({ page, scene }) => {
   const team = `team-${scene.board}`;
   await scene.write('teamCreate', { slug: team, name: team });
   await scene.write('boardUpdate', { board: scene.board, name: `Old ${scene.board}` });
@@ -10,12 +10,11 @@ test('an edit of a board that someone else has changed undoes nothing', async ({
   await expect(page.getByText(`team ${team} only`)).toBeVisible();
 
   await page.getByRole('dialog').getByLabel('Name', { exact: true }).fill('New');
-  await button(page, 'Save').click();
-  await expect(page.getByRole('alert')).toContainText('changed while you edited');
+  await submit(page, 'Save');
   const { board } = await scene.server.graphql<{ board: object }>(
-    `{ board(slug: "${scene.board}") { team { slug } } }`,
+    `{ board(slug: "${scene.board}") { name team { slug } } }`,
   );
-  expect(board).toEqual({ team: { slug: team } });
+  expect(board).toEqual({ name: 'New', team: { slug: team } });
 });
 
 test('a new member and a new project show with no polling', async ({ page, scene }) => {

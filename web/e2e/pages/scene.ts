@@ -38,6 +38,14 @@ export class Scene {
     return scene;
   }
 
+  /** An inbox spans boards, so a test of it deletes those that earlier tests left on this server. */
+  async beAlone(): Promise<void> {
+    const { boards } = await this.server.graphql<{ boards: { slug: string }[] }>('{ boards { slug } }');
+    for (const { slug } of boards)
+      if (slug !== this.board) await this.write('boardDelete', { board: slug, force: true });
+    await this.write('boardCreate', { slug: 'main', name: 'Main' });
+  }
+
   /** The path of the board's page, or of a card's panel over it. */
   path(card?: string): string {
     return `${card ? `/cards/${card}` : '/'}?board=${this.board}`;

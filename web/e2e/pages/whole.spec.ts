@@ -1,4 +1,4 @@
-import { atBothWidths, button, expect, open, operationsOf, submit, test } from './fixtures';
+import { atBothWidths, button, expect, goTo, open, operationsOf, pick, submit, test } from './fixtures';
 import { uniqueName } from './scene';
 
 atBothWidths(() => {
@@ -35,17 +35,17 @@ atBothWidths(() => {
     const [front, back] = ['front', 'back'].map((feature) => ({ project, feature }));
     const first = await scene.card('Dig', { ...back, assignee: agent.name });
     await scene.write('cardHeartbeat', { card: first, run: await scene.claim(first, agent), costUsd: 2 }, agent.token);
-    await scene.card('Paint', { ...front, deps: [await scene.card('Build', { ...front, deps: [first] })] });
+    await scene.card('Paint', { ...front, deps: [await scene.card('Build', { project, deps: [first] })] });
     await scene.card('Sweep', { ...back, deps: [first] });
     await scene.write('cardMove', { card: await scene.card('Permit', front), status: 'BLOCKED', note: 'No stamp' });
     await open(page, '/projects');
     const section = page.getByRole('region', { name: project });
     await expect(section).toContainText(
-      new RegExp(`front0 / 3.*PermitNo stamp.*back0 / 2\\$2.00 in 30 daysDig${agent.name}`),
+      new RegExp(`front0 / 2.*PermitNo stamp.*back0 / 2\\$2.00 in 30 daysDig${agent.name}`),
     );
     expect((await section.locator('.feature .meter i').first().boundingBox())?.width).toBe(0);
     await button(section, 'Dependencies').click();
-    await expect(section.locator('.graph [aria-current=true]')).toHaveText(['Digback', 'Buildfront', 'Paintfront']);
+    await expect(section.locator('.graph [aria-current=true]')).toHaveText(['Digback', 'Build', 'Paintfront']);
   });
 
   test('a board that is taken away goes at once, and a member is offered no settings', async ({
@@ -72,7 +72,7 @@ atBothWidths(() => {
     await button(page, 'New card').click();
     await submit(page, 'Create card', { Title: 'Crash' });
     await expect(page.locator('.tile')).toContainText(/Crash.*bug/);
-    await page.getByRole('link', { name: 'Team' }).click();
+    await goTo(page, 'Team');
     await page.getByRole('link', { name: 'Board', exact: true }).click();
     await expect(page).toHaveURL(scene.path());
   });
@@ -93,6 +93,32 @@ atBothWidths(() => {
     await expect(row(scene.board)).toContainText('Expired');
     await expect(row(gone.name)).toContainText('Member disabled');
   });
+});
+
+test('a view outlasts the renaming of its label and its assignee', async ({ page, scene }) => {
+  const agent = await scene.agent();
+  await scene.write('labelCreate', { board: scene.board, name: 'bug' });
+  await scene.card('Crash', { labels: ['bug'], assignee: agent.name });
+  await scene.card('Other');
+  await open(page, `${scene.path()}&label=bug&assignee=${agent.name}`);
+  await button(page, 'Views').click();
+  await pick(page, 'Save this view');
+  await submit(page, 'Save', { Name: 'Bugs' });
+  await scene.write('labelUpdate', { board: scene.board, label: 'bug', name: 'defect' });
+  await scene.write('memberUpdate', { member: agent.name, name: uniqueName('renamed') });
+  await open(page, scene.path());
+  await button(page, 'Views').click();
+  await pick(page, 'Bugs');
+  await expect(page.locator('.tile-title')).toHaveText(['Crash']);
+});
+
+test('a page that is first opened in an outage comes by itself', async ({ page, scene }) => {
+  await open(page, scene.path());
+  await page.route('**/*', (route) => route.abort());
+  await goTo(page, 'Stats');
+  await expect(page.getByText('This could not be shown')).toBeVisible();
+  await page.unroute('**/*');
+  await expect(page.getByRole('heading', { name: 'Stats' })).toBeVisible();
 });
 
 test('no page polls', async ({ page, scene }) => {

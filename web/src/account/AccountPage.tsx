@@ -37,7 +37,7 @@ async function openPasswordDialog(name: string) {
     toast('Your password is set.');
   };
   openDialog(
-    <FormDialog title="Password and authenticator" action="Save" onSubmit={save}>
+    <FormDialog kind="secret" title="Password and authenticator" action="Save" onSubmit={save}>
       {needsPresentPassword && (
         <Input
           label="Present password"

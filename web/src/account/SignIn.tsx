@@ -5,12 +5,12 @@ import { SignInDocument, SignInWithLinkDocument } from '../api/generated';
 import { queryClient } from '../api/queries';
 import { request, signedOut } from '../api/request';
 import { shownCards } from '../card/targets';
+import { forgetUndo } from '../card/undo';
 import { useTitle } from '../shell/useTitle';
 import { closeDialog } from '../ui/Dialog';
 import { Input } from '../ui/fields';
 import { Form } from '../ui/Form';
 import { Problem } from '../ui/notices';
-import { forgetUndo } from '../ui/toast';
 import type { Values } from '../ui/values';
 
 /** Goes on to the page that was asked for, with nothing kept of an earlier session. */
@@ -63,7 +63,7 @@ export function SignIn() {
       <img src="/icon.svg" alt="" width={36} height={36} />
       <h1>Sign in to Board</h1>
       <Problem error={linkError} />
-      <Form action="Sign in" onSubmit={signIn}>
+      <Form kind="secret" action="Sign in" onSubmit={signIn}>
         <Input label="Name" name="name" required autoFocus autoComplete="username" autoCapitalize="none" />
         <Input label="Password" name="password" type="password" required autoComplete="current-password" />
         <Input label="Authenticator code" name="code" required inputMode="numeric" autoComplete="one-time-code" />

@@ -46,6 +46,25 @@ export function useRefreshOn(operation: { toString(): string }, matters: (change
   }, [operation, pauseMs]);
 }
 
+/** A program may tell its totals only as it exits, after its run has closed, and that makes no event. */
+const lateTotalsMs = 15_000;
+
+/** Keeps an operation that holds costs current. Any event may come with one, a heartbeat most of all. */
+export function useRefreshOnSpend(operation: { toString(): string }, pauseMs: number) {
+  useRefreshOn(operation, () => true, pauseMs);
+  useEffect(() => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const stop = onChange(() => {
+      clearTimeout(timer);
+      timer = setTimeout(() => void refresh(operation), lateTotalsMs);
+    });
+    return () => {
+      clearTimeout(timer);
+      stop();
+    };
+  }, [operation]);
+}
+
 /** Reads an operation again at the first of some times that is still to come, such as the end of a pause. */
 export function useRefreshAt(operation: { toString(): string }, times: (string | null)[] = []) {
   const all = times.join();

@@ -36,7 +36,7 @@ const readAgain: Record<OrgChangeKind, () => void> = {
     repos();
     repoChanges.set(repoChanges.get() + 1);
   },
-  CAP: soon(CapsDocument, StuckDocument, CardDocument),
+  CAP: soon(CapsDocument, RosterDocument, StuckDocument, CardDocument),
   SCHEDULE: soon(SchedulesDocument),
   PROJECT: plan,
   FEATURE: plan,

@@ -1,12 +1,16 @@
 import { keepPreviousData, QueryClient, useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { hasCode, request, type Operation } from './request';
 
+const isPassing = (error: unknown) => hasCode(error, 'UNAVAILABLE') || hasCode(error, 'RATE_LIMITED');
+
 export const queryClient = new QueryClient({
   defaultOptions: {
     queries: {
       // A server on loopback is reachable even when the browser believes that it is offline.
       networkMode: 'always',
-      retry: (failures, error) => failures < 2 && (hasCode(error, 'UNAVAILABLE') || hasCode(error, 'RATE_LIMITED')),
+      retry: (failures, error) => failures < 2 && isPassing(error),
+      // Whatever is on screen and failed in an outage is read again until it comes.
+      refetchInterval: ({ state }) => isPassing(state.error) && 3000,
     },
   },
 });

@@ -1,5 +1,6 @@
 import type { DocumentTypeDecoration } from '@graphql-typed-document-node/core';
-import { keyedInputs } from './generated';
+import { quoted } from '../text/format';
+import { CardRefsDocument, keyedInputs, type CardRefsQuery } from './generated';
 import { sessionKey } from './session';
 import { Signal } from './signal';
 import { endpoint } from './socket';
@@ -12,6 +13,10 @@ export class ApiError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    /** The input at fault, if one is. */
+    readonly field?: string,
+    /** The cards that stood in the way of a change to several. */
+    readonly cards: string[] = [],
   ) {
     super(message);
   }
@@ -30,7 +35,7 @@ export const signedOut = new Signal(false);
 
 interface Answer<Data> {
   data?: Data | null;
-  errors?: { message: string; extensions?: { code?: string } }[];
+  errors?: { message: string; extensions?: { code?: string; field?: string; cards?: string[] } }[];
 }
 
 const timeoutMs = 30_000;
@@ -52,7 +57,22 @@ async function post<Data>(query: string, variables: unknown): Promise<Data> {
   if (!error && answer.data) return answer.data;
   const code = error?.extensions?.code ?? 'INTERNAL';
   if (code === 'UNAUTHENTICATED') signedOut.set(true);
-  throw new ApiError(code, error?.message ?? 'The server sent an empty answer.');
+  const message = error?.message ?? 'The server sent an empty answer.';
+  const said = isWrite(query) ? await withTitles(message) : message;
+  throw new ApiError(code, said, error?.extensions?.field, error?.extensions?.cards);
+}
+
+const isWrite = (query: string) => /^\s*mutation/.test(query);
+
+/** A refusal names cards by their ids, as a terminal needs. Here they go by their titles. */
+async function withTitles(message: string): Promise<string> {
+  const cardId = /\bt_[0-9a-f]{6,32}\b/g;
+  const ids = message.match(cardId);
+  const named = ids && (await post<CardRefsQuery>(CardRefsDocument.toString(), { ids }).catch(() => null));
+  return message.replace(cardId, (id) => {
+    const card = named?.cardsById.find((each) => each.id === id);
+    return card ? quoted(card.title) : id;
+  });
 }
 
 /** The write that was begun last. */
@@ -79,6 +99,6 @@ export function request<Data, Variables>(
   const query = operation.toString();
   const keyed = keyedInputs.has(/\$input: (\w+)/.exec(query)?.[1] ?? '');
   const answer = keyed ? postOnce<Data>(query, variables as { input: object }) : post<Data>(query, variables);
-  if (/^\s*mutation/.test(query)) lastWrite.set(answer);
+  if (isWrite(query)) lastWrite.set(answer);
   return answer;
 }

@@ -1,12 +1,12 @@
 import { DndContext, DragOverlay } from '@dnd-kit/core';
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
-import { focusedCard, tileOf } from '../card/targets';
+import { focusedCard, noteDrawn, tileOf } from '../card/targets';
 import { useLimits, WipCount } from '../process/Wip';
 import { StatusIcon } from '../ui/marks';
 import { ShowMore } from '../ui/notices';
 import { useStored } from '../ui/stored';
 import { CellView } from './CellView';
-import { sortOf, type Column } from './columns';
+import { isQueue, type Column } from './columns';
 import type { Cell } from './drop';
 import type { View } from './filter';
 import { laneOf, useLanes, type Lane } from './lanes';
@@ -58,6 +58,8 @@ export function Grid({ view, columns, reading, openCard, showMore }: Props) {
   const limits = useLimits(board);
   const { lift } = lifting;
   useBoardKeys(cells, lifting);
+  useLayoutEffect(() => noteDrawn(cells.flatMap(({ cards }) => cards)));
+  useLayoutEffect(() => () => noteDrawn([]), []);
 
   // A card that changes column is a new element, and the focus should go with it.
   const focused = useRef<string>(undefined);
@@ -190,7 +192,7 @@ const scrollTo = (key = '') =>
 function announcement({ card, target }: Lift, columns: Column[]): string {
   const column = columns.find(({ key }) => key === target?.key);
   if (!target || !column) return `${card.title} is over no column.`;
-  const place = sortOf(column.status) === 'DISPATCH' ? `, place ${target.index + 1}` : '';
+  const place = isQueue(column.status) ? `, place ${target.index + 1}` : '';
   return `${card.title} is over ${column.title}${place}. Arrows move it, Space drops it, Escape cancels.`;
 }
 

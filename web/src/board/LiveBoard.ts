@@ -17,7 +17,7 @@ import { repoChanges } from '../api/orgFeed';
 import { hasCode, request } from '../api/request';
 import { Signal } from '../api/signal';
 import { follow } from '../api/stream';
-import { sortOf, type Loaded, type Slot } from './columns';
+import type { Loaded, Slot } from './columns';
 
 /** Past this many missed events, a new snapshot is quicker than the replay. */
 const longestReplay = 300;
@@ -47,7 +47,7 @@ function endOf({ nodes, pageInfo }: TilePageFragment) {
 
 /**
  * One view of one board, kept current. It reads the feed's cursor, then a snapshot, then follows the
- * feed from that cursor. Each event brings its card, which replaces only that card.
+ * feed from that cursor. Each event brings its card, and whether that belongs in the view.
  */
 export class LiveBoard {
   readonly loaded = new Signal<Loaded | null>(null);
@@ -56,8 +56,8 @@ export class LiveBoard {
   private running = false;
   private stopFollowing?: () => void;
   private readonly paging = new Set<string>();
-  /** Cards that arrived since the last frame. A burst of events renders once. */
-  private arrived = new Map<string, TileFragment>();
+  /** Cards that arrived since the last frame, with null for one that left. A burst of events renders once. */
+  private arrived = new Map<string, TileFragment | null>();
   private snapshots = 0;
 
   constructor(readonly scope: Scope) {}
@@ -134,7 +134,6 @@ export class LiveBoard {
     const variables = {
       board: this.scope.board,
       filter: this.filterFor(slot),
-      sort: sortOf(slot.status),
       first,
       after,
     };
@@ -150,7 +149,8 @@ export class LiveBoard {
     this.stopFollowing = follow(BoardChangedDocument, {
       variables: () => {
         [resumedAt, replayed] = [Date.now(), 0];
-        return { board: this.scope.board, since };
+        const { board, filter, slots } = this.scope;
+        return { board, since, filter: { ...filter, status: slots.map(({ status }) => status) } };
       },
       next: ({ cardChanged: change }) => {
         since = change.cursor;
@@ -161,54 +161,64 @@ export class LiveBoard {
     });
   }
 
-  private apply({ kind, card }: Change) {
+  private apply({ kind, card, matches }: Change) {
     if (!card) {
       // The board itself changed, or a card is gone. Either can change what any card waits on.
       this.reload();
       return;
     }
     const known = this.card(card.id);
-    if (this.scope.filter.q) {
-      // Only the server knows whether new or edited text matches.
-      if (kind === 'updated' || (!known && kind !== 'heartbeat')) this.reload();
-      if (!known) return;
-    }
-    this.accept(card);
+    if (matches) this.accept(card);
+    else if (known) this.arrive(card.id, null);
     if (kind === 'heartbeat') return;
     this.recount();
     if (known?.status !== card.status || known.title !== card.title) this.rereadWaitersOf(card.id);
   }
 
-  /** The latest copy of a card, if there is one. */
-  card(id: string): TileFragment | undefined {
-    return this.arrived.get(id) ?? this.loaded.get()?.cards.get(id);
+  /** The latest copy of a card, if it is in the view. */
+  private card(id: string): TileFragment | undefined {
+    return (this.arrived.has(id) ? this.arrived.get(id) : this.loaded.get()?.cards.get(id)) ?? undefined;
   }
 
-  /** Takes a copy of a card, unless a later one is here already. */
-  accept(card: TileFragment, { atOnce = false } = {}): void {
-    if (card.version < (this.card(card.id)?.version ?? 0)) return;
+  /** Takes a copy of a card that belongs in the view, unless a later one is here already. */
+  private accept(card: TileFragment) {
+    if (card.version >= (this.card(card.id)?.version ?? 0)) this.arrive(card.id, card);
+  }
+
+  private arrive(id: string, card: TileFragment | null) {
     if (this.arrived.size === 0) requestAnimationFrame(() => this.show());
-    this.arrived.set(card.id, card);
-    if (atOnce) this.show();
+    this.arrived.set(id, card);
+  }
+
+  /** Shows a newer copy of a card that is in the view. Whether it still belongs there, the feed will say. */
+  update(card: TileFragment): void {
+    if (!this.card(card.id)) return;
+    this.accept(card);
+    this.show();
   }
 
   private show(change: Partial<Loaded> = {}) {
     const loaded = this.loaded.get();
-    if (loaded) this.loaded.set({ ...loaded, ...change, cards: new Map([...loaded.cards, ...this.arrived]) });
+    const cards = new Map(loaded?.cards);
+    for (const [id, card] of this.arrived) {
+      if (card) cards.set(id, card);
+      else cards.delete(id);
+    }
     this.arrived.clear();
+    if (loaded) this.loaded.set({ ...loaded, ...change, cards });
   }
 
   /** A card that still waits for another gets no event when one of its dependencies moves. */
   private rereadWaitersOf(id: string) {
-    this.reread(({ waitingOn }) => waitingOn.some(({ cardId }) => cardId === id));
+    this.reread(({ waitingOn }) => waitingOn.some(({ card }) => card?.id === id));
   }
 
   /** This board's feed says nothing of a card that is placed here, nor of a parent when its child ends. */
   private followElsewhere(kind: string, id: string | null) {
     if (id === null || kind === 'heartbeat') return;
-    if (kind.endsWith('placed')) this.reload();
-    else this.reread((card) => card.id === id && card.board.slug !== this.scope.board);
-    if (kind === 'finished' || kind === 'moved') this.rereadParents();
+    const home = this.card(id)?.board.slug ?? this.scope.board;
+    if (kind.endsWith('placed') || home !== this.scope.board) this.reload();
+    if (['finished', 'moved', 'undone'].includes(kind)) this.rereadParents();
   }
 
   private readonly rereadParents = coalesce(() => {
@@ -224,7 +234,7 @@ export class LiveBoard {
     }
     for (const { id } of stale) {
       request(OneTileDocument, { id }).then(({ card }) => {
-        if (card) this.accept(card);
+        if (card) this.update(card);
       }, this.reload);
     }
   }

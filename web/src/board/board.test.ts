@@ -2,7 +2,6 @@ import { describe, expect, test } from 'vitest';
 import type { CardStatus, TileFragment } from '../api/generated';
 import { columnOf, pageSize, slotKeyOf, slotsOf, type Loaded } from './columns';
 import { placeAt } from './drop';
-import { matches } from './filter';
 
 function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
   return {
@@ -14,15 +13,12 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
     labels: [],
     progress: null,
     priority: 3,
-    position: 0,
+    sortKey: id,
     kind: 'WORK',
     shipNow: false,
     changedNothing: false,
     rounds: 0,
     version: 1,
-    completedAt: null,
-    scheduledFor: null,
-    updatedAt: '2027-01-31T09:00:00Z',
     commentCount: 0,
     blockKind: null,
     blockReason: null,
@@ -45,20 +41,14 @@ const column = (status: CardStatus, cards: TileFragment[], loaded: Partial<Loade
 const ids = ({ cards }: { cards: TileFragment[] }) => cards.map(({ id }) => id);
 
 describe('a column', () => {
-  test('is in dispatch order', () => {
-    const cards = [tile('c', { position: 2 }), tile('b', { position: 1 }), tile('a', { priority: 1, position: 9 })];
+  test('is in the order of the server’s keys', () => {
+    const cards = [tile('c', { sortKey: 'b32' }), tile('b', { sortKey: 'b31' }), tile('a', { sortKey: 'b19' })];
     expect(ids(column('READY', cards))).toEqual(['a', 'b', 'c']);
   });
 
-  test('of done cards is newest first, to the microsecond', () => {
-    const done = (id: string, time: string) => tile(id, { status: 'DONE', completedAt: `2027-01-31T${time}` });
-    const cards = [done('z', '10:00:00+01:00'), done('y', '09:00:00.0001Z'), done('x', '09:00:00.00025Z')];
-    expect(ids(column('DONE', cards))).toEqual(['x', 'y', 'z']);
-  });
-
   test('hides a card that belongs on an unread page, and takes its count from the server', () => {
-    const last = tile('last', { position: 5 });
-    const found = column('READY', [last, tile('early', { position: 1 }), tile('late', { position: 9 })], {
+    const last = tile('last', { sortKey: 'b35' });
+    const found = column('READY', [last, tile('early', { sortKey: 'b31' }), tile('late', { sortKey: 'b39' })], {
       ends: { READY: { last, after: 'cursor' } },
       counts: { READY: { status: 'READY', count: 1000, more: true } },
     });
@@ -68,7 +58,7 @@ describe('a column', () => {
   test('shows one page however many cards the feed has brought', () => {
     const found = column(
       'READY',
-      Array.from({ length: 500 }, (_, position) => tile(`t${position}`, { position })),
+      Array.from({ length: 500 }, (_, index) => tile(`t${index}`)),
     );
     expect([found.cards.length, found.count, found.hasMore]).toEqual([pageSize, '500', true]);
   });
@@ -89,10 +79,10 @@ test('a card shows in the column that it names, but only on its home board and i
 
 describe('a drop in the same column', () => {
   const [urgent, first, second, low] = [
-    tile('urgent', { priority: 1 }),
-    tile('first', { position: 10 }),
-    tile('second', { position: 20 }),
-    tile('low', { priority: 5 }),
+    tile('urgent', { priority: 1, sortKey: 'b1' }),
+    tile('first', { sortKey: 'b310' }),
+    tile('second', { sortKey: 'b320' }),
+    tile('low', { priority: 5, sortKey: 'b5' }),
   ] as const;
   const cell = [urgent, first, second, low];
 
@@ -104,27 +94,10 @@ describe('a drop in the same column', () => {
   });
 
   test('takes the priority of the cards around it', () => {
-    expect(placeAt(low, cell, 2)?.look).toEqual({ priority: 3, position: 15 });
+    const dropped = { ...low, ...placeAt(low, cell, 2)?.look };
+    expect(dropped.priority).toBe(3);
+    expect(ids(column('READY', [urgent, first, second, dropped]))).toEqual(['urgent', 'first', 'low', 'second']);
     expect(placeAt(low, cell, 0)?.look.priority).toBe(1);
     expect(placeAt(urgent, cell, 3)?.look.priority).toBe(5);
   });
-});
-
-test('a card from the feed is matched to the filter', () => {
-  const members = [{ name: 'ada', runtime: 'codex', role: 'MEMBER' as const, disabled: false, team: { slug: 'core' } }];
-  const cards = [tile('hers', { assignee: { name: 'ada' } }), tile('free', { kind: 'DOC', repo: 'api' })];
-  const filters = [
-    {},
-    { assignee: ['ada'] },
-    { assignee: ['-'] },
-    { team: ['core'] },
-    { kind: ['doc'] },
-    { project: ['shop'] },
-    { repo: ['API'] },
-    { assignee: ['Ada', '-'], kind: ['doc', 'spec'] },
-  ];
-  const found = filters.map((filter) =>
-    ids({ cards: cards.filter((card) => matches(card, filter, 'main', { members, boards: [] })) }),
-  );
-  expect(found).toEqual([['hers', 'free'], ['hers'], ['free'], ['hers'], ['free'], [], ['free'], ['free']]);
 });

@@ -1,4 +1,4 @@
-import type { CardSort, CardStatus, ColumnEntryFragment, CountFragment, TileFragment } from '../api/generated';
+import type { CardStatus, ColumnEntryFragment, CountFragment, TileFragment } from '../api/generated';
 import { columnTitle } from '../process/names';
 
 export const pageSize = 20;
@@ -51,24 +51,8 @@ export interface Column extends Slot {
   hasMore: boolean;
 }
 
-export function sortOf(status: CardStatus): CardSort {
-  if (status === 'DONE') return 'COMPLETED_DESC';
-  return status === 'ARCHIVED' ? 'UPDATED' : 'DISPATCH';
-}
-
-/** Microseconds, which `Date.parse` would drop, tell apart the cards that one burst finished. */
-function instant(time: string | null): number {
-  const fraction = /\.\d+/.exec(time ?? '')?.[0] ?? '';
-  return time ? Date.parse(time.replace(fraction, '')) * 1000 + Number(fraction) * 1e6 : 0;
-}
-
-/** The server's order for a column. */
-function compare(sort: CardSort, a: TileFragment, b: TileFragment): number {
-  const byId = Number(a.id > b.id) - Number(a.id < b.id);
-  if (sort === 'COMPLETED_DESC') return instant(b.completedAt) - instant(a.completedAt) || -byId;
-  if (sort === 'UPDATED') return instant(b.updatedAt) - instant(a.updatedAt) || -byId;
-  return a.priority - b.priority || a.position - b.position || byId;
-}
+/** Whether people put a column's cards in order. The others are in order of time. */
+export const isQueue = (status: CardStatus) => status !== 'DONE' && status !== 'ARCHIVED';
 
 /**
  * Lays out one column, from the cards that are in it. A card that sorts after the last page read stays
@@ -76,9 +60,10 @@ function compare(sort: CardSort, a: TileFragment, b: TileFragment): number {
  * beginning of the server's list.
  */
 export function columnOf(loaded: Loaded, slot: Slot, cards: TileFragment[], page = pageSize): Column {
-  const sort = sortOf(slot.status);
   const end = loaded.ends[slot.key];
-  const known = cards.filter((card) => !end || compare(sort, card, end.last) <= 0).sort((a, b) => compare(sort, a, b));
+  const known = cards
+    .filter((card) => !end || card.sortKey <= end.last.sortKey)
+    .sort((a, b) => (a.sortKey < b.sortKey ? -1 : 1));
   const limit = loaded.limits[slot.key] ?? page;
   const counted = end && loaded.counts[slot.key];
   return {

@@ -1,6 +1,6 @@
 import type { CardPowersQuery, TileFragment } from '../api/generated';
 import { movesOf } from '../process/names';
-import { sortOf, type Slot } from './columns';
+import { isQueue, type Slot } from './columns';
 
 export type Powers = NonNullable<CardPowersQuery['card']>;
 
@@ -37,13 +37,12 @@ export function accepts(held: Held, powers: Powers, slot: Slot): boolean {
   return isOrdered(powers, slot);
 }
 
-/** Whether a card can be given a place in a column. The others are in order of time. */
-export const isOrdered = (powers: Powers, slot: Slot) =>
-  sortOf(slot.status) === 'DISPATCH' && powers.verbs.includes('update');
+/** Whether a card can be given a place in a column. */
+export const isOrdered = (powers: Powers, slot: Slot) => isQueue(slot.status) && powers.verbs.includes('update');
 
 /**
  * The neighbour that a card goes beside when it is dropped at `index` in a cell, and the priority
- * and position to show meanwhile. Between two priorities, it keeps its own if it can. Null: it stays put.
+ * and sort key to show meanwhile. Between two priorities, it keeps its own if it can. Null: it stays put.
  */
 export function placeAt(card: TileFragment, cell: TileFragment[], index: number) {
   if (cell[index]?.id === card.id) return null;
@@ -53,7 +52,12 @@ export function placeAt(card: TileFragment, cell: TileFragment[], index: number)
     above && (!below || (above.priority === card.priority && below.priority !== card.priority)) ? 'after' : 'before';
   const neighbour = side === 'after' ? above : below;
   if (!neighbour) return null;
-  const between = above && below && above.priority === below.priority;
-  const position = between ? (above.position + below.position) / 2 : neighbour.position + (side === 'after' ? 1 : -1);
-  return { side, neighbour: neighbour.id, look: { priority: neighbour.priority, position } } as const;
+  const sortKey = keyBetween(above?.sortKey ?? '', below?.sortKey ?? '');
+  return { side, neighbour: neighbour.id, look: { priority: neighbour.priority, sortKey } } as const;
+}
+
+/** A text that sorts after one key and before the next. */
+function keyBetween(above: string, below: string): string {
+  const next = below.startsWith(above) ? below.charCodeAt(above.length) : NaN;
+  return above + (next ? String.fromCharCode(next - 1) : '~');
 }

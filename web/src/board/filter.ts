@@ -1,4 +1,4 @@
-import type { CardFilter, TileFragment, WorkspaceQuery } from '../api/generated';
+import type { CardFilter } from '../api/generated';
 import { kinds } from '../card/enums';
 
 export const filterNames = ['assignee', 'repo', 'project', 'feature', 'team', 'kind', 'label', 'priority'] as const;
@@ -24,35 +24,12 @@ function partOf(name: FilterName, value: string): CardFilter {
 export function filterOf(view: Filters & { q: string }): CardFilter {
   const groups = filterNames.map((name) => view[name].map((value) => partOf(name, value)));
   const [either, ...others] = groups.filter((parts) => parts.length > 1);
+  // Work in review is one tile. Its review cards show only to a search that could be for them.
+  const seeksReviews = view.q.trim() !== '' || view.kind.length > 0 || view.assignee.length > 0;
   return Object.assign(
+    seeksReviews ? {} : { hasSubject: false },
     // A filter has one `or`. For more: none of the other groups may fail to match.
     { q: view.q.trim() || undefined, or: either, not: others[0] && { or: others.map((or) => ({ not: { or } })) } },
     ...groups.filter((parts) => parts.length === 1).flat(),
   ) as CardFilter;
-}
-
-/** Whether a card that the feed brought belongs in a view. Text is left out: only the server can match it. */
-export function matches(
-  card: TileFragment,
-  filters: Partial<Filters>,
-  board: string,
-  { members, boards }: Pick<WorkspaceQuery, 'members' | 'boards'>,
-): boolean {
-  const has: Record<FilterName, () => (string | undefined)[]> = {
-    assignee: () => [card.assignee?.name ?? nobody],
-    repo: () => [card.repo ?? undefined],
-    project: () => [card.project?.slug],
-    feature: () => [card.feature?.slug],
-    kind: () => [card.kind],
-    label: () => card.labels.map(({ name }) => name),
-    priority: () => [String(card.priority)],
-    team: () => [
-      boards.find(({ slug }) => slug === board)?.team?.slug,
-      members.find(({ name }) => name === card.assignee?.name)?.team?.slug,
-    ],
-  };
-  return filterNames.every((name) => {
-    const wanted = filters[name]?.map((value) => value.toLowerCase()) ?? [];
-    return wanted.length === 0 || has[name]().some((value) => value && wanted.includes(value.toLowerCase()));
-  });
 }

@@ -1,16 +1,15 @@
-import { useEffect, useLayoutEffect, useMemo, useState } from 'react';
+import { useEffect, useMemo, useState } from 'react';
 import { useSignal } from '../api/signal';
 import { answered, expected } from '../card/edits';
-import { selection, shownCards } from '../card/targets';
 import { useWorkspace } from '../shell/workspace';
 import { attempt } from '../ui/toast';
 import { columnOf, lanePageSize, pageSize, slotKeyOf, slotsOf, type Column } from './columns';
-import { filterOf, matches, type View } from './filter';
+import { filterOf, type View } from './filter';
 import { LiveBoard, type Scope } from './LiveBoard';
 
 /** The columns of a view, live, with the writes that are under way shown as if they had succeeded. */
 export function useColumns(view: View) {
-  const { members, boards } = useWorkspace();
+  const { boards } = useWorkspace();
   const slots = slotsOf(boards.find(({ slug }) => slug === view.board)?.columns ?? []).filter(
     ({ status }) => status !== 'ARCHIVED' || view.archived,
   );
@@ -22,7 +21,7 @@ export function useColumns(view: View) {
     () =>
       answered.subscribe(() => {
         const card = answered.get();
-        if (card && live.card(card.id)) live.accept(card, { atOnce: true });
+        if (card) live.update(card);
       }),
     [live],
   );
@@ -31,9 +30,9 @@ export function useColumns(view: View) {
   const looks = useSignal(expected);
   const fresh = useMemo(() => {
     if (!loaded) return null;
-    const cards = [...loaded.cards.values()]
-      .map((card) => (looks.has(card.id) ? { ...card, ...looks.get(card.id) } : card))
-      .filter((card) => matches(card, view, live.scope.board, { members, boards }));
+    const cards = [...loaded.cards.values()].map((card) =>
+      looks.has(card.id) ? { ...card, ...looks.get(card.id) } : card,
+    );
     const { board, slots } = live.scope;
     return slots
       .map((slot) =>
@@ -45,19 +44,11 @@ export function useColumns(view: View) {
         ),
       )
       .filter(({ hidden, cards }) => !hidden || cards.length > 0);
-  }, [loaded, looks, live, view, members, boards]);
+  }, [loaded, looks, live]);
 
   // While a new filter loads, the last columns stay in place of a blank page.
   const [last, setLast] = useState(fresh);
   if (fresh && fresh !== last) setLast(fresh);
-
-  useLayoutEffect(() => {
-    if (!fresh) return;
-    const cards = fresh.flatMap((column) => column.cards);
-    for (const card of cards) shownCards.set(card.id, card);
-    const selected = cards.filter(({ id }) => selection.get().has(id));
-    if (selected.length < selection.get().size) selection.set(new Set(selected.map(({ id }) => id)));
-  }, [fresh]);
 
   return {
     columns: fresh ?? last,

@@ -47,22 +47,13 @@ export function useLift(board: string, cells: Cell[]) {
     if (!lift || !target) return;
     const { card, lane, asked } = lift;
     const cell = cells.find((each) => each.lane === lane && each.key === target.key);
-    const mates = cells.find((each) => each.lane === lane && each.key === lift.home.key)?.cards ?? [];
     const land = (powers: Powers | null) => {
       if (!powers || !cell) return;
       const move = moveFor(lift, powers, cell);
-      const others = mates.filter(({ id }) => id !== card.id);
-      const from = isOrdered(powers, lift.home)
-        ? placeAt(
-            card,
-            others,
-            mates.findIndex(({ id }) => id === card.id),
-          )
-        : null;
       const to = isOrdered(powers, cell) ? placeAt(card, cell.cards, target.index) : null;
       if (cell.key === lift.home.key) {
-        if (to) reorderCard(card, to, from);
-      } else if (move) moveCards([card], move, lift.placed ? {} : { to, from });
+        if (to) reorderCard(card, to);
+      } else if (move) moveCards([card], move, lift.placed ? null : to);
       else toastError(refusal(lift, cell, powers));
     };
     if (lift.powers === undefined) void asked.then(land);

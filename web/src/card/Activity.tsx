@@ -75,7 +75,7 @@ function Comments({ card: { id, verbs } }: Props) {
         ))}
       </ul>
       {verbs.includes('comment') && (
-        <Composer draft={`comment:${id}`} label="Write a comment" action="Comment" onSend={send} />
+        <Composer kind="comment" subject={id} label="Write a comment" action="Comment" onSend={send} />
       )}
     </>
   );

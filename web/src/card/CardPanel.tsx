@@ -24,13 +24,14 @@ import { Properties } from './Properties';
 import { Report } from './Report';
 import { Standing } from './Standing';
 import { shownCards, tileOf } from './targets';
+import { useLiveUsage } from './transcript';
 import { Verbs } from './Verbs';
 
 export default function CardPanel({ id, onClose }: { id: string; onClose: () => void }) {
   const { data, error } = useApi(CardDocument, { id });
   const stored = hasCode(error, 'NOT_FOUND') ? undefined : data?.card;
   const look = useSignal(expected).get(stored?.id ?? id);
-  const card = stored && { ...stored, ...look, board: stored.board };
+  const card = stored && { ...stored, ...look, board: stored.board, currentRun: stored.currentRun };
   const tile = card ?? (error ? undefined : shownCards.get(id));
   useEffect(() => {
     if (card) shownCards.set(card.id, card);
@@ -82,7 +83,7 @@ export default function CardPanel({ id, onClose }: { id: string; onClose: () => 
         </button>
       </header>
       <div className="panel-body">
-        {card ? <Details card={card} /> : tile ? <Outline card={tile} /> : <Problem error={error} />}
+        {card ? <Details key={card.id} card={card} /> : tile ? <Outline card={tile} /> : <Problem error={error} />}
       </div>
     </aside>
   );
@@ -107,6 +108,7 @@ function Outline({ card }: { card: TileFragment }) {
 }
 
 function Details({ card }: { card: CardDetailFragment }) {
+  useLiveUsage(card.lastRun.nodes[0]?.id);
   return (
     <>
       <EditableText card={card} field="title">

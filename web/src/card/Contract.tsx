@@ -2,10 +2,11 @@ import { Pencil } from 'lucide-react';
 import type { CardDetailFragment } from '../api/generated';
 import { compact, dollars } from '../text/format';
 import { Markdown } from '../text/Markdown';
+import { Cost } from '../ui/Cost';
 import { openDialog } from '../ui/Dialog';
 import { FormDialog } from '../ui/Form';
-import { ContractFields, contractOf, termsOf, typedTerms } from './ContractFields';
-import { useSafeUpdate } from './useSafeUpdate';
+import { ContractFields, contractOf, termsOf } from './ContractFields';
+import { editOfCard } from './editOfCard';
 
 interface Props {
   card: CardDetailFragment;
@@ -54,43 +55,59 @@ export function Contract({ card }: Props) {
 
 function Spend({ card: { spent, spentTotal, contract } }: Props) {
   const { budget } = contract;
-  if (!budget && spent.wakes === 0 && spentTotal.knownCostUsd === null) return null;
-  const measures: { name: string; used: number; limit?: number | null; format?: typeof dollars }[] = [
+  if (!budget && spent.wakes === 0 && spentTotal.cost.usd === null) return null;
+  const measures = [
     { name: 'Tokens', used: spent.tokens, limit: budget?.tokens },
     { name: 'Turns', used: spent.turns, limit: budget?.turns },
     { name: 'Minutes', used: spent.minutes, limit: budget?.minutes },
     { name: 'Runs', used: spent.wakes, limit: budget?.wakes },
-    ...(budget?.usd ? [{ name: 'Dollars', used: spent.costUsd, limit: budget.usd, format: dollars }] : []),
   ];
   return (
     <dl className="spend">
-      {measures.map(({ name, used, limit, format = compact }) => (
+      {measures.map(({ name, used, limit }) => (
         <div key={name}>
           <dt>{name}</dt>
           <dd>
-            {format(used)}
-            {limit && <span className="muted"> / {format(limit)}</span>}
-            {limit && (
-              <span className="meter" data-spent={used >= limit}>
-                <i style={{ width: `${Math.min(100, (100 * used) / limit)}%` }} />
-              </span>
-            )}
+            {compact(used)}
+            {limit && <Limit used={used} limit={limit} format={compact} />}
           </dd>
         </div>
       ))}
+      {budget?.usd && (
+        <div>
+          <dt>Dollars</dt>
+          <dd>
+            <Cost of={spent.cost} />
+            <Limit used={spent.cost.usd ?? 0} limit={budget.usd} format={dollars} />
+          </dd>
+        </div>
+      )}
       <div>
         <dt>Cost</dt>
-        <dd>{spentTotal.knownCostUsd === null ? 'Unknown' : dollars(spentTotal.knownCostUsd)}</dd>
+        <dd>
+          <Cost of={spentTotal.cost} />
+        </dd>
       </div>
     </dl>
   );
 }
 
-function ContractDialog({ card }: Props) {
-  const { save } = useSafeUpdate(card, termsOf, (terms) => ({ contract: contractOf(terms) }));
+function Limit({ used, limit, format }: { used: number; limit: number; format: (value: number) => string }) {
   return (
-    <FormDialog title="Contract and budget" action="Save" wide onSubmit={(values) => save(typedTerms(values))}>
-      <ContractFields contract={card.contract} />
+    <>
+      <span className="muted"> / {format(limit)}</span>
+      <span className="meter" data-spent={used >= limit}>
+        <i style={{ width: `${Math.min(100, (100 * used) / limit)}%` }} />
+      </span>
+    </>
+  );
+}
+
+function ContractDialog({ card }: Props) {
+  const edit = editOfCard(card, termsOf, (values) => ({ contract: contractOf(values) }));
+  return (
+    <FormDialog kind="contract" {...edit} title="Contract and budget" action="Save" wide>
+      <ContractFields />
     </FormDialog>
   );
 }

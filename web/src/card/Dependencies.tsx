@@ -8,12 +8,15 @@ import { CardLine } from './CardLink';
 import { CardPicker } from './CardPicker';
 import { editCard } from './edits';
 import { Graph } from './Graph';
+import { nameCards } from './names';
 
 /** Beyond this many links a drawing is taller than it is useful, and the lists say it all. */
 const drawnLinks = 12;
 
 const change = (verb: typeof CardLinkDocument, input: CardLinkInput) =>
-  attempt(editCard(input.card, request(verb, { input })));
+  attempt(
+    editCard(input.card, request(verb, { input }), { said: (cards) => `Changed what ${nameCards(cards)} waits for.` }),
+  );
 
 export function Dependencies({ card }: { card: CardDetailFragment }) {
   const { id, dependsOn, dependents, verbs, hiddenDependencyCount } = card;
@@ -58,7 +61,7 @@ export function Dependencies({ card }: { card: CardDetailFragment }) {
             </div>
             <ul aria-label={name}>
               {cards.nodes.map((other) => (
-                <li key={other.id} className="row">
+                <li key={other.id} className="row" data-steady>
                   <CardLine card={other} />
                   {may('unlink') && (
                     <button

@@ -1,34 +1,43 @@
 import { X } from 'lucide-react';
-import type { CardRefFragment } from '../api/generated';
-import { Input } from '../ui/fields';
+import type { KeyboardEvent } from 'react';
+import { CardRefsDocument } from '../api/generated';
+import { useApi } from '../api/queries';
+import { Field, useList } from '../ui/fields';
 import { StatusIcon } from '../ui/marks';
 import { useCardSearch } from './CardPicker';
 
-interface Props {
-  cards: CardRefFragment[];
-  onChange: (cards: CardRefFragment[]) => void;
-}
-
 /** Chooses the cards that a new card waits for. */
-export function DependencyField({ cards, onChange }: Props) {
-  const { search, setSearch, found } = useCardSearch((card) => onChange([...cards, card]));
-  const offered = found.filter(({ id }) => !cards.some((card) => card.id === id)).slice(0, 5);
+export function DependencyField({ name: field }: { name: string }) {
+  const [ids, setIds] = useList(field);
+  const { data } = useApi(CardRefsDocument, { ids }, { enabled: ids.length > 0, keepPrevious: true });
+  const cards = ids.map((id) => data?.cardsById.find((card) => card.id === id) ?? { id, title: id, status: null });
+  const { search, setSearch, found } = useCardSearch((card) => setIds([...ids, card.id]));
+  const offered = found.filter(({ id }) => !ids.includes(id)).slice(0, 5);
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key === 'Escape' && search) {
+      event.preventDefault();
+      setSearch('');
+    }
+    if (event.key !== 'Enter' || event.metaKey || event.ctrlKey) return;
+    event.preventDefault();
+    offered[0]?.run();
+  };
   return (
     <div className="field">
-      <Input
+      <Field
         label="Waits for"
-        placeholder="Search cards"
-        value={search}
-        onChange={(event) => setSearch(event.target.value)}
-        onKeyDown={(event) => {
-          if (event.key === 'Escape') {
-            event.preventDefault();
-            setSearch('');
-          }
-          if (event.key !== 'Enter' || event.metaKey || event.ctrlKey) return;
-          event.preventDefault();
-          offered[0]?.run();
-        }}
+        control={(own) => (
+          <input
+            {...own}
+            type="search"
+            name={field}
+            autoComplete="off"
+            placeholder="Search cards"
+            value={search}
+            onChange={(event) => setSearch(event.target.value)}
+            onKeyDown={onKeyDown}
+          />
+        )}
       />
       {offered.map(({ id, icon, name, hint, run }) => (
         <button key={id} type="button" className="card-line" onClick={run}>
@@ -39,13 +48,13 @@ export function DependencyField({ cards, onChange }: Props) {
       ))}
       {cards.map((card) => (
         <div key={card.id} className="row chosen-card">
-          <StatusIcon status={card.status} named />
+          {card.status && <StatusIcon status={card.status} named />}
           <span className="clip grow">{card.title}</span>
           <button
             type="button"
             className="icon-button"
             aria-label={`Remove ${card.title}`}
-            onClick={() => onChange(cards.filter((other) => other !== card))}
+            onClick={() => setIds(ids.filter((id) => id !== card.id))}
           >
             <X />
           </button>

@@ -1,9 +1,10 @@
 import { Pencil } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import type { CardDetailFragment } from '../api/generated';
-import { readDraft, useDraft } from '../ui/drafts';
+import { useDraftSubjects } from '../ui/drafts';
+import { BareInput, BareTextArea } from '../ui/fields';
 import { Form } from '../ui/Form';
-import { useSafeUpdate } from './useSafeUpdate';
+import { editOfCard } from './editOfCard';
 
 interface Props {
   card: CardDetailFragment;
@@ -14,9 +15,8 @@ const names = { title: 'Title', body: 'Description' };
 
 /** Shows a card's title or body, and edits it in place. */
 export function EditableText({ card, field, children }: Props & { children: ReactNode }) {
-  const name = `${field}:${card.id}`;
-  const [draft] = useDraft(name);
-  const [editing, setEditing] = useState(() => readDraft(name) !== '');
+  const draft = useDraftSubjects(`card-${field}`).includes(card.id);
+  const [editing, setEditing] = useState(draft);
   const frame = useRef<HTMLDivElement>(null);
   const editable = card.verbs.includes('update');
   const stop = () => {
@@ -52,46 +52,16 @@ export function EditableText({ card, field, children }: Props & { children: Reac
   );
 }
 
-/** It keeps what the edit began from, so that a later save still notices another's change. */
-interface Draft {
-  from: { version: number; text: string };
-  text: string;
-}
-
 function Editor({ card, field, onDone }: Props & { onDone: () => void }) {
-  const [saved, keep] = useDraft(`${field}:${card.id}`);
-  const draft = saved ? (JSON.parse(saved) as Draft) : null;
-  const [from] = useState(draft?.from ?? { version: card.version, text: card[field] ?? '' });
-  const text = draft?.text ?? from.text;
-  const { save, conflicted } = useSafeUpdate(
-    { ...card, version: from.version, [field]: from.text },
-    (version) => ({ [field]: version[field] ?? '' }),
-    (all) => (field === 'body' && !all.body?.trim() ? { clear: ['body'] } : all),
+  const edit = editOfCard(
+    card,
+    (stored) => ({ text: stored[field] }),
+    (values) => (field === 'body' && !values.text('text') ? { clear: ['body'] } : { [field]: values.raw('text') }),
   );
-  const finish = () => {
-    keep('');
-    onDone();
-  };
-  const submit = async () => {
-    await save({ [field]: text });
-    if (readDraft(`${field}:${card.id}`) === saved) finish();
-  };
-  const Control = field === 'title' ? 'input' : 'textarea';
+  const Control = field === 'title' ? BareInput : BareTextArea;
   return (
-    <Form action="Save" onSubmit={submit} onCancel={finish} onLeave={onDone}>
-      <Control
-        className={`edit-${field}`}
-        aria-label={names[field]}
-        autoFocus
-        value={text}
-        onChange={(event) => keep(JSON.stringify({ from, text: event.target.value } satisfies Draft))}
-      />
-      {conflicted && (
-        <div className="notice">
-          <h3>Their version</h3>
-          <p className="plain">{card[field]}</p>
-        </div>
-      )}
+    <Form kind={`card-${field}`} {...edit} action="Save" onSent={onDone} onCancel={onDone} onLeave={onDone}>
+      <Control name="text" className={`edit-${field}`} aria-label={names[field]} autoFocus />
     </Form>
   );
 }

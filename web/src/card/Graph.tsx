@@ -13,7 +13,7 @@ interface Props {
 
 /** Draws cards from left to right, each after those that it waits for. */
 export function Graph({ cards, edges, marked = [] }: Props) {
-  const node = { width: 164, height: cards[0]?.caption ? 42 : 30 };
+  const node = { width: 164, height: cards.some(({ caption }) => caption) ? 42 : 30 };
   const step = { x: node.width + 36, y: node.height + 10 };
   const columns = layers(cards, edges);
   const tallest = Math.max(...columns.map((column) => column.length));

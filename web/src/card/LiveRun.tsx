@@ -6,7 +6,7 @@ import { Confirm } from '../ui/Confirm';
 import { Elapsed } from '../ui/time';
 import { moveCard } from './moves';
 import { RunLog } from './RunLog';
-import { usageFacts } from './Runs';
+import { Usage } from './Runs';
 import { Steps } from './Steps';
 import { useTranscript } from './transcript';
 
@@ -19,7 +19,7 @@ interface Props {
 export function LiveRun({ card, run }: Props) {
   const { id, moves, verbs } = card;
   const { me } = useWorkspace();
-  const transcript = useTranscript(run.id);
+  const entries = useTranscript(run.id);
   const agent = run.agent.name;
   const mayStop = agent !== me.name && moves.some(({ status }) => status === 'BLOCKED');
   const stop = () => moveCard(card, { status: 'BLOCKED', note: `Stopped by ${me.name}.` });
@@ -28,7 +28,7 @@ export function LiveRun({ card, run }: Props) {
       <div className="row notice">
         <span className="grow">
           <b>{agent}</b> has been running it for <Elapsed since={run.claimedAt} />
-          {transcript && usageFacts(transcript.totals).map((fact) => ` · ${fact}`)}
+          <Usage run={run} />
         </span>
         {mayStop && (
           <Confirm action="Stop" question={`Stop ${agent}?`} onConfirm={stop}>
@@ -36,18 +36,17 @@ export function LiveRun({ card, run }: Props) {
           </Confirm>
         )}
       </div>
-      {transcript?.entries.length === 0 && <RunLog run={run.id} hideEmpty />}
-      {transcript && transcript.entries.length > 0 && (
+      {entries?.length === 0 && <RunLog run={run.id} hideEmpty />}
+      {entries && entries.length > 0 && (
         <>
-          <Steps entries={transcript.entries} />
+          <Steps entries={entries} />
           {verbs.includes('comment') && (
             <Reply
               card={id}
               to="run"
               label={`Message ${agent}`}
               required
-              action="Send"
-              onSend={(body) => request(CardCommentDocument, { input: { card: id, body } })}
+              actions={[{ label: 'Send', send: (body) => request(CardCommentDocument, { input: { card: id, body } }) }]}
             />
           )}
         </>

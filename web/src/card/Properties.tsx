@@ -6,31 +6,32 @@ import {
   type TileFragment,
 } from '../api/generated';
 import { request } from '../api/request';
-import { ProcessProperties } from '../process/ProcessProperties';
+import { pickPlacement, ProcessProperties } from '../process/ProcessProperties';
 import { useWorkspace } from '../shell/workspace';
 import { label, localInput, localTime } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Input, Select, SlugOptions } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { Who } from '../ui/marks';
+import { Picker } from '../ui/Picker';
 import { When } from '../ui/time';
 import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
+import { editOfCard } from './editOfCard';
 import { editCard, prioritiseCards } from './edits';
 import { kinds, workTypes } from './enums';
 import { FeatureOptions, PriorityOptions } from './options';
 import { pickAssignee } from './pickers';
 import { ChoiceProperty, Property } from './Property';
-import { useSafeUpdate } from './useSafeUpdate';
 
 export function Properties({ card }: { card: CardDetailFragment }) {
-  const { projects } = useWorkspace();
+  const { projects, boards } = useWorkspace();
   const { id } = card;
   const locked = !card.verbs.includes('update');
   const update = (change: Omit<CardUpdateInput, 'card'>, look: Partial<TileFragment>) =>
-    attempt(editCard(id, request(CardUpdateDocument, { input: { card: id, ...change } }), look));
+    attempt(editCard(id, request(CardUpdateDocument, { input: { card: id, ...change } }), { look }));
   const setShipNow = (shipNow: boolean) =>
-    attempt(editCard(id, request(CardFlagsDocument, { input: { card: id, shipNow } }), { shipNow }));
+    attempt(editCard(id, request(CardFlagsDocument, { input: { card: id, shipNow } }), { look: { shipNow } }));
   const setProject = (slug: string) =>
     update(slug ? { project: slug } : { clear: ['project', 'feature'] }, {
       project: projects.find((project) => project.slug === slug) ?? null,
@@ -39,6 +40,15 @@ export function Properties({ card }: { card: CardDetailFragment }) {
   const setKind = (value: string) => {
     const kind = kinds.find((known) => known === value) ?? card.kind;
     update({ kind }, { kind });
+  };
+  // What few cards use is offered here, and gets a line of its own once it is set.
+  const pickMore = () => {
+    const choices = [
+      { name: 'Schedule and requirements…', run: () => openDialog(<SettingsDialog card={card} />) },
+      !card.shipNow && { name: 'Ship now', run: () => setShipNow(true) },
+      boards.length > 1 && { name: 'Show on another board…', run: () => pickPlacement(card, boards) },
+    ];
+    openDialog(<Picker title="More" choices={choices.filter((choice) => choice !== false)} />);
   };
 
   return (
@@ -61,32 +71,38 @@ export function Properties({ card }: { card: CardDetailFragment }) {
       >
         <PriorityOptions />
       </ChoiceProperty>
-      <ChoiceProperty name="Project" value={card.project?.slug ?? ''} disabled={locked} onChange={setProject}>
-        <option value="">None</option>
-        <SlugOptions items={projects} />
-      </ChoiceProperty>
-      <ChoiceProperty
-        name="Feature"
-        value={card.feature?.slug ?? ''}
-        disabled={locked || !card.project}
-        onChange={(slug) =>
-          update(slug ? { feature: slug } : { clear: ['feature'] }, { feature: slug ? { slug } : null })
-        }
-      >
-        <option value="">None</option>
-        <FeatureOptions project={card.project?.slug} />
-      </ChoiceProperty>
+      {projects.length > 0 && (
+        <ChoiceProperty name="Project" value={card.project?.slug ?? ''} disabled={locked} onChange={setProject}>
+          <option value="">None</option>
+          <SlugOptions items={projects} />
+        </ChoiceProperty>
+      )}
+      {card.project && (
+        <ChoiceProperty
+          name="Feature"
+          value={card.feature?.slug ?? ''}
+          disabled={locked}
+          onChange={(slug) =>
+            update(slug ? { feature: slug } : { clear: ['feature'] }, { feature: slug ? { slug } : null })
+          }
+        >
+          <option value="">None</option>
+          <FeatureOptions project={card.project.slug} />
+        </ChoiceProperty>
+      )}
       <ChoiceProperty name="Kind" value={card.kind} disabled={locked} onChange={setKind}>
         <EnumOptions values={kinds} />
       </ChoiceProperty>
       <Property name="Ship now">
-        <input
-          type="checkbox"
-          aria-label="Ship now"
-          checked={card.shipNow}
-          disabled={!card.verbs.includes('flags')}
-          onChange={(event) => setShipNow(event.target.checked)}
-        />
+        {card.shipNow && (
+          <input
+            type="checkbox"
+            aria-label="Ship now"
+            checked
+            disabled={!card.verbs.includes('flags')}
+            onChange={() => setShipNow(false)}
+          />
+        )}
       </Property>
       <ProcessProperties card={card} />
       <Property name="Work">{card.work && label(card.work)}</Property>
@@ -108,8 +124,8 @@ export function Properties({ card }: { card: CardDetailFragment }) {
       </Property>
       <Property name="More">
         {!locked && (
-          <button className="button quiet muted" onClick={() => openDialog(<SettingsDialog card={card} />)}>
-            Schedule and requirements…
+          <button className="button quiet muted" onClick={pickMore}>
+            Schedule and other options…
           </button>
         )}
       </Property>
@@ -122,33 +138,32 @@ const settingsOf = ({ work, repo, model, needs, scheduledFor, failureLimit, auto
   repo,
   model,
   needs,
-  scheduledFor,
+  scheduledFor: scheduledFor && localInput(scheduledFor),
   failureLimit,
-  autoDispatch,
+  autoDispatch: String(autoDispatch ?? ''),
 });
 
+/** Only what was changed is sent, since the field for the time has no seconds. */
+function changedSettings(values: Values) {
+  const changed = Object.entries({
+    work: values.choice('work', workTypes),
+    repo: values.optional('repo'),
+    model: values.optional('model'),
+    needs: values.optional('needs'),
+    scheduledFor: values.time('scheduledFor'),
+    failureLimit: values.number('failureLimit'),
+    autoDispatch: values.text('autoDispatch') ? values.text('autoDispatch') === 'true' : null,
+  }).filter(([name]) => values.changed(name));
+  return { ...Object.fromEntries(changed), clear: values.blank(...changed.map(([name]) => name)) };
+}
+
 function SettingsDialog({ card }: { card: CardDetailFragment }) {
-  const { save } = useSafeUpdate(card, settingsOf, (_, changed) => ({
-    ...changed,
-    clear: Object.entries(changed).flatMap(([name, value]) => (value === null ? name : [])),
-  }));
-  const shownTime = card.scheduledFor ? localInput(card.scheduledFor) : '';
-  const submit = (values: Values) =>
-    save({
-      work: values.choice('work', workTypes),
-      repo: values.optional('repo'),
-      model: values.optional('model'),
-      needs: values.optional('needs'),
-      // The field has no seconds.
-      scheduledFor: values.text('scheduledFor') === shownTime ? card.scheduledFor : values.time('scheduledFor'),
-      failureLimit: values.number('failureLimit'),
-      autoDispatch: values.text('autoDispatch') ? values.text('autoDispatch') === 'true' : null,
-    });
+  const edit = editOfCard(card, settingsOf, changedSettings);
   return (
-    <FormDialog title="Schedule and requirements" action="Save" wide onSubmit={submit}>
+    <FormDialog kind="card-settings" {...edit} title="Schedule and requirements" action="Save" wide>
       <div className="fields">
-        <Input label="Not before" name="scheduledFor" type="datetime-local" defaultValue={shownTime} />
-        <Select label="Dispatch" name="autoDispatch" defaultValue={String(card.autoDispatch ?? '')}>
+        <Input label="Not before" name="scheduledFor" type="datetime-local" />
+        <Select label="Dispatch" name="autoDispatch">
           <option value="">As the board says</option>
           <option value="true">Automatic</option>
           <option value="false">By hand</option>
@@ -159,23 +174,16 @@ function SettingsDialog({ card }: { card: CardDetailFragment }) {
           type="number"
           min={1}
           placeholder={`The board’s (${card.board.failureLimit})`}
-          defaultValue={card.failureLimit ?? ''}
         />
       </div>
       <div className="fields">
-        <Select label="Work" name="work" defaultValue={card.work ?? ''}>
+        <Select label="Work" name="work">
           <option value="">Any</option>
           <EnumOptions values={workTypes} />
         </Select>
-        <Input label="Repo" name="repo" autoCapitalize="none" defaultValue={card.repo ?? ''} />
-        <Input
-          label="Model"
-          name="model"
-          autoCapitalize="none"
-          placeholder="The agent’s"
-          defaultValue={card.model ?? ''}
-        />
-        <Input label="Capability" name="needs" autoCapitalize="none" defaultValue={card.needs ?? ''} />
+        <Input label="Repo" name="repo" autoCapitalize="none" />
+        <Input label="Model" name="model" autoCapitalize="none" placeholder="The agent’s" />
+        <Input label="Capability" name="needs" autoCapitalize="none" />
       </div>
     </FormDialog>
   );

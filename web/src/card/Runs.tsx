@@ -2,8 +2,9 @@ import { useState } from 'react';
 import { useRefreshOn } from '../api/feed';
 import { CardRunsDocument, type RunEntryFragment, type RunTotalsFragment } from '../api/generated';
 import { usePages } from '../api/queries';
-import { compact, dollars, label, plural } from '../text/format';
+import { compact, label, plural } from '../text/format';
 import { Markdown } from '../text/Markdown';
+import { Cost } from '../ui/Cost';
 import { Who } from '../ui/marks';
 import { Problem, ShowMore } from '../ui/notices';
 import { Elapsed, When } from '../ui/time';
@@ -26,19 +27,24 @@ export function Runs({ card: { id } }: { card: { id: string } }) {
   );
 }
 
-/** A run that used tokens has a cost, even if nobody reported it. */
-export function usageFacts({ model, tokens, turns, costUsd, costEstimated }: RunTotalsFragment): string[] {
-  return [
-    model,
-    tokens !== null && `${compact(tokens)} tokens`,
-    turns !== null && plural(turns, 'turn'),
-    costUsd !== null ? `${dollars(costUsd)}${costEstimated ? ' (estimate)' : ''}` : tokens !== null && 'cost unknown',
-  ].filter((fact) => typeof fact === 'string');
+/** What a run has used, to follow other words. One that used tokens has a cost, even if nobody reported it. */
+export function Usage({ run: { model, tokens, turns, cost } }: { run: RunTotalsFragment }) {
+  const facts = [model, tokens !== null && `${compact(tokens)} tokens`, turns !== null && plural(turns, 'turn')];
+  return (
+    <>
+      {facts.map((fact) => fact && ` · ${fact}`)}
+      {(cost.usd ?? tokens) !== null && (
+        <>
+          {' · '}
+          <Cost of={cost} named />
+        </>
+      )}
+    </>
+  );
 }
 
 function Run({ run }: { run: RunEntryFragment }) {
   const [logShown, setLogShown] = useState(false);
-  const facts = [...usageFacts(run), ...(run.host ? [`on ${run.host}`] : [])];
   const metadata = JSON.stringify(run.metadata ?? {}, null, 2);
   return (
     <li className="post">
@@ -57,7 +63,8 @@ function Run({ run }: { run: RunEntryFragment }) {
       </div>
       <small>
         <Elapsed since={run.claimedAt} until={run.finishedAt} />
-        {facts.map((fact) => ` · ${fact}`)}
+        <Usage run={run} />
+        {run.host && ` · on ${run.host}`}
         {!run.finishedAt && run.heartbeatAt && (
           <>
             {' '}

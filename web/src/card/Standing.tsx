@@ -1,8 +1,9 @@
 import type { CardDetailFragment } from '../api/generated';
+import { judgedChange } from '../change/drawn';
 import { LazyChange } from '../change/LazyChange';
 import { Objection } from '../change/marks';
-import { changedCard, subjectOf } from '../change/states';
-import { Call } from '../inbox/Call';
+import { subjectOf } from '../change/states';
+import { Calls } from '../inbox/Call';
 import { Unsent } from '../inbox/Unsent';
 import { useWorkspace } from '../shell/workspace';
 import { label, shortId } from '../text/format';
@@ -16,21 +17,17 @@ export function Standing({ card }: { card: CardDetailFragment }) {
   const run = card.currentRun;
   const outcome = card.result ?? card.latestSummary;
   const subject = subjectOf(card);
-  const changed = changedCard(card);
+  const changed = judgedChange(card);
   const { me } = useWorkspace();
   // A question or an objection that blocks the card has said why already.
   const explained =
     card.openAttention.some(({ blocking }) => blocking) ||
-    (card.objection?.allowed === false && card.blockReason?.endsWith(card.objection.text));
+    (card.objection?.allowed === false && card.blockKind === 'NEEDS_OWNER');
   const blockKind = card.waitingOn.some(({ kind }) => kind === 'base_fails') ? null : card.blockKind;
   return (
     <>
       {run && <LiveRun key={run.id} card={card} run={run} />}
-      {card.openAttention.map((call) => (
-        <div key={call.id} className="notice call">
-          <Call card={card.id} call={call} />
-        </div>
-      ))}
+      <Calls card={card.id} calls={card.openAttention} />
       <Unsent card={card.id} />
       <Objection card={card} mayAllow={me.runtime === 'human'} />
       {card.waitingOn.length > 0 && !explained && (
@@ -39,7 +36,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
           <ul>
             {card.waitingOn.map((wait, index) => (
               <li key={index} className="plain">
-                {waitText(wait, card)} {wait.cardId && <CardLink id={wait.cardId}>{shortId(wait.cardId)}</CardLink>}
+                {waitText(wait, card)} {wait.card && <CardLink id={wait.card.id}>{shortId(wait.card.id)}</CardLink>}
               </li>
             ))}
           </ul>
@@ -59,7 +56,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
           {subject.result && <Markdown text={subject.result} />}
         </div>
       )}
-      {changed && <LazyChange card={changed} />}
+      {changed && <LazyChange {...changed} />}
     </>
   );
 }

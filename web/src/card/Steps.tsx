@@ -1,24 +1,29 @@
 import './steps.css';
 import { Check, FilePen, Loader, X } from 'lucide-react';
-import { memo } from 'react';
+import { Fragment, memo } from 'react';
+import { plural } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { plainOutput } from '../text/terminal';
 import { Tail } from '../ui/Tail';
+import type { Entry } from './entries';
 import { RunLog } from './RunLog';
-import { useTranscript, type Entry } from './transcript';
+import { useTranscript } from './transcript';
 
 /** What a run did: a coding agent's steps, or else a command's output. */
 export function RunOutput({ run }: { run: string }) {
-  const transcript = useTranscript(run);
-  if (!transcript) return null;
-  return transcript.entries.length > 0 ? <Steps entries={transcript.entries} /> : <RunLog run={run} />;
+  const entries = useTranscript(run);
+  if (!entries) return null;
+  return entries.length > 0 ? <Steps entries={entries} /> : <RunLog run={run} />;
 }
 
 export function Steps({ entries }: { entries: Entry[] }) {
   return (
     <Tail label="Transcript" className="steps">
       {entries.map((entry) => (
-        <Step key={entry.number} entry={entry} />
+        <Fragment key={entry.number}>
+          {entry.leftOut && <p className="notice muted">… {plural(entry.leftOut, 'step')} left out here …</p>}
+          <Step entry={entry} />
+        </Fragment>
       ))}
     </Tail>
   );

@@ -1,13 +1,16 @@
 import { ChevronDown } from 'lucide-react';
+import { useState } from 'react';
 import {
+  ApprovalWithdrawDocument,
   CardFinishDocument,
   CardRedoDocument,
   CardReleaseDocument,
   type CardDetailFragment,
   type RunOutcome,
 } from '../api/generated';
-import { write } from '../api/queries';
 import { request } from '../api/request';
+import { judgedChange, useUnread } from '../change/drawn';
+import { sendLineComments, useUnsentLines } from '../change/lineComments';
 import { subjectOf } from '../change/states';
 import { CallDialog } from '../inbox/CallDialog';
 import { columnTitle, movesOf, plainMove } from '../process/names';
@@ -16,9 +19,11 @@ import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Select, TextArea } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { StatusIcon } from '../ui/marks';
+import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
 import { editCard } from './edits';
 import { approveCard, moveCards } from './moves';
+import { nameCards } from './names';
 import { RosterOptions } from './options';
 import { pickAmongMoves } from './pickers';
 import { PurgeButton } from './removal';
@@ -48,18 +53,28 @@ export function Verbs({ card }: Props) {
   const ask = () =>
     openDialog(<CallDialog card={id} mayBlock={moves.some((move) => move.status === 'BLOCKED' && !move.within)} />);
 
-  const judging = status === 'REVIEW' || (status === 'READY' && subjectOf(card)?.status === 'REVIEW');
-  const buttons: [string | undefined, (() => void) | undefined][] = [
+  const withdraw = () => {
+    const write = request(ApprovalWithdrawDocument, { input: { card: id, expectedVersion: card.version } });
+    attempt(editCard(id, write, { said: () => `${nameCards([card])} will not land until you approve it.` }));
+  };
+
+  const change = judgedChange(card);
+  const unread = useUnread(change);
+  const judging =
+    status === 'REVIEW' || (['READY', 'RUNNING'].includes(status) && subjectOf(card)?.status === 'REVIEW');
+  const buttons: [name: string | undefined, run: (() => void) | undefined, disabled?: boolean][] = [
     [card.blockKind === 'NEEDS_OWNER' ? 'Approve' : letGoNames[status], mover('READY', 'TODO')],
-    [judging ? 'Approve' : undefined, mover('DONE') && (() => approveCard(card))],
+    [judging ? 'Approve' : undefined, mover('DONE') && (() => attempt(approveCard(card))), unread],
+    ['Withdraw approval', verb('withdraw', withdraw)],
     [judging ? undefined : 'Start', mover('RUNNING')],
-    ['Finish…', verb('finish', () => openDialog(<FinishDialog card={card} />))],
+    // A finish would pass the review without naming its commit.
+    [judging ? undefined : 'Finish…', verb('finish', () => openDialog(<FinishDialog card={card} />))],
     ['Release…', verb('release', release)],
     ['Request changes…', judging && mover('DONE') ? redo : verb('redo', redo)],
     ['Ask…', status === 'ARCHIVED' ? undefined : ask],
   ];
   return (
-    <div className="row wrap">
+    <div className="row wrap verbs" data-steady={`${status} ${change?.head ?? ''}`}>
       <button
         className="button"
         aria-label={`Status: ${title}`}
@@ -71,10 +86,10 @@ export function Verbs({ card }: Props) {
         <ChevronDown />
       </button>
       {buttons.map(
-        ([name, run]) =>
+        ([name, run, disabled]) =>
           name &&
           run && (
-            <button key={name} className="button" onClick={run}>
+            <button key={name} className="button" disabled={disabled} onClick={run}>
               {name}
             </button>
           ),
@@ -99,7 +114,14 @@ function FinishDialog({ card }: Props) {
     return editCard(card.id, request(CardFinishDocument, { input }));
   };
   return (
-    <FormDialog title="Finish the run" action="Finish" onSubmit={finish}>
+    <FormDialog
+      kind="finish"
+      subject={card.id}
+      start={{ outcome: 'DONE' }}
+      title="Finish the run"
+      action="Finish"
+      onSubmit={finish}
+    >
       <TextArea label="Result" name="result" />
       <div className="fields">
         <Select label="Outcome" name="outcome">
@@ -121,11 +143,18 @@ function FinishDialog({ card }: Props) {
 }
 
 function RedoDialog({ card }: Props) {
-  const redo = (values: Values) =>
-    write(CardRedoDocument, { input: { card: card.id, notes: values.text('notes'), expectedVersion: card.version } });
+  const change = judgedChange(card);
+  const [onLines] = useState(useUnsentLines(change?.card).length > 0);
+  const redo = async (values: Values) => {
+    if (change) await sendLineComments(change);
+    const notes = values.optional('notes') ?? 'See the comments on its lines.';
+    const input = { card: card.id, notes, expectedVersion: card.version, head: change?.head };
+    await editCard(card.id, request(CardRedoDocument, { input }));
+  };
+  const hint = `The next round’s context has these notes${onLines ? ', and your comments on lines' : ''}.`;
   return (
-    <FormDialog title="Request changes" action="Send back" onSubmit={redo}>
-      <TextArea label="What must change" name="notes" required hint="The next round’s context has these notes." />
+    <FormDialog kind="redo" subject={card.id} title="Request changes" action="Send back" onSubmit={redo}>
+      <TextArea label="What must change" name="notes" required={!onLines} hint={hint} />
     </FormDialog>
   );
 }
@@ -133,7 +162,7 @@ function RedoDialog({ card }: Props) {
 function ReleaseDialog({ card: { id, currentRun } }: Props) {
   const release = () => editCard(id, request(CardReleaseDocument, { input: { card: id, run: currentRun?.id } }));
   return (
-    <FormDialog title="Release the card?" action="Release" danger onSubmit={release}>
+    <FormDialog kind="confirm" title="Release the card?" action="Release" danger onSubmit={release}>
       <p>The run of {currentRun?.agent.name} ends now, and the card goes back to the queue.</p>
     </FormDialog>
   );

@@ -1,6 +1,5 @@
 import { StandingDocument, type SeenFragment } from '../api/generated';
-import { ApiError, hasCode, messageOf, request } from '../api/request';
-import { label } from '../text/format';
+import { ApiError, request } from '../api/request';
 import { shieldTap } from '../ui/Shield';
 
 const gist = ({ status, columnName, assignee, currentRun, blockReason }: SeenFragment) =>
@@ -16,17 +15,13 @@ async function attemptAsSeen<Answer>(cards: SeenFragment[], send: (versions: num
   try {
     return await send(cards.map(({ version }) => version));
   } catch (error) {
-    if (!hasCode(error, 'CONFLICT')) throw error;
-    const versions = await Promise.all(
-      cards.map(async (seen) => {
-        const now = messageOf(error).includes(seen.id) && (await request(StandingDocument, { id: seen.id })).card;
-        if (!now || now.version === seen.version) return seen.version;
-        if (isSame(seen, now)) return now.version;
-        const holder = now.assignee ? `, with ${now.assignee.name}` : '';
-        const standing = `${now.id} is ${label(now.status).toLowerCase()} now${holder}`;
-        throw new ApiError('CONFLICT', `${standing}. It changed after you saw it, so nothing was done.`);
-      }),
-    );
+    if (!(error instanceof ApiError) || (error.field !== 'expectedVersion' && error.cards.length === 0)) throw error;
+    const { cardsById } = await request(StandingDocument, { ids: cards.map(({ id }) => id) });
+    const versions = cards.map((seen) => {
+      const now = cardsById.find(({ id }) => id === seen.id);
+      if (!now || (now.version !== seen.version && !isSame(seen, now))) throw error;
+      return now.version;
+    });
     if (cards.every(({ version }, index) => version === versions[index])) throw error;
     return send(versions);
   }

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import type { StepFragment } from '../api/generated';
 import { describeEvent } from './events';
 import { layers } from './layers';
+import { withSteps, type Entry } from './entries';
 
 function layered(ids: string, links: string[]): string[] {
   const edges = links.map((link) => ({ dependsOn: link.charAt(0), card: link.charAt(1) }));
@@ -28,4 +30,15 @@ test('an event tells its move and its words', () => {
 
 test('an event of a kind that is not known yet is still told', () => {
   expect(describeEvent('label_added', null)).toEqual({ action: 'recorded “Label added”' });
+});
+
+test('a transcript marks the steps that the board left out, and those that the page does', () => {
+  const steps = (from: number, count: number) =>
+    Array.from({ length: count }, (_, index): StepFragment => {
+      return { number: from + index, kind: 'SAID', text: '', tool: null, call: null, failed: false, files: [] };
+    });
+  const gaps = (entries: Entry[]) => entries.flatMap(({ number, leftOut }) => (leftOut ? [[number, leftOut]] : []));
+  const stored = withSteps([], [...steps(1, 500), ...steps(601, 1500)]);
+  expect(gaps(stored)).toEqual([[601, 100]]);
+  expect(gaps(withSteps(stored, steps(2101, 10)))).toEqual([[611, 110]]);
 });

@@ -62,6 +62,8 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   comment_deleted: () => 'deleted a comment',
   handed_in: () => 'handed the work in for its checks',
   queued: () => 'approved it to land',
+  withdrawn: () => 'withdrew its approval',
+  undone: () => 'undid a change',
   returned: () => 'sent the change back',
   landing_held: (read) => (read('summary') ? 'could not land it yet' : 'found that nothing holds it any longer'),
   revised: (read) => `checked the change at ${read('head')?.slice(0, 8) ?? 'a commit'}`,
@@ -79,7 +81,8 @@ export function describeEvent(kind: string, payload: unknown): { action: string;
   const [from, to] = ['from', 'to'].map((end) => read(`${end}_column`) ?? label(read(end) ?? ''));
   const past = read('forced_past')?.replace(', ', ' and the ');
   const move =
-    (past ? `${kind === 'moved' ? '' : ' by force'} past the ${past}` : '') + (from && to ? ` (${from} → ${to})` : '');
+    (past ? `${kind === 'moved' ? '' : ' by force'} past the ${past}` : '') +
+    (from && to && from !== to ? ` (${from} → ${to})` : '');
   return {
     action: (actions[kind]?.(read) ?? `recorded “${label(kind)}”`) + move,
     detail: ['note', 'summary', 'error', 'block_reason', 'reason', 'excerpt', 'resolution'].map(read).find(Boolean),

@@ -1,34 +1,38 @@
-import { CardMoveDocument, type CardMoveInput, type SeenFragment, type TileFragment } from '../api/generated';
+import { navigate } from 'wouter/use-browser-location';
+import {
+  CardMoveDocument,
+  ChangesOfDocument,
+  type CardMoveInput,
+  type HasChangeFragment,
+  type SeenFragment,
+  type TileFragment,
+} from '../api/generated';
 import { messageOf, request } from '../api/request';
+import { drawnChanges, isDrawn, judgedChange } from '../change/drawn';
+import { sendLineComments } from '../change/lineComments';
 import { moveTitle, type Move } from '../process/names';
 import { workspaceNow } from '../shell/workspace';
 import { label, plural } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Input, Select } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
-import { attempt, offerUndo, toast } from '../ui/toast';
+import { attempt, toast } from '../ui/toast';
 import type { Values } from '../ui/values';
 import { asSeen } from './asSeen';
-import { CardLink } from './CardLink';
-import { editCard, editTogether, nameCards, setPriority } from './edits';
+import { CardLink, cardPath } from './CardLink';
+import { editCard, editTogether, type Effect } from './edits';
 import { blockKinds } from './enums';
+import { nameCards } from './names';
 import { clearSelection } from './targets';
 import { waitText } from './waits';
-import { wayBack } from './wayBack';
 
-type Details = Pick<CardMoveInput, 'note' | 'blockKind' | 'scheduledFor'>;
+type Details = Pick<CardMoveInput, 'note' | 'blockKind' | 'scheduledFor' | 'head'>;
 
 /** A place in a queue, beside another card. */
 export interface Place {
   side: 'before' | 'after';
   neighbour: string;
-  look: Pick<TileFragment, 'priority' | 'position'>;
-}
-
-/** Where a dragged card goes in its new column, and where it was in its old one. */
-export interface Places {
-  to?: Place | null;
-  from?: Place | null;
+  look: Pick<TileFragment, 'priority' | 'sortKey'>;
 }
 
 const beside = (place?: Place | null) => place && { [place.side]: place.neighbour };
@@ -37,89 +41,92 @@ const lookAfter = ({ status, column, within }: Move) => ({
   status,
   columnName: column === status.toLowerCase() ? null : (column ?? null),
   ...(!within && { waitingOn: [], blockKind: null }),
-  ...(!within && status === 'DONE' && { completedAt: new Date().toISOString() }),
+  ...(!within && status === 'DONE' && { sortKey: '' }),
 });
 
-export function moveCard(card: SeenFragment, move: Partial<CardMoveInput>, look: Partial<TileFragment> = {}) {
+export function moveCard(card: SeenFragment, move: Partial<CardMoveInput>, effect?: Effect) {
   const send = ([expectedVersion]: number[]) =>
     request(CardMoveDocument, { input: { ...move, card: card.id, expectedVersion } });
-  return editCard(card.id, asSeen([card], send), look);
+  return editCard(card.id, asSeen([card], send), effect);
 }
 
-async function moveBack(
-  was: SeenFragment,
-  now: SeenFragment,
-  way: Partial<CardMoveInput> | null,
-  place?: Place | null,
-) {
-  const look = { status: was.status, columnName: was.columnName, ...place?.look };
-  const back = await moveCard(now, { ...way, ...beside(place) }, look);
-  if (back.priority !== was.priority) await setPriority([back], was.priority);
-}
+export const reorderCard = (card: SeenFragment, to: Place) =>
+  attempt(moveCard(card, { ...beside(to) }, { look: to.look, said: () => `Reordered ${nameCards([card])}.` }));
 
-export function reorderCard(card: SeenFragment, to: Place, from?: Place | null): void {
-  const offer = (now: SeenFragment) =>
-    offerUndo(`Reordered ${nameCards([card])}.`, () => moveBack(card, now, null, from));
-  attempt(moveCard(card, { ...beside(to) }, to.look).then(offer));
-}
-
-/** Whether a move ends a run that is not this person's own. */
-const cancelsRun = ({ status, currentRun }: SeenFragment, move: Move) =>
-  status === 'RUNNING' && move.status !== 'RUNNING' && currentRun?.agent.name !== workspaceNow()?.me.name;
-
-async function moveAll(cards: SeenFragment[], move: Move, details: Details, { to, from }: Places) {
-  clearSelection();
-  const { status, column, force } = move;
-  const look = { ...lookAfter(move), ...to?.look };
-  const moved = await (cards.length > 1 && !details.blockKind && !details.scheduledFor
-    ? editTogether(cards, { status, column, force, note: details.note }, look)
-    : Promise.all(cards.map((card) => moveCard(card, { status, column, force, ...details, ...beside(to) }, look))));
-
-  const [first] = moved;
-  // Say why when the card is not where the eye expects it.
-  const astray = first && moved.length === 1 && first.status !== status ? first : undefined;
-  const said = (
+/** Says where cards went, and why if that is not where the eye expects them. */
+function Moved({ cards, move }: { cards: TileFragment[]; move: Move }) {
+  const only = cards.length === 1 ? cards[0] : undefined;
+  if (!only) return `${nameCards(cards)} went to ${moveTitle(move)}.`;
+  const astray = only.status !== move.status;
+  return (
     <>
-      {first && moved.length === 1 ? <CardLink id={first.id}>{nameCards(moved)}</CardLink> : nameCards(moved)} went to{' '}
-      {astray ? label(astray.status) : moveTitle(move)}. {astray?.waitingOn[0] && waitText(astray.waitingOn[0], astray)}
+      {nameCards(cards)} went to {astray ? label(only.status) : moveTitle(move)}.{' '}
+      {astray && only.waitingOn[0] && waitText(only.waitingOn[0], only)} <CardLink id={only.id}>View</CardLink>
     </>
   );
-  const pairs = cards.map((was, index) => [was, moved[index] ?? was] as const);
-  if (force || pairs.some(([was, now]) => cancelsRun(was, move) || !wayBack(was, now))) toast(said);
-  else offerUndo(said, () => Promise.all(pairs.map(([was, now]) => moveBack(was, now, wayBack(was, now), from))));
+}
+
+async function moveAll(cards: SeenFragment[], move: Move, details: Details, to?: Place | null) {
+  clearSelection();
+  const { status, column, force } = move;
+  const effect: Effect = {
+    look: { ...lookAfter(move), ...to?.look },
+    said: (moved) => <Moved cards={moved} move={move} />,
+  };
+  const together = cards.length > 1 && (details.blockKind ?? 'OTHER') === 'OTHER' && !details.scheduledFor;
+  if (together) await editTogether(cards, { status, column, force, note: details.note }, effect);
+  else
+    await Promise.all(
+      cards.map((card) => moveCard(card, { status, column, force, ...details, ...beside(to) }, effect)),
+    );
 }
 
 const enters = (move: Move, status: Move['status']) => move.status === status && !move.within;
 
-/** What a move does that cannot be undone. */
+/** The other members whose open runs a move ends: on the card itself, or on its reviews. */
+function stoppedBy({ currentRun, waitingOn }: SeenFragment, move: Move): string[] {
+  const closes = enters(move, 'DONE') || enters(move, 'ARCHIVED');
+  const reviewers = waitingOn.map(
+    ({ kind, card }) => closes && kind === 'review' && card?.status === 'RUNNING' && card.assignee,
+  );
+  const names = [move.status !== 'RUNNING' && currentRun?.agent, ...reviewers].flatMap((member) =>
+    member ? member.name : [],
+  );
+  return names.filter((name) => name !== workspaceNow()?.me.name);
+}
+
+/** What a person should know before a move. */
 function warnings(cards: SeenFragment[], move: Move): string[] {
-  const agents = new Set(cards.filter((card) => cancelsRun(card, move)).map((card) => card.currentRun?.agent.name));
+  const agents = new Set(cards.flatMap((card) => stoppedBy(card, move)));
   return [
     agents.size > 0 && `This cancels the run of ${[...agents].join(', ')}, which cannot be undone.`,
-    move.status !== 'REVIEW' &&
-      cards.some(({ status }) => status === 'REVIEW') &&
-      'This ends the review, which cannot be undone.',
     move.obstacle && `${messageOf(move.obstacle)}.`,
     move.force && 'The history will say that you forced it.',
     move.force && enters(move, 'READY') && 'That waives any open dependencies, and its time.',
   ].filter((text) => typeof text === 'string');
 }
 
-function MoveDialog({ cards, move, places }: { cards: SeenFragment[]; move: Move; places: Places }) {
+interface Moving {
+  cards: SeenFragment[];
+  move: Move;
+  to?: Place | null;
+  /** The commit that the move approves. */
+  head?: string;
+}
+
+function MoveDialog({ cards, move, to, head }: Moving) {
   const submit = (values: Values) => {
     const blockKind = values.choice('blockKind', blockKinds);
-    return moveAll(
-      cards,
-      move,
-      { note: values.optional('note'), blockKind, scheduledFor: values.time('scheduledFor') },
-      places,
-    );
+    const details = { note: values.optional('note'), blockKind, scheduledFor: values.time('scheduledFor'), head };
+    return moveAll(cards, move, details, to);
   };
-  const subject = cards.length > 1 ? `${plural(cards.length, 'card')} ` : '';
   const warning = warnings(cards, move).join(' ');
   return (
     <FormDialog
-      title={`Move ${subject}to ${moveTitle(move)}`}
+      kind="move"
+      subject={`${cards.map(({ id }) => id).join()}:${moveTitle(move)}`}
+      start={{ blockKind: enters(move, 'BLOCKED') ? 'OTHER' : null }}
+      title={`Move ${cards.length > 1 ? `${plural(cards.length, 'card')} ` : ''}to ${moveTitle(move)}`}
       action={move.force ? 'Force the move' : 'Move'}
       danger={warning !== ''}
       onSubmit={submit}
@@ -144,14 +151,43 @@ function MoveDialog({ cards, move, places }: { cards: SeenFragment[]; move: Move
 }
 
 /** Moves cards, first asking for what the move needs: a reason, a time, or consent to what cannot be undone. */
-export function moveCards(cards: SeenFragment[], move: Move, places: Places = {}): void {
+function askAndMove(moving: Moving) {
+  const { cards, move, to, head } = moving;
   if (warnings(cards, move).length > 0 || enters(move, 'BLOCKED') || enters(move, 'SCHEDULED'))
-    openDialog(<MoveDialog cards={cards} move={move} places={places} />);
-  else attempt(moveAll(cards, move, {}, places));
+    openDialog(<MoveDialog {...moving} />);
+  else attempt(moveAll(cards, move, { head }, to));
 }
 
-/** For a button that says what it does, and so need not ask. */
-export const approveCard = (card: SeenFragment) => attempt(moveAll([card], { status: 'DONE', force: false }, {}, {}));
+/** A move to Done approves a card's change. So it is made only with that diff on screen, and names its commit. */
+async function moveJudged(moving: Moving) {
+  const drawn = drawnChanges.get();
+  const { cardsById } = await request(ChangesOfDocument, { ids: moving.cards.map(({ id }) => id) });
+  // Forcing a card to Done leaves its own change where it is.
+  const card = cardsById.find((each) => judgedChange(each) && (!moving.move.force || each.kind === 'REVIEW'));
+  const change = card && judgedChange(card);
+  if (!change) askAndMove(moving);
+  else if (moving.cards.length === 1 && isDrawn(change, drawn)) askAndMove({ ...moving, head: change.head });
+  else {
+    navigate(cardPath(card.id, location.search));
+    toast(`Nothing was moved. Read the change of ${nameCards([card])} first, and approve it there.`);
+  }
+}
+
+export function moveCards(cards: SeenFragment[], move: Move, to?: Place | null): void {
+  const mayJudge = ({ status, kind, repo }: SeenFragment) =>
+    kind === 'REVIEW' || (repo !== null && (status === 'REVIEW' || status === 'BLOCKED'));
+  if (enters(move, 'DONE') && cards.some(mayJudge)) attempt(moveJudged({ cards, move, to }));
+  else askAndMove({ cards, move, to });
+}
+
+/** For the button beside the work, which is pressed only while its diff is drawn. */
+export async function approveCard(card: SeenFragment & HasChangeFragment): Promise<void> {
+  const change = judgedChange(card);
+  const move: Move = { status: 'DONE', force: false };
+  if (change) await sendLineComments(change);
+  if (warnings([card], move).length > 0) askAndMove({ cards: [card], move, head: change?.head });
+  else await moveCard(card, { ...move, head: change?.head }, { said: () => `Approved ${nameCards([card])}.` });
+}
 
 export const archiveCards = (cards: SeenFragment[]) =>
   moveCards(cards, { status: 'ARCHIVED', force: cards.some(({ status }) => status === 'RUNNING') });

@@ -15,6 +15,13 @@ export function toggleSelected(id: string): void {
 
 export const clearSelection = () => selection.set(new Set());
 
+/** For the grid, each time that it draws. A card that it has not drawn leaves the selection. */
+export function noteDrawn(cards: TileFragment[]): void {
+  for (const card of cards) shownCards.set(card.id, card);
+  const selected = cards.filter(({ id }) => selection.get().has(id));
+  if (selected.length < selection.get().size) selection.set(new Set(selected.map(({ id }) => id)));
+}
+
 export const focusedCard = () => document.activeElement?.closest<HTMLElement>('[data-card]')?.dataset.card;
 
 export const tileOf = (id: string) => document.querySelector<HTMLElement>(`[data-card="${CSS.escape(id)}"] a`);
@@ -22,5 +29,5 @@ export const tileOf = (id: string) => document.querySelector<HTMLElement>(`[data
 /** The cards that a command acts on: the selection, else the focused card, else the one whose panel is open. */
 export function targetCards(): TileFragment[] {
   const id = focusedCard() ?? document.querySelector<HTMLElement>('[data-open-card]')?.dataset.openCard ?? '';
-  return [...(selection.get().size > 0 ? selection.get() : [id])].flatMap((each) => shownCards.get(each) ?? []);
+  return (selection.get().size > 0 ? [...selection.get()] : [id]).flatMap((each) => shownCards.get(each) ?? []);
 }

@@ -1,44 +1,46 @@
 import { useEffect, useState } from 'react';
-import { RunTranscriptDocument, type RunTranscriptSubscription, type StepFragment } from '../api/generated';
+import { coalesce } from '../api/coalesce';
+import { CardDocument, CardRunsDocument, RunTranscriptDocument, RunUsageDocument } from '../api/generated';
+import { refresh } from '../api/queries';
 import { follow } from '../api/stream';
+import { withSteps, type Entry } from './entries';
 
-/** A step, with the result that answers it if it is a tool's call. */
-export type Entry = StepFragment & { result?: StepFragment };
-
-/** As many as the board keeps. */
-const keptSteps = 2000;
-
-/** Entries that do not change keep their identity, so that only new ones are drawn. */
-export function withSteps(entries: Entry[], steps: StepFragment[]): Entry[] {
-  const all = [...entries];
-  for (const step of steps) {
-    const at = step.kind === 'TOOL_RESULT' ? all.findLastIndex(({ call }) => call && call === step.call) : -1;
-    const call = all[at];
-    if (call) all[at] = { ...call, result: step };
-    else all.push(step);
-  }
-  return all.slice(-keptSteps);
-}
-
-export interface Transcript {
-  entries: Entry[];
-  totals: RunTranscriptSubscription['runTranscript']['run'];
-}
-
-/** A run's steps and totals as they grow, or nothing until the first have come. */
-export function useTranscript(run: string): Transcript | undefined {
-  const [transcript, setTranscript] = useState<Transcript>();
+/** A run's steps as they grow, or nothing until the first answer has come. */
+export function useTranscript(run: string): Entry[] | undefined {
+  const [entries, setEntries] = useState<Entry[]>();
   useEffect(() => {
     let after = 0;
     const stop = follow(RunTranscriptDocument, {
       variables: () => ({ run, after }),
-      next: ({ runTranscript: { steps, run: totals, ended } }) => {
+      next: ({ runTranscript: { steps, ended } }) => {
         after = steps.at(-1)?.number ?? after;
-        setTranscript((before) => ({ entries: withSteps(before?.entries ?? [], steps), totals }));
+        setEntries((before) => withSteps(before ?? [], steps));
         if (ended) stop();
       },
     });
     return stop;
   }, [run]);
-  return transcript;
+  return entries;
+}
+
+/**
+ * Reads a card and its runs again whenever its last run reports usage, which may be after it was stopped. So every
+ * figure in the panel comes from the same reading.
+ */
+export function useLiveUsage(run: string | undefined): void {
+  useEffect(() => {
+    if (run === undefined) return;
+    const readAgain = coalesce(() => refresh(CardDocument, CardRunsDocument), 1000);
+    let last: string | undefined;
+    const stop = follow(RunUsageDocument, {
+      variables: () => ({ run }),
+      next: ({ runTranscript: { run: totals, ended } }) => {
+        const now = JSON.stringify(totals);
+        if (now !== last && !(ended && last === undefined)) readAgain();
+        last = now;
+        if (ended) stop();
+      },
+    });
+    return stop;
+  }, [run]);
 }

@@ -1,13 +1,20 @@
 import type { TileFragment } from '../api/generated';
-import { label, withLocalTimes } from '../text/format';
+import { label, quoted, withLocalTimes } from '../text/format';
 
 type Wait = TileFragment['waitingOn'][number];
 
-/** A reason for waiting, less the ids and codes that the server's sentence carries for a terminal. */
-export function waitText({ kind, text }: Wait, card: Pick<TileFragment, 'blockKind' | 'blockReason'>): string {
-  if (kind === 'blocked')
-    return card.blockReason ?? (card.blockKind === 'NEEDS_OWNER' ? 'Waits for approval.' : label(kind));
-  if (kind === 'dependency') return text.replace(/^(Waits for) t_\w+ \(\w+\): (.*)/, '$1 “$2”');
-  if (kind === 'review') return text.replace(/ in t_\w+\.$/, '.');
-  return withLocalTimes(text);
+function reviewText({ status, assignee }: NonNullable<Wait['card']>): string {
+  if (status === 'RUNNING') return `${assignee?.name ?? 'Someone'} is reviewing it.`;
+  const by = `by ${assignee?.name ?? 'anyone'}`;
+  return status === 'BLOCKED' ? `Its review ${by} is blocked.` : `Waits for review ${by}.`;
+}
+
+/** A reason for waiting. One that is about another card names it by its title, where the server's sentence has its id. */
+export function waitText(wait: Wait, card: Pick<TileFragment, 'blockKind' | 'blockReason'>): string {
+  if (wait.kind === 'blocked')
+    return card.blockReason ?? (card.blockKind === 'NEEDS_OWNER' ? 'Waits for approval.' : label(wait.kind));
+  if (!wait.card) return withLocalTimes(wait.text);
+  if (wait.kind === 'review') return reviewText(wait.card);
+  const abandoned = wait.kind === 'abandoned_dependency' ? ', which was archived unfinished' : '';
+  return `Waits for ${quoted(wait.card.title)}${abandoned}`;
 }

@@ -2,28 +2,32 @@ import './change.css';
 import { Check, X } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { ChangeDocument, type ChangeDetailFragment, type ChangedFileFragment } from '../api/generated';
+import { ChangeDocument, type ChangeDetailFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { duration, plural } from '../text/format';
 import { plainOutput } from '../text/terminal';
 import { Problem } from '../ui/notices';
 import { When } from '../ui/time';
+import { useMarkAsDrawn, type ChangeAt } from './drawn';
 import { FileDiff } from './FileDiff';
-import { hunksByPath, type Hunk } from './patch';
+import { LoadingChange } from './LazyChange';
+import { useUnsentLines } from './lineComments';
+import { filesOfPatch, hunksByPath } from './patch';
 import { states } from './states';
 
 /** Files start unfolded until this many lines are drawn. */
 const unfoldedLines = 600;
 
-export default function ChangeView({ card }: { card: string }) {
+export default function ChangeView({ card, head }: ChangeAt) {
   const { data, error } = useApi(ChangeDocument, { id: card });
   useRefreshOn(ChangeDocument, (change) => change.cardId === card && isNotHeartbeat(change));
   const change = data?.card?.change;
-  if (!change) return <Problem error={error} />;
+  // The diff of another commit must not stand beside the buttons for this one.
+  if (change?.head !== head) return error ? <Problem error={error} /> : <LoadingChange />;
   return (
     <div className="change" role="group" aria-label="Change">
       <Summary change={change} />
-      <Files card={card} change={change} mayComment={data.card?.verbs.includes('comment') ?? false} />
+      <Files card={card} change={change} mayComment={data?.card?.verbs.includes('comment') ?? false} />
     </div>
   );
 }
@@ -93,22 +97,15 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
   );
 }
 
-/** The files of a round for which the lane sent only a patch, as earlier releases did. */
-function filesOfPatch(hunks: Map<string, Hunk[]>): ChangedFileFragment[] {
-  const unknown = { oldPath: null, oldMode: null, newMode: null, binary: false, leftOut: false };
-  return [...hunks].map(([path, parts]) => {
-    const count = (kind: string) => parts.flat().filter((line) => line.kind === kind).length;
-    return { ...unknown, path, added: count('added'), removed: count('removed') };
-  });
-}
-
 function Files({ card, change, mayComment }: { card: string; change: ChangeDetailFragment; mayComment: boolean }) {
+  useMarkAsDrawn(card, change.head);
+  const unsent = useUnsentLines(card);
   const [round, setRound] = useState(false);
   const hasRound = change.roundPatch !== null || change.roundFiles !== null;
   const since = round && hasRound ? (change.roundPatch ?? '') : null;
   const patch = since ?? change.patch;
   const hunks = useMemo(() => hunksByPath(patch), [patch]);
-  const files = since === null ? change.files : (change.roundFiles ?? filesOfPatch(hunks));
+  const files = since === null ? change.files : (change.roundFiles ?? filesOfPatch(patch));
   const sizes = files.map(({ path }) => hunks.get(path)?.flat().length ?? 0);
   const folded = new Set<number>();
   sizes.reduce((room, size, index) => {
@@ -132,10 +129,10 @@ function Files({ card, change, mayComment }: { card: string; change: ChangeDetai
       {since !== null && files.length === 0 && <p className="muted">No file has changed since the last round.</p>}
       {files.map((file, index) => (
         <FileDiff
-          key={`${file.path} ${round}`}
+          key={`${change.head} ${file.path} ${round}`}
           file={file}
           hunks={hunks.get(file.path) ?? []}
-          startsOpen={!folded.has(index)}
+          startsOpen={!folded.has(index) || unsent.some((place) => place.file === file.path)}
           card={card}
           head={change.head}
           comments={change.comments.filter((comment) => comment.file === file.path)}
@@ -143,6 +140,11 @@ function Files({ card, change, mayComment }: { card: string; change: ChangeDetai
           commentable={mayComment ? (since === null ? ['same', 'added', 'removed'] : ['same', 'added']) : []}
         />
       ))}
+      {unsent.length > 0 && (
+        <small>
+          You have {plural(unsent.length, 'unsent comment')} on lines. What is unsent goes with your decision.
+        </small>
+      )}
       {unlisted > 0 && <p className="muted">And {plural(unlisted, 'more file')}, which the branch has.</p>}
     </>
   );

@@ -11,6 +11,7 @@ import { plural } from '../text/format';
 import { Composer } from '../ui/Composer';
 import { Post } from '../ui/Post';
 import { highlight } from './highlight';
+import { lineSubject, useUnsentLines } from './lineComments';
 import type { Hunk, Line } from './patch';
 
 interface Props {
@@ -39,15 +40,14 @@ export function FileDiff(props: Props) {
           {file.path}
         </code>
         {comments.length > 0 && <span className="tag">{plural(comments.length, 'comment')}</span>}
-        {file.oldMode && file.newMode && (
+        {file.oldMode && file.newMode && file.oldMode !== file.newMode && (
           <span className="tag">
             Mode {file.oldMode} → {file.newMode}
           </span>
         )}
         {file.leftOut && <span className="tag">Too large to show</span>}
-        {file.binary ? (
-          <span className="tag">Binary</span>
-        ) : (
+        {file.binary && <span className="tag">Binary</span>}
+        {!file.binary && file.added + file.removed > 0 && (
           <small className="nowrap">
             <span className="added">+{file.added}</span> <span className="danger">−{file.removed}</span>
           </small>
@@ -65,26 +65,22 @@ const signs = { same: '', added: '+', removed: '−' };
 function Lines({ file: { path }, hunk, card, head, comments, commentable }: Props & { hunk: Hunk }) {
   const tokens = useMemo(() => highlight(path, hunk), [path, hunk]);
   const [writing, setWriting] = useState<string | null>(null);
+  const unsent = useUnsentLines(card).map(lineSubject);
   return (
     <div className="hunk">
       {hunk.map((line, index) => {
         const removedLine = line.kind === 'removed';
         const name = `${removedLine ? 'removed ' : ''}line ${line.number}`;
+        const place = { card, head, file: path, line: line.number, removedLine };
+        const takesComment = commentable.includes(line.kind);
         const send = async (body: string) => {
-          await request(CardCommentDocument, {
-            input: { card, body, file: path, line: line.number, removedLine, head },
-          });
+          await request(CardCommentDocument, { input: { ...place, body } });
           await refresh(ChangeDocument);
-          setWriting(null);
         };
         return (
           <Fragment key={name}>
             <div className="line" data-kind={line.kind}>
-              <button
-                aria-label={`Comment on ${name}`}
-                disabled={!commentable.includes(line.kind)}
-                onClick={() => setWriting(name)}
-              >
+              <button aria-label={`Comment on ${name}`} disabled={!takesComment} onClick={() => setWriting(name)}>
                 {line.number}
               </button>
               <code data-sign={signs[line.kind]}>
@@ -96,14 +92,15 @@ function Lines({ file: { path }, hunk, card, head, comments, commentable }: Prop
               </code>
             </div>
             <Comments comments={comments.filter((comment) => isOn(comment, line, head))} head={head} />
-            {writing === name && (
+            {(writing === name || (takesComment && unsent.length > 0 && unsent.includes(lineSubject(place)))) && (
               <Composer
-                draft={`line:${card}:${path}:${name}`}
+                kind="line-comment"
+                subject={lineSubject(place)}
                 label={`Your comment on ${name}`}
                 action="Comment"
+                autoFocus={writing === name}
                 onSend={send}
-                onCancel={() => setWriting(null)}
-                onLeave={() => setWriting(null)}
+                onClose={() => setWriting(null)}
               />
             )}
           </Fragment>

@@ -10,17 +10,18 @@ import {
   type RepoState,
 } from '../api/generated';
 import { useApi, write } from '../api/queries';
+import { request } from '../api/request';
 import { CardLine } from '../card/CardLink';
 import { RosterOptions } from '../card/options';
 import { Page } from '../shell/Page';
 import { plainOutput } from '../text/terminal';
 import { Confirm } from '../ui/Confirm';
 import { openDialog } from '../ui/Dialog';
+import { editOf } from '../ui/editOf';
 import { Select } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { Empty, Problem } from '../ui/notices';
 import { When } from '../ui/time';
-import type { Values } from '../ui/values';
 import { states } from './states';
 
 type Repo = LandingQuery['repos'][number];
@@ -113,20 +114,22 @@ function Changes({ title, changes, none }: { title: string; changes: QueueEntryF
   );
 }
 
-function PolicyDialog({ repo: { name, reviewer, land } }: { repo: Repo }) {
-  const shown = reviewer?.name ?? '';
-  // Only what was changed here is sent, so that another's edit of the rest stands.
-  const save = (values: Values) =>
-    write(RepoSetDocument, {
-      input: {
-        name,
-        ...(values.text('land') !== land && { land: values.choice('land', lands) }),
-        ...(values.text('reviewer') !== shown && {
-          reviewer: values.optional('reviewer'),
-          clear: values.blank('reviewer'),
-        }),
-      },
-    });
+function PolicyDialog({ repo }: { repo: Repo }) {
+  const { name } = repo;
+  const edit = editOf({
+    shown: repo,
+    fields: ({ reviewer, land }) => ({ reviewer: reviewer?.name, land }),
+    read: async () => (await request(LandingDocument, {})).repos.find((each) => each.name === name),
+    // A repo has no version, so only what was changed here is sent.
+    save: (values) =>
+      write(RepoSetDocument, {
+        input: {
+          name,
+          ...(values.changed('land') && { land: values.choice('land', lands) }),
+          ...(values.changed('reviewer') && { reviewer: values.optional('reviewer'), clear: values.blank('reviewer') }),
+        },
+      }),
+  });
   const forget = (
     <Confirm
       action="Forget"
@@ -137,12 +140,12 @@ function PolicyDialog({ repo: { name, reviewer, land } }: { repo: Repo }) {
     </Confirm>
   );
   return (
-    <FormDialog title={`How changes reach ${name}`} action="Save" onSubmit={save} aside={forget}>
-      <Select label="Reviewer" name="reviewer" defaultValue={shown}>
+    <FormDialog kind="repo" subject={name} {...edit} title={`How changes reach ${name}`} action="Save" aside={forget}>
+      <Select label="Reviewer" name="reviewer">
         <option value="">Nobody: what passes its checks lands</option>
         <RosterOptions />
       </Select>
-      <Select label="Approved changes" name="land" defaultValue={land}>
+      <Select label="Approved changes" name="land">
         {lands.map((way) => (
           <option key={way} value={way}>
             {ways[way]}

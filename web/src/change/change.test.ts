@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { highlight } from './highlight';
-import { hunksByPath } from './patch';
+import { filesOfPatch, hunksByPath } from './patch';
 
 const patch = `diff --git a/my cart.go b/my cart.go
 --- a/my cart.go\t
@@ -33,4 +33,19 @@ test('lines are numbered as in their own side, whatever the file is called', () 
 test('a comment keeps its colour across lines', () => {
   const [, , added] = highlight('cart.go', hunksByPath(patch).get('my cart.go')?.[0] ?? []);
   expect(added?.map(({ className }) => className)).toEqual(['hljs-comment', undefined, 'hljs-keyword']);
+});
+
+test('a patch tells a file’s old name, and a change of its mode', () => {
+  const moved = `diff --git a/go.sh b/run.sh
+similarity index 100%
+rename from go.sh
+rename to run.sh
+diff --git a/build b/build
+old mode 100644
+new mode 100755
+`;
+  expect(filesOfPatch(moved)).toMatchObject([
+    { path: 'run.sh', oldPath: 'go.sh' },
+    { path: 'build', oldMode: '100644', newMode: '100755' },
+  ]);
 });

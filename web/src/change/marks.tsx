@@ -12,7 +12,7 @@ export function Objection({ card: { objection }, mayAllow }: { card: HasChangeFr
   if (!objection || objection.allowed) return null;
   const allow = () => attempt(write(InboxResolveDocument, { input: { item: objection.item, action: 'APPROVE' } }));
   return (
-    <div className="notice failed" role="group" aria-label="Objection">
+    <div className="notice failed" role="group" aria-label="Objection" data-steady={objection.item}>
       <h3>Its lane will not take this work</h3>
       <p className="plain">{objection.text}</p>
       {mayAllow && (

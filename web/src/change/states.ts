@@ -1,4 +1,4 @@
-import type { ChangeState, HasChangeFragment } from '../api/generated';
+import type { ChangeState } from '../api/generated';
 
 /** What each state of a change is called. */
 export const states: Record<ChangeState, string> = {
@@ -16,9 +16,3 @@ export const states: Record<ChangeState, string> = {
 /** The card that a review card judges. */
 export const subjectOf = <Subject>(card: { kind: string; subject: { nodes: Subject[] } }) =>
   card.kind === 'REVIEW' ? card.subject.nodes[0] : undefined;
-
-/** The card whose change this one shows: itself, or the one that it reviews. */
-export function changedCard(card: HasChangeFragment): string | undefined {
-  const owner = subjectOf(card) ?? card;
-  return owner.change ? owner.id : undefined;
-}

@@ -1,11 +1,18 @@
 import './inbox.css';
-import { useLayoutEffect, useState } from 'react';
+import { useLayoutEffect, type ReactNode } from 'react';
+import { CardCommentDocument } from '../api/generated';
 import { refresh } from '../api/queries';
-import { dropSent, useDraft } from '../ui/drafts';
-import { Problem } from '../ui/notices';
-import { holdReply, replyDraft } from './Unsent';
+import { hasCode, request } from '../api/request';
+import { useDraftSubjects } from '../ui/drafts';
+import { BareTextArea } from '../ui/fields';
+import { Form, SendButton, type Submit } from '../ui/Form';
+import { holdReply } from './Unsent';
 
-type Send = (text: string) => Promise<unknown>;
+export interface ReplyAction {
+  label: string;
+  send: (text: string) => Promise<unknown>;
+  disabled?: boolean;
+}
 
 interface Props {
   card: string;
@@ -13,75 +20,70 @@ interface Props {
   to: string;
   label: string;
   required?: boolean;
-  action: string;
-  onSend: Send;
-  /** Texts that one press sends, before whatever was typed. */
+  /** What can be done with the text, the most usual first. Where there are several, no key chooses among them. */
+  actions: ReplyAction[];
+  /** Texts that one press sends with the first action, before whatever was typed. */
   options?: string[];
-  /** Other things to do with the text. */
-  others?: { action: string; onSend: Send }[];
+  /** Set once someone else has dealt with it. It takes the place of the buttons, and the text can go as a comment. */
+  outcome?: ReactNode;
 }
 
-/** Deals with something in place: a line of text, and the buttons that send it. */
-export function Reply({ card, to, label, required, action, onSend, options = [], others = [] }: Props) {
-  const draft = replyDraft(card, to);
-  useLayoutEffect(() => holdReply(draft), [draft]);
-  const [text, setText] = useDraft(draft);
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<unknown>(null);
-  const send = (write: Send, option = '') => {
-    if (busy) return;
-    setBusy(true);
-    setError(null);
-    const release = holdReply(draft);
-    write(`${option}\n\n${text}`.trim())
-      .then(() => {
-        dropSent(draft, text);
-        return refresh();
-      })
-      .catch(setError)
-      .finally(() => {
-        setBusy(false);
-        release();
-      });
+const sending =
+  ({ send }: ReplyAction, option = ''): Submit =>
+  async (values) => {
+    try {
+      await send(`${option}\n\n${values.raw('text')}`.trim());
+    } catch (error) {
+      if (hasCode(error, 'CONFLICT')) void refresh();
+      throw error;
+    }
   };
+
+/** Deals with something in place: a line of text, and the buttons that send it. */
+export function Reply({ card, to, label, required, actions, options = [], outcome }: Props) {
+  const subject = `${card}:${to}`;
+  useLayoutEffect(() => holdReply(subject), [subject]);
+  const unsent = useDraftSubjects('reply').includes(subject) && Boolean(outcome);
+  const comment = { label: 'Comment', send: (body: string) => request(CardCommentDocument, { input: { card, body } }) };
+  const offered: ReplyAction[] = outcome ? (unsent ? [comment] : []) : actions;
+  const [usual, ...others] = offered;
+  const only = others.length === 0 && !usual?.disabled ? usual : undefined;
+  const buttons = (only ? [] : offered.toReversed()).map((action) => (
+    <SendButton key={action.label} primary={action === usual} disabled={action.disabled} onSend={sending(action)}>
+      {action.label}
+    </SendButton>
+  ));
   return (
-    <form
-      className="reply"
-      aria-busy={busy}
-      onSubmit={(event) => {
-        event.preventDefault();
-        send(onSend);
-      }}
-    >
-      {options.length > 0 && (
-        <div className="options" role="group" aria-label="Suggested answers">
-          {options.map((option) => (
-            <button key={option} type="button" className="button" onClick={() => send(onSend, option)}>
-              {option}
-            </button>
-          ))}
-        </div>
-      )}
-      <textarea
-        aria-label={label}
-        placeholder={`${label}…`}
-        rows={1}
-        required={required}
-        value={text}
-        onChange={(event) => setText(event.target.value)}
-        onKeyDown={(event) => {
-          if (event.key === 'Enter' && (event.metaKey || event.ctrlKey)) event.currentTarget.form?.requestSubmit();
-        }}
-      />
-      <div className="row">
-        {others.toReversed().map((other) => (
-          <button key={other.action} type="button" className="button" onClick={() => send(other.onSend)}>
-            {other.action}
-          </button>
-        ))}
-        <button className="button primary">{action}</button>
-      </div>
-      <Problem error={error} />
-    </form>
+    <div className="replying" role={unsent ? 'group' : undefined} aria-label={unsent ? 'Unsent reply' : undefined}>
+      <Form
+        kind="reply"
+        subject={subject}
+        className="reply"
+        action={only?.label}
+        onSubmit={only && sending(only)}
+        buttons={buttons}
+        onSent={() => void refresh()}
+      >
+        {outcome}
+        {unsent && <small>You had not sent this. It can still go on the card as a comment.</small>}
+        {usual && !outcome && options.length > 0 && (
+          <div className="options" role="group" aria-label="Suggested answers" data-steady>
+            {options.map((option) => (
+              <SendButton key={option} onSend={sending(usual, option)}>
+                {option}
+              </SendButton>
+            ))}
+          </div>
+        )}
+        <BareTextArea
+          name="text"
+          aria-label={label}
+          placeholder={`${label}…`}
+          rows={1}
+          required={required}
+          hidden={!usual}
+        />
+      </Form>
+    </div>
   );
 }

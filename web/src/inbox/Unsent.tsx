@@ -1,44 +1,39 @@
 import { CardCommentDocument } from '../api/generated';
 import { write } from '../api/queries';
-import { useSignal } from '../api/signal';
+import { Signal, useSignal } from '../api/signal';
 import { CardLink } from '../card/CardLink';
 import { shortId } from '../text/format';
 import { Composer } from '../ui/Composer';
-import { draftNames, draftsChanged } from '../ui/drafts';
+import { useDraftSubjects } from '../ui/drafts';
 
-export const replyDraft = (card: string, to: string) => `reply:${card}:${to}`;
+const held = new Signal<{ subject: string }[]>([]);
 
-const held: string[] = [];
-const announce = () => draftsChanged.set(draftsChanged.get() + 1);
-
-/** Marks a reply's draft as on screen or on its way, until the returned function is called. */
-export function holdReply(draft: string): () => void {
-  held.push(draft);
-  announce();
-  return () => {
-    held.splice(held.indexOf(draft), 1);
-    announce();
-  };
+/** Marks a reply's draft as on screen, until the returned function is called. */
+export function holdReply(subject: string): () => void {
+  const mine = { subject };
+  held.set([...held.get(), mine]);
+  return () => held.set(held.get().filter((other) => other !== mine));
 }
 
-/** Replies that were being typed when someone else dealt with their question, on one card or on any. */
+/** Replies that were typed to something which is no longer shown, on one card or on any. */
 export function Unsent({ card }: { card?: string }) {
-  useSignal(draftsChanged);
-  return draftNames()
-    .filter((draft) => draft.startsWith(card ? replyDraft(card, '') : 'reply:') && !held.includes(draft))
-    .map((draft) => {
-      const id = draft.split(':')[1] ?? '';
+  const shown = useSignal(held).map(({ subject }) => subject);
+  return useDraftSubjects('reply')
+    .filter((subject) => subject.startsWith(card ? `${card}:` : '') && !shown.includes(subject))
+    .map((subject) => {
+      const id = subject.split(':')[0] ?? '';
       return (
-        <div key={draft} className="notice call" role="group" aria-label="Unsent reply">
+        <div key={subject} className="notice call" role="group" aria-label="Unsent reply">
           <small>
             You had not sent this, on <CardLink id={id}>{shortId(id)}</CardLink>. It can still go there as a comment.
           </small>
           <Composer
-            draft={draft}
+            kind="reply"
+            subject={subject}
             label="Your unsent reply"
             action="Comment"
             onSend={(body) => write(CardCommentDocument, { input: { card: id, body } })}
-            onCancel={announce}
+            onClose={() => undefined}
           />
         </div>
       );

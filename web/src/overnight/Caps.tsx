@@ -1,12 +1,21 @@
 import { Plus } from 'lucide-react';
-import { useRefreshAt, useRefreshOn } from '../api/feed';
-import { CapDeleteDocument, CapsDocument, CapSetDocument, type CapEntryFragment } from '../api/generated';
+import { useRefreshAt, useRefreshOnSpend } from '../api/feed';
+import {
+  CapCreateDocument,
+  CapDeleteDocument,
+  CapsDocument,
+  CapSetDocument,
+  type CapEntryFragment,
+} from '../api/generated';
 import { useApi, write } from '../api/queries';
+import { request } from '../api/request';
 import { useWorkspace } from '../shell/workspace';
 import { timeZone } from '../stats/measures';
 import { dollars, localTime, percent } from '../text/format';
 import { Confirm } from '../ui/Confirm';
+import { Cost } from '../ui/Cost';
 import { openDialog } from '../ui/Dialog';
+import { editOf } from '../ui/editOf';
 import { EnumOptions, Input, Select } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { Empty, Problem } from '../ui/notices';
@@ -22,7 +31,7 @@ const keyOf = ({ agent, project, board, per }: CapEntryFragment) => ({ agent, pr
 
 export function Caps() {
   const { data, error } = useApi(CapsDocument, {});
-  useRefreshOn(CapsDocument, () => true, 2000);
+  useRefreshOnSpend(CapsDocument, 2000);
   useRefreshAt(
     CapsDocument,
     data?.caps.map(({ resetsAt }) => resetsAt),
@@ -47,7 +56,10 @@ export function Caps() {
           <li key={cap.id}>
             <div className="grow">
               <div className="row wrap">
-                <b>{subject(cap)}</b> {dollars(cap.spentUsd)} of {dollars(cap.usd)} a {cap.per.toLowerCase()}
+                <b>{subject(cap)}</b>{' '}
+                <span>
+                  <Cost of={cap.spent} /> of {dollars(cap.usd)} a {cap.per.toLowerCase()}
+                </span>
                 {cap.reached && (
                   <span className="tag" data-outcome="FAILED">
                     Reached
@@ -55,7 +67,7 @@ export function Caps() {
                 )}
               </div>
               <span className="meter" data-spent={cap.reached}>
-                <i style={{ width: percent(Math.min(1, cap.spentUsd / cap.usd)) }} />
+                <i style={{ width: percent(cap.reached ? 1 : Math.min(1, (cap.spent.usd ?? 0) / cap.usd)) }} />
               </span>
               <small>Begins again {localTime(cap.resetsAt)}</small>
               {cap.unseenAgents.length > 0 && (
@@ -86,11 +98,20 @@ export function Caps() {
 
 function CapDialog({ cap }: { cap?: CapEntryFragment }) {
   const { members, projects, boards } = useWorkspace();
-  const save = (values: Values) => {
+  const termsOf = (values: Values) => ({ usd: values.number('usd') ?? 0, timeZone: values.text('zone') });
+  const create = (values: Values) => {
     const [kind, name] = values.text('on').split(':');
-    const key = cap ? keyOf(cap) : { ...(kind && { [kind]: name }), per: values.choice('per', periods) };
-    return write(CapSetDocument, { input: { ...key, usd: values.number('usd') ?? 0, timeZone: values.text('zone') } });
+    const key = { ...(kind && { [kind]: name }), per: values.choice('per', periods) };
+    return write(CapCreateDocument, { input: { ...key, ...termsOf(values) } });
   };
+  const form = cap
+    ? editOf({
+        shown: cap,
+        fields: ({ usd, timeZone: zone }) => ({ usd, zone }),
+        read: async () => (await request(CapsDocument, {})).caps.find(({ id }) => id === cap.id),
+        save: (values, stored) => write(CapSetDocument, { input: { ...keyOf(stored), ...termsOf(values) } }),
+      })
+    : { start: { per: 'DAY', zone: timeZone }, onSubmit: create };
   const agents = members.filter(({ runtime, disabled }) => runtime !== 'human' && !disabled);
   const groups = [
     { kind: 'agent', title: 'An agent', items: agents.map(({ name }) => ({ slug: name, name })) },
@@ -101,7 +122,9 @@ function CapDialog({ cap }: { cap?: CapEntryFragment }) {
     <FormDialog
       title={cap ? `${subject(cap)}, for a ${cap.per.toLowerCase()}` : 'New cap'}
       action="Save"
-      onSubmit={save}
+      kind="cap"
+      subject={cap?.id ?? ''}
+      {...form}
     >
       {!cap && (
         <div className="fields">
@@ -123,8 +146,8 @@ function CapDialog({ cap }: { cap?: CapEntryFragment }) {
         </div>
       )}
       <div className="fields">
-        <Input label="US dollars" name="usd" type="number" min={0.01} step={0.01} required defaultValue={cap?.usd} />
-        <ZoneField defaultValue={cap?.timeZone ?? timeZone} />
+        <Input label="US dollars" name="usd" type="number" min={0.01} step={0.01} required />
+        <ZoneField />
       </div>
     </FormDialog>
   );

@@ -1,10 +1,11 @@
 import { useState } from 'react';
 import { Link } from 'wouter';
-import { isNotHeartbeat, useRefreshOn } from '../api/feed';
+import { useRefreshOnSpend } from '../api/feed';
 import { DigestDocument } from '../api/generated';
 import { useApi } from '../api/queries';
 import { CardLine } from '../card/CardLink';
-import { dollars, localTime, plural, withLocalTimes } from '../text/format';
+import { localTime, plural, withLocalTimes } from '../text/format';
+import { Cost } from '../ui/Cost';
 import { Empty, Problem, ShowMore } from '../ui/notices';
 import { useParam } from '../ui/useParam';
 
@@ -21,16 +22,18 @@ export function Digest() {
   const [whole, setWhole] = useState<string[]>([]);
   const first = whole.length > 0 ? most : few;
   const { data, error } = useApi(DigestDocument, { since, first }, { keepPrevious: true });
-  useRefreshOn(DigestDocument, isNotHeartbeat, 5000);
+  useRefreshOnSpend(DigestDocument, 5000);
   if (!data) return <Problem error={error} />;
-  const { spend, costEstimated } = data.digest;
+  const { spend } = data.digest;
   const sections = data.digest.sections.filter(({ count }) => count > 0);
   return (
     <>
       <div className="section-head">
         <p>
-          <b>{dollars(spend.costUsd)}</b> on {plural(spend.runs, 'run')} since {localTime(data.digest.since)}.
-          {costEstimated && ' Part of that is an estimate.'}
+          <b>
+            <Cost of={spend.cost} named />
+          </b>{' '}
+          on {plural(spend.runs, 'run')} since {localTime(data.digest.since)}.
           {spend.runsWithoutCost > 0 && ` ${plural(spend.runsWithoutCost, 'run')} reported no cost.`}
         </p>
         <select

@@ -1,4 +1,3 @@
-import { useState } from 'react';
 import { CronTimesDocument, ScheduleCreateDocument } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { messageOf } from '../api/request';
@@ -7,21 +6,20 @@ import { rememberRepo, RepoOptions, useUsualRepo } from '../card/repos';
 import { useWorkspace } from '../shell/workspace';
 import { timeZone } from '../stats/measures';
 import { localTime } from '../text/format';
-import { Input, Select, SlugOptions, TextArea } from '../ui/fields';
+import { Input, Select, SlugOptions, TextArea, useText } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { useDebounced } from '../ui/useDebounced';
 import type { Values } from '../ui/values';
 import { cronOf, hourly, rhythms } from './rhythms';
 import { ZoneField } from './ZoneField';
 
+/** The expression that the fields of `Rhythm` stand for. */
+const cronFor = (days: string, time: string, own: string) => ({ hourly, own })[days] ?? cronOf(days, time);
+
 export function RecurringDialog() {
   const { boards, repos } = useWorkspace();
-  const usualRepo = useUsualRepo();
-  const [days, setDays] = useState('* * *');
-  const [time, setTime] = useState('07:00');
-  const [own, setOwn] = useState('');
-  const [zone, setZone] = useState(timeZone);
-  const cron = { hourly, own }[days] ?? cronOf(days, time);
+  const board = boards.find(({ slug }) => slug === 'main') ?? boards[0];
+  const start = { board: board?.slug, repo: useUsualRepo(), days: '* * *', time: '07:00', zone: timeZone };
   const create = (values: Values) => {
     const card = {
       title: values.text('title'),
@@ -31,10 +29,11 @@ export function RecurringDialog() {
       repo: values.optional('repo'),
     };
     rememberRepo(card.repo);
-    return write(ScheduleCreateDocument, { input: { cron, timeZone: zone, card } });
+    const cron = cronFor(values.text('days'), values.text('time'), values.text('cron'));
+    return write(ScheduleCreateDocument, { input: { cron, timeZone: values.text('zone'), card } });
   };
   return (
-    <FormDialog title="New recurring card" action="Save" onSubmit={create}>
+    <FormDialog kind="recurring" subject="" start={start} title="New recurring card" action="Save" onSubmit={create}>
       <Input label="Title" name="title" required maxLength={200} />
       <TextArea label="Description" name="body" />
       <div className="fields">
@@ -42,37 +41,37 @@ export function RecurringDialog() {
           <option value="">Nobody</option>
           <RosterOptions />
         </Select>
-        <Select label="Board" name="board" defaultValue="main">
+        <Select label="Board" name="board">
           <SlugOptions items={boards} />
         </Select>
         {repos.length > 0 && (
-          <Select label="Repo" name="repo" defaultValue={usualRepo}>
+          <Select label="Repo" name="repo">
             <RepoOptions />
           </Select>
         )}
       </div>
+      <Rhythm />
+    </FormDialog>
+  );
+}
+
+function Rhythm() {
+  const days = useText('days');
+  const cron = cronFor(days, useText('time'), useText('cron'));
+  return (
+    <>
       <div className="fields">
-        <Select label="Repeats" value={days} onChange={({ target }) => setDays(target.value)}>
+        <Select label="Repeats" name="days">
           <option value="hourly">Every hour</option>
           <SlugOptions items={rhythms.map(({ name, days: slug }) => ({ slug, name }))} />
           <option value="own">By a cron expression</option>
         </Select>
-        {days === 'own' && (
-          <Input
-            label="Cron"
-            required
-            placeholder="0 7 * * 1-5"
-            value={own}
-            onChange={({ target }) => setOwn(target.value)}
-          />
-        )}
-        {days !== 'own' && days !== 'hourly' && (
-          <Input label="At" type="time" required value={time} onChange={({ target }) => setTime(target.value)} />
-        )}
-        <ZoneField name={undefined} value={zone} onChange={({ target }) => setZone(target.value)} />
+        {days === 'own' && <Input label="Cron" name="cron" required placeholder="0 7 * * 1-5" />}
+        {days !== 'own' && days !== 'hourly' && <Input label="At" name="time" type="time" required />}
+        <ZoneField />
       </div>
-      <NextTimes cron={useDebounced(cron, 300)} zone={useDebounced(zone, 300)} />
-    </FormDialog>
+      <NextTimes cron={useDebounced(cron, 300)} zone={useDebounced(useText('zone'), 300)} />
+    </>
   );
 }
 

@@ -1,11 +1,11 @@
-import { useId, type ComponentProps } from 'react';
+import { useId } from 'react';
 import { Input } from '../ui/fields';
 
-export function ZoneField(props: ComponentProps<'input'>) {
+export function ZoneField() {
   const id = useId();
   return (
     <>
-      <Input label="Time zone" name="zone" list={id} required autoCapitalize="none" {...props} />
+      <Input label="Time zone" name="zone" list={id} required autoCapitalize="none" />
       <datalist id={id}>
         {Intl.supportedValuesOf('timeZone').map((zone) => (
           <option key={zone} value={zone} />

@@ -8,9 +8,11 @@ import {
 } from '../api/generated';
 import { write } from '../api/queries';
 import { statuses } from '../card/enums';
+import { readBoard } from '../shell/workspace';
 import { label } from '../text/format';
 import { Confirm } from '../ui/Confirm';
 import { openDialog } from '../ui/Dialog';
+import { editOf } from '../ui/editOf';
 import { Checkbox, EnumOptions, Input, Select } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { StatusIcon } from '../ui/marks';
@@ -27,7 +29,7 @@ export function ColumnSettings({ board, manages }: { board: BoardSettingsFragmen
       <div className="section-head">
         <h2>Columns</h2>
         {manages && (
-          <button className="button" onClick={() => openDialog(<ColumnDialog board={board.slug} />)}>
+          <button className="button" onClick={() => openDialog(<ColumnDialog board={board} />)}>
             <Plus />
             New column
           </button>
@@ -68,7 +70,7 @@ export function ColumnSettings({ board, manages }: { board: BoardSettingsFragmen
                   <button
                     className="icon-button"
                     aria-label={`Edit ${title}`}
-                    onClick={() => openDialog(<ColumnDialog board={board.slug} column={column} />)}
+                    onClick={() => openDialog(<ColumnDialog board={board} column={column} />)}
                   >
                     <Pencil />
                   </button>
@@ -82,40 +84,51 @@ export function ColumnSettings({ board, manages }: { board: BoardSettingsFragmen
   );
 }
 
-function ColumnDialog({ board, column }: { board: string; column?: ColumnEntryFragment }) {
-  const save = (values: Values) => {
-    const [name, wipLimit] = [values.text('name'), values.number('wipLimit')];
-    if (!column) {
-      const status = values.choice('status', statuses) ?? 'READY';
-      return write(ColumnCreateDocument, { input: { board, name, status, wipLimit } });
-    }
-    const change = {
-      name: name === columnTitle(column) ? null : name,
-      entry: values.checked('entry') || null,
-      clear: values.blank('wipLimit'),
-    };
-    return write(ColumnUpdateDocument, { input: { board, column: column.name, wipLimit, ...change } });
+function ColumnDialog({ board, column }: { board: BoardSettingsFragment; column?: ColumnEntryFragment }) {
+  const create = (values: Values) => {
+    const [name, status] = [values.text('name'), values.choice('status', statuses) ?? 'READY'];
+    return write(ColumnCreateDocument, {
+      input: { board: board.slug, name, status, wipLimit: values.number('wipLimit') },
+    });
   };
+  const update = (values: Values, { name }: ColumnEntryFragment) => {
+    const change = {
+      name: values.changed('name') ? values.text('name') : null,
+      entry: values.checked('entry') || null,
+      ...(values.changed('wipLimit') && { wipLimit: values.number('wipLimit'), clear: values.blank('wipLimit') }),
+    };
+    return write(ColumnUpdateDocument, { input: { board: board.slug, column: name, ...change } });
+  };
+  const form = column
+    ? editOf({
+        shown: column,
+        fields: (each) => ({ name: columnTitle(each), status: each.status, wipLimit: each.wip?.limit }),
+        read: async () => (await readBoard(board))?.columns.find(({ name }) => name === column.name),
+        save: update,
+      })
+    : { start: { status: 'READY' }, onSubmit: create };
   const remove = column && (
     <Confirm
       action="Delete"
       question={`Delete the column ${columnTitle(column)}?`}
-      onConfirm={() => write(ColumnDeleteDocument, { input: { board, column: column.name } })}
+      onConfirm={() => write(ColumnDeleteDocument, { input: { board: board.slug, column: column.name } })}
     >
-      It must hold no cards. If its status has no other column, one comes back whenever a card lands there.
+      It must hold no cards, and be in no flow. If its status has no other column, one comes back whenever a card lands
+      there.
     </Confirm>
   );
   return (
-    <FormDialog title={column ? 'Edit column' : 'New column'} action="Save" aside={remove} onSubmit={save}>
-      <Input label="Name" name="name" required maxLength={50} defaultValue={column && columnTitle(column)} />
+    <FormDialog
+      kind="column"
+      subject={`${board.id}:${column?.name ?? ''}`}
+      {...form}
+      title={column ? 'Edit column' : 'New column'}
+      action="Save"
+      aside={remove}
+    >
+      <Input label="Name" name="name" required maxLength={50} />
       <div className="fields">
-        <Select
-          label="Status"
-          name="status"
-          disabled={column !== undefined}
-          defaultValue={column?.status ?? 'READY'}
-          hint="It carries the rules."
-        >
+        <Select label="Status" name="status" disabled={column !== undefined} hint="It carries the rules.">
           <EnumOptions values={statuses} />
         </Select>
         <Input
@@ -126,7 +139,6 @@ function ColumnDialog({ board, column }: { board: string; column?: ColumnEntryFr
           max={1000}
           placeholder="None"
           hint="Holds for moves and claims."
-          defaultValue={column?.wip?.limit}
         />
       </div>
       {column && !column.entry && <Checkbox label={`Cards enter ${label(column.status)} here`} name="entry" />}

@@ -13,12 +13,13 @@ export function FlowSettings({ board, manages }: { board: BoardSettingsFragment;
     const column = board.columns.find((each) => each.name === name);
     return column ? columnTitle(column) : 'Any column';
   };
+  // Every board has free-roam.
+  if ((data?.board?.flows.length ?? 0) < 2) return <Problem error={error} />;
   return (
     <section>
       <div className="section-head">
         <h2>Flows</h2>
       </div>
-      <Problem error={error} />
       <ul className="rows" aria-label="Flows">
         {data?.board?.flows.map(({ name, description, moves }) => (
           <li key={name} className="flow">

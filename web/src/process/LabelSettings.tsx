@@ -7,8 +7,11 @@ import {
   type LabelFragment,
 } from '../api/generated';
 import { write } from '../api/queries';
+import { presentName } from '../board/view';
+import { readBoard } from '../shell/workspace';
 import { Confirm } from '../ui/Confirm';
 import { openDialog } from '../ui/Dialog';
+import { editOf } from '../ui/editOf';
 import { Input } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import type { Values } from '../ui/values';
@@ -19,7 +22,7 @@ export function LabelSettings({ board }: { board: BoardSettingsFragment }) {
     <section>
       <div className="section-head">
         <h2>Labels</h2>
-        <button className="button" onClick={() => openDialog(<LabelDialog board={board.slug} />)}>
+        <button className="button" onClick={() => openDialog(<LabelDialog board={board} />)}>
           <Plus />
           New label
         </button>
@@ -37,7 +40,7 @@ export function LabelSettings({ board }: { board: BoardSettingsFragment }) {
             <button
               className="icon-button"
               aria-label={`Edit ${label.name}`}
-              onClick={() => openDialog(<LabelDialog board={board.slug} label={label} />)}
+              onClick={() => openDialog(<LabelDialog board={board} label={label} />)}
             >
               <Pencil />
             </button>
@@ -48,27 +51,44 @@ export function LabelSettings({ board }: { board: BoardSettingsFragment }) {
   );
 }
 
-function LabelDialog({ board, label }: { board: string; label?: LabelFragment }) {
-  const save = (values: Values) => {
-    const input = { board, name: values.text('name'), color: values.text('color') };
-    return label
-      ? write(LabelUpdateDocument, { input: { ...input, label: label.name } })
-      : write(LabelCreateDocument, { input });
+function LabelDialog({ board, label }: { board: BoardSettingsFragment; label?: LabelFragment }) {
+  const inputOf = (values: Values) => ({ board: board.slug, name: values.text('name'), color: values.text('color') });
+  const read = async (was: string) => {
+    const labels = (await readBoard(board))?.labels ?? [];
+    return labels.find(({ name }) => name === presentName(was, labels));
   };
+  const form = label
+    ? editOf({
+        shown: label,
+        fields: ({ name, color }) => ({ name, color }),
+        read: () => read(label.name),
+        save: (values, { name }) => write(LabelUpdateDocument, { input: { ...inputOf(values), label: name } }),
+      })
+    : {
+        start: { color: '#3e63dd' },
+        onSubmit: (values: Values) => write(LabelCreateDocument, { input: inputOf(values) }),
+      };
   const remove = label && (
     <Confirm
       action="Delete"
       question={`Delete the label ${label.name}?`}
-      onConfirm={() => write(LabelDeleteDocument, { input: { board, label: label.name } })}
+      onConfirm={() => write(LabelDeleteDocument, { input: { board: board.slug, label: label.name } })}
     >
       It comes off every card that has it.
     </Confirm>
   );
   return (
-    <FormDialog title={label ? 'Edit label' : 'New label'} action="Save" aside={remove} onSubmit={save}>
+    <FormDialog
+      kind="label"
+      subject={`${board.id}:${label?.name ?? ''}`}
+      {...form}
+      title={label ? 'Edit label' : 'New label'}
+      action="Save"
+      aside={remove}
+    >
       <div className="fields">
-        <Input label="Name" name="name" required maxLength={50} defaultValue={label?.name} />
-        <Input label="Colour" name="color" type="color" defaultValue={label?.color ?? '#3e63dd'} />
+        <Input label="Name" name="name" required maxLength={50} />
+        <Input label="Colour" name="color" type="color" />
       </div>
     </FormDialog>
   );

@@ -15,13 +15,23 @@ import { Picker } from '../ui/Picker';
 import { attempt } from '../ui/toast';
 import { LabelDot, LabelTags } from './tags';
 
-/** A card's labels, flow and placements. Each shows only where the workspace has something to choose from. */
+export function pickPlacement({ id, board, placements }: CardDetailFragment, boards: { slug: string; name: string }[]) {
+  const others = boards.filter(({ slug }) => slug !== board.slug);
+  const choices = others.map(({ slug, name }) => {
+    const has = placements.some((placement) => placement.slug === slug);
+    const input = { card: id, board: slug };
+    const run = () => attempt(editCard(id, request(has ? CardUnplaceDocument : CardPlaceDocument, { input })));
+    return { id: slug, name, hint: has && <Chosen />, run };
+  });
+  openDialog(<Picker title="Show on another board, or stop" choices={choices} />);
+}
+
+/** A card's labels, flow and placements. Each shows only once it is in use. */
 export function ProcessProperties({ card }: { card: CardDetailFragment }) {
   const { boards } = useWorkspace();
   const { id, board, labels, placements } = card;
   const locked = !card.verbs.includes('link');
   const registry = boards.find(({ slug }) => slug === board.slug)?.labels ?? [];
-  const others = boards.filter(({ slug }) => slug !== board.slug);
 
   const pickLabel = () => {
     const choices = registry.map(({ name, color }) => {
@@ -31,15 +41,6 @@ export function ProcessProperties({ card }: { card: CardDetailFragment }) {
       return { name, icon: <LabelDot color={color} />, hint: has && <Chosen />, run };
     });
     openDialog(<Picker title="Add or remove a label" choices={choices} />);
-  };
-  const pickBoard = () => {
-    const choices = others.map(({ slug, name }) => {
-      const has = placements.some((placement) => placement.slug === slug);
-      const input = { card: id, board: slug };
-      const run = () => attempt(editCard(id, request(has ? CardUnplaceDocument : CardPlaceDocument, { input })));
-      return { id: slug, name, hint: has && <Chosen />, run };
-    });
-    openDialog(<Picker title="Show on another board, or stop" choices={choices} />);
   };
   const setFlow = (flow: string) =>
     attempt(editCard(id, request(CardFlowSetDocument, { input: { card: id, flow: flow || null } })));
@@ -74,14 +75,14 @@ export function ProcessProperties({ card }: { card: CardDetailFragment }) {
         </ChoiceProperty>
       )}
       <Property name="Also on">
-        {others.length > 0 && (
+        {placements.length > 0 && (
           <button
             className="button quiet"
-            aria-label={`Also on: ${boardNames || 'no other board'}`}
+            aria-label={`Also on: ${boardNames}`}
             disabled={locked}
-            onClick={pickBoard}
+            onClick={() => pickPlacement(card, boards)}
           >
-            <span className="clip">{boardNames || 'No other board'}</span>
+            <span className="clip">{boardNames}</span>
           </button>
         )}
       </Property>

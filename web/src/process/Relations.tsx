@@ -64,7 +64,7 @@ export function Relations({ card }: { card: CardDetailFragment }) {
               <span className="muted">{name}</span>
               <ul aria-label={name}>
                 {cards.nodes.map((other) => (
-                  <li key={other.id} className="row">
+                  <li key={other.id} className="row" data-steady>
                     <CardLine card={other} />
                     {may && (
                       <button

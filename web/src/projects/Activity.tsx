@@ -1,7 +1,7 @@
 import { PlanActivityDocument, type CountFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { CardLink } from '../card/CardLink';
-import { cost } from '../stats/measures';
+import { Cost } from '../ui/Cost';
 import { StatusIcon, Who } from '../ui/marks';
 
 /** So many cards are named of those that run, and of those that are blocked. */
@@ -20,7 +20,9 @@ export function Spent({ project, feature }: Props) {
   );
   return (
     row && (
-      <small className="nowrap">{row.runs === row.runsWithoutCost ? 'Cost unknown' : `${cost(row)} in 30 days`}</small>
+      <small className="nowrap">
+        <Cost of={row.cost} named /> in 30 days
+      </small>
     )
   );
 }

@@ -6,20 +6,18 @@ import { longestChain } from '../card/layers';
 import { plural } from '../text/format';
 import { Problem } from '../ui/notices';
 
-/** The open cards of all a project's features that wait for one another, with the longest chain marked. */
+/** The open cards of a project that wait for one another, with the longest chain marked. */
 export function ProjectGraph({ project }: { project: string }) {
   const { data, error } = useApi(ProjectGraphDocument, { project });
   useRefreshOn(ProjectGraphDocument, isNotHeartbeat, 2000);
-  const features = data?.project?.features;
-  if (!features) return <Problem error={error} />;
-  const open = features.flatMap(({ name, graph }) =>
-    graph.cards.filter(({ completedAt }) => !completedAt).map((card) => ({ ...card, caption: name })),
-  );
+  const graph = data?.project?.graph;
+  if (!graph) return <Problem error={error} />;
+  const open = graph.cards
+    .filter(({ completedAt }) => !completedAt)
+    .map((card) => ({ ...card, caption: card.feature?.name }));
   const ids = new Set(open.map(({ id }) => id));
-  const edges = features
-    .flatMap(({ graph }) => graph.dependencies)
-    .filter(({ card, dependsOn }) => ids.has(card) && ids.has(dependsOn));
-  if (edges.length === 0) return <p className="muted">No open card of these features waits for another.</p>;
+  const edges = graph.dependencies.filter(({ card, dependsOn }) => ids.has(card) && ids.has(dependsOn));
+  if (edges.length === 0) return <p className="muted">No open card of this project waits for another.</p>;
   const linked = new Set(edges.flatMap(({ card, dependsOn }) => [card, dependsOn]));
   const cards = open.filter(({ id }) => linked.has(id));
   const chain = longestChain(cards, edges);
@@ -28,7 +26,7 @@ export function ProjectGraph({ project }: { project: string }) {
       <Graph cards={cards} edges={edges} marked={chain} />
       <small>
         The longest open chain is marked: {plural(chain.length, 'card')}, one after another.
-        {features.some(({ graph }) => graph.more) && ' A feature has more cards than can be drawn.'}
+        {graph.more && open.length === graph.cards.length && ' It has more open cards than can be drawn.'}
       </small>
     </>
   );

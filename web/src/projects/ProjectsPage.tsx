@@ -1,7 +1,7 @@
 import './projects.css';
 import { Pencil, Plus, Workflow } from 'lucide-react';
 import { useState } from 'react';
-import { isNotHeartbeat, useRefreshOn } from '../api/feed';
+import { isNotHeartbeat, useRefreshOn, useRefreshOnSpend } from '../api/feed';
 import {
   PlanActivityDocument,
   PlanProgressDocument,
@@ -24,7 +24,7 @@ export default function ProjectsPage() {
   const { data, error } = useApi(ProjectsDocument, {});
   useRefreshOn(ProjectsDocument, isNotHeartbeat, 2000);
   useRefreshOn(PlanProgressDocument, isNotHeartbeat, 2000);
-  useRefreshOn(PlanActivityDocument, isNotHeartbeat, 2000);
+  useRefreshOnSpend(PlanActivityDocument, 2000);
   return (
     <Page
       title="Projects"
@@ -100,12 +100,10 @@ function Project({ project }: { project: ProjectOverviewFragment }) {
           <Plus />
           New feature
         </button>
-        {project.features.length > 0 && (
-          <button className="button quiet muted" aria-expanded={graph} onClick={() => setGraph(!graph)}>
-            <Workflow />
-            Dependencies
-          </button>
-        )}
+        <button className="button quiet muted" aria-expanded={graph} onClick={() => setGraph(!graph)}>
+          <Workflow />
+          Dependencies
+        </button>
       </div>
       {graph && <ProjectGraph project={project.slug} />}
     </section>

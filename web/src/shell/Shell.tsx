@@ -13,6 +13,7 @@ import { DigestOffer } from '../overnight/DigestOffer';
 import { DialogHost } from '../ui/Dialog';
 import { claimDrafts } from '../ui/drafts';
 import { Empty } from '../ui/notices';
+import { keepButtonsSteady } from '../ui/steadyButtons';
 import { Crashed } from './Crashed';
 import { TopBar } from './TopBar';
 import { useCommandKeys } from './commands';
@@ -25,9 +26,7 @@ const InboxPage = lazy(() => import('../inbox/InboxPage'));
 const ProjectsPage = lazy(() => import('../projects/ProjectsPage'));
 const LandingPage = lazy(() => import('../change/LandingPage'));
 const TeamPage = lazy(() => import('../team/TeamPage'));
-const WorkPage = lazy(() => import('../process/WorkPage'));
 const SettingsPage = lazy(() => import('../process/SettingsPage'));
-const StuckPage = lazy(() => import('../stats/StuckPage'));
 const StatsPage = lazy(() => import('../stats/StatsPage'));
 const OvernightPage = lazy(() => import('../overnight/OvernightPage'));
 const AccountPage = lazy(() => import('../account/AccountPage'));
@@ -62,6 +61,7 @@ export function Shell() {
   useLiveWorkspace();
   useCommandKeys();
   useInbox();
+  useEffect(() => keepButtonsSteady(), []);
   useEffect(() => {
     // Fetched ahead, so that the first card opens at once. If this fails, opening one tries again.
     const timer = setTimeout(() => void loadCardPanel().catch(() => undefined), 1000);
@@ -85,11 +85,8 @@ export function Shell() {
               <Route path="/">
                 <BoardPage openCard={card?.id} />
               </Route>
-              <Route path="/inbox">
-                <InboxPage />
-              </Route>
-              <Route path="/work">
-                <WorkPage />
+              <Route path={/^\/(inbox|work|stuck)$/}>
+                <InboxPage shown={page} />
               </Route>
               <Route path="/settings">
                 <SettingsPage />
@@ -101,9 +98,6 @@ export function Shell() {
                 <LandingPage />
               </Route>
               <Route path="/team/:tab?">{({ tab }) => <TeamPage tab={tab} />}</Route>
-              <Route path="/stuck">
-                <StuckPage />
-              </Route>
               <Route path="/stats">
                 <StatsPage />
               </Route>

@@ -1,4 +1,5 @@
-import { Plus, Search } from 'lucide-react';
+import { Ellipsis, Plus, Search } from 'lucide-react';
+import { useRef } from 'react';
 import { Link } from 'wouter';
 import { useSignal } from '../api/signal';
 import { connection } from '../api/stream';
@@ -6,7 +7,7 @@ import { openNewCard } from '../card/NewCard';
 import { InboxBadge } from '../inbox/useInbox';
 import { Avatar } from '../ui/marks';
 import { openPalette } from './commands';
-import { pages } from './pages';
+import { barPages, isOn, morePages } from './pages';
 import { modifier } from './Shortcuts';
 import { useWorkspace } from './workspace';
 
@@ -15,18 +16,36 @@ const connectionText = { connecting: 'Connecting', live: 'Live', lost: 'Reconnec
 export function TopBar({ page }: { page: string }) {
   const { me, repos } = useWorkspace();
   const state = useSignal(connection);
-  const shown = pages.filter(({ path }) => path !== '/digest' && (path !== '/landing' || repos.length > 0));
+  const menu = useRef<HTMLElement>(null);
+  const link = (each: (typeof barPages)[number]) => (
+    <Link key={each.path} href={each.path} aria-current={isOn(page, each) ? 'page' : undefined}>
+      <each.Icon />
+      {each.name}
+      {each.path === '/inbox' && <InboxBadge />}
+    </Link>
+  );
   return (
     <header className="top-bar">
       <img src="/icon.svg" alt="" width={20} height={20} />
-      <nav aria-label="Pages">
-        {shown.map(({ path, name, Icon }) => (
-          <Link key={path} href={path} aria-current={page === path || page.startsWith(`${path}/`) ? 'page' : undefined}>
-            <Icon />
-            {name}
-            {path === '/inbox' && <InboxBadge />}
-          </Link>
-        ))}
+      <nav className="pages" aria-label="Pages">
+        {barPages.map(link)}
+        <button
+          popoverTarget="more-pages"
+          aria-current={morePages.some((each) => isOn(page, each))}
+          onClick={({ currentTarget }) => menu.current?.style.setProperty('--left', `${currentTarget.offsetLeft}px`)}
+        >
+          <Ellipsis />
+          More
+        </button>
+      </nav>
+      <nav
+        ref={menu}
+        id="more-pages"
+        popover="auto"
+        aria-label="More pages"
+        onClick={() => menu.current?.hidePopover()}
+      >
+        {morePages.filter(({ path }) => path !== '/landing' || repos.length > 0).map(link)}
       </nav>
       <span className="connection" data-state={state} role="status" aria-label="Connection">
         {connectionText[state]}

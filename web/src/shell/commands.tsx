@@ -22,10 +22,10 @@ import { openNewCard } from '../card/NewCard';
 import { pickAssignee, pickMove, pickPriority } from '../card/pickers';
 import { archiveCards } from '../card/moves';
 import { targetCards } from '../card/targets';
+import { undoLast } from '../card/undo';
 import { plural } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { Picker, type Choice } from '../ui/Picker';
-import { undoLast } from '../ui/toast';
 import { useKeys } from '../ui/useKeys';
 import { pages } from './pages';
 import { Keys, Shortcuts } from './Shortcuts';
@@ -49,7 +49,9 @@ const cardCommands = [
 
 const settings = {
   'Board settings: columns, labels, flows': '/settings',
-  Channels: '/team/channels',
+  Caps: '/caps',
+  'Recurring cards': '/recurring',
+  'Teams and channels': '/team/channels',
   'Boards: new board, leases, failure limits': '/team/boards',
   Tokens: '/team/tokens',
   'Account: password, devices, sign out': '/account',
@@ -88,7 +90,7 @@ const commands: Command[] = [
 ];
 
 function Palette({ cards }: { cards: SeenFragment[] }) {
-  const { me, boards } = useWorkspace();
+  const workspace = useWorkspace();
   const { found, setSearch, searching } = useCardSearch((card) => navigate(cardPath(card.id, location.search)));
   const all: Command[] = [
     ...(cards.length === 0 ? [] : cardCommands).map((command) => ({
@@ -97,13 +99,13 @@ function Palette({ cards }: { cards: SeenFragment[] }) {
       run: () => command.run(cards),
     })),
     ...commands,
-    ...savedViews(me.id).map(({ name, search }) => ({
+    ...savedViews(workspace).map(({ name, search }) => ({
       name: `Show ${name}`,
       group: 'Views',
       icon: <Bookmark />,
       run: () => navigate(`/?${search}`),
     })),
-    ...boards.map(({ slug, name }) => ({
+    ...workspace.boards.map(({ slug, name }) => ({
       id: `board:${slug}`,
       name: `Switch to ${name}`,
       group: 'Boards',

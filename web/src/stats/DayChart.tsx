@@ -1,3 +1,4 @@
+import { useState, type PointerEvent } from 'react';
 import { timeZone } from './measures';
 
 interface Props {
@@ -11,19 +12,27 @@ const dayName = (day = '') =>
   new Date(day).toLocaleDateString('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
 export function DayChart({ title, days, valueOf, textOf }: Props) {
-  const peak = days.reduce((best, day) => (valueOf(day) > valueOf(best) ? day : best));
+  const peak = days.reduce((best, day) => (valueOf(day) >= valueOf(best) ? day : best));
+  const [touched, setTouched] = useState('');
+  const told = days.includes(touched) ? touched : peak;
+  const touch = ({ clientX, currentTarget }: PointerEvent) => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    setTouched(days[Math.floor(((clientX - left) / width) * days.length)] ?? touched);
+  };
   return (
     <figure className="day-chart">
       <figcaption>
         <h2>{title}, by day</h2>
         <small>Days in {timeZone}</small>
       </figcaption>
-      <small>{textOf(peak)}</small>
-      <ol>
+      <p className="reading">
+        {dayName(told)}: <b>{textOf(told)}</b>
+      </p>
+      <ol onPointerDown={touch} onPointerMove={touch}>
         {days.map((day) => {
           const text = `${dayName(day)}: ${textOf(day)}`;
           return (
-            <li key={day} title={text}>
+            <li key={day} data-told={day === told}>
               <span className="unseen">{text}</span>
               <i style={{ height: `${(100 * valueOf(day)) / (valueOf(peak) || 1)}%` }} />
             </li>

@@ -1,7 +1,7 @@
 import type { SpendingFragment, StatsQuery } from '../api/generated';
 import { compact, percent, plural } from '../text/format';
+import { Cost, costText } from '../ui/Cost';
 import { DayChart } from './DayChart';
-import { cost } from './measures';
 
 interface Props {
   data: StatsQuery;
@@ -9,22 +9,26 @@ interface Props {
   projectName: (slug: string | null) => string;
 }
 
+const usd = (row?: SpendingFragment) => row?.cost.usd ?? 0;
+
 /** What every run cost, whether or not its card was finished. */
 export function Spend({ data, days, projectName }: Props) {
   const [total] = data.spent;
-  if (!total?.runs) return null;
+  if (!total || (total.runs === 0 && !total.cost.usd)) return null;
   const on = (day: string) => data.spentByDay.find(({ key }) => key === day);
-  const textOf = (row?: SpendingFragment) => (row ? cost(row) : 'Nothing');
+  const textOf = (row?: SpendingFragment) => (row ? costText(row.cost) : 'Nothing');
   return (
     <section aria-label="Spend">
-      <h2>Spent: {cost(total)}</h2>
+      <h2>
+        Spent: <Cost of={total.cost} />
+      </h2>
       <p className="muted">
         {compact(total.tokens)} tokens, on {plural(total.runs, 'run')}, finished or not.
         {total.runsWithoutCost > 0 && ` ${plural(total.runsWithoutCost, 'run')} reported no cost.`}
       </p>
-      <DayChart title="Spend" days={days} valueOf={(day) => on(day)?.costUsd ?? 0} textOf={(day) => textOf(on(day))} />
+      <DayChart title="Spend" days={days} valueOf={(day) => usd(on(day))} textOf={(day) => textOf(on(day))} />
       <div className="shares">
-        <Shares by="agent" rows={data.spentByAgent} nameOf={(key) => key ?? ''} />
+        <Shares by="agent" rows={data.spentByAgent} nameOf={(key) => key ?? 'Nobody on the roster'} />
         <Shares by="project" rows={data.spentByProject} nameOf={projectName} />
         <Shares by="model" rows={data.spentByModel} nameOf={(key) => key ?? 'Not reported'} />
       </div>
@@ -33,8 +37,8 @@ export function Spend({ data, days, projectName }: Props) {
 }
 
 function Shares({ by, rows, nameOf }: { by: string; rows: SpendingFragment[]; nameOf: Props['projectName'] }) {
-  const sorted = rows.toSorted((a, b) => b.costUsd - a.costUsd);
-  const most = Math.max(Number.MIN_VALUE, ...rows.map(({ costUsd }) => costUsd));
+  const sorted = rows.toSorted((a, b) => usd(b) - usd(a));
+  const most = Math.max(Number.MIN_VALUE, ...rows.map(usd));
   return (
     <div>
       <h3>By {by}</h3>
@@ -43,10 +47,13 @@ function Shares({ by, rows, nameOf }: { by: string; rows: SpendingFragment[]; na
           <li key={row.key ?? ''}>
             <div className="row">
               <span className="clip grow">{nameOf(row.key)}</span>{' '}
-              <small className="nowrap">{compact(row.tokens)} tokens</small> <b className="nowrap">{cost(row)}</b>
+              <small className="nowrap">{compact(row.tokens)} tokens</small>{' '}
+              <b className="nowrap">
+                <Cost of={row.cost} />
+              </b>
             </div>
             <span className="meter">
-              <i style={{ width: percent(row.costUsd / most) }} />
+              <i style={{ width: percent(usd(row) / most) }} />
             </span>
           </li>
         ))}

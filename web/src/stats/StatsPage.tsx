@@ -1,15 +1,16 @@
 import './stats.css';
 import { useState } from 'react';
-import { isNotHeartbeat, useRefreshOn } from '../api/feed';
+import { useRefreshOnSpend } from '../api/feed';
 import { StatsDocument, type FiguresFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { Page } from '../shell/Page';
 import { useWorkspace } from '../shell/workspace';
 import { Empty, Problem } from '../ui/notices';
+import { useToday } from '../ui/time';
 import { useParam } from '../ui/useParam';
 import { BoardChoice } from './BoardChoice';
 import { DayChart } from './DayChart';
-import { figure, finished, lastDays, measures, share, timeZone } from './measures';
+import { amount, figure, finished, lastDays, measures, share, timeZone } from './measures';
 import { Spend } from './Spend';
 
 const periods = [7, 30, 90];
@@ -19,11 +20,10 @@ export default function StatsPage() {
   const [board] = useParam('board');
   const [periodText, setPeriod] = useParam('days');
   const [charted, setCharted] = useState(finished);
-  const [openedAt] = useState(() => Date.now());
   const period = periods.find((known) => known === Number(periodText)) ?? 30;
-  const { days, since } = lastDays(period, openedAt);
+  const { days, since } = lastDays(period, useToday());
   const { data, error } = useApi(StatsDocument, { board, since, timeZone }, { keepPrevious: true });
-  useRefreshOn(StatsDocument, isNotHeartbeat, 10_000);
+  useRefreshOnSpend(StatsDocument, 5000);
 
   const on = (day: string) => data?.days.find(({ key }) => key === day);
   const projectName = (key: string | null) => projects.find(({ slug }) => slug === key)?.name ?? key ?? 'No project';
@@ -64,7 +64,7 @@ export default function StatsPage() {
           <DayChart
             title={charted.name}
             days={days}
-            valueOf={(day) => on(day)?.[charted.field] ?? 0}
+            valueOf={(day) => amount(charted, on(day))}
             textOf={(day) => figure(charted, on(day))}
           />
         </>

@@ -1,37 +1,40 @@
-import type { FiguresFragment, SpendingFragment } from '../api/generated';
-import { compact, dollars, duration, percent } from '../text/format';
+import type { FiguresFragment } from '../api/generated';
+import { compact, duration, percent } from '../text/format';
+import { costText } from '../ui/Cost';
 
 export interface Measure {
   name: string;
-  field: Exclude<keyof FiguresFragment, 'key'>;
-  format: (value: number) => string;
+  read: (row: FiguresFragment) => number | null;
+  format: (value: number, row: FiguresFragment) => string;
 }
 
 export const finished: Measure = {
   name: 'Cards finished',
-  field: 'finished',
+  read: (row) => row.finished,
   format: (value) => value.toLocaleString('en'),
 };
 
 export const measures: Measure[] = [
   finished,
-  { name: 'Median cycle time', field: 'medianCycleSeconds', format: duration },
-  { name: 'Done on first run', field: 'firstRunRate', format: percent },
-  { name: 'Tokens per card', field: 'tokensPerCard', format: compact },
-  { name: 'Cost per card', field: 'costUsdPerCard', format: dollars },
+  { name: 'Median cycle time', read: (row) => row.medianCycleSeconds, format: duration },
+  { name: 'Done on first run', read: (row) => row.firstRunRate, format: percent },
+  { name: 'Tokens per card', read: (row) => row.tokensPerCard, format: compact },
+  { name: 'Cost per card', read: (row) => row.costPerCard.usd, format: (_, row) => costText(row.costPerCard) },
 ];
 
-export function figure({ field, format }: Measure, row: FiguresFragment | undefined): string {
-  const value = row?.[field] ?? (field === 'finished' ? 0 : null);
-  return value === null ? '–' : format(value);
+export const amount = (measure: Measure, row: FiguresFragment | undefined) => (row && measure.read(row)) ?? 0;
+
+export function figure(measure: Measure, row: FiguresFragment | undefined): string {
+  if (!row) return measure === finished ? '0' : '–';
+  const value = measure.read(row);
+  return value === null ? '–' : measure.format(value, row);
 }
 
-/** The largest value of a measure, which a full bar stands for. */
-const largest = ({ field }: Measure, rows: FiguresFragment[]) => Math.max(0, ...rows.map((row) => row[field] ?? 0));
-
 /** A row's bar, as a CSS share of the largest. */
-export const share = (measure: Measure, row: FiguresFragment | undefined, rows: FiguresFragment[]) =>
-  `${(100 * (row?.[measure.field] ?? 0)) / (largest(measure, rows) || 1)}%`;
+export function share(measure: Measure, row: FiguresFragment, rows: FiguresFragment[]): string {
+  const largest = Math.max(0, ...rows.map((each) => amount(measure, each)));
+  return `${(100 * amount(measure, row)) / (largest || 1)}%`;
+}
 
 /** The last `count` days where the person is, as the API names them, oldest first, and when the first began. */
 export function lastDays(count: number, now: number): { days: string[]; since: string } {
@@ -47,6 +50,3 @@ export function lastDays(count: number, now: number): { days: string[]; since: s
 
 /** A zone with no place's name, which a browser may report, leaves the days in UTC. */
 export const timeZone = /^\w+\/(?!Unknown).+/.exec(Intl.DateTimeFormat().resolvedOptions().timeZone)?.[0] ?? 'UTC';
-
-export const cost = ({ runs, runsWithoutCost, costUsd }: SpendingFragment) =>
-  runs === runsWithoutCost ? 'Unknown' : dollars(costUsd);

@@ -8,9 +8,10 @@ import {
   type BoardSettingsFragment,
 } from '../api/generated';
 import { write } from '../api/queries';
-import { managesBoard, useWorkspace } from '../shell/workspace';
+import { managesBoard, readBoard, useWorkspace } from '../shell/workspace';
 import { plural } from '../text/format';
 import { openDialog } from '../ui/Dialog';
+import { editOf } from '../ui/editOf';
 import { Checkbox, Input, NameFields, Select, SlugOptions } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { attempt } from '../ui/toast';
@@ -18,7 +19,7 @@ import type { Values } from '../ui/values';
 import { DeleteBoardButton } from './DeleteBoard';
 
 export function Boards() {
-  const { me, boards } = useWorkspace();
+  const { me, boards, teams } = useWorkspace();
   return (
     <section>
       <div className="section-head">
@@ -76,82 +77,67 @@ export function Boards() {
           </li>
         ))}
       </ul>
+      {me.role === 'OWNER' && teams.length === 0 && (
+        <small>
+          To keep a board to some people, <Link href="/team/channels">make a team</Link>.
+        </small>
+      )}
     </section>
   );
 }
 
+function settingsOf(board: BoardSettingsFragment) {
+  const { name, slug, team, leaseMinutes, failureLimit, backoffSeconds, chainLimit, autoDispatch } = board;
+  return { name, slug, team: team?.slug, leaseMinutes, failureLimit, backoffSeconds, chainLimit, autoDispatch };
+}
+
 function BoardDialog({ board }: { board?: BoardSettingsFragment }) {
   const { teams } = useWorkspace();
-  const save = (values: Values) => {
-    const input = {
-      ...values.named('board'),
-      team: values.optional('team'),
-      leaseMinutes: values.number('leaseMinutes'),
-      failureLimit: values.number('failureLimit'),
-      backoffSeconds: values.number('backoffSeconds'),
-      chainLimit: values.number('chainLimit'),
-      autoDispatch: values.checked('autoDispatch'),
-    };
-    if (!board) return write(BoardCreateDocument, { input });
-    return write(BoardUpdateDocument, {
-      input: {
-        ...input,
-        board: board.slug,
-        expectedVersion: board.version,
-        clear: values.blank('team', 'leaseMinutes'),
-      },
-    });
+  const inputOf = (values: Values) => ({
+    ...values.named('board'),
+    team: values.optional('team'),
+    leaseMinutes: values.number('leaseMinutes'),
+    failureLimit: values.number('failureLimit'),
+    backoffSeconds: values.number('backoffSeconds'),
+    chainLimit: values.number('chainLimit'),
+    autoDispatch: values.checked('autoDispatch'),
+  });
+  const update = (values: Values, { id, version }: BoardSettingsFragment) => {
+    const clear = values.blank('team', 'leaseMinutes');
+    return write(BoardUpdateDocument, { input: { ...inputOf(values), board: id, expectedVersion: version, clear } });
   };
+  const form = board
+    ? editOf({ shown: board, fields: settingsOf, read: () => readBoard(board), save: update })
+    : {
+        start: { autoDispatch: true },
+        onSubmit: (values: Values) => write(BoardCreateDocument, { input: inputOf(values) }),
+      };
   const setting = { type: 'number', placeholder: 'Default' };
   return (
     <FormDialog
       title={board ? 'Edit board' : 'New board'}
       action="Save"
-      onSubmit={save}
+      kind="board"
+      subject={board?.id ?? ''}
+      {...form}
       aside={board && <DeleteBoardButton board={board} />}
     >
-      <NameFields of={board} />
-      <Select label="Seen by" name="team" defaultValue={board?.team?.slug}>
-        <option value="">Everyone</option>
-        <SlugOptions items={teams} />
-      </Select>
+      <NameFields />
+      {teams.length > 0 && (
+        <Select label="Seen by" name="team">
+          <option value="">Everyone</option>
+          <SlugOptions items={teams} />
+        </Select>
+      )}
       <div className="fields">
-        <Input
-          label="Lease in minutes"
-          name="leaseMinutes"
-          {...setting}
-          hint="0: no expiry."
-          defaultValue={board?.leaseMinutes ?? ''}
-        />
-        <Input
-          label="Failure limit"
-          name="failureLimit"
-          {...setting}
-          hint="1: nothing retries by itself."
-          defaultValue={board?.failureLimit}
-        />
+        <Input label="Lease in minutes" name="leaseMinutes" {...setting} hint="0: no expiry." />
+        <Input label="Failure limit" name="failureLimit" {...setting} hint="1: nothing retries by itself." />
       </div>
       <div className="fields">
-        <Input
-          label="Back-off in seconds"
-          name="backoffSeconds"
-          {...setting}
-          hint="Doubles with each failure."
-          defaultValue={board?.backoffSeconds}
-        />
-        <Input
-          label="Chain limit"
-          name="chainLimit"
-          {...setting}
-          hint="Cards that bots give themselves."
-          defaultValue={board?.chainLimit}
-        />
+        <Input label="Back-off in seconds" name="backoffSeconds" {...setting} hint="Doubles with each failure." />
+        <Input label="Chain limit" name="chainLimit" {...setting} hint="Cards that bots give themselves." />
       </div>
-      <Checkbox
-        label="Agents claim ready cards by themselves"
-        name="autoDispatch"
-        defaultChecked={board?.autoDispatch ?? true}
-      />
+      <Checkbox label="Agents claim ready cards by themselves" name="autoDispatch" />
     </FormDialog>
   );
 }

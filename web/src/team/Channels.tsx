@@ -6,14 +6,16 @@ import {
   TeamCreateDocument,
   TeamDeleteDocument,
   TeamUpdateDocument,
+  type WorkspaceQuery,
 } from '../api/generated';
 import { refresh, usePages, write } from '../api/queries';
 import { request } from '../api/request';
 import { CardLine } from '../card/CardLink';
-import { useWorkspace } from '../shell/workspace';
+import { readWorkspace, useWorkspace } from '../shell/workspace';
 import { Composer } from '../ui/Composer';
 import { Confirm } from '../ui/Confirm';
 import { openDialog } from '../ui/Dialog';
+import { editOf } from '../ui/editOf';
 import { NameFields, SlugOptions } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { Empty, Problem, ShowMore } from '../ui/notices';
@@ -73,7 +75,7 @@ function Channel({ team }: { team: string }) {
   };
   return (
     <>
-      <Composer draft={`channel:${team}`} label="Write to the team" action="Post" onSend={send} />
+      <Composer kind="message" subject={team} label="Write to the team" action="Post" onSend={send} />
       {!nodes && <Problem error={error} />}
       <ul className="posts" aria-label="Messages">
         {nodes?.map(({ id, author, createdAt, body, card }) => (
@@ -87,13 +89,16 @@ function Channel({ team }: { team: string }) {
   );
 }
 
-function TeamDialog({ team }: { team?: { slug: string; name: string; version: number } }) {
-  const save = (values: Values) =>
-    team
-      ? write(TeamUpdateDocument, {
-          input: { ...values.named('team'), team: team.slug, expectedVersion: team.version },
-        })
-      : write(TeamCreateDocument, { input: values.named('team') });
+function TeamDialog({ team }: { team?: WorkspaceQuery['teams'][number] }) {
+  const form = team
+    ? editOf({
+        shown: team,
+        fields: ({ name, slug }) => ({ name, slug }),
+        read: async () => (await readWorkspace()).teams.find(({ id }) => id === team.id),
+        save: (values, { id, version }) =>
+          write(TeamUpdateDocument, { input: { ...values.named('team'), team: id, expectedVersion: version } }),
+      })
+    : { onSubmit: (values: Values) => write(TeamCreateDocument, { input: values.named('team') }) };
   const remove = team && (
     <Confirm
       action="Delete"
@@ -104,8 +109,15 @@ function TeamDialog({ team }: { team?: { slug: string; name: string; version: nu
     </Confirm>
   );
   return (
-    <FormDialog title={team ? 'Edit team' : 'New team'} action="Save" onSubmit={save} aside={remove}>
-      <NameFields of={team} />
+    <FormDialog
+      kind="team"
+      subject={team?.id ?? ''}
+      {...form}
+      title={team ? 'Edit team' : 'New team'}
+      action="Save"
+      aside={remove}
+    >
+      <NameFields />
     </FormDialog>
   );
 }

@@ -12,7 +12,14 @@ export function DeleteBoardButton({ board }: { board: BoardSettingsFragment }) {
     write(BoardDeleteDocument, { input: { board: board.slug, force: values.checked('force') } });
   const ask = () =>
     openDialog(
-      <FormDialog title={`Delete ${board.name}?`} action="Delete" danger onSubmit={remove}>
+      <FormDialog
+        kind="board-delete"
+        subject={board.id}
+        title={`Delete ${board.name}?`}
+        action="Delete"
+        danger
+        onSubmit={remove}
+      >
         <p>Its archived cards are purged with it. This cannot be undone.</p>
         {me.role === 'OWNER' && <Checkbox label="Also delete the cards that are not archived" name="force" />}
       </FormDialog>,

@@ -1,16 +1,18 @@
 import { useState } from 'react';
-import { Link } from 'wouter';
+import { useFormContext } from 'react-hook-form';
 import { importFiles, type ImportReport } from '../api/files';
 import { refresh } from '../api/queries';
-import { CardLink } from '../card/CardLink';
 import { rememberRepo, RepoOptions, useUsualRepo } from '../card/repos';
 import { useWorkspace } from '../shell/workspace';
 import { timeZone } from '../stats/measures';
-import { plural, shortId } from '../text/format';
-import { Checkbox, Input, Select } from '../ui/fields';
+import { plural } from '../text/format';
+import type { Fields } from '../ui/drafts';
+import { Folded, Input, Select } from '../ui/fields';
+import { Form } from '../ui/Form';
 import { Problem } from '../ui/notices';
+import { Values } from '../ui/values';
+import { Report } from './ImportReport';
 
-const mostNotes = 200;
 const formats = 'beads task-master github trello backlog-md jira linear csv markdown hermes-json hermes-db board'.split(
   ' ',
 );
@@ -18,79 +20,75 @@ const sheetFields =
   'title body id status done priority labels assignee author created updated closed parent after'.split(' ');
 const zones = ['UTC', ...Intl.supportedValuesOf('timeZone')];
 
-interface Choices {
+/** What cannot be kept in a draft: the files, and consent to overwrite with them. */
+interface Given {
   files: File[];
-  board: string;
-  repo: string;
-  dates: string;
-  zone: string;
-  from: string;
-  /** The header that a sheet gives each field. */
-  columns: Record<string, string>;
   sameProject: boolean;
 }
 
-/** What became of one sending. It counts only while the choices are those that it was sent with. */
+/** What became of one sending. It is dropped when a choice changes. */
 interface Sending {
-  choices: Choices;
+  query: URLSearchParams;
   dryRun: boolean;
   sent: number;
   report?: ImportReport;
   error?: unknown;
 }
 
-export function Import() {
-  const { me, boards, repos } = useWorkspace();
-  const usualRepo = useUsualRepo();
-  const [choices, setChoices] = useState<Choices>({
-    files: [],
-    board: '',
-    repo: usualRepo,
-    dates: '',
-    zone: timeZone,
-    from: '',
-    columns: {},
-    sameProject: false,
-  });
-  const [sending, setSending] = useState<Sending | null>(null);
-  if (me.role !== 'OWNER') return <p className="muted">Only the owner imports.</p>;
+function queryOf(values: Values, { sameProject }: Given, dryRun: boolean): URLSearchParams {
+  const query = new URLSearchParams({ sameProject: String(sameProject), dryRun: String(dryRun) });
+  for (const name of ['board', 'repo', 'dates', 'zone', 'from']) query.set(name, values.text(name));
+  for (const field of sheetFields) {
+    const header = values.raw(`column-${field}`);
+    if (header) query.append('column', `${field}=${header}`);
+  }
+  return query;
+}
 
-  const send = (given: Choices, dryRun: boolean) => {
-    if (given.files.length === 0) return;
+export function Import() {
+  const { me } = useWorkspace();
+  const start = { repo: useUsualRepo(), zone: timeZone };
+  if (me.role !== 'OWNER') return <p className="muted">Only the owner imports.</p>;
+  return (
+    <Form kind="import" subject="" start={start}>
+      <Importer />
+    </Form>
+  );
+}
+
+function Importer() {
+  const { getValues } = useFormContext<Fields>();
+  const [given, setGiven] = useState<Given>({ files: [], sameProject: false });
+  const [sending, setSending] = useState<Sending | null>(null);
+
+  const send = (now: Given, dryRun: boolean) => {
+    const values = new Values({ base: {}, typed: getValues() });
+    const query = queryOf(values, now, dryRun);
     const update = (news: Partial<Sending>) =>
-      setSending((now) => (now?.choices === given && now.dryRun === dryRun ? { ...now, ...news } : now));
-    const { board, repo, dates, zone, from, columns, sameProject } = given;
-    const query = new URLSearchParams({
-      board,
-      repo,
-      dates,
-      zone,
-      from,
-      sameProject: String(sameProject),
-      dryRun: String(dryRun),
-    });
-    for (const [field, header] of Object.entries(columns)) if (header) query.append('column', `${field}=${header}`);
-    setSending({ choices: given, dryRun, sent: 0 });
-    importFiles(given.files, query, (sent) => update({ sent })).then(
+      setSending((last) => (last?.query === query ? { ...last, ...news } : last));
+    setGiven(now);
+    setSending({ query, dryRun, sent: 0 });
+    importFiles(now.files, query, (sent) => update({ sent })).then(
       (report) => {
         update({ report });
         if (dryRun) return;
-        rememberRepo(repo);
+        rememberRepo(values.optional('repo'));
         void refresh();
       },
       (error: unknown) => update({ error }),
     );
   };
-  const choose = (change: Partial<Choices>) => {
-    const next = { ...choices, ...change };
-    setChoices(next);
-    if ('board' in change || 'columns' in change) setSending(null);
-    else send(next, true);
+  // A choice from a list is previewed at once. Typing is not, and withdraws the consent, which was for one board.
+  const chosen = ({ target }: { target: EventTarget }) => {
+    if (target instanceof HTMLSelectElement) send(given, true);
+    else {
+      setGiven({ ...given, sameProject: false });
+      setSending(null);
+    }
   };
   const busy = sending !== null && !sending.report && !sending.error;
   const writing = busy && !sending.dryRun;
-  const report = sending?.report;
-  const [first, ...others] = choices.files;
+  const [first, ...others] = given.files;
   const doubted = sending?.error instanceof Error && sending.error.message.includes('--same-project');
 
   return (
@@ -102,9 +100,7 @@ export function Import() {
       </p>
       <label className="drop">
         <b>
-          {others.length > 0
-            ? plural(choices.files.length, 'file')
-            : (first?.name ?? 'Drop files here, or choose them')}
+          {others.length > 0 ? plural(given.files.length, 'file') : (first?.name ?? 'Drop files here, or choose them')}
         </b>
         <input
           type="file"
@@ -112,78 +108,18 @@ export function Import() {
           aria-label="File to import"
           disabled={writing}
           onChange={({ target }) => {
-            if (target.files?.[0]) choose({ files: [...target.files], sameProject: false });
+            if (target.files?.[0]) send({ files: [...target.files], sameProject: false }, true);
             target.value = '';
           }}
         />
       </label>
       {first && (
-        <>
-          <fieldset className="fields" disabled={writing}>
-            <Input
-              label="Into the board"
-              hint="A new one is made if need be"
-              placeholder="main"
-              list="import-boards"
-              autoCapitalize="none"
-              value={choices.board}
-              onChange={({ target }) => choose({ board: target.value, sameProject: false })}
-            />
-            <datalist id="import-boards">
-              {boards.map(({ slug }) => (
-                <option key={slug} value={slug} />
-              ))}
-            </datalist>
-            {repos.length > 0 && (
-              <Select
-                label="Repo"
-                hint="For new cards, except an export’s"
-                value={choices.repo}
-                onChange={({ target }) => choose({ repo: target.value })}
-              >
-                <RepoOptions />
-              </Select>
-            )}
-            <Select label="Format" value={choices.from} onChange={({ target }) => choose({ from: target.value })}>
-              <option value="">Found by itself</option>
-              {formats.map((format) => (
-                <option key={format}>{format}</option>
-              ))}
-            </Select>
-            <Select
-              label="Time zone"
-              hint="For times that give none"
-              value={choices.zone}
-              onChange={({ target }) => choose({ zone: target.value })}
-            >
-              {[...new Set([timeZone, ...zones])].map((zone) => (
-                <option key={zone}>{zone}</option>
-              ))}
-            </Select>
-            <Select label="01/02 is" value={choices.dates} onChange={({ target }) => choose({ dates: target.value })}>
-              <option value="">As the file shows</option>
-              <option value="day-first">The first of February</option>
-              <option value="month-first">The second of January</option>
-            </Select>
-          </fieldset>
-          <details>
-            <summary>Name a sheet’s columns</summary>
-            <fieldset className="fields" disabled={writing}>
-              {sheetFields.map((field) => (
-                <Input
-                  key={field}
-                  label={`Column for ${field}`}
-                  placeholder="Found by itself"
-                  value={choices.columns[field] ?? ''}
-                  onChange={({ target }) => choose({ columns: { ...choices.columns, [field]: target.value } })}
-                />
-              ))}
-            </fieldset>
-          </details>
-        </>
+        <fieldset className="form" disabled={writing} onChange={chosen}>
+          <Choices />
+        </fieldset>
       )}
       {first && (!sending || sending.error !== undefined) && (
-        <button className="button" onClick={() => send(choices, true)}>
+        <button type="button" className="button" onClick={() => send(given, true)}>
           See what would happen
         </button>
       )}
@@ -194,78 +130,69 @@ export function Import() {
         </label>
       )}
       <Problem error={sending?.error} />
-      {(doubted || choices.sameProject) && (
-        <Checkbox
-          label="It is the same project, so overwrite its cards"
-          checked={choices.sameProject}
-          disabled={writing}
-          onChange={({ target }) => choose({ sameProject: target.checked })}
-        />
+      {(doubted || given.sameProject) && (
+        <label className="checkbox">
+          <input
+            type="checkbox"
+            checked={given.sameProject}
+            disabled={writing}
+            onChange={({ target }) => send({ ...given, sameProject: target.checked }, true)}
+          />
+          It is the same project, so overwrite its cards
+        </label>
       )}
-      {report && <Report report={report} onImport={() => send(choices, false)} />}
+      {sending?.report && <Report report={sending.report} onImport={() => send(given, false)} />}
     </section>
   );
 }
 
-function Report({ report, onImport }: { report: ImportReport; onImport: () => void }) {
-  const { dryRun, created, updated, unchanged, kept, pausedBoards, notes } = report;
+function Choices() {
+  const { boards, repos } = useWorkspace();
   return (
     <>
-      <p role="status">
-        <b>{dryRun ? 'It would bring' : 'It brought'}</b> {plural(created, 'new card')}. {updated} updated, {unchanged}{' '}
-        unchanged, {kept} left alone.
-        {pausedBoards.length > 0 && ' Nothing starts until you resume the board.'}
-      </p>
-      <div className="row wrap">
-        {dryRun && report.written.length > 0 && (
-          <button className="button primary" onClick={onImport}>
-            Import
-          </button>
-        )}
-        {!dryRun &&
-          pausedBoards.map((slug) => (
-            <Link key={slug} href={`/?board=${slug}`} className="button">
-              Open {slug}
-            </Link>
+      <div className="fields">
+        <Input
+          label="Into the board"
+          name="board"
+          hint="A new one is made if need be"
+          placeholder="main"
+          list="import-boards"
+          autoCapitalize="none"
+        />
+        <datalist id="import-boards">
+          {boards.map(({ slug }) => (
+            <option key={slug} value={slug} />
           ))}
+        </datalist>
+        {repos.length > 0 && (
+          <Select label="Repo" name="repo" hint="For new cards, except an export’s">
+            <RepoOptions />
+          </Select>
+        )}
+        <Select label="Format" name="from">
+          <option value="">Found by itself</option>
+          {formats.map((format) => (
+            <option key={format}>{format}</option>
+          ))}
+        </Select>
+        <Select label="Time zone" name="zone" hint="For times that give none">
+          {[...new Set([timeZone, ...zones])].map((zone) => (
+            <option key={zone}>{zone}</option>
+          ))}
+        </Select>
+        <Select label="01/02 is" name="dates">
+          <option value="">As the file shows</option>
+          <option value="day-first">The first of February</option>
+          <option value="month-first">The second of January</option>
+        </Select>
       </div>
-      <Notes
-        title={dryRun ? 'Would be overwritten' : 'Overwritten'}
-        notes={notes.filter(({ kind }) => kind === 'updated')}
-        dryRun={dryRun}
-      />
-      <Notes title="New members" notes={notes.filter(({ kind }) => kind === 'member')} dryRun={dryRun} />
-      <Notes
-        title="Notes"
-        notes={notes.filter(({ kind }) => kind !== 'updated' && kind !== 'member')}
-        dryRun={dryRun}
-      />
-    </>
-  );
-}
-
-function Notes({ title, notes, dryRun }: { title: string; notes: ImportReport['notes']; dryRun: boolean }) {
-  const [showsAll, setShowsAll] = useState(false);
-  if (notes.length === 0) return null;
-  const shown = showsAll ? notes : notes.slice(0, mostNotes);
-  return (
-    <>
-      <h3>{title}</h3>
-      <ul className="rows" aria-label={title}>
-        {shown.map(({ kind, cardId, sourceId, text }, index) => (
-          <li key={index}>
-            <span className="tag">{kind}</span>
-            <span className="grow">
-              {cardId && (dryRun ? <b>{sourceId}</b> : <CardLink id={cardId}>{shortId(cardId)}</CardLink>)} {text}
-            </span>
-          </li>
-        ))}
-      </ul>
-      {shown.length < notes.length && (
-        <button className="button" onClick={() => setShowsAll(true)}>
-          Show {notes.length - shown.length} more
-        </button>
-      )}
+      <Folded summary="Name a sheet’s columns">
+        <div className="fields">
+          {sheetFields.map((field) => (
+            <Input key={field} label={`Column for ${field}`} name={`column-${field}`} placeholder="Found by itself" />
+          ))}
+        </div>
+      </Folded>
     </>
   );
 }

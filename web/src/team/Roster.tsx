@@ -5,7 +5,7 @@ import { MemberPauseDocument, MemberResumeDocument, RosterDocument, type MemberD
 import { useApi, write } from '../api/queries';
 import { CardLine } from '../card/CardLink';
 import { useWorkspace } from '../shell/workspace';
-import { compact, label, plural } from '../text/format';
+import { compact, label, plural, withLocalTimes } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { Who } from '../ui/marks';
 import { Problem } from '../ui/notices';
@@ -139,7 +139,8 @@ function Member({ member, isOwner }: { member: MemberDetailFragment; isOwner: bo
   );
 }
 
-function Presence({ member: { runtime, hasLane, paused, lastSeenAt } }: { member: MemberDetailFragment }) {
+function Presence({ member: { runtime, hasLane, paused, lastSeenAt, capReason } }: { member: MemberDetailFragment }) {
+  if (capReason) return `Held by a cap. ${withLocalTimes(capReason)}`;
   if (hasLane) return paused ? 'Its lane waits' : 'Idle, and asking for work';
   if (!lastSeenAt) return 'Never seen';
   const byHand = runtime === 'human' || runtime === 'session';

@@ -1,6 +1,7 @@
 import './team.css';
 import { Link, Redirect } from 'wouter';
 import { Page } from '../shell/Page';
+import { useWorkspace } from '../shell/workspace';
 import { Boards } from './Boards';
 import { Channels } from './Channels';
 import { Import } from './Import';
@@ -16,12 +17,14 @@ const tabs = [
 ];
 
 export default function TeamPage({ tab }: { tab?: string }) {
+  const { teams } = useWorkspace();
   const shown = tabs.find(({ path }) => path === (tab ? `/team/${tab}` : '/team'));
   if (!shown) return <Redirect to="/team" replace />;
+  const offered = tabs.filter((each) => each.Tab !== Channels || teams.length > 0 || each === shown);
   return (
     <Page title="Team">
       <nav className="tabs" aria-label="Team">
-        {tabs.map(({ name, path }) => (
+        {offered.map(({ name, path }) => (
           <Link key={path} href={path} aria-current={path === shown.path ? 'page' : undefined}>
             {name}
           </Link>

@@ -92,6 +92,7 @@ export function Tokens() {
 }
 
 export function TokenDialog({ member }: { member?: string }) {
+  const { me } = useWorkspace();
   const create = async (values: Values) => {
     const input = {
       member: values.text('member'),
@@ -104,12 +105,15 @@ export function TokenDialog({ member }: { member?: string }) {
   };
   return (
     <FormDialog
+      kind="token"
+      subject={member ?? ''}
+      start={{ member: member ?? me.name }}
       title="New token"
       action="Create token"
       onSubmit={create}
       aside={<Checkbox label="Read-only" name="readOnly" />}
     >
-      <Select label="Acts as" name="member" defaultValue={member}>
+      <Select label="Acts as" name="member">
         <RosterOptions />
       </Select>
       <div className="fields">

@@ -6,6 +6,12 @@ export function label(name: string): string {
 
 export const plural = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
+/** A title within a sentence. */
+export function quoted(title: string): string {
+  const letters = Array.from(title);
+  return `“${letters.length > 60 ? `${letters.slice(0, 60).join('')}…` : title}”`;
+}
+
 const compactFormat = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
 export const compact = (value: number) => compactFormat.format(value);

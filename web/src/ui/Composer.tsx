@@ -1,47 +1,30 @@
-import { dropSent, useDraft } from './drafts';
+import { BareTextArea } from './fields';
 import { Form } from './Form';
+import type { DraftKind } from './formKinds';
 
 interface Props {
-  /** Names the draft, which is kept until it has been sent. */
-  draft: string;
+  kind: DraftKind;
+  subject: string;
   label: string;
   action: string;
   onSend: (body: string) => Promise<unknown>;
-  /** Gives it a Cancel button. */
-  onCancel?: () => void;
-  /** For a box that was opened on request: it takes the focus, and Escape closes it. */
-  onLeave?: () => void;
+  /** For a box that can be put away. It gets a Cancel button. */
+  onClose?: () => void;
+  autoFocus?: boolean;
 }
 
 /** The box for a comment or a post. */
-export function Composer({ draft, label, action, onSend, onCancel, onLeave }: Props) {
-  const [text, setText] = useDraft(draft);
-  const send = async () => {
-    await onSend(text);
-    dropSent(draft, text);
-  };
-  const cancel =
-    onCancel &&
-    (() => {
-      setText('');
-      onCancel();
-    });
+export function Composer({ label, onSend, onClose, autoFocus, ...form }: Props) {
   return (
     <Form
-      action={action}
-      onSubmit={send}
-      onCancel={cancel}
-      onLeave={onLeave}
+      {...form}
+      onSubmit={(values) => onSend(values.raw('text'))}
+      onSent={onClose}
+      onCancel={onClose}
+      onLeave={onClose}
       aside={<small>Markdown. @name wakes an agent.</small>}
     >
-      <textarea
-        aria-label={label}
-        placeholder={`${label}…`}
-        required
-        autoFocus={onLeave !== undefined}
-        value={text}
-        onChange={(event) => setText(event.target.value)}
-      />
+      <BareTextArea name="text" aria-label={label} placeholder={`${label}…`} required autoFocus={autoFocus} />
     </Form>
   );
 }

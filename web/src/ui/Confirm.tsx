@@ -18,7 +18,7 @@ interface Props {
 export function Confirm({ action, icon, question, onConfirm, children }: Props) {
   const ask = () =>
     openDialog(
-      <FormDialog title={question} action={action} danger onSubmit={onConfirm}>
+      <FormDialog kind="confirm" title={question} action={action} danger onSubmit={onConfirm}>
         <p>{children}</p>
       </FormDialog>,
     );

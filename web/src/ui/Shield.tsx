@@ -3,7 +3,7 @@ import { lastWrite } from '../api/request';
 import { Signal, useSignal } from '../api/signal';
 
 /** Longer than the gap in a double tap, and shorter than it takes to read what has come. */
-const settleMs = 450;
+export const settleMs = 450;
 const longestMs = 5000;
 
 const shielded = new Signal<{ left: number; top: number } | null>(null);

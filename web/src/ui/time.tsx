@@ -23,3 +23,6 @@ export function When({ time }: { time: string }) {
 export function Elapsed({ since, until }: { since: string; until?: string | null }) {
   return useClockText((now) => duration(((until ? Date.parse(until) : now) - Date.parse(since)) / 1000));
 }
+
+/** When the present day began, where the person is. */
+export const useToday = () => useSyncExternalStore(clock.subscribe, () => new Date(clock.get()).setHours(0, 0, 0, 0));

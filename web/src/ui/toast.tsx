@@ -7,7 +7,7 @@ interface Toast {
   id: number;
   content: ReactNode;
   failed: boolean;
-  undo?: () => void;
+  action?: ReactNode;
 }
 
 const toasts = new Signal<Toast[]>([]);
@@ -15,47 +15,30 @@ let made = 0;
 
 const dismiss = (id: number) => toasts.set(toasts.get().filter((toast) => toast.id !== id));
 
-function show(content: ReactNode, failed: boolean, undo?: () => void) {
+function show(content: ReactNode, failed: boolean, action?: ReactNode) {
   const id = ++made;
-  toasts.set([...toasts.get().slice(-2), { id, content, failed, undo }]);
-  setTimeout(() => dismiss(id), failed || undo ? 12_000 : 5000);
-  return id;
+  toasts.set([...toasts.get().slice(-2), { id, content, failed, action }]);
+  setTimeout(() => dismiss(id), failed || action ? 12_000 : 5000);
+  return () => dismiss(id);
 }
 
 export const toast = (content: ReactNode) => void show(content, false);
 export const toastError = (error: unknown) => void show(messageOf(error), true);
 
+/** A toast with a button. Returns the function that takes it away. */
+export const toastWith = (content: ReactNode, action: ReactNode) => show(content, false, action);
+
 /** Lets an action run on, and says why if it fails. */
 export const attempt = (action: Promise<unknown>) => void action.catch(toastError);
-
-let undoable: (() => void)[] = [];
-
-/** Says what was done, with the means to take it back. */
-export function offerUndo(content: ReactNode, takeBack: () => Promise<unknown>): void {
-  const undo = () => {
-    undoable = undoable.filter((other) => other !== undo);
-    dismiss(id);
-    attempt(takeBack().then(() => toast('Undone.')));
-  };
-  const id = show(content, false, undo);
-  undoable = [...undoable.slice(-19), undo];
-}
-
-export const undoLast = () => undoable.at(-1)?.();
-export const forgetUndo = () => void (undoable = []);
 
 export function Toasts() {
   return (
     <div className="toasts" aria-live="polite">
-      {useSignal(toasts).map(({ id, content, failed, undo }) => (
-        <div key={id} className="toast" role={failed ? 'alert' : undefined}>
+      {useSignal(toasts).map(({ id, content, failed, action }) => (
+        <div key={id} className="toast" role={failed ? 'alert' : undefined} data-steady>
           {failed && <CircleAlert className="danger" />}
           <span>{content}</span>
-          {undo && (
-            <button className="button" onClick={undo}>
-              Undo
-            </button>
-          )}
+          {action}
           <button className="icon-button" aria-label="Dismiss" onClick={() => dismiss(id)}>
             <X />
           </button>

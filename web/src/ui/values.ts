@@ -1,12 +1,25 @@
 import { slugOf } from '../text/format';
+import { isSame, type Draft, type Fields, type Value } from './drafts';
+
+/** What a form holds at first. A field that is left out is empty. */
+export type Start = Record<string, Value | number | null | undefined>;
+
+export const fieldsOf = (start: Start): Fields =>
+  Object.fromEntries(
+    Object.entries(start).map(([name, value]) => [name, typeof value === 'number' ? String(value) : (value ?? '')]),
+  );
 
 /** What was typed in a form. A blank field reads as null, which the API takes as "not given". */
 export class Values {
-  constructor(private readonly data: FormData) {}
+  constructor(readonly draft: Draft) {}
+
+  changed(name: string): boolean {
+    return !isSame(this.draft.typed[name], this.draft.base[name]);
+  }
 
   /** The field exactly as typed. */
   raw(name: string): string {
-    const value = this.data.get(name);
+    const value = this.draft.typed[name];
     return typeof value === 'string' ? value : '';
   }
 
@@ -28,12 +41,13 @@ export class Values {
   }
 
   checked(name: string): boolean {
-    return this.data.has(name);
+    return this.draft.typed[name] === true;
   }
 
   /** The values of the ticked boxes of one name. */
   all(name: string): string[] {
-    return this.data.getAll(name).filter((value) => typeof value === 'string');
+    const value = this.draft.typed[name];
+    return Array.isArray(value) ? value : [];
   }
 
   choice<T extends string>(name: string, choices: readonly T[]): T | null {

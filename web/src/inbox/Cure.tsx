@@ -9,33 +9,38 @@ import {
 } from '../api/generated';
 import { write } from '../api/queries';
 import { request } from '../api/request';
-import { CardLink } from '../card/CardLink';
+import { CardLine, CardLink } from '../card/CardLink';
+import { editCard } from '../card/edits';
 import { moveCards } from '../card/moves';
+import { nameCards } from '../card/names';
 import { pickAssignee } from '../card/pickers';
 import { managesBoard, useWorkspace } from '../shell/workspace';
+import { Confirm } from '../ui/Confirm';
 import { attempt } from '../ui/toast';
 
-type Stuck = StuckQuery['stuckCardsConnection']['nodes'][number];
+export type StuckCard = StuckQuery['stuckCardsConnection']['nodes'][number];
 
 const curedOutside = ['agent_absent', 'repo_absent', 'repo_unusable', 'base_fails', 'landing_held', 'landing_stuck'];
 
 /** The button that frees a stuck card. Where the cure lies outside the board, the server's advice stands beside it. */
-export function Cure({ card, kind, problem, advice }: Stuck) {
+export function Cure({ card, kind, advice }: StuckCard) {
   const { me, boards } = useWorkspace();
   const { id, version, assignee } = card;
   const board = boards.find(({ slug }) => slug === card.board.slug);
-  const other =
-    card.waitingOn.find((wait) => wait.cardId && (wait.kind === kind || problem.includes(wait.cardId)))?.cardId ?? '';
-  const link = { input: { card: id, dependsOn: other } };
-  const turnRound = () =>
-    request(CardUnlinkDocument, link).then(() => write(CardLinkDocument, { input: { card: other, dependsOn: id } }));
+  if (kind === 'deadlock') return <Deadlock card={card} />;
+  const other = card.waitingOn.find((wait) => wait.kind === kind)?.card;
+  const unlink = (dependsOn: string) =>
+    attempt(
+      editCard(id, request(CardUnlinkDocument, { input: { card: id, dependsOn } }), {
+        said: () => `${nameCards([card])} no longer waits for it.`,
+      }),
+    );
   const letGo = () => moveCards([card], { status: 'READY', force: false });
   const give = ['Give it to someone…', () => pickAssignee([card])] as const;
-  const asks = advice.startsWith('Answer');
+  const asks = card.openAttention.some(({ blocking }) => blocking);
 
   const cures: Partial<Record<string, readonly [string, () => void] | false>> = {
-    deadlock: ['Turn the link round', () => attempt(turnRound())],
-    abandoned_dependency: ['Stop waiting for it', () => attempt(write(CardUnlinkDocument, link))],
+    abandoned_dependency: other ? ['Stop waiting for it', () => unlink(other.id)] : false,
     blocked: !asks && [card.blockKind === 'BUDGET' ? 'Grant the budget again' : 'Unblock', letGo],
     agent_disabled: give,
     agent_unfit: give,
@@ -70,7 +75,24 @@ export function Cure({ card, kind, problem, advice }: Stuck) {
           {asks ? 'Answer its question' : kind === 'budget' ? 'Raise its budget' : 'Open it'}
         </CardLink>
       )}
-      {outside && <small>{advice.replace(/, or with a token.*/, '')}</small>}
+      {outside && <small>{advice}</small>}
     </div>
   );
+}
+
+/** The board can only guess that a link is the wrong way round, so the blocked card comes first, and turning it asks. */
+function Deadlock({ card }: Pick<StuckCard, 'card'>) {
+  const blocked = card.waitingOn.flatMap((wait) => (wait.card?.status === 'BLOCKED' ? wait.card : []));
+  const turnRound = async (other: string) => {
+    await request(CardUnlinkDocument, { input: { card: card.id, dependsOn: other } });
+    await write(CardLinkDocument, { input: { card: other, dependsOn: card.id } });
+  };
+  return blocked.map((other) => (
+    <div key={other.id} className="row wrap">
+      <CardLine card={other} />
+      <Confirm action="Turn the link round" question="Turn the link round?" onConfirm={() => turnRound(other.id)}>
+        {nameCards([card])} can then start, and {nameCards([other])} waits for it.
+      </Confirm>
+    </div>
+  ));
 }

@@ -1,0 +1,32 @@
+import { CardCommentDocument } from '../api/generated';
+import { request } from '../api/request';
+import { draftName, draftSubjects, readDraft, useDraftSubjects, writeDraft } from '../ui/drafts';
+import type { ChangeAt } from './drawn';
+
+/** The line that a comment is on. */
+export interface LinePlace extends ChangeAt {
+  file: string;
+  line: number;
+  removedLine: boolean;
+}
+
+/** What the draft of a comment on that line goes by. */
+export const lineSubject = ({ card, head, file, line, removedLine }: LinePlace) =>
+  JSON.stringify({ card, head, file, line, removedLine });
+
+const placesOn = (card: string | undefined, subjects: string[]) =>
+  subjects.map((subject) => JSON.parse(subject) as LinePlace).filter((place) => place.card === card);
+
+/** The lines of a card's change on which a comment has been typed and not sent. */
+export const useUnsentLines = (card: string | undefined) => placesOn(card, useDraftSubjects('line-comment'));
+
+/** Sends those comments, so that they go with a decision. One on an earlier round goes on the card, and says where it was. */
+export async function sendLineComments({ card, head }: ChangeAt): Promise<void> {
+  for (const place of placesOn(card, draftSubjects('line-comment'))) {
+    const name = draftName('line-comment', lineSubject(place));
+    const body = String(readDraft(name)?.typed.text ?? '');
+    const earlier = { card, body: `On \`${place.file}\`, line ${place.line} of an earlier round:\n\n${body}` };
+    if (body.trim()) await request(CardCommentDocument, { input: place.head === head ? { ...place, body } : earlier });
+    writeDraft(name, null);
+  }
+}
