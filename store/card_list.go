@@ -70,7 +70,7 @@ func newestFirst(at time.Time, id string) string {
 	for i := range reversed {
 		reversed[i] = ^reversed[i]
 	}
-	return fmt.Sprintf("a%016x%x", ^(uint64(at.UnixMicro()) ^ 1<<63), reversed) //nolint:gosec // Only the bits count.
+	return fmt.Sprintf("a%016x%x", ^(uint64(at.UnixMicro()) ^ 1<<63), reversed)
 }
 
 // statusArray writes statuses into the statement, where the planner can match them to partial indexes.
