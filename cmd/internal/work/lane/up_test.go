@@ -3,6 +3,7 @@ package lane_test
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -166,6 +167,9 @@ func TestTheFirstCtrlCLetsRunsFinishAndTheSecondReleasesThem(t *testing.T) {
 
 func TestUpChecksEachProgramBeforeItAddsOrClaims(t *testing.T) {
 	b := newUpRig(t, "agents:\n  bob: {runtime: codex}\n  owner: {runtime: shell, command: [/bin/echo]}\n")
+	bwrap, err := exec.LookPath("bwrap")
+	b.check(err)
+	b.check(os.Symlink(bwrap, filepath.Join(b.dir, "bwrap")))
 	b.env = []string{"PATH=" + b.dir}
 	b.wantText("the refusal", b.up(6), "bob cannot work", "npm install -g @openai/codex", "owner is a person on this board")
 	if strings.Contains(b.board("member", "list"), "bob") {
