@@ -3882,13 +3882,13 @@ type ImportCount {
   count: Int!
 }
 
-"Something that an import could not take as it was."
+"Something that an import changed, assumed, or could not take as it was."
 type ImportNote {
   "The card's id here. Null if the note is about no card."
   cardId: ID
   "The card's id in the source."
   sourceId: String
-  "` + "`" + `repaired` + "`" + `, ` + "`" + `held` + "`" + `, ` + "`" + `waived` + "`" + `, ` + "`" + `renamed` + "`" + `, ` + "`" + `kept` + "`" + ` or ` + "`" + `skipped` + "`" + `. More may be added."
+  "` + "`" + `updated` + "`" + `, ` + "`" + `member` + "`" + `, ` + "`" + `assumed` + "`" + `, ` + "`" + `unplaced` + "`" + `, ` + "`" + `skipped` + "`" + `, ` + "`" + `repaired` + "`" + `, ` + "`" + `waived` + "`" + `, ` + "`" + `held` + "`" + `, ` + "`" + `renamed` + "`" + `, ` + "`" + `kept` + "`" + `, ` + "`" + `purged` + "`" + ` or ` + "`" + `unseen` + "`" + `. More may be added."
   kind: String!
   "What happened, for a person."
   text: String!

@@ -1297,13 +1297,13 @@ type ImportCount struct {
 	Count int `json:"count"`
 }
 
-// Something that an import could not take as it was.
+// Something that an import changed, assumed, or could not take as it was.
 type ImportNote struct {
 	// The card's id here. Null if the note is about no card.
 	CardID *string `json:"cardId,omitempty"`
 	// The card's id in the source.
 	SourceID *string `json:"sourceId,omitempty"`
-	// `repaired`, `held`, `waived`, `renamed`, `kept` or `skipped`. More may be added.
+	// `updated`, `member`, `assumed`, `unplaced`, `skipped`, `repaired`, `waived`, `held`, `renamed`, `kept`, `purged` or `unseen`. More may be added.
 	Kind string `json:"kind"`
 	// What happened, for a person.
 	Text string `json:"text"`

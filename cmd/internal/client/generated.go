@@ -7078,13 +7078,13 @@ func (v *ImportCount) GetCount() int { return v.Count }
 // ImportNote includes the requested fields of the GraphQL type ImportNote.
 // The GraphQL type's documentation follows.
 //
-// Something that an import could not take as it was.
+// Something that an import changed, assumed, or could not take as it was.
 type ImportNote struct {
 	// The card's id here. Null if the note is about no card.
 	CardId *string `json:"cardId"`
 	// The card's id in the source.
 	SourceId *string `json:"sourceId"`
-	// `repaired`, `held`, `waived`, `renamed`, `kept` or `skipped`. More may be added.
+	// `updated`, `member`, `assumed`, `unplaced`, `skipped`, `repaired`, `waived`, `held`, `renamed`, `kept`, `purged` or `unseen`. More may be added.
 	Kind string `json:"kind"`
 	// What happened, for a person.
 	Text string `json:"text"`
