@@ -28,7 +28,7 @@ func (w *Workspace) startGit(ctx context.Context) error {
 	if err := w.start(ctx, Branch(w.card.ID), w.record.Head, w.record.Base); err != nil {
 		return err
 	}
-	return w.configureWork()
+	return errors.Join(putText(w.root, ".git/"+w.branchRef(), w.record.Head+"\n"), w.configureWork())
 }
 
 // tidyGit undoes whatever a worker or a crash has done to the way that git behaves here. No process of an earlier run
@@ -60,10 +60,18 @@ func (w *Workspace) undoBusy(ctx context.Context) error {
 	})
 }
 
+// isAtSavedWork tells, with no start of git, that HEAD is on the card's branch and that this has not moved. If the branch
+// is packed, it says no.
+func (w *Workspace) isAtSavedWork() bool {
+	return readPlain(w.root, ".git/HEAD") == "ref: "+w.branchRef()+"\n" && readPlain(w.root, ".git/"+w.branchRef()) == w.record.Head+"\n"
+}
+
 // pointAt puts the card's branch at a commit, and HEAD on that branch. It leaves the index and the files alone.
 func (w *Workspace) pointAt(ctx context.Context, commit string) error {
 	if err := w.git.Do(ctx, "update-ref", "--no-deref", w.branchRef(), commit); err != nil {
 		return err
+	} else if readPlain(w.root, ".git/HEAD") == "ref: "+w.branchRef()+"\n" {
+		return nil
 	}
 	return w.git.Do(ctx, "symbolic-ref", "HEAD", w.branchRef())
 }

@@ -106,6 +106,9 @@ func (w *Workspace) refuseUnfinished(ctx context.Context) error {
 
 // returnToBranch puts the card's branch where the worker has left HEAD. What the branch had is merged in afterwards.
 func (w *Workspace) returnToBranch(ctx context.Context) error {
+	if w.isAtSavedWork() {
+		return nil
+	}
 	head, branch := w.git.Commit(ctx, "HEAD"), w.git.Commit(ctx, w.branchRef())
 	if head != "" && w.git.MergeBase(ctx, head, w.record.Head) != "" {
 		if branch != "" && !w.git.Contains(ctx, head, branch) {

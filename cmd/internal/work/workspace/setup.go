@@ -91,7 +91,10 @@ func (w *Workspace) noteSetup(ctx context.Context, others []string) (err error) 
 	s.Ended = time.Now()
 	removeGitLocks(w.root, ".git")
 	// It may have staged or committed something.
-	if err := errors.Join(w.configureWith(nil), w.pointAt(ctx, w.record.Head), w.git.Do(ctx, "reset", "--quiet")); err != nil {
+	if err = w.configureWith(nil); err == nil && !w.isAtSavedWork() {
+		err = w.pointAt(ctx, w.record.Head)
+	}
+	if err := errors.Join(err, w.git.Do(ctx, "reset", "--quiet")); err != nil {
 		return err
 	}
 	if err := w.noteSetupEdits(ctx); err != nil {

@@ -122,6 +122,9 @@ func (w *Workspace) tips(ctx context.Context) (map[string]string, error) {
 			}
 		}
 	}
+	if !existsIn(w.root, ".git/worktrees") {
+		return tips, nil
+	}
 	worktrees, err := w.git.List(ctx, "worktree", "list", "--porcelain", "-z")
 	for i, line := range worktrees {
 		if line == "detached" && i >= 2 {
@@ -133,6 +136,9 @@ func (w *Workspace) tips(ctx context.Context) (map[string]string, error) {
 
 // lacks reports whether a commit was made here, and merging it would change the head's files.
 func (w *Workspace) lacks(ctx context.Context, tip string) bool {
+	if tip == w.record.Head || tip == w.record.Base {
+		return false
+	}
 	commit := w.git.Commit(ctx, tip)
 	if commit == "" || w.git.Contains(ctx, w.record.Head, commit) || w.repo.Store.Commit(ctx, commit) != "" {
 		return false
@@ -156,7 +162,11 @@ func (w *Workspace) nameLeftBehind(ctx context.Context) error {
 		left = append(left, match[1])
 	}
 	base := "refs/heads/" + w.repo.Base
-	for _, commit := range append(left, w.git.Commit(ctx, base)) {
+	own := w.git.Commit(ctx, base)
+	if own == w.record.Base && len(left) == 0 {
+		return nil
+	}
+	for _, commit := range append(left, own) {
 		if w.lacks(ctx, commit) {
 			if err := w.git.Do(ctx, "update-ref", fmt.Sprintf("refs/heads/left-behind-%.8s", commit), commit); err != nil {
 				return err
