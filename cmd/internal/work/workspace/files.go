@@ -122,8 +122,8 @@ func readText(path string) string {
 }
 
 func exists(path string) bool {
-	_, err := os.Lstat(filepath.Clean(path))
-	return path != "" && err == nil
+	_, err := os.Lstat(path) //nolint:gosec // It only looks.
+	return err == nil
 }
 
 func existsIn(root *os.Root, name string) bool {
