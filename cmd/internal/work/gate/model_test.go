@@ -74,7 +74,12 @@ func (m *model) judgeMove(from, to string) {
 		if m.landings[card]++; m.landings[card] > 1 {
 			m.breaks("%s landed twice", card)
 		}
-		if got, want := changedLines(m.r.at(m.r.base, "git -c core.quotePath=false diff "+commit+"^ "+commit)), changedLines(m.approved[card]); got != want {
+		got, want := changedLines(m.r.at(m.r.base, "git -c core.quotePath=false diff "+commit+"^ "+commit)), changedLines(m.approved[card])
+		// Deleting this file is the one edit that two may make alike, and the second then finds it done.
+		if m.r.at(m.r.base, "git ls-tree "+commit+"^ broken") == "" {
+			want = strings.Replace(want, "diff --git a/broken b/broken\n", "", 1)
+		}
+		if got != want {
 			m.breaks("what landed for %s was not the diff that was approved:\n%s\nbut:\n%s", card, want, got)
 		}
 		if tree := m.r.at(m.r.base, "git rev-parse "+to+"^{tree}"); !strings.Contains(m.r.at(m.r.home, "cat checked"), tree+" "+from+" pass") {
