@@ -38,7 +38,9 @@ const (
 func Variables(address string) map[string]string {
 	host, port, _ := net.SplitHostPort(address)
 	env := map[string]string{
-		"NODE_USE_ENV_PROXY": "1", "YARN_HTTP_PROXY": "http://" + address, "YARN_HTTPS_PROXY": "http://" + address,
+		// Node 22 warns at each start that its proxy is experimental, which fails any test that wants an empty standard error.
+		"NODE_USE_ENV_PROXY": "1", "NODE_NO_WARNINGS": "1",
+		"YARN_HTTP_PROXY": "http://" + address, "YARN_HTTPS_PROXY": "http://" + address,
 		JavaOptions: fmt.Sprintf("-Dhttp.proxyHost=%s -Dhttp.proxyPort=%s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s "+
 			"-Daether.connector.http.useSystemProperties=true", host, port),
 	}
