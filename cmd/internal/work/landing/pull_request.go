@@ -10,8 +10,8 @@ import (
 	"agentboard/cmd/internal/work/github"
 )
 
-func (t *turn) host() github.Repo {
-	return github.Repo{URL: t.Gate.Repo().URL(), Environ: t.Gate.Environ}
+func (t *turn) host() github.Remote {
+	return github.Remote{URL: t.Gate.Repo().URL(), Environ: t.Gate.Environ}
 }
 
 // findPullRequest returns a card's one pull request, or nil. One that landed an earlier head is over and done with.

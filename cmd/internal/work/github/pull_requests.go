@@ -1,4 +1,3 @@
-// Package github asks GitHub about a repo's pull requests, through the program gh.
 package github
 
 import (
@@ -12,15 +11,12 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"agentboard/cmd/internal/plaintext"
 )
 
-const ghTimeout = 2 * time.Minute
-
-// Repo is one repository on a host.
-type Repo struct {
+// Remote is one repository on a host.
+type Remote struct {
 	// URL is its remote's address.
 	URL     string
 	Environ []string
@@ -47,7 +43,7 @@ const pullRequestFields = "number,url,state,headRefOid,mergeable,mergeStateStatu
 type hostCheck struct{ Name, Context, Conclusion, State, DetailsURL, TargetURL string }
 
 // gh runs outside any checkout, so that it reads no settings of a worker's and moves no branch of the person's.
-func (r Repo) gh(ctx context.Context, answer any, args ...string) error {
+func (r Remote) gh(ctx context.Context, answer any, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, ghTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "gh", args...) //nolint:gosec // Each value follows its flag.
@@ -66,18 +62,18 @@ func (r Repo) gh(ctx context.Context, answer any, args ...string) error {
 }
 
 // PullRequests lists those from one branch to another, whatever their state.
-func (r Repo) PullRequests(ctx context.Context, head, base string) (all []PullRequest, err error) {
+func (r Remote) PullRequests(ctx context.Context, head, base string) (all []PullRequest, err error) {
 	err = r.gh(ctx, &all, "pr", "list", "--head", head, "--base", base, "--state", "all", "--json", pullRequestFields)
 	return slices.DeleteFunc(all, func(p PullRequest) bool { return p.IsCrossRepository }), err
 }
 
 // Reopen opens a pull request that was closed.
-func (r Repo) Reopen(ctx context.Context, p *PullRequest) error {
+func (r Remote) Reopen(ctx context.Context, p *PullRequest) error {
 	return r.gh(ctx, nil, "pr", "reopen", fmt.Sprint(p.Number))
 }
 
 // Merge merges a pull request, if it is still at the head that was read.
-func (r Repo) Merge(ctx context.Context, p *PullRequest) error {
+func (r Remote) Merge(ctx context.Context, p *PullRequest) error {
 	hosted, err := r.view(ctx)
 	if err != nil {
 		return err
@@ -86,7 +82,7 @@ func (r Repo) Merge(ctx context.Context, p *PullRequest) error {
 }
 
 // Objections lists what its author must mend in a pull request, as it stands at its head.
-func (r Repo) Objections(ctx context.Context, p *PullRequest) (text string) {
+func (r Remote) Objections(ctx context.Context, p *PullRequest) (text string) {
 	// A fine-grained token may be unable to read checks. The host's own verdict on the merge still holds.
 	var rollup struct{ StatusCheckRollup []hostCheck }
 	_ = r.gh(ctx, &rollup, "pr", "view", fmt.Sprint(p.Number), "--json", "statusCheckRollup")
@@ -118,7 +114,7 @@ type hostedRepo struct {
 	MergeCommitAllowed, SquashMergeAllowed bool
 }
 
-func (r Repo) view(ctx context.Context) (hosted hostedRepo, err error) {
+func (r Remote) view(ctx context.Context) (hosted hostedRepo, err error) {
 	name := r.URL
 	for _, entry := range r.Environ {
 		if own, ok := strings.CutPrefix(entry, "GH_REPO="); ok {
@@ -130,7 +126,7 @@ func (r Repo) view(ctx context.Context) (hosted hostedRepo, err error) {
 }
 
 // Create opens a pull request. It goes through the API, since `gh pr create` wants to be run in a checkout.
-func (r Repo) Create(ctx context.Context, head, base, title, body string) error {
+func (r Remote) Create(ctx context.Context, head, base, title, body string) error {
 	hosted, err := r.view(ctx)
 	if err != nil {
 		return err
