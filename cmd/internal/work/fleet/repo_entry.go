@@ -6,6 +6,7 @@ import (
 
 	"agentboard/cmd/internal/cli/document"
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/github"
 	"agentboard/cmd/internal/work/sandbox"
 )
 
@@ -14,6 +15,8 @@ type Repo struct {
 	Path      string            `json:"path"`
 	Base      string            `json:"base"`
 	Remote    string            `json:"remote"`
+	GitHub    string            `json:"github"`
+	Bots      []string          `json:"bots"`
 	Setup     string            `json:"setup"`
 	Checks    document.Commands `json:"check"`
 	Timeout   *time.Duration    `json:"timeout"`
@@ -33,6 +36,9 @@ func (r *Repo) Check() error {
 		return errors.New("a pull request needs a remote; add `remote: origin`")
 	case r.Timeout != nil && *r.Timeout <= 0:
 		return errors.New("its timeout must be more than 0")
+	}
+	if _, err := github.Parse(r.GitHub); r.GitHub != "" && err != nil {
+		return err
 	}
 	return checkReach(r.Variables, r.Network)
 }

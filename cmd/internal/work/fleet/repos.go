@@ -18,7 +18,7 @@ import (
 
 func (f File) spec(name string) gate.Spec {
 	r := f.Repos[name]
-	spec := gate.Spec{FleetFile: f.Path, Spec: workspace.Spec{
+	spec := gate.Spec{FleetFile: f.Path, Hosted: r.GitHub, Bots: r.Bots, Spec: workspace.Spec{
 		Name: name, Path: f.resolve(cmp.Or(r.Path, ".")), Base: r.policy().Base, Remote: r.Remote, Setup: r.Setup,
 		Timeout: valueOr(r.Timeout, workspace.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), Reach: f.reach(r),
 	}}

@@ -23,6 +23,9 @@ type Spec struct {
 	Checks []Check
 	// FleetFile is the board.yaml, a change to which a person must review.
 	FleetFile string
+	// Hosted is its address on GitHub, where the remote's does not give that. Bots are the apps that are heard there.
+	Hosted string
+	Bots   []string
 }
 
 // Check is a shell command that must exit with 0.
