@@ -148,6 +148,8 @@ type ChangeResolver interface {
 
 	Patch(ctx context.Context, obj *model.Change) (string, error)
 	RoundPatch(ctx context.Context, obj *model.Change) (*string, error)
+	OldImages(ctx context.Context, obj *model.Change) ([]*model.Attachment, error)
+	NewImages(ctx context.Context, obj *model.Change) ([]*model.Attachment, error)
 	Comments(ctx context.Context, obj *model.Change) ([]*model.Comment, error)
 }
 type ColumnResolver interface {
@@ -156,6 +158,8 @@ type ColumnResolver interface {
 }
 type CommentResolver interface {
 	Author(ctx context.Context, obj *model.Comment) (*model.Member, error)
+
+	Attachments(ctx context.Context, obj *model.Comment) ([]*model.Attachment, error)
 }
 type DigestLineResolver interface {
 	Card(ctx context.Context, obj *model.DigestLine) (*model.Card, error)
@@ -1598,6 +1602,8 @@ type Comment {
   author: Member!
   "Markdown, of up to 8,000 characters."
   body: String!
+  "The files that came with it. They are the card's attachments too, and are deleted with the comment."
+  attachments: [Attachment!]!
   "When it was written."
   createdAt: Time!
   "The file of the card's change that it is on, if any."
@@ -2737,6 +2743,8 @@ input CardCreateInput {
   flow: String
   "An object of up to 16 KB, for a client's own data."
   ext: JSON
+  "Files to attach, by the ids under which the caller has sent them to ` + "`" + `/api/uploads` + "`" + `."
+  uploads: [ID!]
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2795,6 +2803,8 @@ input CardCommentInput {
   removedLine: Boolean
   "The change's ` + "`" + `head` + "`" + ` as the caller saw it. If there is a newer one, the write is a ` + "`" + `CONFLICT` + "`" + `."
   head: String
+  "Files to attach with it, by the ids under which the caller has sent them to ` + "`" + `/api/uploads` + "`" + `. The body may then be empty."
+  uploads: [ID!]
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -4110,6 +4120,10 @@ type Change {
   patch: String!
   "Likewise from ` + "`" + `previousHead` + "`" + `, for the files of this change."
   roundPatch: String
+  "The images that it changes or deletes, as its base has them. The ` + "`" + `name` + "`" + ` of each is its file's ` + "`" + `path` + "`" + `."
+  oldImages: [Attachment!]!
+  "Likewise those that it changes or adds, as it has them."
+  newImages: [Attachment!]!
   "The last 200 comments on its files, from every round, oldest first."
   comments: [Comment!]!
   "Whether a person must review it, as when it changes board.yaml."
@@ -4260,6 +4274,10 @@ input ChangedFileInput {
   removed: Int!
   "It is not text."
   binary: Boolean!
+  "For an image, the id of an upload that holds it as it was."
+  oldImage: ID
+  "Likewise as it is now."
+  newImage: ID
   "Its diff is too large for the patch."
   leftOut: Boolean!
 }
@@ -5132,6 +5150,10 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_patch(ctx, field)
 	case "roundPatch":
 		return ec.fieldContext_Change_roundPatch(ctx, field)
+	case "oldImages":
+		return ec.fieldContext_Change_oldImages(ctx, field)
+	case "newImages":
+		return ec.fieldContext_Change_newImages(ctx, field)
 	case "comments":
 		return ec.fieldContext_Change_comments(ctx, field)
 	case "needsPerson":
@@ -5248,6 +5270,8 @@ func (ec *executionContext) childFields_Comment(ctx context.Context, field graph
 		return ec.fieldContext_Comment_author(ctx, field)
 	case "body":
 		return ec.fieldContext_Comment_body(ctx, field)
+	case "attachments":
+		return ec.fieldContext_Comment_attachments(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_Comment_createdAt(ctx, field)
 	case "file":
@@ -13896,6 +13920,70 @@ func (ec *executionContext) fieldContext_Change_roundPatch(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Change", field, true, true, "String")
 }
 
+func (ec *executionContext) _Change_oldImages(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_oldImages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().OldImages(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Attachment) graphql.Marshaler {
+			return ec.marshalNAttachment2ᚕᚖagentboardᚋgraphᚋmodelᚐAttachmentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_oldImages(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Attachment(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Change_newImages(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_newImages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().NewImages(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Attachment) graphql.Marshaler {
+			return ec.marshalNAttachment2ᚕᚖagentboardᚋgraphᚋmodelᚐAttachmentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_newImages(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Attachment(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Change_comments(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14808,6 +14896,38 @@ func (ec *executionContext) _Comment_body(ctx context.Context, field graphql.Col
 }
 func (ec *executionContext) fieldContext_Comment_body(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_attachments(ctx context.Context, field graphql.CollectedField, obj *model.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_attachments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Comment().Attachments(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Attachment) graphql.Marshaler {
+			return ec.marshalNAttachment2ᚕᚖagentboardᚋgraphᚋmodelᚐAttachmentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_attachments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Comment",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Attachment(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Comment_createdAt(ctx context.Context, field graphql.CollectedField, obj *model.Comment) (ret graphql.Marshaler) {
@@ -32204,7 +32324,7 @@ func (ec *executionContext) unmarshalInputCardCommentInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "body", "file", "line", "removedLine", "head", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "body", "file", "line", "removedLine", "head", "uploads", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32253,6 +32373,13 @@ func (ec *executionContext) unmarshalInputCardCommentInput(ctx context.Context, 
 				return it, err
 			}
 			it.Head = data
+		case "uploads":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("uploads"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Uploads = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -32288,7 +32415,7 @@ func (ec *executionContext) unmarshalInputCardCreateInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "title", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "model", "priority", "deps", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch", "labels", "parent", "flow", "ext", "idempotencyKey"}
+	fieldsInOrder := [...]string{"board", "title", "body", "contract", "assignee", "project", "feature", "kind", "work", "needs", "repo", "model", "priority", "deps", "status", "scheduledFor", "shipNow", "failureLimit", "autoDispatch", "labels", "parent", "flow", "ext", "uploads", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32456,6 +32583,13 @@ func (ec *executionContext) unmarshalInputCardCreateInput(ctx context.Context, o
 				return it, err
 			}
 			it.Ext = data
+		case "uploads":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("uploads"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Uploads = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -34738,7 +34872,7 @@ func (ec *executionContext) unmarshalInputChangedFileInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"path", "oldPath", "oldMode", "newMode", "added", "removed", "binary", "leftOut"}
+	fieldsInOrder := [...]string{"path", "oldPath", "oldMode", "newMode", "added", "removed", "binary", "oldImage", "newImage", "leftOut"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -34794,6 +34928,20 @@ func (ec *executionContext) unmarshalInputChangedFileInput(ctx context.Context, 
 				return it, err
 			}
 			it.Binary = data
+		case "oldImage":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("oldImage"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OldImage = data
+		case "newImage":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("newImage"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NewImage = data
 		case "leftOut":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leftOut"))
 			data, err := ec.unmarshalNBoolean2bool(ctx, v)
@@ -40454,6 +40602,18 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Change_roundPatch(ctx, field, obj)
 				})
+		case "oldImages":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_oldImages(ctx, field, obj)
+				})
+		case "newImages":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_newImages(ctx, field, obj)
+				})
 		case "comments":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -40839,6 +40999,12 @@ func (ec *executionContext) _Comment(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "attachments":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Comment_attachments(ctx, field, obj)
+				})
 		case "createdAt":
 			out.Values[i] = ec._Comment_createdAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {

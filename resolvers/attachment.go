@@ -21,6 +21,18 @@ func (r card) Attachments(ctx context.Context, c *model.Card) ([]*model.Attachme
 	return r.store.CardAttachments(ctx, c)
 }
 
+func (r comment) Attachments(ctx context.Context, c *model.Comment) ([]*model.Attachment, error) {
+	return r.store.CommentAttachments(ctx, c)
+}
+
+func (r change) OldImages(ctx context.Context, c *model.Change) ([]*model.Attachment, error) {
+	return r.store.ChangeImages(ctx, c, "old")
+}
+
+func (r change) NewImages(ctx context.Context, c *model.Change) ([]*model.Attachment, error) {
+	return r.store.ChangeImages(ctx, c, "new")
+}
+
 type attachment struct{ *root }
 
 func (r *root) Attachment() graph.AttachmentResolver { return attachment{r} }

@@ -17,23 +17,44 @@ func (s *Store) Attachment(ctx context.Context, id string) (*model.Attachment, e
 // CardAttachments returns a card's files, oldest first.
 func (s *Store) CardAttachments(ctx context.Context, c *model.Card) ([]*model.Attachment, error) {
 	return loadMany[model.Attachment](ctx, s, c, cardID,
-		selecting("r.card_id", "r", "card_attachments r WHERE r.card_id = ANY ($1) ORDER BY r.id"))
+		selecting("r.card_id", "r", "card_attachments r WHERE r.card_id = ANY ($1) AND r.change_side IS NULL ORDER BY r.id"))
 }
 
-// Upload is a file to put on a card.
-type Upload struct {
-	Card, Name     string
+// CommentAttachments returns the files that came with a comment.
+func (s *Store) CommentAttachments(ctx context.Context, c *model.Comment) ([]*model.Attachment, error) {
+	return loadMany[model.Attachment](ctx, s, c, func(c *model.Comment) int64 { return c.ID },
+		selecting("r.comment_id", "r", "card_attachments r WHERE r.comment_id = ANY ($1) ORDER BY r.id"))
+}
+
+// ChangeImages returns a change's images on one side of its diff, "old" or "new".
+func (s *Store) ChangeImages(ctx context.Context, c *model.Change, side string) ([]*model.Attachment, error) {
+	images := selecting("r.card_id", "r", "card_attachments r WHERE r.card_id = ANY ($1) AND r.change_side = $2 ORDER BY r.id")
+	images.args = params{side}
+	return loadMany[model.Attachment](ctx, s, c, changeCardID, images)
+}
+
+// File is a file that a caller has sent.
+type File struct {
+	Name           string
 	Content        []byte
 	IdempotencyKey *string
 }
 
 // AttachmentCreate calls board_attachment_create.
-func (s *Store) AttachmentCreate(ctx context.Context, in Upload) (*model.Attachment, error) {
-	if words := in.Card + in.Name + orZero(in.IdempotencyKey); pgtext.Clean(words) != words {
-		return nil, fault.New(fault.Invalid, "the card, name and key must be valid UTF-8, with no NUL character")
+func (s *Store) AttachmentCreate(ctx context.Context, card string, file File) (*model.Attachment, error) {
+	return writeFile[model.Attachment](ctx, s, "board_attachment_create", card, file)
+}
+
+// UploadCreate calls board_upload_create.
+func (s *Store) UploadCreate(ctx context.Context, id string, file File) (*string, error) {
+	return writeFile[string](ctx, s, "board_upload_create", id, file)
+}
+
+func writeFile[T any](ctx context.Context, s *Store, function, id string, file File) (*T, error) {
+	if words := id + file.Name + orZero(file.IdempotencyKey); pgtext.Clean(words) != words {
+		return nil, fault.New(fault.Invalid, "the id, name and key must be valid UTF-8, with no NUL character")
 	}
-	return queryOne[model.Attachment](ctx, s, asWriter, `SELECT to_json(a) FROM board_attachment_create($1, $2, $3, $4) a`,
-		in.Card, in.Name, in.Content, in.IdempotencyKey)
+	return queryOne[T](ctx, s, asWriter, `SELECT to_json(`+function+`($1, $2, $3, $4))`, id, file.Name, file.Content, file.IdempotencyKey)
 }
 
 // AttachmentCopy writes a file's content a piece at a time, and holds no connection while w is slow.

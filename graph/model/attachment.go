@@ -7,8 +7,12 @@ import (
 	"agentboard/store/batch"
 )
 
-// AttachmentsPath is the route that takes files, and under which each is served.
-const AttachmentsPath = "/api/attachments"
+const (
+	// AttachmentsPath is the route that takes a card's files, and under which each is served.
+	AttachmentsPath = "/api/attachments"
+	// UploadsPath is the route that takes files for a later write to name.
+	UploadsPath = "/api/uploads"
+)
 
 // Attachment is a row of card_attachments.
 type Attachment struct {

@@ -316,6 +316,8 @@ type CardCommentInput struct {
 	RemovedLine *bool `json:"removed_line,omitzero"`
 	// The change's `head` as the caller saw it. If there is a newer one, the write is a `CONFLICT`.
 	Head *string `json:"head,omitzero"`
+	// Files to attach with it, by the ids under which the caller has sent them to `/api/uploads`. The body may then be empty.
+	Uploads []string `json:"uploads,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -368,6 +370,8 @@ type CardCreateInput struct {
 	Flow *string `json:"flow,omitzero"`
 	// An object of up to 16 KB, for a client's own data.
 	Ext JSON `json:"ext,omitzero"`
+	// Files to attach, by the ids under which the caller has sent them to `/api/uploads`.
+	Uploads []string `json:"uploads,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -907,6 +911,10 @@ type ChangedFileInput struct {
 	Removed int `json:"removed"`
 	// It is not text.
 	Binary bool `json:"binary"`
+	// For an image, the id of an upload that holds it as it was.
+	OldImage *string `json:"old_image,omitzero"`
+	// Likewise as it is now.
+	NewImage *string `json:"new_image,omitzero"`
 	// Its diff is too large for the patch.
 	LeftOut bool `json:"left_out"`
 }

@@ -139,6 +139,7 @@ var verbs = []verb{
 	{1, asked, owner, `board_attention_clear($card, 'Seen')`},
 	{1, running, runToken, `board_card_report($card, '[{"section": "plan", "item_id": "<a|b>", "text": "Step"}]')`},
 	{1, anyCard, owner, `board_attachment_create($card, 'a.txt', 'text')`},
+	{1, anyCard, owner, `board_card_comment($card, '', uploads => ARRAY[board_upload_create('u', 'a.png', 'image')])`},
 	{1, anyCard, owner, `board_attachment_delete(<attachment>)`},
 	{1, anyCard, owner, `board_comment_delete(<comment>)`},
 	{2, "status = 'archived'", owner, `board_card_purge($card)`},

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,6 +53,26 @@ func attachVerb(a *App) *cobra.Command {
 		file, err := client.Attach(ctx, c, card, cmp.Or(*name, filepath.Base(args[0])), content, key)
 		return attachmentTable.written(a, client.Value(file), err)
 	})
+}
+
+// attachFlag adds --attach, and returns a function that uploads those files and gives their ids. A repeat with the same
+// key gives the same ids, so that the write which names them is a repeat too.
+func (a *App) attachFlag(cmd *cobra.Command) func(ctx context.Context, c *client.Client, key *string) ([]string, error) {
+	paths := cmd.Flags().StringArray("attach", nil, "put this `FILE` on the card, such as a screenshot; may be repeated")
+	return func(ctx context.Context, c *client.Client, key *string) (ids []string, err error) {
+		prefix := cmp.Or(client.Value(key), rand.Text())
+		for i, path := range *paths {
+			content, err := a.read(ctx, path)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, fmt.Sprintf("%s/%d", prefix, i))
+			if err := client.Upload(ctx, c, ids[i], filepath.Base(path), content); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+		}
+		return ids, nil
+	}
 }
 
 func attachmentListVerb(a *App) *cobra.Command {

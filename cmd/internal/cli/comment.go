@@ -24,9 +24,13 @@ func commentVerb(a *App) *cobra.Command {
 	keyFlag(cmd, &input.IdempotencyKey)
 	textFlag(cmd, &input.File, "path", "put it on this `FILE` of the card's change")
 	numberFlag(cmd, &input.Line, "line", "and on this line `N` of it")
+	upload := a.attachFlag(cmd)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, args []string) (err error) {
 		input.Card = card
 		if input.Body, err = a.requiredText(ctx, "the card and then the comment", optionalArgument(args, 0), *file); err != nil {
+			return err
+		}
+		if input.Uploads, err = upload(ctx, c, input.IdempotencyKey); err != nil {
 			return err
 		}
 		answer, err := client.CardComment(ctx, c, input)

@@ -64,10 +64,13 @@ During a run, the card takes that run's repo, project, feature and board, unless
   spec=$(board create "Specify refunds" --to ada --body-file refunds.md)
   board create "Build refunds" --to ada --after "$spec" --contract contract.yaml`,
 	}
-	newCard := a.newCardFlags(cmd)
+	newCard, upload := a.newCardFlags(cmd), a.attachFlag(cmd)
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input, err := newCard(ctx, c, args[0])
 		if err != nil {
+			return err
+		}
+		if input.Uploads, err = upload(ctx, c, input.IdempotencyKey); err != nil {
 			return err
 		}
 		answer, err := client.CardCreate(ctx, c, input)

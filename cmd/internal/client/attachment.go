@@ -37,6 +37,13 @@ func Attach(ctx context.Context, c *Client, card, name string, content []byte, k
 	return answer.Attachment, err
 }
 
+// Upload sends a file for a later write to name by that id.
+func Upload(ctx context.Context, c *Client, id, name string, content []byte) error {
+	path := model.UploadsPath + "?" + url.Values{"id": {id}, "name": {name}}.Encode()
+	_, err := c.transfer(ctx, http.MethodPost, path, http.Header{"Content-Type": {"application/octet-stream"}}, content)
+	return err
+}
+
 // Download returns an attachment's content, checked against its hash.
 func Download(ctx context.Context, c *Client, attachment *Attachment) ([]byte, error) {
 	content, err := c.transfer(ctx, http.MethodGet, attachment.Path, http.Header{}, nil)

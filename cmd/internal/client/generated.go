@@ -168,6 +168,79 @@ type AttachmentListResponse struct {
 // GetCard returns AttachmentListResponse.Card, and is useful for accessing the field via an interface.
 func (v *AttachmentListResponse) GetCard() *AttachmentListCard { return v.Card }
 
+// AttachmentsAroundCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type AttachmentsAroundCard struct {
+	// Its files, oldest first. There are at most 100.
+	Attachments []Attachment `json:"attachments"`
+	// The card that it is a part of, if the caller sees it.
+	Parent *AttachmentsAroundCardParentCard `json:"parent"`
+	// The cards that it waits for, finished or not.
+	DependsOn AttachmentsAroundCardDependsOnCardConnection `json:"dependsOn"`
+}
+
+// GetAttachments returns AttachmentsAroundCard.Attachments, and is useful for accessing the field via an interface.
+func (v *AttachmentsAroundCard) GetAttachments() []Attachment { return v.Attachments }
+
+// GetParent returns AttachmentsAroundCard.Parent, and is useful for accessing the field via an interface.
+func (v *AttachmentsAroundCard) GetParent() *AttachmentsAroundCardParentCard { return v.Parent }
+
+// GetDependsOn returns AttachmentsAroundCard.DependsOn, and is useful for accessing the field via an interface.
+func (v *AttachmentsAroundCard) GetDependsOn() AttachmentsAroundCardDependsOnCardConnection {
+	return v.DependsOn
+}
+
+// AttachmentsAroundCardDependsOnCardConnection includes the requested fields of the GraphQL type CardConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of cards.
+type AttachmentsAroundCardDependsOnCardConnection struct {
+	// The cards on this page.
+	Nodes []AttachmentsAroundCardDependsOnCardConnectionNodesCard `json:"nodes"`
+}
+
+// GetNodes returns AttachmentsAroundCardDependsOnCardConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *AttachmentsAroundCardDependsOnCardConnection) GetNodes() []AttachmentsAroundCardDependsOnCardConnectionNodesCard {
+	return v.Nodes
+}
+
+// AttachmentsAroundCardDependsOnCardConnectionNodesCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type AttachmentsAroundCardDependsOnCardConnectionNodesCard struct {
+	// Its files, oldest first. There are at most 100.
+	Attachments []Attachment `json:"attachments"`
+}
+
+// GetAttachments returns AttachmentsAroundCardDependsOnCardConnectionNodesCard.Attachments, and is useful for accessing the field via an interface.
+func (v *AttachmentsAroundCardDependsOnCardConnectionNodesCard) GetAttachments() []Attachment {
+	return v.Attachments
+}
+
+// AttachmentsAroundCardParentCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type AttachmentsAroundCardParentCard struct {
+	// Its files, oldest first. There are at most 100.
+	Attachments []Attachment `json:"attachments"`
+}
+
+// GetAttachments returns AttachmentsAroundCardParentCard.Attachments, and is useful for accessing the field via an interface.
+func (v *AttachmentsAroundCardParentCard) GetAttachments() []Attachment { return v.Attachments }
+
+// AttachmentsAroundResponse is returned by AttachmentsAround on success.
+type AttachmentsAroundResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *AttachmentsAroundCard `json:"card"`
+}
+
+// GetCard returns AttachmentsAroundResponse.Card, and is useful for accessing the field via an interface.
+func (v *AttachmentsAroundResponse) GetCard() *AttachmentsAroundCard { return v.Card }
+
 // Attention includes the GraphQL fields of Attention requested by the fragment Attention.
 // The GraphQL type's documentation follows.
 //
@@ -1949,6 +2022,8 @@ type CardCommentInput struct {
 	RemovedLine *bool `json:"removedLine,omitzero"`
 	// The change's `head` as the caller saw it. If there is a newer one, the write is a `CONFLICT`.
 	Head *string `json:"head,omitzero"`
+	// Files to attach with it, by the ids under which the caller has sent them to `/api/uploads`. The body may then be empty.
+	Uploads []string `json:"uploads,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -1970,6 +2045,9 @@ func (v *CardCommentInput) GetRemovedLine() *bool { return v.RemovedLine }
 
 // GetHead returns CardCommentInput.Head, and is useful for accessing the field via an interface.
 func (v *CardCommentInput) GetHead() *string { return v.Head }
+
+// GetUploads returns CardCommentInput.Uploads, and is useful for accessing the field via an interface.
+func (v *CardCommentInput) GetUploads() []string { return v.Uploads }
 
 // GetIdempotencyKey returns CardCommentInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardCommentInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -2071,6 +2149,8 @@ type CardCreateInput struct {
 	Flow *string `json:"flow,omitzero"`
 	// An object of up to 16 KB, for a client's own data.
 	Ext *json.RawMessage `json:"ext,omitzero"`
+	// Files to attach, by the ids under which the caller has sent them to `/api/uploads`.
+	Uploads []string `json:"uploads,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -2143,6 +2223,9 @@ func (v *CardCreateInput) GetFlow() *string { return v.Flow }
 
 // GetExt returns CardCreateInput.Ext, and is useful for accessing the field via an interface.
 func (v *CardCreateInput) GetExt() *json.RawMessage { return v.Ext }
+
+// GetUploads returns CardCreateInput.Uploads, and is useful for accessing the field via an interface.
+func (v *CardCreateInput) GetUploads() []string { return v.Uploads }
 
 // GetIdempotencyKey returns CardCreateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardCreateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -5186,6 +5269,10 @@ type ChangedFileInput struct {
 	Removed int `json:"removed"`
 	// It is not text.
 	Binary bool `json:"binary"`
+	// For an image, the id of an upload that holds it as it was.
+	OldImage *string `json:"oldImage,omitzero"`
+	// Likewise as it is now.
+	NewImage *string `json:"newImage,omitzero"`
 	// Its diff is too large for the patch.
 	LeftOut bool `json:"leftOut"`
 }
@@ -5210,6 +5297,12 @@ func (v *ChangedFileInput) GetRemoved() int { return v.Removed }
 
 // GetBinary returns ChangedFileInput.Binary, and is useful for accessing the field via an interface.
 func (v *ChangedFileInput) GetBinary() bool { return v.Binary }
+
+// GetOldImage returns ChangedFileInput.OldImage, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetOldImage() *string { return v.OldImage }
+
+// GetNewImage returns ChangedFileInput.NewImage, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetNewImage() *string { return v.NewImage }
 
 // GetLeftOut returns ChangedFileInput.LeftOut, and is useful for accessing the field via an interface.
 func (v *ChangedFileInput) GetLeftOut() bool { return v.LeftOut }
@@ -11069,6 +11162,14 @@ type __AttachmentListInput struct {
 // GetCard returns __AttachmentListInput.Card, and is useful for accessing the field via an interface.
 func (v *__AttachmentListInput) GetCard() string { return v.Card }
 
+// __AttachmentsAroundInput is used internally by genqlient
+type __AttachmentsAroundInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __AttachmentsAroundInput.Card, and is useful for accessing the field via an interface.
+func (v *__AttachmentsAroundInput) GetCard() string { return v.Card }
+
 // __AttentionClearInput is used internally by genqlient
 type __AttentionClearInput struct {
 	Input AttentionClearInput `json:"input"`
@@ -12653,6 +12754,69 @@ func AttachmentList(
 	}
 
 	data_ = &AttachmentListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by AttachmentsAround.
+const AttachmentsAround_Operation = `
+query AttachmentsAround ($card: ID!) {
+	card(id: $card) {
+		attachments {
+			... Attachment
+		}
+		parent {
+			attachments {
+				... Attachment
+			}
+		}
+		dependsOn(first: 1) {
+			nodes {
+				attachments {
+					... Attachment
+				}
+			}
+		}
+	}
+}
+fragment Attachment on Attachment {
+	id
+	cardId
+	name
+	size
+	sha256
+	path
+	createdAt
+	uploadedBy {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func AttachmentsAround(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *AttachmentsAroundResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AttachmentsAround",
+		Query:  AttachmentsAround_Operation,
+		Variables: &__AttachmentsAroundInput{
+			Card: card,
+		},
+	}
+
+	data_ = &AttachmentsAroundResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -28,7 +28,7 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'idempotency', 'locks', 'settings', 'schema_state', 'import_marks', 'transfer_parts',    -- of this database alone
 				'repo_lanes', 'landings',                                                                -- of its lanes' last minutes
 				'org_events',                                                                            -- a feed of the last days
-				'purged_cards', 'pauses', 'receivers', 'restored_boards', 'card_undos',                  -- of this database alone
+				'purged_cards', 'pauses', 'receivers', 'restored_boards', 'card_undos', 'uploads',       -- of this database alone
 				'cap_sums',                                                                              -- made again from the runs
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")

@@ -18,13 +18,14 @@ END $$;
 -- A comment with a file is on that file of the card's change, as it stands at one head.
 CREATE OR REPLACE FUNCTION card_comment(
     who caller, card text, body text, file text DEFAULT NULL, line int DEFAULT NULL,
-    removed_line boolean DEFAULT NULL, head text DEFAULT NULL
+    removed_line boolean DEFAULT NULL, head text DEFAULT NULL, uploads text[] DEFAULT NULL
 ) RETURNS card_comments
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     c cards := lock_card(find_card(who, card));
     change card_changes;
     place card_comments;
+    added card_comments;
 BEGIN
     IF num_nonnulls(file, line, removed_line, head) > 0 THEN
         change := change_of(c.id);
@@ -36,11 +37,17 @@ BEGIN
         place.removed_line := removed_line;
         place.head := change.head;
     END IF;
-    RETURN add_comment(who, c, required_text('body: the comment''s body', body, 8000), place);
+    IF uploads <> '{}' THEN
+        PERFORM require_attaching(who, c);
+        body := coalesce(nullif(btrim(body, E' \n'), ''), 'See what is attached.');
+    END IF;
+    added := add_comment(who, c, required_text('body: the comment''s body', body, 8000), place);
+    PERFORM attach_uploads(who, c, uploads, added.id);
+    RETURN added;
 END $$;
 SELECT add_write('card_comment', 'Comments as the caller, on a card or on a line of its change.');
 
--- Returns the comment's card. An answer goes with the comment that it was posted as.
+-- Returns the comment's card. An answer goes with the comment that it was posted as, and so do its files.
 CREATE OR REPLACE FUNCTION comment_delete(who caller, id bigint) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable

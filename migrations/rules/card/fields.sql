@@ -143,7 +143,7 @@ CREATE OR REPLACE FUNCTION card_create(
     priority int DEFAULT NULL, deps text[] DEFAULT NULL, status text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL,
     ship_now boolean DEFAULT NULL, failure_limit int DEFAULT NULL, auto_dispatch boolean DEFAULT NULL,
     labels text[] DEFAULT NULL, parent text DEFAULT NULL, flow text DEFAULT NULL, ext jsonb DEFAULT NULL,
-    model text DEFAULT NULL
+    model text DEFAULT NULL, uploads text[] DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE SET enable_seqscan = off AS $$
 DECLARE
@@ -155,6 +155,9 @@ BEGIN
     IF parent IS NOT NULL THEN
         PERFORM add_relation(who, relation_row(c.id, 'parent', (find_card(who, parent, 'parent')).id));
     END IF;
+    IF uploads <> '{}' THEN
+        PERFORM attach_uploads(who, c, uploads);
+    END IF;
     RETURN c;
 END $$;
 SELECT add_write('card_create', 'Gives work.');
@@ -164,7 +167,7 @@ CREATE OR REPLACE FUNCTION card_arguments() RETURNS text[]
 LANGUAGE sql STABLE AS $$
     SELECT ARRAY(
         SELECT name FROM pg_proc p, unnest(p.proargnames) name
-        WHERE p.oid = 'board_private.card_create'::regproc AND name <> ALL ('{who,fields,board,deps,labels,parent,flow,ext}'))
+        WHERE p.oid = 'board_private.card_create'::regproc AND name <> ALL ('{who,fields,board,deps,labels,parent,flow,ext,uploads}'))
 $$;
 
 -- Checks and writes the chosen fields of a locked card. An edit that changes nothing records nothing.

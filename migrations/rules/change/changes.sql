@@ -122,7 +122,8 @@ LANGUAGE sql VOLATILE AS $$
         pull_request = CASE WHEN s.landed_at IS NULL THEN s.pull_request END, landed_commit = NULL,
         landed_at = NULL, updated_at = now();
     INSERT INTO card_patches VALUES (h.card_id, coalesce(clip(fields ->> 'patch', 500000), ''), clip(fields ->> 'round_patch', 500000))
-    ON CONFLICT (card_id) DO UPDATE SET patch = excluded.patch, round_patch = excluded.round_patch
+    ON CONFLICT (card_id) DO UPDATE SET patch = excluded.patch, round_patch = excluded.round_patch;
+    SELECT replace_change_images(h.card_id, fields -> 'files')
 $$;
 
 -- Stores a locked card's change. One with no files leaves the card with none, unless an earlier one has landed.
@@ -132,6 +133,7 @@ BEGIN
     IF h.file_count > 0 THEN
         PERFORM write_change(h, fields);
     ELSIF (change_of(c.id)).state <> 'landed' THEN
+        PERFORM replace_change_images(c.id, NULL);
         DELETE FROM card_patches s WHERE s.card_id = c.id;
         DELETE FROM card_changes s WHERE s.card_id = c.id;
     END IF;

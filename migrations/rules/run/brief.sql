@@ -91,7 +91,8 @@ BEGIN
         SELECT concat_ws(E'\n\n', left_out(max(a.total), count(*), 'earlier files'),
             string_agg(format('- %s: %s, %s bytes, from %s', a.id, to_json(a.name), a.size, a.uploaded_by), E'\n' ORDER BY a.id),
             'Fetch one with `board attachment get ID`.')
-        FROM (SELECT s.*, count(*) OVER () AS total FROM card_attachments s WHERE s.card_id = c.id ORDER BY s.id DESC LIMIT 20) a
+        FROM (SELECT s.*, count(*) OVER () AS total FROM card_attachments s
+            WHERE s.card_id = c.id AND s.change_side IS NULL ORDER BY s.id DESC LIMIT 20) a
         HAVING count(*) > 0);
 END $$;
 

@@ -87,6 +87,7 @@ BEGIN
     DELETE FROM idempotency i WHERE i.created_at < now() - interval '24 hours';
     DELETE FROM card_undos u WHERE u.card_id IN (
         SELECT s.card_id FROM card_undos s WHERE s.written_at < now() - interval '24 hours' FOR UPDATE SKIP LOCKED);
+    DELETE FROM uploads u WHERE u.created_at < now() - interval '7 days';
     DELETE FROM transfer_parts p WHERE p.created_at < now() - interval '24 hours';
     DELETE FROM org_wakeups w WHERE w.id IN (
         SELECT s.id FROM org_wakeups s WHERE s.created_at < now() - interval '7 days' FOR UPDATE SKIP LOCKED);

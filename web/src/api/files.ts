@@ -1,16 +1,11 @@
 import { ApiError } from './request';
 import { sessionKey } from './session';
 
-/** Puts a file on a card, and throws an `ApiError` if that fails. */
-export async function upload(card: string, file: File): Promise<void> {
+async function send(route: string, place: Record<string, string>, file: File): Promise<void> {
   let refusal: { error: { code: string; message: string } };
   try {
-    const query = new URLSearchParams({ card, name: file.name });
-    const response = await fetch(`/api/attachments?${query.toString()}`, {
-      method: 'POST',
-      headers: sessionKey(),
-      body: file,
-    });
+    const query = new URLSearchParams({ ...place, name: file.name });
+    const response = await fetch(`${route}?${query.toString()}`, { method: 'POST', headers: sessionKey(), body: file });
     if (response.ok) return;
     refusal = (await response.json()) as typeof refusal;
   } catch {
@@ -19,14 +14,44 @@ export async function upload(card: string, file: File): Promise<void> {
   throw new ApiError(refusal.error.code, `Cannot attach ${file.name}: ${refusal.error.message}`);
 }
 
-/** Saves an attachment. A plain link could not carry the session's key. */
-export async function download({ path, name }: { path: string; name: string }): Promise<void> {
+/** Puts a file on a card, and throws an `ApiError` if that fails. */
+export const attach = (card: string, file: File) => send('/api/attachments', { card }, file);
+
+/** Sends a file for a later write to name by that id. */
+export const upload = (id: string, file: File) => send('/api/uploads', { id }, file);
+
+export interface StoredFile {
+  path: string;
+  name: string;
+}
+
+/** A plain link or an image's address could not carry the session's key. */
+async function read({ path, name }: StoredFile, type: string): Promise<Blob> {
   const response = await fetch(path, { headers: sessionKey() }).catch(() => null);
   if (!response?.ok)
     throw new ApiError('UNAVAILABLE', `The file ${name} could not be fetched. It may have been deleted.`);
-  const href = URL.createObjectURL(new Blob([await response.blob()], { type: 'application/octet-stream' }));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
+  return new Blob([await response.blob()], { type });
+}
+
+/** Saves an attachment. */
+export async function download(file: StoredFile): Promise<void> {
+  const href = URL.createObjectURL(await read(file, 'application/octet-stream'));
+  Object.assign(document.createElement('a'), { href, download: file.name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** The media type of a file whose name is an image's. Browsers tell the kinds apart by themselves, but for SVG. */
+export function imageType(name: string): string | undefined {
+  if (/\.svg$/i.test(name)) return 'image/svg+xml';
+  return /\.(png|jpe?g|gif|webp|bmp|ico|avif)$/i.test(name) ? 'image/png' : undefined;
+}
+
+/** A `data:` address has no origin, so a script in an SVG gains nothing even if the image is opened by itself. */
+export async function imageAddress(file: StoredFile): Promise<string> {
+  const reader = new FileReader();
+  reader.readAsDataURL(await read(file, imageType(file.name) ?? ''));
+  await new Promise((resolve) => (reader.onloadend = resolve));
+  return reader.result as string;
 }
 
 /** The API's `ImportReport`. */

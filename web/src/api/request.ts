@@ -78,13 +78,15 @@ async function withTitles(message: string): Promise<string> {
 /** The write that was begun last. */
 export const lastWrite = new Signal<Promise<unknown> | null>(null);
 
+/** crypto.randomUUID is missing on plain HTTP, which is how a phone on the same network may connect. */
+export const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
 const unanswered = new Map<string, string>();
 
 /** Until a write has succeeded, sending the same input again reuses its key, and so has one effect. */
 async function postOnce<Data>(query: string, { input }: { input: object }): Promise<Data> {
   const write = query + JSON.stringify(input);
-  // crypto.randomUUID is missing on plain HTTP, which is how a phone on the same network may connect.
-  const idempotencyKey = unanswered.get(write) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
+  const idempotencyKey = unanswered.get(write) ?? randomKey();
   unanswered.set(write, idempotencyKey);
   const data = await post<Data>(query, { input: { ...input, idempotencyKey } });
   unanswered.delete(write);

@@ -48,8 +48,8 @@ export function Activity({ card }: Props) {
 function Comments({ card: { id, verbs } }: Props) {
   const { nodes, more, error } = usePages(CardCommentsDocument, { id }, (data) => data.card?.comments);
   useRefreshOn(CardCommentsDocument, (change) => change.cardId === id && change.kind !== 'heartbeat');
-  const send = async (body: string) => {
-    await request(CardCommentDocument, { input: { card: id, body } });
+  const send = async (body: string, uploads: string[]) => {
+    await request(CardCommentDocument, { input: { card: id, body, uploads } });
     void refresh(CardCommentsDocument);
   };
   return (
@@ -63,6 +63,7 @@ function Comments({ card: { id, verbs } }: Props) {
             author={comment.author.name}
             time={comment.createdAt}
             body={comment.body}
+            files={comment.attachments}
             action={<DeleteCommentButton id={comment.id} author={comment.author.name} />}
           >
             {comment.file && (
@@ -75,7 +76,7 @@ function Comments({ card: { id, verbs } }: Props) {
         ))}
       </ul>
       {verbs.includes('comment') && (
-        <Composer kind="comment" subject={id} label="Write a comment" action="Comment" onSend={send} />
+        <Composer kind="comment" subject={id} label="Write a comment" action="Comment" takesFiles onSend={send} />
       )}
     </>
   );

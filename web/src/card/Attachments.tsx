@@ -2,18 +2,19 @@ import { Paperclip, Plus } from 'lucide-react';
 import { useRef, useState } from 'react';
 import { AttachmentDeleteDocument, CardDocument, type CardDetailFragment } from '../api/generated';
 import { refresh, write } from '../api/queries';
-import { download, upload } from '../api/files';
+import { attach, download } from '../api/files';
 import { fileSize } from '../text/format';
 import { Confirm } from '../ui/Confirm';
+import { Pictures } from '../ui/Picture';
 import { attempt, toastError } from '../ui/toast';
 
 export function Attachments({ card: { id, attachments } }: { card: CardDetailFragment }) {
   const picker = useRef<HTMLInputElement>(null);
   const [sending, setSending] = useState<string | null>(null);
-  const attach = async (files: File[]) => {
+  const attachAll = async (files: File[]) => {
     for (const file of files) {
       setSending(file.name);
-      await upload(id, file).then(() => refresh(CardDocument), toastError);
+      await attach(id, file).then(() => refresh(CardDocument), toastError);
     }
     setSending(null);
   };
@@ -23,7 +24,7 @@ export function Attachments({ card: { id, attachments } }: { card: CardDetailFra
       onDragOver={(event) => event.preventDefault()}
       onDrop={(event) => {
         event.preventDefault();
-        void attach([...event.dataTransfer.files]);
+        void attachAll([...event.dataTransfer.files]);
       }}
     >
       <div className="section-head">
@@ -37,11 +38,12 @@ export function Attachments({ card: { id, attachments } }: { card: CardDetailFra
           multiple
           hidden
           onChange={({ target }) => {
-            void attach([...(target.files ?? [])]);
+            void attachAll([...(target.files ?? [])]);
             target.value = '';
           }}
         />
       </div>
+      <Pictures files={attachments} />
       {attachments.length > 0 && (
         <ul>
           {attachments.map((file) => (

@@ -8,6 +8,7 @@ import { openDialog } from '../ui/Dialog';
 import { Checkbox, Checkboxes, EnumOptions, Folded, Input, Select, SlugOptions, TextArea, useText } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { toast } from '../ui/toast';
+import { Uploads, uploadsOf } from '../ui/Uploads';
 import type { Values } from '../ui/values';
 import { CardLink } from './CardLink';
 import { ContractFields, contractOf } from './ContractFields';
@@ -40,6 +41,7 @@ async function create(values: Values) {
       needs: values.optional('needs'),
       shipNow: values.checked('shipNow'),
       contract: contractOf(values),
+      uploads: await uploadsOf(values),
     },
   });
   rememberRepo(values.optional('repo'));
@@ -77,6 +79,7 @@ function NewCard() {
     >
       <Input label="Title" name="title" required />
       <TextArea label="Description" name="body" placeholder="Markdown" />
+      <Uploads />
       <Choices />
       <Folded summary="More options">
         <MoreOptions />

@@ -132,6 +132,10 @@ function Files({ card, change, mayComment }: { card: string; change: ChangeDetai
           key={`${change.head} ${file.path} ${round}`}
           file={file}
           hunks={hunks.get(file.path) ?? []}
+          images={{
+            before: change.oldImages.find(({ name }) => name === file.path),
+            after: change.newImages.find(({ name }) => name === file.path),
+          }}
           startsOpen={!folded.has(index) || unsent.some((place) => place.file === file.path)}
           card={card}
           head={change.head}

@@ -11,12 +11,14 @@ import { plural } from '../text/format';
 import { Composer } from '../ui/Composer';
 import { Post } from '../ui/Post';
 import { highlight } from './highlight';
+import { ImageDiff, type Images } from './ImageDiff';
 import { lineSubject, useUnsentLines } from './lineComments';
 import type { Hunk, Line } from './patch';
 
 interface Props {
   file: ChangedFileFragment;
   hunks: Hunk[];
+  images: Images;
   startsOpen: boolean;
   card: string;
   head: string;
@@ -29,8 +31,9 @@ const isOn = (comment: LineCommentFragment, line: Line, head: string) =>
   comment.head === head && comment.line === line.number && comment.removedLine === (line.kind === 'removed');
 
 export function FileDiff(props: Props) {
-  const { file, hunks, comments, head } = props;
-  const [open, setOpen] = useState(props.startsOpen && (hunks.length > 0 || comments.length > 0));
+  const { file, hunks, images, comments, head } = props;
+  const isImage = Boolean(images.before ?? images.after);
+  const [open, setOpen] = useState(props.startsOpen && (hunks.length > 0 || comments.length > 0 || isImage));
   const elsewhere = comments.filter((comment) => !hunks.flat().some((line) => isOn(comment, line, head)));
   return (
     <details className="file" open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -54,8 +57,9 @@ export function FileDiff(props: Props) {
         )}
       </summary>
       {open && <Comments comments={elsewhere} head={head} />}
+      {open && isImage && <ImageDiff {...images} />}
       {open && hunks.map((hunk, index) => <Lines key={index} {...props} hunk={hunk} />)}
-      {open && hunks.length === 0 && <p className="muted">There are no lines to show here.</p>}
+      {open && hunks.length === 0 && !isImage && <p className="muted">There are no lines to show here.</p>}
     </details>
   );
 }
@@ -73,8 +77,8 @@ function Lines({ file: { path }, hunk, card, head, comments, commentable }: Prop
         const name = `${removedLine ? 'removed ' : ''}line ${line.number}`;
         const place = { card, head, file: path, line: line.number, removedLine };
         const takesComment = commentable.includes(line.kind);
-        const send = async (body: string) => {
-          await request(CardCommentDocument, { input: { ...place, body } });
+        const send = async (body: string, uploads: string[]) => {
+          await request(CardCommentDocument, { input: { ...place, body, uploads } });
           await refresh(ChangeDocument);
         };
         return (
@@ -98,6 +102,7 @@ function Lines({ file: { path }, hunk, card, head, comments, commentable }: Prop
                 subject={lineSubject(place)}
                 label={`Your comment on ${name}`}
                 action="Comment"
+                takesFiles
                 autoFocus={writing === name}
                 onSend={send}
                 onClose={() => setWriting(null)}
@@ -114,12 +119,13 @@ function Comments({ comments, head }: Pick<Props, 'comments' | 'head'>) {
   return (
     comments.length > 0 && (
       <ul className="posts">
-        {comments.map(({ id, author, createdAt, body, line, head: at }) => (
+        {comments.map(({ id, author, createdAt, body, attachments, line, head: at }) => (
           <Post
             key={id}
             author={author.name}
             time={createdAt}
             body={body}
+            files={attachments}
             action={at !== head && <small>An earlier round{line !== null && `, line ${line}`}</small>}
           />
         ))}

@@ -1,6 +1,8 @@
 import { CardCommentDocument } from '../api/generated';
 import { request } from '../api/request';
 import { draftName, draftSubjects, readDraft, useDraftSubjects, writeDraft } from '../ui/drafts';
+import { uploadsOf } from '../ui/Uploads';
+import { Values } from '../ui/values';
 import type { ChangeAt } from './drawn';
 
 /** The line that a comment is on. */
@@ -24,9 +26,11 @@ export const useUnsentLines = (card: string | undefined) => placesOn(card, useDr
 export async function sendLineComments({ card, head }: ChangeAt): Promise<void> {
   for (const place of placesOn(card, draftSubjects('line-comment'))) {
     const name = draftName('line-comment', lineSubject(place));
-    const body = String(readDraft(name)?.typed.text ?? '');
+    const values = new Values(readDraft(name) ?? { base: {}, typed: {} });
+    const [body, uploads] = [values.raw('text'), await uploadsOf(values)];
     const earlier = { card, body: `On \`${place.file}\`, line ${place.line} of an earlier round:\n\n${body}` };
-    if (body.trim()) await request(CardCommentDocument, { input: place.head === head ? { ...place, body } : earlier });
+    const comment = place.head === head ? { ...place, body } : earlier;
+    if (body.trim() || uploads.length > 0) await request(CardCommentDocument, { input: { ...comment, uploads } });
     writeDraft(name, null);
   }
 }

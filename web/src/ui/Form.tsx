@@ -42,6 +42,10 @@ function unsent(now: Draft, sent: Fields): Draft {
   for (const [name, value] of Object.entries(now.typed)) {
     const before = sent[name];
     if (isSame(value, before)) continue;
+    if (Array.isArray(value) && Array.isArray(before)) {
+      typed[name] = value.filter((item) => !before.includes(item));
+      continue;
+    }
     const goesOn = typeof value === 'string' && typeof before === 'string' && value.startsWith(before);
     typed[name] = goesOn ? value.slice(before.length).trimStart() : value;
   }

@@ -47,7 +47,8 @@ type routes struct {
 // Mount adds the upload and download routes.
 func Mount(mux *http.ServeMux, config Config) {
 	f := routes{Config: config, uploads: make(chan struct{}, maxUploads), memberUploads: new(sync.Map)}
-	mux.Handle("POST "+model.AttachmentsPath, f.admitted(f.upload))
+	mux.Handle("POST "+model.AttachmentsPath, f.admitted(f.attach))
+	mux.Handle("POST "+model.UploadsPath, f.admitted(f.upload))
 	mux.Handle("GET "+model.AttachmentsPath+"/{id}", f.admitted(f.download))
 }
 
@@ -85,10 +86,32 @@ func answer[T any](w http.ResponseWriter, status int, value T) {
 	_ = json.NewEncoder(w).Encode(value) // It fails only when the caller has gone.
 }
 
+func (f routes) attach(w http.ResponseWriter, r *http.Request) error {
+	return f.receive(r, "card", func(card string, file store.File) error {
+		attachment, err := f.Store.AttachmentCreate(r.Context(), card, file)
+		if err == nil {
+			w.Header().Set("Location", attachment.Path())
+			answer(w, http.StatusCreated, attachment)
+		}
+		return err
+	})
+}
+
 func (f routes) upload(w http.ResponseWriter, r *http.Request) error {
+	return f.receive(r, "id", func(id string, file store.File) error {
+		_, err := f.Store.UploadCreate(r.Context(), id, file)
+		if err == nil {
+			answer(w, http.StatusCreated, map[string]string{"id": id})
+		}
+		return err
+	})
+}
+
+// receive waits for its turn, reads the request's file, and hands it to keep with the id in that parameter of the query.
+func (f routes) receive(r *http.Request, parameter string, keep func(id string, file store.File) error) error {
 	query := r.URL.Query()
-	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "multipart/form-data" || !query.Has("card") {
-		return fault.New(fault.Invalid, "send the file itself as the body, not a form, to %s?card=ID&name=NAME", model.AttachmentsPath)
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "multipart/form-data" || !query.Has(parameter) {
+		return fault.New(fault.Invalid, "send the file itself as the body, not a form, to %s?%s=ID&name=NAME", r.URL.Path, parameter)
 	}
 	caller, err := f.Store.Authenticate(r.Context())
 	if err != nil {
@@ -111,17 +134,11 @@ func (f routes) upload(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		return fault.New(fault.Invalid, "the file did not arrive whole: %v", err)
 	}
-	upload := store.Upload{Card: query.Get("card"), Name: query.Get("name"), Content: content}
+	file := store.File{Name: query.Get("name"), Content: content}
 	if key := r.Header.Get("Idempotency-Key"); key != "" {
-		upload.IdempotencyKey = &key
+		file.IdempotencyKey = &key
 	}
-	attachment, err := f.Store.AttachmentCreate(r.Context(), upload)
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Location", attachment.Path())
-	answer(w, http.StatusCreated, attachment)
-	return nil
+	return keep(query.Get(parameter), file)
 }
 
 // download sets the file's type, its disposition and a sandbox, so that no browser renders it.

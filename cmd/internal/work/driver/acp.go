@@ -31,6 +31,7 @@ func (acpAgent) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o O
 		return nil, c.ending(ctx, err)
 	}
 	_, c.steers = hello.Meta["steering"]
+	c.takesImages = hello.AgentCapabilities.PromptCapabilities.Image
 
 	tools := acp.McpServerStdio{Name: toolServer, Command: o.Tools[0], Args: o.Tools[1:]}
 	for name, value := range o.ToolVariables {
@@ -71,10 +72,11 @@ type acpSession struct {
 }
 
 type acpTalk struct {
-	to     Listener
-	dir    string
-	rpc    *acp.Connection
-	steers bool
+	to  Listener
+	dir string
+	rpc *acp.Connection
+	// steers and takesImages are what the agent has said that it can do.
+	steers, takesImages bool
 	// preface goes before the first prompt, since the protocol has no place for instructions.
 	preface string
 
@@ -156,25 +158,31 @@ func (c *acpTalk) chooseModel(ctx context.Context, options []acp.SessionConfigOp
 	return nil
 }
 
-func (c *acpTalk) Turn(ctx context.Context, prompt string, messages <-chan string) Ending {
-	prompt, c.preface = c.preface+prompt, ""
+func (c *acpTalk) Turn(ctx context.Context, prompt Message, messages <-chan Message) Ending {
+	prompt.Text, c.preface = c.preface+prompt.Text, ""
 	for {
 		ending, late := c.onePrompt(ctx, prompt, messages)
 		if ending.Cause != Finished || len(late) == 0 {
 			return ending
 		}
-		prompt = strings.Join(late, "\n\n")
+		prompt = joined(late)
 	}
 }
 
 // onePrompt also returns the messages that the agent could not take meanwhile.
-func (c *acpTalk) onePrompt(ctx context.Context, prompt string, messages <-chan string) (_ Ending, late []string) {
+func (c *acpTalk) onePrompt(ctx context.Context, prompt Message, messages <-chan Message) (_ Ending, late []Message) {
 	c.mu.Lock()
 	session := c.session.ID
 	c.mu.Unlock()
 	lasting, ended := context.WithoutCancel(ctx), make(chan Ending, 1)
-	request := func(text string) acp.PromptRequest {
-		return acp.PromptRequest{SessionId: session, Prompt: []acp.ContentBlock{acp.TextBlock(text)}}
+	request := func(message Message) acp.PromptRequest {
+		var blocks []acp.ContentBlock
+		for _, p := range message.Pictures {
+			if c.takesImages {
+				blocks = append(blocks, acp.ImageBlock(p.Base64, p.MediaType))
+			}
+		}
+		return acp.PromptRequest{SessionId: session, Prompt: append(blocks, acp.TextBlock(message.Text))}
 	}
 	go func() {
 		answer, err := acp.SendRequest[acp.PromptResponse](c.rpc, lasting, acp.AgentMethodSessionPrompt, request(prompt))
@@ -182,9 +190,9 @@ func (c *acpTalk) onePrompt(ctx context.Context, prompt string, messages <-chan 
 	}()
 	for stop := ctx.Done(); ; {
 		select {
-		case text := <-messages:
-			if !c.steers || c.rpc.SendRequestNoResult(ctx, "_session/steering", request(text)) != nil {
-				late = append(late, text)
+		case message := <-messages:
+			if !c.steers || c.rpc.SendRequestNoResult(ctx, "_session/steering", request(message)) != nil {
+				late = append(late, message)
 			}
 		case <-stop:
 			stop, messages = nil, nil

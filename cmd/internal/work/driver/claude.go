@@ -113,12 +113,12 @@ type claudeTalk struct {
 	claudeMeter
 }
 
-func (c *claudeTalk) Turn(ctx context.Context, prompt string, messages <-chan string) Ending {
+func (c *claudeTalk) Turn(ctx context.Context, prompt Message, messages <-chan Message) Ending {
 	c.say(prompt)
 	for stop := ctx.Done(); ; {
 		select {
-		case text := <-messages:
-			c.say(text)
+		case message := <-messages:
+			c.say(message)
 		case <-stop:
 			stop, messages = nil, nil
 			c.send(object{"type": "control_request", "request_id": uuid.NewString(), "request": object{"subtype": "interrupt"}})
@@ -142,13 +142,18 @@ func (c *claudeTalk) hasQueued() bool {
 	return len(c.queued) > 0
 }
 
-func (c *claudeTalk) say(text string) {
+func (c *claudeTalk) say(message Message) {
+	var content []object
+	for _, p := range message.Pictures {
+		content = append(content, object{"type": "image", "source": object{"type": "base64", "media_type": p.MediaType, "data": p.Base64}})
+	}
+	content = append(content, object{"type": "text", "text": message.Text})
 	id := uuid.NewString()
 	c.mu.Lock()
 	c.queued[id] = true
 	c.mu.Unlock()
 	// client_composed keeps a leading slash from being run as a command, and an @path from being attached.
-	c.send(object{"type": "user", "uuid": id, "client_composed": true, "message": object{"role": "user", "content": text}})
+	c.send(object{"type": "user", "uuid": id, "client_composed": true, "message": object{"role": "user", "content": content}})
 }
 
 func (c *claudeTalk) send(line object) {

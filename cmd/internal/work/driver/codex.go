@@ -75,29 +75,28 @@ type codexTalk struct {
 	used     Usage
 }
 
-func (c *codexTalk) Turn(ctx context.Context, prompt string, messages <-chan string) Ending {
+func (c *codexTalk) Turn(ctx context.Context, prompt Message, messages <-chan Message) Ending {
 	for {
 		ending, late := c.oneTurn(ctx, prompt, messages)
 		if ending.Cause != Finished || len(late) == 0 {
 			return ending
 		}
-		prompt = strings.Join(late, "\n\n")
+		prompt = joined(late)
 	}
 }
 
 // oneTurn also returns the messages that came too late for the turn.
-func (c *codexTalk) oneTurn(ctx context.Context, prompt string, messages <-chan string) (_ Ending, late []string) {
+func (c *codexTalk) oneTurn(ctx context.Context, prompt Message, messages <-chan Message) (_ Ending, late []Message) {
 	lasting := context.WithoutCancel(ctx)
-	input := func(text string) []object { return []object{{"type": "text", "text": text}} }
-	started, err := acp.SendRequest[struct{ Turn struct{ ID string } }](c.rpc, lasting, "turn/start", object{"threadId": c.thread, "input": input(prompt)})
+	started, err := acp.SendRequest[struct{ Turn struct{ ID string } }](c.rpc, lasting, "turn/start", object{"threadId": c.thread, "input": codexInput(prompt)})
 	if refused := refusal(lasting, c.rpc, err); refused != nil {
 		return Ending{Cause: Failed, Words: refused.Message}, nil
 	}
 	for stop := ctx.Done(); ; {
 		select {
-		case text := <-messages:
-			if c.rpc.SendRequestNoResult(ctx, "turn/steer", object{"threadId": c.thread, "expectedTurnId": started.Turn.ID, "input": input(text)}) != nil {
-				late = append(late, text)
+		case message := <-messages:
+			if c.rpc.SendRequestNoResult(ctx, "turn/steer", object{"threadId": c.thread, "expectedTurnId": started.Turn.ID, "input": codexInput(message)}) != nil {
+				late = append(late, message)
 			}
 		case <-stop:
 			stop, messages = nil, nil
@@ -111,6 +110,13 @@ func (c *codexTalk) oneTurn(ctx context.Context, prompt string, messages <-chan 
 			return Ending{Cause: Exited}, nil
 		}
 	}
+}
+
+func codexInput(message Message) (input []object) {
+	for _, p := range message.Pictures {
+		input = append(input, object{"type": "image", "url": "data:" + p.MediaType + ";base64," + p.Base64})
+	}
+	return append(input, object{"type": "text", "text": message.Text})
 }
 
 // codexNews has the fields that we read, of every notification.

@@ -8,7 +8,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"time"
+
+	"agentboard/cmd/internal/work/picture"
 )
 
 // Driver speaks one program's protocol.
@@ -22,10 +25,25 @@ type Driver interface {
 
 // Conversation is one program at work. The lane ends it by closing the program's input.
 type Conversation interface {
-	// Turn gives the agent a prompt and returns when it has stopped. Each text that it takes from messages reaches
+	// Turn gives the agent a prompt and returns when it has stopped. Each one that it takes from messages reaches
 	// the agent before then. When ctx ends, it interrupts the agent, and waits for the last totals until the
 	// program's output closes.
-	Turn(ctx context.Context, prompt string, messages <-chan string) Ending
+	Turn(ctx context.Context, prompt Message, messages <-chan Message) Ending
+}
+
+// Message is what an agent is told at one time.
+type Message struct {
+	Text     string
+	Pictures []picture.Picture
+}
+
+func joined(messages []Message) (all Message) {
+	var texts []string
+	for _, message := range messages {
+		texts, all.Pictures = append(texts, message.Text), append(all.Pictures, message.Pictures...)
+	}
+	all.Text = strings.Join(texts, "\n\n")
+	return all
 }
 
 // Options are the choices for one run.

@@ -44,6 +44,9 @@ func (w *Work) HandIn(ctx context.Context, used Usage) error {
 	}
 	change.Card, change.Run, change.Result = w.job.ID, w.job.Claim.Run.Id, client.Optional(w.Result())
 	change.Tokens, change.Turns, change.CostUsd = used.Tokens, used.Turns, used.CostUSD
+	if err := w.gate.uploadImages(ctx, w.job.Board, change); err != nil {
+		return err
+	}
 	if _, err := client.ChangeSubmit(ctx, w.job.Board, change); err != nil {
 		return err
 	}

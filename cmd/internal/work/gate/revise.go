@@ -111,6 +111,9 @@ func (f *Follower) revise(ctx context.Context, change client.ChangeRef, base, he
 			results, err = Results{{Name: "checkout", Output: err.Error()}}, nil
 		}
 	}
+	if err == nil {
+		err = f.Gate.uploadImages(ctx, f.Board, now)
+	}
 	if err != nil {
 		return err
 	}

@@ -91,9 +91,9 @@ func (g Git) Diff(ctx context.Context, command string, args ...string) (entries 
 	return entries, err
 }
 
-// Files lists all that a commit holds.
-func (g Git) Files(ctx context.Context, commit string) ([]Entry, error) {
-	return g.entries(ctx, 2, "ls-tree", "-r", "-z", "--full-tree", commit)
+// Files lists all that a commit holds, or what it holds at some paths.
+func (g Git) Files(ctx context.Context, commit string, paths ...string) ([]Entry, error) {
+	return g.With("GIT_LITERAL_PATHSPECS=1").entries(ctx, 2, append([]string{"ls-tree", "-r", "-z", "--full-tree", commit, "--"}, paths...)...)
 }
 
 // Index lists all that the index holds.

@@ -139,17 +139,21 @@ func (l launch) stopProgram(ctx context.Context, w *sandbox.Process, talked <-ch
 func (l launch) takeTurns(ctx context.Context, conversation driver.Conversation, resumed bool) driver.Ending {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	messages, prompt := l.mail.deliver(ctx, l.output.Step), l.brief
+	prompt := l.brief
 	if resumed {
 		l.output.Step(driver.Step{Kind: driver.Note, Text: "Resuming the earlier conversation."})
 		prompt = resumePrompt + prompt
 	}
-	first := conversation.Turn(ctx, prompt, messages)
+	pictures := l.pictures(resumed)
+	opening, taken := pictures.addTo(ctx, prompt)
+	taken()
+	messages := l.mail.deliver(ctx, pictures, l.output.Step)
+	first := conversation.Turn(ctx, opening, messages)
 	if first.Cause != driver.Finished || !l.stillOpen(ctx) {
 		return first
 	}
 	l.output.Step(driver.Step{Kind: driver.Heard, Text: askForReport})
-	second := conversation.Turn(ctx, askForReport, messages)
+	second := conversation.Turn(ctx, driver.Message{Text: askForReport}, messages)
 	if second.Cause == driver.Finished && second.Words != first.Words {
 		second.Words = first.Words + "\n" + second.Words
 	}

@@ -37,14 +37,16 @@ func (m *mail) post(comments []client.Comment) {
 	}
 }
 
-// deliver offers each comment as a message until ctx ends, and tells heard of those that were taken.
-func (m *mail) deliver(ctx context.Context, heard func(driver.Step)) <-chan string {
-	messages := make(chan string)
+// deliver offers each comment as a message, with any new pictures, until ctx ends. It tells heard of those that were taken.
+func (m *mail) deliver(ctx context.Context, pictures *pictures, heard func(driver.Step)) <-chan driver.Message {
+	messages := make(chan driver.Message)
 	offer := func(comment client.Comment) {
 		quoted := "> " + strings.ReplaceAll(comment.Body, "\n", "\n> ")
 		place := strings.Replace(display.Place(comment), " on", ", at", 1)
+		message, taken := pictures.addTo(ctx, fmt.Sprintf("%s commented on your card%s:\n\n%s", comment.Author.Name, place, quoted))
 		select {
-		case messages <- fmt.Sprintf("%s commented on your card%s:\n\n%s", comment.Author.Name, place, quoted):
+		case messages <- message:
+			taken()
 			heard(driver.Step{Kind: driver.Heard, Text: comment.Author.Name + ": " + comment.Body})
 		case <-ctx.Done():
 		}
