@@ -22,6 +22,9 @@ type Lander struct {
 	Board *client.Client
 	Gate  *gate.Gate
 	Lease time.Duration
+	// AwaitCurrent, if it is set, returns once the gate is known to have the checks that its file now gives. If they have
+	// been replaced, it returns an error.
+	AwaitCurrent func(ctx context.Context) error
 
 	// trouble is what stopped its last turn, if anything did.
 	trouble setback
@@ -148,6 +151,14 @@ func (t *turn) land(ctx context.Context, changes []client.ChangeRef) error {
 	}
 	t.squash = answer.Repos[at].Land == client.LandSquash
 	return t.mergeQueue(ctx, changes)
+}
+
+// confirmChecks must pass before the base is moved.
+func (t *turn) confirmChecks(ctx context.Context) error {
+	if t.AwaitCurrent == nil {
+		return nil
+	}
+	return t.AwaitCurrent(ctx)
 }
 
 func (t *turn) landed(ctx context.Context, commit string, change client.ChangeRef) error {

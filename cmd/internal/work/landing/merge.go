@@ -145,6 +145,9 @@ func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRe
 		l, refusal, err := t.Gate.Prepare(ctx, change, tip, t.squash)
 		if err == nil && refusal == "" {
 			tip, batch = l.Commit, append(batch, l)
+			if t.Gate.ChangesFleetFile(ctx, change) { // Those behind it must pass the checks that it brings.
+				break
+			}
 			continue
 		}
 		if err == nil && tip != base {
@@ -191,6 +194,9 @@ func (t *turn) branchMoved(ctx context.Context, change client.ChangeRef) bool {
 // push moves the base to the tip of a batch that has passed. If anything has moved meanwhile, the next turn begins again.
 func (t *turn) push(ctx context.Context, base string, batch []gate.Landing, results gate.Results) error {
 	repo, changes := t.Gate.Repo(), changesOf(batch)
+	if err := t.confirmChecks(ctx); err != nil {
+		return err
+	}
 	if now, err := repo.Sync(ctx); err != nil {
 		return err
 	} else if now != base {

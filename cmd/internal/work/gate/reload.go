@@ -1,0 +1,30 @@
+package gate
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"agentboard/cmd/internal/client"
+)
+
+// Succeed makes a new gate take over from one whose runs may still be open. It then leaves their folders alone, which it
+// would otherwise tidy away as a dead process's.
+func (g *Gate) Succeed(old *Gate) { g.repo = old.Repo() }
+
+// Retire takes no more of the repo's cards. Call it once KeepReady has returned. Open runs go on.
+func (g *Gate) Retire() {
+	g.setReady(false)
+	g.markTried()
+}
+
+// ChangesFleetFile reports whether a change may touch the file that gives the repo's checks.
+func (g *Gate) ChangesFleetFile(ctx context.Context, change client.ChangeRef) bool {
+	repo := g.Repo()
+	paths := slices.DeleteFunc(pathsWithin(repo.Path, g.FleetFile), func(path string) bool { return !filepath.IsLocal(path) })
+	if len(paths) == 0 {
+		return false
+	}
+	same, _ := repo.Store.Is(ctx, append([]string{"diff-tree", "-r", "--quiet", change.Base, change.Head, "--"}, paths...)...) // An error counts as a change.
+	return !same
+}
