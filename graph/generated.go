@@ -105,6 +105,7 @@ type CardResolver interface {
 	SortKey(ctx context.Context, obj *model.Card) (string, error)
 
 	Assignee(ctx context.Context, obj *model.Card) (*model.Member, error)
+
 	CreatedBy(ctx context.Context, obj *model.Card) (*model.Member, error)
 	Project(ctx context.Context, obj *model.Card) (*model.Project, error)
 	Feature(ctx context.Context, obj *model.Card) (*model.Feature, error)
@@ -281,6 +282,7 @@ type MutationResolver interface {
 	MemberUpdate(ctx context.Context, input model.MemberUpdateInput) (*model.MemberPayload, error)
 	MemberPause(ctx context.Context, input model.MemberPauseInput) (*model.MemberPayload, error)
 	MemberResume(ctx context.Context, input model.MemberResumeInput) (*model.MemberPayload, error)
+	LaneStop(ctx context.Context) (bool, error)
 	TokenCreate(ctx context.Context, input model.TokenCreateInput) (*model.TokenPayload, error)
 	TokenRevoke(ctx context.Context, input model.TokenRevokeInput) (*model.TokenPayload, error)
 	ProjectCreate(ctx context.Context, input model.ProjectCreateInput) (*model.ProjectPayload, error)
@@ -933,6 +935,8 @@ type Mutation {
   memberPause(input: MemberPauseInput!): MemberPayload!
   "Ends an agent's pause, a rate limit's too. For the agent's managers."
   memberResume(input: MemberResumeInput!): MemberPayload!
+  "For a lane: says that it has stopped, so that other agents go on with its cards for any agent."
+  laneStop: Boolean!
   "Makes a bearer token, whose secret is shown only in this answer. For the owner."
   tokenCreate(input: TokenCreateInput!): TokenPayload!
   "Ends a token at once, with its streams and the runs that it claimed. For the owner and the token's member."
@@ -1398,8 +1402,10 @@ type Card {
   model: String
   "A person's word that the result may ship without waiting."
   shipNow: Boolean!
-  "Who is to do it."
+  "Who is to do it. On a card for any agent it is the one that last took it, and null until one has."
   assignee: Member
+  "Whether it was given to ` + "`" + `any` + "`" + `. Another agent then goes on when its assignee is paused, stopped, capped or gone."
+  anyAgent: Boolean!
   "Who gave it."
   createdBy: Member!
   "The project that it belongs to."
@@ -1503,7 +1509,7 @@ type Card {
 type Wait {
   """
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
-  ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `, ` + "`" + `cap` + "`" + `,
+  ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `no_agent` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `, ` + "`" + `cap` + "`" + `,
   ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `repo_preparing` + "`" + `, ` + "`" + `repo_unusable` + "`" + `, ` + "`" + `base_fails` + "`" + `,
   ` + "`" + `landing` + "`" + `, ` + "`" + `landing_held` + "`" + ` and ` + "`" + `landing_stuck` + "`" + `. More may be added.
   """
@@ -2073,6 +2079,8 @@ type Member {
   lastSeenAt: Time
   "Whether a lane has asked for its work in the last 5 minutes, or it has a run open. This lags by a few seconds."
   hasLane: Boolean!
+  "Whether its lane last asked for cards for any agent too, as a coding agent's does."
+  takesAnyAgent: Boolean!
   "A disabled member's credentials are refused, and it gets no work."
   disabled: Boolean!
   "Its open runs on the boards that the caller sees, oldest first."
@@ -2609,9 +2617,9 @@ input CardFilter {
   label: String
   "Any of these. Archived cards are left out unless this names them."
   status: [CardStatus!]
-  "A member's name."
+  "A member's name, or ` + "`" + `any` + "`" + ` for the cards for any agent that none has taken."
   assignee: String
-  "True for the cards that have no assignee, false for the others."
+  "True for the cards that were given to nobody, false for the others."
   unassigned: Boolean
   "The team of the card's assignee or of its board."
   team: String
@@ -2705,7 +2713,7 @@ input CardCreateInput {
   body: String
   "What the work must achieve, and what it may cost."
   contract: ContractInput
-  "Who is to do it."
+  "Who is to do it: a member's name, or ` + "`" + `any` + "`" + ` for the first coding agent that fits."
   assignee: String
   "A project's slug."
   project: String
@@ -2813,7 +2821,7 @@ input CardCommentInput {
 input CardAssignInput {
   "The card's id, or a unique beginning of it."
   card: ID!
-  "Null or omitted: nobody, even if a project is given. To change only the project, use ` + "`" + `cardUpdate` + "`" + `."
+  "A member's name, or ` + "`" + `any` + "`" + `. Null or omitted: nobody, even if a project is given. To change only the project, use ` + "`" + `cardUpdate` + "`" + `."
   assignee: String
   "Also puts the card in this project."
   project: String
@@ -2870,7 +2878,7 @@ input CardsUpdateInput {
   note: String
   "Forces each move."
   force: Boolean
-  "Gives them to this member."
+  "Gives them to this member, or to ` + "`" + `any` + "`" + `."
   assignee: String
   "From 1, which runs first, to 5."
   priority: Int
@@ -3022,8 +3030,10 @@ input CardClaimInput {
   board: String
   "Only cards in this repository."
   repo: String
-  "Also take cards that have no assignee. The claim assigns them."
+  "Also take cards that have no assignee, and those for any agent. The claim assigns them."
   unassigned: Boolean
+  "Also take cards for any agent."
+  anyAgent: Boolean
   "At least 1. Default: the agent's lease, else the board's, else the server's."
   leaseSeconds: Int
   "How long to wait for work, up to 300."
@@ -3052,8 +3062,10 @@ input CardsClaimInput {
   board: String
   "Only cards in this repository."
   repo: String
-  "Also take cards that have no assignee. The claim assigns them."
+  "Also take cards that have no assignee, and those for any agent. The claim assigns them."
   unassigned: Boolean
+  "Also take cards for any agent."
+  anyAgent: Boolean
   "At least 1. Default: the agent's lease, else the board's, else the server's."
   leaseSeconds: Int
   "How long to wait for work, up to 300."
@@ -3124,7 +3136,7 @@ input CardFinishInput {
   verification: VerificationInput
   "An object, of up to 16 KB, for later runs and dependent cards."
   metadata: JSON
-  "For the outcome ` + "`" + `DONE` + "`" + `: creates a review card for this member."
+  "For the outcome ` + "`" + `DONE` + "`" + `: creates a review card for this member, or for ` + "`" + `any` + "`" + ` agent but an author."
   reviewer: String
   "For the outcome ` + "`" + `FAILED` + "`" + `: a retry cannot help, so block the card at once."
   fatal: Boolean
@@ -3314,7 +3326,7 @@ input GraphNodeInput {
   body: String
   "What the work must achieve, and what it may cost."
   contract: ContractInput
-  "Who is to do it."
+  "Who is to do it: a member's name, or ` + "`" + `any` + "`" + ` for the first coding agent that fits."
   assignee: String
   "A project's slug."
   project: String
@@ -4064,8 +4076,10 @@ type Repo {
   base: String!
   "Whether a change must come with the results of checks."
   checked: Boolean!
-  "Who reviews each change. Null: nobody has to."
+  "Who reviews each change. Null: any agent if ` + "`" + `anyReviewer` + "`" + `, and otherwise nobody has to."
   reviewer: Member
+  "Whether any agent but an author reviews each change, or a person if there is no such agent."
+  anyReviewer: Boolean!
   "How approved changes reach the base."
   land: Land!
   "What a lane last reported of it. Null if none has."
@@ -4218,7 +4232,7 @@ input RepoSetInput {
   base: String
   "At first false."
   checked: Boolean
-  "A member's name. ` + "`" + `owner` + "`" + ` is whoever has that role."
+  "A member's name. ` + "`" + `owner` + "`" + ` is whoever has that role, and ` + "`" + `any` + "`" + ` is any agent but an author."
   reviewer: String
   "At first ` + "`" + `MERGE` + "`" + `."
   land: Land
@@ -4510,7 +4524,7 @@ type Schedule {
   board: String!
   "Its cards' title."
   title: String!
-  "The name of its cards' assignee."
+  "The name of its cards' assignee, or ` + "`" + `any` + "`" + `."
   assignee: String
   "The name of whoever set it up, and gives its cards."
   createdBy: String!
@@ -4924,6 +4938,8 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_shipNow(ctx, field)
 	case "assignee":
 		return ec.fieldContext_Card_assignee(ctx, field)
+	case "anyAgent":
+		return ec.fieldContext_Card_anyAgent(ctx, field)
 	case "createdBy":
 		return ec.fieldContext_Card_createdBy(ctx, field)
 	case "project":
@@ -5752,6 +5768,8 @@ func (ec *executionContext) childFields_Member(ctx context.Context, field graphq
 		return ec.fieldContext_Member_lastSeenAt(ctx, field)
 	case "hasLane":
 		return ec.fieldContext_Member_hasLane(ctx, field)
+	case "takesAnyAgent":
+		return ec.fieldContext_Member_takesAnyAgent(ctx, field)
 	case "disabled":
 		return ec.fieldContext_Member_disabled(ctx, field)
 	case "openRuns":
@@ -5962,6 +5980,8 @@ func (ec *executionContext) childFields_Repo(ctx context.Context, field graphql.
 		return ec.fieldContext_Repo_checked(ctx, field)
 	case "reviewer":
 		return ec.fieldContext_Repo_reviewer(ctx, field)
+	case "anyReviewer":
+		return ec.fieldContext_Repo_anyReviewer(ctx, field)
 	case "land":
 		return ec.fieldContext_Repo_land(ctx, field)
 	case "state":
@@ -11472,6 +11492,29 @@ func (ec *executionContext) fieldContext_Card_assignee(_ context.Context, field 
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Card_anyAgent(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_anyAgent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AnyAgent, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_anyAgent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Card_createdBy(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
@@ -18464,6 +18507,29 @@ func (ec *executionContext) fieldContext_Member_hasLane(_ context.Context, field
 	return graphql.NewScalarFieldContext("Member", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Member_takesAnyAgent(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_takesAnyAgent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TakesAnyAgent, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Member_takesAnyAgent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Member", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Member_disabled(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -22251,6 +22317,29 @@ func (ec *executionContext) fieldContext_Mutation_memberResume(ctx context.Conte
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_laneStop(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_laneStop(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Mutation().LaneStop(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_laneStop(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Mutation", field, true, true, "Boolean")
+}
+
 func (ec *executionContext) _Mutation_tokenCreate(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25993,6 +26082,29 @@ func (ec *executionContext) fieldContext_Repo_reviewer(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _Repo_anyReviewer(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_anyReviewer(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AnyReviewer, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_anyReviewer(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Repo_land(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -27383,7 +27495,7 @@ func (ec *executionContext) _Schedule_assignee(ctx context.Context, field graphq
 			return ec.fieldContext_Schedule_assignee(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Assignee, nil
+			return obj.Assignee(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
@@ -27394,7 +27506,7 @@ func (ec *executionContext) _Schedule_assignee(ctx context.Context, field graphq
 	)
 }
 func (ec *executionContext) fieldContext_Schedule_assignee(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+	return graphql.NewScalarFieldContext("Schedule", field, true, false, "String")
 }
 
 func (ec *executionContext) _Schedule_createdBy(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
@@ -32198,7 +32310,7 @@ func (ec *executionContext) unmarshalInputCardClaimInput(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"runtime", "agent", "card", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey", "repos"}
+	fieldsInOrder := [...]string{"runtime", "agent", "card", "board", "repo", "unassigned", "anyAgent", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey", "repos"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32247,6 +32359,13 @@ func (ec *executionContext) unmarshalInputCardClaimInput(ctx context.Context, ob
 				return it, err
 			}
 			it.Unassigned = data
+		case "anyAgent":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("anyAgent"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AnyAgent = data
 		case "leaseSeconds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leaseSeconds"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -34158,7 +34277,7 @@ func (ec *executionContext) unmarshalInputCardsClaimInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"first", "runtime", "agent", "board", "repo", "unassigned", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey", "repos"}
+	fieldsInOrder := [...]string{"first", "runtime", "agent", "board", "repo", "unassigned", "anyAgent", "leaseSeconds", "waitSeconds", "host", "breaker", "strict", "idempotencyKey", "repos"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -34207,6 +34326,13 @@ func (ec *executionContext) unmarshalInputCardsClaimInput(ctx context.Context, o
 				return it, err
 			}
 			it.Unassigned = data
+		case "anyAgent":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("anyAgent"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AnyAgent = data
 		case "leaseSeconds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leaseSeconds"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -39881,6 +40007,11 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_assignee(ctx, field, obj)
 				})
+		case "anyAgent":
+			out.Values[i] = ec._Card_anyAgent(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "createdBy":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -42664,6 +42795,11 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "takesAnyAgent":
+			out.Values[i] = ec._Member_takesAnyAgent(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "disabled":
 			out.Values[i] = ec._Member_disabled(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -43451,6 +43587,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "memberResume":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_memberResume(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "laneStop":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_laneStop(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -44405,6 +44548,11 @@ func (ec *executionContext) _Repo(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Repo_reviewer(ctx, field, obj)
 				})
+		case "anyReviewer":
+			out.Values[i] = ec._Repo_anyReviewer(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "land":
 			out.Values[i] = ec._Repo_land(ctx, field, obj)
 			if out.Values[i] == graphql.Null {

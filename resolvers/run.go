@@ -28,6 +28,11 @@ func (r mutation) CardsClaim(ctx context.Context, in model.CardsClaimInput) ([]*
 	return r.store.CardsClaim(ctx, in, asksFor(ctx, "context"))
 }
 
+func (r mutation) LaneStop(ctx context.Context) (bool, error) {
+	_, err := store.Call[bool](ctx, r.store, "board_lane_stop", struct{}{})
+	return err == nil, err
+}
+
 func (r mutation) CardsHeartbeat(ctx context.Context, in model.CardsHeartbeatInput) ([]*model.CardsHeartbeatResult, error) {
 	return r.store.CardsHeartbeat(ctx, in)
 }

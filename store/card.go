@@ -15,7 +15,7 @@ func (s *Store) Card(ctx context.Context, id string) (*model.Card, error) {
 func (s *Store) CardCreate(ctx context.Context, in model.CardCreateInput) (*model.Card, error) {
 	card, err := Call[model.Card](ctx, s, "board_card_create", in)
 	if err == nil && card.Status == "ready" {
-		s.waiters.offer(card.AssigneeName, 1)
+		s.waiters.offerCard(card, false)
 	}
 	return card, err
 }

@@ -82,7 +82,9 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 	}
 	c.few = f.Assignee != nil || len(f.Assignees) > 0
 	c.inProject = c.inProject || f.Project != nil
-	c.match("r.assignee = ?", f.Assignee)
+	if f.Assignee != nil {
+		c.matchAssignees(*f.Assignee)
+	}
 	c.match("r.created_by = ?", f.CreatedBy)
 	c.match("r.project_slug = ?", f.Project)
 	c.match("r.feature_slug = ?", f.Feature)
@@ -96,7 +98,7 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 	c.within("r.updated_at", f.Updated)
 	c.within("r.completed_at", f.Completed)
 	if f.Unassigned != nil {
-		c.where = append(c.where, fmt.Sprintf("(r.assignee IS NULL) = %t", *f.Unassigned))
+		c.where = append(c.where, fmt.Sprintf("(r.assignee IS NULL AND NOT r.any_agent) = %t", *f.Unassigned))
 	}
 	if f.HasSubject != nil {
 		c.where = append(c.where, fmt.Sprintf(`(r.kind = 'review' AND coalesce((
@@ -104,11 +106,22 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 			WHERE d.card_id = r.id LIMIT 1), false)) = %t`, *f.HasSubject))
 	}
 	if len(f.Assignees) > 0 {
-		c.where = append(c.where, "r.assignee = ANY (lower("+c.args.add(f.Assignees)+"::text[]::text)::text[])")
+		c.matchAssignees(f.Assignees...)
 	}
 	if len(f.Priorities) > 0 {
 		c.where = append(c.where, "r.priority = ANY ("+c.args.add(f.Priorities)+"::bigint[])")
 	}
+}
+
+// shownAssignee is "any" for a card for any agent that none has taken.
+const shownAssignee = "coalesce(r.assignee, CASE WHEN r.any_agent THEN 'any' END)"
+
+func (c *cardSet) matchAssignees(names ...string) {
+	column := "r.assignee"
+	if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "any") }) {
+		column, c.few = shownAssignee, false // No index has it.
+	}
+	c.where = append(c.where, column+" = ANY (lower("+c.args.add(names)+"::text[]::text)::text[])")
 }
 
 // branch turns a part of a filter into one condition. It also returns the statuses that its cards can have.

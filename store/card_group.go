@@ -18,7 +18,7 @@ func byColumn(key string) grouping {
 }
 
 var groupings = map[model.CardGrouping]grouping{
-	"assignee": byColumn("r.assignee"),
+	"assignee": byColumn(shownAssignee),
 	"project":  byColumn("r.project_slug"),
 	"kind":     byColumn("upper(r.kind)"),
 	"priority": byColumn("r.priority::text"),

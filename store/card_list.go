@@ -41,7 +41,7 @@ var (
 		"status": {"status", append([]orderKey{
 			{"array_position(" + statusArray(allStatuses) + ", r.status)", "int"}}, dispatchKeys...), false},
 		// Unassigned cards come last: ~ sorts after every character that a name may have.
-		"assignee": {"assignee", append([]orderKey{{"coalesce(r.assignee, '~')", "text"}}, dispatchKeys...), false},
+		"assignee": {"assignee", append([]orderKey{{"coalesce(" + shownAssignee + ", '~')", "text"}}, dispatchKeys...), false},
 	}
 )
 

@@ -16,8 +16,10 @@ func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, brief bo
 	return s.claim(ctx, "board_card_claim", struct {
 		model.CardClaimInput
 		Brief bool `json:"brief"`
-	}{in, brief}, wait, in.Agent,
-		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), repos: fmt.Sprintf("%q", in.Repos)})
+	}{in, brief}, wait, in.Agent, claimFilter{
+		board: orZero(in.Board), repo: orZero(in.Repo), repos: fmt.Sprintf("%q", in.Repos),
+		unassigned: orZero(in.Unassigned), anyAgent: orZero(in.AnyAgent),
+	})
 }
 
 // CardsClaim is CardClaim for a set. It waits only while there is nothing at all.
@@ -27,8 +29,10 @@ func (s *Store) CardsClaim(ctx context.Context, in model.CardsClaimInput, brief 
 	return s.claim(ctx, "board_cards_claim", struct {
 		model.CardsClaimInput
 		Brief bool `json:"brief"`
-	}{in, brief}, wait, in.Agent,
-		claimFilter{board: orZero(in.Board), repo: orZero(in.Repo), unassigned: orZero(in.Unassigned), repos: fmt.Sprintf("%q", in.Repos)})
+	}{in, brief}, wait, in.Agent, claimFilter{
+		board: orZero(in.Board), repo: orZero(in.Repo), repos: fmt.Sprintf("%q", in.Repos),
+		unassigned: orZero(in.Unassigned), anyAgent: orZero(in.AnyAgent),
+	})
 }
 
 func (s *Store) claim(ctx context.Context, function string, input any, waitSeconds *int, agent *string, filter claimFilter) (claims []*model.Claim, err error) {

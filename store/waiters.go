@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"agentboard/graph/model"
 )
 
 // A waiting claim holds no connection. When a queue may have work, one goroutine gives its waiters a turn each,
@@ -27,12 +29,22 @@ type claimFilter struct {
 	member, board, repo string
 	repos               string // the repos that it has
 	unassigned          bool
+	anyAgent            bool
 }
 
-// drawsFrom reports whether a queue is worth a try. A queue is an agent's name or id, or "" for the unassigned cards.
+// A queue is an agent's name or id, or one of these.
+const (
+	unassignedQueue = ""
+	anyAgentQueue   = "*"
+)
+
+// drawsFrom reports whether a queue is worth a try.
 func (w claimFilter) drawsFrom(queue string) bool {
-	if queue == "" {
+	switch queue {
+	case unassignedQueue:
 		return w.unassigned
+	case anyAgentQueue:
+		return w.unassigned || w.anyAgent
 	}
 	return w.id == "" || queue == w.name || queue == w.id
 }
@@ -89,9 +101,17 @@ func (ws *waiters) offer(queue string, cards int) {
 func (ws *waiters) offerFor(entries []*entry) {
 	for _, e := range entries {
 		if e.Card != nil && (e.Card.Status == "ready" || e.Event.Kind == "finished") {
-			ws.offer(e.Card.AssigneeName, 1)
+			ws.offerCard(e.Card, e.Event.Kind == "released")
 		}
 	}
+}
+
+// offerCard offers a card's queue. A card for any agent that was given back may now be open to others than its assignee.
+func (ws *waiters) offerCard(card *model.Card, released bool) {
+	if card.AnyAgent && (card.AssigneeName == "" || released) {
+		ws.offer(anyAgentQueue, 1)
+	}
+	ws.offer(card.AssigneeName, 1)
 }
 
 func (ws *waiters) dispatch(ctx context.Context) {

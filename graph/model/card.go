@@ -25,6 +25,7 @@ type Card struct {
 	Priority     int        `json:"priority"`
 	Position     float64    `json:"position"`
 	AssigneeName string     `json:"assignee"`
+	AnyAgent     bool       `json:"any_agent"`
 	CreatorName  string     `json:"created_by"`
 	ProjectSlug  string     `json:"project_slug"`
 	FeatureSlug  string     `json:"feature_slug"`

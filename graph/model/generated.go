@@ -260,7 +260,7 @@ type CardAskInput struct {
 type CardAssignInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
-	// Null or omitted: nobody, even if a project is given. To change only the project, use `cardUpdate`.
+	// A member's name, or `any`. Null or omitted: nobody, even if a project is given. To change only the project, use `cardUpdate`.
 	Assignee *string `json:"assignee,omitzero"`
 	// Also puts the card in this project.
 	Project *string `json:"project,omitzero"`
@@ -284,8 +284,10 @@ type CardClaimInput struct {
 	Board *string `json:"board,omitzero"`
 	// Only cards in this repository.
 	Repo *string `json:"repo,omitzero"`
-	// Also take cards that have no assignee. The claim assigns them.
+	// Also take cards that have no assignee, and those for any agent. The claim assigns them.
 	Unassigned *bool `json:"unassigned,omitzero"`
+	// Also take cards for any agent.
+	AnyAgent *bool `json:"any_agent,omitzero"`
 	// At least 1. Default: the agent's lease, else the board's, else the server's.
 	LeaseSeconds *int `json:"lease_seconds,omitzero"`
 	// How long to wait for work, up to 300.
@@ -332,7 +334,7 @@ type CardCreateInput struct {
 	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
 	Contract *ContractInput `json:"contract,omitzero"`
-	// Who is to do it.
+	// Who is to do it: a member's name, or `any` for the first coding agent that fits.
 	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
 	Project *string `json:"project,omitzero"`
@@ -398,9 +400,9 @@ type CardFilter struct {
 	Label *string `json:"label,omitzero"`
 	// Any of these. Archived cards are left out unless this names them.
 	Status []CardStatus `json:"status,omitzero"`
-	// A member's name.
+	// A member's name, or `any` for the cards for any agent that none has taken.
 	Assignee *string `json:"assignee,omitzero"`
-	// True for the cards that have no assignee, false for the others.
+	// True for the cards that were given to nobody, false for the others.
 	Unassigned *bool `json:"unassigned,omitzero"`
 	// The team of the card's assignee or of its board.
 	Team *string `json:"team,omitzero"`
@@ -456,7 +458,7 @@ type CardFinishInput struct {
 	Verification *VerificationInput `json:"verification,omitzero"`
 	// An object, of up to 16 KB, for later runs and dependent cards.
 	Metadata JSON `json:"metadata,omitzero"`
-	// For the outcome `DONE`: creates a review card for this member.
+	// For the outcome `DONE`: creates a review card for this member, or for `any` agent but an author.
 	Reviewer *string `json:"reviewer,omitzero"`
 	// For the outcome `FAILED`: a retry cannot help, so block the card at once.
 	Fatal *bool `json:"fatal,omitzero"`
@@ -731,8 +733,10 @@ type CardsClaimInput struct {
 	Board *string `json:"board,omitzero"`
 	// Only cards in this repository.
 	Repo *string `json:"repo,omitzero"`
-	// Also take cards that have no assignee. The claim assigns them.
+	// Also take cards that have no assignee, and those for any agent. The claim assigns them.
 	Unassigned *bool `json:"unassigned,omitzero"`
+	// Also take cards for any agent.
+	AnyAgent *bool `json:"any_agent,omitzero"`
 	// At least 1. Default: the agent's lease, else the board's, else the server's.
 	LeaseSeconds *int `json:"lease_seconds,omitzero"`
 	// How long to wait for work, up to 300.
@@ -781,7 +785,7 @@ type CardsUpdateInput struct {
 	Note *string `json:"note,omitzero"`
 	// Forces each move.
 	Force *bool `json:"force,omitzero"`
-	// Gives them to this member.
+	// Gives them to this member, or to `any`.
 	Assignee *string `json:"assignee,omitzero"`
 	// From 1, which runs first, to 5.
 	Priority *int `json:"priority,omitzero"`
@@ -1231,7 +1235,7 @@ type GraphNodeInput struct {
 	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
 	Contract *ContractInput `json:"contract,omitzero"`
-	// Who is to do it.
+	// Who is to do it: a member's name, or `any` for the first coding agent that fits.
 	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
 	Project *string `json:"project,omitzero"`
@@ -1668,7 +1672,7 @@ type RepoSetInput struct {
 	Base *string `json:"base,omitzero"`
 	// At first false.
 	Checked *bool `json:"checked,omitzero"`
-	// A member's name. `owner` is whoever has that role.
+	// A member's name. `owner` is whoever has that role, and `any` is any agent but an author.
 	Reviewer *string `json:"reviewer,omitzero"`
 	// At first `MERGE`.
 	Land *Land `json:"land,omitzero"`

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"time"
 
 	"agentboard/store/batch"
@@ -32,11 +33,19 @@ type Schedule struct {
 	Paused     bool    `json:"paused"`
 	Board      string  `json:"board_slug"`
 	Title      string  `json:"title"`
-	Assignee   *string `json:"assignee"`
 	CreatedBy  string  `json:"created_by"`
 	LastCardID string  `json:"last_card_id"`
 	Problem    *string `json:"problem"`
+
+	Member *string `json:"assignee"`
+	// Fields are its cards' other fields. They have an assignee only if it is "any", which is no member.
+	Fields struct {
+		Assignee *string `json:"assignee"`
+	} `json:"card"`
 }
+
+// Assignee is a member's name, or "any".
+func (s *Schedule) Assignee() *string { return cmp.Or(s.Member, s.Fields.Assignee) }
 
 // Digest is the answer of board_digest.
 type Digest struct {

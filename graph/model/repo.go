@@ -14,6 +14,7 @@ type Repo struct {
 	Base         string     `json:"base"`
 	Checked      bool       `json:"checked"`
 	ReviewerName string     `json:"reviewer"`
+	AnyReviewer  bool       `json:"any_reviewer"`
 	Land         Land       `json:"land"`
 	State        *RepoState `json:"state"`
 	StateText    *string    `json:"state_text"`

@@ -27,6 +27,8 @@ type Member struct {
 	HasLane      bool       `json:"has_lane"`
 	Disabled     bool       `json:"disabled"`
 	CreatedAt    time.Time  `json:"created_at"`
+
+	TakesAnyAgent bool `json:"takes_any_agent"`
 }
 
 // PausedUntil leaves out a pause that is over.

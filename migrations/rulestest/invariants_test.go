@@ -29,7 +29,8 @@ var faults = map[string]string{
 	"is not completed exactly when done":  `c.status <> 'archived' AND (c.status = 'done') <> (c.completed_at IS NOT NULL)`,
 	"reviews more than one card":          `c.kind = 'review' AND (SELECT count(*) FROM card_deps d WHERE d.card_id = c.id) > 1`,
 	"reviews its assignee's own work": `c.kind = 'review' AND c.status NOT IN ('done', 'archived') AND EXISTS (
-		SELECT FROM card_deps d JOIN cards u ON u.id = d.depends_on WHERE d.card_id = c.id AND u.assignee = c.assignee)`,
+		SELECT FROM card_deps d JOIN cards u ON u.id = d.depends_on
+		WHERE d.card_id = c.id AND u.assignee = c.assignee AND NOT (c.any_agent AND u.any_agent AND u.status <> 'review'))`,
 	"is in review with no review to wait for": `c.status = 'review' AND NOT ` + waitsToLand + ` AND NOT EXISTS (
 		SELECT FROM card_deps d JOIN cards r ON r.id = d.card_id
 		WHERE d.depends_on = c.id AND r.kind = 'review' AND r.status NOT IN ('done', 'archived'))`,

@@ -14,8 +14,8 @@ func assignVerb(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "assign [CARD] AGENT",
 		Aliases: []string{"reassign"},
-		Short:   "Give a card that is not running to a member",
-		Example: "  board assign t_3f9a ada --project shop --feature cart",
+		Short:   "Give a card that is not running to a member, or to any",
+		Example: "  board assign t_3f9a ada --project shop --feature cart\n  board assign t_3f9a any",
 	}
 	var input client.CardAssignInput
 	textFlag(cmd, &input.Project, "project", "also put it in this `PROJECT`")

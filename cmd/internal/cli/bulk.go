@@ -21,7 +21,7 @@ func bulkVerb(a *App) *cobra.Command {
 	textFlag(cmd, &input.Column, "status", "move them to this `STATUS` or column")
 	textFlag(cmd, &input.Note, "note", "`TEXT` for each move")
 	boolFlag(cmd, &input.Force, "force", "force each move")
-	textFlag(cmd, &input.Assignee, "to", "give them to this `MEMBER`")
+	textFlag(cmd, &input.Assignee, "to", "give them to this `MEMBER`, or to any")
 	numberFlag(cmd, &input.Priority, "priority", "`N` from 1, which runs first, to 5")
 	textFlag(cmd, &input.Repo, "repo", "put them in this `REPO`")
 	listFlag(cmd, &input.AddLabels, "label", "put on this `LABEL`, or several with commas")

@@ -60,7 +60,7 @@ func createVerb(a *App) *cobra.Command {
 
 Run inside a registered repo, it names that repo; --repo "" gives the card none.
 During a run, the card takes that run's repo, project, feature and board, unless it names its own.`,
-		Example: `  board create "Fix the cart total" --to ada --project shop --priority 2
+		Example: `  board create "Fix the cart total" --to any --project shop --priority 2
   spec=$(board create "Specify refunds" --to ada --body-file refunds.md)
   board create "Build refunds" --to ada --after "$spec" --contract contract.yaml`,
 	}
@@ -81,7 +81,11 @@ During a run, the card takes that run's repo, project, feature and board, unless
 func (a *App) printNewCard(card *client.Card, err error) error {
 	if err != nil {
 		return err
-	} else if a.Columns == 0 {
+	}
+	if card.Assignee == nil && !card.AnyAgent {
+		a.note("It has no assignee, so it does not start by itself. To give it to any agent: board assign %s any", card.Id)
+	}
+	if a.Columns == 0 {
 		return a.print(card, card.Id)
 	}
 	return a.print(card, display.CardLine(card.CardSummary))
@@ -91,7 +95,7 @@ func (a *App) printNewCard(card *client.Card, err error) error {
 func (a *App) newCardFlags(cmd *cobra.Command) func(ctx context.Context, c *client.Client, title string) (client.CardCreateInput, error) {
 	var input client.CardCreateInput
 	f := cardFieldFlags(cmd)
-	textFlag(cmd, &input.Assignee, "to", "the `AGENT` who is to do it")
+	textFlag(cmd, &input.Assignee, "to", "the `AGENT` who is to do it, or any for the first coding agent that fits")
 	textFlag(cmd, &input.Board, "board", "the `BOARD` to put it on (default main)")
 	listFlag(cmd, &input.Deps, "after", "wait for this `CARD`; may be repeated")
 	textFlag(cmd, &input.Parent, "parent", "the `CARD` that it is a part of, and does not wait for")

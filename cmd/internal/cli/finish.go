@@ -69,7 +69,7 @@ func finishVerb(a *App) *cobra.Command {
 	textFlag(cmd, &partial, "partial", "there is more to do; the next run gets this `SUMMARY`")
 	budget := cmd.Flags().Bool("budget", false, "its budget is spent")
 	boolFlag(cmd, &r.Fatal, "fatal", "with --failed: a retry cannot help, so block the card now")
-	textFlag(cmd, &r.Reviewer, "reviewer", "with --done: have this `AGENT` review it")
+	textFlag(cmd, &r.Reviewer, "reviewer", "with --done: have this `AGENT` review it, or any other with any")
 	optionalFlag(cmd, &verified, "verified", "with --done: record the check, as `pass|fail`", passOrFail).NoOptDefVal = "pass"
 	textFlag(cmd, &evidence, "evidence", "with --verified: `TEXT` on what was seen (default the result)")
 	cmd.MarkFlagsOneRequired("done", "blocked", "failed", "partial", "budget")
@@ -142,7 +142,7 @@ func completeVerb(a *App) *cobra.Command {
 	r := a.reportFlags(cmd)
 	r.Outcome = client.RunOutcomeDone
 	textFlag(cmd, &r.Result, "result", "what the work produced, as `TEXT`")
-	textFlag(cmd, &r.Reviewer, "reviewer", "have this `AGENT` review it")
+	textFlag(cmd, &r.Reviewer, "reviewer", "have this `AGENT` review it, or any other with any")
 	synonyms(cmd, map[string]string{"summary": "result"})
 	return a.concludeVerb(cmd, r)
 }

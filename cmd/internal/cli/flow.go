@@ -147,7 +147,8 @@ var workTable = table[client.CardMoves]{
 	columns: []string{"CARD", "COLUMN", "PRI", "ASSIGNEE", "MOVES", "TITLE"},
 	empty:   "There is nothing for you to take or continue.",
 	row: func(card client.CardMoves) []string {
-		return []string{card.Id, card.Column.Name, strconv.Itoa(card.Priority), display.Name(card.Assignee), display.Moves(card.Moves), card.Title}
+		assignee := display.Assignee(card.Assignee, card.AnyAgent)
+		return []string{card.Id, card.Column.Name, strconv.Itoa(card.Priority), assignee, display.Moves(card.Moves), card.Title}
 	},
 }
 

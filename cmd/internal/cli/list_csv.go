@@ -26,7 +26,7 @@ func printCSV(a *App, cards []client.Card) error {
 	for _, card := range cards {
 		row := []string{
 			card.Id, card.Board.Slug, card.Title, scalar.Spell(card.Status), strconv.Itoa(card.Priority),
-			display.Name(card.Assignee), card.CreatedBy.Name, client.Value(card.Project).Slug, client.Value(card.Feature).Slug,
+			display.Assignee(card.Assignee, card.AnyAgent), card.CreatedBy.Name, client.Value(card.Project).Slug, client.Value(card.Feature).Slug,
 			scalar.Spell(card.Kind), scalar.Spell(client.Value(card.BlockKind)), client.Value(card.BlockReason), client.Value(card.Result),
 			csvTime(card.ScheduledFor), csvTime(&card.CreatedAt), csvTime(card.StartedAt), csvTime(card.CompletedAt),
 			csvTime(&card.UpdatedAt), client.Value(card.Body),

@@ -30,7 +30,7 @@ var repoTable = table[client.Repo]{
 	row: func(r client.Repo) []string {
 		cause, _, _ := strings.Cut(client.Value(r.StateText), "\n")
 		return []string{
-			r.Name, r.Base, cmp.Or(yes(r.Checked, "yes"), "no"), client.Value(r.Reviewer).Name, scalar.Spell(r.Land),
+			r.Name, r.Base, cmp.Or(yes(r.Checked, "yes"), "no"), display.Assignee(r.Reviewer, r.AnyReviewer), scalar.Spell(r.Land),
 			scalar.Spell(client.Value(r.State)), cause,
 		}
 	},
@@ -79,7 +79,7 @@ func repoSetVerb(a *App) *cobra.Command {
 	var input client.RepoSetInput
 	textFlag(cmd, &input.Base, "base", "the `BRANCH` that changes land on")
 	boolFlag(cmd, &input.Checked, "checked", "whether a change must come with the results of checks")
-	textFlag(cmd, &input.Reviewer, "reviewer", "the `MEMBER` who reviews each change")
+	textFlag(cmd, &input.Reviewer, "reviewer", "the `MEMBER` who reviews each change, or any for any agent but an author")
 	wordFlag(cmd, &input.Land, "land", "`HOW` changes reach the base", client.AllLand)
 	clearFlag(cmd, &input.Clear, map[string]string{"reviewer": "reviewer"})
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {

@@ -1300,6 +1300,9 @@ func (v *Card) GetBlockKind() *BlockKind { return v.CardSummary.BlockKind }
 // GetColumnName returns Card.ColumnName, and is useful for accessing the field via an interface.
 func (v *Card) GetColumnName() *string { return v.CardSummary.ColumnName }
 
+// GetAnyAgent returns Card.AnyAgent, and is useful for accessing the field via an interface.
+func (v *Card) GetAnyAgent() bool { return v.CardSummary.AnyAgent }
+
 // GetBoard returns Card.Board, and is useful for accessing the field via an interface.
 func (v *Card) GetBoard() BoardRef { return v.CardSummary.Board }
 
@@ -1410,6 +1413,8 @@ type __premarshalCard struct {
 
 	ColumnName *string `json:"columnName"`
 
+	AnyAgent bool `json:"anyAgent"`
+
 	Board BoardRef `json:"board"`
 
 	Assignee *MemberRef `json:"assignee"`
@@ -1470,6 +1475,7 @@ func (v *Card) __premarshalJSON() (*__premarshalCard, error) {
 	retval.Failures = v.CardSummary.Failures
 	retval.BlockKind = v.CardSummary.BlockKind
 	retval.ColumnName = v.CardSummary.ColumnName
+	retval.AnyAgent = v.CardSummary.AnyAgent
 	retval.Board = v.CardSummary.Board
 	retval.Assignee = v.CardSummary.Assignee
 	retval.CreatedBy = v.CardSummary.CreatedBy
@@ -1609,7 +1615,7 @@ func (v *CardAssignCardAssignCardPayload) GetCard() Card { return v.Card }
 type CardAssignInput struct {
 	// The card's id, or a unique beginning of it.
 	Card string `json:"card"`
-	// Null or omitted: nobody, even if a project is given. To change only the project, use `cardUpdate`.
+	// A member's name, or `any`. Null or omitted: nobody, even if a project is given. To change only the project, use `cardUpdate`.
 	Assignee *string `json:"assignee,omitzero"`
 	// Also puts the card in this project.
 	Project *string `json:"project,omitzero"`
@@ -1908,8 +1914,10 @@ type CardClaimInput struct {
 	Board *string `json:"board,omitzero"`
 	// Only cards in this repository.
 	Repo *string `json:"repo,omitzero"`
-	// Also take cards that have no assignee. The claim assigns them.
+	// Also take cards that have no assignee, and those for any agent. The claim assigns them.
 	Unassigned *bool `json:"unassigned,omitzero"`
+	// Also take cards for any agent.
+	AnyAgent *bool `json:"anyAgent,omitzero"`
 	// At least 1. Default: the agent's lease, else the board's, else the server's.
 	LeaseSeconds *int `json:"leaseSeconds,omitzero"`
 	// How long to wait for work, up to 300.
@@ -1943,6 +1951,9 @@ func (v *CardClaimInput) GetRepo() *string { return v.Repo }
 
 // GetUnassigned returns CardClaimInput.Unassigned, and is useful for accessing the field via an interface.
 func (v *CardClaimInput) GetUnassigned() *bool { return v.Unassigned }
+
+// GetAnyAgent returns CardClaimInput.AnyAgent, and is useful for accessing the field via an interface.
+func (v *CardClaimInput) GetAnyAgent() *bool { return v.AnyAgent }
 
 // GetLeaseSeconds returns CardClaimInput.LeaseSeconds, and is useful for accessing the field via an interface.
 func (v *CardClaimInput) GetLeaseSeconds() *int { return v.LeaseSeconds }
@@ -2111,7 +2122,7 @@ type CardCreateInput struct {
 	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
 	Contract *ContractInput `json:"contract,omitzero"`
-	// Who is to do it.
+	// Who is to do it: a member's name, or `any` for the first coding agent that fits.
 	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
 	Project *string `json:"project,omitzero"`
@@ -2456,6 +2467,9 @@ func (v *CardDetail) GetBlockKind() *BlockKind { return v.Card.CardSummary.Block
 // GetColumnName returns CardDetail.ColumnName, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetColumnName() *string { return v.Card.CardSummary.ColumnName }
 
+// GetAnyAgent returns CardDetail.AnyAgent, and is useful for accessing the field via an interface.
+func (v *CardDetail) GetAnyAgent() bool { return v.Card.CardSummary.AnyAgent }
+
 // GetBoard returns CardDetail.Board, and is useful for accessing the field via an interface.
 func (v *CardDetail) GetBoard() BoardRef { return v.Card.CardSummary.Board }
 
@@ -2618,6 +2632,8 @@ type __premarshalCardDetail struct {
 
 	ColumnName *string `json:"columnName"`
 
+	AnyAgent bool `json:"anyAgent"`
+
 	Board BoardRef `json:"board"`
 
 	Assignee *MemberRef `json:"assignee"`
@@ -2704,6 +2720,7 @@ func (v *CardDetail) __premarshalJSON() (*__premarshalCardDetail, error) {
 	retval.Failures = v.Card.CardSummary.Failures
 	retval.BlockKind = v.Card.CardSummary.BlockKind
 	retval.ColumnName = v.Card.CardSummary.ColumnName
+	retval.AnyAgent = v.Card.CardSummary.AnyAgent
 	retval.Board = v.Card.CardSummary.Board
 	retval.Assignee = v.Card.CardSummary.Assignee
 	retval.CreatedBy = v.Card.CardSummary.CreatedBy
@@ -2771,9 +2788,9 @@ type CardFilter struct {
 	Label *string `json:"label,omitzero"`
 	// Any of these. Archived cards are left out unless this names them.
 	Status []CardStatus `json:"status,omitzero"`
-	// A member's name.
+	// A member's name, or `any` for the cards for any agent that none has taken.
 	Assignee *string `json:"assignee,omitzero"`
-	// True for the cards that have no assignee, false for the others.
+	// True for the cards that were given to nobody, false for the others.
 	Unassigned *bool `json:"unassigned,omitzero"`
 	// The team of the card's assignee or of its board.
 	Team *string `json:"team,omitzero"`
@@ -2904,7 +2921,7 @@ type CardFinishInput struct {
 	Verification *VerificationInput `json:"verification,omitzero"`
 	// An object, of up to 16 KB, for later runs and dependent cards.
 	Metadata *json.RawMessage `json:"metadata,omitzero"`
-	// For the outcome `DONE`: creates a review card for this member.
+	// For the outcome `DONE`: creates a review card for this member, or for `any` agent but an author.
 	Reviewer *string `json:"reviewer,omitzero"`
 	// For the outcome `FAILED`: a retry cannot help, so block the card at once.
 	Fatal *bool `json:"fatal,omitzero"`
@@ -3369,7 +3386,9 @@ type CardMoves struct {
 	Column CardMovesColumn `json:"column"`
 	// The board that decides who sees the card.
 	Board CardMovesBoard `json:"board"`
-	// Who is to do it.
+	// Whether it was given to `any`. Another agent then goes on when its assignee is paused, stopped, capped or gone.
+	AnyAgent bool `json:"anyAgent"`
+	// Who is to do it. On a card for any agent it is the one that last took it, and null until one has.
 	Assignee *MemberRef `json:"assignee"`
 	// The columns that the caller may move it to, in the board's order.
 	Moves []Move `json:"moves"`
@@ -3395,6 +3414,9 @@ func (v *CardMoves) GetColumn() CardMovesColumn { return v.Column }
 
 // GetBoard returns CardMoves.Board, and is useful for accessing the field via an interface.
 func (v *CardMoves) GetBoard() CardMovesBoard { return v.Board }
+
+// GetAnyAgent returns CardMoves.AnyAgent, and is useful for accessing the field via an interface.
+func (v *CardMoves) GetAnyAgent() bool { return v.AnyAgent }
 
 // GetAssignee returns CardMoves.Assignee, and is useful for accessing the field via an interface.
 func (v *CardMoves) GetAssignee() *MemberRef { return v.Assignee }
@@ -3586,7 +3608,9 @@ type CardRef struct {
 	Title string `json:"title"`
 	// Where the card stands.
 	Status CardStatus `json:"status"`
-	// Who is to do it.
+	// Whether it was given to `any`. Another agent then goes on when its assignee is paused, stopped, capped or gone.
+	AnyAgent bool `json:"anyAgent"`
+	// Who is to do it. On a card for any agent it is the one that last took it, and null until one has.
 	Assignee *MemberRef `json:"assignee"`
 }
 
@@ -3598,6 +3622,9 @@ func (v *CardRef) GetTitle() string { return v.Title }
 
 // GetStatus returns CardRef.Status, and is useful for accessing the field via an interface.
 func (v *CardRef) GetStatus() CardStatus { return v.Status }
+
+// GetAnyAgent returns CardRef.AnyAgent, and is useful for accessing the field via an interface.
+func (v *CardRef) GetAnyAgent() bool { return v.AnyAgent }
 
 // GetAssignee returns CardRef.Assignee, and is useful for accessing the field via an interface.
 func (v *CardRef) GetAssignee() *MemberRef { return v.Assignee }
@@ -3934,9 +3961,11 @@ type CardSummary struct {
 	BlockKind *BlockKind `json:"blockKind"`
 	// That column's name, or null if it is the entry column of its status. Unlike `column`, this costs no further read.
 	ColumnName *string `json:"columnName"`
+	// Whether it was given to `any`. Another agent then goes on when its assignee is paused, stopped, capped or gone.
+	AnyAgent bool `json:"anyAgent"`
 	// The board that decides who sees the card.
 	Board BoardRef `json:"board"`
-	// Who is to do it.
+	// Who is to do it. On a card for any agent it is the one that last took it, and null until one has.
 	Assignee *MemberRef `json:"assignee"`
 	// Who gave it.
 	CreatedBy MemberRef `json:"createdBy"`
@@ -4004,6 +4033,9 @@ func (v *CardSummary) GetBlockKind() *BlockKind { return v.BlockKind }
 
 // GetColumnName returns CardSummary.ColumnName, and is useful for accessing the field via an interface.
 func (v *CardSummary) GetColumnName() *string { return v.ColumnName }
+
+// GetAnyAgent returns CardSummary.AnyAgent, and is useful for accessing the field via an interface.
+func (v *CardSummary) GetAnyAgent() bool { return v.AnyAgent }
 
 // GetBoard returns CardSummary.Board, and is useful for accessing the field via an interface.
 func (v *CardSummary) GetBoard() BoardRef { return v.Board }
@@ -4323,7 +4355,7 @@ type CardsUpdateInput struct {
 	Note *string `json:"note,omitzero"`
 	// Forces each move.
 	Force *bool `json:"force,omitzero"`
-	// Gives them to this member.
+	// Gives them to this member, or to `any`.
 	Assignee *string `json:"assignee,omitzero"`
 	// From 1, which runs first, to 5.
 	Priority *int `json:"priority,omitzero"`
@@ -6961,7 +6993,7 @@ type GraphNodeInput struct {
 	Body *string `json:"body,omitzero"`
 	// What the work must achieve, and what it may cost.
 	Contract *ContractInput `json:"contract,omitzero"`
-	// Who is to do it.
+	// Who is to do it: a member's name, or `any` for the first coding agent that fits.
 	Assignee *string `json:"assignee,omitzero"`
 	// A project's slug.
 	Project *string `json:"project,omitzero"`
@@ -7804,6 +7836,15 @@ var AllLandingStep = []LandingStep{
 	LandingStepRest,
 	LandingStepEnd,
 }
+
+// LaneStopResponse is returned by LaneStop on success.
+type LaneStopResponse struct {
+	// For a lane: says that it has stopped, so that other agents go on with its cards for any agent.
+	LaneStop bool `json:"laneStop"`
+}
+
+// GetLaneStop returns LaneStopResponse.LaneStop, and is useful for accessing the field via an interface.
+func (v *LaneStopResponse) GetLaneStop() bool { return v.LaneStop }
 
 // LastCommentCard includes the requested fields of the GraphQL type Card.
 // The GraphQL type's documentation follows.
@@ -9040,13 +9081,15 @@ type Repo struct {
 	Base string `json:"base"`
 	// Whether a change must come with the results of checks.
 	Checked bool `json:"checked"`
+	// Whether any agent but an author reviews each change, or a person if there is no such agent.
+	AnyReviewer bool `json:"anyReviewer"`
 	// How approved changes reach the base.
 	Land Land `json:"land"`
 	// What a lane last reported of it. Null if none has.
 	State *RepoState `json:"state"`
 	// The cause of that state, with the end of the output.
 	StateText *string `json:"stateText"`
-	// Who reviews each change. Null: nobody has to.
+	// Who reviews each change. Null: any agent if `anyReviewer`, and otherwise nobody has to.
 	Reviewer *MemberRef `json:"reviewer"`
 }
 
@@ -9058,6 +9101,9 @@ func (v *Repo) GetBase() string { return v.Base }
 
 // GetChecked returns Repo.Checked, and is useful for accessing the field via an interface.
 func (v *Repo) GetChecked() bool { return v.Checked }
+
+// GetAnyReviewer returns Repo.AnyReviewer, and is useful for accessing the field via an interface.
+func (v *Repo) GetAnyReviewer() bool { return v.AnyReviewer }
 
 // GetLand returns Repo.Land, and is useful for accessing the field via an interface.
 func (v *Repo) GetLand() Land { return v.Land }
@@ -9234,7 +9280,7 @@ type RepoSetInput struct {
 	Base *string `json:"base,omitzero"`
 	// At first false.
 	Checked *bool `json:"checked,omitzero"`
-	// A member's name. `owner` is whoever has that role.
+	// A member's name. `owner` is whoever has that role, and `any` is any agent but an author.
 	Reviewer *string `json:"reviewer,omitzero"`
 	// At first `MERGE`.
 	Land *Land `json:"land,omitzero"`
@@ -9855,7 +9901,7 @@ type Schedule struct {
 	Board string `json:"board"`
 	// Its cards' title.
 	Title string `json:"title"`
-	// The name of its cards' assignee.
+	// The name of its cards' assignee, or `any`.
 	Assignee *string `json:"assignee"`
 	// The name of whoever set it up, and gives its cards.
 	CreatedBy string `json:"createdBy"`
@@ -10956,7 +11002,7 @@ func (v *VerificationInput) GetEvidence() *string { return v.Evidence }
 // One reason why a card is not running.
 type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
-	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
+	// `review`, `no_assignee`, `no_agent`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
 	// `landing`, `landing_held` and `landing_stuck`. More may be added.
 	Kind string `json:"kind"`
@@ -12539,6 +12585,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -12866,6 +12913,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -12947,6 +12995,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -13020,6 +13069,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -13629,6 +13679,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -13698,6 +13749,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -13771,6 +13823,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -13895,6 +13948,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -14008,6 +14062,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -14211,6 +14266,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -14328,6 +14384,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -14445,6 +14502,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -14562,6 +14620,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -14677,6 +14736,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -14927,6 +14987,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15033,6 +15094,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15157,6 +15219,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15280,6 +15343,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15397,6 +15461,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15548,6 +15613,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15665,6 +15731,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15782,6 +15849,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -15951,6 +16019,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -16068,6 +16137,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -16185,6 +16255,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -16302,6 +16373,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -16419,6 +16491,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -16527,6 +16600,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -16587,6 +16661,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -16799,6 +16874,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -16906,6 +16982,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -17147,6 +17224,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -17384,6 +17462,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -17847,6 +17926,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -18002,6 +18082,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -18104,6 +18185,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -18371,6 +18453,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -18426,6 +18509,34 @@ func LandingReport(
 	}
 
 	data_ = &LandingReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by LaneStop.
+const LaneStop_Operation = `
+mutation LaneStop {
+	laneStop
+}
+`
+
+func LaneStop(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *LaneStopResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LaneStop",
+		Query:  LaneStop_Operation,
+	}
+
+	data_ = &LaneStopResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -18949,6 +19060,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -19011,6 +19123,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -19062,6 +19175,7 @@ fragment CardMoves on Card {
 		slug
 		flow
 	}
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -19122,6 +19236,7 @@ fragment CardMoves on Card {
 		slug
 		flow
 	}
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -19538,6 +19653,7 @@ fragment Repo on Repo {
 	name
 	base
 	checked
+	anyReviewer
 	land
 	state
 	stateText
@@ -19586,6 +19702,7 @@ fragment Repo on Repo {
 	name
 	base
 	checked
+	anyReviewer
 	land
 	state
 	stateText
@@ -19650,6 +19767,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -19719,6 +19837,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -19798,6 +19917,7 @@ fragment Repo on Repo {
 	name
 	base
 	checked
+	anyReviewer
 	land
 	state
 	stateText
@@ -20230,6 +20350,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -20292,6 +20413,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -20352,6 +20474,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -20424,6 +20547,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -20527,6 +20651,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -20731,6 +20856,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -21164,6 +21290,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -21247,6 +21374,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -21335,6 +21463,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -21452,6 +21581,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -21569,6 +21699,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}
@@ -21881,6 +22012,7 @@ fragment CardRef on Card {
 	id
 	title
 	status
+	anyAgent
 	assignee {
 		... MemberRef
 	}
@@ -21925,6 +22057,7 @@ fragment CardSummary on Card {
 	failures
 	blockKind
 	columnName
+	anyAgent
 	board {
 		... BoardRef
 	}

@@ -153,17 +153,19 @@ LANGUAGE sql STABLE AS $$
     SELECT sees_team('member', n.team_slug, f.team_slug) FROM boards n, boards f WHERE n.slug = near AND f.slug = far
 $$;
 
--- Records that a member was seen. It writes twice a minute at most, and never waits for a lock.
-CREATE OR REPLACE FUNCTION note_presence(member text, asking boolean) RETURNS void
+-- Records that a member was seen, and whether it asked for cards for any agent. It writes twice a minute at most, or
+-- when it first asks for those, and never waits for a lock.
+CREATE OR REPLACE FUNCTION note_presence(member text, asking boolean, any_agent boolean DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
-DECLARE
-    noted timestamptz;
 BEGIN
-    SELECT CASE WHEN asking THEN a.asked_at ELSE a.last_seen_at END INTO noted FROM org_agents a WHERE a.name = member;
-    IF noted >= now() - interval '30 seconds' THEN
+    PERFORM FROM org_agents a
+    WHERE a.name = member AND CASE WHEN asking THEN a.asked_at ELSE a.last_seen_at END >= now() - interval '30 seconds'
+        AND (a.takes_any_agent OR any_agent IS NOT TRUE);
+    IF FOUND THEN
         RETURN;
     END IF;
-    UPDATE org_agents a SET last_seen_at = now(), asked_at = CASE WHEN asking THEN now() ELSE a.asked_at END
+    UPDATE org_agents a SET last_seen_at = now(), asked_at = CASE WHEN asking THEN now() ELSE a.asked_at END,
+        takes_any_agent = coalesce(any_agent, a.takes_any_agent)
     WHERE a.name = (SELECT s.name FROM org_agents s WHERE s.name = member FOR NO KEY UPDATE SKIP LOCKED);
 END $$;
 
@@ -188,7 +190,7 @@ DECLARE
     who caller := reader();
 BEGIN
     PERFORM find_board(who, board) WHERE board IS NOT NULL;
-    PERFORM find_member('member', member, 'NOT_FOUND') WHERE member IS NOT NULL;
+    PERFORM find_member('member', member, 'NOT_FOUND') WHERE member IS NOT NULL AND NOT means_any_agent(member);
     PERFORM find_team(team, 'NOT_FOUND') WHERE team IS NOT NULL;
     PERFORM find_project(project, 'NOT_FOUND') WHERE project IS NOT NULL;
     RETURN true;

@@ -75,6 +75,8 @@ CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE OF
     name, runtime, role, team_slug, max_runs, capabilities, repos, lease_minutes, disabled, paused,
     paused_until, pause_reason, has_lane
 ON org_agents FOR EACH ROW EXECUTE FUNCTION announce_change('member');
+CREATE OR REPLACE TRIGGER lane_news AFTER UPDATE OF takes_any_agent ON org_agents FOR EACH ROW
+WHEN (NEW.takes_any_agent <> OLD.takes_any_agent) EXECUTE FUNCTION announce_change('member');
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON teams FOR EACH ROW EXECUTE FUNCTION announce_change('team');
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON boards FOR EACH ROW EXECUTE FUNCTION announce_change('board');
 CREATE OR REPLACE TRIGGER news AFTER INSERT OR DELETE OR UPDATE ON projects FOR EACH ROW EXECUTE FUNCTION announce_change('project');

@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION update_one(who caller, c cards, change jsonb) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    assigning boolean := change ? 'assignee' AND c.assignee IS DISTINCT FROM change ->> 'assignee';
+    assigning boolean := change ? 'assignee' AND given_to(c) IS DISTINCT FROM change ->> 'assignee';
 BEGIN
     IF change ? 'priority' AND c.priority <> (change ->> 'priority')::int THEN
         PERFORM card_update(who, jsonb_build_object('priority', change -> 'priority'), c.id);
@@ -44,7 +44,8 @@ BEGIN
     WHERE cardinality(expected_versions) <> cardinality(names);
     change := cleared_fields(clear, '{assignee,repo}') || jsonb_strip_nulls(change || jsonb_build_object(
         'status', checked_word('status', change ->> 'status', statuses()),
-        'assignee', CASE WHEN change ->> 'assignee' IS NOT NULL THEN (find_member('assignee', change ->> 'assignee')).name END));
+        'assignee', CASE WHEN means_any_agent(change ->> 'assignee') THEN 'any'
+            WHEN change ->> 'assignee' IS NOT NULL THEN (find_member('assignee', change ->> 'assignee')).name END));
     PERFORM refuse('INVALID', 'give a status, a column, an assignee, a priority, labels or a repo')
     WHERE change - '{note,force}'::text[] = '{}';
 

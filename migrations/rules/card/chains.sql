@@ -19,7 +19,7 @@ BEGIN
     c.chain_depth := parent.chain_depth + 1;
     PERFORM take_lock('chain ' || who.id);
     IF c.chain_depth > cap OR coalesce(c.assignee, who.name) = who.name AND cap <= (
-        SELECT count(*) FROM cards s WHERE s.chain = c.chain AND coalesce(s.assignee, s.created_by) = s.created_by)
+        SELECT count(*) FROM cards s WHERE s.chain = c.chain AND (s.any_agent OR coalesce(s.assignee, s.created_by) = s.created_by))
     THEN
         c.status := 'blocked';
         c.block_reason := format('Bots have made a chain of %s cards for themselves. A person must approve more.', cap);

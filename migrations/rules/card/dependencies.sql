@@ -33,23 +33,27 @@ BEGIN
     RETURN EXISTS (SELECT FROM reviews_of(subject));
 END $$;
 
+-- Whose work a card holds. Runs in a repo, and those of a card for any agent, build on each other however they ended.
+CREATE OR REPLACE FUNCTION authors_of(c cards) RETURNS SETOF text
+LANGUAGE sql STABLE AS $$
+    SELECT c.assignee WHERE c.assignee IS NOT NULL
+    UNION SELECT r.agent FROM card_runs r WHERE r.card_id = c.id AND (r.outcome IN ('done', 'partial') OR r.gated OR c.any_agent)
+$$;
+
 CREATE OR REPLACE FUNCTION reviews_work_of(c cards, member text) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    subject cards;
 BEGIN
     IF c.kind IS DISTINCT FROM 'review' THEN
         RETURN false;
     END IF;
-    subject := subject_of(c);
-    RETURN coalesce(subject.assignee = member, false)
-        OR EXISTS (SELECT FROM card_runs r WHERE r.card_id = subject.id AND r.agent = member AND r.outcome IN ('done', 'partial'));
+    RETURN EXISTS (SELECT FROM subject_of(c) s, authors_of(s) author WHERE author = member);
 END $$;
 
+-- Where both are for any agent, the reviewer may go on with the work, and the review then passes to another.
 CREATE OR REPLACE FUNCTION is_reviewed_by(c cards, member text) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.assignee = member);
+    RETURN EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.assignee = member AND NOT (s.any_agent AND c.any_agent));
 END $$;
 
 -- Refuses a link that would close a cycle, and shows the path with its hidden cards counted.

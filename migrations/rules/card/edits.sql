@@ -9,7 +9,6 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     was cards;
     c cards;
-    a org_agents;
 BEGIN
     was := lock_card(find_card(who, card));
     PERFORM require_editor(who, was, 'assign');
@@ -17,20 +16,15 @@ BEGIN
     IF was.status = 'running' THEN
         PERFORM refuse('CONFLICT', format('%s is running; move it to ready first, which ends the run', was.id));
     END IF;
-    IF assignee IS NOT NULL THEN
-        a := find_member('assignee', assignee);
-        PERFORM require_giving(who, a);
-    END IF;
-    c := with_project(was, project, feature);
-    c.assignee := a.name;
-    c := save_card(who, c, was, 'assigned', jsonb_build_object('assignee', a.name, 'previous', was.assignee));
+    c := with_project(with_assignee(who, was, assignee), project, feature);
+    c := save_card(who, c, was, 'assigned', jsonb_build_object('assignee', given_to(c), 'previous', coalesce(was.assignee, given_to(was))));
     IF c.assignee IS DISTINCT FROM was.assignee THEN
         DELETE FROM org_wakeups w WHERE w.card_id = c.id AND w.agent = was.assignee;
         PERFORM tell_assignee(c, who.name);
     END IF;
     RETURN c;
 END $$;
-SELECT add_write('card_assign', 'Gives a card that is not running to another member, or to nobody.', undoable => 'ARRAY[card]');
+SELECT add_write('card_assign', 'Gives a card that is not running to another member, to any agent or to nobody.', undoable => 'ARRAY[card]');
 
 CREATE OR REPLACE FUNCTION card_flags(
     who caller, card text, ship_now boolean DEFAULT NULL, needs text DEFAULT NULL

@@ -74,11 +74,11 @@ BEGIN
     END IF;
     INSERT INTO cards (id, board_slug, title, body, contract, status, priority, assignee, created_by, project_slug,
         feature_slug, kind, work_type, needs, ship_now, repo, graph, node, failure_limit, auto_dispatch, chain, chain_root,
-        chain_depth, flow, ext, model, scheduled_for, block_kind, block_reason, block_cause)
+        chain_depth, flow, ext, model, scheduled_for, block_kind, block_reason, block_cause, any_agent)
     VALUES (c.id, c.board_slug, c.title, c.body, c.contract, coalesce(c.status, settled_status(c)), c.priority,
         c.assignee, who.name, c.project_slug, c.feature_slug, c.kind, c.work_type, c.needs, coalesce(c.ship_now, false),
         c.repo, c.graph, c.node, c.failure_limit, c.auto_dispatch, c.chain, c.chain_root, coalesce(c.chain_depth, 0),
-        c.flow, c.ext, c.model, c.scheduled_for, c.block_kind, c.block_reason, c.block_cause);
+        c.flow, c.ext, c.model, c.scheduled_for, c.block_kind, c.block_reason, c.block_cause, c.any_agent IS TRUE);
     FOREACH dep IN ARRAY deps LOOP
         PERFORM add_dependency(c, dep);
     END LOOP;
@@ -88,7 +88,7 @@ BEGIN
     SELECT * INTO c FROM cards s WHERE s.id = c.id;
     PERFORM require_fit(c);
     PERFORM emit(c.board_slug, c.id, 'created', who.name,
-        jsonb_build_object('to', c.status, 'title', c.title, 'assignee', c.assignee));
+        jsonb_build_object('to', c.status, 'title', c.title, 'assignee', given_to(c)));
     PERFORM tell_assignee(c, who.name);
     RETURN c;
 END $$;
@@ -97,7 +97,6 @@ END $$;
 CREATE OR REPLACE FUNCTION create_card(who caller, c cards, deps text[]) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    a org_agents;
     capped boolean;
 BEGIN
     c := with_run_defaults(who, c);
@@ -118,9 +117,7 @@ BEGIN
         c.ext := patched_ext(NULL, c.ext);
     END IF;
     IF c.assignee IS NOT NULL THEN
-        a := find_member('assignee', c.assignee);
-        PERFORM require_giving(who, a);
-        c.assignee := a.name;
+        c := with_assignee(who, c, c.assignee);
     END IF;
     deps := CASE WHEN deps <> '{}' THEN ARRAY(SELECT DISTINCT unnest(card_ids(who, deps, 'deps')) ORDER BY 1) ELSE '{}' END;
     -- Locked, so that none finishes unaware of this card.
@@ -198,7 +195,8 @@ BEGIN
         assignee = c.assignee, project_slug = c.project_slug, feature_slug = c.feature_slug, kind = c.kind,
         work_type = c.work_type, needs = c.needs, repo = c.repo, ship_now = c.ship_now, flow = c.flow, ext = c.ext,
         model = c.model, scheduled_for = c.scheduled_for, failure_limit = c.failure_limit, auto_dispatch = c.auto_dispatch,
-        stall_reported = s.stall_reported AND 'assignee' <> ALL (fields), version = s.version + 1, updated_at = now()
+        any_agent = c.any_agent, stall_reported = s.stall_reported AND 'assignee' <> ALL (fields),
+        version = s.version + 1, updated_at = now()
     WHERE s.id = c.id RETURNING * INTO c;
     PERFORM emit(c.board_slug, c.id, event, who.name, payload || jsonb_build_object('fields', fields));
     RETURN c;

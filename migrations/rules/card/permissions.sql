@@ -77,7 +77,7 @@ BEGIN
         RETURN format('%s does not reach the repo %s; it reaches: %s', a.name, quoted(c.repo), listed(a.repos));
     -- An assignee's own reviews of the card were ruled out when it was given.
     ELSIF c.kind = 'review' AND reviews_work_of(c, a.name)
-        OR c.id IS NOT NULL AND c.assignee IS NULL AND is_reviewed_by(c, a.name) THEN
+        OR c.id IS NOT NULL AND (c.assignee IS NULL OR c.any_agent) AND is_reviewed_by(c, a.name) THEN
         RETURN format('%s would review its own work', a.name);
     END IF;
     RETURN NULL;
@@ -111,7 +111,7 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
         ('unlink', steers),
         ('flags', steers),
         ('comment', true),
-        ('claim', c.status = 'ready' AND claims_for(who, find_member('agent', coalesce(c.assignee, who.name)))),
+        ('claim', c.status = 'ready' AND claims_for(who, find_member('agent', default_taker(who, c)))),
         ('finish', may_finish(who, c)),
         ('release', holder),
         ('purge', c.status = 'archived' AND who.role = 'owner'),

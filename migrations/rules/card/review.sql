@@ -1,15 +1,25 @@
 -- Asking for a review, and sending work back.
 
--- Asks a member to review a locked card, unless it was asked in an earlier round. Anyone may ask anyone, unlike require_giving.
+-- Asks a member, or "any", to review a locked card, unless it was asked in an earlier round. Anyone may ask anyone, unlike
+-- require_giving. If no agent but an author is running, "any" asks a person.
 CREATE OR REPLACE FUNCTION request_review(who caller, subject cards, reviewer text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     c cards;
 BEGIN
-    c.assignee := (find_member('reviewer', reviewer)).name;
+    IF NOT means_any_agent(reviewer) THEN
+        c.assignee := (find_member('reviewer', reviewer)).name;
+    ELSIF EXISTS (SELECT FROM reviews_of(subject.id) s WHERE s.any_agent) THEN
+        RETURN;
+    ELSIF NOT EXISTS (
+        SELECT FROM any_agent_takers() a
+        WHERE a.name NOT IN (SELECT authors_of(subject)) AND unfit_reason(a, board_of(subject), NULL) IS NULL) THEN
+        c.assignee := person_to_review(subject);
+    END IF;
     IF is_reviewed_by(subject, c.assignee) THEN
         RETURN;
     END IF;
+    c.any_agent := c.assignee IS NULL;
     c.board_slug := subject.board_slug;
     c.title := left('Review: ' || subject.title, 200);
     c.kind := 'review';

@@ -45,7 +45,8 @@ BEGIN
         RETURN jsonb_populate_record(s,
             jsonb_build_object('board_slug', c.board_slug, 'title', c.title, 'assignee', c.assignee, 'created_by', who.name,
             'project_slug', c.project_slug, 'feature_slug', c.feature_slug, 'card',
-            card - '{board,title,assignee,project,feature}'::text[]));
+            card - '{board,title,assignee,project,feature}'::text[]
+                || CASE WHEN c.any_agent THEN '{"assignee": "any"}' ELSE '{}' END::jsonb));
     END;
 END $$;
 

@@ -146,6 +146,9 @@ DECLARE
 BEGIN
     PERFORM lock_cards(waiters);
     FOR waiter IN SELECT * FROM cards s WHERE s.id = ANY (waiters) ORDER BY s.id LOOP
+        IF waiter.any_agent AND reviews_work_of(waiter, waiter.assignee) THEN
+            waiter.assignee := NULL;
+        END IF;
         IF waiter.kind = 'review' AND waiter.status IN ('running', 'review', 'done') AND (subject_of(waiter)).status = 'review' THEN
             PERFORM cancel_run(waiter, 'its subject came back for a new review');
             changes := changes || (waiter, settled_status(waiter), NULL, 'moved',

@@ -28,7 +28,7 @@ BEGIN
         SELECT l.c, cure.rank, w.kind, w.text, format(
             CASE WHEN w.kind = 'blocked' AND EXISTS (SELECT FROM blocking_questions(l.c))
                 THEN 'Answer its question: board answer %1$s ANSWER' ELSE cure.advice END,
-            (l.c).id, w.other_id, (l.c).assignee, (l.c).board_slug)
+            (l.c).id, w.other_id, coalesce((l.c).assignee, 'AGENT'), (l.c).board_slug)
         FROM waiting l, wait_reasons(l.c, seen) w JOIN (VALUES
             (1, 'abandoned_dependency', 'Drop the link: board unlink %1$s --after %2$s'),
             (2, 'blocked',        'Deal with the cause, then let it go: board unblock %1$s'),
@@ -42,9 +42,10 @@ BEGIN
             (6, 'agent_paused',   'Wait, or mend the cause and end the pause: board resume --agent %3$s'),
             (6, 'cap',            'Wait, or raise the cap: board cap list, then board cap set'),
             (7, 'agent_absent',   'Start its lane: board up, or with a token of %3$s, board lane'),
+            (7, 'no_agent',       'Start a coding agent that fits it: board up. Or give it to someone: board assign %1$s MEMBER'),
             (7, 'repo_absent',    'List the repo in board.yaml, and start its lanes: board up'),
             (7, 'landing_held',   'Mend the cause. It then lands by itself.'),
-            (8, 'no_assignee',    'Give it to someone: board assign %1$s MEMBER'),
+            (8, 'no_assignee',    'Give it to someone, or to any agent: board assign %1$s any'),
             (9, 'manual',         'Start it by hand, or let its lane take it: board edit %1$s --auto-dispatch'),
             (10, 'triage',        'Accept it: board move %1$s ready'),
             (11, 'parked',        'Let it go: board move %1$s ready')

@@ -6,10 +6,15 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     a org_agents := (SELECT s FROM org_agents s WHERE s.name = c.assignee);
 BEGIN
+    IF is_open_to_any_agent(c) THEN
+        RETURN QUERY SELECT * FROM any_agent_waits(c);
+        RETURN;
+    END IF;
     RETURN QUERY SELECT * FROM card_obstacles(a, c);
     IF NOT a.disabled AND is_absent(a) THEN
         RETURN NEXT ('agent_absent', format('%s has %s.', a.name,
-            coalesce('not asked for work since ' || utc(a.asked_at), 'never asked for work')))::obstacle;
+            coalesce('not asked for work since ' || utc(a.asked_at),
+                CASE WHEN a.takes_any_agent THEN 'stopped its lane' ELSE 'never asked for work' END)))::obstacle;
     END IF;
 END $$;
 
@@ -42,7 +47,8 @@ BEGIN
             RETURN;
         WHEN 'review' THEN
             RETURN QUERY SELECT 'review', CASE WHEN in_list(s.board_slug, seen)
-                    THEN format('Waits for review by %s in %s.', coalesce(s.assignee, 'anyone'), s.id)
+                    THEN format('Waits for review by %s in %s.', CASE WHEN lacks_agent(s) THEN 'a person'
+                        WHEN is_open_to_any_agent(s) THEN 'any agent' ELSE coalesce(s.assignee, 'anyone') END, s.id)
                     ELSE 'Waits for a review that you cannot see.' END,
                 CASE WHEN in_list(s.board_slug, seen) THEN s.id COLLATE "default" END
             FROM reviews_of(c.id) s WHERE s.status <> 'done';

@@ -96,9 +96,9 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     a org_agents := (SELECT s FROM org_agents s WHERE s.name = p.reviewer);
 BEGIN
-    IF a.name = c.assignee OR unfit_reason(a, board_of(c), NULL) IS NOT NULL AND a.name IS NOT NULL
-        OR EXISTS (SELECT FROM card_runs r WHERE r.card_id = c.id AND r.agent = a.name AND r.outcome IN ('done', 'partial'))
-    THEN
+    IF p.any_reviewer THEN
+        PERFORM request_review(who, c, 'any');
+    ELSIF a.name IN (SELECT authors_of(c)) OR unfit_reason(a, board_of(c), NULL) IS NOT NULL AND a.name IS NOT NULL THEN
         needs_person := true;
     ELSIF a.name IS NOT NULL THEN
         PERFORM request_review(who, c, a.name);

@@ -77,7 +77,8 @@ LANGUAGE sql STABLE AS $$
     SELECT refuse('FORBIDDEN', 'only people and dispatch change repos') WHERE NOT who.is_person AND who.role <> 'dispatch'
 $$;
 
--- Registers a repo, or changes what is given of its policy. The reviewer "owner" is whoever has that role.
+-- Registers a repo, or changes what is given of its policy. The reviewer "owner" is whoever has that role,
+-- and "any" is any agent but an author.
 CREATE OR REPLACE FUNCTION repo_set(
     who caller, name text, base text DEFAULT NULL, checked boolean DEFAULT NULL, reviewer text DEFAULT NULL, land text DEFAULT NULL,
     clear text[] DEFAULT NULL
@@ -86,21 +87,25 @@ LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
     unreviewed boolean := cleared_fields(clear, '{reviewer}') ? 'reviewer';
+    any_reviewer boolean := means_any_agent(reviewer);
     p repos;
 BEGIN
     PERFORM require_repo_keeper(who);
     name := required_text('name', btrim(name), 200);
     base := optional_text('base', base, 200);
     land := checked_word('land', land, '{merge,squash,pull-request,none}');
-    IF reviewer IS NOT NULL THEN
+    IF any_reviewer THEN
+        reviewer := NULL;
+    ELSIF reviewer IS NOT NULL THEN
         reviewer := (find_member('reviewer', coalesce((
             SELECT a.name FROM org_agents a WHERE lower(reviewer) = 'owner' AND a.role = 'owner' AND NOT a.disabled
             ORDER BY a.name <> 'owner', a.id LIMIT 1), reviewer))).name;
     END IF;
-    INSERT INTO repos AS s (name, base, checked, reviewer, land)
-    VALUES (name, coalesce(base, 'main'), coalesce(checked, false), reviewer, coalesce(land, 'merge'))
+    INSERT INTO repos AS s (name, base, checked, reviewer, any_reviewer, land)
+    VALUES (name, coalesce(base, 'main'), coalesce(checked, false), reviewer, any_reviewer, coalesce(land, 'merge'))
     ON CONFLICT ON CONSTRAINT repos_pkey DO UPDATE SET base = coalesce(base, s.base), checked = coalesce(checked, s.checked),
-        reviewer = coalesce(reviewer, CASE WHEN NOT unreviewed THEN s.reviewer END), land = coalesce(land, s.land)
+        reviewer = coalesce(reviewer, CASE WHEN NOT unreviewed AND NOT any_reviewer THEN s.reviewer END),
+        any_reviewer = any_reviewer OR s.any_reviewer AND reviewer IS NULL AND NOT unreviewed, land = coalesce(land, s.land)
     RETURNING * INTO p;
     IF p.land = 'none' AND EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND waits_to_land(h.state)) THEN
         PERFORM refuse('CONFLICT', 'changes are waiting to land; let them, or move their cards, first', 'land');

@@ -10,7 +10,8 @@ $$;
 CREATE OR REPLACE FUNCTION leaves_review_unaided(c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT c.status = 'review' AND coalesce(
-        (SELECT bool_and(is_lane(a.runtime)) FROM reviews_of(c.id) s JOIN org_agents a ON a.name = s.assignee WHERE s.status <> 'done'),
+        (SELECT bool_and(CASE WHEN s.any_agent THEN NOT lacks_agent(s) ELSE is_lane(a.runtime) END)
+            FROM reviews_of(c.id) s LEFT JOIN org_agents a ON a.name = s.assignee WHERE s.status <> 'done'),
         (SELECT waits_to_land(h.state) AND coalesce(h.hold, 'held') = 'held' FROM card_changes h WHERE h.card_id = c.id),
         false)
 $$;
@@ -19,12 +20,13 @@ $$;
 CREATE OR REPLACE FUNCTION coming_cards(seen text[]) RETURNS SETOF cards
 LANGUAGE sql STABLE AS $$
     WITH RECURSIVE free AS (
-        SELECT c.* FROM cards c JOIN boards b ON b.slug = c.board_slug JOIN org_agents a ON a.name = c.assignee
+        SELECT DISTINCT ON (c.id) c.* FROM cards c JOIN boards b ON b.slug = c.board_slug,
+            LATERAL (SELECT * FROM org_agents m WHERE m.name = c.assignee UNION ALL SELECT * FROM agents_for(c) WHERE c.any_agent) a
         WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
             AND (c.status = 'running' OR NOT b.paused AND NOT a.disabled AND (c.status <> 'scheduled' OR c.scheduled_for IS NOT NULL)
                 AND c.id NOT IN (SELECT u.card_id FROM held_up_cards() u WHERE u.subject LIKE 'repo %')
                 AND (NOT is_lane(a.runtime) OR NOT a.paused AND is_auto_dispatched(c.auto_dispatch, b.auto_dispatch)
-                    AND NOT EXISTS (SELECT FROM reached_caps() k WHERE covers(k, c.assignee, c.project_slug, c.board_slug))))
+                    AND NOT EXISTS (SELECT FROM reached_caps() k WHERE covers(k, a.name, c.project_slug, c.board_slug))))
     ), waiting_for_help (id) AS (
         SELECT f.id FROM free f, open_dependencies(f.id, f.kind) u
         WHERE f.status <> 'running' AND u.id NOT IN (SELECT s.id FROM free s) AND NOT leaves_review_unaided(u)

@@ -19,8 +19,8 @@ BEGIN
     SELECT c.id COLLATE "default", b.team_slug COLLATE "default" FROM boards b, LATERAL (
         SELECT head.id FROM unnest('{ready,running}'::text[]) wanted, LATERAL (
             SELECT s.id FROM cards s
-            WHERE s.board_slug = b.slug AND s.status = wanted AND in_list(s.assignee, lanes)
-                AND covers(k, s.assignee, s.project_slug, s.board_slug)
+            WHERE s.board_slug = b.slug AND s.status = wanted AND (in_list(s.assignee, lanes) OR s.any_agent AND s.assignee IS NULL)
+                AND covers(k, coalesce(s.assignee, k.agent), s.project_slug, s.board_slug)
             ORDER BY s.priority, s.position LIMIT 1) head
         UNION
         SELECT s.id FROM card_attention a JOIN cards s ON s.id = a.card_id
@@ -51,6 +51,8 @@ LANGUAGE sql STABLE AS $$
         CASE h.hold WHEN 'repo-stuck' THEN 2 ELSE 3 END,
         format('holdup %s %s', h.hold, h.repo), h.hold_reason
     FROM card_changes h WHERE h.hold IS NOT NULL AND h.hold <> 'held'
+    UNION ALL
+    SELECT c.card_id, 'agents ' || c.board, 1, 'holdup no-agent', c.reason FROM cards_lacking_agent() c
     UNION ALL
     -- A card that everyone sees tells everyone. Without one, each team whose work has stopped is told.
     SELECT c.card_id, concat('cap ', k.id, ' ' || CASE WHEN bool_and(c.team IS NOT NULL) OVER (PARTITION BY k.id) THEN c.team END),

@@ -35,7 +35,7 @@ BEGIN
         FROM cards s, LATERAL (SELECT * FROM reviews_of(s.id) OFFSET 0) c
         WHERE s.board_slug = ANY (every_board) AND s.status = 'review'
             AND in_list(c.board_slug, looked_at) AND c.status IN ('ready', 'running')
-            AND coalesce(c.assignee = who.name, who.is_person AND NOT reviews_work_of(c, who.name))
+            AND (c.assignee = who.name OR who.is_person AND (given_to(c) IS NULL OR lacks_agent(c)) AND NOT reviews_work_of(c, who.name))
     ) n (kind, since, words, card, call, began);
 END $$;
 

@@ -43,7 +43,7 @@ BEGIN
         PERFORM refuse('FORBIDDEN', format('%s may not give work to %s: %s', who.name, a.name, CASE who.role
             WHEN 'dispatch' THEN 'dispatch gives only to bots'
             WHEN 'lead' THEN 'a lead gives only to its own team'
-            ELSE 'a member gives only to itself' END || '; leave the card unassigned, or ask a person'), 'assignee');
+            ELSE 'a member gives only to itself' END || '; give it to any, leave it unassigned, or ask a person'), 'assignee');
     END IF;
 END $$;
 
@@ -67,21 +67,26 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT interval '5 minutes'
 $$;
 
+CREATE OR REPLACE FUNCTION has_open_run(a org_agents) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT EXISTS (SELECT FROM card_runs r WHERE r.agent = a.name AND r.finished_at IS NULL)
+$$;
+
 -- Whether a lane agent has no run open, and neither it nor a dispatcher of its runtime asked for work lately.
-CREATE OR REPLACE FUNCTION is_absent(a org_agents) RETURNS boolean
+CREATE OR REPLACE FUNCTION is_absent(a org_agents, within interval DEFAULT absence_limit()) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN is_lane(a.runtime)
-        AND NOT coalesce(a.asked_at > now() - absence_limit(), false)
-        AND NOT EXISTS (SELECT FROM card_runs r WHERE r.agent = a.name AND r.finished_at IS NULL)
-        AND NOT EXISTS (
-            SELECT FROM org_agents d WHERE d.role = 'dispatch' AND d.runtime = a.runtime AND d.asked_at > now() - absence_limit());
+        AND NOT coalesce(a.asked_at > now() - within, false)
+        AND NOT has_open_run(a)
+        AND NOT EXISTS (SELECT FROM org_agents d WHERE d.role = 'dispatch' AND d.runtime = a.runtime AND d.asked_at > now() - within);
 END $$;
 
 CREATE OR REPLACE FUNCTION checked_member(a org_agents) RETURNS org_agents
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     a.name := checked_name('name', a.name);
+    PERFORM refuse('INVALID', 'the name any stands for any agent; choose another', 'name') WHERE means_any_agent(a.name);
     a.runtime := checked_name('runtime', a.runtime);
     a.role := checked_word('role', coalesce(a.role, 'member'), '{owner,dispatch,lead,member}');
     a.team_slug := CASE WHEN a.team_slug IS NOT NULL THEN (find_team(a.team_slug)).slug END;

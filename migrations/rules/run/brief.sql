@@ -234,6 +234,7 @@ BEGIN
             || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END,
                 CASE WHEN 'dependencies' = ANY (parts) THEN dependencies_brief(c, who) END)
             || section('The change', CASE WHEN c.repo IS NOT NULL OR c.kind = 'review' THEN change_brief(c, who) END)
+            || section('Taken over', CASE WHEN c.any_agent THEN handover_brief(c) END)
             || section('Work report', CASE WHEN 'report' = ANY (parts) THEN report_brief(c) END)
             || section('Attachments', CASE WHEN 'attachments' = ANY (parts) THEN attachments_brief(c) END)
             || section('Earlier attempts', CASE WHEN 'attempts' = ANY (parts) THEN attempts_brief(c) END)

@@ -10,7 +10,7 @@ BEGIN
     IF c.board_slug <> q.board OR q.repo IS NOT NULL AND c.repo IS DISTINCT FROM q.repo THEN
         PERFORM refuse('CONFLICT', format('%s is not on the board, or in the repo, that the claim names', c.id));
     END IF;
-    a := find_member('agent', coalesce(q.agent, c.assignee, who.name));
+    a := find_member('agent', coalesce(q.agent, default_taker(who, c)));
     PERFORM require_claimable(who, c, a, entry_column(c.board_slug, 'running'), q.repos);
     c.assignee := a.name;
     RETURN c;
@@ -76,8 +76,9 @@ BEGIN
             q.host := optional_text('host', q.host, 200);
             q.board := CASE WHEN q.board IS NOT NULL THEN (find_board(who, q.board)).slug END;
         END IF;
+        q.any_agent := coalesce(q.any_agent OR q.unassigned, false);
         started := cards_to_claim(who, q, most);
-        PERFORM note_presence(who.name, asking => true);
+        PERFORM note_presence(who.name, true, CASE WHEN q.card IS NULL THEN q.any_agent END);
         IF q.repos <> '{}' THEN
             PERFORM note_repos(who, q.repos);
         END IF;
@@ -105,13 +106,13 @@ CREATE OR REPLACE FUNCTION public.board_card_claim(
     runtime text DEFAULT NULL, agent text DEFAULT NULL, card text DEFAULT NULL, board text DEFAULT NULL,
     repo text DEFAULT NULL, unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL,
     idempotency_key text DEFAULT NULL, breaker boolean DEFAULT NULL, "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL,
-    repos text[] DEFAULT NULL
+    repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row jsonb, run_row jsonb)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
-    won record := claim(who, runtime, (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos),
-        1, idempotency_key);
+    q claim_request := (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent);
+    won record := claim(who, runtime, q, 1, idempotency_key);
 BEGIN
     FOR i IN 1 .. cardinality(won.started) LOOP
         card_id := (won.started[i]).id;
@@ -124,18 +125,19 @@ BEGIN
     END LOOP;
 END $$;
 COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text,
-    boolean, boolean, boolean, text[]) IS
+    boolean, boolean, boolean, text[], boolean) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. With brief false, the context is not built.';
 
 CREATE OR REPLACE FUNCTION public.board_cards_claim(
     first int, runtime text DEFAULT NULL, agent text DEFAULT NULL, board text DEFAULT NULL, repo text DEFAULT NULL,
     unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL, breaker boolean DEFAULT NULL,
-    "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, repos text[] DEFAULT NULL, idempotency_key text DEFAULT NULL
+    "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL,
+    idempotency_key text DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
-    q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos);
+    q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent);
     won record := claim(who, runtime, q, checked_range('first', coalesce(first, 0), 1, 500), idempotency_key);
 BEGIN
     FOR i IN 1 .. cardinality(won.started) LOOP

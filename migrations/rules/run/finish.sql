@@ -101,7 +101,7 @@ CREATE OR REPLACE FUNCTION hold_report(who caller, c cards, r card_runs, q run_r
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     PERFORM checked_verification(c, r, q.outcome, q.verification, q.result);
-    IF q.reviewer IS NOT NULL THEN
+    IF q.reviewer IS NOT NULL AND NOT means_any_agent(q.reviewer) THEN
         PERFORM refuse('INVALID', format('%s would review its own work', r.agent), 'reviewer')
         WHERE (find_member('reviewer', q.reviewer)).name = r.agent;
     END IF;

@@ -41,6 +41,7 @@ BEGIN
     PERFORM skip_lost_runs() WHERE was.pulse_in <> here;
     IF was.pulse_at < clock_timestamp() - interval '3 seconds' THEN
         excused := renew_leases(was.pulse_at);
+        UPDATE settings SET back_at = clock_timestamp();
     END IF;
     UPDATE settings SET pulse_at = clock_timestamp(), pulse_in = here;
     RETURN excused;

@@ -1,13 +1,18 @@
 -- Finding the next cards.
 
--- Whether a card is in a queue, which is an agent's name or '' for the unassigned cards, and worth locking. It is only
--- a sieve: start_obstacles decides. BETWEEN stands for "=": with it, only the index cards_queue gives the order of a
--- claim, so the planner never walks another agent's cards.
-CREATE OR REPLACE FUNCTION is_queued(
-    c cards, a org_agents, queue text, open_boards text[], auto_boards text[], repo text, lacked text[], capped text[], passed text[]
+-- A queue is an agent's name, or '' for the cards with no assignee. BETWEEN stands for "=": with it, only the index
+-- cards_queue gives the order of a claim, so the planner never walks another agent's cards.
+CREATE OR REPLACE FUNCTION is_in_queue(c cards, queue text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN queue AND queue
+$$;
+
+-- Only a sieve: start_obstacles decides.
+CREATE OR REPLACE FUNCTION is_worth_locking(
+    c cards, a org_agents, open_boards text[], auto_boards text[], repo text, lacked text[], capped text[], passed text[]
 ) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN queue AND queue AND in_list(c.board_slug, open_boards)
+    SELECT in_list(c.board_slug, open_boards)
         AND is_auto_dispatched(c.auto_dispatch, in_list(c.board_slug, auto_boards))
         AND (repo IS NULL OR c.repo = repo) AND (c.repo = ANY (lacked) AND c.kind NOT IN ('review', 'verify')) IS NOT TRUE
         AND (c.project_slug = ANY (capped)) IS NOT TRUE AND c.id <> ALL (passed) AND unfit_reason(a, NULL, c) IS NULL
@@ -37,10 +42,11 @@ DECLARE
     slugs record;
 BEGIN
     -- Most claims have one queue, and so no heads to compare.
-    IF cardinality(agents) = 1 AND q.unassigned IS NOT TRUE THEN
+    IF cardinality(agents) = 1 AND NOT q.any_agent THEN
         slugs := board_slugs_for(a, usable);
         heads := ARRAY(
-            SELECT s FROM cards s WHERE is_queued(s, a, a.name, slugs.open_boards, slugs.auto_boards, q.repo, lacked, capped, passed)
+            SELECT s FROM cards s WHERE is_in_queue(s, a.name)
+                AND is_worth_locking(s, a, slugs.open_boards, slugs.auto_boards, q.repo, lacked, capped, passed)
             ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted FOR NO KEY UPDATE SKIP LOCKED);
         RETURN;
     END IF;
@@ -49,16 +55,21 @@ BEGIN
     INTO seen, heads
     FROM (
         SELECT first.id, first.taker, (
-            SELECT s FROM cards s WHERE s.id = first.id AND s.status = 'ready' AND coalesce(s.assignee, first.taker) = first.taker
+            SELECT s FROM cards s WHERE s.id = first.id AND s.version = first.version
             FOR NO KEY UPDATE SKIP LOCKED) AS card
         FROM (
-            SELECT DISTINCT ON (head.priority, head.position, head.id) head.id, m.name AS taker
+            SELECT DISTINCT ON (head.priority, head.position, head.id) head.id, head.version, m.name AS taker
             FROM unnest(agents) m, board_slugs_for(m, usable) l, LATERAL (
-                SELECT m.name UNION ALL SELECT '' WHERE q.unassigned) queue (name),
-                LATERAL (
-                    SELECT s.id, s.priority, s.position FROM cards s
-                    WHERE is_queued(s, m, queue.name, l.open_boards, l.auto_boards, q.repo, lacked, capped, passed)
+                SELECT head.* FROM (SELECT m.name UNION ALL SELECT '' WHERE q.unassigned) queue (name), LATERAL (
+                    SELECT s.id, s.version, s.priority, s.position FROM cards s
+                    WHERE is_in_queue(s, queue.name) AND (queue.name <> '' OR NOT s.any_agent)
+                        AND is_worth_locking(s, m, l.open_boards, l.auto_boards, q.repo, lacked, capped, passed)
                     ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted) head
+                UNION ALL (
+                    SELECT s.id, s.version, s.priority, s.position FROM cards s
+                    WHERE q.any_agent AND s.status = 'ready' AND s.any_agent AND is_offered_to(m, s)
+                        AND is_worth_locking(s, m, l.open_boards, l.auto_boards, q.repo, lacked, capped, passed)
+                    ORDER BY s.priority, s.position LIMIT wanted)) head
             ORDER BY head.priority, head.position, head.id, m.name = who.name, random() LIMIT wanted) first
         OFFSET 0) h;
 END $$;
@@ -154,7 +165,7 @@ BEGIN
 END $$;
 
 -- For the server's waiting claims: the queues that hold a ready card and whose agent could take it, by the agent's
--- name and again by its id.
+-- name and again by its id. '*' is that of the cards for any agent.
 CREATE OR REPLACE FUNCTION ready_queues() RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
     SELECT unnest(q.names)
@@ -162,7 +173,10 @@ LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
         SELECT a.name, ARRAY[a.name, 'member:' || a.id] FROM org_agents a WHERE cardinality(start_obstacles(a, NULL, NULL, NULL)) = 0
         UNION ALL SELECT '', ARRAY['']) q (queue, names),
         LATERAL (
-            SELECT FROM cards c WHERE c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN q.queue AND q.queue
-            ORDER BY coalesce(c.assignee, ''), c.priority, c.position LIMIT 1
+            SELECT FROM cards c WHERE is_in_queue(c, q.queue) ORDER BY coalesce(c.assignee, ''), c.priority, c.position LIMIT 1
         ) head
+    UNION ALL
+    SELECT '*' WHERE EXISTS (
+        SELECT FROM cards c WHERE c.status = 'ready' AND c.any_agent AND is_open_to_any_agent(c)
+            AND EXISTS (SELECT FROM agents_for(c) a WHERE NOT EXISTS (SELECT FROM card_obstacles(a, c))))
 $$;

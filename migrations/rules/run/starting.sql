@@ -24,7 +24,7 @@ DECLARE
 BEGIN
     IF a.name IS NOT NULL THEN
         reason := unfit_reason(a, b, c);
-    ELSIF c.id IS NOT NULL THEN
+    ELSIF NOT c.any_agent THEN
         obstacles := obstacles || ('no_assignee', 'It has no assignee.')::obstacle;
     END IF;
     IF reason IS NOT NULL THEN
@@ -91,6 +91,12 @@ LANGUAGE sql STABLE AS $$
     WHERE NOT claims_for(who, a)
 $$;
 
+-- For whom a claim by id is, if it names no agent.
+CREATE OR REPLACE FUNCTION default_taker(who caller, c cards) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN c.assignee IS NULL OR is_open_to_any_agent(c) THEN who.name ELSE c.assignee END
+$$;
+
 -- The checks of a claim by id, on a locked card. A move by hand names no column here, since a person may force that.
 CREATE OR REPLACE FUNCTION require_claimable(who caller, c cards, a org_agents, running board_columns, available text[] DEFAULT NULL)
 RETURNS void
@@ -103,7 +109,7 @@ BEGIN
         PERFORM refuse('CONFLICT', format('%s is %s; only a ready card can be claimed', c.id, c.status));
     END IF;
     PERFORM require_claiming_for(who, a);
-    IF c.assignee <> a.name THEN
+    IF c.assignee <> a.name AND NOT is_open_to_any_agent(c) THEN
         PERFORM refuse('FORBIDDEN', format('%s is assigned to %s, not to %s', c.id, c.assignee, a.name));
     END IF;
     PERFORM lock_limits(ARRAY[a], ARRAY[running]);
@@ -127,12 +133,13 @@ DECLARE
     changes status_change[];
 BEGIN
     WITH woken AS (
-        DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND w.agent = c.assignee
-        RETURNING w.card_id, w.reason
+        DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND (w.agent = c.assignee OR w.reason = 'task')
+        RETURNING w.card_id, w.agent, w.reason
     ), opened AS (
         INSERT INTO card_runs AS r (
             card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, gated, last_comment_id)
-        SELECT c.id, c.assignee, who.runtime, who.name, q.host, (SELECT w.reason FROM woken w WHERE w.card_id = c.id),
+        SELECT c.id, c.assignee, who.runtime, who.name, q.host,
+            (SELECT w.reason FROM woken w WHERE w.card_id = c.id AND w.agent = c.assignee),
             lease.seconds, now() + make_interval(secs => lease.seconds), q.breaker IS TRUE, q.is_strict IS TRUE,
             c.repo IS NOT NULL AND is_gated(c),
             coalesce((SELECT m.id FROM card_comments m WHERE m.card_id = c.id ORDER BY m.id DESC LIMIT 1), 0)

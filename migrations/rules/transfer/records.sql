@@ -9,7 +9,7 @@ CREATE OR REPLACE FUNCTION record_types() RETURNS SETOF record_type
 LANGUAGE sql STABLE AS $$
     SELECT name, source::regclass, card_column, natural_key::text[], coalesce(left_out, '{}')::text[], scope FROM (VALUES
         ('team', 'teams', NULL, NULL, '{id,version}', NULL),
-        ('member', 'org_agents', NULL, NULL, '{id,version,last_seen_at,asked_at,has_lane}', NULL),
+        ('member', 'org_agents', NULL, NULL, '{id,version,last_seen_at,asked_at,has_lane,takes_any_agent}', NULL),
         ('project', 'projects', NULL, NULL, '{id,version}', NULL),
         ('feature', 'features', NULL, NULL, '{id,version}', NULL),
         ('repo', 'repos', NULL, NULL, '{id,state,state_text,state_at}', NULL),

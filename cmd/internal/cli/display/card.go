@@ -63,7 +63,11 @@ func (p *page) facts(card *client.CardDetail) {
 	}
 	p.fact("Board", card.Board.Slug)
 	p.process(card)
-	p.fact("Assignee", Name(card.Assignee))
+	if card.AnyAgent {
+		p.fact("Assignee", join(", ", "any agent", around("taken by ", Name(card.Assignee), "")))
+	} else {
+		p.fact("Assignee", Name(card.Assignee))
+	}
 	p.fact("Priority", strconv.Itoa(card.Priority))
 	p.fact("Project", project(card.CardSummary))
 	p.fact("Kind", join(", ", scalar.Spell(card.Kind), scalar.Spell(client.Value(card.Work))))
@@ -130,7 +134,7 @@ func (p *page) links(heading string, cards client.CardRefPage, hidden int) {
 }
 
 func reference(card client.CardRef) string {
-	return Line(join(" ", card.Id, scalar.Spell(card.Status), around("@", Name(card.Assignee), ""), card.Title))
+	return Line(join(" ", card.Id, scalar.Spell(card.Status), around("@", Assignee(card.Assignee, card.AnyAgent), ""), card.Title))
 }
 
 func (p *page) comments(card *client.CardDetail, more string) {

@@ -14,8 +14,8 @@ func Policy(r client.Repo) string {
 	if r.Checked {
 		checks = "checks"
 	}
-	if r.Reviewer != nil {
-		review = "review by " + r.Reviewer.Name
+	if name := Assignee(r.Reviewer, r.AnyReviewer); name != "" {
+		review = "review by " + name
 	}
 	return fmt.Sprintf("base %s, %s, %s, land: %s", r.Base, checks, review, scalar.Spell(r.Land))
 }

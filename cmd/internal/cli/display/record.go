@@ -18,19 +18,27 @@ var CardColumns = []string{"ID", "STATUS", "PRI", "ASSIGNEE", "PROJECT", "TITLE"
 
 // CardRow is a card in a list.
 func CardRow(card client.CardSummary) []string {
-	return []string{card.Id, scalar.Spell(card.Status), strconv.Itoa(card.Priority), Name(card.Assignee), project(card), card.Title}
+	return []string{card.Id, scalar.Spell(card.Status), strconv.Itoa(card.Priority), Assignee(card.Assignee, card.AnyAgent), project(card), card.Title}
 }
 
 // CardLine is a card in one line of prose.
 func CardLine(card client.CardSummary) string {
 	column := around("in ", client.Value(card.ColumnName), "")
 	priority := "p" + strconv.Itoa(card.Priority)
-	assignee := around("@", Name(card.Assignee), "")
+	assignee := around("@", Assignee(card.Assignee, card.AnyAgent), "")
 	return Line(join(" ", card.Id, status(card), column, priority, assignee, around("[", project(card), "]"), card.Title))
 }
 
 // Name is a member's name. Nil is empty.
 func Name(member *client.MemberRef) string { return client.Value(member).Name }
+
+// Assignee is the name of a card's assignee, or "any" for a card that waits for any agent to take it.
+func Assignee(member *client.MemberRef, anyAgent bool) string {
+	if member == nil && anyAgent {
+		return "any"
+	}
+	return Name(member)
+}
 
 func status(card client.CardSummary) string {
 	return scalar.Spell(card.Status) + around("(", scalar.Spell(client.Value(card.BlockKind)), ")")

@@ -256,6 +256,9 @@ func (c *converter) member(it *item, spelling string) string {
 		return ""
 	}
 	name := records.NameFor(spelling)
+	if name == "any" { // On the board, that stands for any agent.
+		name = "any-1"
+	}
 	// Names in these may be those of agents that have yet to join.
 	if c.runtimes[name] = "human"; it.format == "beads" || it.format == "task-master" || it.format == BacklogMD || records.IsCardID(it.id) {
 		c.runtimes[name] = records.UnknownRuntime

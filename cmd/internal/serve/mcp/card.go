@@ -24,7 +24,7 @@ func written(card client.Card, err error) (string, error) {
 type createArgs struct {
 	Title    string                `json:"title"`
 	Body     *string               `json:"body" jsonschema:"Markdown"`
-	Assignee *string               `json:"assignee"`
+	Assignee *string               `json:"assignee" jsonschema:"A member, or any for any agent"`
 	Board    *string               `json:"board"`
 	Project  *string               `json:"project"`
 	Feature  *string               `json:"feature"`
@@ -59,7 +59,7 @@ func commentOnCard(ctx context.Context, c *client.Client, args commentArgs) (str
 
 type assignArgs struct {
 	Card     string  `json:"card"`
-	Assignee string  `json:"assignee"`
+	Assignee string  `json:"assignee" jsonschema:"A member, or any for any agent"`
 	Project  *string `json:"project"`
 	Feature  *string `json:"feature"`
 }

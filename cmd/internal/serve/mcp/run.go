@@ -23,7 +23,7 @@ type claimArgs struct {
 	Board        *string `json:"board"`
 	Runtime      *string `json:"runtime"`
 	Agent        *string `json:"agent" jsonschema:"For a dispatcher: whose card"`
-	Unassigned   *bool   `json:"unassigned" jsonschema:"Also take cards with no assignee"`
+	Unassigned   *bool   `json:"unassigned" jsonschema:"Also take unassigned cards, and those for any agent"`
 	LeaseSeconds *int    `json:"lease_seconds"`
 	WaitSeconds  *int    `json:"wait_seconds" jsonschema:"At most 45"`
 }
@@ -63,7 +63,7 @@ type completeArgs struct {
 	Run          *string                   `json:"run"`
 	Result       string                    `json:"result" jsonschema:"What you did, for the cards that wait for this one"`
 	Metadata     *json.RawMessage          `json:"metadata"`
-	Reviewer     *string                   `json:"reviewer" jsonschema:"A member who must approve it"`
+	Reviewer     *string                   `json:"reviewer" jsonschema:"A member who must approve it, or any"`
 	Verification *client.VerificationInput `json:"verification" jsonschema:"Required on a verify card"`
 }
 

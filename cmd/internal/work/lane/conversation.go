@@ -64,6 +64,12 @@ func (l launch) converse(ctx context.Context) *verdict {
 		options.Resume = ""
 		ending, err = l.runProgram(ctx, box, options)
 	}
+	// A card for any agent may name the model of another program.
+	if ending.Cause == driver.UnknownModel && l.won.Card.AnyAgent && options.Model != l.Model {
+		l.remark("This agent does not know the card's model, so it uses its own.")
+		options.Model, l.won.Card.Model = l.Model, nil
+		ending, err = l.runProgram(ctx, box, options)
+	}
 	if err != nil && !errors.Is(err, errLoginRenewed) {
 		return l.cannotStart(err)
 	}

@@ -61,10 +61,20 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 	})
 	defer context.AfterFunc(ctx, stop)()
 	runs.Wait()
+	l.sayStopped(ctx)
 	if claiming.Err() != nil {
 		return nil
 	}
 	return err
+}
+
+// sayStopped lets other agents go on with this one's cards for any agent.
+func (l *lane) sayStopped(ctx context.Context) {
+	if client.Value(l.Claim.AnyAgent) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_, _ = client.LaneStop(ctx, l.board.WithRetry(0, nil)) // If this fails, the board soon notices the silence.
+	}
 }
 
 // workContext is the context for a claim's run. A claim that was answered after claiming ended is released unstarted.

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,6 +95,7 @@ func newLane(ctx context.Context, board *client.Client, config Config) (l *lane,
 	l.Claim.LeaseSeconds = new(int(l.Lease / time.Second))
 	l.Claim.Breaker = client.Optional(*l.Breaker)
 	l.Claim.Strict = client.Optional(driven)
+	l.Claim.AnyAgent = cmp.Or(l.Claim.Unassigned, client.Optional(driven))
 	if host, err := os.Hostname(); err == nil {
 		l.Claim.Host = &host
 	}
