@@ -50,6 +50,8 @@ type Reply struct {
 	// Tool is one of an MCP server's. Server is the board's by default.
 	Server, Tool string
 	Args         map[string]any
+	// LimitUntil refuses this one request instead, with a usage limit that ends at that time.
+	LimitUntil time.Time
 }
 
 // Complete reports the card as done, through the board's tool.
@@ -190,7 +192,6 @@ func (api *API) next(request Request, side bool) (id string, reply Reply, fault 
 	if api.fault != "" && (api.resetAt.IsZero() || time.Now().Before(api.resetAt)) {
 		return "", Reply{}, api.fault, api.resetAt
 	}
-	api.replies++
 	chosen, first := "", len(request.Text)
 	for key := range api.scripts {
 		if at := strings.Index(request.Text, key); at >= 0 && (at < first || at == first && len(key) > len(chosen)) {
@@ -201,6 +202,10 @@ func (api *API) next(request Request, side bool) (id string, reply Reply, fault 
 	if script := api.scripts[chosen]; len(script) > 0 && !side {
 		reply, api.scripts[chosen] = script[0], script[1:]
 	}
+	if !reply.LimitUntil.IsZero() {
+		return "", Reply{}, UsageLimit, reply.LimitUntil
+	}
+	api.replies++
 	return fmt.Sprint(api.replies), reply, "", time.Time{}
 }
 
