@@ -16,6 +16,9 @@ type Comment struct {
 	on *Conversation
 }
 
+// ViewerDidAuthor says whether it is the signed-in person's.
+func (c *Comment) ViewerDidAuthor() bool { return c.Author == actor(Viewer) }
+
 // Edit replaces the text, as someone.
 func (c *Comment) Edit(login, body string) {
 	c.Body, c.Editor, c.LastEditedAt = body, actor(login), c.on.h.now()

@@ -23,7 +23,7 @@ func StartEnterprise(t testing.TB) *Host {
 	h := start(t)
 	h.Name = "github." + strings.ToLower(rand.Text()) + ".test"
 	public, private, keyErr := ed25519.GenerateKey(nil)
-	subject := &x509.Certificate{DNSNames: []string{h.Name}, NotAfter: time.Now().Add(24 * time.Hour)}
+	subject := &x509.Certificate{DNSNames: []string{h.Name, h.logHost()}, NotAfter: time.Now().Add(24 * time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, subject, subject, public, private)
 	trusted := filepath.Join(t.TempDir(), "trusted.pem")
 	if err := errors.Join(keyErr, err, os.WriteFile(trusted, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600)); err != nil {

@@ -34,6 +34,14 @@ type Host struct {
 	SignedOut bool
 	Limits
 
+	// Git is the bare repository that holds the branches. Pull requests need it.
+	Git          string
+	PullRequests []*PullRequest
+	Rules        Rules
+	// Template is the repository's, for pull requests. HidesChecks makes the token one that may not read checks.
+	Template    string
+	HidesChecks bool
+
 	t      testing.TB
 	mu     sync.Mutex
 	routes *http.ServeMux
@@ -41,6 +49,14 @@ type Host struct {
 	clock  time.Time
 	// secure is the address at which an Enterprise host speaks TLS.
 	secure string
+	// numbers counts the issues and the pull requests together.
+	numbers int
+	// branches are as of the last look. trials are by their two commits, and rollups by their one.
+	branches map[string]string
+	trials   map[string]trial
+	rollups  map[string]*StatusCheckRollup
+	jobs     []*CheckRun
+	onMerge  []func(*PullRequest)
 }
 
 // Start starts github.localhost, which gh treats as it does github.com. Repos of one host share their rate limits and
@@ -54,9 +70,13 @@ func Start(t testing.TB) *Host {
 
 func start(t testing.TB) *Host {
 	h := &Host{t: t, Roles: map[string]string{Viewer: "write"}, routes: http.NewServeMux(), nodes: map[string]any{}}
+	h.trials, h.rollups = map[string]trial{}, map[string]*StatusCheckRollup{}
 	h.nodes[repositoryID] = &Repository{h}
 	h.routes.HandleFunc("POST /graphql", h.serveGraphQL)
 	h.handle("GET collaborators/{login}/permission", h.servePermission)
+	h.handle("GET actions/runs/{id}", h.withJob(serveRun))
+	h.handle("GET actions/jobs/{id}/logs", h.withJob(h.redirectToLog))
+	h.routes.HandleFunc("GET /logs/{id}", h.withJob(serveLog))
 	proxy := httptest.NewServer(h)
 	t.Cleanup(proxy.Close)
 	h.Environ = []string{"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL, "GH_CONFIG_DIR=" + t.TempDir()}
@@ -70,6 +90,7 @@ func (h *Host) Address() string { return h.Name + "/acme/shop" }
 func (h *Host) Do(f func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.notice()
 	f()
 }
 
@@ -88,11 +109,14 @@ func (h *Host) handle(pattern string, handler http.HandlerFunc) {
 func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if name, _, _ := net.SplitHostPort(r.Host); r.Method == http.MethodConnect && name == h.Name {
+	if name, _, _ := net.SplitHostPort(r.Host); r.Method == http.MethodConnect && (name == h.Name || name == h.logHost()) {
 		h.tunnel(w)
 		return
 	}
 	switch {
+	case r.Host == h.logHost() && strings.HasPrefix(r.URL.Path, "/logs/"):
+		h.routes.ServeHTTP(w, r)
+		return
 	case r.Host == h.Name && r.URL.Path == "/api/graphql":
 		r.URL.Path = "/graphql"
 	case r.Host == h.Name && strings.HasPrefix(r.URL.Path, "/api/v3/"):
@@ -104,6 +128,7 @@ func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if h.SignedOut || r.Header.Get("Authorization") != "token "+token {
 		refuse(w, http.StatusUnauthorized, "Bad credentials")
 	} else if !h.throttle(w) {
+		h.notice()
 		h.routes.ServeHTTP(w, r)
 	}
 }
@@ -123,6 +148,11 @@ func (h *Host) register(node any) (id string) {
 	id = fmt.Sprint("N_", len(h.nodes))
 	h.nodes[id] = node
 	return id
+}
+
+func (h *Host) nextNumber() int {
+	h.numbers++
+	return h.numbers
 }
 
 // now is in whole seconds, as GitHub's times are, and is later each time.

@@ -11,7 +11,7 @@ const MostCharacters = 65536
 const markStart = "<!-- board "
 
 // Mark begins each comment that Board writes, and is not shown. It tells that comment from those of the person whose
-// sign-in it is. The key says which comment it is. Anyone can copy a mark, so see also that its author is heard.
+// sign-in it is. The key says which comment it is. Anyone can copy a mark, so read it with KeyOf.
 func Mark(key string) string { return markStart + key + " -->\n" }
 
 // A mention is an at sign, however Markdown spells it, that is not within a word.

@@ -23,6 +23,17 @@ type Actor struct {
 	Login string
 }
 
+// String is the account's name as the host shows it.
+func (a *Actor) String() string {
+	switch {
+	case a == nil:
+		return "ghost"
+	case a.Type == "Bot":
+		return strings.TrimSuffix(a.Login, "[bot]") + "[bot]"
+	}
+	return a.Login
+}
+
 type permission struct {
 	writes bool
 	asked  time.Time
@@ -60,15 +71,15 @@ func (r Repo) Hears(ctx context.Context, who *Actor) (bool, error) {
 }
 
 // CommentFields selects a Comment, of any of the types that have those fields.
-const CommentFields = "id body createdAt isMinimized lastEditedAt author " + ActorFields + " editor " + ActorFields
+const CommentFields = "id body createdAt isMinimized viewerDidAuthor lastEditedAt author " + ActorFields + " editor " + ActorFields
 
 // Comment is a comment of any kind, or a review.
 type Comment struct {
-	ID, Body       string
-	CreatedAt      time.Time
-	LastEditedAt   *time.Time
-	IsMinimized    bool
-	Author, Editor *Actor
+	ID, Body                     string
+	CreatedAt                    time.Time
+	LastEditedAt                 *time.Time
+	IsMinimized, ViewerDidAuthor bool
+	Author, Editor               *Actor
 }
 
 // HearsComment reports whether a comment may reach an agent. Its author must be heard, and so must whoever edited it
@@ -82,4 +93,16 @@ func (r Repo) HearsComment(ctx context.Context, c Comment) (bool, error) {
 		return r.Hears(ctx, c.Editor)
 	}
 	return heard, err
+}
+
+// KeyOf is the key in the Mark of a comment that Board wrote, on any writer's machine. For any other, it is empty.
+func (r Repo) KeyOf(ctx context.Context, c Comment) (key string, err error) {
+	rest, ours := strings.CutPrefix(c.Body, markStart)
+	if ours && !c.ViewerDidAuthor {
+		ours, err = r.Hears(ctx, c.Author)
+	}
+	if ours {
+		key, _, _ = strings.Cut(rest, " -->")
+	}
+	return key, err
 }
