@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -29,7 +30,8 @@ func upVerb(a *App) *cobra.Command {
 		Long: `Run each agent in board.yaml. With no such file, run each coding agent that is installed.
 
 It connects as other verbs do. With no board configured or running, it starts the server too.
-It adds the agents that the board lacks, and makes their tokens.
+It adds the agents that the board lacks, and makes their tokens. It follows changes to the file, but what
+runs with no sandbox, lets a worker reach more or raises a cap waits for a restart.
 
 The first Ctrl-C stops claiming, and lets the runs finish. The second releases their cards.`,
 		Example: "  board up\n  board up fleet/board.yaml",
@@ -39,60 +41,54 @@ The first Ctrl-C stops claiming, and lets the runs finish. The second releases t
 		signals := make(chan os.Signal, 2)
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 		defer signal.Stop(signals)
-		f := fleet.Fleet{Environ: os.Environ(), Say: a.journal()}
+		f := fleet.Fleet{Environ: os.Environ(), Getenv: a.env, Say: a.journal()}
 		if f.File, err = fleet.Load(client.Value(optionalArgument(args, 0))); err != nil {
 			return err
 		}
 		if err := f.File.CheckSandbox(f.Say); err != nil {
 			return err
 		}
-		n := &notify.Notifier{Say: f.Say}
-		if n.Receivers, err = notify.OpenAll(f.File.Notify, a.env); err != nil {
+		receivers, err := notify.OpenAll(f.File.Notify, f.Getenv)
+		if err != nil {
 			return err
 		}
-		var serverFailed <-chan error
+		p := upProcess{say: f.Say, signals: signals}
 		if connect.NeedsLocalServer(cmd.Context(), a.LookupEnv) {
-			s, startErr := server.StartWithin(cmd)
-			if startErr != nil {
-				return startErr
+			if p.server, err = server.StartWithin(cmd); err != nil {
+				return err
 			}
-			defer func() { err = errors.Join(err, s.Close()) }()
-			serverFailed = s.Failed()
+			defer func() { err = errors.Join(err, p.server.Close()) }()
+			p.serverFailed = p.server.Failed()
 		}
 		if f.Board, f.Token, err = a.connectFleet(); err != nil {
 			return err
 		}
 		defer f.Board.Close()
-		lanes, err := f.Prepare(cmd.Context())
+		f.Notify = a.notifier(f)
+		crew, err := f.Prepare(cmd.Context())
 		if err != nil {
 			return err
 		}
-		defer a.startNotifier(cmd.Context(), n, f)()
-		fmt.Fprintf(a.Out, "Give it work, from another terminal or the page:\n\n  board create \"Say what is in this folder\" --to %s\n\n", lanes[0].Member)
-		return runUntilSignalled(cmd.Context(), f, lanes, signals, serverFailed)
+		fmt.Fprintf(a.Out, "Give it work, from another terminal or the page:\n\n  board create \"Say what is in this folder\" --to %s\n\n", crew.FirstMember())
+		ctx := context.WithoutCancel(cmd.Context())
+		err = p.runUntilSignalled(ctx, func(ctx context.Context, drain <-chan struct{}) error { return crew.Run(ctx, receivers, drain) })
+		p.serveOthers(ctx)
+		return err
 	}
 	return cmd
 }
 
-// startNotifier sends the file's notifications until stop is called. If it fails, the agents keep working.
-func (a *App) startNotifier(ctx context.Context, n *notify.Notifier, f fleet.Fleet) (stop func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var sending sync.WaitGroup
-	n.Board = f.Board
-	if len(n.Receivers) > 0 {
-		sending.Go(func() {
-			err := a.locate(ctx, n)
-			if err == nil {
-				err = n.Run(ctx)
-			}
-			if err != nil && ctx.Err() == nil {
-				f.Say("No notifications are sent from here: %v", err)
-			}
-		})
-	}
-	return func() {
-		cancel()
-		sending.Wait()
+// notifier sends a fleet's notifications. If it fails, the agents keep working.
+func (a *App) notifier(f fleet.Fleet) func(context.Context, []*notify.Receiver) {
+	return func(ctx context.Context, receivers []*notify.Receiver) {
+		n := &notify.Notifier{Board: f.Board, Receivers: receivers, Say: f.Say}
+		err := a.locate(ctx, n)
+		if err == nil {
+			err = n.Run(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			f.Say("No notifications are sent from here: %v", err)
+		}
 	}
 }
 
@@ -111,29 +107,71 @@ func (a *App) connectFleet() (*client.Client, string, error) {
 	return client.New(target.URL, target.Token).WithRetry(client.DefaultRetry, nil), target.Token, nil
 }
 
+// upProcess is what decides when `board up` ends.
+type upProcess struct {
+	say     func(format string, args ...any)
+	signals <-chan os.Signal
+	// server is nil unless this process has started it.
+	server       *server.Server
+	serverFailed <-chan error
+	// stopping says that it must end without waiting for anyone.
+	stopping bool
+}
+
 // runUntilSignalled drains the lanes at the first Ctrl-C, and stops them at the second or at a request to terminate.
-func runUntilSignalled(ctx context.Context, f fleet.Fleet, lanes []fleet.Lane, signals <-chan os.Signal, serverFailed <-chan error) error {
-	working, stop := context.WithCancel(context.WithoutCancel(ctx))
+func (p *upProcess) runUntilSignalled(ctx context.Context, run func(ctx context.Context, drain <-chan struct{}) error) error {
+	working, stop := context.WithCancel(ctx)
 	defer stop()
 	drain, ended := make(chan struct{}), make(chan error)
-	go func() { ended <- fleet.Run(working, lanes, drain) }()
+	go func() { ended <- run(working, drain) }()
 	for draining := false; ; draining = true {
 		select {
 		case err := <-ended:
 			return err
-		case err := <-serverFailed:
+		case err := <-p.serverFailed:
+			p.stopping = true
 			stop()
 			return errors.Join(err, <-ended)
-		case got := <-signals:
-			if draining || got != os.Interrupt {
-				f.Say("Stopping, and releasing the open cards.")
+		case got := <-p.signals:
+			if p.stopping = draining || got != os.Interrupt; p.stopping {
+				p.say("Stopping, and releasing the open cards.")
 				stop()
 				return <-ended
 			}
-			f.Say("Claiming no more, and waiting for the open runs. Press Ctrl-C again to release them.")
+			p.say("Claiming no more, and waiting for the open runs. Press Ctrl-C again to release them.")
 			close(drain)
 		}
 	}
+}
+
+// serveOthers keeps the server running while other processes' lanes use it, unless this one is told to stop. Its own
+// lanes must have ended.
+func (p *upProcess) serveOthers(ctx context.Context) {
+	const effect = "Those lanes wait until a server runs again. If that takes longer than their lease, their workers are stopped and the work is kept."
+	if p.server == nil {
+		return
+	}
+	others := p.otherLanes(ctx)
+	if others != "" && !p.stopping {
+		p.say("Another `board up` or lane uses this server, for %s, so it runs until that has ended. Press Ctrl-C to stop it now. %s", others, effect)
+	}
+	for others != "" && !p.stopping {
+		others = p.otherLanes(ctx)
+		p.stopping = len(p.signals)+len(p.serverFailed) > 0
+	}
+	if others != "" {
+		p.say("Stopping the server, which another `board up` or lane uses, for %s. %s", others, effect)
+	}
+}
+
+// otherLanes names the agents whose lanes use the server. It looks twice, since a lane is not seen between two claims.
+func (p *upProcess) otherLanes(ctx context.Context) string {
+	var names []string
+	for try := 0; try < 2 && len(names) == 0; try++ {
+		time.Sleep(250 * time.Millisecond) // By then the server has seen this process's own claims end.
+		names, _ = p.server.LaneUsers(ctx) // A server that cannot tell serves nobody.
+	}
+	return strings.Join(names, ", ")
 }
 
 // journal returns a function that writes one dated line to standard error, from any goroutine.

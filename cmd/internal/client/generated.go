@@ -11021,6 +11021,72 @@ func (v *Wait) GetText() string { return v.Text }
 // GetCardId returns Wait.CardId, and is useful for accessing the field via an interface.
 func (v *Wait) GetCardId() *string { return v.CardId }
 
+// WaitingCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type WaitingCard struct {
+	// It cannot be claimed before this time.
+	ScheduledFor *time.Time `json:"scheduledFor"`
+	// Why the card is not running. Empty if nothing holds it.
+	WaitingOn []WaitingCardWaitingOnWait `json:"waitingOn"`
+	// Who is to do it.
+	Assignee *WaitingCardAssigneeMember `json:"assignee"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *WaitingCardChange `json:"change"`
+}
+
+// GetScheduledFor returns WaitingCard.ScheduledFor, and is useful for accessing the field via an interface.
+func (v *WaitingCard) GetScheduledFor() *time.Time { return v.ScheduledFor }
+
+// GetWaitingOn returns WaitingCard.WaitingOn, and is useful for accessing the field via an interface.
+func (v *WaitingCard) GetWaitingOn() []WaitingCardWaitingOnWait { return v.WaitingOn }
+
+// GetAssignee returns WaitingCard.Assignee, and is useful for accessing the field via an interface.
+func (v *WaitingCard) GetAssignee() *WaitingCardAssigneeMember { return v.Assignee }
+
+// GetChange returns WaitingCard.Change, and is useful for accessing the field via an interface.
+func (v *WaitingCard) GetChange() *WaitingCardChange { return v.Change }
+
+// WaitingCardAssigneeMember includes the requested fields of the GraphQL type Member.
+// The GraphQL type's documentation follows.
+//
+// A person or a bot on the roster.
+type WaitingCardAssigneeMember struct {
+	// When the pause ends, if it ends by itself.
+	PausedUntil *time.Time `json:"pausedUntil"`
+}
+
+// GetPausedUntil returns WaitingCardAssigneeMember.PausedUntil, and is useful for accessing the field via an interface.
+func (v *WaitingCardAssigneeMember) GetPausedUntil() *time.Time { return v.PausedUntil }
+
+// WaitingCardChange includes the requested fields of the GraphQL type Change.
+// The GraphQL type's documentation follows.
+//
+// What a card has changed in its repo, as its lane last submitted it.
+type WaitingCardChange struct {
+	// How far it has come.
+	State ChangeState `json:"state"`
+}
+
+// GetState returns WaitingCardChange.State, and is useful for accessing the field via an interface.
+func (v *WaitingCardChange) GetState() ChangeState { return v.State }
+
+// WaitingCardWaitingOnWait includes the requested fields of the GraphQL type Wait.
+// The GraphQL type's documentation follows.
+//
+// One reason why a card is not running.
+type WaitingCardWaitingOnWait struct {
+	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
+	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
+	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
+	// `landing`, `landing_held` and `landing_stuck`. More may be added.
+	Kind string `json:"kind"`
+}
+
+// GetKind returns WaitingCardWaitingOnWait.Kind, and is useful for accessing the field via an interface.
+func (v *WaitingCardWaitingOnWait) GetKind() string { return v.Kind }
+
 // Wakeup includes the GraphQL fields of Wakeup requested by the fragment Wakeup.
 // The GraphQL type's documentation follows.
 //
@@ -11175,6 +11241,58 @@ var AllWorkType = []WorkType{
 	WorkTypeEducation,
 	WorkTypeOps,
 }
+
+// WorkloadResponse is returned by Workload on success.
+type WorkloadResponse struct {
+	// Cards from every board that the caller may see, in dispatch order unless `sort` says otherwise.
+	Running WorkloadRunningCardConnection `json:"running"`
+	// Cards from every board that the caller may see, in dispatch order unless `sort` says otherwise.
+	Waiting WorkloadWaitingCardConnection `json:"waiting"`
+}
+
+// GetRunning returns WorkloadResponse.Running, and is useful for accessing the field via an interface.
+func (v *WorkloadResponse) GetRunning() WorkloadRunningCardConnection { return v.Running }
+
+// GetWaiting returns WorkloadResponse.Waiting, and is useful for accessing the field via an interface.
+func (v *WorkloadResponse) GetWaiting() WorkloadWaitingCardConnection { return v.Waiting }
+
+// WorkloadRunningCardConnection includes the requested fields of the GraphQL type CardConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of cards.
+type WorkloadRunningCardConnection struct {
+	// The cards on this page.
+	Nodes []WorkloadRunningCardConnectionNodesCard `json:"nodes"`
+}
+
+// GetNodes returns WorkloadRunningCardConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *WorkloadRunningCardConnection) GetNodes() []WorkloadRunningCardConnectionNodesCard {
+	return v.Nodes
+}
+
+// WorkloadRunningCardConnectionNodesCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type WorkloadRunningCardConnectionNodesCard struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+}
+
+// GetId returns WorkloadRunningCardConnectionNodesCard.Id, and is useful for accessing the field via an interface.
+func (v *WorkloadRunningCardConnectionNodesCard) GetId() string { return v.Id }
+
+// WorkloadWaitingCardConnection includes the requested fields of the GraphQL type CardConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of cards.
+type WorkloadWaitingCardConnection struct {
+	// The cards on this page.
+	Nodes []WaitingCard `json:"nodes"`
+}
+
+// GetNodes returns WorkloadWaitingCardConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *WorkloadWaitingCardConnection) GetNodes() []WaitingCard { return v.Nodes }
 
 // __ApprovalWithdrawInput is used internally by genqlient
 type __ApprovalWithdrawInput struct {
@@ -12327,6 +12445,14 @@ func (v *__WakeupListInput) GetFirst() int { return v.First }
 
 // GetAfter returns __WakeupListInput.After, and is useful for accessing the field via an interface.
 func (v *__WakeupListInput) GetAfter() *string { return v.After }
+
+// __WorkloadInput is used internally by genqlient
+type __WorkloadInput struct {
+	Assignee *string `json:"assignee,omitzero"`
+}
+
+// GetAssignee returns __WorkloadInput.Assignee, and is useful for accessing the field via an interface.
+func (v *__WorkloadInput) GetAssignee() *string { return v.Assignee }
 
 // __cardConcludeInput is used internally by genqlient
 type __cardConcludeInput struct {
@@ -21410,6 +21536,57 @@ func WakeupList(
 	}
 
 	data_ = &WakeupListResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by Workload.
+const Workload_Operation = `
+query Workload ($assignee: String) {
+	running: cards(filter: {assignee:$assignee,status:[RUNNING]}, first: 1) {
+		nodes {
+			id
+		}
+	}
+	waiting: cards(filter: {assignee:$assignee,status:[SCHEDULED,READY,REVIEW]}, first: 100) {
+		nodes {
+			scheduledFor
+			waitingOn {
+				kind
+			}
+			assignee {
+				pausedUntil
+			}
+			change {
+				state
+			}
+		}
+	}
+}
+`
+
+// What tells `board up` whether to keep its machine awake.
+func Workload(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	assignee *string,
+) (data_ *WorkloadResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Workload",
+		Query:  Workload_Operation,
+		Variables: &__WorkloadInput{
+			Assignee: assignee,
+		},
+	}
+
+	data_ = &WorkloadResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -26,10 +26,8 @@ func (r roster) guessedCaps(ctx context.Context, reader *client.Client) ([]Cap, 
 		return nil, err
 	}
 	// These came from a file that has gone. Each stays as it is, if the board still has it.
-	kept := slices.DeleteFunc(slices.Clone(r.state.Orders[r.File.Path].Caps), func(c Cap) bool {
-		return !slices.ContainsFunc(all.Caps, func(k client.Cap) bool { return client.CapIsOn(k, c.on()) })
-	})
-	if at := slices.IndexFunc(all.Caps, func(k client.Cap) bool { return client.CapIsOn(k, Cap{}.on()) }); at >= 0 {
+	kept := slices.DeleteFunc(slices.Clone(r.state.Orders[r.File.Path].Caps), func(c Cap) bool { return c.among(all.Caps) < 0 })
+	if at := (Cap{}).among(all.Caps); at >= 0 {
 		r.Say("There is a cap of %s.", display.CapLine(all.Caps[at]))
 		return kept, nil
 	} else if r.me.Runtime != "human" {

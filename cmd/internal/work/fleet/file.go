@@ -39,6 +39,11 @@ type File struct {
 	Keys
 	// Guessed says that there is no such file, and that the agents are those that `board init` would write.
 	Guessed bool
+
+	// loaded is what Load found.
+	loaded reading
+	// envPlaces are the env files and folders of the agents at the start. They stay hidden even if their agents are removed.
+	envPlaces []string
 }
 
 // Keys are the top-level keys of a file.
@@ -146,12 +151,25 @@ func Load(path string) (file File, err error) {
 	if err != nil {
 		return file, err
 	}
-	if err := document.File(path, content, &file.Keys); err != nil {
-		return file, err
-	} else if len(file.Agents) == 0 {
-		return file, fault.New(fault.Invalid, "%s names no agent; list them under `agents:`", path)
+	if file.loaded = (reading{content: string(content)}); file.Guessed {
+		file.loaded = missing
 	}
-	return file, nil
+	err = file.parse(path, content)
+	for _, name := range file.names() {
+		file.envPlaces = append(file.envPlaces, file.resolve(cmp.Or(file.Agents[name].Env, file.Agents[name].EnvDir)))
+	}
+	return file, err
+}
+
+// parse replaces the keys. Its errors call the file by that name.
+func (f *File) parse(name string, content []byte) error {
+	f.Keys = Keys{}
+	if err := document.File(name, content, &f.Keys); err != nil {
+		return err
+	} else if len(f.Agents) == 0 {
+		return fault.New(fault.Invalid, "%s names no agent; list them under `agents:`", name)
+	}
+	return nil
 }
 
 func readBounded(path string) ([]byte, error) {
@@ -209,15 +227,12 @@ func (f File) lane(name string) lane.Config {
 	c.Usage = usage.Format(a.Usage)
 	c.Silence, c.Once, c.DoneOnExit = a.Silence, a.Once, a.DoneOnExit
 	c.Claim = client.CardClaimInput{Agent: a.OnlyAgent, Board: a.Board, Repo: a.Repo, Unassigned: a.Unassigned}
-	c.Sandbox, c.Breaker = new(valueOr(a.Sandbox, true)), new(valueOr(a.Breaker, true))
+	c.Sandbox, c.Breaker = new(a.confined()), new(valueOr(a.Breaker, true))
 	c.Concurrency, c.Lease = valueOr(a.Concurrency, c.Concurrency), valueOr(a.Lease, c.Lease)
 	c.Linger, c.RateLimitWait = valueOr(a.Linger, c.Linger), valueOr(a.RateLimitWait, c.RateLimitWait)
 	c.Reach = sandbox.Reach{Readable: f.resolveAll(a.Readable), Writable: f.resolveAll(a.Writable), Variables: a.Variables, Network: a.Network}
 	c.MCP = a.MCP
-	c.ReadOnly, c.Prices = []string{f.Path}, f.Prices
-	for _, other := range f.names() {
-		c.FleetEnv = append(c.FleetEnv, f.resolve(cmp.Or(f.Agents[other].Env, f.Agents[other].EnvDir)))
-	}
+	c.ReadOnly, c.FleetEnv = []string{f.Path}, f.envPlaces
 	return c
 }
 

@@ -35,7 +35,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), wide,
 		"Agents:\n  Ada: {Runtime: Claude-Code, silence: 90, sandbox: no, env: keys/ada.env, writable: ~/.npm}",
 	} {
-		if got, err := load(t, content); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := load(t, content); err != nil || !reflect.DeepEqual(got.Keys, want.Keys) {
 			t.Errorf("%q gives %+v, %v", content, got, err)
 		}
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/notify"
@@ -21,38 +21,63 @@ type Fleet struct {
 	// Token is Board's credential, which may be empty. No worker sees it.
 	Token   string
 	Environ []string
+	// Getenv finds the variables that the file's addresses name, and Notify sends to those until its context ends.
+	Getenv func(name string) string
+	Notify func(context.Context, []*notify.Receiver)
 	// Say tells the operator one line, and may be called concurrently.
 	Say func(format string, args ...any)
 }
 
 // Lane is one agent's, checked and ready to run.
 type Lane struct {
-	// Member is the agent's name on the board.
-	Member string
-	team   string
-	board  *client.Client
-	config lane.Config
+	// Member is the agent's name on the board, and name the one in the file.
+	Member, name string
+	team         string
+	board        *client.Client
+	config       lane.Config
 }
 
 // Prepare checks each agent's program, and finds or makes its member and its token. An agent that cannot work is
 // passed over, with a line that says why. It is an error if none can.
-func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
-	r := roster{Fleet: f}
-	if f.Token != "" {
-		answer, err := client.Me(ctx, f.Board)
-		if err != nil {
-			return nil, err
-		}
-		r.me = answer.Me
-	}
-	if f.File.Guessed && hasDriver(r.me.Runtime) {
-		r.File.Agents = map[string]Agent{r.me.Name: {Runtime: r.me.Runtime}}
-	}
-	if r.state, err = openState(f.Board.URL()); err != nil {
+func (f Fleet) Prepare(ctx context.Context) (_ *Crew, err error) {
+	f.Environ = f.environ() // So an address's secrets stay hidden when it leaves the file.
+	r, err := f.openRoster(ctx)
+	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.state.close()) }()
+	if f.File.Guessed && hasDriver(r.me.Runtime) {
+		r.File.Agents = map[string]Agent{r.me.Name: {Runtime: r.me.Runtime}}
+	}
+	lanes, err := r.prepareAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &Crew{
+		Fleet: r.Fleet, last: Keys{Agents: map[string]Agent{}, Repos: map[string]Repo{}}, reader: lanes[0].board, prepared: lanes,
+		ended: make(chan *runningLane), slots: map[string]*lane.Slots{}, duties: map[duty]tending{}, stopNotifying: func() {},
+	}
+	if f.Token != "" {
+		c.reader = f.Board
+	}
+	c.verdict.Store(&verdict{reading: f.File.loaded})
+	if c.machine, err = lanes[0].config.Machine(); err != nil {
+		return nil, err
+	}
+	c.machine.Say = f.Say
+	for _, name := range slices.Sorted(maps.Keys(r.File.Repos)) {
+		g, _ := c.gate(ctx, r, name) // Its preflight says what is wrong.
+		c.gates = append(c.gates, g)
+	}
+	if r.File.Guessed {
+		if r.File.Caps, err = r.guessedCaps(ctx, c.reader); err != nil {
+			return nil, err
+		}
+	}
+	return c, r.applyCapsAndRepeats(ctx, c.reader)
+}
 
+func (r roster) prepareAll(ctx context.Context) (lanes []Lane, err error) {
 	var troubles []string
 	code := fault.Invalid
 	for _, name := range r.File.names() {
@@ -60,7 +85,7 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err == nil {
-			lanes, r.state.of(name).Member = append(lanes, ready), ready.Member
+			lanes = append(lanes, ready)
 			continue
 		}
 		why := err.Error()
@@ -73,36 +98,9 @@ func (f Fleet) Prepare(ctx context.Context) (lanes []Lane, err error) {
 		return nil, fault.New(code, "%s", strings.Join(troubles, "\n"))
 	}
 	for _, trouble := range troubles {
-		f.Say("%s", trouble)
+		r.Say("%s", trouble)
 	}
-	if len(r.File.Repos) > 0 {
-		if err := r.giveRepos(ctx, lanes); err != nil {
-			return nil, err
-		}
-	}
-	if r.File.Guessed {
-		if r.File.Caps, err = r.guessedCaps(ctx, lanes[0].board); err != nil {
-			return nil, err
-		}
-	}
-	members := map[string]string{}
-	for _, name := range r.File.names() {
-		if member := r.state.of(name).Member; member != "" {
-			members[name] = member
-		}
-	}
-	return lanes, r.applyCapsAndRepeats(ctx, lanes[0].board, members)
-}
-
-func (r roster) giveRepos(ctx context.Context, lanes []Lane) error {
-	gates, err := r.gates(ctx, lanes[0])
-	for i, l := range lanes {
-		lanes[i].config.Repos = gates
-		if answer, err := client.Me(ctx, l.board); err == nil { // Otherwise its lane says what is wrong, and ends.
-			lanes[i].team = client.Value(answer.Me.Team).Slug
-		}
-	}
-	return err
+	return lanes, nil
 }
 
 func (r roster) prepare(ctx context.Context, name string) (Lane, error) {
@@ -110,13 +108,20 @@ func (r roster) prepare(ctx context.Context, name string) (Lane, error) {
 	config.Say = func(format string, args ...any) {
 		r.Say("%s: %s", name, strings.Replace(fmt.Sprintf(format, args...), ": "+name+" started:", ": started:", 1))
 	}
-	config.Environ, config.InFleet = r.environ(), true
+	config.Environ, config.InFleet = r.Environ, true
 	if err := config.Check(ctx, r.Board); err != nil {
 		return Lane{}, err
 	}
 	hired, err := r.enrol(ctx, name)
-	config.Token = hired.token
-	return Lane{Member: hired.member, board: r.Board.WithToken(hired.token), config: config}, err
+	if err != nil {
+		return Lane{}, err
+	}
+	config.Token, r.state.of(name).Member = hired.token, hired.member
+	l := Lane{Member: hired.member, name: name, board: r.Board.WithToken(hired.token), config: config}
+	if answer, err := client.Me(ctx, l.board); err == nil { // Otherwise its lane says what is wrong, and ends.
+		l.team = client.Value(answer.Me.Team).Slug
+	}
+	return l, nil
 }
 
 // environ is the process's environment, less its own credential and the secrets of its notifications.
@@ -126,28 +131,4 @@ func (f Fleet) environ() []string {
 		return f.Token != "" && strings.Contains(entry, f.Token) ||
 			slices.ContainsFunc(f.File.Notify, func(a notify.Address) bool { return slices.Contains(a.Variables(), name) })
 	})
-}
-
-// Run runs the lanes until all have ended. Once drain is closed they claim no more, and end with their runs. The end
-// of ctx releases those runs. A lane that the board turns away leaves the others at work.
-func Run(ctx context.Context, lanes []Lane, drain <-chan struct{}) error {
-	errs := make([]error, len(lanes))
-	var running sync.WaitGroup
-	var all []runningLane
-	for i, l := range lanes {
-		l.config.Drain = drain
-		life, end := context.WithCancel(ctx)
-		all = append(all, runningLane{l, life})
-		running.Go(func() {
-			defer end()
-			err := lane.Run(ctx, l.board, l.config)
-			if err != nil && !errors.Is(err, lane.ErrNothingToClaim) && !errors.Is(err, context.Canceled) {
-				l.config.Say("Its lane has ended: %v", err)
-				errs[i] = err
-			}
-		})
-	}
-	tendRepos(all)
-	running.Wait()
-	return errors.Join(errs...)
 }

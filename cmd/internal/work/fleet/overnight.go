@@ -40,6 +40,11 @@ func (c Cap) on() client.CapDeleteInput {
 	return client.CapDeleteInput{Agent: c.Agent, Project: c.Project, Board: c.Board, Per: new(valueOr(c.Per, client.PeriodDay))}
 }
 
+// among is the index of the board's cap on the same things, or -1.
+func (c Cap) among(caps []client.Cap) int {
+	return slices.IndexFunc(caps, func(k client.Cap) bool { return client.CapIsOn(k, c.on()) })
+}
+
 // Repeat is an entry under repeat.
 type Repeat struct {
 	Title    string                `json:"title"`
@@ -120,13 +125,16 @@ func has[T any](list []T, item T) bool {
 
 // applyCapsAndRepeats sends the board the caps and recurring cards that were added to the file, changed or removed since
 // the last time. A cap that cannot be set is an error, since the agents would spend without it.
-func (r roster) applyCapsAndRepeats(ctx context.Context, reader *client.Client, members map[string]string) error {
+func (r roster) applyCapsAndRepeats(ctx context.Context, reader *client.Client) error {
+	members := map[string]string{}
+	for _, name := range r.File.names() {
+		if member := r.state.of(name).Member; member != "" {
+			members[name] = member
+		}
+	}
 	now, then := r.File.orders(members), r.state.Orders[r.File.Path]
 	if len(now.Caps)+len(now.Repeat)+len(then.Caps)+len(then.Repeat) == 0 {
 		return nil
-	}
-	if r.Token != "" {
-		reader = r.Board
 	}
 	founded, err := boardCreatedAt(ctx, reader)
 	if err != nil {
@@ -136,7 +144,7 @@ func (r roster) applyCapsAndRepeats(ctx context.Context, reader *client.Client, 
 	if !then.Founded.IsZero() && !then.Founded.Equal(founded) {
 		then = orders{} // It is a new board, which has none of them.
 	}
-	if err := r.setCaps(ctx, reader, now.Caps, then.Caps); err != nil || r.me.Runtime != "human" {
+	if now.Caps, err = r.setCaps(ctx, reader, now.Caps, then.Caps); err != nil || r.me.Runtime != "human" {
 		return err
 	}
 	if now.Schedules, err = r.setRepeats(ctx, now.Repeat, then); err != nil {
@@ -157,14 +165,16 @@ func boardCreatedAt(ctx context.Context, board *client.Client) (first time.Time,
 	return first, err
 }
 
-func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []Cap) error {
+// setCaps returns the caps that the board now has of the file's.
+func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []Cap) ([]Cap, error) {
 	all, err := client.CapList(ctx, reader)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	find := func(c Cap) int {
-		return slices.IndexFunc(all.Caps, func(k client.Cap) bool { return client.CapIsOn(k, c.on()) })
+	if r.news != nil {
+		now = r.news.withoutRaises(now, then, all.Caps)
 	}
+	find := func(c Cap) int { return c.among(all.Caps) }
 	for _, c := range now {
 		at, on := find(c), c.on()
 		if at < 0 && has(then, c) {
@@ -172,7 +182,7 @@ func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []
 			continue
 		}
 		if at < 0 && r.me.Runtime != "human" {
-			return fault.New(fault.Forbidden, "%s has a cap that is not on the board, and only a person can set it; run `board up` as one first", r.File.Path)
+			return nil, fault.New(fault.Forbidden, "%s has a cap that is not on the board, and only a person can set it; run `board up` as one first", r.File.Path)
 		} else if at >= 0 && (has(then, c) || r.me.Runtime != "human") {
 			continue
 		}
@@ -182,7 +192,7 @@ func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []
 		}
 		answer, err := client.CapSet(ctx, r.Board, input)
 		if err != nil {
-			return about("a cap in "+r.File.Path, err)
+			return nil, about("a cap in "+r.File.Path, err)
 		}
 		r.Say("There is a cap of %s.", display.CapLine(answer.CapSet.Cap))
 		if warning := display.Unseen(answer.CapSet.Cap); warning != "" && len(r.File.Prices) == 0 {
@@ -194,11 +204,11 @@ func (r roster) setCaps(ctx context.Context, reader *client.Client, now, then []
 		if at < 0 || r.me.Runtime != "human" || slices.ContainsFunc(now, func(kept Cap) bool { return find(kept) == at }) {
 			continue
 		} else if _, err := client.CapDelete(ctx, r.Board, c.on()); err != nil {
-			return err
+			return nil, err
 		}
 		r.Say("Removed the cap of %s, which has left the file.", display.CapLine(all.Caps[at]))
 	}
-	return nil
+	return now, nil
 }
 
 func about(what string, err error) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"reflect"
 	"slices"
 
 	"agentboard/cmd/internal/cli/display"
@@ -20,7 +21,7 @@ func (f File) spec(name string) gate.Spec {
 	r := f.Repos[name]
 	spec := gate.Spec{FleetFile: f.Path, Hosted: r.GitHub, Bots: r.Bots, Spec: workspace.Spec{
 		Name: name, Path: f.resolve(cmp.Or(r.Path, ".")), Base: r.policy().Base, Remote: r.Remote, Setup: r.Setup,
-		Timeout: valueOr(r.Timeout, workspace.DefaultTimeout), Unconfined: !valueOr(r.Sandbox, true), Reach: f.reach(r),
+		Timeout: valueOr(r.Timeout, workspace.DefaultTimeout), Unconfined: !r.confined(), Reach: f.reach(r),
 	}}
 	for _, check := range r.Checks {
 		spec.Checks = append(spec.Checks, gate.Check{Name: cmp.Or(check.Name, display.Cut(display.Line(check.Text), 60)), Command: check.Text})
@@ -60,20 +61,37 @@ func (now policy) changesSince(then policy) (edit client.RepoSetInput) {
 	return edit
 }
 
-// gates registers each of the file's repos, and gives it a gate. first is a lane that can read the board where the
-// fleet itself has no credential.
-func (r roster) gates(ctx context.Context, first Lane) (gates []*gate.Gate, err error) {
-	machine, err := first.config.Machine()
-	if err != nil {
-		return nil, err
-	}
-	machine.Say = r.Say
+// gate registers a repo, and gives it a gate. The policy comes first, so that the repo's cards are held even if this
+// machine cannot work them. If it cannot be registered, the gate refuses for that reason too.
+func (c *Crew) gate(ctx context.Context, r roster, name string) (*gate.Gate, error) {
+	g := gate.New(r.File.spec(name), c.machine)
+	registered, err := r.register(ctx, c.reader, name)
+	g.Refusal = cmp.Or(err, r.disagreement(g.Spec, registered))
+	g.Mark(ctx, c.machine.Environ)
+	return g, err
+}
+
+// changedGates has a gate for each repo of a reload, which is the one at work if nothing has changed for it. A repo that
+// the board will not take keeps its last entry.
+func (c *Crew) changedGates(ctx context.Context, r roster) (gates []*gate.Gate, err error) {
+	all := slices.Concat(c.gates, c.retired)
 	for _, name := range slices.Sorted(maps.Keys(r.File.Repos)) {
-		// The policy comes first, so that the repo's cards are held even if this machine cannot work them.
-		g := gate.New(r.File.spec(name), machine)
-		registered, err := r.register(ctx, first.board, name)
-		g.Refusal = cmp.Or(err, r.disagreement(g.Spec, registered))
-		g.Mark(ctx, machine.Environ)
+		g, err := c.gate(ctx, r, name)
+		if err != nil {
+			if err := keepLast(ctx, r, "the repo", name, r.File.Repos, c.File.Repos, err); err != nil {
+				return nil, err
+			}
+		}
+		at := slices.IndexFunc(all, func(old *gate.Gate) bool { return old.Name == name })
+		was, runs := c.File.Repos[name]
+		switch {
+		case runs && (err != nil || reflect.DeepEqual(r.File.Repos[name], was) && all[at].Refusal == nil):
+			g = all[at]
+		case err != nil:
+			continue
+		case at >= 0:
+			g.Succeed(all[at])
+		}
 		gates = append(gates, g)
 	}
 	return gates, nil

@@ -71,6 +71,22 @@ type roster struct {
 	state *state
 	// me is whom Board acts as, and is empty if it has no credential. Only a person's credential changes the roster.
 	me client.Member
+	// news is nil, but for a reload.
+	news *news
+}
+
+// openRoster finds out whom the fleet acts as. Close the roster's state when done.
+func (f Fleet) openRoster(ctx context.Context) (r roster, err error) {
+	r.Fleet = f
+	if f.Token != "" {
+		answer, err := client.Me(ctx, f.Board)
+		if err != nil {
+			return r, err
+		}
+		r.me = answer.Me
+	}
+	r.state, err = openState(f.Board.URL())
+	return r, err
 }
 
 // login is an agent's member and token. The member may have been renamed since the file was written.

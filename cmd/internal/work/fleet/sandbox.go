@@ -28,12 +28,12 @@ func checkReach(variables, hosts []string) error {
 func (f File) CheckSandbox(say func(format string, args ...any)) error {
 	var confined []string
 	for _, name := range f.names() {
-		if valueOr(f.Agents[name].Sandbox, true) {
+		if f.Agents[name].confined() {
 			confined = append(confined, "the agent "+name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Repos)) {
-		if valueOr(f.Repos[name].Sandbox, true) {
+		if f.Repos[name].confined() {
 			confined = append(confined, "the repo "+name)
 		} else {
 			say("The sandbox is off for the repo %s. Its setup and checks run workers' code, which can read and change all of this "+
@@ -64,7 +64,7 @@ type Reach struct {
 func (f Fleet) Reaches(ctx context.Context, boardURL string) (all []Reach, err error) {
 	file := f.File
 	for _, name := range file.names() {
-		config, reach := file.lane(name), Reach{Kind: "agent", Name: name, Off: !valueOr(file.Agents[name].Sandbox, true)}
+		config, reach := file.lane(name), Reach{Kind: "agent", Name: name, Off: !file.Agents[name].confined()}
 		config.Environ, config.InFleet = f.environ(), true
 		for repo := range file.Repos {
 			config.Repos = append(config.Repos, gate.New(file.spec(repo), gate.Machine{}))
@@ -80,7 +80,7 @@ func (f Fleet) Reaches(ctx context.Context, boardURL string) (all []Reach, err e
 	config.Environ = f.environ()
 	for _, name := range slices.Sorted(maps.Keys(file.Repos)) {
 		entry := file.Repos[name]
-		reach := Reach{Kind: "repo", Name: name, Off: !valueOr(entry.Sandbox, true)}
+		reach := Reach{Kind: "repo", Name: name, Off: !entry.confined()}
 		if !reach.Off {
 			reach.Report = config.ScriptReach(sandbox.Site{Checkout: file.resolve(cmp.Or(entry.Path, ".")), Reach: file.reach(entry)})
 		}

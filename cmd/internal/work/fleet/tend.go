@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,41 +20,50 @@ const (
 	wakePause = 100 * time.Millisecond
 )
 
-// runningLane is a lane, and a context that ends with it.
-type runningLane struct {
-	Lane
-	life context.Context //nolint:containedctx // It stands for the lane's life.
+// duty is work for a repo that needs no agent. Agents of different teams see different cards, so its cards are tended
+// once for each team. It is kept ready once for all.
+type duty struct {
+	gate  *gate.Gate
+	cards bool
+	team  string
 }
 
-// tendRepos does for each repo what needs no agent, once for the whole process, until all the lanes have ended. It
-// uses one of the agents' tokens. Agents of different teams see different cards, so cards are tended once for each team.
-func tendRepos(lanes []runningLane) {
-	var tending sync.WaitGroup
-	teams := map[string][]runningLane{}
-	for _, l := range lanes {
-		teams[l.team] = append(teams[l.team], l)
+// tending is a duty that is being done with a lane's token.
+type tending struct {
+	token string
+	stop  func()
+}
+
+// tend makes sure that each duty is being done with the token of a lane that is running, and ends all others.
+func (c *Crew) tend(ctx context.Context) {
+	var lanes []Lane
+	for _, l := range c.running {
+		lanes = append(lanes, l.Lane)
 	}
-	for _, g := range lanes[0].config.Repos {
-		tending.Go(func() { withFailover(lanes, func(l runningLane) { g.KeepReady(l.life, l.board) }) })
-		for _, team := range teams {
-			tending.Go(func() { withFailover(team, func(l runningLane) { tendCards(l.life, g, l.board, l.config.Lease) }) })
+	c.lanes.Store(&lanes)
+	for d, t := range c.duties {
+		if !slices.Contains(c.gates, d.gate) || !slices.ContainsFunc(lanes, func(l Lane) bool { return l.config.Token == t.token }) {
+			t.stop()
+			delete(c.duties, d)
 		}
 	}
-	tending.Wait()
-}
-
-// withFailover runs a job with the first lane until that ends, and then with the next that is still running.
-func withFailover(lanes []runningLane, job func(runningLane)) {
-	for _, l := range lanes {
-		if l.life.Err() == nil {
-			job(l)
+	assign := func(d duty, l Lane, job func(context.Context)) {
+		if _, isDone := c.duties[d]; !isDone {
+			c.duties[d] = tending{l.config.Token, background(ctx, job)}
+		}
+	}
+	for _, g := range c.gates {
+		for _, l := range lanes {
+			assign(duty{gate: g}, l, func(ctx context.Context) { g.KeepReady(ctx, l.board) })
+			assign(duty{g, true, l.team}, l, func(ctx context.Context) { c.tendCards(ctx, g, l.board, l.config.Lease) })
 		}
 	}
 }
 
 // tendCards lands changes, follows their branches and removes old workspaces, each when a card has changed.
-func tendCards(ctx context.Context, g *gate.Gate, board *client.Client, lease time.Duration) {
+func (c *Crew) tendCards(ctx context.Context, g *gate.Gate, board *client.Client, lease time.Duration) {
 	lander := &landing.Lander{Board: board, Gate: g, Lease: lease}
+	lander.AwaitCurrent = func(ctx context.Context) error { return c.awaitCurrent(ctx, g.FleetFile, g.Name) }
 	follower := &gate.Follower{Gate: g, Board: board}
 	sweeper := &gate.Sweeper{Gate: g, Board: board}
 	var open []client.ChangeRef

@@ -44,6 +44,8 @@ type Config struct {
 	Claim client.CardClaimInput
 	// Concurrency is the most workers at once.
 	Concurrency int
+	// Slots counts them, with those of any lane that this one replaces. Default: a count of its own.
+	Slots *Slots
 	// Lease is in whole seconds.
 	Lease time.Duration
 	// RateLimitWait pauses the agent of a worker that exits with 75.

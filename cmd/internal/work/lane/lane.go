@@ -3,6 +3,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -32,6 +33,7 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 	if err != nil {
 		return err
 	}
+	l.Slots = cmp.Or(l.Slots, NewSlots())
 	l.sayWarnings()
 	cleanUp := l.openState()
 	defer cleanUp()
@@ -52,10 +54,10 @@ func Run(ctx context.Context, board *client.Client, config Config) error {
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	var runs sync.WaitGroup
-	err = l.dispatch(claiming, func(won *claim, free func()) {
+	err = l.dispatch(claiming, func(won *claim) {
 		life := workContext(working, claiming)
 		runs.Go(func() {
-			defer free()
+			defer l.Slots.free()
 			l.work(life, won)
 		})
 	})
@@ -89,6 +91,10 @@ func (l *lane) once(ctx, claiming context.Context) error {
 	for _, g := range l.Repos {
 		g.AwaitTried(claiming)
 	}
+	if !l.Slots.take(claiming, l.Concurrency) {
+		return claiming.Err()
+	}
+	defer l.Slots.free()
 	won, err := l.claim(claiming, l.board, 0)
 	if err != nil {
 		return err
@@ -100,29 +106,24 @@ func (l *lane) once(ctx, claiming context.Context) error {
 	return ctx.Err()
 }
 
-// dispatch claims a card for each free slot, until ctx ends or the board refuses.
-func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())) error {
-	slots := make(chan struct{}, l.Concurrency)
-	free := func() { <-slots }
+// dispatch claims a card for each free slot, until ctx ends or the board refuses. The run that start begins frees its slot.
+func (l *lane) dispatch(ctx context.Context, start func(won *claim)) error {
 	trouble := outage{say: l.Say}
 	retrying := l.board.WithRetry(client.RetryForever, trouble.failed)
 	l.pinNames(ctx, retrying)
 	// The first claim does not wait, so that a wrong token or filter is reported at once.
 	wait := 0
-	for ctx.Err() == nil {
-		select {
-		case slots <- struct{}{}:
-		case <-ctx.Done():
-			continue
-		}
+	for l.Slots.take(ctx, l.Concurrency) {
 		won, err := l.claim(ctx, retrying, wait)
+		if won == nil {
+			l.Slots.free()
+		}
 		if err != nil {
 			if wait == 0 || refused(err) || ctx.Err() != nil {
 				return err
 			}
 			trouble.failed(err)
 			_ = client.Sleep(ctx, claimPause) // If ctx has ended, so does the loop.
-			free()
 			continue
 		}
 		trouble.ended()
@@ -130,10 +131,8 @@ func (l *lane) dispatch(ctx context.Context, start func(won *claim, free func())
 			l.Say("Taking cards from %s, %d at a time.", l.board.URL(), l.Concurrency)
 			wait = claimWaitSeconds
 		}
-		if won == nil {
-			free()
-		} else {
-			start(won, free)
+		if won != nil {
+			start(won)
 		}
 	}
 	return ctx.Err()
