@@ -128,8 +128,8 @@ func has[T any](list []T, item T) bool {
 func (r roster) applyCapsAndRepeats(ctx context.Context, reader *client.Client) error {
 	members := map[string]string{}
 	for _, name := range r.File.names() {
-		if member := r.state.of(name).Member; member != "" {
-			members[name] = member
+		if known := r.state.Agents[name]; known != nil && known.Member != "" {
+			members[name] = known.Member
 		}
 	}
 	now, then := r.File.orders(members), r.state.Orders[r.File.Path]

@@ -52,7 +52,7 @@ func TestTheFileBringsBackNothingThatWasRemovedAndTitlesMayRepeat(t *testing.T) 
 		file, err := load(t, "agents: {ada: {runtime: codex}}\n"+text)
 		must(nil, err)
 		file.Path = "board.yaml"
-		must(nil, roster{Fleet{File: file, Board: board, Say: t.Logf}, kept, client.Member{Runtime: "human"}}.applyCapsAndRepeats(ctx, board, nil))
+		must(nil, roster{Fleet: Fleet{File: file, Board: board, Say: t.Logf}, state: kept, me: client.Member{Runtime: "human"}}.applyCapsAndRepeats(ctx, board))
 		caps, err := client.CapList(ctx, board)
 		must(nil, err)
 		all, err := client.ScheduleList(ctx, board)

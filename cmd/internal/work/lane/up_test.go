@@ -73,9 +73,14 @@ func TestInAnEmptyHomeUpAndCreateFinishACard(t *testing.T) {
 	if said := second.said(); strings.Contains(said, "added") || strings.Contains(said, "Sign in") {
 		t.Errorf("beside the first, a second said:\n%s", said)
 	}
+	second.untilSays("claude: Taking cards")
+	up.ctrlC()
+	up.untilSays("Another `board up` or lane uses this server, for claude")
+	api.Script("Go on", agenttest.Complete("The server is still there."))
+	b.check(b.command(program, "", "", "create", "Go on", "--to", "claude").Run())
+	second.untilSays("done. The server is still there.")
 	second.ctrlC()
 	second.wantExit(0)
-	up.ctrlC()
 	up.wantExit(0)
 	if left, _ := os.ReadDir(b.work); len(left) > 0 {
 		t.Errorf("the folder holds %v", left)
