@@ -116,6 +116,7 @@ type CardResolver interface {
 	WaitingOn(ctx context.Context, obj *model.Card) ([]*model.Wait, error)
 	Moves(ctx context.Context, obj *model.Card) ([]*model.Move, error)
 	Verbs(ctx context.Context, obj *model.Card) ([]string, error)
+	LastWrite(ctx context.Context, obj *model.Card) (*string, error)
 	Spent(ctx context.Context, obj *model.Card) (*model.Spent, error)
 	SpentTotal(ctx context.Context, obj *model.Card) (*model.Spent, error)
 	Context(ctx context.Context, obj *model.Card) (string, error)
@@ -1455,6 +1456,8 @@ type Card {
   ` + "`" + `comment` + "`" + `, ` + "`" + `claim` + "`" + `, ` + "`" + `finish` + "`" + `, ` + "`" + `release` + "`" + `, ` + "`" + `redo` + "`" + `, ` + "`" + `purge` + "`" + `, ` + "`" + `undo` + "`" + ` and ` + "`" + `withdraw` + "`" + `.
   """
   verbs: [String!]!
+  "Names the write that ` + "`" + `cardUndo` + "`" + ` would take back, if that is the caller's."
+  lastWrite: ID
   "What its runs have used of the budget."
   spent: Spent!
   "What all its runs have used. Unlike ` + "`" + `spent` + "`" + `, it does not start again when the budget is granted afresh."
@@ -2629,7 +2632,7 @@ input CardFilter {
   feature: String
   "Only this kind."
   kind: CardKind
-  "True for the review cards whose subject is on their own board and not archived, false for all other cards."
+  "True for the review cards whose subject is on their own board, but for an open review of an archived card."
   hasSubject: Boolean
   "The name of the graph that created the cards."
   graph: String
@@ -2878,6 +2881,10 @@ input CardsUpdateInput {
   note: String
   "Forces each move."
   force: Boolean
+  "For a move to ` + "`" + `BLOCKED` + "`" + `. Default: ` + "`" + `OTHER` + "`" + `."
+  blockKind: BlockKind
+  "For a move to ` + "`" + `SCHEDULED` + "`" + `. Omitted, they are parked until moved."
+  scheduledFor: Time
   "Gives them to this member, or to ` + "`" + `any` + "`" + `."
   assignee: String
   "From 1, which runs first, to 5."
@@ -2902,6 +2909,8 @@ input CardUndoInput {
   card: ID!
   "The card's ` + "`" + `version` + "`" + ` as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
   expectedVersion: Int
+  "The card's ` + "`" + `lastWrite` + "`" + ` as the caller saw it. Any other is a ` + "`" + `CONFLICT` + "`" + `. A link, for one, makes no new version."
+  lastWrite: ID
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -2926,6 +2935,8 @@ input InboxResolveInput {
   note: String
   "The ` + "`" + `head` + "`" + ` of the change whose diff the caller read: the card's own, or its subject's. Any other is a ` + "`" + `CONFLICT` + "`" + `."
   head: String
+  "The ` + "`" + `version` + "`" + ` of the item's card as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedVersion: Int
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -3938,6 +3949,8 @@ input ImportCommitInput {
   repo: String
   "Report what would happen, and write nothing."
   dryRun: Boolean
+  "Updates the cards that have a tracker's ids, even if it looks like another project."
+  sameProject: Boolean
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -4986,6 +4999,8 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_moves(ctx, field)
 	case "verbs":
 		return ec.fieldContext_Card_verbs(ctx, field)
+	case "lastWrite":
+		return ec.fieldContext_Card_lastWrite(ctx, field)
 	case "spent":
 		return ec.fieldContext_Card_spent(ctx, field)
 	case "spentTotal":
@@ -12098,6 +12113,29 @@ func (ec *executionContext) _Card_verbs(ctx context.Context, field graphql.Colle
 }
 func (ec *executionContext) fieldContext_Card_verbs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Card", field, true, true, "String")
+}
+
+func (ec *executionContext) _Card_lastWrite(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_lastWrite(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().LastWrite(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOID2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_lastWrite(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, true, true, "ID")
 }
 
 func (ec *executionContext) _Card_spent(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
@@ -34060,7 +34098,7 @@ func (ec *executionContext) unmarshalInputCardUndoInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "expectedVersion", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "expectedVersion", "lastWrite", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -34081,6 +34119,13 @@ func (ec *executionContext) unmarshalInputCardUndoInput(ctx context.Context, obj
 				return it, err
 			}
 			it.ExpectedVersion = data
+		case "lastWrite":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("lastWrite"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.LastWrite = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -34501,7 +34546,7 @@ func (ec *executionContext) unmarshalInputCardsUpdateInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"cards", "status", "column", "note", "force", "assignee", "priority", "repo", "addLabels", "removeLabels", "clear", "expectedVersions", "idempotencyKey"}
+	fieldsInOrder := [...]string{"cards", "status", "column", "note", "force", "blockKind", "scheduledFor", "assignee", "priority", "repo", "addLabels", "removeLabels", "clear", "expectedVersions", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -34543,6 +34588,20 @@ func (ec *executionContext) unmarshalInputCardsUpdateInput(ctx context.Context, 
 				return it, err
 			}
 			it.Force = data
+		case "blockKind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("blockKind"))
+			data, err := ec.unmarshalOBlockKind2ᚖagentboardᚋgraphᚋmodelᚐBlockKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BlockKind = data
+		case "scheduledFor":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("scheduledFor"))
+			data, err := ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ScheduledFor = data
 		case "assignee":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("assignee"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -36503,7 +36562,7 @@ func (ec *executionContext) unmarshalInputImportCommitInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"transfer", "parts", "board", "repo", "dryRun", "idempotencyKey"}
+	fieldsInOrder := [...]string{"transfer", "parts", "board", "repo", "dryRun", "sameProject", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -36545,6 +36604,13 @@ func (ec *executionContext) unmarshalInputImportCommitInput(ctx context.Context,
 				return it, err
 			}
 			it.DryRun = data
+		case "sameProject":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sameProject"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SameProject = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -36580,7 +36646,7 @@ func (ec *executionContext) unmarshalInputInboxResolveInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"item", "action", "note", "head", "idempotencyKey"}
+	fieldsInOrder := [...]string{"item", "action", "note", "head", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -36615,6 +36681,13 @@ func (ec *executionContext) unmarshalInputInboxResolveInput(ctx context.Context,
 				return it, err
 			}
 			it.Head = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -40134,6 +40207,12 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_verbs(ctx, field, obj)
+				})
+		case "lastWrite":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_lastWrite(ctx, field, obj)
 				})
 		case "spent":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,

@@ -57,6 +57,10 @@ func (r card) Verbs(ctx context.Context, c *model.Card) ([]string, error) {
 	return r.store.CardVerbs(ctx, c)
 }
 
+func (r card) LastWrite(ctx context.Context, c *model.Card) (*string, error) {
+	return r.store.CardLastWrite(ctx, c)
+}
+
 func (r card) Spent(ctx context.Context, c *model.Card) (*model.Spent, error) {
 	return r.store.CardSpent(ctx, c)
 }

@@ -40,6 +40,16 @@ func TestEventSaysWhetherItsCardMatchesAFilter(t *testing.T) {
 	equal(t, "what the review waits for", owner.do(`{ card(id: %q) { waitingOn { card { title } } } }`, review).at("card.waitingOn.card.title"), "Mend the cart")
 }
 
+func TestFinishedReviewStaysWithItsArchivedSubject(t *testing.T) {
+	t.Parallel()
+	_, owner := newBoard(t)
+	subject := owner.create(`title: "Mend the cart"`)
+	review := owner.create(`title: "Look it over", kind: REVIEW, deps: [%q]`, subject)
+	owner.write("cardMove", "card: %q, status: DONE, force: true", review)
+	owner.write("cardMove", "card: %q, status: ARCHIVED", subject)
+	equal(t, "reviews", owner.do(`{ cards(filter: {hasSubject: true}) { nodes { id } } }`).at("cards.nodes.id"), review)
+}
+
 func TestProjectGraphHasCardsWithNoFeature(t *testing.T) {
 	t.Parallel()
 	_, owner := newBoard(t)

@@ -34,6 +34,11 @@ func (s *Store) CardVerbs(ctx context.Context, c *model.Card) ([]string, error) 
 		selecting("r.card_id", "array_agg(r.verb ORDER BY r.verb)", "board_card_verbs($1) r GROUP BY r.card_id"))
 }
 
+// CardLastWrite names the caller's write that an undo would take back.
+func (s *Store) CardLastWrite(ctx context.Context, c *model.Card) (*string, error) {
+	return loadOne[string](ctx, s, c, "", cardID, selecting("r.card_id", "r.last_write", "board_card_last_writes($1) r"))
+}
+
 // CardSpent returns what a card's runs have used of its budget.
 func (s *Store) CardSpent(ctx context.Context, c *model.Card) (*model.Spent, error) {
 	return loadOne[model.Spent](ctx, s, c, "", cardID,

@@ -102,8 +102,8 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 	}
 	if f.HasSubject != nil {
 		c.where = append(c.where, fmt.Sprintf(`(r.kind = 'review' AND coalesce((
-			SELECT u.board_slug = r.board_slug AND u.status <> 'archived' FROM card_deps d JOIN cards u ON u.id = d.depends_on
-			WHERE d.card_id = r.id LIMIT 1), false)) = %t`, *f.HasSubject))
+			SELECT u.board_slug = r.board_slug AND (u.status <> 'archived' OR r.status IN ('done', 'archived'))
+			FROM card_deps d JOIN cards u ON u.id = d.depends_on WHERE d.card_id = r.id LIMIT 1), false)) = %t`, *f.HasSubject))
 	}
 	if len(f.Assignees) > 0 {
 		c.matchAssignees(f.Assignees...)

@@ -412,7 +412,7 @@ type CardFilter struct {
 	Feature *string `json:"feature,omitzero"`
 	// Only this kind.
 	Kind *CardKind `json:"kind,omitzero"`
-	// True for the review cards whose subject is on their own board and not archived, false for all other cards.
+	// True for the review cards whose subject is on their own board, but for an open review of an archived card.
 	HasSubject *bool `json:"has_subject,omitzero"`
 	// The name of the graph that created the cards.
 	Graph *string `json:"graph,omitzero"`
@@ -677,6 +677,8 @@ type CardUndoInput struct {
 	Card string `json:"card"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expected_version,omitzero"`
+	// The card's `lastWrite` as the caller saw it. Any other is a `CONFLICT`. A link, for one, makes no new version.
+	LastWrite *string `json:"last_write,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -785,6 +787,10 @@ type CardsUpdateInput struct {
 	Note *string `json:"note,omitzero"`
 	// Forces each move.
 	Force *bool `json:"force,omitzero"`
+	// For a move to `BLOCKED`. Default: `OTHER`.
+	BlockKind *BlockKind `json:"block_kind,omitzero"`
+	// For a move to `SCHEDULED`. Omitted, they are parked until moved.
+	ScheduledFor *time.Time `json:"scheduled_for,omitzero"`
 	// Gives them to this member, or to `any`.
 	Assignee *string `json:"assignee,omitzero"`
 	// From 1, which runs first, to 5.
@@ -1297,6 +1303,8 @@ type ImportCommitInput struct {
 	Repo *string `json:"repo,omitzero"`
 	// Report what would happen, and write nothing.
 	DryRun *bool `json:"dry_run,omitzero"`
+	// Updates the cards that have a tracker's ids, even if it looks like another project.
+	SameProject *bool `json:"same_project,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -1361,6 +1369,8 @@ type InboxResolveInput struct {
 	Note *string `json:"note,omitzero"`
 	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
 	Head *string `json:"head,omitzero"`
+	// The `version` of the item's card as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expected_version,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }

@@ -114,6 +114,18 @@ func TestUndoKeepsDatesAssigneeAndPlace(t *testing.T) {
 	lacks(t, w.ann.value("board_card_context($1)", held), "Skip the tests")
 }
 
+func TestUndoTakesBackOnlyTheWriteThatItNames(t *testing.T) {
+	w := newWorld(t)
+	const lastWrite = "last_write FROM board_card_last_writes(ARRAY[$1])"
+	card := w.cardIn("triage")
+	w.ann.do("board_card_link($1, $2)", card, w.cardIn("triage"))
+	first := w.ann.value(lastWrite, card)
+	w.ann.do("board_card_link($1, $2)", card, w.cardIn("triage"))
+	w.owner.sees("", lastWrite, card)
+	contains(t, w.ann.refused(conflict, "board_card_undo($1, last_write => $2)", card, first), "changed it again")
+	w.ann.do("board_card_undo($1, last_write => $2)", card, w.ann.value(lastWrite, card))
+}
+
 func TestUndoIsRefusedOnceOthersHaveActed(t *testing.T) {
 	w := newWorld(t)
 	card := w.cardIn("triage")

@@ -42,7 +42,7 @@ Run it again to bring newer changes; a card that was changed here is left alone.
 	cmd.Flags().StringArrayVar(&choices.Columns, "column", nil, "`FIELD=HEADER` names a sheet's column; FIELD is one of "+strings.Join(trackers.Fields(), ", "))
 	cmd.Flags().StringVar(&choices.Zone, "zone", "", "the time `ZONE` of times that give none (default: this machine's); a later import keeps the first one's")
 	cmd.Flags().StringVar(&choices.Dates, "dates", "", "the `ORDER` in 01/02/2027, where the file leaves it in doubt: day-first or month-first")
-	cmd.Flags().BoolVar(&choices.SameProject, "same-project", false, "update the cards that have its ids, even if most of their titles and bodies differ")
+	into.SameProject = cmd.Flags().Bool("same-project", false, "update the cards that have its ids, even if most of their titles and bodies differ")
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would happen, and write nothing")
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, paths []string) error {
 		me, err := client.Me(ctx, c)

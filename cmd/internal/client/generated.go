@@ -2800,7 +2800,7 @@ type CardFilter struct {
 	Feature *string `json:"feature,omitzero"`
 	// Only this kind.
 	Kind *CardKind `json:"kind,omitzero"`
-	// True for the review cards whose subject is on their own board and not archived, false for all other cards.
+	// True for the review cards whose subject is on their own board, but for an open review of an archived card.
 	HasSubject *bool `json:"hasSubject,omitzero"`
 	// The name of the graph that created the cards.
 	Graph *string `json:"graph,omitzero"`
@@ -4108,6 +4108,8 @@ type CardUndoInput struct {
 	Card string `json:"card"`
 	// The card's `version` as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expectedVersion,omitzero"`
+	// The card's `lastWrite` as the caller saw it. Any other is a `CONFLICT`. A link, for one, makes no new version.
+	LastWrite *string `json:"lastWrite,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -4117,6 +4119,9 @@ func (v *CardUndoInput) GetCard() string { return v.Card }
 
 // GetExpectedVersion returns CardUndoInput.ExpectedVersion, and is useful for accessing the field via an interface.
 func (v *CardUndoInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
+// GetLastWrite returns CardUndoInput.LastWrite, and is useful for accessing the field via an interface.
+func (v *CardUndoInput) GetLastWrite() *string { return v.LastWrite }
 
 // GetIdempotencyKey returns CardUndoInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardUndoInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -4355,6 +4360,10 @@ type CardsUpdateInput struct {
 	Note *string `json:"note,omitzero"`
 	// Forces each move.
 	Force *bool `json:"force,omitzero"`
+	// For a move to `BLOCKED`. Default: `OTHER`.
+	BlockKind *BlockKind `json:"blockKind,omitzero"`
+	// For a move to `SCHEDULED`. Omitted, they are parked until moved.
+	ScheduledFor *time.Time `json:"scheduledFor,omitzero"`
 	// Gives them to this member, or to `any`.
 	Assignee *string `json:"assignee,omitzero"`
 	// From 1, which runs first, to 5.
@@ -4387,6 +4396,12 @@ func (v *CardsUpdateInput) GetNote() *string { return v.Note }
 
 // GetForce returns CardsUpdateInput.Force, and is useful for accessing the field via an interface.
 func (v *CardsUpdateInput) GetForce() *bool { return v.Force }
+
+// GetBlockKind returns CardsUpdateInput.BlockKind, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetBlockKind() *BlockKind { return v.BlockKind }
+
+// GetScheduledFor returns CardsUpdateInput.ScheduledFor, and is useful for accessing the field via an interface.
+func (v *CardsUpdateInput) GetScheduledFor() *time.Time { return v.ScheduledFor }
 
 // GetAssignee returns CardsUpdateInput.Assignee, and is useful for accessing the field via an interface.
 func (v *CardsUpdateInput) GetAssignee() *string { return v.Assignee }
@@ -7152,6 +7167,8 @@ type ImportCommitInput struct {
 	Repo *string `json:"repo,omitzero"`
 	// Report what would happen, and write nothing.
 	DryRun *bool `json:"dryRun,omitzero"`
+	// Updates the cards that have a tracker's ids, even if it looks like another project.
+	SameProject *bool `json:"sameProject,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -7170,6 +7187,9 @@ func (v *ImportCommitInput) GetRepo() *string { return v.Repo }
 
 // GetDryRun returns ImportCommitInput.DryRun, and is useful for accessing the field via an interface.
 func (v *ImportCommitInput) GetDryRun() *bool { return v.DryRun }
+
+// GetSameProject returns ImportCommitInput.SameProject, and is useful for accessing the field via an interface.
+func (v *ImportCommitInput) GetSameProject() *bool { return v.SameProject }
 
 // GetIdempotencyKey returns ImportCommitInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *ImportCommitInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -7437,6 +7457,8 @@ type InboxResolveInput struct {
 	Note *string `json:"note,omitzero"`
 	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
 	Head *string `json:"head,omitzero"`
+	// The `version` of the item's card as the caller saw it. If it has changed since, the write is a `CONFLICT`.
+	ExpectedVersion *int `json:"expectedVersion,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -7452,6 +7474,9 @@ func (v *InboxResolveInput) GetNote() *string { return v.Note }
 
 // GetHead returns InboxResolveInput.Head, and is useful for accessing the field via an interface.
 func (v *InboxResolveInput) GetHead() *string { return v.Head }
+
+// GetExpectedVersion returns InboxResolveInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *InboxResolveInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns InboxResolveInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *InboxResolveInput) GetIdempotencyKey() *string { return v.IdempotencyKey }

@@ -87,7 +87,8 @@ func (c *Client) decode(response *http.Response, body []byte, answer *graphql.Re
 		Errors []struct {
 			Message    string `json:"message"`
 			Extensions struct {
-				Code fault.Code `json:"code"`
+				Code  fault.Code `json:"code"`
+				Field string     `json:"field"`
 			} `json:"extensions"`
 		} `json:"errors"`
 	}
@@ -96,7 +97,7 @@ func (c *Client) decode(response *http.Response, body []byte, answer *graphql.Re
 	}
 	if len(envelope.Errors) > 0 {
 		first := envelope.Errors[0]
-		return fault.New(cmp.Or(first.Extensions.Code, fault.Internal), "%s", first.Message)
+		return &fault.Error{Code: cmp.Or(first.Extensions.Code, fault.Internal), Message: first.Message, Field: first.Extensions.Field}
 	}
 	if err := json.Unmarshal(envelope.Data, answer.Data); err != nil {
 		return fault.New(fault.Internal, "the board's answer cannot be read: %v", err)

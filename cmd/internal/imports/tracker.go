@@ -63,12 +63,10 @@ func (r *reader) readText(ctx context.Context, name string, size int64, in io.Re
 type Choices struct {
 	From, Zone, Dates string
 	Columns           []string
-	SameProject       bool
 }
 
 // Options checks them. The zone is at first this machine's.
 func (c Choices) Options() (o Options, err error) {
-	o.SameProject = c.SameProject
 	if o.Zone, err = recur.Zone(cmp.Or(c.Zone, scalar.LocalZone())); err != nil {
 		return o, err
 	}

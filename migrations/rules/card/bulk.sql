@@ -20,7 +20,7 @@ BEGIN
     -- A running card can change hands only once the move has ended its run.
     PERFORM card_assign(who, c.id, change ->> 'assignee') WHERE assigning AND c.status <> 'running';
     PERFORM card_move(who, c.id, change ->> 'status', change ->> 'note', (change ->> 'force')::boolean,
-        "column" => change ->> 'column')
+        change ->> 'block_kind', (change ->> 'scheduled_for')::timestamptz, "column" => change ->> 'column')
     WHERE NOT is_placed(c, change ->> 'status', change ->> 'column');
     PERFORM card_assign(who, c.id, change ->> 'assignee') WHERE assigning AND c.status = 'running';
 END $$;
@@ -47,7 +47,7 @@ BEGIN
         'assignee', CASE WHEN means_any_agent(change ->> 'assignee') THEN 'any'
             WHEN change ->> 'assignee' IS NOT NULL THEN (find_member('assignee', change ->> 'assignee')).name END));
     PERFORM refuse('INVALID', 'give a status, a column, an assignee, a priority, labels or a repo')
-    WHERE change - '{note,force}'::text[] = '{}';
+    WHERE change - '{note,force,block_kind,scheduled_for}'::text[] = '{}';
 
     -- A name that matches no one card is refused in its turn, with the other obstacles.
     ids := ARRAY(SELECT coalesce((SELECT min(id) FROM card_ids_with_prefix(who, given) id), given) FROM unnest(names) given);
@@ -82,13 +82,15 @@ END $$;
 CREATE OR REPLACE FUNCTION public.board_cards_update(
     cards text[], status text DEFAULT NULL, "column" text DEFAULT NULL, note text DEFAULT NULL, force boolean DEFAULT NULL,
     assignee text DEFAULT NULL, priority int DEFAULT NULL, add_labels text[] DEFAULT NULL, remove_labels text[] DEFAULT NULL,
-    clear text[] DEFAULT NULL, expected_versions int[] DEFAULT NULL, idempotency_key text DEFAULT NULL, repo text DEFAULT NULL
+    clear text[] DEFAULT NULL, expected_versions int[] DEFAULT NULL, idempotency_key text DEFAULT NULL, repo text DEFAULT NULL,
+    block_kind text DEFAULT NULL, scheduled_for timestamptz DEFAULT NULL
 ) RETURNS SETOF cards
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
     change jsonb := jsonb_strip_nulls(jsonb_build_object('status', status, 'column', "column", 'note', note, 'force', force,
-        'assignee', assignee, 'priority', priority, 'add_labels', add_labels, 'remove_labels', remove_labels, 'repo', repo));
+        'assignee', assignee, 'priority', priority, 'add_labels', add_labels, 'remove_labels', remove_labels, 'repo', repo,
+        'block_kind', block_kind, 'scheduled_for', scheduled_for));
     -- Only ids are saved, so a repeat shows the cards as they now stand.
     ids jsonb := answer_if_repeated(who, idempotency_key, jsonb_build_array('cards_update', cards, change, clear, expected_versions));
     earlier jsonb;
@@ -102,5 +104,5 @@ BEGIN
     RETURN QUERY SELECT c.* FROM jsonb_array_elements_text(ids) given (name), find_card(who, given.name) c;
 END $$;
 COMMENT ON FUNCTION public.board_cards_update(text[], text, text, text, boolean, text, int, text[],
-    text[], text[], int[], text, text) IS
+    text[], text[], int[], text, text, text, timestamptz) IS
     'Moves, assigns, labels and prioritises up to 500 cards, or sets their repo, all or none. The hint of a refusal lists the cards that stood in the way, as JSON.';

@@ -123,7 +123,8 @@ BEGIN
         || CASE WHEN u.earlier ?| '{status,change}' THEN jsonb_build_object('from', c.status, 'to', was.status) ELSE '{}' END);
 END $$;
 
-CREATE OR REPLACE FUNCTION card_undo(who caller, card text, expected_version int DEFAULT NULL) RETURNS cards
+CREATE OR REPLACE FUNCTION card_undo(who caller, card text, expected_version int DEFAULT NULL, last_write text DEFAULT NULL)
+RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     c cards := find_card(who, card);
@@ -142,8 +143,9 @@ BEGIN
     c := lock_card(c);
     PERFORM require_card_version(c.id, c.version, expected_version);
     obstacle := undo_obstacle(who, c);
-    IF obstacle IS NULL AND the_write IS DISTINCT FROM (SELECT u.write_id FROM card_undos u WHERE u.card_id = c.id) THEN
-        obstacle := 'you changed it again just now';
+    IF obstacle IS NULL AND (last_write <> the_write::text
+            OR the_write IS DISTINCT FROM (SELECT u.write_id FROM card_undos u WHERE u.card_id = c.id)) THEN
+        obstacle := 'you have changed it again since';
     END IF;
     PERFORM refuse('CONFLICT', format('nothing was undone on %s: %s', c.id, obstacle)) WHERE obstacle IS NOT NULL;
 
@@ -162,6 +164,14 @@ BEGIN
     RETURN lock_card(c);
 END $$;
 SELECT add_write('card_undo', 'As a person: puts back exactly what the caller''s last write to a card changed, or refuses.');
+
+CREATE OR REPLACE FUNCTION public.board_card_last_writes(ids text[]) RETURNS TABLE (card_id text, last_write text)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT c.id, u.write_id::text
+    FROM current_caller() who, visible_cards(who, ids) c JOIN card_undos u ON u.card_id = c.id
+    WHERE u.named AND u.member_id = who.id
+$$;
+COMMENT ON FUNCTION public.board_card_last_writes IS 'Names the caller''s write that board_card_undo would take back on each of these cards.';
 
 CREATE OR REPLACE FUNCTION may_withdraw(who caller, c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$

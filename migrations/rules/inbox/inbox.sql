@@ -119,8 +119,9 @@ $$;
 
 -- Deals with one occurrence of an item, if it is still in the caller's inbox, and returns its card. An objection
 -- can be allowed before it is in any inbox.
-CREATE OR REPLACE FUNCTION inbox_resolve(who caller, item text, action text, note text DEFAULT NULL, head text DEFAULT NULL)
-RETURNS cards
+CREATE OR REPLACE FUNCTION inbox_resolve(
+    who caller, item text, action text, note text DEFAULT NULL, head text DEFAULT NULL, expected_version int DEFAULT NULL
+) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
@@ -146,6 +147,7 @@ BEGIN
             format('that item is not in the inbox of %s now', who.name)));
     END IF;
     PERFORM require_head(c, head);
+    PERFORM require_card_version(c.id, c.version, expected_version);
     a := (SELECT s FROM card_attention s WHERE s.id = found_item.attention_id);
     action := checked_word('action', coalesce(action, ''), ARRAY(SELECT o.action FROM item_actions(who, found_item.kind, c, a) o));
     SELECT * INTO chosen FROM item_actions(who, found_item.kind, c, a) o WHERE o.action = action;

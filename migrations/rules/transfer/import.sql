@@ -112,7 +112,7 @@ BEGIN
         FROM arrivals a);
 END $$;
 
-CREATE OR REPLACE FUNCTION import_file(who caller, transfer text, parts int, board text, repo text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION import_file(who caller, transfer text, parts int, board text, repo text, same_project boolean) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     header jsonb;
@@ -143,7 +143,7 @@ BEGIN
     PERFORM import_match_cards();
     PERFORM import_match_links(converted);
     PERFORM import_decide();
-    IF source = 'tracker' AND NOT header @> '{"same_project": true}' THEN
+    IF source = 'tracker' AND same_project IS NOT TRUE THEN
         PERFORM import_check_project(zone);
     END IF;
     PERFORM import_drop_settled(source = 'tracker');
@@ -176,7 +176,8 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION import_commit(
-    who caller, transfer text, parts int, board text DEFAULT NULL, dry_run boolean DEFAULT NULL, repo text DEFAULT NULL
+    who caller, transfer text, parts int, board text DEFAULT NULL, dry_run boolean DEFAULT NULL, repo text DEFAULT NULL,
+    same_project boolean DEFAULT NULL
 ) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE SET timezone = 'UTC' SET work_mem = '16MB' AS $$
 #variable_conflict use_variable
@@ -186,7 +187,8 @@ BEGIN
     PERFORM require_owner(who, 'import');
     PERFORM take_lock('import');
     BEGIN
-        report := import_file(who, transfer, checked_range('parts', coalesce(parts, 0), 1, 1000000), board, checked_repo(repo));
+        report := import_file(who, transfer, checked_range('parts', coalesce(parts, 0), 1, 1000000), board, checked_repo(repo),
+            same_project);
         IF dry_run THEN
             RAISE SQLSTATE 'KD001';
         END IF;

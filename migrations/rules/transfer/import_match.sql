@@ -183,7 +183,7 @@ BEGIN
         'or give --same-project if its items were rewritten',
         met.board, count(*) FILTER (WHERE met.differs), count(*),
         quoted((array_agg(met.theirs ORDER BY NOT met.overwritten, met.place) FILTER (WHERE met.differs))[1]),
-        quoted((array_agg(met.ours ORDER BY NOT met.overwritten, met.place) FILTER (WHERE met.differs))[1])))
+        quoted((array_agg(met.ours ORDER BY NOT met.overwritten, met.place) FILTER (WHERE met.differs))[1])), 'same_project')
     FROM (
         SELECT a.board, a.place, c.title AS ours, i.data ->> 'title' AS theirs, a.action = 'updated' AS overwritten,
             a.action <> 'unchanged' AND c.title <> i.data ->> 'title' AND (c.body = i.data ->> 'body') IS NOT TRUE AS differs

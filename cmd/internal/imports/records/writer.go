@@ -23,8 +23,6 @@ type Header struct {
 	// LocalTimes are the times that gave no zone, and Zone is the one that they were read in.
 	Zone       string      `json:"zone,omitempty"`
 	LocalTimes []time.Time `json:"local_times,omitempty"`
-	// SameProject vouches that cards with the source's ids are its own, however they differ.
-	SameProject bool `json:"same_project,omitempty"`
 }
 
 // NewWriter begins a file that was converted from a source.

@@ -40,7 +40,7 @@ type converter struct {
 
 // Convert writes the backlog as one file in the export format. person is the author of what has none.
 func (b *Backlog) Convert(ctx context.Context, w io.Writer, person string) error {
-	header := records.Header{Source: "tracker", SameProject: b.SameProject}
+	header := records.Header{Source: "tracker"}
 	if len(b.localTimes) > 0 {
 		slices.SortFunc(b.localTimes, time.Time.Compare)
 		header.Zone, header.LocalTimes = b.Zone.String(), slices.Compact(b.localTimes)

@@ -39,8 +39,6 @@ type Options struct {
 	Dates DateOrder
 	// Columns has, for some of Fields, the header that a sheet gives it.
 	Columns map[string]string
-	// SameProject vouches that the cards which have the source's ids came from it, though their titles differ.
-	SameProject bool
 }
 
 // reader is one format. It claims only what is surely its own.

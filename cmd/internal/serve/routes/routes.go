@@ -108,7 +108,11 @@ func Refuse(w http.ResponseWriter, err error) {
 }
 
 func writeError(w http.ResponseWriter, status int, refusal *fault.Error) {
-	writeJSON(w, status, map[string]map[string]string{"error": {"message": refusal.Message, "code": string(refusal.Code)}})
+	told := map[string]string{"message": refusal.Message, "code": string(refusal.Code)}
+	if refusal.Field != "" {
+		told["field"] = refusal.Field
+	}
+	writeJSON(w, status, map[string]map[string]string{"error": told})
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) {

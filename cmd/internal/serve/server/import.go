@@ -52,7 +52,7 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 		return nil, err
 	}
 	options, err := imports.Choices{
-		From: query.Get("from"), Zone: query.Get("zone"), Dates: query.Get("dates"), Columns: query["column"], SameProject: query.Get("sameProject") == "true",
+		From: query.Get("from"), Zone: query.Get("zone"), Dates: query.Get("dates"), Columns: query["column"],
 	}.Options()
 	if err != nil {
 		return nil, err
@@ -85,6 +85,7 @@ func (s *Server) importAs(w http.ResponseWriter, r *http.Request, board *client.
 	}
 	defer file.Close()
 	into := client.ImportCommitInput{Board: client.Optional(strings.TrimSpace(query.Get("board"))), DryRun: new(query.Get("dryRun") == "true")}
+	into.SameProject = new(query.Get("sameProject") == "true")
 	// The page suggests a repo before it knows what the file is. An export ignores it, and keeps its cards' own repos.
 	if !file.IsExport() {
 		into.Repo = client.Optional(query.Get("repo"))
