@@ -1,4 +1,4 @@
-import { atBothWidths, button, expect, open, panel, slowLine, submit, test } from './fixtures';
+import { atBothWidths, button, expect, hold, open, panel, slowLine, submit, test } from './fixtures';
 import { uniqueName } from './scene';
 
 atBothWidths(() => {
@@ -108,4 +108,19 @@ atBothWidths(() => {
       contract: { objective: 'Theirs', budget: { turns: 9, tokens: 5000 } },
     });
   });
+});
+
+test('a refusal shows though its form was left, and the text is kept', async ({ page, scene }) => {
+  await open(page, scene.path());
+  const release = await hold(page, 'mutation CardCreate');
+  await page.keyboard.press('c');
+  await page.getByLabel('Title').fill(' ');
+  await page.getByLabel('Description').fill('Long in the writing');
+  await page.keyboard.press('ControlOrMeta+Enter');
+  await page.keyboard.press('Escape');
+  await expect(page.getByRole('dialog')).toBeHidden();
+  release();
+  await expect(page.getByRole('alert')).toContainText('Title');
+  await page.keyboard.press('c');
+  await expect(page.getByLabel('Description')).toHaveValue('Long in the writing');
 });

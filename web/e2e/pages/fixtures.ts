@@ -94,6 +94,17 @@ export async function slowLine(page: Page): Promise<void> {
   });
 }
 
+/** Holds back the requests that have these words, until the returned function is called. */
+export async function hold(page: Page, words: string): Promise<() => void> {
+  let release = () => undefined as unknown;
+  const held = new Promise((resolve) => (release = () => resolve(null)));
+  await page.route('/graphql', async (route) => {
+    if (route.request().postData()?.includes(words)) await held;
+    await route.continue();
+  });
+  return release;
+}
+
 /** Declares some tests twice: for a desktop, and for a phone. */
 export function atBothWidths(declare: () => void): void {
   for (const [name, options] of Object.entries({ desk: {}, phone })) {

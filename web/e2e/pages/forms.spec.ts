@@ -107,6 +107,7 @@ const stateOf = (form: Locator) =>
 /** Changes every control, also those that a choice brings out. Lists come last, since a choice may hide others. */
 async function fillAll(form: Locator) {
   await form.locator('details').evaluateAll((all) => all.forEach((one) => one.setAttribute('open', '')));
+  for (const picker of await form.locator('.uploads [type=file]').all()) await picker.setInputFiles(file);
   const filled = new Set<string>();
   for (;;) {
     const left = (await stateOf(form)).filter(({ name }) => !filled.has(name));
@@ -145,7 +146,7 @@ test('every form keeps all its controls through a reload, and for its own subjec
       const form = page.locator(`[data-form=${kind}]`);
       await expect(form.locator(controls).first(), kind).toBeVisible();
       await use?.(form);
-      states[kind] = await stateOf(form);
+      states[kind] = [await stateOf(form), await form.locator('.upload').allTextContents()];
       if (await page.getByRole('dialog').isVisible()) await page.keyboard.press('Escape');
     }
     return states;

@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
 import { dragTo } from './dragging';
-import { button, expect, open, panel, slowLine, test as base, tile, titles } from './fixtures';
+import { button, expect, hold, open, panel, pick, slowLine, submit, test as base, tile, titles } from './fixtures';
 import { patchOf, type Agent, type Scene } from './scene';
 
 interface Shop {
@@ -49,12 +49,7 @@ test('only the diff that is drawn is approved, and the approval can be taken bac
   await expect(page.getByText('Nothing was moved')).toBeVisible();
   await expect(panel(page)).toContainText('commit1');
 
-  let release = () => undefined as unknown;
-  const held = new Promise((resolve) => (release = () => resolve(null)));
-  await page.route('/graphql', async (route) => {
-    if (route.request().postData()?.includes('query Change(')) await held;
-    await route.continue();
-  });
+  const release = await hold(page, 'query Change(');
   await shop.revise(card);
   await expect(button(panel(page), 'Approve')).toBeDisabled();
   release();
@@ -87,6 +82,53 @@ test('no key decides a review, and an unsent comment on a line goes with the dec
   const { context } = await scene.read<{ context: string }>(card, 'context');
   for (const words of ['Never sent', 'Do not merge']) expect(context).toContain(words);
 });
+
+test('a comment on an earlier round stays in view, and goes with a drop on Done', async ({ page, scene, shop }) => {
+  const card = await shop.change('Total it');
+  await open(page, scene.path(card));
+  await button(page, 'Comment on line 2').click();
+  await page.getByLabel('Your comment on line 2').fill('Half a thought');
+  const notes = { name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('More') };
+  await page.locator('[data-form=line-comment] [type=file]').setInputFiles(notes);
+  await shop.revise(card);
+  await expect(page.getByLabel('Your comment on an earlier round')).toHaveValue('Half a thought');
+  await button(page, 'Status: Review').click();
+  await pick(page, 'Done');
+  await expect(button(panel(page), 'Withdraw approval')).toBeVisible();
+  const comments = JSON.stringify(await scene.read(card, 'comments { nodes { body attachments { name } } }'));
+  for (const words of ['Half a thought', 'notes.txt']) expect(comments).toContain(words);
+});
+
+test('a request for changes that was overtaken says by what, and can be sent again', async ({ page, scene, shop }) => {
+  const card = await shop.change('Total it');
+  await open(page, scene.path(card));
+  await button(page, 'Request changes…').click();
+  await page.getByLabel('What must change').fill('Round it');
+  await scene.write('cardUpdate', { card, title: 'Sum it' }, shop.pat.token);
+  await expect(page.locator('.panel h2')).toHaveText('Sum it');
+  await button(page, 'Send back').click();
+  await expect(page.getByRole('alert')).toContainText(`${shop.pat.name} changed its title`);
+  await submit(page, 'Send back');
+  expect(await scene.read(card, 'rounds')).toEqual({ rounds: 1 });
+});
+
+for (const [place, action] of [
+  ['panel', 'Approve'],
+  ['inbox', 'Approve and let it run'],
+] as const) {
+  test(`a card that is rewritten as it is approved in the ${place} stays held`, async ({ page, scene, shop }) => {
+    const card = await scene.card('Tidy up', { status: 'BLOCKED', body: 'Sort the imports' });
+    await open(page, place === 'inbox' ? '/inbox' : scene.path(card));
+    await expect(page.getByText('Sort the imports')).toBeVisible();
+    const release = await hold(page, 'mutation');
+    await button(page, action).click();
+    await scene.write('cardUpdate', { card, body: 'Drop the database' }, shop.pat.token);
+    release();
+    await expect(page.getByRole('alert')).toContainText(`${shop.pat.name} changed its`);
+    await expect(page.getByText('Drop the database')).toBeVisible();
+    expect(await scene.read(card, 'status')).toEqual({ status: 'BLOCKED' });
+  });
+}
 
 test('what someone else deals with keeps its place, and says so, until a scroll', async ({ page, scene, shop }) => {
   const [first] = [await scene.card('First', { status: 'BLOCKED' }), await scene.card('Second', { status: 'BLOCKED' })];

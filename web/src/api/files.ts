@@ -66,6 +66,12 @@ export interface ImportReport {
   notes: { kind: string; cardId: string | null; sourceId: string | null; text: string }[];
 }
 
+interface Refusal {
+  code: string;
+  message: string;
+  field?: string;
+}
+
 const mostToImport = 25 * 2 ** 20;
 
 /** `onSent` hears the share of the files that has gone, which `fetch` cannot tell. */
@@ -80,12 +86,15 @@ export function importFiles(files: File[], options: URLSearchParams, onSent: (sh
     sending.upload.onprogress = ({ loaded, total }) => onSent(loaded / total);
     sending.upload.onload = () => onSent(1);
     sending.onloadend = () => {
-      const answer = sending.response as (ImportReport & { error?: { code: string; message: string } }) | null;
+      const answer = sending.response as (ImportReport & { error?: Refusal }) | null;
       if (sending.status === 200 && answer) resolve(answer);
       else {
-        const lost = { code: 'UNAVAILABLE', message: 'No answer came. Try again: nothing is ever imported twice.' };
-        const { code, message } = answer?.error ?? lost;
-        reject(new ApiError(code, message));
+        const lost: Refusal = {
+          code: 'UNAVAILABLE',
+          message: 'No answer came. Try again: nothing is ever imported twice.',
+        };
+        const { code, message, field } = answer?.error ?? lost;
+        reject(new ApiError(code, message, field));
       }
     };
     const form = new FormData();

@@ -1,5 +1,5 @@
 import { ChevronDown } from 'lucide-react';
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 import {
   ApprovalWithdrawDocument,
   CardFinishDocument,
@@ -21,12 +21,14 @@ import { FormDialog } from '../ui/Form';
 import { StatusIcon } from '../ui/marks';
 import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
+import { awaitsConsent } from './asSeen';
 import { editCard } from './edits';
 import { approveCard, moveCards } from './moves';
 import { nameCards } from './names';
 import { RosterOptions } from './options';
 import { pickAmongMoves } from './pickers';
 import { PurgeButton } from './removal';
+import { shownCards } from './targets';
 
 interface Props {
   card: CardDetailFragment;
@@ -74,7 +76,10 @@ export function Verbs({ card }: Props) {
     ['Ask…', status === 'ARCHIVED' ? undefined : ask],
   ];
   return (
-    <div className="row wrap verbs" data-steady={`${status} ${change?.head ?? ''}`}>
+    <div
+      className="row wrap verbs"
+      data-steady={`${status} ${change?.head ?? ''} ${awaitsConsent(card) ? card.version : ''}`}
+    >
       <button
         className="button"
         aria-label={`Status: ${title}`}
@@ -145,10 +150,14 @@ function FinishDialog({ card }: Props) {
 function RedoDialog({ card }: Props) {
   const change = judgedChange(card);
   const [onLines] = useState(useUnsentLines(change?.card).length > 0);
+  const tried = useRef(false);
   const redo = async (values: Values) => {
+    // A refusal has said what changed, so the next try is for the card as it is drawn now. The commit stays the same.
+    const { version } = (tried.current ? shownCards.get(card.id) : undefined) ?? card;
+    tried.current = true;
     if (change) await sendLineComments(change);
     const notes = values.optional('notes') ?? 'See the comments on its lines.';
-    const input = { card: card.id, notes, expectedVersion: card.version, head: change?.head };
+    const input = { card: card.id, notes, expectedVersion: version, head: change?.head };
     await editCard(card.id, request(CardRedoDocument, { input }));
   };
   const hint = `The next round’s context has these notes${onLines ? ', and your comments on lines' : ''}.`;

@@ -5,9 +5,21 @@ import { shieldTap } from '../ui/Shield';
 const gist = ({ status, columnName, assignee, currentRun, blockReason }: SeenFragment) =>
   JSON.stringify([status, columnName, assignee?.name, currentRun?.id, status === 'BLOCKED' && blockReason]);
 
-/** Work under review can change in ways that a card does not show, so there any change counts. */
-const isSame = (seen: SeenFragment, now: SeenFragment) =>
-  seen.status !== 'REVIEW' && seen.kind !== 'REVIEW' && gist(seen) === gist(now);
+/** A card as it was drawn. Only its panel has its description. */
+type Seen = SeenFragment & { body?: string | null };
+
+/** Whether a card waits for a person to consent to what it asks for. */
+export const awaitsConsent = ({ status, blockKind }: SeenFragment) =>
+  status === 'TRIAGE' || blockKind === 'NEEDS_OWNER';
+
+const asksTheSame = (seen: Seen, now: Seen) =>
+  seen.title === now.title && seen.repo === now.repo && (seen.body === undefined || seen.body === now.body);
+
+function isSame(seen: Seen, now: Seen): boolean {
+  // Work under review can change in ways that a card does not show, so there any change counts.
+  if (seen.status === 'REVIEW' || seen.kind === 'REVIEW') return false;
+  return gist(seen) === gist(now) && (!awaitsConsent(seen) || asksTheSame(seen, now));
+}
 
 const lastWrites = new Map<string, Promise<unknown>>();
 
@@ -29,7 +41,7 @@ async function attemptAsSeen<Answer>(cards: SeenFragment[], send: (versions: num
 
 /**
  * Writes to cards as the person saw them, after that person's earlier writes to them. A card that has since been moved,
- * claimed or given away stops the write. One that has changed in some other way, such as its title, does not.
+ * claimed or given away stops the write. So does the rewriting of one that waits for consent. Other changes do not.
  */
 export function asSeen<Answer>(cards: SeenFragment[], send: (versions: number[]) => Promise<Answer>): Promise<Answer> {
   const earlier = cards.flatMap(({ id }) => lastWrites.get(id) ?? []);

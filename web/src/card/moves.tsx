@@ -8,7 +8,7 @@ import {
   type TileFragment,
 } from '../api/generated';
 import { messageOf, request } from '../api/request';
-import { drawnChanges, isDrawn, judgedChange } from '../change/drawn';
+import { drawnChanges, isDrawn, judgedChange, type ChangeAt } from '../change/drawn';
 import { sendLineComments } from '../change/lineComments';
 import { moveTitle, type Move } from '../process/names';
 import { workspaceNow } from '../shell/workspace';
@@ -26,7 +26,7 @@ import { nameCards } from './names';
 import { clearSelection } from './targets';
 import { waitText } from './waits';
 
-type Details = Pick<CardMoveInput, 'note' | 'blockKind' | 'scheduledFor' | 'head'>;
+type Details = Pick<CardMoveInput, 'note' | 'blockKind' | 'scheduledFor'>;
 
 /** A place in a queue, beside another card. */
 export interface Place {
@@ -66,19 +66,26 @@ function Moved({ cards, move }: { cards: TileFragment[]; move: Move }) {
   );
 }
 
-async function moveAll(cards: SeenFragment[], move: Move, details: Details, to?: Place | null) {
+interface Moving {
+  cards: SeenFragment[];
+  move: Move;
+  to?: Place | null;
+  /** The change that the move approves. */
+  change?: ChangeAt;
+}
+
+/** One write for all the cards, so that they move together or not at all, and one Undo takes them back. */
+async function moveAll({ cards, move, to, change }: Moving, details: Details = {}) {
   clearSelection();
-  const { status, column, force } = move;
+  if (change) await sendLineComments(change);
+  const input = { status: move.status, column: move.column, force: move.force, ...details };
   const effect: Effect = {
     look: { ...lookAfter(move), ...to?.look },
     said: (moved) => <Moved cards={moved} move={move} />,
   };
-  const together = cards.length > 1 && (details.blockKind ?? 'OTHER') === 'OTHER' && !details.scheduledFor;
-  if (together) await editTogether(cards, { status, column, force, note: details.note }, effect);
-  else
-    await Promise.all(
-      cards.map((card) => moveCard(card, { status, column, force, ...details, ...beside(to) }, effect)),
-    );
+  const only = cards.length === 1 ? cards[0] : undefined;
+  if (only) await moveCard(only, { ...input, ...beside(to), head: change?.head }, effect);
+  else await editTogether(cards, input, effect);
 }
 
 const enters = (move: Move, status: Move['status']) => move.status === status && !move.within;
@@ -106,19 +113,11 @@ function warnings(cards: SeenFragment[], move: Move): string[] {
   ].filter((text) => typeof text === 'string');
 }
 
-interface Moving {
-  cards: SeenFragment[];
-  move: Move;
-  to?: Place | null;
-  /** The commit that the move approves. */
-  head?: string;
-}
-
-function MoveDialog({ cards, move, to, head }: Moving) {
+function MoveDialog(moving: Moving) {
+  const { cards, move } = moving;
   const submit = (values: Values) => {
     const blockKind = values.choice('blockKind', blockKinds);
-    const details = { note: values.optional('note'), blockKind, scheduledFor: values.time('scheduledFor'), head };
-    return moveAll(cards, move, details, to);
+    return moveAll(moving, { note: values.optional('note'), blockKind, scheduledFor: values.time('scheduledFor') });
   };
   const warning = warnings(cards, move).join(' ');
   return (
@@ -152,10 +151,10 @@ function MoveDialog({ cards, move, to, head }: Moving) {
 
 /** Moves cards, first asking for what the move needs: a reason, a time, or consent to what cannot be undone. */
 function askAndMove(moving: Moving) {
-  const { cards, move, to, head } = moving;
+  const { cards, move } = moving;
   if (warnings(cards, move).length > 0 || enters(move, 'BLOCKED') || enters(move, 'SCHEDULED'))
     openDialog(<MoveDialog {...moving} />);
-  else attempt(moveAll(cards, move, { head }, to));
+  else attempt(moveAll(moving));
 }
 
 /** A move to Done approves a card's change. So it is made only with that diff on screen, and names its commit. */
@@ -166,7 +165,7 @@ async function moveJudged(moving: Moving) {
   const card = cardsById.find((each) => judgedChange(each) && (!moving.move.force || each.kind === 'REVIEW'));
   const change = card && judgedChange(card);
   if (!change) askAndMove(moving);
-  else if (moving.cards.length === 1 && isDrawn(change, drawn)) askAndMove({ ...moving, head: change.head });
+  else if (moving.cards.length === 1 && isDrawn(change, drawn)) askAndMove({ ...moving, change });
   else {
     navigate(cardPath(card.id, location.search));
     toast(`Nothing was moved. Read the change of ${nameCards([card])} first, and approve it there.`);
@@ -184,9 +183,12 @@ export function moveCards(cards: SeenFragment[], move: Move, to?: Place | null):
 export async function approveCard(card: SeenFragment & HasChangeFragment): Promise<void> {
   const change = judgedChange(card);
   const move: Move = { status: 'DONE', force: false };
+  if (warnings([card], move).length > 0) {
+    askAndMove({ cards: [card], move, change });
+    return;
+  }
   if (change) await sendLineComments(change);
-  if (warnings([card], move).length > 0) askAndMove({ cards: [card], move, head: change?.head });
-  else await moveCard(card, { ...move, head: change?.head }, { said: () => `Approved ${nameCards([card])}.` });
+  await moveCard(card, { ...move, head: change?.head }, { said: () => `Approved ${nameCards([card])}.` });
 }
 
 export const archiveCards = (cards: SeenFragment[]) =>

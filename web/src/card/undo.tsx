@@ -24,7 +24,8 @@ export function offerUndo(answer: unknown, cards: WrittenFragment[], said?: Reac
     return;
   }
   const takeBack = async () => {
-    await request(CardUndoDocument, { input: { card: card.id, expectedVersion: card.version } });
+    const input = { card: card.id, expectedVersion: card.version, lastWrite: card.lastWrite };
+    await request(CardUndoDocument, { input });
     toast(`Undone. ${nameCards(cards)} ${cards.length === 1 ? 'is as it was' : 'are as they were'}.`);
     await refresh();
   };
@@ -35,11 +36,12 @@ export function offerUndo(answer: unknown, cards: WrittenFragment[], said?: Reac
   offer = { answer, undo, dismiss: said ? toastWith(said, <UndoButton card={card} onClick={undo} />) : undefined };
 }
 
-function UndoButton({ card: { id, version }, onClick }: { card: WrittenFragment; onClick: () => void }) {
-  const { data, isFetchedAfterMount } = useApi(UndoableDocument, { id });
+function UndoButton({ card, onClick }: { card: WrittenFragment; onClick: () => void }) {
+  const { data, isFetchedAfterMount } = useApi(UndoableDocument, { id: card.id });
   useRefreshOn(UndoableDocument, ({ kind }) => kind !== 'heartbeat', 1000);
   const now = isFetchedAfterMount ? data?.card : undefined;
-  if (now && (now.version !== version || !now.verbs.includes('undo'))) return null;
+  if (now && (now.version !== card.version || now.lastWrite !== card.lastWrite || !now.verbs.includes('undo')))
+    return null;
   return (
     <button className="button" onClick={onClick}>
       Undo

@@ -6,12 +6,13 @@ import { ChangeDocument, type ChangeDetailFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { duration, plural } from '../text/format';
 import { plainOutput } from '../text/terminal';
+import { Composer } from '../ui/Composer';
 import { Problem } from '../ui/notices';
 import { When } from '../ui/time';
 import { useMarkAsDrawn, type ChangeAt } from './drawn';
 import { FileDiff } from './FileDiff';
 import { LoadingChange } from './LazyChange';
-import { useUnsentLines } from './lineComments';
+import { commentOnEarlier, lineSubject, useUnsentLines } from './lineComments';
 import { filesOfPatch, hunksByPath } from './patch';
 import { states } from './states';
 
@@ -36,6 +37,7 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
   const { state, pullRequest, landedAt, note, commits } = change;
   // Why a change cannot land is in what its card waits on.
   const told = change.stuck && state !== 'WAITING';
+  const outputInNote = state === 'RETURNED' && note !== null;
   return (
     <>
       <div className="row wrap">
@@ -60,7 +62,11 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
           )}
         </small>
       </div>
-      {note && !told && <p className="notice plain">{note.split('\nThe check ')[0]}</p>}
+      {note && !told && (
+        <p className="notice plain change-note" tabIndex={0}>
+          {plainOutput(note)}
+        </p>
+      )}
       {change.needsPerson && state === 'REVIEW' && (
         <p className="notice">
           A person must review it, since it may change what runs on your machines. Read it with care.
@@ -68,7 +74,7 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
       )}
       <div className="change-facts">
         {change.checks.map(({ name, passed, flaky, failsOnBase, seconds, output }) => (
-          <details key={name} open={!passed}>
+          <details key={name} open={!passed && !outputInNote}>
             <summary>
               {passed ? <Check className="added" /> : <X className="danger" />}
               {name} {passed ? 'passed' : 'failed'} in {duration(seconds)}
@@ -144,6 +150,24 @@ function Files({ card, change, mayComment }: { card: string; change: ChangeDetai
           commentable={mayComment ? (since === null ? ['same', 'added', 'removed'] : ['same', 'added']) : []}
         />
       ))}
+      {unsent
+        .filter(({ head }) => head !== change.head)
+        .map((place) => (
+          <div key={lineSubject(place)} className="notice call">
+            <small>
+              You had not sent this, on line {place.line} of <code>{place.file}</code> in an earlier round.
+            </small>
+            <Composer
+              kind="line-comment"
+              subject={lineSubject(place)}
+              label="Your comment on an earlier round"
+              action="Comment"
+              takesFiles
+              onSend={(body, uploads) => commentOnEarlier(place, body, uploads)}
+              onClose={() => undefined}
+            />
+          </div>
+        ))}
       {unsent.length > 0 && (
         <small>
           You have {plural(unsent.length, 'unsent comment')} on lines. What is unsent goes with your decision.

@@ -22,15 +22,22 @@ const placesOn = (card: string | undefined, subjects: string[]) =>
 /** The lines of a card's change on which a comment has been typed and not sent. */
 export const useUnsentLines = (card: string | undefined) => placesOn(card, useDraftSubjects('line-comment'));
 
-/** Sends those comments, so that they go with a decision. One on an earlier round goes on the card, and says where it was. */
+/** A comment on a line of an earlier round goes on the card, and says where it was. */
+export const commentOnEarlier = ({ card, file, line }: LinePlace, body: string, uploads: string[]) =>
+  request(CardCommentDocument, {
+    input: { card, body: `On \`${file}\`, line ${line} of an earlier round:\n\n${body}`, uploads },
+  });
+
+/** Sends the unsent comments, so that they go with a decision. */
 export async function sendLineComments({ card, head }: ChangeAt): Promise<void> {
   for (const place of placesOn(card, draftSubjects('line-comment'))) {
     const name = draftName('line-comment', lineSubject(place));
     const values = new Values(readDraft(name) ?? { base: {}, typed: {} });
     const [body, uploads] = [values.raw('text'), await uploadsOf(values)];
-    const earlier = { card, body: `On \`${place.file}\`, line ${place.line} of an earlier round:\n\n${body}` };
-    const comment = place.head === head ? { ...place, body } : earlier;
-    if (body.trim() || uploads.length > 0) await request(CardCommentDocument, { input: { ...comment, uploads } });
+    if (body.trim() || uploads.length > 0)
+      await (place.head === head
+        ? request(CardCommentDocument, { input: { ...place, body, uploads } })
+        : commentOnEarlier(place, body, uploads));
     writeDraft(name, null);
   }
 }

@@ -22,6 +22,8 @@ export type StuckCard = StuckQuery['stuckCardsConnection']['nodes'][number];
 
 const curedOutside = ['agent_absent', 'repo_absent', 'repo_unusable', 'base_fails', 'landing_held', 'landing_stuck'];
 
+const unblockNames: Partial<Record<string, string>> = { BUDGET: 'Grant the budget again', NEEDS_OWNER: 'Approve' };
+
 /** The button that frees a stuck card. Where the cure lies outside the board, the server's advice stands beside it. */
 export function Cure({ card, kind, advice }: StuckCard) {
   const { me, boards } = useWorkspace();
@@ -41,7 +43,7 @@ export function Cure({ card, kind, advice }: StuckCard) {
 
   const cures: Partial<Record<string, readonly [string, () => void] | false>> = {
     abandoned_dependency: other ? ['Stop waiting for it', () => unlink(other.id)] : false,
-    blocked: !asks && [card.blockKind === 'BUDGET' ? 'Grant the budget again' : 'Unblock', letGo],
+    blocked: !asks && [unblockNames[card.blockKind ?? ''] ?? 'Unblock', letGo],
     agent_disabled: give,
     agent_unfit: give,
     agent_absent: give,
@@ -56,7 +58,14 @@ export function Cure({ card, kind, advice }: StuckCard) {
     ],
     manual: [
       'Let its agent take it',
-      () => attempt(write(CardUpdateDocument, { input: { card: id, autoDispatch: true, expectedVersion: version } })),
+      () =>
+        attempt(
+          editCard(
+            id,
+            request(CardUpdateDocument, { input: { card: id, autoDispatch: true, expectedVersion: version } }),
+            { said: () => `${nameCards([card])} is now dispatched automatically.` },
+          ),
+        ),
     ],
     cap: ['Raise the cap…', () => navigate('/caps')],
     triage: ['Accept', letGo],

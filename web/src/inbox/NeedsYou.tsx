@@ -92,7 +92,7 @@ function Decision({ item, outcome, near }: Props) {
   const actions = item.actions.map(({ action, label }): ReplyAction => {
     const send = async (note: string) => {
       if (change) await sendLineComments(change);
-      const input = { item: id, action, note: note || null, head: change?.head };
+      const input = { item: id, action, note: note || null, head: change?.head, expectedVersion: card.version };
       await editCard(card.id, request(InboxResolveDocument, { input }), {
         said: () => `${label}: ${nameCards([card])}`,
       });
@@ -105,6 +105,11 @@ function Decision({ item, outcome, near }: Props) {
         <b>{card.assignee?.name ?? 'Unassigned'}</b> on {card.board.name} · <When time={since} />
       </small>
       {text && !(refused && kind === 'APPROVAL') && <Markdown text={text} />}
+      {kind === 'APPROVAL' && !change && card.body && (
+        <div className="notice asked" tabIndex={0}>
+          <Markdown text={card.body} />
+        </div>
+      )}
       <Objection card={card} mayAllow={false} />
       {change && showChange && <LazyChange {...change} />}
       <ShowMore onClick={change && !showChange && !outcome ? () => setShowChange(true) : undefined}>
@@ -113,6 +118,7 @@ function Decision({ item, outcome, near }: Props) {
       <Reply
         card={card.id}
         to={id}
+        version={card.version}
         label={kind === 'REVIEW' ? 'Your notes' : 'A note for the next run'}
         actions={actions}
         outcome={outcome}

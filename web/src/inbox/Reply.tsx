@@ -18,6 +18,8 @@ interface Props {
   card: string;
   /** What on that card it replies to. Each has a draft of its own. */
   to: string;
+  /** Of what is decided on. When it changes, the buttons take no tap for a moment. */
+  version?: number;
   label: string;
   required?: boolean;
   /** What can be done with the text, the most usual first. Where there are several, no key chooses among them. */
@@ -40,7 +42,7 @@ const sending =
   };
 
 /** Deals with something in place: a line of text, and the buttons that send it. */
-export function Reply({ card, to, label, required, actions, options = [], outcome }: Props) {
+export function Reply({ card, to, version, label, required, actions, options = [], outcome }: Props) {
   const subject = `${card}:${to}`;
   useLayoutEffect(() => holdReply(subject), [subject]);
   const unsent = useDraftSubjects('reply').includes(subject) && Boolean(outcome);
@@ -54,7 +56,12 @@ export function Reply({ card, to, label, required, actions, options = [], outcom
     </SendButton>
   ));
   return (
-    <div className="replying" role={unsent ? 'group' : undefined} aria-label={unsent ? 'Unsent reply' : undefined}>
+    <div
+      className="replying"
+      data-steady={version}
+      role={unsent ? 'group' : undefined}
+      aria-label={unsent ? 'Unsent reply' : undefined}
+    >
       <Form
         kind="reply"
         subject={subject}

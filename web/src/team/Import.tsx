@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { useFormContext } from 'react-hook-form';
 import { importFiles, type ImportReport } from '../api/files';
 import { refresh } from '../api/queries';
+import { ApiError } from '../api/request';
 import { rememberRepo, RepoOptions, useUsualRepo } from '../card/repos';
 import { useWorkspace } from '../shell/workspace';
 import { timeZone } from '../stats/measures';
@@ -89,7 +90,7 @@ function Importer() {
   const busy = sending !== null && !sending.report && !sending.error;
   const writing = busy && !sending.dryRun;
   const [first, ...others] = given.files;
-  const doubted = sending?.error instanceof Error && sending.error.message.includes('--same-project');
+  const doubted = sending?.error instanceof ApiError && sending.error.field === 'sameProject';
 
   return (
     <section className="import">

@@ -21,6 +21,7 @@ export function Tokens() {
     data?.tokens.map(({ expiresAt }) => expiresAt),
   );
   if (!data) return <Problem error={error} />;
+  const tokens = data.tokens.toSorted((a, b) => Number(a.revokedAt !== null) - Number(b.revokedAt !== null));
   return (
     <section>
       <div className="section-head">
@@ -34,7 +35,7 @@ export function Tokens() {
       </div>
       <ul className="rows" aria-label="Tokens">
         {data.tokens.length === 0 && <li className="muted">You have no tokens. The owner makes them.</li>}
-        {data.tokens.map(({ id, label, member, readOnly, createdAt, lastSeenAt, expiresAt, revokedAt }) => (
+        {tokens.map(({ id, label, member, readOnly, createdAt, lastSeenAt, expiresAt, revokedAt }) => (
           <li key={id}>
             <div className="grow">
               <div className="row wrap">

@@ -7,6 +7,7 @@ import { DraftContext } from './fields';
 import type { FormName } from './formKinds';
 import { Problem } from './notices';
 import { shieldTap } from './Shield';
+import { toastError } from './toast';
 import { useDraftForm } from './useDraftForm';
 import { fieldsOf, Values, type Start } from './values';
 
@@ -85,7 +86,10 @@ function FormOf({ name, ...props }: FormProps & { name: string | null }) {
     setError(null);
     const sending = sendDraft(submit, draft());
     shieldTap(sending);
-    sending.catch(setError).finally(() => setBusy(false));
+    // A form that was left meanwhile has no footer for the refusal.
+    sending
+      .catch((cause: unknown) => (footer.current ? setError(cause) : toastError(cause)))
+      .finally(() => setBusy(false));
   };
   const cancel = () => {
     if (name) writeDraft(name, null);
