@@ -11,7 +11,6 @@ import (
 )
 
 func TestCodexGoesOnWhereClaudeCodeMetItsLimit(t *testing.T) {
-	t.Parallel()
 	b := newAgentRig(t, "claude-code")
 	b.token = b.server.OwnerToken
 	b.write("project/board.yaml", `agents:
@@ -48,7 +47,6 @@ repos:
 }
 
 func TestACommandTakesACardForAnyAgentOnlyIfItTakesUnassignedOnes(t *testing.T) {
-	t.Parallel()
 	b := newRig(t)
 	card := b.create("Work", "--to", "any")
 	b.lane("true", "--once", "--done-on-exit").wantExit(3)
