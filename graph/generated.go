@@ -36,10 +36,13 @@ type ResolverRoot interface {
 	Change() ChangeResolver
 	Column() ColumnResolver
 	Comment() CommentResolver
+	DigestGroup() DigestGroupResolver
 	DigestLine() DigestLineResolver
 	Event() EventResolver
 	Feature() FeatureResolver
 	FeatureGraph() FeatureGraphResolver
+	Goal() GoalResolver
+	GoalCard() GoalCardResolver
 	GraphNode() GraphNodeResolver
 	InboxItem() InboxItemResolver
 	Landing() LandingResolver
@@ -127,6 +130,8 @@ type CardResolver interface {
 	Parent(ctx context.Context, obj *model.Card) (*model.Card, error)
 	Children(ctx context.Context, obj *model.Card, first *int, after *string) (*model.CardConnection, error)
 	Progress(ctx context.Context, obj *model.Card) (*model.Progress, error)
+	Goal(ctx context.Context, obj *model.Card) (*model.Goal, error)
+
 	Related(ctx context.Context, obj *model.Card, kind model.RelationKind, first *int, after *string) (*model.CardConnection, error)
 	Placements(ctx context.Context, obj *model.Card) ([]*model.Board, error)
 	CommentCount(ctx context.Context, obj *model.Card) (int, error)
@@ -163,6 +168,9 @@ type CommentResolver interface {
 
 	Attachments(ctx context.Context, obj *model.Comment) ([]*model.Attachment, error)
 }
+type DigestGroupResolver interface {
+	Goal(ctx context.Context, obj *model.DigestGroup) (*model.Goal, error)
+}
 type DigestLineResolver interface {
 	Card(ctx context.Context, obj *model.DigestLine) (*model.Card, error)
 }
@@ -182,11 +190,20 @@ type FeatureResolver interface {
 type FeatureGraphResolver interface {
 	Dependencies(ctx context.Context, obj *model.FeatureGraph) ([]*model.Dependency, error)
 }
+type GoalResolver interface {
+	Card(ctx context.Context, obj *model.Goal) (*model.Card, error)
+
+	Cards(ctx context.Context, obj *model.Goal) ([]*model.GoalCard, error)
+}
+type GoalCardResolver interface {
+	Card(ctx context.Context, obj *model.GoalCard) (*model.Card, error)
+}
 type GraphNodeResolver interface {
 	Card(ctx context.Context, obj *model.GraphNode) (*model.Card, error)
 }
 type InboxItemResolver interface {
 	Card(ctx context.Context, obj *model.InboxItem) (*model.Card, error)
+	Goal(ctx context.Context, obj *model.InboxItem) (*model.Goal, error)
 	Attention(ctx context.Context, obj *model.InboxItem) (*model.Attention, error)
 
 	Actions(ctx context.Context, obj *model.InboxItem) ([]*model.InboxChoice, error)
@@ -236,6 +253,7 @@ type MutationResolver interface {
 	CardRelease(ctx context.Context, input model.CardReleaseInput) (*model.CardPayload, error)
 	CardRedo(ctx context.Context, input model.CardRedoInput) (*model.CardPayload, error)
 	ApprovalWithdraw(ctx context.Context, input model.ApprovalWithdrawInput) (*model.CardPayload, error)
+	PlanApprove(ctx context.Context, input model.PlanApproveInput) (*model.CardPayload, error)
 	GraphApply(ctx context.Context, input model.GraphApplyInput) (*model.GraphPayload, error)
 	RunLogAppend(ctx context.Context, input model.RunLogAppendInput) (*model.RunLogAppendPayload, error)
 	RepoSet(ctx context.Context, input model.RepoSetInput) (*model.RepoPayload, error)
@@ -521,6 +539,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("MemberUpdateInput", ec.unmarshalInputMemberUpdateInput),
 			graphql.NewInputUnmarshaler("MessagePostInput", ec.unmarshalInputMessagePostInput),
 			graphql.NewInputUnmarshaler("PasswordSetInput", ec.unmarshalInputPasswordSetInput),
+			graphql.NewInputUnmarshaler("PlanApproveInput", ec.unmarshalInputPlanApproveInput),
 			graphql.NewInputUnmarshaler("ProjectCreateInput", ec.unmarshalInputProjectCreateInput),
 			graphql.NewInputUnmarshaler("ProjectDeleteInput", ec.unmarshalInputProjectDeleteInput),
 			graphql.NewInputUnmarshaler("ProjectUpdateInput", ec.unmarshalInputProjectUpdateInput),
@@ -701,7 +720,10 @@ type Query {
   currentRun: Run
   "One attachment, without its content."
   attachment(id: ID!): Attachment
-  "What needs the caller now, in the order of ` + "`" + `InboxKind` + "`" + ` and then oldest first. A bot gets only what names it."
+  """
+  What needs the caller now, in the order of ` + "`" + `InboxKind` + "`" + ` and then oldest first. A goal's items of one kind come together, in the
+  order of its cards. A bot gets only what names it.
+  """
   inbox(board: String, first: Int = 50, after: String): InboxConnection!
   "How many items the caller's inbox has."
   inboxCount(board: String): Int!
@@ -827,7 +849,12 @@ type Mutation {
   cardRedo(input: CardRedoInput!): CardPayload!
   "As a person: takes an approved change out of the queue before it lands. It then waits for the caller's review."
   approvalWithdraw(input: ApprovalWithdrawInput!): CardPayload!
-  "Creates a set of cards and their dependencies at once. Nodes that already have a card are left alone."
+  "As a person: lets the cards of a goal's plan start."
+  planApprove(input: PlanApproveInput!): CardPayload!
+  """
+  Creates a set of cards and their dependencies at once. Nodes that already have a card are left alone. In a goal's own run it is
+  a proposal, which replaces the last.
+  """
   graphApply(input: GraphApplyInput!): GraphPayload!
   "Adds a worker's output to its run's log. Allowed after the run has closed."
   runLogAppend(input: RunLogAppendInput!): RunLogAppendPayload!
@@ -1047,6 +1074,8 @@ enum CardKind {
   IMPROVE
   "Undoes a change."
   REVERT
+  "Has an agent propose cards, which a person approves. With no assignee it is for any agent. See ` + "`" + `Goal` + "`" + `."
+  GOAL
 }
 
 "The trade that a card calls for."
@@ -1315,6 +1344,8 @@ enum InboxKind {
   ATTENTION
   "A card that is held for a person: ` + "`" + `cardMove` + "`" + ` to ` + "`" + `READY` + "`" + ` approves it."
   APPROVAL
+  "A goal whose plan waits for approval: ` + "`" + `planApprove` + "`" + `, or ` + "`" + `cardRedo` + "`" + `."
+  PLAN
   "A review card that can start, or a card in review that has none: ` + "`" + `cardMove` + "`" + ` to ` + "`" + `DONE` + "`" + `, or ` + "`" + `cardRedo` + "`" + `. A bot uses ` + "`" + `cardFinish` + "`" + `."
   REVIEW
   "A card that reached its failure limit: ` + "`" + `cardMove` + "`" + ` to ` + "`" + `READY` + "`" + ` tries again."
@@ -1478,6 +1509,10 @@ type Card {
   children(first: Int = 50, after: String): CardConnection!
   "How far the children that the caller sees have come. Null if there are none."
   progress: Progress
+  "The goal that it is, or that it is a part of."
+  goal: Goal
+  "Whether it is held as a part of a plan that is not yet approved."
+  proposed: Boolean!
   "The cards that stand in one relation to it."
   related(kind: RelationKind!, first: Int = 50, after: String): CardConnection!
   "The other boards on which it shows, of those that the caller sees."
@@ -1514,7 +1549,7 @@ type Wait {
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
   ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `no_agent` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `, ` + "`" + `cap` + "`" + `,
   ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `repo_preparing` + "`" + `, ` + "`" + `repo_unusable` + "`" + `, ` + "`" + `base_fails` + "`" + `,
-  ` + "`" + `landing` + "`" + `, ` + "`" + `landing_held` + "`" + ` and ` + "`" + `landing_stuck` + "`" + `. More may be added.
+  ` + "`" + `landing` + "`" + `, ` + "`" + `landing_held` + "`" + `, ` + "`" + `landing_stuck` + "`" + `, ` + "`" + `plan` + "`" + `, ` + "`" + `goal_card` + "`" + ` and ` + "`" + `empty_goal` + "`" + `. More may be added.
   """
   kind: String!
   "The reason, for a person to read."
@@ -1535,6 +1570,31 @@ type Move {
   force: Boolean!
   "The flow or the WIP limit that ` + "`" + `force` + "`" + ` would pass, in words."
   obstacle: String
+}
+
+"""
+A card of the kind ` + "`" + `GOAL` + "`" + `, with its cards. It runs while an agent plans, is in ` + "`" + `REVIEW` + "`" + ` while the plan waits for approval, in ` + "`" + `TODO` + "`" + `
+while its cards are under way, and ` + "`" + `DONE` + "`" + ` when they are. Its ` + "`" + `spent` + "`" + ` and its contract's budget cover all of them.
+"""
+type Goal {
+  "The goal's own card. Its ` + "`" + `result` + "`" + ` is the planner's summary."
+  card: Card!
+  "Names the plan as it stands, and changes with any edit. Null unless the plan waits for approval."
+  planVersion: String
+  "When its plan was approved."
+  approvedAt: Time
+  "How far its ` + "`" + `cards` + "`" + ` have come."
+  progress: Progress!
+  "Those of its plan and their follow-ups, without the dropped ones. Each comes after those that it waits for."
+  cards: [GoalCard!]!
+}
+
+"A card in its goal's order."
+type GoalCard {
+  "The card itself."
+  card: Card!
+  "The goal's other cards that it waits for."
+  after: [ID!]!
 }
 
 "How far a card's children have come. One that was archived unfinished does not count."
@@ -1663,6 +1723,8 @@ type InboxItem {
   kind: InboxKind!
   "The card to act on."
   card: Card!
+  "The goal of that card."
+  goal: Goal
   "Set for ` + "`" + `QUESTION` + "`" + ` and ` + "`" + `ATTENTION` + "`" + `."
   attention: Attention
   "The question, the reason, or the result to review. Past 2,000 characters the middle is cut, except in an attention's reason."
@@ -2634,6 +2696,8 @@ input CardFilter {
   kind: CardKind
   "True for the review cards whose subject is on their own board, but for an open review of an archived card."
   hasSubject: Boolean
+  "True for the cards of plans that are not yet approved."
+  proposed: Boolean
   "The name of the graph that created the cards."
   graph: String
   "Words or word beginnings in the title or body, ignoring case and accents; or a card's id."
@@ -2915,6 +2979,16 @@ input CardUndoInput {
   idempotencyKey: String
 }
 
+"A person's approval of a plan."
+input PlanApproveInput {
+  "The goal's id, or a unique beginning of it."
+  card: ID!
+  "The ` + "`" + `planVersion` + "`" + ` that the caller read. Any other is a ` + "`" + `CONFLICT` + "`" + `."
+  version: String!
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
 "An approval to take back."
 input ApprovalWithdrawInput {
   "The card's id, or a unique beginning of it."
@@ -2933,7 +3007,7 @@ input InboxResolveInput {
   action: InboxAction!
   "The answer, the changes to make, or words for the next run."
   note: String
-  "The ` + "`" + `head` + "`" + ` of the change whose diff the caller read: the card's own, or its subject's. Any other is a ` + "`" + `CONFLICT` + "`" + `."
+  "The ` + "`" + `head` + "`" + ` of the change that the caller read, the card's own or its subject's, or a goal's ` + "`" + `planVersion` + "`" + `. Any other is a ` + "`" + `CONFLICT` + "`" + `."
   head: String
   "The ` + "`" + `version` + "`" + ` of the item's card as the caller saw it. If it has changed since, the write is a ` + "`" + `CONFLICT` + "`" + `."
   expectedVersion: Int
@@ -4607,6 +4681,8 @@ type Digest {
   until: Time!
   "Every section, empty ones too, in the order in which to read them."
   sections: [DigestSection!]!
+  "The same lines by goal. Those of no goal come last."
+  groups: [DigestGroup!]!
   "As ` + "`" + `Query.spend` + "`" + ` gives it for the period."
   spend: SpendRow!
   "Whether part of that is an estimate."
@@ -4631,6 +4707,14 @@ enum DigestKind {
   PAUSED
   "What runs, or will with nobody's help, and the recurring cards that the coming day will make."
   NEXT
+}
+
+"A digest's lines about one goal."
+type DigestGroup {
+  "Null for the lines that are about no goal."
+  goal: Goal
+  "The sections that have such lines."
+  sections: [DigestSection!]!
 }
 
 "A part of a digest."
@@ -5021,6 +5105,10 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_children(ctx, field)
 	case "progress":
 		return ec.fieldContext_Card_progress(ctx, field)
+	case "goal":
+		return ec.fieldContext_Card_goal(ctx, field)
+	case "proposed":
+		return ec.fieldContext_Card_proposed(ctx, field)
 	case "related":
 		return ec.fieldContext_Card_related(ctx, field)
 	case "placements":
@@ -5409,12 +5497,24 @@ func (ec *executionContext) childFields_Digest(ctx context.Context, field graphq
 		return ec.fieldContext_Digest_until(ctx, field)
 	case "sections":
 		return ec.fieldContext_Digest_sections(ctx, field)
+	case "groups":
+		return ec.fieldContext_Digest_groups(ctx, field)
 	case "spend":
 		return ec.fieldContext_Digest_spend(ctx, field)
 	case "costEstimated":
 		return ec.fieldContext_Digest_costEstimated(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Digest", field.Name)
+}
+
+func (ec *executionContext) childFields_DigestGroup(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "goal":
+		return ec.fieldContext_DigestGroup_goal(ctx, field)
+	case "sections":
+		return ec.fieldContext_DigestGroup_sections(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DigestGroup", field.Name)
 }
 
 func (ec *executionContext) childFields_DigestLine(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5559,6 +5659,32 @@ func (ec *executionContext) childFields_FlowMove(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type FlowMove", field.Name)
 }
 
+func (ec *executionContext) childFields_Goal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "card":
+		return ec.fieldContext_Goal_card(ctx, field)
+	case "planVersion":
+		return ec.fieldContext_Goal_planVersion(ctx, field)
+	case "approvedAt":
+		return ec.fieldContext_Goal_approvedAt(ctx, field)
+	case "progress":
+		return ec.fieldContext_Goal_progress(ctx, field)
+	case "cards":
+		return ec.fieldContext_Goal_cards(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Goal", field.Name)
+}
+
+func (ec *executionContext) childFields_GoalCard(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "card":
+		return ec.fieldContext_GoalCard_card(ctx, field)
+	case "after":
+		return ec.fieldContext_GoalCard_after(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type GoalCard", field.Name)
+}
+
 func (ec *executionContext) childFields_GraphNode(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "node":
@@ -5673,6 +5799,8 @@ func (ec *executionContext) childFields_InboxItem(ctx context.Context, field gra
 		return ec.fieldContext_InboxItem_kind(ctx, field)
 	case "card":
 		return ec.fieldContext_InboxItem_card(ctx, field)
+	case "goal":
+		return ec.fieldContext_InboxItem_goal(ctx, field)
 	case "attention":
 		return ec.fieldContext_InboxItem_attention(ctx, field)
 	case "text":
@@ -7987,6 +8115,20 @@ func (ec *executionContext) field_Mutation_passwordSet_args(ctx context.Context,
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.PasswordSetInput, error) {
 			return ec.unmarshalNPasswordSetInput2agentboardᚋgraphᚋmodelᚐPasswordSetInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_planApprove_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.PlanApproveInput, error) {
+			return ec.unmarshalNPlanApproveInput2agentboardᚋgraphᚋmodelᚐPlanApproveInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -12476,6 +12618,61 @@ func (ec *executionContext) fieldContext_Card_progress(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _Card_goal(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_goal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Goal(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Goal) graphql.Marshaler {
+			return ec.marshalOGoal2ᚖagentboardᚋgraphᚋmodelᚐGoal(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_goal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Goal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_proposed(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_proposed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Proposed(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_proposed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Card", field, true, false, "Boolean")
+}
+
 func (ec *executionContext) _Card_related(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -15723,6 +15920,38 @@ func (ec *executionContext) fieldContext_Digest_sections(_ context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Digest_groups(ctx context.Context, field graphql.CollectedField, obj *model.Digest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Digest_groups(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Groups, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.DigestGroup) graphql.Marshaler {
+			return ec.marshalNDigestGroup2ᚕᚖagentboardᚋgraphᚋmodelᚐDigestGroupᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Digest_groups(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Digest",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DigestGroup(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Digest_spend(ctx context.Context, field graphql.CollectedField, obj *model.Digest) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -15776,6 +16005,70 @@ func (ec *executionContext) _Digest_costEstimated(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_Digest_costEstimated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Digest", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _DigestGroup_goal(ctx context.Context, field graphql.CollectedField, obj *model.DigestGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DigestGroup_goal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.DigestGroup().Goal(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Goal) graphql.Marshaler {
+			return ec.marshalOGoal2ᚖagentboardᚋgraphᚋmodelᚐGoal(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_DigestGroup_goal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "DigestGroup",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Goal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _DigestGroup_sections(ctx context.Context, field graphql.CollectedField, obj *model.DigestGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DigestGroup_sections(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Sections, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.DigestSection) graphql.Marshaler {
+			return ec.marshalNDigestSection2ᚕᚖagentboardᚋgraphᚋmodelᚐDigestSectionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DigestGroup_sections(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "DigestGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DigestSection(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _DigestLine_card(ctx context.Context, field graphql.CollectedField, obj *model.DigestLine) (ret graphql.Marshaler) {
@@ -16901,6 +17194,203 @@ func (ec *executionContext) fieldContext_FlowMove_to(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("FlowMove", field, false, false, "String")
 }
 
+func (ec *executionContext) _Goal_card(ctx context.Context, field graphql.CollectedField, obj *model.Goal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Goal_card(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Goal().Card(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Goal_card(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Goal",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Goal_planVersion(ctx context.Context, field graphql.CollectedField, obj *model.Goal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Goal_planVersion(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PlanVersion, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Goal_planVersion(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Goal", field, false, false, "String")
+}
+
+func (ec *executionContext) _Goal_approvedAt(ctx context.Context, field graphql.CollectedField, obj *model.Goal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Goal_approvedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ApprovedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Goal_approvedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Goal", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Goal_progress(ctx context.Context, field graphql.CollectedField, obj *model.Goal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Goal_progress(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Progress, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Progress) graphql.Marshaler {
+			return ec.marshalNProgress2ᚖagentboardᚋgraphᚋmodelᚐProgress(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Goal_progress(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Goal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Progress(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Goal_cards(ctx context.Context, field graphql.CollectedField, obj *model.Goal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Goal_cards(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Goal().Cards(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.GoalCard) graphql.Marshaler {
+			return ec.marshalNGoalCard2ᚕᚖagentboardᚋgraphᚋmodelᚐGoalCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Goal_cards(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Goal",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_GoalCard(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GoalCard_card(ctx context.Context, field graphql.CollectedField, obj *model.GoalCard) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GoalCard_card(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GoalCard().Card(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GoalCard_card(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GoalCard",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GoalCard_after(ctx context.Context, field graphql.CollectedField, obj *model.GoalCard) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GoalCard_after(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.After, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNID2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GoalCard_after(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GoalCard", field, false, false, "ID")
+}
+
 func (ec *executionContext) _GraphNode_node(ctx context.Context, field graphql.CollectedField, obj *model.GraphNode) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17713,6 +18203,38 @@ func (ec *executionContext) fieldContext_InboxItem_card(_ context.Context, field
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _InboxItem_goal(ctx context.Context, field graphql.CollectedField, obj *model.InboxItem) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InboxItem_goal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.InboxItem().Goal(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Goal) graphql.Marshaler {
+			return ec.marshalOGoal2ᚖagentboardᚋgraphᚋmodelᚐGoal(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_InboxItem_goal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "InboxItem",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Goal(ctx, field)
 		},
 	}
 	return fc, nil
@@ -20281,6 +20803,50 @@ func (ec *executionContext) fieldContext_Mutation_approvalWithdraw(ctx context.C
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_approvalWithdraw_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_planApprove(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_planApprove(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().PlanApprove(ctx, fc.Args["input"].(model.PlanApproveInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_planApprove(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_planApprove_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -32838,7 +33404,7 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"board", "column", "placed", "label", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "hasSubject", "graph", "q", "assignees", "labels", "priorities", "createdBy", "repo", "blockKind", "created", "updated", "completed", "or", "not"}
+	fieldsInOrder := [...]string{"board", "column", "placed", "label", "status", "assignee", "unassigned", "team", "project", "feature", "kind", "hasSubject", "proposed", "graph", "q", "assignees", "labels", "priorities", "createdBy", "repo", "blockKind", "created", "updated", "completed", "or", "not"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32929,6 +33495,13 @@ func (ec *executionContext) unmarshalInputCardFilter(ctx context.Context, obj an
 				return it, err
 			}
 			it.HasSubject = data
+		case "proposed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("proposed"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Proposed = data
 		case "graph":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("graph"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -37622,6 +38195,62 @@ func UnmarshalPasswordSetInput(ctx context.Context, raw any) (model.PasswordSetI
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputPlanApproveInput(ctx context.Context, obj any) (model.PlanApproveInput, error) {
+	var it model.PlanApproveInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "version", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "version":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("version"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Version = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalPlanApproveInput unmarshals raw into the PlanApproveInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalPlanApproveInput(ctx context.Context, raw any) (model.PlanApproveInput, error) {
+	var out model.PlanApproveInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "PlanApproveInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputProjectCreateInput(ctx context.Context, obj any) (model.ProjectCreateInput, error) {
 	var it model.ProjectCreateInput
 	if obj == nil {
@@ -40274,6 +40903,17 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_progress(ctx, field, obj)
 				})
+		case "goal":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_goal(ctx, field, obj)
+				})
+		case "proposed":
+			out.Values[i] = ec._Card_proposed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "related":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -41584,6 +42224,11 @@ func (ec *executionContext) _Digest(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "groups":
+			out.Values[i] = ec._Digest_groups(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "spend":
 			out.Values[i] = ec._Digest_spend(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -41593,6 +42238,45 @@ func (ec *executionContext) _Digest(ctx context.Context, sel ast.SelectionSet, o
 			out.Values[i] = ec._Digest_costEstimated(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var digestGroupImplementors = []string{"DigestGroup"}
+
+func (ec *executionContext) _DigestGroup(ctx context.Context, sel ast.SelectionSet, obj *model.DigestGroup) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, digestGroupImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("DigestGroup")
+		case "goal":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._DigestGroup_goal(ctx, field, obj)
+				})
+		case "sections":
+			out.Values[i] = ec._DigestGroup_sections(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -42106,6 +42790,100 @@ func (ec *executionContext) _FlowMove(ctx context.Context, sel ast.SelectionSet,
 	return out
 }
 
+var goalImplementors = []string{"Goal"}
+
+func (ec *executionContext) _Goal(ctx context.Context, sel ast.SelectionSet, obj *model.Goal) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, goalImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Goal")
+		case "card":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Goal_card(ctx, field, obj)
+				})
+		case "planVersion":
+			out.Values[i] = ec._Goal_planVersion(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "approvedAt":
+			out.Values[i] = ec._Goal_approvedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "progress":
+			out.Values[i] = ec._Goal_progress(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cards":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Goal_cards(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var goalCardImplementors = []string{"GoalCard"}
+
+func (ec *executionContext) _GoalCard(ctx context.Context, sel ast.SelectionSet, obj *model.GoalCard) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, goalCardImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("GoalCard")
+		case "card":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GoalCard_card(ctx, field, obj)
+				})
+		case "after":
+			out.Values[i] = ec._GoalCard_after(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var graphNodeImplementors = []string{"GraphNode"}
 
 func (ec *executionContext) _GraphNode(ctx context.Context, sel ast.SelectionSet, obj *model.GraphNode) graphql.Marshaler {
@@ -42502,6 +43280,12 @@ func (ec *executionContext) _InboxItem(ctx context.Context, sel ast.SelectionSet
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._InboxItem_card(ctx, field, obj)
+				})
+		case "goal":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._InboxItem_goal(ctx, field, obj)
 				})
 		case "attention":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -43337,6 +44121,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "approvalWithdraw":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_approvalWithdraw(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "planApprove":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_planApprove(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -47547,6 +48338,30 @@ func (ec *executionContext) marshalNDigest2ᚖagentboardᚋgraphᚋmodelᚐDiges
 	return ec._Digest(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNDigestGroup2ᚕᚖagentboardᚋgraphᚋmodelᚐDigestGroupᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.DigestGroup) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNDigestGroup2ᚖagentboardᚋgraphᚋmodelᚐDigestGroup(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNDigestGroup2ᚖagentboardᚋgraphᚋmodelᚐDigestGroup(ctx context.Context, sel ast.SelectionSet, v *model.DigestGroup) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "DigestGroup!")
+		return graphql.Null
+	}
+	return ec._DigestGroup(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNDigestKind2agentboardᚋgraphᚋmodelᚐDigestKind(ctx context.Context, v any) (model.DigestKind, error) {
 	var res model.DigestKind
 	err := res.UnmarshalGQL(v)
@@ -47823,6 +48638,30 @@ func (ec *executionContext) unmarshalNFlowMoveInput2ᚖagentboardᚋgraphᚋmode
 func (ec *executionContext) unmarshalNFlowsLoadInput2agentboardᚋgraphᚋmodelᚐFlowsLoadInput(ctx context.Context, v any) (model.FlowsLoadInput, error) {
 	res, err := ec.unmarshalInputFlowsLoadInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNGoalCard2ᚕᚖagentboardᚋgraphᚋmodelᚐGoalCardᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.GoalCard) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNGoalCard2ᚖagentboardᚋgraphᚋmodelᚐGoalCard(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNGoalCard2ᚖagentboardᚋgraphᚋmodelᚐGoalCard(ctx context.Context, sel ast.SelectionSet, v *model.GoalCard) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "GoalCard!")
+		return graphql.Null
+	}
+	return ec._GoalCard(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNGraphApplyInput2agentboardᚋgraphᚋmodelᚐGraphApplyInput(ctx context.Context, v any) (model.GraphApplyInput, error) {
@@ -48441,6 +49280,11 @@ func (ec *executionContext) unmarshalNPeriod2agentboardᚋgraphᚋmodelᚐPeriod
 
 func (ec *executionContext) marshalNPeriod2agentboardᚋgraphᚋmodelᚐPeriod(ctx context.Context, sel ast.SelectionSet, v model.Period) graphql.Marshaler {
 	return v
+}
+
+func (ec *executionContext) unmarshalNPlanApproveInput2agentboardᚋgraphᚋmodelᚐPlanApproveInput(ctx context.Context, v any) (model.PlanApproveInput, error) {
+	res, err := ec.unmarshalInputPlanApproveInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNProgress2ᚖagentboardᚋgraphᚋmodelᚐProgress(ctx context.Context, sel ast.SelectionSet, v *model.Progress) graphql.Marshaler {
@@ -49811,6 +50655,13 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	_ = sel
 	res := graphql.MarshalFloatContext(*v)
 	return graphql.WrapContextMarshaler(ctx, res)
+}
+
+func (ec *executionContext) marshalOGoal2ᚖagentboardᚋgraphᚋmodelᚐGoal(ctx context.Context, sel ast.SelectionSet, v *model.Goal) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Goal(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOID2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {

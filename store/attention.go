@@ -24,11 +24,13 @@ func (s *Store) CardAttention(ctx context.Context, c *model.Card, p Paging, newe
 	return loadPage[model.Attention](ctx, s, c, cardID, history("card_attention", newestFirst), p)
 }
 
-var inboxOrder = order{name: "inbox", keys: []orderKey{{"r.rank", "int"}, {"r.since", "timestamptz"}, {"r.id", "text"}}}
+var inboxOrder = order{name: "inbox", keys: []orderKey{
+	{"r.rank", "int"}, {"r.group_since", "timestamptz"}, {"coalesce(r.goal, '')", "text"}, {"r.place", "int"}, {"r.id", "text"},
+}}
 
 // Inbox returns a page of what needs the caller now.
 func (s *Store) Inbox(ctx context.Context, board *string, p Paging) (*model.Page[model.InboxItem], error) {
-	return queryPage[model.InboxItem](ctx, s, listing{from: "board_inbox($1) r", where: "true", order: inboxOrder, args: params{board}}, p)
+	return queryPage[model.InboxItem](ctx, s, listing{from: "board_inbox_by_goal($1) r", where: "true", order: inboxOrder, args: params{board}}, p)
 }
 
 // InboxCount counts what needs the caller now.

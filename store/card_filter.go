@@ -100,6 +100,9 @@ func (c *cardSet) matchColumns(f *model.CardFilter) {
 	if f.Unassigned != nil {
 		c.where = append(c.where, fmt.Sprintf("(r.assignee IS NULL AND NOT r.any_agent) = %t", *f.Unassigned))
 	}
+	if f.Proposed != nil {
+		c.where = append(c.where, fmt.Sprintf("(r.block_cause IS NOT DISTINCT FROM 'plan') = %t", *f.Proposed))
+	}
 	if f.HasSubject != nil {
 		c.where = append(c.where, fmt.Sprintf(`(r.kind = 'review' AND coalesce((
 			SELECT u.board_slug = r.board_slug AND (u.status <> 'archived' OR r.status IN ('done', 'archived'))

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"agentboard/graph/model"
@@ -14,11 +15,16 @@ func (s *Store) Digest(ctx context.Context, since *time.Time, board *string, fir
 	if err != nil {
 		return nil, err
 	}
+	sections := slices.Clone(digest.Sections)
+	for _, group := range digest.Groups {
+		sections = append(sections, group.Sections...)
+	}
 	var lines []*model.DigestLine
-	for _, section := range digest.Sections {
+	for _, section := range sections {
 		lines = append(lines, section.Lines...)
 	}
 	batch.Join(lines)
+	batch.Join(digest.Groups)
 	return digest, nil
 }
 

@@ -31,6 +31,7 @@ type InboxItem struct {
 	ID          string    `json:"id"`
 	Kind        InboxKind `json:"kind"`
 	CardID      string    `json:"card_id"`
+	GoalID      *string   `json:"goal"`
 	AttentionID int64     `json:"attention_id"`
 	Text        *string   `json:"text"`
 	Since       time.Time `json:"since"`

@@ -44,6 +44,8 @@ type Card struct {
 	ScheduledFor *time.Time `json:"scheduled_for"`
 	BlockKind    *BlockKind `json:"block_kind"`
 	BlockReason  *string    `json:"block_reason"`
+	BlockCause   string     `json:"block_cause"`
+	GoalID       *string    `json:"goal"`
 	Result       *string    `json:"result"`
 	Version      int        `json:"version"`
 	CreatedAt    time.Time  `json:"created_at"`

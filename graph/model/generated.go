@@ -414,6 +414,8 @@ type CardFilter struct {
 	Kind *CardKind `json:"kind,omitzero"`
 	// True for the review cards whose subject is on their own board, but for an open review of an archived card.
 	HasSubject *bool `json:"has_subject,omitzero"`
+	// True for the cards of plans that are not yet approved.
+	Proposed *bool `json:"proposed,omitzero"`
 	// The name of the graph that created the cards.
 	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
@@ -1367,7 +1369,7 @@ type InboxResolveInput struct {
 	Action InboxAction `json:"action"`
 	// The answer, the changes to make, or words for the next run.
 	Note *string `json:"note,omitzero"`
-	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	// The `head` of the change that the caller read, the card's own or its subject's, or a goal's `planVersion`. Any other is a `CONFLICT`.
 	Head *string `json:"head,omitzero"`
 	// The `version` of the item's card as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expected_version,omitzero"`
@@ -1577,6 +1579,16 @@ type PasswordSetInput struct {
 	Code string `json:"code"`
 	// The password that it replaces, where `Account.needsPresentPassword` says so.
 	PresentPassword *string `json:"present_password,omitzero"`
+}
+
+// A person's approval of a plan.
+type PlanApproveInput struct {
+	// The goal's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The `planVersion` that the caller read. Any other is a `CONFLICT`.
+	Version string `json:"version"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // How far a card's children have come. One that was archived unfinished does not count.

@@ -52,8 +52,17 @@ type Digest struct {
 	Since         time.Time        `json:"since"`
 	Until         time.Time        `json:"until"`
 	Sections      []*DigestSection `json:"sections"`
+	Groups        []*DigestGroup   `json:"groups"`
 	Spend         *SpendRow        `json:"spend"`
 	CostEstimated bool             `json:"cost_estimated"`
+}
+
+// DigestGroup is what a Digest says of one goal, or of no goal.
+type DigestGroup struct {
+	batch.Row[DigestGroup]
+
+	GoalID   *string          `json:"goal"`
+	Sections []*DigestSection `json:"sections"`
 }
 
 // DigestSection is a part of a Digest.

@@ -57,7 +57,9 @@ func TestAnotherAgentGoesOnOnlyWhenTheFirstCannot(t *testing.T) {
 		"disabled": func(w *world) { w.owner.do("board_member_update('ada', disabled => true)") },
 		"capped":   func(w *world) { w.owner.do("board_cap_create(1, agent => 'ada')") },
 		"stopped":  func(w *world) { w.ada.do("board_lane_stop()") },
-		"silent":   func(w *world) { w.db.exec("UPDATE org_agents SET asked_at = now() - interval '2 minutes' WHERE name = 'ada'") },
+		"silent": func(w *world) {
+			w.db.exec("UPDATE org_agents SET asked_at = now() - interval '2 minutes' WHERE name = 'ada'")
+		},
 	} {
 		t.Run(cause, func(t *testing.T) {
 			w := newWorld(t)

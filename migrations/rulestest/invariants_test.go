@@ -24,14 +24,14 @@ var faults = map[string]string{
 		SELECT id FROM reach WHERE id = origin)`,
 	"is ready with an open dependency":    `c.status = 'ready' AND ` + openDependency,
 	"is ready before its time":            `c.status = 'ready' AND c.scheduled_for > now()`,
-	"is in todo with nothing to wait for": `c.status = 'todo' AND NOT ` + openDependency,
+	"is in todo with nothing to wait for": `c.status = 'todo' AND c.planned_at IS NULL AND NOT ` + openDependency,
 	"is blocked with nothing to wait for": `c.block_kind IN ('dependency', 'review-changes') AND NOT ` + openDependency,
 	"is not completed exactly when done":  `c.status <> 'archived' AND (c.status = 'done') <> (c.completed_at IS NOT NULL)`,
 	"reviews more than one card":          `c.kind = 'review' AND (SELECT count(*) FROM card_deps d WHERE d.card_id = c.id) > 1`,
 	"reviews its assignee's own work": `c.kind = 'review' AND c.status NOT IN ('done', 'archived') AND EXISTS (
 		SELECT FROM card_deps d JOIN cards u ON u.id = d.depends_on
 		WHERE d.card_id = c.id AND u.assignee = c.assignee AND NOT (c.any_agent AND u.any_agent AND u.status <> 'review'))`,
-	"is in review with no review to wait for": `c.status = 'review' AND NOT ` + waitsToLand + ` AND NOT EXISTS (
+	"is in review with no review to wait for": `c.status = 'review' AND c.kind <> 'goal' AND NOT ` + waitsToLand + ` AND NOT EXISTS (
 		SELECT FROM card_deps d JOIN cards r ON r.id = d.card_id
 		WHERE d.depends_on = c.id AND r.kind = 'review' AND r.status NOT IN ('done', 'archived'))`,
 	"waits to land outside review": `c.status <> 'review' AND ` + waitsToLand,
@@ -55,6 +55,12 @@ var faults = map[string]string{
 			SELECT card_id, kind, other_id FROM card_relations WHERE kind <> 'relates'
 			UNION SELECT r.origin, r.kind, k.other_id FROM reach r JOIN card_relations k ON k.card_id = r.id AND k.kind = r.kind)
 		SELECT id FROM reach WHERE id = origin)`,
+	"is not held exactly while its plan waits for approval": `c.goal <> c.id AND c.status <> 'archived'
+		AND (c.block_cause IS NOT DISTINCT FROM 'plan') <> (SELECT g.planned_at IS NULL FROM cards g WHERE g.id = c.goal)`,
+	"goes on though its goal is archived": `c.status NOT IN ('done', 'archived') AND c.goal IN (SELECT id FROM cards WHERE status = 'archived')`,
+	"is a goal, and not done exactly when its cards are": `c.kind = 'goal' AND c.status <> 'archived' AND (c.status = 'done') <> (
+		SELECT bool_and(s.completed_at IS NOT NULL) IS TRUE FROM cards s
+		WHERE s.goal = c.id AND s.kind NOT IN ('goal', 'review') AND (s.status <> 'archived' OR s.completed_at IS NOT NULL))`,
 	"has a block with no cause": `(c.status = 'blocked') <> (c.block_cause IS NOT NULL)`,
 	"is not held by a question exactly when its cause says so": `(c.block_cause IS NOT DISTINCT FROM 'question')
 		<> EXISTS (SELECT FROM card_attention a WHERE a.card_id = c.id AND a.blocking)`,

@@ -55,6 +55,12 @@ var verbs = []verb{
 		{"node": "c", "title": "C", "after": ["a", "b"]}]', dry_run => <false|false|true>)`},
 	{3, anyCard, owner, `board_card_update($card, <kind => 'review'|kind => 'work'|priority => 1|title => ''|needs => 'web'|
 		scheduled_for => now() + '1 day'|clear => '{scheduled_for,needs}'|auto_dispatch => false|feature => 'f'>)`},
+	{3, anyCard, owner, `board_card_create(title => 'A goal', kind => 'goal', assignee => '<bot>', contract => '<{}|{"budget": {"usd": 1}}>')`},
+	{6, "kind = 'goal' AND status = 'ready'", assignee, `board_card_claim(card => $card) c,
+		board_graph_apply(c.card_id, '[{"node": "a", "title": "A"}, {"node": "b", "title": "B", "after": ["a"]}]') n,
+		board_card_finish(CASE WHEN n.node IS NOT NULL THEN c.card_id END, 'done') f`},
+	{6, "kind = 'goal' AND status = 'review'", owner, `board_goals(ARRAY[$card]) g, board_plan_approve(g.card_id, g.plan_version) c`},
+	{2, "goal IS NOT NULL", owner, `board_card_create(title => 'A part', parent => $card)`},
 	{3, anyCard, owner, `board_card_assign($card, <NULL|'<member>'|'<bot>'>)`},
 	{5, "id IN (SELECT card_id FROM board_private.card_undos)", owner, `board_card_undo($card)`},
 	{2, "id IN (SELECT card_id FROM card_changes WHERE state = 'queued')", owner, `board_approval_withdraw($card)`},

@@ -102,6 +102,8 @@ func (a *App) newCardFlags(cmd *cobra.Command) func(ctx context.Context, c *clie
 	listFlag(cmd, &input.Labels, "label", "give it this `LABEL`; may be repeated")
 	textFlag(cmd, &input.Flow, "flow", "the `FLOW` that it follows, in place of the board's")
 	boolFlag(cmd, &input.ShipNow, "ship-now", "the result may ship without waiting")
+	var usd *float64
+	optionalFlag(cmd, &usd, "usd", "the most that it may cost: a `SUM` in US dollars", scalar.Decimal)
 	triage := cmd.Flags().Bool("triage", false, "leave it in triage, for a manager to accept")
 	hold := cmd.Flags().Bool("hold", false, "hold it until a person approves it with unblock")
 	park := cmd.Flags().Bool("park", false, "park it until someone moves it")
@@ -115,6 +117,11 @@ func (a *App) newCardFlags(cmd *cobra.Command) func(ctx context.Context, c *clie
 		input.Project, input.Feature, input.Kind, input.Work = f.Project, f.Feature, f.Kind, f.Work
 		input.Needs, input.Priority, input.ScheduledFor = f.Needs, f.Priority, f.ScheduledFor
 		input.FailureLimit, input.AutoDispatch, input.IdempotencyKey = f.FailureLimit, f.AutoDispatch, f.IdempotencyKey
+		if usd != nil {
+			contract := client.Value(input.Contract)
+			budget := client.Value(contract.Budget)
+			budget.Usd, contract.Budget, input.Contract = usd, &budget, &contract
+		}
 		var err error
 		if input.Repo, err = givenOrMarkedRepo(ctx, c, f.Repo); err != nil {
 			return input, err

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/client/connect"
 	"agentboard/cmd/internal/serve/mcp"
 	"agentboard/cmd/internal/work/sandbox/keeper"
@@ -37,7 +39,16 @@ but never with the local server's owner.token: give the agent a token of its own
 		defer c.Close()
 		caller := mcp.Caller{Client: c, Card: a.env("BOARD_CARD"), Run: a.env("BOARD_RUN")}
 		caller.Repo = func(ctx context.Context) (*string, error) { return givenOrMarkedRepo(ctx, c, nil) }
+		config.Planning = caller.Card != "" && mayBeGoal(cmd.Context(), c, caller.Card)
 		return mcp.ServeStdio(cmd.Context(), config, caller, a.In, a.Out)
 	}
 	return cmd
+}
+
+// mayBeGoal is also true if the board does not answer, since an agent waits only a few seconds for its tools.
+func mayBeGoal(ctx context.Context, c *client.Client, card string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	answer, err := client.CardGet(ctx, c, card)
+	return err != nil || client.Value(answer.Card).Kind == client.CardKindGoal
 }

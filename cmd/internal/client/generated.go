@@ -2802,6 +2802,8 @@ type CardFilter struct {
 	Kind *CardKind `json:"kind,omitzero"`
 	// True for the review cards whose subject is on their own board, but for an open review of an archived card.
 	HasSubject *bool `json:"hasSubject,omitzero"`
+	// True for the cards of plans that are not yet approved.
+	Proposed *bool `json:"proposed,omitzero"`
 	// The name of the graph that created the cards.
 	Graph *string `json:"graph,omitzero"`
 	// Words or word beginnings in the title or body, ignoring case and accents; or a card's id.
@@ -2865,6 +2867,9 @@ func (v *CardFilter) GetKind() *CardKind { return v.Kind }
 
 // GetHasSubject returns CardFilter.HasSubject, and is useful for accessing the field via an interface.
 func (v *CardFilter) GetHasSubject() *bool { return v.HasSubject }
+
+// GetProposed returns CardFilter.Proposed, and is useful for accessing the field via an interface.
+func (v *CardFilter) GetProposed() *bool { return v.Proposed }
 
 // GetGraph returns CardFilter.Graph, and is useful for accessing the field via an interface.
 func (v *CardFilter) GetGraph() *string { return v.Graph }
@@ -3145,6 +3150,8 @@ const (
 	CardKindImprove CardKind = "IMPROVE"
 	// Undoes a change.
 	CardKindRevert CardKind = "REVERT"
+	// Has an agent propose cards, which a person approves. With no assignee it is for any agent. See `Goal`.
+	CardKindGoal CardKind = "GOAL"
 )
 
 var AllCardKind = []CardKind{
@@ -3157,6 +3164,7 @@ var AllCardKind = []CardKind{
 	CardKindStatus,
 	CardKindImprove,
 	CardKindRevert,
+	CardKindGoal,
 }
 
 // CardLabelCardLabelCardPayload includes the requested fields of the GraphQL type CardPayload.
@@ -6066,6 +6074,8 @@ type Digest struct {
 	Spend DigestSpend `json:"spend"`
 	// Every section, empty ones too, in the order in which to read them.
 	Sections []DigestSection `json:"sections"`
+	// The same lines by goal. Those of no goal come last.
+	Groups []DigestGroup `json:"groups"`
 }
 
 // GetSince returns Digest.Since, and is useful for accessing the field via an interface.
@@ -6083,6 +6093,9 @@ func (v *Digest) GetSpend() DigestSpend { return v.Spend }
 // GetSections returns Digest.Sections, and is useful for accessing the field via an interface.
 func (v *Digest) GetSections() []DigestSection { return v.Sections }
 
+// GetGroups returns Digest.Groups, and is useful for accessing the field via an interface.
+func (v *Digest) GetGroups() []DigestGroup { return v.Groups }
+
 // DigestGetResponse is returned by DigestGet on success.
 type DigestGetResponse struct {
 	// What happened since a time (default: 12 hours ago). Each section has its whole count, and its `first` lines.
@@ -6091,6 +6104,23 @@ type DigestGetResponse struct {
 
 // GetDigest returns DigestGetResponse.Digest, and is useful for accessing the field via an interface.
 func (v *DigestGetResponse) GetDigest() Digest { return v.Digest }
+
+// DigestGroup includes the requested fields of the GraphQL type DigestGroup.
+// The GraphQL type's documentation follows.
+//
+// A digest's lines about one goal.
+type DigestGroup struct {
+	// Null for the lines that are about no goal.
+	Goal *GoalSummary `json:"goal"`
+	// The sections that have such lines.
+	Sections []DigestSection `json:"sections"`
+}
+
+// GetGoal returns DigestGroup.Goal, and is useful for accessing the field via an interface.
+func (v *DigestGroup) GetGoal() *GoalSummary { return v.Goal }
+
+// GetSections returns DigestGroup.Sections, and is useful for accessing the field via an interface.
+func (v *DigestGroup) GetSections() []DigestSection { return v.Sections }
 
 // What a section of a digest lists.
 type DigestKind string
@@ -6142,7 +6172,7 @@ func (v *DigestLine) GetText() *string { return v.Text }
 // GetCard returns DigestLine.Card, and is useful for accessing the field via an interface.
 func (v *DigestLine) GetCard() *CardRef { return v.Card }
 
-// DigestSection includes the requested fields of the GraphQL type DigestSection.
+// DigestSection includes the GraphQL fields of DigestSection requested by the fragment DigestSection.
 // The GraphQL type's documentation follows.
 //
 // A part of a digest.
@@ -6899,6 +6929,80 @@ type FlowsLoadResponse struct {
 // GetFlowsLoad returns FlowsLoadResponse.FlowsLoad, and is useful for accessing the field via an interface.
 func (v *FlowsLoadResponse) GetFlowsLoad() FlowsLoadFlowsLoadBoardPayload { return v.FlowsLoad }
 
+// GoalProgress includes the requested fields of the GraphQL type Progress.
+// The GraphQL type's documentation follows.
+//
+// How far a card's children have come. One that was archived unfinished does not count.
+type GoalProgress struct {
+	// How many were completed.
+	Done int `json:"done"`
+	// How many there are.
+	Total int `json:"total"`
+}
+
+// GetDone returns GoalProgress.Done, and is useful for accessing the field via an interface.
+func (v *GoalProgress) GetDone() int { return v.Done }
+
+// GetTotal returns GoalProgress.Total, and is useful for accessing the field via an interface.
+func (v *GoalProgress) GetTotal() int { return v.Total }
+
+// GoalSpent includes the requested fields of the GraphQL type Spent.
+// The GraphQL type's documentation follows.
+//
+// What a card's runs have used since its budget was last granted.
+type GoalSpent struct {
+	// The cost, with whether it is whole.
+	Cost Cost `json:"cost"`
+}
+
+// GetCost returns GoalSpent.Cost, and is useful for accessing the field via an interface.
+func (v *GoalSpent) GetCost() Cost { return v.Cost }
+
+// GoalSummary includes the GraphQL fields of Goal requested by the fragment GoalSummary.
+// The GraphQL type's documentation follows.
+//
+// A card of the kind `GOAL`, with its cards. It runs while an agent plans, is in `REVIEW` while the plan waits for approval, in `TODO`
+// while its cards are under way, and `DONE` when they are. Its `spent` and its contract's budget cover all of them.
+type GoalSummary struct {
+	// How far its `cards` have come.
+	Progress GoalProgress `json:"progress"`
+	// The goal's own card. Its `result` is the planner's summary.
+	Card GoalSummaryCard `json:"card"`
+}
+
+// GetProgress returns GoalSummary.Progress, and is useful for accessing the field via an interface.
+func (v *GoalSummary) GetProgress() GoalProgress { return v.Progress }
+
+// GetCard returns GoalSummary.Card, and is useful for accessing the field via an interface.
+func (v *GoalSummary) GetCard() GoalSummaryCard { return v.Card }
+
+// GoalSummaryCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type GoalSummaryCard struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// One line, of up to 200 characters.
+	Title string `json:"title"`
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+	// What all its runs have used. Unlike `spent`, it does not start again when the budget is granted afresh.
+	SpentTotal GoalSpent `json:"spentTotal"`
+}
+
+// GetId returns GoalSummaryCard.Id, and is useful for accessing the field via an interface.
+func (v *GoalSummaryCard) GetId() string { return v.Id }
+
+// GetTitle returns GoalSummaryCard.Title, and is useful for accessing the field via an interface.
+func (v *GoalSummaryCard) GetTitle() string { return v.Title }
+
+// GetStatus returns GoalSummaryCard.Status, and is useful for accessing the field via an interface.
+func (v *GoalSummaryCard) GetStatus() CardStatus { return v.Status }
+
+// GetSpentTotal returns GoalSummaryCard.SpentTotal, and is useful for accessing the field via an interface.
+func (v *GoalSummaryCard) GetSpentTotal() GoalSpent { return v.SpentTotal }
+
 // Graph includes the requested fields of the GraphQL type GraphPayload.
 // The GraphQL type's documentation follows.
 //
@@ -6962,7 +7066,8 @@ func (v *GraphApplyInput) GetIdempotencyKey() *string { return v.IdempotencyKey 
 
 // GraphApplyResponse is returned by GraphApply on success.
 type GraphApplyResponse struct {
-	// Creates a set of cards and their dependencies at once. Nodes that already have a card are left alone.
+	// Creates a set of cards and their dependencies at once. Nodes that already have a card are left alone. In a goal's own run it is
+	// a proposal, which replaces the last.
 	GraphApply Graph `json:"graphApply"`
 }
 
@@ -7398,6 +7503,8 @@ const (
 	InboxKindAttention InboxKind = "ATTENTION"
 	// A card that is held for a person: `cardMove` to `READY` approves it.
 	InboxKindApproval InboxKind = "APPROVAL"
+	// A goal whose plan waits for approval: `planApprove`, or `cardRedo`.
+	InboxKindPlan InboxKind = "PLAN"
 	// A review card that can start, or a card in review that has none: `cardMove` to `DONE`, or `cardRedo`. A bot uses `cardFinish`.
 	InboxKindReview InboxKind = "REVIEW"
 	// A card that reached its failure limit: `cardMove` to `READY` tries again.
@@ -7412,6 +7519,7 @@ var AllInboxKind = []InboxKind{
 	InboxKindQuestion,
 	InboxKindAttention,
 	InboxKindApproval,
+	InboxKindPlan,
 	InboxKindReview,
 	InboxKindGaveUp,
 	InboxKindBudget,
@@ -7455,7 +7563,7 @@ type InboxResolveInput struct {
 	Action InboxAction `json:"action"`
 	// The answer, the changes to make, or words for the next run.
 	Note *string `json:"note,omitzero"`
-	// The `head` of the change whose diff the caller read: the card's own, or its subject's. Any other is a `CONFLICT`.
+	// The `head` of the change that the caller read, the card's own or its subject's, or a goal's `planVersion`. Any other is a `CONFLICT`.
 	Head *string `json:"head,omitzero"`
 	// The `version` of the item's card as the caller saw it. If it has changed since, the write is a `CONFLICT`.
 	ExpectedVersion *int `json:"expectedVersion,omitzero"`
@@ -7494,7 +7602,8 @@ func (v *InboxResolveResponse) GetInboxResolve() InboxResolveInboxResolveCardPay
 
 // InboxResponse is returned by Inbox on success.
 type InboxResponse struct {
-	// What needs the caller now, in the order of `InboxKind` and then oldest first. A bot gets only what names it.
+	// What needs the caller now, in the order of `InboxKind` and then oldest first. A goal's items of one kind come together, in the
+	// order of its cards. A bot gets only what names it.
 	Inbox InboxPage `json:"inbox"`
 }
 
@@ -8596,6 +8705,109 @@ var AllPeriod = []Period{
 	PeriodWeek,
 	PeriodMonth,
 }
+
+// Plan includes the requested fields of the GraphQL type Goal.
+// The GraphQL type's documentation follows.
+//
+// A card of the kind `GOAL`, with its cards. It runs while an agent plans, is in `REVIEW` while the plan waits for approval, in `TODO`
+// while its cards are under way, and `DONE` when they are. Its `spent` and its contract's budget cover all of them.
+type Plan struct {
+	// Names the plan as it stands, and changes with any edit. Null unless the plan waits for approval.
+	PlanVersion *string `json:"planVersion"`
+	// The goal's own card. Its `result` is the planner's summary.
+	Card Card `json:"card"`
+	// Those of its plan and their follow-ups, without the dropped ones. Each comes after those that it waits for.
+	Cards []PlanCard `json:"cards"`
+}
+
+// GetPlanVersion returns Plan.PlanVersion, and is useful for accessing the field via an interface.
+func (v *Plan) GetPlanVersion() *string { return v.PlanVersion }
+
+// GetCard returns Plan.Card, and is useful for accessing the field via an interface.
+func (v *Plan) GetCard() Card { return v.Card }
+
+// GetCards returns Plan.Cards, and is useful for accessing the field via an interface.
+func (v *Plan) GetCards() []PlanCard { return v.Cards }
+
+// A person's approval of a plan.
+type PlanApproveInput struct {
+	// The goal's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The `planVersion` that the caller read. Any other is a `CONFLICT`.
+	Version string `json:"version"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns PlanApproveInput.Card, and is useful for accessing the field via an interface.
+func (v *PlanApproveInput) GetCard() string { return v.Card }
+
+// GetVersion returns PlanApproveInput.Version, and is useful for accessing the field via an interface.
+func (v *PlanApproveInput) GetVersion() string { return v.Version }
+
+// GetIdempotencyKey returns PlanApproveInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *PlanApproveInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// PlanApprovePlanApproveCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type PlanApprovePlanApproveCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns PlanApprovePlanApproveCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *PlanApprovePlanApproveCardPayload) GetCard() Card { return v.Card }
+
+// PlanApproveResponse is returned by PlanApprove on success.
+type PlanApproveResponse struct {
+	// As a person: lets the cards of a goal's plan start.
+	PlanApprove PlanApprovePlanApproveCardPayload `json:"planApprove"`
+}
+
+// GetPlanApprove returns PlanApproveResponse.PlanApprove, and is useful for accessing the field via an interface.
+func (v *PlanApproveResponse) GetPlanApprove() PlanApprovePlanApproveCardPayload {
+	return v.PlanApprove
+}
+
+// PlanCard includes the requested fields of the GraphQL type GoalCard.
+// The GraphQL type's documentation follows.
+//
+// A card in its goal's order.
+type PlanCard struct {
+	// The goal's other cards that it waits for.
+	After []string `json:"after"`
+	// The card itself.
+	Card Card `json:"card"`
+}
+
+// GetAfter returns PlanCard.After, and is useful for accessing the field via an interface.
+func (v *PlanCard) GetAfter() []string { return v.After }
+
+// GetCard returns PlanCard.Card, and is useful for accessing the field via an interface.
+func (v *PlanCard) GetCard() Card { return v.Card }
+
+// PlanGetCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type PlanGetCard struct {
+	// The goal that it is, or that it is a part of.
+	Goal *Plan `json:"goal"`
+}
+
+// GetGoal returns PlanGetCard.Goal, and is useful for accessing the field via an interface.
+func (v *PlanGetCard) GetGoal() *Plan { return v.Goal }
+
+// PlanGetResponse is returned by PlanGet on success.
+type PlanGetResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *PlanGetCard `json:"card"`
+}
+
+// GetCard returns PlanGetResponse.Card, and is useful for accessing the field via an interface.
+func (v *PlanGetResponse) GetCard() *PlanGetCard { return v.Card }
 
 // PlanProgress includes the GraphQL fields of Progress requested by the fragment PlanProgress.
 // The GraphQL type's documentation follows.
@@ -11029,7 +11241,7 @@ type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `no_agent`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
-	// `landing`, `landing_held` and `landing_stuck`. More may be added.
+	// `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
 	Kind string `json:"kind"`
 	// The reason, for a person to read.
 	Text string `json:"text"`
@@ -11055,7 +11267,7 @@ type WaitingCard struct {
 	ScheduledFor *time.Time `json:"scheduledFor"`
 	// Why the card is not running. Empty if nothing holds it.
 	WaitingOn []WaitingCardWaitingOnWait `json:"waitingOn"`
-	// Who is to do it.
+	// Who is to do it. On a card for any agent it is the one that last took it, and null until one has.
 	Assignee *WaitingCardAssigneeMember `json:"assignee"`
 	// What it has changed in its repo. Null until a lane has checked some work of its.
 	Change *WaitingCardChange `json:"change"`
@@ -11103,9 +11315,9 @@ func (v *WaitingCardChange) GetState() ChangeState { return v.State }
 // One reason why a card is not running.
 type WaitingCardWaitingOnWait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
-	// `review`, `no_assignee`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
+	// `review`, `no_assignee`, `no_agent`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
-	// `landing`, `landing_held` and `landing_stuck`. More may be added.
+	// `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
 	Kind string `json:"kind"`
 }
 
@@ -12138,6 +12350,22 @@ func (v *__MyWorkInput) GetBoard() *string { return v.Board }
 
 // GetFirst returns __MyWorkInput.First, and is useful for accessing the field via an interface.
 func (v *__MyWorkInput) GetFirst() int { return v.First }
+
+// __PlanApproveInput is used internally by genqlient
+type __PlanApproveInput struct {
+	Input PlanApproveInput `json:"input"`
+}
+
+// GetInput returns __PlanApproveInput.Input, and is useful for accessing the field via an interface.
+func (v *__PlanApproveInput) GetInput() PlanApproveInput { return v.Input }
+
+// __PlanGetInput is used internally by genqlient
+type __PlanGetInput struct {
+	Goal string `json:"goal"`
+}
+
+// GetGoal returns __PlanGetInput.Goal, and is useful for accessing the field via an interface.
+func (v *__PlanGetInput) GetGoal() string { return v.Goal }
 
 // __ProjectCreateInput is used internally by genqlient
 type __ProjectCreateInput struct {
@@ -17592,14 +17820,14 @@ query DigestGet ($since: Time, $board: String, $first: Int) {
 			}
 		}
 		sections {
-			kind
-			title
-			count
-			lines {
-				text
-				card {
-					... CardRef
-				}
+			... DigestSection
+		}
+		groups {
+			goal {
+				... GoalSummary
+			}
+			sections {
+				... DigestSection
 			}
 		}
 	}
@@ -17608,6 +17836,33 @@ fragment Cost on Cost {
 	usd
 	partial
 	estimated
+}
+fragment DigestSection on DigestSection {
+	kind
+	title
+	count
+	lines {
+		text
+		card {
+			... CardRef
+		}
+	}
+}
+fragment GoalSummary on Goal {
+	progress {
+		done
+		total
+	}
+	card {
+		id
+		title
+		status
+		spentTotal {
+			cost {
+				... Cost
+			}
+		}
+	}
 }
 fragment CardRef on Card {
 	id
@@ -19419,6 +19674,252 @@ func MyWork(
 	}
 
 	data_ = &MyWorkResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by PlanApprove.
+const PlanApprove_Operation = `
+mutation PlanApprove ($input: PlanApproveInput!) {
+	planApprove(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	anyAgent
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+		usd
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func PlanApprove(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input PlanApproveInput,
+) (data_ *PlanApproveResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "PlanApprove",
+		Query:  PlanApprove_Operation,
+		Variables: &__PlanApproveInput{
+			Input: input,
+		},
+	}
+
+	data_ = &PlanApproveResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by PlanGet.
+const PlanGet_Operation = `
+query PlanGet ($goal: ID!) {
+	card(id: $goal) {
+		goal {
+			planVersion
+			card {
+				... Card
+			}
+			cards {
+				after
+				card {
+					... Card
+				}
+			}
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	anyAgent
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+		usd
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+// The version comes first: whatever changes after it was read makes an approval of it fail.
+func PlanGet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	goal string,
+) (data_ *PlanGetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "PlanGet",
+		Query:  PlanGet_Operation,
+		Variables: &__PlanGetInput{
+			Goal: goal,
+		},
+	}
+
+	data_ = &PlanGetResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

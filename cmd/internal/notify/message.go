@@ -28,6 +28,7 @@ var escapeMentions = strings.NewReplacer("@", "@\u200b", "<", "<\u200b", "](", "
 
 var needs = map[client.InboxKind]string{
 	client.InboxKindQuestion: "A question", client.InboxKindAttention: "Take a look", client.InboxKindApproval: "To approve",
+	client.InboxKindPlan:   "A plan to approve",
 	client.InboxKindReview: "To review", client.InboxKindGaveUp: "Gave up", client.InboxKindBudget: "Out of budget", client.InboxKindBlocked: "Blocked",
 }
 

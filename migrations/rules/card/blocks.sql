@@ -14,10 +14,11 @@ $$;
 --   objection        its lane has twice refused the same work
 --   base-fails       its change fails a check that the base fails too, and waits to be checked again
 --   failures, board  the failure limit; any other rule of the board's
+--   plan             it is proposed for a goal, whose plan is not yet approved
 --   import           it came in this block, which only a person lifts
 CREATE OR REPLACE FUNCTION block_causes() RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT '{person,manager,worker,question,unreviewed,rejected,objection,base-fails,failures,board,import}'::text[]
+    SELECT '{person,manager,worker,question,unreviewed,rejected,objection,base-fails,failures,board,plan,import}'::text[]
 $$;
 
 CREATE OR REPLACE FUNCTION reporter_cause(who caller) RETURNS text
@@ -51,11 +52,12 @@ LANGUAGE sql STABLE AS $$
     SELECT * FROM card_attention a WHERE a.card_id = c.id AND a.blocking
 $$;
 
--- The kind of inbox item for a blocked card. It is null if the board will lift the block, if a question holds the
+-- The kind of inbox item for a blocked card. It is null if the board will lift the block, if a question or a plan holds the
 -- block and has its own item, or if a person made the block.
 CREATE OR REPLACE FUNCTION need_of_block(c cards) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE
+        WHEN is_proposed(c) THEN NULL
         WHEN is_held_for_approval(c) THEN 'approval'
         WHEN c.block_kind = 'budget' THEN 'budget'
         WHEN c.block_kind IN ('dependency', 'review-changes') THEN NULL

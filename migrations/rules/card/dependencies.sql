@@ -94,6 +94,10 @@ LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     IF c.kind = 'review' AND (subject_of(c)).id <> dependency THEN
         PERFORM refuse('INVALID', 'a review card has only one dependency, the card that it reviews', 'depends_on');
+    ELSIF dependency = c.goal THEN
+        PERFORM refuse('CYCLE', format('a card cannot wait for its own goal, %s, which waits for it', c.goal), 'depends_on');
+    ELSIF c.kind = 'review' AND (find_goal(dependency)).kind = 'goal' THEN
+        PERFORM refuse('INVALID', 'a goal takes no review card: a person approves its plan', 'depends_on');
     END IF;
     INSERT INTO card_deps AS d (card_id, depends_on) VALUES (c.id, dependency)
     ON CONFLICT (card_id, depends_on) DO UPDATE SET waived = false WHERE d.waived;

@@ -24,7 +24,7 @@ BEGIN
     IF was.id IS NULL OR c.contract <> was.contract THEN
         c.contract := checked_contract(c.contract);
     END IF;
-    c.kind := checked_word('kind', coalesce(c.kind, 'work'), '{work,spec,build,review,verify,doc,status,improve,revert}');
+    c.kind := checked_word('kind', coalesce(c.kind, 'work'), '{work,spec,build,review,verify,doc,status,improve,revert,goal}');
     c.work_type := checked_word('work', c.work_type, '{research,coding,design,media,writing,sales,education,ops}');
     c.needs := CASE WHEN c.needs <> '' THEN checked_name('needs', c.needs) END;
     IF c.repo IS DISTINCT FROM was.repo THEN
@@ -68,17 +68,19 @@ DECLARE
     dep text;
 BEGIN
     c.id := new_card_id();
+    c.goal := CASE c.kind WHEN 'goal' THEN c.id ELSE c.goal END;
     IF c.status = 'blocked' THEN
         c := with_block(c, 'needs-owner', coalesce(c.block_reason, 'Held for a person''s approval.'),
-            CASE WHEN c.block_reason IS NOT NULL THEN 'board' WHEN who.is_person THEN 'person' ELSE 'manager' END);
+            CASE WHEN is_proposed(c) THEN 'plan' WHEN c.block_reason IS NOT NULL THEN 'board'
+                WHEN who.is_person THEN 'person' ELSE 'manager' END);
     END IF;
     INSERT INTO cards (id, board_slug, title, body, contract, status, priority, assignee, created_by, project_slug,
         feature_slug, kind, work_type, needs, ship_now, repo, graph, node, failure_limit, auto_dispatch, chain, chain_root,
-        chain_depth, flow, ext, model, scheduled_for, block_kind, block_reason, block_cause, any_agent)
+        chain_depth, flow, ext, model, scheduled_for, block_kind, block_reason, block_cause, any_agent, goal)
     VALUES (c.id, c.board_slug, c.title, c.body, c.contract, coalesce(c.status, settled_status(c)), c.priority,
         c.assignee, who.name, c.project_slug, c.feature_slug, c.kind, c.work_type, c.needs, coalesce(c.ship_now, false),
         c.repo, c.graph, c.node, c.failure_limit, c.auto_dispatch, c.chain, c.chain_root, coalesce(c.chain_depth, 0),
-        c.flow, c.ext, c.model, c.scheduled_for, c.block_kind, c.block_reason, c.block_cause, c.any_agent IS TRUE);
+        c.flow, c.ext, c.model, c.scheduled_for, c.block_kind, c.block_reason, c.block_cause, c.any_agent IS TRUE, c.goal);
     FOREACH dep IN ARRAY deps LOOP
         PERFORM add_dependency(c, dep);
     END LOOP;
@@ -89,16 +91,23 @@ BEGIN
     PERFORM require_fit(c);
     PERFORM emit(c.board_slug, c.id, 'created', who.name,
         jsonb_build_object('to', c.status, 'title', c.title, 'assignee', given_to(c)));
-    PERFORM tell_assignee(c, who.name);
+    IF NOT is_proposed(c) THEN
+        PERFORM tell_assignee(c, who.name);
+    END IF;
     RETURN c;
 END $$;
 
 -- Everything that a caller's own new card goes through, alone or as a node of a graph.
-CREATE OR REPLACE FUNCTION create_card(who caller, c cards, deps text[]) RETURNS cards
+CREATE OR REPLACE FUNCTION create_card(who caller, c cards, deps text[], parent text DEFAULT NULL) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     capped boolean;
+    above cards;
 BEGIN
+    IF parent IS NOT NULL THEN
+        above := find_card(who, parent, 'parent');
+        c.goal := above.goal;
+    END IF;
     c := with_run_defaults(who, c);
     c.board_slug := (find_board(who, c.board_slug)).slug;
     c := checked_card(c, NULL);
@@ -116,19 +125,26 @@ BEGIN
     IF c.ext IS NOT NULL THEN
         c.ext := patched_ext(NULL, c.ext);
     END IF;
+    deps := CASE WHEN deps <> '{}' THEN ARRAY(SELECT DISTINCT unnest(card_ids(who, deps, 'deps')) ORDER BY 1) ELSE '{}' END;
+    -- Locked, so that none finishes unaware of this card.
+    PERFORM lock_cards(deps || c.goal) WHERE deps <> '{}' OR c.goal IS NOT NULL;
+    IF c.goal IS NOT NULL OR c.kind = 'goal' THEN
+        c := with_goal(c);
+    END IF;
     IF c.assignee IS NOT NULL THEN
         c := with_assignee(who, c, c.assignee);
     END IF;
-    deps := CASE WHEN deps <> '{}' THEN ARRAY(SELECT DISTINCT unnest(card_ids(who, deps, 'deps')) ORDER BY 1) ELSE '{}' END;
-    -- Locked, so that none finishes unaware of this card.
-    PERFORM lock_cards(deps) WHERE deps <> '{}';
-    IF is_lane(who.runtime) THEN
+    IF is_lane(who.runtime) AND NOT is_proposed(c) THEN
         c := with_run_chain(who, c);
     END IF;
     capped := c.block_reason IS NOT NULL;
     c := insert_card(who, c, deps);
     IF capped THEN
         PERFORM report_chain(c);
+    END IF;
+    IF coalesce(above.id, c.goal) <> c.id THEN
+        PERFORM add_relation(who, relation_row(c.id, 'parent', coalesce(above.id, c.goal)));
+        PERFORM settle_goals(ARRAY[c.goal]) WHERE c.goal <> c.id AND NOT is_proposed(c);
     END IF;
     RETURN c;
 END $$;
@@ -144,13 +160,10 @@ CREATE OR REPLACE FUNCTION card_create(
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE SET enable_seqscan = off AS $$
 DECLARE
-    c cards := create_card(who, jsonb_populate_record(NULL::cards, fields), deps);
+    c cards := create_card(who, jsonb_populate_record(NULL::cards, fields), deps, parent);
 BEGIN
     IF labels <> '{}' THEN
         PERFORM relabel(who, c, labels, NULL, 'labels');
-    END IF;
-    IF parent IS NOT NULL THEN
-        PERFORM add_relation(who, relation_row(c.id, 'parent', (find_card(who, parent, 'parent')).id));
     END IF;
     IF uploads <> '{}' THEN
         PERFORM attach_uploads(who, c, uploads);
@@ -185,7 +198,9 @@ BEGIN
     IF fields && '{assignee,needs,repo,work_type}' THEN
         PERFORM require_fit(c);
     END IF;
-    IF 'kind' = ANY (fields) AND 'review' IN (c.kind, was.kind) AND EXISTS (SELECT FROM card_deps d WHERE d.card_id = c.id)
+    IF 'kind' = ANY (fields) AND 'goal' IN (c.kind, was.kind) THEN
+        PERFORM refuse('CONFLICT', format('the kind of %s cannot change to or from goal; make a new card', c.id), 'kind');
+    ELSIF 'kind' = ANY (fields) AND 'review' IN (c.kind, was.kind) AND EXISTS (SELECT FROM card_deps d WHERE d.card_id = c.id)
     THEN
         PERFORM refuse('CONFLICT', format('the kind of %s cannot change to or from review while it has a dependency; '
             'unlink it first', c.id));
@@ -223,7 +238,10 @@ BEGIN
     END IF;
     c := jsonb_populate_record(was, cleared || (jsonb_strip_nulls(fields) - '{project_slug,feature_slug}'::text[]));
     c := save_card(who, with_project(c, project, feature), was, 'updated');
-    IF c.status = 'scheduled' AND c.scheduled_for IS NULL AND was.scheduled_for IS NOT NULL THEN
+    IF c.planned_at IS NOT NULL THEN -- Its budget may have changed.
+        PERFORM settle_goals(ARRAY[c.id]);
+        RETURN find_goal(c.id);
+    ELSIF c.status = 'scheduled' AND c.scheduled_for IS NULL AND was.scheduled_for IS NOT NULL THEN
         RETURN settle(c, who.name, 'moved');
     END IF;
     RETURN CASE WHEN c.scheduled_for IS DISTINCT FROM was.scheduled_for THEN resettle(c) ELSE c END;

@@ -88,26 +88,28 @@ BEGIN
     RETURN c;
 END $$;
 
--- These cards, and all whose status may follow theirs: the cards that wait for them, the subjects of reviews, and so
--- on through reviews and subjects.
+-- These cards, and all whose status may follow theirs: the cards that wait for them, the subjects of reviews, their goals,
+-- and so on through reviews, subjects and goals. A goal that is named takes all its cards with it.
 CREATE OR REPLACE FUNCTION affected_cards(ids text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN ARRAY(
         WITH RECURSIVE reach (id, spreads) AS (
-            SELECT id COLLATE "C", true FROM unnest(ids) id
+            SELECT id COLLATE "C", true FROM unnest(ids || ARRAY(SELECT s.id FROM cards s WHERE s.goal = ANY (ids))) id
             UNION
             SELECT near.* FROM reach r, LATERAL (
                 SELECT s.id, s.kind = 'review' FROM card_deps d JOIN cards s ON s.id = d.card_id WHERE d.depends_on = r.id
                 UNION ALL
                 SELECT d.depends_on, true FROM card_deps d JOIN cards s ON s.id = d.card_id
                 WHERE d.card_id = r.id AND s.kind = 'review'
+                UNION ALL
+                SELECT s.goal, true FROM cards s WHERE s.id = r.id AND s.goal IS NOT NULL
             ) near WHERE r.spreads)
         SELECT DISTINCT r.id FROM reach r);
 END $$;
 
--- Locks the affected_cards, and says whether any of these has a dependency or a dependent. Which cards are affected is
--- sure only under the locks. If there turn out to be more, it gives back those that it took, and takes them all in order.
+-- Locks the affected_cards, and says whether any of these has a dependency, a dependent or a goal. Which cards are affected
+-- is sure only under the locks. If there turn out to be more, it gives back those that it took, and takes them all in order.
 CREATE OR REPLACE FUNCTION lock_affected(ids text[]) RETURNS boolean
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
@@ -118,7 +120,8 @@ BEGIN
         BEGIN
             PERFORM lock_cards(locking);
             PERFORM FROM card_deps d WHERE d.depends_on = ANY (ids)
-            UNION ALL SELECT FROM card_deps d WHERE d.card_id = ANY (ids) LIMIT 1;
+            UNION ALL SELECT FROM card_deps d WHERE d.card_id = ANY (ids)
+            UNION ALL SELECT FROM cards s WHERE s.id = ANY (ids) AND s.goal IS NOT NULL LIMIT 1;
             IF NOT FOUND THEN
                 RETURN false;
             END IF;

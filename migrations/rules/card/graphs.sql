@@ -104,28 +104,31 @@ EXCEPTION WHEN SQLSTATE 'KB000' OR data_exception THEN
         format('node %s: %s', quoted(spec ->> 'node'), SQLERRM), 'nodes');
 END $$;
 
--- Returns each node's name, card and status, and whether it is new.
+-- Returns each node's name, card and status, and whether it is new. From a goal's planner, it is a proposal.
 CREATE OR REPLACE FUNCTION graph_apply(
     who caller, name text, nodes jsonb, board text, project text, feature text, repo text, dry_run boolean
 ) RETURNS jsonb
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+    run cards := with_run_defaults(who, NULL);
     defaults cards;
     ordered jsonb[];
     outcome jsonb;
 BEGIN
-    defaults.board_slug := (find_board(who, coalesce(board, (with_run_defaults(who, NULL)).board_slug))).slug;
+    defaults.board_slug := (find_board(who, coalesce(board, run.board_slug))).slug;
     defaults.repo := repo;
-    defaults.graph := required_text('name: the graph''s name', name, 200);
+    defaults.graph := concat(run.goal || '/', required_text('name: the graph''s name', name, 200));
     defaults := with_project(defaults, project, feature);
     ordered := ordered_nodes(checked_nodes(nodes));
     PERFORM take_contended_lock('links', '30s');
     -- Together, all the cards that are here already and that a new one may come to wait for.
     PERFORM lock_cards(ARRAY(
         SELECT s.id FROM cards s WHERE s.board_slug = defaults.board_slug AND s.graph = defaults.graph
+        UNION SELECT s.id FROM cards s WHERE s.goal = run.goal
         UNION SELECT near.id
             FROM unnest(ordered) node, jsonb_array_elements_text(node -> 'after') dep, card_ids_with_prefix(who, dep) near (id)
         WHERE starts_with(dep, 't_')));
+    PERFORM withdraw_proposal(who, g) FROM find_goal(run.goal) g WHERE g.id IS NOT NULL AND g.planned_at IS NULL;
     -- A dry run does the real work, so that it meets every rule, and then undoes it.
     outcome := create_nodes(who, defaults, ordered);
     IF dry_run THEN

@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION with_fresh_start(c cards) RETURNS cards
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF c.block_kind = 'budget' OR budget_spent_reason(c) IS NOT NULL THEN
-        c.budget_after := (SELECT coalesce(max(r.id), 0) FROM card_runs r WHERE r.card_id = c.id);
+        c.budget_after := (SELECT coalesce(max(r.id), 0) FROM budgeted_runs(c.id) r);
     END IF;
     c.failures := 0;
     c.rounds := 0;

@@ -21,7 +21,8 @@ BEGIN
                 ('{archived}',              '{done}',                                who.is_person AND c.completed_at IS NOT NULL),
                 ('{archived}',              '{triage}',                              who.is_person AND c.completed_at IS NULL)
             ) rule (sources, targets, allowed)
-            WHERE rule.allowed AND c.status = ANY (rule.sources) AND target = ANY (rule.targets)));
+            WHERE rule.allowed AND c.status = ANY (rule.sources) AND target = ANY (rule.targets))
+            AND (c.goal IS NULL OR goal_move_obstacle(c, target) IS NULL));
 END $$;
 
 -- The moves worth offering: those that change the status, with a settle shown where it would land.
@@ -72,7 +73,9 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     person caller := who;
 BEGIN
-    IF target <> ALL (move_targets(who, c)) THEN
+    IF c.goal IS NOT NULL AND goal_move_obstacle(c, target) IS NOT NULL THEN
+        PERFORM refuse('CONFLICT', format('%s cannot move to %s: %s', c.id, target, goal_move_obstacle(c, target)));
+    ELSIF target <> ALL (move_targets(who, c)) THEN
         person.is_person := true;
         person.runtime := 'human';
         person.run_id := NULL;

@@ -60,6 +60,8 @@ DECLARE
 BEGIN
     -- One at a time: two opposite relations would each pass the cycle check.
     PERFORM take_contended_lock('links', '30s');
+    PERFORM lock_affected(ARRAY[r.card_id, r.other_id])
+    WHERE r.kind = 'parent' AND EXISTS (SELECT FROM cards s WHERE s.id IN (r.card_id, r.other_id) AND s.goal IS NOT NULL);
     PERFORM require_assignee_or_editor(who, lock_card(CASE r.kind WHEN 'relates' THEN c ELSE find_card(who, r.card_id) END), 'relate');
     RETURN r;
 END $$;
@@ -88,6 +90,7 @@ BEGIN
     r := named_relation(who, card, kind, other);
     PERFORM require_no_relation_cycle(r);
     PERFORM add_relation(who, r);
+    PERFORM follow_parent(who, r.card_id, r.other_id) WHERE r.kind = 'parent';
     RETURN find_card(who, card);
 END $$;
 SELECT add_write('card_relate', 'Relates two cards, which holds neither back.', undoable => 'ARRAY[card, other]');
@@ -103,6 +106,7 @@ BEGIN
     DELETE FROM card_relations s WHERE s.card_id = r.card_id AND s.kind = r.kind AND s.other_id = r.other_id;
     IF FOUND THEN
         PERFORM emit_relation(who, r, 'unrelated');
+        PERFORM follow_parent(who, r.card_id, NULL) WHERE r.kind = 'parent';
     END IF;
     RETURN find_card(who, card);
 END $$;

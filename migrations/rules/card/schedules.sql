@@ -23,7 +23,7 @@ $$;
 -- A recurring card is the same each time, so it takes nothing from a run that whoever set it up may have open.
 CREATE OR REPLACE FUNCTION create_scheduled_card(who caller, card jsonb) RETURNS cards
 LANGUAGE sql VOLATILE AS $$
-    SELECT card_create(who, '{"board_slug": "main", "project_slug": "", "repo": ""}'
+    SELECT card_create(who, '{"board_slug": "main", "project_slug": "", "repo": "", "goal": ""}'
             || (SELECT coalesce(jsonb_object_agg(column_for(f.key), f.value), '{}') FROM jsonb_each(card) f WHERE f.value <> 'null'),
         labels => ARRAY(SELECT jsonb_array_elements_text(checked_list('card.labels', card -> 'labels'))))
 $$;

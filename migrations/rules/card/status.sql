@@ -2,9 +2,11 @@
 --
 -- These functions take a locked card whose state fields the caller may have changed, and write it once.
 
+-- A goal whose plan is approved never runs again, and waits in todo for its cards.
 CREATE OR REPLACE FUNCTION settled_status(c cards) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT CASE WHEN is_waiting(c) THEN 'todo' WHEN c.scheduled_for > now() THEN 'scheduled' ELSE 'ready' END
+    SELECT CASE WHEN c.planned_at IS NOT NULL OR is_waiting(c) THEN 'todo'
+        WHEN c.scheduled_for > now() THEN 'scheduled' ELSE 'ready' END
 $$;
 
 -- Whether the board should move the card, now that its dependencies or its time have changed.
@@ -76,12 +78,16 @@ DECLARE
     c cards;
     closed text[];
     awaited text[];
+    goals text[];
     reviews cards[] := '{}';
 BEGIN
     FOR i IN 1 .. cardinality(changes) LOOP
         c := written[i];
         CONTINUE WHEN c.status = 'running' AND (changes[i]).card.status = 'ready';
         was := (changes[i]).card;
+        IF c.goal IS NOT NULL THEN
+            goals := goals || c.goal;
+        END IF;
         IF c.status = 'ready' THEN
             PERFORM wake(c.assignee, 'task', c.id, NULL);
         ELSIF c.status IN ('done', 'archived') THEN
@@ -116,6 +122,10 @@ BEGIN
     FOREACH c IN ARRAY reviews LOOP
         PERFORM conclude_review(subject_of(c));
     END LOOP;
+    IF goals IS NOT NULL THEN
+        PERFORM settle_goals(goals);
+        RETURN ARRAY(SELECT CASE w.kind WHEN 'goal' THEN find_goal(w.id) ELSE w END FROM unnest(written) w);
+    END IF;
     RETURN written;
 END $$;
 

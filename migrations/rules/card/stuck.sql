@@ -31,6 +31,7 @@ BEGIN
             (l.c).id, w.other_id, coalesce((l.c).assignee, 'AGENT'), (l.c).board_slug)
         FROM waiting l, wait_reasons(l.c, seen) w JOIN (VALUES
             (1, 'abandoned_dependency', 'Drop the link: board unlink %1$s --after %2$s'),
+            (1, 'empty_goal',     'Add a card with --parent %1$s, or archive it: board archive %1$s'),
             (2, 'blocked',        'Deal with the cause, then let it go: board unblock %1$s'),
             (2, 'repo_unusable',  'Mend the cause, which board inbox shows with the output. It then goes on by itself.'),
             (2, 'base_fails',     'Mend the base or the check''s command. Or give its worker another run: board unblock %1$s'),
@@ -51,6 +52,7 @@ BEGIN
             (11, 'parked',        'Let it go: board move %1$s ready')
         ) cure (rank, kind, advice) ON cure.kind = w.kind
         WHERE NOT (w.kind = 'blocked' AND (l.c).block_kind IN ('dependency', 'review-changes'))
+            AND NOT (w.kind = 'budget' AND goal_budget_reason(find_goal((l.c).goal)) IS NOT NULL) -- Its goal is listed.
     )
     SELECT DISTINCT ON (1) (t.c).id COLLATE "default", t.kind, t.problem, t.advice, t.rank, (t.c).priority::int, (t.c).position
     FROM trouble t ORDER BY 1, t.rank;

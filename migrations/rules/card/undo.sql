@@ -133,6 +133,7 @@ DECLARE
     ids text[] := ARRAY(SELECT u.card_id FROM unnest(undos) u);
     obstacle text;
     subjects cards[];
+    goals text[] := ARRAY(SELECT s.goal FROM cards s WHERE s.id = ANY (ids));
     follower text;
 BEGIN
     PERFORM require_person(who, 'undo a write');
@@ -161,6 +162,7 @@ BEGIN
         PERFORM resettle(s) FROM cards s WHERE s.id = follower;
     END LOOP;
     PERFORM conclude_review(subject) FROM unnest(subjects) subject;
+    PERFORM settle_goals(goals || ARRAY(SELECT s.goal FROM cards s WHERE s.id = ANY (ids)));
     RETURN lock_card(c);
 END $$;
 SELECT add_write('card_undo', 'As a person: puts back exactly what the caller''s last write to a card changed, or refuses.');

@@ -39,6 +39,12 @@ CREATE OR REPLACE FUNCTION wait_reasons(c cards, seen text[]) RETURNS TABLE (kin
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 BEGIN
+    IF c.goal IS NOT NULL THEN
+        RETURN QUERY SELECT * FROM goal_waits(c, seen);
+        IF FOUND THEN
+            RETURN;
+        END IF;
+    END IF;
     CASE c.status
         WHEN 'running', 'done', 'archived' THEN
             RETURN;

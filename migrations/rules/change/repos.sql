@@ -16,7 +16,7 @@ END $$;
 CREATE OR REPLACE FUNCTION is_gated(c cards) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF c.repo IS NULL OR c.kind IN ('review', 'verify') THEN
+    IF c.repo IS NULL OR c.kind IN ('review', 'verify', 'goal') THEN
         RETURN false;
     END IF;
     RETURN EXISTS (SELECT FROM repos p WHERE p.name = c.repo);

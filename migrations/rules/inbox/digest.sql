@@ -23,7 +23,9 @@ LANGUAGE sql STABLE AS $$
         SELECT DISTINCT ON (c.id) c.* FROM cards c JOIN boards b ON b.slug = c.board_slug,
             LATERAL (SELECT * FROM org_agents m WHERE m.name = c.assignee UNION ALL SELECT * FROM agents_for(c) WHERE c.any_agent) a
         WHERE c.board_slug = ANY (seen) AND c.status IN ('running', 'ready', 'todo', 'scheduled') AND c.kind <> 'review'
-            AND (c.status = 'running' OR NOT b.paused AND NOT a.disabled AND (c.status <> 'scheduled' OR c.scheduled_for IS NOT NULL)
+            AND c.planned_at IS NULL
+            AND (c.status = 'running' OR NOT b.paused AND (c.status <> 'scheduled' OR c.scheduled_for IS NOT NULL)
+                AND (c.goal IS NULL OR c.goal NOT IN (SELECT g.id FROM cards g WHERE g.goal = g.id AND g.block_kind = 'budget'))
                 AND c.id NOT IN (SELECT u.card_id FROM held_up_cards() u WHERE u.subject LIKE 'repo %')
                 AND (NOT is_lane(a.runtime) OR NOT a.paused AND is_auto_dispatched(c.auto_dispatch, b.auto_dispatch)
                     AND NOT EXISTS (SELECT FROM reached_caps() k WHERE covers(k, a.name, c.project_slug, c.board_slug))))
@@ -37,12 +39,12 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Every line of a digest. "place" orders those of a section.
-CREATE OR REPLACE FUNCTION digest_lines(who caller, seen text[], since timestamptz)
+CREATE OR REPLACE FUNCTION digest_lines(board text, seen text[], since timestamptz)
 RETURNS TABLE (section text, card_id text, words text, place bigint)
 LANGUAGE sql STABLE AS $$
-    SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.words),
-        row_number() OVER (ORDER BY n.since DESC, n.id)
-    FROM inbox_items(who, seen) n
+    SELECT 'needs-you', n.card_id, concat(upper(left(n.kind, 1)), replace(substr(n.kind, 2), '-', ' '), ': ' || n.text),
+        row_number() OVER (ORDER BY n.group_since DESC, n.goal, n.place, n.id)
+    FROM board_inbox_by_goal(board) n
     UNION ALL
     SELECT 'stuck', c.id COLLATE "default", (SELECT w.text FROM wait_reasons(c, seen) w ORDER BY w.kind <> 'repo_unusable' LIMIT 1),
         row_number() OVER (ORDER BY c.priority, c.position)
@@ -96,13 +98,25 @@ LANGUAGE sql STABLE AS $$
         AND NOT last_is_open(s) AND s.created_by IN (SELECT a.name FROM org_agents a WHERE NOT a.disabled)
 $$;
 
+-- Every section, with the first of these lines. Line n = 1 of each goal's section says how many that has in all.
+CREATE OR REPLACE FUNCTION digest_sections(lines jsonb, first int) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+    SELECT jsonb_agg(jsonb_build_object('kind', s.kind, 'title', s.title, 'count', own.count, 'lines', own.lines) ORDER BY s.place)
+    FROM (VALUES (1, 'needs-you', 'Needs you'), (2, 'stuck', 'Stuck'), (3, 'landed', 'Landed'), (4, 'finished', 'Finished'),
+        (5, 'failed', 'Failed'), (6, 'flaky', 'Flaky checks'), (7, 'paused', 'Paused'), (8, 'next', 'Next')) s (place, kind, title),
+        LATERAL (
+            SELECT coalesce(sum(l.total) FILTER (WHERE l.n = 1), 0), coalesce(
+                (array_agg(jsonb_build_object('card_id', l.card_id, 'text', one_line(l.words)) ORDER BY l.place))[:first], '{}')
+            FROM jsonb_to_recordset(lines) l (section text, card_id text, words text, place bigint, n int, total bigint)
+            WHERE l.section = s.kind) own (count, lines)
+$$;
+
 CREATE OR REPLACE FUNCTION public.board_digest(since timestamptz DEFAULT NULL, board text DEFAULT NULL, first int DEFAULT NULL)
 RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
-    who caller := reader();
-    seen text[] := boards_asked_for(who, board);
+    seen text[] := boards_asked_for(reader(), board);
 BEGIN
     since := coalesce(checked_time('since', since), now() - interval '12 hours');
     first := checked_range('first', coalesce(first, 5), 0, 500);
@@ -111,19 +125,18 @@ BEGIN
         WITH spend AS MATERIALIZED (
             SELECT * FROM board_spending(since, board => board)
         ), lines AS (
-            SELECT l.*, row_number() OVER (PARTITION BY l.section ORDER BY l.place) AS n FROM digest_lines(who, seen, since) l
-        ), sections AS (
-            SELECT s.place, s.kind, s.title, count(l.n) AS count, coalesce(
-                jsonb_agg(jsonb_build_object('card_id', l.card_id, 'text', one_line(l.words))
-                    ORDER BY l.n) FILTER (WHERE l.n <= first), '[]') AS lines
-            FROM (VALUES (1, 'needs-you', 'Needs you'), (2, 'stuck', 'Stuck'), (3, 'landed', 'Landed'),
-                (4, 'finished', 'Finished'), (5, 'failed', 'Failed'),
-                (6, 'flaky', 'Flaky checks'), (7, 'paused', 'Paused'), (8, 'next', 'Next')) s (place, kind, title)
-                LEFT JOIN lines l ON l.section = s.kind
-            GROUP BY 1, 2, 3)
-        SELECT jsonb_build_object('since', since, 'until', now(), 'sections', jsonb_agg(to_jsonb(s) - 'place' ORDER BY s.place),
-            'spend', (SELECT to_jsonb(t) FROM spend t), 'cost_estimated', (SELECT t.cost -> 'estimated' FROM spend t))
-        FROM sections s);
+            SELECT l.*, c.goal, row_number() OVER (PARTITION BY l.section, c.goal ORDER BY l.place) AS n,
+                count(*) OVER (PARTITION BY l.section, c.goal) AS total
+            FROM digest_lines(board, seen, since) l LEFT JOIN cards c ON c.id = l.card_id AND c.goal IS NOT NULL
+        ), groups AS (
+            SELECT l.goal, jsonb_agg(l) AS lines FROM lines l WHERE l.n <= greatest(first, 1) GROUP BY l.goal)
+        SELECT jsonb_build_object('since', since, 'until', now(),
+            'sections', digest_sections((SELECT jsonb_agg(line) FROM groups g, jsonb_array_elements(g.lines) line), first),
+            'groups', ARRAY(
+                SELECT jsonb_build_object('goal', g.goal,
+                    'sections', jsonb_path_query_array(digest_sections(g.lines, first), '$[*] ? (@.count > 0)'))
+                FROM groups g LEFT JOIN cards c ON c.id = g.goal ORDER BY c.priority, c.position),
+            'spend', (SELECT to_jsonb(t) FROM spend t), 'cost_estimated', (SELECT t.cost -> 'estimated' FROM spend t)));
 END $$;
 COMMENT ON FUNCTION public.board_digest IS
     'What happened since a time, by default 12 hours ago. Each section has its whole count, and its first lines.';

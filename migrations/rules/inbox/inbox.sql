@@ -24,7 +24,7 @@ BEGIN
         SELECT need_of_block(c), c.status_at, c.block_reason, c.id, NULL, (last_move(c.id, 'blocked')).id
         FROM cards c WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'blocked' AND need_of_block(c) IS NOT NULL
         UNION ALL
-        SELECT 'review', c.status_at, c.result, c.id, NULL, (last_move(c.id, 'review')).id
+        SELECT CASE c.kind WHEN 'goal' THEN 'plan' ELSE 'review' END, c.status_at, c.result, c.id, NULL, (last_move(c.id, 'review')).id
         FROM cards c
         WHERE who.is_person AND c.board_slug = ANY (looked_at) AND c.status = 'review'
             AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done' OFFSET 0)
@@ -70,6 +70,9 @@ LANGUAGE sql STABLE AS $$
             (1, 'objection',     'retry',   'release', 'Send it back'),
             (2, 'objection',     'approve', 'allow',   'Allow it as it is'),
             (3, 'objection',     'archive', 'archive', 'Archive'),
+            (1, 'plan',          'approve', 'start',   'Approve the plan'),
+            (2, 'plan',          'redo',    'redo',    'Request changes'),
+            (3, 'plan',          'archive', 'archive', 'Archive'),
             (1, 'review',        'approve', 'accept',  'Approve as done'),
             (2, 'review',        'redo',    'redo',    'Request changes'),
             (1, 'shared review', 'approve', 'accept',  'Approve my part'),
@@ -107,6 +110,7 @@ LANGUAGE sql STABLE AS $$
     FROM card_attention a WHERE need IN ('question', 'attention') AND a.id = began AND a.card_id = c.id AND a.cleared_at IS NOT NULL
     UNION ALL (
         SELECT e.actor, CASE WHEN need = 'review' AND e.payload ->> 'to' = 'done' AND e.kind <> 'landed' THEN 'approved it'
+            WHEN e.kind = 'plan_approved' THEN 'approved it'
             WHEN need = 'review' AND e.payload ->> 'block_kind' = 'review-changes' THEN 'asked for changes' ELSE event_in_words(e) END
         FROM visible_cards(who, ARRAY[c.id, CASE c.kind WHEN 'review' THEN (subject_of(c)).id END]) s
             JOIN card_events e ON e.card_id = s.id
@@ -160,6 +164,9 @@ BEGIN
         WHEN 'resume' THEN PERFORM member_resume(who, a.stopped_agent);
         WHEN 'redo' THEN PERFORM card_redo(who, c.id, coalesce(note, 'See the comments on its lines.'),
             (SELECT r.id FROM open_run(c.id) r WHERE holds_run(who, r)));
+        WHEN 'start' THEN
+            PERFORM plan_approve(who, c.id, coalesce(head, version_as_proposed(c, parts[3]::bigint)));
+            PERFORM add_comment(who, c, note) WHERE note IS NOT NULL;
         WHEN 'release' THEN PERFORM card_move(who, c.id, 'ready', note);
         WHEN 'archive' THEN PERFORM card_move(who, c.id, 'archived', note);
         WHEN 'allow' THEN
@@ -184,11 +191,25 @@ SELECT add_write('inbox_resolve', 'Deals with an inbox item by one of its action
 CREATE OR REPLACE FUNCTION public.board_inbox(board text DEFAULT NULL)
 RETURNS TABLE (id text, kind text, rank int, since timestamptz, text text, card_id text, attention_id bigint)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT n.id, n.kind, array_position('{question,attention,approval,review,gave-up,budget,blocked}', n.kind), n.since,
+    SELECT n.id, n.kind, array_position('{question,attention,approval,plan,review,gave-up,budget,blocked}', n.kind), n.since,
         CASE WHEN n.attention_id IS NULL THEN clip(n.words, 2000) ELSE n.words END, n.card_id, n.attention_id
     FROM reader() who, inbox_items(who, boards_asked_for(who, board)) n
 $$;
 COMMENT ON FUNCTION public.board_inbox IS 'What needs the caller now. Read it by rank, then since. A bot gets only what names it.';
+
+CREATE OR REPLACE FUNCTION public.board_inbox_by_goal(board text DEFAULT NULL)
+RETURNS TABLE (id text, kind text, rank int, since timestamptz, text text, card_id text, attention_id bigint,
+    goal text, place int, group_since timestamptz)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    WITH items AS (
+        SELECT n.*, c.goal, CASE WHEN c.goal IS NOT NULL AND c.kind = 'review' THEN (subject_of(c)).id ELSE c.id END AS part
+        FROM board_inbox(board) n, LATERAL (SELECT * FROM cards s WHERE s.id = n.card_id OFFSET 0) c)
+    SELECT i.id, i.kind, i.rank, i.since, i.text, i.card_id, i.attention_id, i.goal, coalesce(o.place, 0),
+        min(i.since) OVER (PARTITION BY i.kind, coalesce(i.goal, i.id))
+    FROM items i LEFT JOIN board_goal_cards(ARRAY(SELECT DISTINCT s.goal FROM items s)) o ON o.card_id = i.part
+$$;
+COMMENT ON FUNCTION public.board_inbox_by_goal IS
+    'board_inbox, with each item''s goal and place in it. Read it by rank, group_since, goal and place.';
 
 CREATE OR REPLACE FUNCTION public.board_inbox_actions(items text[])
 RETURNS TABLE (item text, action text, label text, needs_note boolean)

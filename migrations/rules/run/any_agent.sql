@@ -17,7 +17,7 @@ BEGIN
     c.any_agent := means_any_agent(name);
     IF name IS NOT NULL AND NOT c.any_agent THEN
         a := find_member('assignee', name);
-        PERFORM require_giving(who, a);
+        PERFORM require_giving(who, a) WHERE NOT is_proposed(c); -- The person who approves a plan gives its cards.
     END IF;
     c.assignee := a.name;
     RETURN c;

@@ -229,6 +229,9 @@ BEGIN
         brief := brief || E'\n\n' || clip(c.body, 20000);
     END IF;
     brief := brief || contract_brief(c) || section('Budget left', budget_brief(c));
+    IF c.goal IS NOT NULL THEN
+        brief := brief || goal_brief(c);
+    END IF;
     IF parts <> '{}' OR c.repo IS NOT NULL OR c.kind = 'review' THEN
         brief := brief
             || section(CASE c.kind WHEN 'review' THEN 'The work to review' ELSE 'Dependencies' END,

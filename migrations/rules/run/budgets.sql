@@ -1,18 +1,24 @@
 -- What a card may spend, and how often it may fail.
 
+-- The runs that count against a card's budget. A goal's has those of all its cards.
+CREATE OR REPLACE FUNCTION budgeted_runs(card text) RETURNS SETOF card_runs
+LANGUAGE sql STABLE AS $$
+    SELECT r.* FROM unnest(card || ARRAY(SELECT c.id FROM goal_cards(card) c)) spender JOIN card_runs r ON r.card_id = spender
+$$;
+
 CREATE OR REPLACE FUNCTION spent_since(card text, after_run bigint, with_imported boolean DEFAULT false)
 RETURNS TABLE (turns bigint, tokens bigint, minutes double precision, wakes int, cost_usd double precision)
 LANGUAGE sql STABLE AS $$
     SELECT coalesce(sum(r.turns), 0), coalesce(sum(r.tokens), 0)::bigint,
         coalesce(extract(epoch FROM sum(coalesce(r.finished_at, now()) - r.claimed_at))::double precision / 60, 0),
         (count(*) FILTER (WHERE r.costs_wake))::int, sum(r.cost_usd)
-    FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND (with_imported OR NOT r.imported)
+    FROM budgeted_runs(card) r WHERE r.id > after_run AND (with_imported OR NOT r.imported)
 $$;
 
 CREATE OR REPLACE FUNCTION cost_since(card text, after_run bigint, with_imported boolean DEFAULT false) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
     SELECT cost_of(sum(r.cost_usd::numeric), bool_or(r.cost_usd IS NULL), bool_or(r.cost_estimated))
-    FROM card_runs r WHERE r.card_id = card AND r.id > after_run AND (with_imported OR NOT r.imported) AND counts_as_spending(r)
+    FROM budgeted_runs(card) r WHERE r.id > after_run AND (with_imported OR NOT r.imported) AND counts_as_spending(r)
 $$;
 
 -- Each limit of a card's budget, with what was used of it.
@@ -29,33 +35,59 @@ LANGUAGE sql STABLE AS $$
     WHERE line.allowed IS NOT NULL
 $$;
 
+CREATE OR REPLACE FUNCTION usage_in_words(unit text, used numeric, allowed numeric) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('%s of %s %s', trim_scale(round(used, CASE unit WHEN 'dollars' THEN 2 ELSE 1 END)), allowed, unit)
+$$;
+
+-- Says which limit of an approved goal is spent, or null. The limit on runs is only its planner's.
+CREATE OR REPLACE FUNCTION goal_budget_reason(g cards) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('The budget of the goal %s is spent: %s.', g.id, usage_in_words(l.unit, l.used, l.allowed))
+    FROM budget_lines(g.id, g.budget_after, g.contract -> 'budget') l
+    WHERE g.planned_at IS NOT NULL AND g.contract ? 'budget' AND l.unit <> 'runs' AND l.used >= l.allowed LIMIT 1
+$$;
+
 -- Says which limit is spent, or null. A running card may use its budget to the last unit; no run starts with none left.
 -- A run that is handed in has only its checks left, and they cost nothing.
 CREATE OR REPLACE FUNCTION budget_spent_reason(c cards) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    goal_spent text := CASE WHEN c.goal IS NOT NULL THEN goal_budget_reason(find_goal(c.goal)) END;
 BEGIN
-    IF c.started_at IS NULL OR c.status = 'running' AND c.repo IS NOT NULL AND (open_run(c.id)).held_report IS NOT NULL THEN
+    IF c.status = 'running' AND c.repo IS NOT NULL AND (open_run(c.id)).held_report IS NOT NULL THEN
         RETURN NULL;
+    ELSIF goal_spent IS NOT NULL OR c.started_at IS NULL OR c.planned_at IS NOT NULL THEN
+        RETURN goal_spent;
     END IF;
     RETURN (
-        SELECT format('The budget is spent: %s of %s %s.', trim_scale(round(l.used, CASE l.unit WHEN 'dollars' THEN 2 ELSE 1 END)),
-            l.allowed, l.unit)
+        SELECT format('The budget is spent: %s.', usage_in_words(l.unit, l.used, l.allowed))
         FROM budget_lines(c.id, c.budget_after, c.contract -> 'budget') l
         WHERE CASE WHEN c.status = 'running' THEN l.used > l.allowed AND l.unit <> 'runs' ELSE l.used >= l.allowed END
         LIMIT 1);
 END $$;
 
 -- Blocks a locked card whose budget is spent, and closes its run. Returns the reason, or null if there is budget left.
+-- Where the budget is its goal's, the card goes back to its queue as at a cap, and the goal is blocked instead.
 CREATE OR REPLACE FUNCTION enforce_budget(c cards) RETURNS text
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     reason text := budget_spent_reason(c);
     r card_runs;
 BEGIN
-    IF reason IS NOT NULL THEN
-        r := open_run(c.id);
+    IF reason IS NULL THEN
+        RETURN NULL;
+    END IF;
+    r := open_run(c.id);
+    IF goal_budget_reason(find_goal(c.goal)) IS NULL THEN
         PERFORM close_run(r, 'budget', NULL, reason, NULL);
         PERFORM set_status(with_block(c, 'budget', reason, 'board'), 'blocked', NULL, 'blocked', jsonb_build_object('run', r.id));
+    ELSIF r.id IS NULL THEN
+        PERFORM settle_goals(ARRAY[c.goal]);
+    ELSIF is_lane(r.runtime) THEN
+        PERFORM release_at_cap(c, r, reason);
+    ELSE
+        RETURN NULL;
     END IF;
     RETURN reason;
 END $$;

@@ -52,6 +52,16 @@ BEGIN
         FROM reached_caps() k WHERE covers(k, agent, project, board) ORDER BY period_end(k) DESC, k.id LIMIT 1);
 END $$;
 
+-- Ends a run that a limit on spending has stopped. Its card goes back to the queue, and has not failed.
+CREATE OR REPLACE FUNCTION release_at_cap(c cards, r card_runs, reason text) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    r.trouble := 'cap';
+    r.costs_wake := false;
+    PERFORM close_run(r, 'released', reason, NULL, NULL);
+    PERFORM settle(c, NULL, 'released', jsonb_build_object('run', r.id, 'outcome', 'released', 'trouble', 'cap', 'summary', reason));
+END $$;
+
 -- Gives a locked card back to its queue if a cap holds it, and then says why. A run with only its checks left costs no more.
 CREATE OR REPLACE FUNCTION enforce_caps(c cards, r card_runs) RETURNS text
 LANGUAGE plpgsql VOLATILE AS $$
@@ -59,11 +69,7 @@ DECLARE
     reason text := CASE WHEN is_lane(r.runtime) AND r.held_report IS NULL THEN cap_reason(r.agent, c.project_slug, c.board_slug) END;
 BEGIN
     IF reason IS NOT NULL THEN
-        r.trouble := 'cap';
-        r.costs_wake := false;
-        PERFORM close_run(r, 'released', reason, NULL, NULL);
-        PERFORM settle(c, NULL, 'released',
-            jsonb_build_object('run', r.id, 'outcome', 'released', 'trouble', 'cap', 'summary', reason));
+        PERFORM release_at_cap(c, r, reason);
     END IF;
     RETURN reason;
 END $$;

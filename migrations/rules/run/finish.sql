@@ -54,7 +54,9 @@ DECLARE
 BEGIN
     c.result := q.result;
     c.failures := 0;
-    IF passed IS NOT NULL THEN
+    IF c.kind = 'goal' THEN
+        RETURN planned_change(who, c, payload);
+    ELSIF passed IS NOT NULL THEN
         payload := payload || jsonb_build_object('verified', passed);
         INSERT INTO verifications (project_slug, feature_slug, card_id, passed, evidence, verified_by)
         SELECT c.project_slug, c.feature_slug, c.id, passed, q.verification ->> 'evidence', c.assignee

@@ -52,7 +52,7 @@ BEGIN
     FOR i IN 1 .. cardinality(runs) LOOP
         run := runs[i];
         comments := news[i];
-        reason := coalesce(CASE WHEN (held[i]).contract ? 'budget' THEN enforce_budget(held[i]) END,
+        reason := coalesce(CASE WHEN (held[i]).contract ? 'budget' OR (held[i]).goal IS NOT NULL THEN enforce_budget(held[i]) END,
             CASE WHEN any_cap THEN enforce_caps(held[i], run) END);
         IF reason IS NOT NULL THEN
             run := (SELECT s FROM card_runs s WHERE s.id = (runs[i]).id);

@@ -58,7 +58,7 @@ BEGIN
     IF lane AND c.id IS NOT NULL AND NOT is_auto_dispatched(c.auto_dispatch, b.auto_dispatch) THEN
         obstacles := obstacles || ('manual', 'Auto-dispatch is off, so it starts only when claimed by its id.')::obstacle;
     END IF;
-    IF lane AND c.started_at IS NOT NULL AND budget_spent_reason(c) IS NOT NULL THEN
+    IF lane AND (c.started_at IS NOT NULL OR c.goal IS NOT NULL) AND budget_spent_reason(c) IS NOT NULL THEN
         obstacles := obstacles || ('budget', budget_spent_reason(c))::obstacle;
     END IF;
     RETURN obstacles;

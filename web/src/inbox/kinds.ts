@@ -5,6 +5,7 @@ export const kinds: Record<InboxKind, string> = {
   QUESTION: 'Question',
   ATTENTION: 'Attention',
   APPROVAL: 'Approval',
+  PLAN: 'Plan',
   REVIEW: 'Review',
   GAVE_UP: 'Gave up',
   BUDGET: 'Out of budget',

@@ -42,7 +42,11 @@ func InboxItem(item client.InboxItem) string {
 	}
 	var choices strings.Builder
 	for _, choice := range item.Actions {
-		fmt.Fprintf(&choices, "  → %s: board resolve %s %s", Line(choice.Label), item.Id, scalar.Spell(choice.Action))
+		command := "resolve " + item.Id + " " + scalar.Spell(choice.Action)
+		if item.Kind == client.InboxKindPlan && choice.Action == client.InboxActionApprove {
+			command = "approve " + item.Card.Id // It shows the plan first.
+		}
+		fmt.Fprintf(&choices, "  → %s: board %s", Line(choice.Label), command)
 		if choice.NeedsNote {
 			choices.WriteString(` "TEXT"`)
 		}

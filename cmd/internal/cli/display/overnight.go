@@ -62,10 +62,21 @@ func Digest(digest client.Digest, most int, site string) string {
 		fmt.Fprintf(&out, " %d of them reported no cost.", spend.RunsWithoutCost)
 	}
 	out.WriteString("\n")
-	for _, section := range digest.Sections {
-		if section.Count > 0 {
-			fmt.Fprintf(&out, "\n%s (%d)\n", section.Title, section.Count)
+	for i, group := range digest.Groups {
+		if group.Goal != nil {
+			fmt.Fprintf(&out, "\n%s\n", goalLine(*group.Goal))
+		} else if i > 0 {
+			out.WriteString("\nOutside any goal\n")
 		}
+		out.WriteString(digestSections(group.Sections, most, site))
+	}
+	return out.String()
+}
+
+func digestSections(sections []client.DigestSection, most int, site string) string {
+	var out strings.Builder
+	for _, section := range sections {
+		fmt.Fprintf(&out, "\n%s (%d)\n", section.Title, section.Count)
 		for _, line := range section.Lines {
 			card := client.Value(line.Card)
 			room := most

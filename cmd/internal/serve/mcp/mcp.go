@@ -33,6 +33,8 @@ type Config struct {
 	AllTools bool
 	// InRun adds runTools, for a lane's worker.
 	InRun bool
+	// Planning adds graph_apply, with which a goal's worker proposes its plan.
+	Planning bool
 }
 
 // cardMakers are the tools whose repo defaults to the caller's.
@@ -45,7 +47,7 @@ func (c Config) offers(t tool) bool {
 	if t.traits&extra == 0 || c.AllTools {
 		return true
 	}
-	return c.InRun && slices.Contains(runTools, t.name)
+	return c.InRun && slices.Contains(runTools, t.name) || c.Planning && t.name == "graph_apply"
 }
 
 // newServer takes identify, which finds the caller of a call and the context that bounds its work.

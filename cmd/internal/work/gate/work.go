@@ -135,7 +135,10 @@ func (w *Work) Brief(ctx context.Context) string {
 	g := w.gate
 	text := fmt.Sprintf("\n## Your checkout\n\nYou are in a checkout of %s at the commit to be judged, and the branch %s is its base. "+
 		"It is thrown away afterwards.\n", g.Name, g.Base)
-	if w.job.Claim.Run.Gated {
+	if w.job.Claim.Card.Kind == client.CardKindGoal {
+		text = fmt.Sprintf("\n## Your checkout\n\nYou are in a checkout of %s, to read and to try things in. It is thrown away afterwards, "+
+			"with whatever you write in it. The checks are those that each card of your plan will meet.\n", g.Name)
+	} else if w.job.Claim.Run.Gated {
 		text = fmt.Sprintf("\n## Your workspace\n\nYou are in this card's own checkout of %s, on its own branch from %s. When you report "+
 			"done, what you have left is committed and checked. Do not push, and do not merge into %[2]s. If you commit, the subject of your "+
 			"last commit becomes that of the whole change, so write it for the whole. Otherwise the card's title does.\n", g.Name, g.Base)

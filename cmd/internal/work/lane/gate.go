@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"agentboard/cmd/internal/cli/display"
@@ -18,7 +19,7 @@ const publishTime = 30 * time.Second
 // inItsFolder does a run in the folder that its card calls for.
 func (l launch) inItsFolder(ctx context.Context) *verdict {
 	own := l.repoNamed(l.won.Card.Repo)
-	onlyLooks := l.won.Card.Kind == client.CardKindReview || l.won.Card.Kind == client.CardKindVerify
+	onlyLooks := slices.Contains([]client.CardKind{client.CardKindReview, client.CardKindVerify, client.CardKindGoal}, l.won.Card.Kind)
 	if own != nil && (l.won.Run.Gated || onlyLooks && own.AwaitTried(ctx)) {
 		return l.inRepo(ctx, own)
 	}
