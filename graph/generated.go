@@ -544,6 +544,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ProjectDeleteInput", ec.unmarshalInputProjectDeleteInput),
 			graphql.NewInputUnmarshaler("ProjectUpdateInput", ec.unmarshalInputProjectUpdateInput),
 			graphql.NewInputUnmarshaler("ReceiverSetInput", ec.unmarshalInputReceiverSetInput),
+			graphql.NewInputUnmarshaler("RemarkInput", ec.unmarshalInputRemarkInput),
 			graphql.NewInputUnmarshaler("RepoDeleteInput", ec.unmarshalInputRepoDeleteInput),
 			graphql.NewInputUnmarshaler("RepoReportInput", ec.unmarshalInputRepoReportInput),
 			graphql.NewInputUnmarshaler("RepoSetInput", ec.unmarshalInputRepoSetInput),
@@ -4231,6 +4232,8 @@ type Change {
   needsPerson: Boolean!
   "The address of its pull request."
   pullRequest: String
+  "The keys of the remarks that have reached the card from its pull request."
+  heard: [String!]!
   "The commit with which it reached the base, or is about to."
   landedCommit: String
   "When it did."
@@ -4519,6 +4522,26 @@ input LandingReportInput {
   text: String
   "The checks that decided it."
   checks: [CheckInput!]
+  "What has been heard on their pull request. It is recorded together with the step."
+  remarks: [RemarkInput!]
+}
+
+"A review, a comment or a failed check on a pull request. Its lander vouches that an agent may read it."
+input RemarkInput {
+  "Up to 200 characters. A remark whose key is in ` + "`" + `Change.heard` + "`" + ` is passed over."
+  key: String!
+  "Markdown, which becomes a comment on the card. With none, only the key is recorded."
+  body: String
+  "The file that it is on."
+  file: String
+  "The line of that file."
+  line: Int
+  "The line is one that the change removes, and is numbered as in the old file."
+  removedLine: Boolean
+  "The commit at which it was made. Default: the change's head."
+  head: String
+  "A person asks for more work with it. A ` + "`" + `RETURNED` + "`" + ` that it comes with does not count towards the failure limit."
+  byPerson: Boolean
 }
 
 "How long a cap's sum lasts."
@@ -5279,6 +5302,8 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_needsPerson(ctx, field)
 	case "pullRequest":
 		return ec.fieldContext_Change_pullRequest(ctx, field)
+	case "heard":
+		return ec.fieldContext_Change_heard(ctx, field)
 	case "landedCommit":
 		return ec.fieldContext_Change_landedCommit(ctx, field)
 	case "landedAt":
@@ -14337,6 +14362,29 @@ func (ec *executionContext) _Change_pullRequest(ctx context.Context, field graph
 	)
 }
 func (ec *executionContext) fieldContext_Change_pullRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
+}
+
+func (ec *executionContext) _Change_heard(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_heard(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Heard, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_heard(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
 }
 
@@ -37632,7 +37680,7 @@ func (ec *executionContext) unmarshalInputLandingReportInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"repo", "fence", "step", "changes", "commit", "text", "checks"}
+	fieldsInOrder := [...]string{"repo", "fence", "step", "changes", "commit", "text", "checks", "remarks"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -37688,6 +37736,13 @@ func (ec *executionContext) unmarshalInputLandingReportInput(ctx context.Context
 				return it, err
 			}
 			it.Checks = data
+		case "remarks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("remarks"))
+			data, err := ec.unmarshalORemarkInput2ᚕᚖagentboardᚋgraphᚋmodelᚐRemarkInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Remarks = data
 		}
 	}
 	return it, nil
@@ -38521,6 +38576,90 @@ func (ec *executionContext) unmarshalInputReceiverSetInput(ctx context.Context, 
 func UnmarshalReceiverSetInput(ctx context.Context, raw any) (model.ReceiverSetInput, error) {
 	var out model.ReceiverSetInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReceiverSetInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRemarkInput(ctx context.Context, obj any) (model.RemarkInput, error) {
+	var it model.RemarkInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"key", "body", "file", "line", "removedLine", "head", "byPerson"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "key":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("key"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Key = data
+		case "body":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("body"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Body = data
+		case "file":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("file"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.File = data
+		case "line":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("line"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Line = data
+		case "removedLine":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("removedLine"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RemovedLine = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		case "byPerson":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("byPerson"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ByPerson = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRemarkInput unmarshals raw into the RemarkInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRemarkInput(ctx context.Context, raw any) (model.RemarkInput, error) {
+	var out model.RemarkInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RemarkInput", raw, &out)
 	return out, err
 }
 
@@ -41478,6 +41617,11 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 		case "pullRequest":
 			out.Values[i] = ec._Change_pullRequest(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "heard":
+			out.Values[i] = ec._Change_heard(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "landedCommit":
@@ -49381,6 +49525,11 @@ func (ec *executionContext) marshalNRelationKind2agentboardᚋgraphᚋmodelᚐRe
 	return v
 }
 
+func (ec *executionContext) unmarshalNRemarkInput2ᚖagentboardᚋgraphᚋmodelᚐRemarkInput(ctx context.Context, v any) (*model.RemarkInput, error) {
+	res, err := ec.unmarshalInputRemarkInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNRepo2ᚕᚖagentboardᚋgraphᚋmodelᚐRepoᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Repo) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -50951,6 +51100,23 @@ func (ec *executionContext) marshalORefusal2ᚖagentboardᚋgraphᚋmodelᚐRefu
 		return graphql.Null
 	}
 	return ec._Refusal(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalORemarkInput2ᚕᚖagentboardᚋgraphᚋmodelᚐRemarkInputᚄ(ctx context.Context, v any) ([]*model.RemarkInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.RemarkInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNRemarkInput2ᚖagentboardᚋgraphᚋmodelᚐRemarkInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) marshalORepo2ᚖagentboardᚋgraphᚋmodelᚐRepo(ctx context.Context, sel ast.SelectionSet, v *model.Repo) graphql.Marshaler {

@@ -1459,6 +1459,8 @@ type LandingReportInput struct {
 	Text *string `json:"text,omitzero"`
 	// The checks that decided it.
 	Checks []*CheckInput `json:"checks,omitzero"`
+	// What has been heard on their pull request. It is recorded together with the step.
+	Remarks []*RemarkInput `json:"remarks,omitzero"`
 }
 
 // A stretch of a run's output.
@@ -1658,6 +1660,24 @@ type ReceiverSetInput struct {
 	Problem *string `json:"problem,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// A review, a comment or a failed check on a pull request. Its lander vouches that an agent may read it.
+type RemarkInput struct {
+	// Up to 200 characters. A remark whose key is in `Change.heard` is passed over.
+	Key string `json:"key"`
+	// Markdown, which becomes a comment on the card. With none, only the key is recorded.
+	Body *string `json:"body,omitzero"`
+	// The file that it is on.
+	File *string `json:"file,omitzero"`
+	// The line of that file.
+	Line *int `json:"line,omitzero"`
+	// The line is one that the change removes, and is numbered as in the old file.
+	RemovedLine *bool `json:"removed_line,omitzero"`
+	// The commit at which it was made. Default: the change's head.
+	Head *string `json:"head,omitzero"`
+	// A person asks for more work with it. A `RETURNED` that it comes with does not count towards the failure limit.
+	ByPerson *bool `json:"by_person,omitzero"`
 }
 
 // A repo to forget.

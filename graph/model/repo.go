@@ -40,6 +40,7 @@ type Change struct {
 	Checks       []*Check       `json:"checks"`
 	NeedsPerson  bool           `json:"needs_person"`
 	PullRequest  *string        `json:"pull_request"`
+	Heard        []string       `json:"heard"`
 	LandedCommit *string        `json:"landed_commit"`
 	LandedAt     *time.Time     `json:"landed_at"`
 	UpdatedAt    time.Time      `json:"updated_at"`

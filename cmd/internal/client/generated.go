@@ -7894,6 +7894,8 @@ type LandingReportInput struct {
 	Text *string `json:"text,omitzero"`
 	// The checks that decided it.
 	Checks []CheckInput `json:"checks,omitzero"`
+	// What has been heard on their pull request. It is recorded together with the step.
+	Remarks []RemarkInput `json:"remarks,omitzero"`
 }
 
 // GetRepo returns LandingReportInput.Repo, and is useful for accessing the field via an interface.
@@ -7916,6 +7918,9 @@ func (v *LandingReportInput) GetText() *string { return v.Text }
 
 // GetChecks returns LandingReportInput.Checks, and is useful for accessing the field via an interface.
 func (v *LandingReportInput) GetChecks() []CheckInput { return v.Checks }
+
+// GetRemarks returns LandingReportInput.Remarks, and is useful for accessing the field via an interface.
+func (v *LandingReportInput) GetRemarks() []RemarkInput { return v.Remarks }
 
 // LandingReportResponse is returned by LandingReport on success.
 type LandingReportResponse struct {
@@ -9159,6 +9164,112 @@ type PublicURLServerServerInfo struct {
 // GetPublicUrl returns PublicURLServerServerInfo.PublicUrl, and is useful for accessing the field via an interface.
 func (v *PublicURLServerServerInfo) GetPublicUrl() *string { return v.PublicUrl }
 
+// PullRequestCardCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type PullRequestCardCard struct {
+	// Markdown, of up to 20,000 characters.
+	Body *string `json:"body"`
+	// What the work must achieve, and what it may cost.
+	Contract PullRequestCardCardContract `json:"contract"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *PullRequestCardCardChange `json:"change"`
+}
+
+// GetBody returns PullRequestCardCard.Body, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCard) GetBody() *string { return v.Body }
+
+// GetContract returns PullRequestCardCard.Contract, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCard) GetContract() PullRequestCardCardContract { return v.Contract }
+
+// GetChange returns PullRequestCardCard.Change, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCard) GetChange() *PullRequestCardCardChange { return v.Change }
+
+// PullRequestCardCardChange includes the requested fields of the GraphQL type Change.
+// The GraphQL type's documentation follows.
+//
+// What a card has changed in its repo, as its lane last submitted it.
+type PullRequestCardCardChange struct {
+	// How far it has come.
+	State ChangeState `json:"state"`
+	// Its newest commit. The checks and any approval are for this one alone.
+	Head string `json:"head"`
+	// The keys of the remarks that have reached the card from its pull request.
+	Heard []string `json:"heard"`
+	// The checks on its head, or on the merge for which it was sent back. They stop at the first that fails.
+	Checks []PullRequestCardCardChangeChecksCheck `json:"checks"`
+}
+
+// GetState returns PullRequestCardCardChange.State, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCardChange) GetState() ChangeState { return v.State }
+
+// GetHead returns PullRequestCardCardChange.Head, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCardChange) GetHead() string { return v.Head }
+
+// GetHeard returns PullRequestCardCardChange.Heard, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCardChange) GetHeard() []string { return v.Heard }
+
+// GetChecks returns PullRequestCardCardChange.Checks, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCardChange) GetChecks() []PullRequestCardCardChangeChecksCheck {
+	return v.Checks
+}
+
+// PullRequestCardCardChangeChecksCheck includes the requested fields of the GraphQL type Check.
+// The GraphQL type's documentation follows.
+//
+// The result of one check on one commit.
+type PullRequestCardCardChangeChecksCheck struct {
+	// As board.yaml has it. `setup` is first, if there is one.
+	Name string `json:"name"`
+	// It failed, and then passed on the same tree.
+	Flaky bool `json:"flaky"`
+}
+
+// GetName returns PullRequestCardCardChangeChecksCheck.Name, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCardChangeChecksCheck) GetName() string { return v.Name }
+
+// GetFlaky returns PullRequestCardCardChangeChecksCheck.Flaky, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCardChangeChecksCheck) GetFlaky() bool { return v.Flaky }
+
+// PullRequestCardCardContract includes the requested fields of the GraphQL type Contract.
+// The GraphQL type's documentation follows.
+//
+// The terms of a card's work.
+type PullRequestCardCardContract struct {
+	// What must be true at the end.
+	Objective *string `json:"objective"`
+}
+
+// GetObjective returns PullRequestCardCardContract.Objective, and is useful for accessing the field via an interface.
+func (v *PullRequestCardCardContract) GetObjective() *string { return v.Objective }
+
+// PullRequestCardResponse is returned by PullRequestCard on success.
+type PullRequestCardResponse struct {
+	// Facts about this server.
+	Server PullRequestCardServerServerInfo `json:"server"`
+	// One card, by its id or by a unique beginning of it.
+	Card *PullRequestCardCard `json:"card"`
+}
+
+// GetServer returns PullRequestCardResponse.Server, and is useful for accessing the field via an interface.
+func (v *PullRequestCardResponse) GetServer() PullRequestCardServerServerInfo { return v.Server }
+
+// GetCard returns PullRequestCardResponse.Card, and is useful for accessing the field via an interface.
+func (v *PullRequestCardResponse) GetCard() *PullRequestCardCard { return v.Card }
+
+// PullRequestCardServerServerInfo includes the requested fields of the GraphQL type ServerInfo.
+// The GraphQL type's documentation follows.
+//
+// Facts about the server.
+type PullRequestCardServerServerInfo struct {
+	// The address at which browsers reach it, if it was given one.
+	PublicUrl *string `json:"publicUrl"`
+}
+
+// GetPublicUrl returns PullRequestCardServerServerInfo.PublicUrl, and is useful for accessing the field via an interface.
+func (v *PullRequestCardServerServerInfo) GetPublicUrl() *string { return v.PublicUrl }
+
 // Receiver includes the GraphQL fields of Receiver requested by the fragment Receiver.
 // The GraphQL type's documentation follows.
 //
@@ -9306,6 +9417,45 @@ var AllRelationKind = []RelationKind{
 	RelationKindDuplicates,
 	RelationKindDuplicatedBy,
 }
+
+// A review, a comment or a failed check on a pull request. Its lander vouches that an agent may read it.
+type RemarkInput struct {
+	// Up to 200 characters. A remark whose key is in `Change.heard` is passed over.
+	Key string `json:"key"`
+	// Markdown, which becomes a comment on the card. With none, only the key is recorded.
+	Body *string `json:"body,omitzero"`
+	// The file that it is on.
+	File *string `json:"file,omitzero"`
+	// The line of that file.
+	Line *int `json:"line,omitzero"`
+	// The line is one that the change removes, and is numbered as in the old file.
+	RemovedLine *bool `json:"removedLine,omitzero"`
+	// The commit at which it was made. Default: the change's head.
+	Head *string `json:"head,omitzero"`
+	// A person asks for more work with it. A `RETURNED` that it comes with does not count towards the failure limit.
+	ByPerson *bool `json:"byPerson,omitzero"`
+}
+
+// GetKey returns RemarkInput.Key, and is useful for accessing the field via an interface.
+func (v *RemarkInput) GetKey() string { return v.Key }
+
+// GetBody returns RemarkInput.Body, and is useful for accessing the field via an interface.
+func (v *RemarkInput) GetBody() *string { return v.Body }
+
+// GetFile returns RemarkInput.File, and is useful for accessing the field via an interface.
+func (v *RemarkInput) GetFile() *string { return v.File }
+
+// GetLine returns RemarkInput.Line, and is useful for accessing the field via an interface.
+func (v *RemarkInput) GetLine() *int { return v.Line }
+
+// GetRemovedLine returns RemarkInput.RemovedLine, and is useful for accessing the field via an interface.
+func (v *RemarkInput) GetRemovedLine() *bool { return v.RemovedLine }
+
+// GetHead returns RemarkInput.Head, and is useful for accessing the field via an interface.
+func (v *RemarkInput) GetHead() *string { return v.Head }
+
+// GetByPerson returns RemarkInput.ByPerson, and is useful for accessing the field via an interface.
+func (v *RemarkInput) GetByPerson() *bool { return v.ByPerson }
 
 // Repo includes the GraphQL fields of Repo requested by the fragment Repo.
 // The GraphQL type's documentation follows.
@@ -12398,6 +12548,14 @@ type __ProjectUpdateInput struct {
 
 // GetInput returns __ProjectUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__ProjectUpdateInput) GetInput() ProjectUpdateInput { return v.Input }
+
+// __PullRequestCardInput is used internally by genqlient
+type __PullRequestCardInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __PullRequestCardInput.Card, and is useful for accessing the field via an interface.
+func (v *__PullRequestCardInput) GetCard() string { return v.Card }
 
 // __ReceiverSetInput is used internally by genqlient
 type __ReceiverSetInput struct {
@@ -20209,6 +20367,56 @@ func PublicURL(
 	}
 
 	data_ = &PublicURLResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by PullRequestCard.
+const PullRequestCard_Operation = `
+query PullRequestCard ($card: ID!) {
+	server {
+		publicUrl
+	}
+	card(id: $card) {
+		body
+		contract {
+			objective
+		}
+		change {
+			state
+			head
+			heard
+			checks {
+				name
+				flaky
+			}
+		}
+	}
+}
+`
+
+// What a lander must know of a card beyond its ChangeRef.
+func PullRequestCard(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *PullRequestCardResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "PullRequestCard",
+		Query:  PullRequestCard_Operation,
+		Variables: &__PullRequestCardInput{
+			Card: card,
+		},
+	}
+
+	data_ = &PullRequestCardResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -32,18 +32,19 @@ BEGIN
     PERFORM note_repos(who, ARRAY[repo]);
 END $$;
 
--- Sends a locked card's change back to its author, and past the card's failure limit, to a person.
-CREATE OR REPLACE FUNCTION return_change(c cards, why text, checks jsonb) RETURNS void
+-- Sends a locked card's change back to its author, and past the card's failure limit, to a person. A person's wish for more
+-- work is no failure.
+CREATE OR REPLACE FUNCTION return_change(c cards, why text, checks jsonb, is_failure boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     times int;
 BEGIN
     why := concat_ws(E'\n', why, failed_check(checks));
     UPDATE card_changes h SET state = 'returned', note = why, hold = NULL, hold_reason = NULL,
-        returns = h.returns + 1, updated_at = now(),
+        returns = h.returns + is_failure::int, updated_at = now(),
         checks = CASE WHEN $3 = '[]' THEN h.checks ELSE $3 END
     WHERE h.card_id = c.id RETURNING h.returns INTO times;
-    IF times >= coalesce(c.failure_limit, (board_of(c)).failure_limit) THEN
+    IF is_failure AND times >= coalesce(c.failure_limit, (board_of(c)).failure_limit) THEN
         PERFORM hold_for_person(c, format(E'It has failed to land %s times. The last time:\n%s', times, clip(why, 2000)));
     ELSE
         PERFORM settle(c, NULL, 'returned', jsonb_build_object('summary', clip(why, 500)));
@@ -94,8 +95,9 @@ $$;
 --   stuck       they must wait for a person; repo-stuck: as must all the others; base-fails: since the base fails "checks" itself
 --   opened      "text" is their pull request; closed: it was closed and not merged
 --   renew, rest, end  the last two end the lease, and after a rest nobody tries for a while
+-- Any step may bring "remarks" from their pull request.
 CREATE OR REPLACE FUNCTION landing_report(who caller, repo text, fence text, step text, changes jsonb,
-    commit text, text text, checks jsonb)
+    commit text, text text, checks jsonb, remarks jsonb)
 RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
@@ -140,6 +142,7 @@ BEGIN
             PERFORM refuse('CONFLICT', format('%s no longer waits to land at that commit', quoted(x.card))) WHERE step = 'pushing';
             CONTINUE;
         END IF;
+        PERFORM take_remarks(who, c, remarks) WHERE remarks IS NOT NULL;
         CASE step
             WHEN 'pushing' THEN
                 UPDATE card_changes s SET state = 'landing', landed_commit = commit, updated_at = now() WHERE s.card_id = c.id;
@@ -150,7 +153,7 @@ BEGIN
                 WHERE s.card_id = c.id;
                 PERFORM set_status(c, 'done', NULL, 'landed', jsonb_build_object('commit', commit));
             WHEN 'returned' THEN
-                PERFORM return_change(c, why, checks);
+                PERFORM return_change(c, why, checks, NOT coalesce(remarks @> '[{"by_person": true}]', false));
             WHEN 'closed' THEN
                 PERFORM hold_for_person(c, format('Its pull request, %s, was closed and not merged.', h.pull_request));
             WHEN 'opened' THEN
@@ -181,9 +184,9 @@ COMMENT ON FUNCTION public.board_landing_claim IS
 
 CREATE OR REPLACE FUNCTION public.board_landing_report(
     repo text, fence text, step text, changes jsonb DEFAULT NULL, commit text DEFAULT NULL,
-    text text DEFAULT NULL, checks jsonb DEFAULT NULL
+    text text DEFAULT NULL, checks jsonb DEFAULT NULL, remarks jsonb DEFAULT NULL
 ) RETURNS boolean
 LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT true FROM landing_report(writer(), repo, fence, step, changes, commit, text, checks)
+    SELECT true FROM landing_report(writer(), repo, fence, step, changes, commit, text, checks, remarks)
 $$;
 COMMENT ON FUNCTION public.board_landing_report IS 'For the holder of that lease: records one step of a landing.';

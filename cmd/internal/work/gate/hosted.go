@@ -3,9 +3,14 @@ package gate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
+	"github.com/mitchellh/go-wordwrap"
+
+	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/github"
+	"agentboard/cmd/internal/work/workspace"
 )
 
 // GitHub is the repo on its host. GH_REPO counts only where neither board.yaml nor the remote names one.
@@ -21,6 +26,12 @@ func (g *Gate) GitHub(ctx context.Context) (repo github.Repo, err error) {
 	}
 	repo.Bots, repo.Environ = g.Bots, g.Environ
 	return repo, err
+}
+
+// MergeMessage is the body of the commit with which the host merges a change. Its trailers are those of any landing.
+func (g *Gate) MergeMessage(ctx context.Context, change client.ChangeRef, result string) string {
+	trailers := fmt.Sprintf("%s: %s\n%s: %s", workspace.CardTrailer, change.Card.Id, changeTrailer, change.Head)
+	return strings.TrimSpace(wordwrap.WrapString(result, 72) + "\n\n" + trailers + g.coauthors(ctx, change))
 }
 
 // WithoutSecrets masks the secrets in a text that goes between the board and the host.

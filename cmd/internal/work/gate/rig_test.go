@@ -31,6 +31,7 @@ echo "$(git rev-parse HEAD^{tree}) $(git rev-parse main) $verdict" >> ~/checked;
 type rig struct {
 	t            testing.TB
 	home         string
+	database     string
 	owner, agent *client.Client
 	spec         gate.Spec
 	// base is the repository that has the base: the person's, or their remote.
@@ -60,7 +61,7 @@ func newRig(t *testing.T, o options) *rig {
 func startRig(t testing.TB, o options) *rig {
 	t.Helper()
 	server, ctx := servertest.Start(t), t.Context()
-	r := &rig{t: t, home: t.TempDir(), owner: client.New(server.URL, server.OwnerToken)}
+	r := &rig{t: t, home: t.TempDir(), database: server.DatabaseURL, owner: client.New(server.URL, server.OwnerToken)}
 	t.Cleanup(r.owner.Close)
 	r.base = filepath.Join(r.home, "shop")
 	r.spec = gate.Spec{

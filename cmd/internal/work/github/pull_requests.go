@@ -1,151 +1,190 @@
 package github
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"net/url"
-	"os/exec"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
-
-	"agentboard/cmd/internal/plaintext"
+	"time"
 )
 
-// Remote is one repository on a host.
-type Remote struct {
-	// URL is its remote's address.
-	URL     string
-	Environ []string
+// Summary is as much of a pull request as tells whether it must be read again.
+type Summary struct {
+	ID, URL, State                               string
+	Number, TotalCommentsCount                   int
+	HeadRefName, HeadRefOid, BaseRefName         string
+	Mergeable, MergeStateStatus, ReviewDecision  string
+	IsDraft, IsMergeQueueEnabled, IsInMergeQueue bool
+	UpdatedAt                                    time.Time
+	MergeCommit                                  struct{ Oid string }
+	AutoMergeRequest                             struct{ MergeMethod string }
+	Tally                                        tally
 }
 
-// PullRequest is what `gh pr list --json` tells.
-type PullRequest struct {
-	Number                                              int
-	URL, State, HeadRefOid, Mergeable, MergeStateStatus string
-	IsCrossRepository                                   bool
-	MergeCommit                                         struct{ Oid string }
-	Reviews                                             []review
+// A poll costs a point for each 100 connections, and a summary has one. It asks for fewer, since the host gives a query only 10 seconds.
+const (
+	mostInPoll    = 50
+	summaryFields = `id url state number totalCommentsCount headRefName headRefOid baseRefName mergeable mergeStateStatus reviewDecision
+		isDraft isMergeQueueEnabled isInMergeQueue updatedAt mergeCommit { oid } autoMergeRequest { mergeMethod } tally: statusCheckRollup { ` + tallyFields + ` }`
+)
+
+// The states of a pull request.
+const (
+	Open   = "OPEN"
+	Closed = "CLOSED"
+	Merged = "MERGED"
+)
+
+// Differs reports whether it must be read again since an earlier summary. Whether it can be merged changes with each
+// move of the base, and is no reason.
+func (s Summary) Differs(earlier Summary) bool {
+	s.Mergeable, s.MergeStateStatus = earlier.Mergeable, earlier.MergeStateStatus
+	return s != earlier
 }
 
-type review struct {
-	Author      struct{ Login string }
-	State, Body string
-	Commit      struct{ Oid string }
-}
-
-const pullRequestFields = "number,url,state,headRefOid,mergeable,mergeStateStatus,isCrossRepository,mergeCommit,reviews"
-
-// hostCheck is a check run, or with Context a commit status.
-type hostCheck struct{ Name, Context, Conclusion, State, DetailsURL, TargetURL string }
-
-// gh runs outside any checkout, so that it reads no settings of a worker's and moves no branch of the person's.
-func (r Remote) gh(ctx context.Context, answer any, args ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, ghTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "gh", args...) //nolint:gosec // Each value follows its flag.
-	// The person's own GH_REPO, if there is one, comes later and so holds.
-	cmd.Dir, cmd.Env = "/", append([]string{"GH_REPO=" + r.URL, "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1"}, r.Environ...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return fmt.Errorf("gh %s %s: %s (%w)", args[0], args[1], plaintext.CutMiddle(strings.TrimSpace(stderr.String()), 1000), err)
-	} else if answer == nil {
-		return nil
+// readRepository runs a query of the repository's fields. A token may be unable to see some, such as the checks, and a
+// pull request may have been deleted. Such parts are left empty.
+func readRepository[T any](ctx context.Context, r Repo, parameters, selection string, variables Object) (*T, error) {
+	var answer struct{ Repository *T }
+	query := fmt.Sprintf("query($owner: String!, $name: String! %s) { repository(owner: $owner, name: $name) { %s } }", parameters, selection)
+	err := r.Query(ctx, query, variables, &answer)
+	if answer.Repository != nil && (err == nil || IsRefusal(err, "FORBIDDEN", "NOT_FOUND")) {
+		return answer.Repository, nil
 	}
-	return json.Unmarshal(out, answer)
+	return nil, fmt.Errorf("read %s: %w", r, cmp.Or(err, errors.New("the host gave nothing")))
 }
 
-// PullRequests lists those from one branch to another, whatever their state.
-func (r Remote) PullRequests(ctx context.Context, head, base string) (all []PullRequest, err error) {
-	err = r.gh(ctx, &all, "pr", "list", "--head", head, "--base", base, "--state", "all", "--json", pullRequestFields)
-	return slices.DeleteFunc(all, func(p PullRequest) bool { return p.IsCrossRepository }), err
+// NumberOf is the number in a pull request's address, or 0 if there is none.
+func NumberOf(address string) int {
+	number, _ := strconv.Atoi(path.Base(address)) // It is then 0.
+	return number
 }
 
-// Reopen opens a pull request that was closed.
-func (r Remote) Reopen(ctx context.Context, p *PullRequest) error {
-	return r.gh(ctx, nil, "pr", "reopen", fmt.Sprint(p.Number))
-}
-
-// Merge merges a pull request, if it is still at the head that was read.
-func (r Remote) Merge(ctx context.Context, p *PullRequest) error {
-	hosted, err := r.view(ctx)
-	if err != nil {
-		return err
-	}
-	return r.gh(ctx, nil, "pr", "merge", fmt.Sprint(p.Number), hosted.mergeMethod(), "--match-head-commit", p.HeadRefOid)
-}
-
-// Objections lists what its author must mend in a pull request, as it stands at its head.
-func (r Remote) Objections(ctx context.Context, p *PullRequest) (text string) {
-	// A fine-grained token may be unable to read checks. The host's own verdict on the merge still holds.
-	var rollup struct{ StatusCheckRollup []hostCheck }
-	_ = r.gh(ctx, &rollup, "pr", "view", fmt.Sprint(p.Number), "--json", "statusCheckRollup")
-	if p.Mergeable == "CONFLICTING" {
-		text += "\nIt conflicts with the base."
-	} else if p.MergeStateStatus == "BEHIND" {
-		text += "\nThe host wants it brought up to date with the base."
-	}
-	for _, check := range rollup.StatusCheckRollup {
-		if slices.Contains([]string{"FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"}, cmp.Or(check.Conclusion, check.State)) {
-			text += fmt.Sprintf("\nThe check %s failed: %s", cmp.Or(check.Name, check.Context), cmp.Or(check.DetailsURL, check.TargetURL))
+// Poll sums up some pull requests by their addresses, fifty to a request and a point. It leaves out those that are not there.
+func (r Repo) Poll(ctx context.Context, addresses []string) (map[string]Summary, error) {
+	summaries := map[string]Summary{}
+	for batch := range slices.Chunk(addresses, mostInPoll) {
+		var selection strings.Builder
+		selection.WriteString("owner { login }") // A selection cannot be empty.
+		for i, address := range batch {
+			if number := NumberOf(address); number > 0 {
+				fmt.Fprintf(&selection, " p%d: pullRequest(number: %d) { %s }", i, number, summaryFields)
+			}
+		}
+		answer, err := readRepository[map[string]Summary](ctx, r, "", selection.String(), nil)
+		if err != nil {
+			return nil, err
+		}
+		for i, address := range batch {
+			if found := (*answer)[fmt.Sprint("p", i)]; found.ID != "" {
+				summaries[address] = found
+			}
 		}
 	}
-	heard := map[string]bool{}
-	for _, r := range slices.Backward(p.Reviews) {
-		if r.State == "COMMENTED" || heard[r.Author.Login] {
+	return summaries, nil
+}
+
+// From lists the pull requests of one of the repository's branches, newest first. Anyone can open one, from that branch
+// or from a fork's of the same name, so it lists only those of writers from the branch itself.
+func (r Repo) From(ctx context.Context, branch string) ([]Summary, error) {
+	return r.ofWriters(ctx, fmt.Sprintf("headRefName: %q", branch))
+}
+
+// Into lists the open pull requests of writers into a branch.
+func (r Repo) Into(ctx context.Context, branch string) ([]Summary, error) {
+	return r.ofWriters(ctx, fmt.Sprintf("baseRefName: %q, states: [OPEN]", branch))
+}
+
+func (r Repo) ofWriters(ctx context.Context, filter string) (found []Summary, err error) {
+	type candidate struct {
+		Summary
+		IsCrossRepository, ViewerDidAuthor bool
+		Author                             *Actor
+	}
+	list := List{"Repository", "pullRequests", filter, summaryFields + " isCrossRepository viewerDidAuthor author " + ActorFields}
+	answer, err := readRepository[struct {
+		ID           string
+		PullRequests Connection[candidate]
+	}](ctx, r, "", "id "+list.First(), nil)
+	if err != nil {
+		return nil, err
+	} else if err := answer.PullRequests.ReadRest(ctx, r, answer.ID, list); err != nil {
+		return nil, err
+	}
+	for _, p := range answer.PullRequests.Nodes {
+		if p.IsCrossRepository {
 			continue
-		}
-		if heard[r.Author.Login] = true; r.State == "CHANGES_REQUESTED" && r.Commit.Oid == p.HeadRefOid {
-			text += fmt.Sprintf("\n%s asks for changes: %s", r.Author.Login, r.Body)
-		}
-	}
-	return text
-}
-
-// hostedRepo is what `gh repo view --json` tells.
-type hostedRepo struct {
-	URL                                    string
-	MergeCommitAllowed, SquashMergeAllowed bool
-}
-
-func (r Remote) view(ctx context.Context) (hosted hostedRepo, err error) {
-	name := r.URL
-	for _, entry := range r.Environ {
-		if own, ok := strings.CutPrefix(entry, "GH_REPO="); ok {
-			name = own
+		} else if heard, err := r.Hears(ctx, p.Author); err != nil {
+			return nil, err
+		} else if heard || p.ViewerDidAuthor {
+			found = append(found, p.Summary)
 		}
 	}
-	err = r.gh(ctx, &hosted, "repo", "view", name, "--json", "url,mergeCommitAllowed,squashMergeAllowed")
-	return hosted, err
+	slices.SortFunc(found, func(a, b Summary) int { return b.Number - a.Number })
+	return found, nil
 }
 
-// Create opens a pull request. It goes through the API, since `gh pr create` wants to be run in a checkout.
-func (r Remote) Create(ctx context.Context, head, base, title, body string) error {
-	hosted, err := r.view(ctx)
+// PullRequest is all that Board reads of one. Beside Body, which is never passed on, it holds only words that are heard.
+type PullRequest struct {
+	Summary
+	Body    string
+	Remarks []Remark
+	// Checks has the latest run of each check on its head.
+	Checks []Check
+	// Approvals counts the writers who approve, and Objectors names those who have asked for changes and not approved since.
+	Approvals  int
+	Objectors  []string
+	Unresolved int
+	// Removal is set if someone other than Board has taken it out of the merge queue, at its present head.
+	Removal *Removal
+
+	// said has when Board wrote each of its comments, by its key.
+	said map[string]time.Time
+}
+
+// Removal is a pull request's removal from the merge queue.
+type Removal struct {
+	Reason    string
+	CreatedAt time.Time
+	// BeforeCommit is the merge that the queue was testing.
+	BeforeCommit struct{ Oid string }
+}
+
+// The last of these tells whether the pull request was thrown out of the queue as it now stands.
+const lastQueueEvent = `timelineItems(last: 1, itemTypes: [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, PULL_REQUEST_COMMIT, HEAD_REF_FORCE_PUSHED_EVENT]) {
+	nodes { ... on RemovedFromMergeQueueEvent { reason createdAt beforeCommit { oid } } } }`
+
+// Read reads a pull request whole, which costs a point unless one of its lists has more than a page.
+func (r Repo) Read(ctx context.Context, number int) (*PullRequest, error) {
+	selection := fmt.Sprintf("pullRequest(number: %d) { %s body %s %s %s }", number, summaryFields, discussionFields, rollupFields, lastQueueEvent)
+	answer, err := readRepository[struct {
+		PullRequest struct {
+			Summary
+			discussion
+			Body              string
+			StatusCheckRollup rollup
+			TimelineItems     Connection[Removal]
+		}
+	}](ctx, r, "", selection, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	address, err := url.Parse(hosted.URL)
-	if err != nil {
-		return err
+	whole := answer.PullRequest
+	if whole.ID == "" {
+		return nil, &RefusedError{Message: fmt.Sprintf("the pull request %d of %s cannot be read", number, r)}
 	}
-	return r.gh(ctx, nil, "api", "repos"+address.Path+"/pulls", "--hostname", address.Host, "-f", "head="+head, "-f", "base="+base,
-		"-f", "title="+title, "-f", "body="+body)
-}
-
-// mergeMethod is a merge commit, unless the host allows none.
-func (h hostedRepo) mergeMethod() string {
-	switch {
-	case h.MergeCommitAllowed:
-		return "--merge"
-	case h.SquashMergeAllowed:
-		return "--squash"
+	p := &PullRequest{Summary: whole.Summary, Body: whole.Body, said: map[string]time.Time{}}
+	if err := r.readDiscussion(ctx, p, whole.discussion); err != nil {
+		return nil, err
 	}
-	return "--rebase"
+	// An event of any other kind has no time.
+	if events := whole.TimelineItems.Nodes; len(events) > 0 && p.said[dequeuedKey].Before(events[0].CreatedAt) {
+		p.Removal = &events[0]
+	}
+	p.Checks, err = r.latestChecks(ctx, whole.StatusCheckRollup)
+	return p, err
 }

@@ -24,6 +24,8 @@ type Repo struct {
 	Bots []string
 	// Environ is gh's environment.
 	Environ []string
+	// Charge, if it is set, is told of each request that the host has answered, with the API whose limit it counts against.
+	Charge func(api string)
 }
 
 func (r Repo) String() string { return r.Host + "/" + r.Owner + "/" + r.Name }
@@ -63,6 +65,16 @@ func OfRemote(ctx context.Context, checkout git.Git, remote string) (Repo, error
 		return repo, nil
 	}
 	return Repo{}, fmt.Errorf("the address of the remote %s does not name a repository on GitHub; add `github: HOST/OWNER/NAME` to board.yaml", remote)
+}
+
+// IsOnGitHub reports whether its host is GitHub's own, or one that gh has been set up for. gh would send its token for
+// Enterprise to any host, so one that is only guessed from a remote must pass this before it is asked anything.
+func (r Repo) IsOnGitHub(ctx context.Context) bool {
+	if r.Host == "github.com" || strings.HasSuffix(r.Host, ".ghe.com") || slices.Contains(r.Environ, "GH_HOST="+r.Host) {
+		return true
+	}
+	user, _ := r.command(ctx, "config", "get", "user", "--host", r.Host).Output() // It then prints nothing.
+	return strings.TrimSpace(string(user)) != ""
 }
 
 // behindAlias is the host that ssh's own settings give for a name. Asking for them connects to nothing.

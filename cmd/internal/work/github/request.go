@@ -111,6 +111,9 @@ func (r Repo) send(ctx context.Context, q request) ([]byte, error) {
 		return nil, err
 	}
 	answer, err := r.gh(ctx, q)
+	if err == nil && r.Charge != nil {
+		r.Charge(q.api())
+	}
 	switch err = cmp.Or(limits.end(q, answer), err); {
 	case err != nil:
 		return nil, err
@@ -140,7 +143,15 @@ func (r Repo) signedOut() error {
 	return fmt.Errorf("gh is not signed in to %s; run `gh auth login --hostname %[1]s`", r.Host)
 }
 
-// gh runs outside any checkout, so that it reads no settings of a worker's.
+// command runs gh outside any checkout, so that it reads no settings of a worker's.
+func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "gh", args...) //nolint:gosec // No text of a card's is among the arguments.
+	// The person's own settings must not colour the answer, or add to it.
+	cmd.Env = append(slices.Clone(r.Environ), "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=0", "GH_FORCE_TTY=", "CLICOLOR_FORCE=0", "GH_DEBUG=0")
+	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = "/", &syscall.SysProcAttr{Setsid: true}, time.Second
+	return cmd
+}
+
 func (r Repo) gh(ctx context.Context, q request) (response, error) {
 	ctx, cancel := context.WithTimeout(ctx, ghTimeout)
 	defer cancel()
@@ -148,10 +159,7 @@ func (r Repo) gh(ctx context.Context, q request) (response, error) {
 	if q.input != nil {
 		args = append(args, "--input", "-")
 	}
-	cmd := exec.CommandContext(ctx, "gh", args...) //nolint:gosec // No text of a card's is among the arguments.
-	// The person's own settings must not colour the answer, or add to it.
-	cmd.Env = append(slices.Clone(r.Environ), "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=0", "GH_FORCE_TTY=", "CLICOLOR_FORCE=0", "GH_DEBUG=0")
-	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = "/", &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd := r.command(ctx, args...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(q.input), &stderr
 	out, err := cmd.Output()

@@ -25,7 +25,10 @@ type Lander struct {
 	// AwaitCurrent, if it is set, returns once the gate is known to have the checks that its file now gives. If they have
 	// been replaced, it returns an error.
 	AwaitCurrent func(ctx context.Context) error
+	// Clock, if it is set, replaces the time by which pull requests are paced.
+	Clock func() time.Time
 
+	pulls pullRequests
 	// trouble is what stopped its last turn, if anything did.
 	trouble setback
 	// refused are the changes that the repo's home would not take by themselves, by their head.
@@ -60,6 +63,7 @@ func (l *Lander) Once(ctx context.Context) (progress bool, err error) {
 	if !l.trouble.due() {
 		return false, nil
 	}
+	l.tidyPullRequests(ctx)
 	answer, err := client.LandingClaim(ctx, l.Board.WithRetry(0, nil), client.LandingClaimInput{Repo: l.Gate.Name, LeaseSeconds: new(int(l.Lease.Seconds()))})
 	if err != nil || answer.LandingClaim == nil {
 		return false, err

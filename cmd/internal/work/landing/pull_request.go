@@ -2,88 +2,236 @@ package landing
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/github"
 )
 
-func (t *turn) host() github.Remote {
-	return github.Remote{URL: t.Gate.Repo().URL(), Environ: t.Gate.Environ}
+const (
+	// patience is how long a wait in which nobody need act may last, before people are told of it.
+	patience = time.Hour
+	// mostRefusals is how often the host may refuse a step with a pull request that stays as it is.
+	mostRefusals = 3
+	// rulesLife is how long the base's rules are taken to stand.
+	rulesLife = 10 * time.Minute
+	// shortLimit is the longest stop for a rate limit that is sat out with no word.
+	shortLimit = 5 * time.Minute
+)
+
+// pullRequests is what a lander remembers of the host. All of it can be lost: the board and the host hold the truth.
+type pullRequests struct {
+	allowance
+	watches map[string]*watch
+	polled  time.Time
+
+	rules     github.Rules
+	rulesRead time.Time
 }
 
-// findPullRequest returns a card's one pull request, or nil. One that landed an earlier head is over and done with.
-func (t *turn) findPullRequest(ctx context.Context, change client.ChangeRef) (*github.PullRequest, error) {
-	all, err := t.host().PullRequests(ctx, change.Branch, t.Gate.Base)
-	for _, found := range all {
-		if found.State != "MERGED" || found.HeadRefOid == change.Head || change.State == client.ChangeStatePullRequest {
-			return &found, nil
-		}
+// watch is what is remembered of one card's pull request.
+type watch struct {
+	// summary is the last that was seen, and visited is when it last had its turn.
+	summary github.Summary
+	visited time.Time
+	// read is the whole of it as of readAt, once that has been heard, and for as long as the summary stays the same.
+	read   *github.PullRequest
+	readAt time.Time
+	// head is the change's, since headSince.
+	head      string
+	headSince time.Time
+	// waitsFor is the text of a wait in which nobody need act, since waitingSince.
+	waitsFor     string
+	waitingSince time.Time
+	// refusal is the host's last, and refusals counts them.
+	refusal  error
+	refusals int
+	// unheard made a check that has failed, and that no agent may hear.
+	unheard *github.Actor
+	// updates counts the times that its branch was brought up to date.
+	updates int
+	// halted says that the card has left the queue, and that the host will not merge it by itself.
+	halted bool
+}
+
+// wait is why a pull request cannot be merged now.
+type wait struct {
+	text string
+	// needsPerson puts it in the inbox at once. One that isOthers never goes there, since the other change's own wait does.
+	needsPerson, isOthers bool
+}
+
+func waitFor(format string, args ...any) wait { return wait{text: fmt.Sprintf(format, args...)} }
+
+func needPerson(format string, args ...any) wait {
+	return wait{text: fmt.Sprintf(format, args...), needsPerson: true}
+}
+
+// tour is a turn that goes round the pull requests.
+type tour struct {
+	*turn
+	host github.Repo
+	// changes are the turn's by their cards, as they now stand.
+	changes map[string]client.ChangeRef
+	// updating says that a branch has been brought up to date, and is yet to be merged.
+	updating bool
+}
+
+// visit is one change's part of a tour.
+type visit struct {
+	*tour
+	*watch
+	change client.ChangeRef
+	// below are the changes of this turn that it stands on, the lowest first.
+	below []client.ChangeRef
+}
+
+func (l *Lander) now() time.Time {
+	if l.Clock != nil {
+		return l.Clock()
 	}
-	return nil, err
+	return time.Now()
 }
 
+// hosted is the repo on its host, with each request charged to the lander's allowance.
+func (l *Lander) hosted(ctx context.Context) (github.Repo, error) {
+	host, err := l.Gate.GitHub(ctx)
+	host.Charge = func(api string) { l.pulls.charge(api, l.now(), host.Period()) }
+	return host, err
+}
+
+// followPullRequests opens the pull requests that are missing, and at each poll takes one step with every other.
 func (t *turn) followPullRequests(ctx context.Context, changes []client.ChangeRef) error {
-	for _, change := range changes {
-		if err := t.follow(ctx, change); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			if err.Error() != client.Value(change.Note) {
-				t.Gate.Say("%s waits: %s", change.Card.Id, display.Line(err.Error()))
-			}
-			if err := t.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld, Text: new(err.Error())}, change); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// follow takes one step with a change's pull request. An error says what it waits for.
-func (t *turn) follow(ctx context.Context, change client.ChangeRef) error {
-	found, err := t.findPullRequest(ctx, change)
-	switch {
-	case err != nil:
-		return err
-	case found != nil && found.State == "MERGED":
-		return t.landed(ctx, found.MergeCommit.Oid, change)
-	case change.State != client.ChangeStatePullRequest || found == nil:
-		return t.open(ctx, change, found)
-	case found.State == "CLOSED":
-		return t.report(ctx, client.LandingReportInput{Step: client.LandingStepClosed}, change)
-	case found.HeadRefOid != change.Head:
-		return fmt.Errorf("its branch is at %.12s, which is not the commit that was approved here", found.HeadRefOid)
-	}
-
-	if why := t.host().Objections(ctx, found); why != "" {
-		return t.sendBack(ctx, change, fmt.Sprintf("Its pull request, %s, cannot be merged.%s", found.URL, why), nil)
-	} else if found.MergeStateStatus != "CLEAN" && found.MergeStateStatus != "HAS_HOOKS" {
-		return fmt.Errorf("the host calls it %s", strings.ToLower(found.MergeStateStatus))
-	}
-	if err := t.host().Merge(ctx, found); err != nil {
+	host, err := t.hosted(ctx)
+	if err != nil || !t.pulls.allows(t.now()) {
 		return err
 	}
-	if found, err = t.findPullRequest(ctx, change); found != nil && found.State == "MERGED" {
-		return t.landed(ctx, found.MergeCommit.Oid, change)
+	err = (&tour{turn: t, host: host, changes: map[string]client.ChangeRef{}}).visitAll(ctx, changes)
+	if limit, ok := errors.AsType[*github.LimitError](err); ok && time.Until(limit.Until) < shortLimit {
+		return nil
 	}
 	return err
 }
 
-// open makes the pull request, or takes up the one that an earlier round made. It is merged no sooner than the next turn,
-// so that the host's checks have begun.
-func (t *turn) open(ctx context.Context, change client.ChangeRef, found *github.PullRequest) (err error) {
-	if found == nil {
-		if err = t.host().Create(ctx, change.Branch, t.Gate.Base, display.Line(change.Card.Title), "Board-Card: "+change.Card.Id); err == nil {
-			found, err = t.findPullRequest(ctx, change)
+func (t *tour) visitAll(ctx context.Context, changes []client.ChangeRef) (err error) {
+	var addresses []string
+	for _, change := range changes {
+		w := t.watchOf(change)
+		t.changes[change.Card.Id], t.updating = change, t.updating || w.updates > 0 && !change.Stuck
+		if change.State == client.ChangeStatePullRequest {
+			addresses = append(addresses, client.Value(change.PullRequest))
 		}
-	} else if found.State == "CLOSED" {
-		err = t.host().Reopen(ctx, found)
 	}
-	if err != nil || found == nil {
+	began := t.now()
+	var summaries map[string]github.Summary
+	if len(addresses) > 0 && began.Sub(t.pulls.polled) >= pollPeriod(t.host) {
+		if summaries, err = t.host.Poll(ctx, addresses); err != nil {
+			return err
+		}
+	}
+	// Those that the allowance did not reach last time come first, so that no busy pull request holds up the rest.
+	changes = slices.Clone(changes)
+	slices.SortStableFunc(changes, func(a, b client.ChangeRef) int { return t.watchOf(a).visited.Compare(t.watchOf(b).visited) })
+	for _, change := range changes {
+		opened := change.State == client.ChangeStatePullRequest
+		v := &visit{tour: t, watch: t.watchOf(change), change: change, below: t.below(change)}
+		if opened && summaries == nil || !t.pulls.allows(t.now()) || slices.ContainsFunc(v.below, hasLanded) {
+			continue
+		}
+		if err := v.step(ctx, summaries[client.Value(change.PullRequest)]); err != nil {
+			return err
+		}
+		v.visited = began
+	}
+	if summaries != nil {
+		t.pulls.polled = began
+	}
+	return nil
+}
+
+func (t *turn) watchOf(change client.ChangeRef) *watch {
+	if t.pulls.watches == nil {
+		t.pulls.watches = map[string]*watch{}
+	}
+	w := t.pulls.watches[change.Card.Id]
+	if w == nil {
+		w = &watch{}
+		t.pulls.watches[change.Card.Id] = w
+	}
+	if w.head != change.Head {
+		w.head, w.headSince, w.read, w.refusals, w.waitsFor = change.Head, t.now(), nil, 0, ""
+	}
+	w.halted = false
+	return w
+}
+
+// step opens or follows the pull request, and says on the board what it then waits for. A refusal is this change's
+// trouble alone, and any other error is the repo's.
+func (v *visit) step(ctx context.Context, summary github.Summary) error {
+	var why wait
+	var err error
+	if v.change.State == client.ChangeStatePullRequest && summary.HeadRefName == v.change.Branch {
+		why, err = v.follow(ctx, summary)
+	} else if v.refusals < mostRefusals {
+		why, err = v.open(ctx)
+	} else {
+		why = v.refused()
+	}
+	if github.IsRefusal(err) {
+		v.refusal, v.refusals, v.pulls.rulesRead = err, v.refusals+1, time.Time{}
+		why, err = v.refused(), nil
+	}
+	if err != nil {
 		return err
 	}
-	t.Gate.Say("%s has its pull request: %s", change.Card.Id, found.URL)
-	return t.report(ctx, client.LandingReportInput{Step: client.LandingStepOpened, Text: &found.URL}, change)
+	return v.hold(ctx, why)
+}
+
+func (v *visit) refused() wait {
+	if v.refusals < mostRefusals {
+		return waitFor("The host has refused, and is asked again: %v", v.refusal)
+	}
+	return needPerson("The host has refused %d times: %v\n\nBoard asks again when the change or its pull request changes, as by a comment, "+
+		"or when `board up` starts again.", mostRefusals, v.refusal)
+}
+
+// hold records a wait, or with none that nothing holds the change. It writes only what is news.
+func (v *visit) hold(ctx context.Context, why wait) error {
+	if why.text != v.waitsFor {
+		v.waitsFor, v.waitingSince = why.text, v.now()
+	}
+	note, link := client.Value(v.change.Note), "\n\n"+client.Value(v.change.PullRequest)
+	overdue := strings.TrimSpace(why.text + " That has lasted for over an hour." + link)
+	if why.needsPerson {
+		why.text = strings.TrimSpace(why.text + link)
+	} else if why.text != "" && !why.isOthers && (v.now().Sub(v.waitingSince) >= patience || note == overdue) {
+		why = wait{text: overdue, needsPerson: true}
+	}
+	switch {
+	case why.text == note && why.needsPerson == v.change.Stuck:
+		return nil
+	case why.needsPerson:
+		v.Gate.Say("%s waits: %s", v.change.Card.Id, display.Line(why.text))
+		return v.report(ctx, client.LandingReportInput{Step: client.LandingStepStuck, Text: &why.text}, v.change)
+	case v.change.Stuck && why.text != "": // One wait does not end another that needs a person.
+		if err := v.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld}, v.change); err != nil {
+			return err
+		}
+	}
+	return v.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld, Text: client.Optional(why.text)}, v.change)
+}
+
+// baseRules reads the rules of the base now and then.
+func (v *visit) baseRules(ctx context.Context) (_ github.Rules, err error) {
+	if v.now().Sub(v.pulls.rulesRead) >= rulesLife {
+		if v.pulls.rules, err = v.host.Rules(ctx, v.Gate.Base); err == nil {
+			v.pulls.rulesRead = v.now()
+		}
+	}
+	return v.pulls.rules, err
 }

@@ -1,0 +1,54 @@
+package landing
+
+import (
+	"context"
+	"strings"
+
+	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/github"
+	"agentboard/cmd/internal/work/workspace"
+)
+
+func (t *tour) below(change client.ChangeRef) (below []client.ChangeRef) {
+	return nil
+}
+
+// hasLanded is so of a change that was merged in this tour. Those above it must first be brought up to date.
+func hasLanded(change client.ChangeRef) bool { return change.State == client.ChangeStateLanded }
+
+// target is the branch that the change's pull request is for: that of the change below it, or else the base.
+func (v *visit) target() string {
+	if len(v.below) > 0 {
+		return v.below[len(v.below)-1].Branch
+	}
+	return v.Gate.Base
+}
+
+// keepTarget follows a change in the stack. A target that a person has chosen is theirs to undo.
+func (v *visit) keepTarget(ctx context.Context, p github.Summary) (wait, error) {
+	if p.BaseRefName != v.Gate.Base && !strings.HasPrefix(p.BaseRefName, workspace.Branch("")) {
+		return needPerson("Its pull request is now for the branch %s. Board merges only into %s, so set it back to %s.", p.BaseRefName, v.Gate.Base, v.target()), nil
+	}
+	return waitFor("Its pull request is now for the branch %s.", v.target()), v.host.Retarget(ctx, p, v.target())
+}
+
+// merged records a landing. The pull requests above it move to the base first, since the host would close them with the
+// deletion of its branch.
+func (v *visit) merged(ctx context.Context, commit string) error {
+	above, err := v.host.Into(ctx, v.change.Branch)
+	if err != nil {
+		return err
+	}
+	for _, p := range above {
+		if err := v.host.Retarget(ctx, p, v.Gate.Base); err != nil && !github.IsRefusal(err) {
+			return err
+		}
+	}
+	if err := v.landed(ctx, commit, v.change); err != nil {
+		return err
+	}
+	v.change.State = client.ChangeStateLanded
+	v.changes[v.change.Card.Id] = v.change
+	delete(v.pulls.watches, v.change.Card.Id)
+	return nil
+}
