@@ -22,6 +22,11 @@ if [ "$BOARD_AGENT" = script-reviewer ]; then
 fi
 
 case $(echo "$brief" | head -n 1) in
+*'Get the shop ready'*)
+	say 'Reading the shop.'
+	board graph apply plan.yaml
+	board finish --done 'Tax and the two new goods can be built side by side. The README comes last.'
+	;;
 *'Add tax'*)
 	if told 'should cost 480'; then rate=120; else rate=102; fi
 	say "Multiplying the total by $rate%."

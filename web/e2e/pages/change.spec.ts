@@ -91,12 +91,13 @@ atBothWidths(() => {
   });
 });
 
-test('the demo lands each of its cards, past a failed check, a conflict and a review', async () => {
+test('the demo plans a goal and lands each of its cards, past a failed check, a conflict and a review', async () => {
   test.slow();
   const demo = promisify(execFile)(join(import.meta.dirname, '../../../cmd/demo/run'), {
     env: { ...process.env, DEMO_PAUSE: '1' },
   });
   const { stdout, stderr } = await demo;
+  expect(stdout).toMatch(/4\. Explain the total .*after 1, 2, 3/);
   expect(stderr).toMatch(/"tests" failed/);
   expect(stderr).toMatch(/It conflicts with main/);
   expect(stderr).toMatch(/See the comment on README.md/);

@@ -17,11 +17,11 @@ func Plan(plan client.Plan) string {
 	p.fact("Budget", Dollars(client.Value(plan.Card.Contract.Budget).Usd))
 	p.fact("Version", client.Value(plan.PlanVersion))
 	p.prose("The planner says", plan.Card.Result)
-	return p.String() + PlanCards(plan)
+	return p.String() + planCards(plan)
 }
 
-// PlanCards numbers a plan's cards in their order.
-func PlanCards(plan client.Plan) string {
+// planCards numbers a plan's cards in their order.
+func planCards(plan client.Plan) string {
 	var p page
 	numbers := map[string]string{}
 	for i, part := range plan.Cards {
@@ -32,13 +32,20 @@ func PlanCards(plan client.Plan) string {
 			after[j] = numbers[id]
 		}
 		fmt.Fprintf(&p, "\n%d. %s  (%s)\n", i+1, Line(card.Title), Line(join("; ", card.Id, around("after ", strings.Join(after, ", "), ""),
-			around("for ", Name(card.Assignee), ""), around("model ", client.Value(card.Model), ""), otherRepo(card, plan.Card))))
+			unusualKind(card), around("for ", Name(card.Assignee), ""), around("model ", client.Value(card.Model), ""), otherRepo(card, plan.Card))))
 		if card.Body != nil {
 			fmt.Fprintln(&p, indent(*card.Body))
 		}
 		p.contract(card.Contract)
 	}
 	return p.String()
+}
+
+func unusualKind(card client.Card) string {
+	if card.Kind == client.CardKindWork {
+		return ""
+	}
+	return scalar.Spell(card.Kind)
 }
 
 func otherRepo(card, goal client.Card) string {
@@ -57,6 +64,7 @@ func Work(card *client.CardDetail) string {
 	p.prose("Body", card.Body)
 	p.contract(card.Contract)
 	p.prose("Held because", card.BlockReason)
+	p.objection(card)
 	p.prose("Result", card.Result)
 	return p.String()
 }
