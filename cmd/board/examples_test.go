@@ -30,7 +30,7 @@ func TestTheGraphQLExamplesRun(t *testing.T) {
 			w.board(t, "feature", "create", "shop", "cart")
 			w.board(t, "label", "create", "main", "bug")
 			create := func(args ...string) string {
-				return strings.TrimSpace(w.board(t, append([]string{"create", "A card", "--feature", "cart"}, args...)...))
+				return strings.Fields(w.board(t, append([]string{"create", "A card", "--feature", "cart"}, args...)...))[0]
 			}
 			first, second := create("--to", "ada"), create("--to", "ada")
 			create("--hold")
