@@ -3,6 +3,7 @@ package rulestest
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -29,10 +30,30 @@ const someOpenRuns = `(SELECT coalesce(jsonb_agg(jsonb_build_object('card', card
 
 func TestAMixedLoadOnFewCardsNeverDeadlocks(t *testing.T) {
 	w := newWorld(t)
+	playMixedLoad(w, nil)
+}
+
+func TestAMixedLoadOnGoalsNeverDeadlocks(t *testing.T) {
+	w := newWorld(t)
+	var goals []string
+	for range 2 {
+		p := newPlan(w, "", `[{"node": "a", "title": "A", "assignee": "eve"}]`).approve()
+		goals = append(goals, p.goal)
+	}
+	playMixedLoad(w, goals)
+}
+
+// playMixedLoad plays on 16 new cards, which are parts of these goals if there are any.
+func playMixedLoad(w *world, goals []string) {
+	t := w.t
 	w.owner.do("board_board_update('main', backoff_seconds => 0, failure_limit => 1000) b, board_member_update('ada', max_runs => 6) m")
-	var cards []string
+	cards := slices.Clone(goals)
 	for i := range 16 {
-		cards = append(cards, w.ann.card(`assignee => $1, contract => '{"budget": {"wakes": 1000}}'`, []string{"ada", "bob"}[i%2]))
+		var parent *string
+		if goals != nil {
+			parent = &goals[i/8]
+		}
+		cards = append(cards, w.ann.card(`assignee => $1, parent => $2, contract => '{"budget": {"wakes": 1000}}'`, []string{"ada", "bob"}[i%2], parent))
 	}
 	var clients sync.WaitGroup
 	for seed, owner := range w.crowd(w.owner, 8) {
