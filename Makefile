@@ -9,13 +9,15 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
+NFPM_VERSION := v2.48.0
+NFPM := bin/nfpm-$(NFPM_VERSION)
 
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: help build pages run demo generate verify check lint lint-go test test-go test-web test-e2e bench chaos fuzz install dist release tools packages sandbox
+.PHONY: help build pages run demo generate verify check lint lint-go test test-go test-web test-e2e test-package bench chaos fuzz install dist release tools packages sandbox
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: pages ## Build bin/board, with the pages in it
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/board ./cmd/board
@@ -62,7 +64,7 @@ lint-go: $(GOLANGCI)
 	$(GOLANGCI) run ./...
 	cd cmd/board-bench && ../../$(GOLANGCI) run ./...
 
-test: test-go test-web test-e2e ## Run every test, after installing what they need
+test: test-go test-web test-e2e ## Run every test but the package's, after installing what they need
 
 test-go: packages pages ## Run the Go tests
 	go test $(RACE) -timeout 45m ./...
@@ -72,6 +74,11 @@ test-web: $(NODE_MODULES) ## Run the pages' unit tests
 
 test-e2e: packages build ## Run Chromium and other outside clients against bin/board
 	cd web && npm run --silent e2e
+
+test-package: ## Install the Debian package in a fresh Debian, and land cards with it; needs root
+	@.ci/packages package
+	$(MAKE) dist SYSTEMS=linux/$$(go env GOHOSTARCH)
+	$(if $(filter 0,$(shell id -u)),,sudo) cmd/dist/try dist/*.deb
 
 bench: build ## Measure against the targets, in about 20 minutes; BENCH=-help lists options
 	go -C cmd/board-bench build -o ../../bin/board-bench .
@@ -97,14 +104,9 @@ install: build sandbox ## Copy board and cli-board to PREFIX/bin (~/.local, or f
 	install -m 755 bin/board '$(DESTDIR)$(PREFIX)/bin/board'
 	ln -sf board '$(DESTDIR)$(PREFIX)/bin/cli-board'
 
-ARCHIVE = board-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
-dist: export CGO_ENABLED := 0
-dist: build ## Pack the program and its docs into dist/; GOOS and GOARCH choose the system
-	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
-	cp -RP bin/board bin/cli-board README.md schema.graphqls docs dist/$(ARCHIVE)
-	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
-	rm -r dist/$(ARCHIVE)
-	@echo dist/$(ARCHIVE).tar.gz
+SYSTEMS ?= $(if $(GOOS)$(GOARCH),$(shell GOOS=$(GOOS) GOARCH=$(GOARCH) go env GOOS GOARCH | paste -sd/ -),linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)
+dist: pages $(NFPM) ## Make archives, Debian packages and checksums in dist/; SYSTEMS=linux/amd64 chooses fewer
+	cmd/dist/pack $(NFPM) '$(VERSION)' $(SYSTEMS)
 
 release: verify ## Fix today's API and database version as released; then commit
 	cd web && npm run --silent released -- --record
@@ -126,3 +128,7 @@ $(NODE_MODULES): web/package-lock.json
 $(GOLANGCI):
 	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 	mv bin/golangci-lint $@
+
+$(NFPM):
+	GOOS= GOARCH= GOBIN='$(CURDIR)/bin' go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+	mv bin/nfpm $@
