@@ -110,6 +110,11 @@ func (c *Crew) switchTo(ctx context.Context, file File, lanes []Lane, gates []*g
 	}
 
 	old := slices.Concat(c.gates, c.retired)
+	for _, g := range gates {
+		if at := slices.IndexFunc(old, func(was *gate.Gate) bool { return was.Name == g.Name }); at >= 0 && old[at] != g {
+			g.Succeed(old[at])
+		}
+	}
 	c.File, c.gates, c.retired = file, gates, nil
 	c.remember()
 	c.tend(ctx)

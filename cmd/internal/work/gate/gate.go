@@ -11,6 +11,7 @@ package gate
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentboard/cmd/internal/work/sandbox"
@@ -54,6 +55,8 @@ type Gate struct {
 	// markTried closes tried, when the first preflight is over.
 	tried     chan struct{}
 	markTried func()
+	// successor is the gate that has taken over, if one has.
+	successor atomic.Pointer[Gate]
 
 	mu   sync.Mutex
 	repo *workspace.Repo

@@ -30,7 +30,7 @@ func (w *Work) Result() string { return client.Value(w.space.HandedIn()).Result 
 
 // HandIn commits what the worker left, checks that commit, and closes the run with it. After an error the run is still open.
 func (w *Work) HandIn(ctx context.Context, used Usage) error {
-	change, err := w.finish(ctx)
+	change, err := w.finishUnderNewest(ctx)
 	if objection, ok := errors.AsType[objectionError](err); ok {
 		if err := w.space.SetHandedIn(ctx, &workspace.HandedIn{Asked: objection.key, Result: w.Result()}); err != nil {
 			return err

@@ -9,8 +9,26 @@ import (
 )
 
 // Succeed makes a new gate take over from one whose runs may still be open. It then leaves their folders alone, which it
-// would otherwise tidy away as a dead process's.
-func (g *Gate) Succeed(old *Gate) { g.repo = old.Repo() }
+// would otherwise tidy away as a dead process's, and judges the work that they hand in.
+func (g *Gate) Succeed(old *Gate) {
+	g.repo = old.Repo()
+	old.successor.Store(g)
+}
+
+// finishUnderNewest judges the work by the newest of the repo's gates, and again if another takes over meanwhile.
+func (w *Work) finishUnderNewest(ctx context.Context) (change client.ChangeSubmitInput, err error) {
+	for {
+		for next := w.gate.successor.Load(); next != nil; next = next.successor.Load() {
+			w.gate = next
+			if err := next.Open(ctx); err != nil { // Until then it has the old gate's setup and sandbox.
+				return change, err
+			}
+		}
+		if change, err = w.finish(ctx); err != nil || w.gate.successor.Load() == nil {
+			return change, err
+		}
+	}
+}
 
 // Retire takes no more of the repo's cards. Call it once KeepReady has returned. Open runs go on.
 func (g *Gate) Retire() {

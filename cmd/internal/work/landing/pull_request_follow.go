@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/gate"
 	"agentboard/cmd/internal/work/github"
 )
 
@@ -72,7 +73,26 @@ func (v *visit) readAndAct(ctx context.Context, rules github.Rules) (why wait, e
 		v.updates, v.updating = v.updates+1, true
 		return waitFor("Its branch is being brought up to date with %s, as the rules ask.", v.Gate.Base), v.host.Update(ctx, p.Summary)
 	}
+	if passed, err := v.hasPassed(ctx); err != nil || !passed {
+		v.read = nil
+		return why, err
+	}
 	return v.mergeOnHost(ctx, rules)
+}
+
+// hasPassed reports whether the change had already passed the repo's checks as they are now. If they have been replaced it
+// runs them, and reports false either way, since the pull request must then be read again.
+func (v *visit) hasPassed(ctx context.Context) (bool, error) {
+	ran := false
+	results, err := v.Gate.Judge(ctx, v.change.Head, v.change.Base, false, gate.Progress{Note: func(string, ...any) { ran = true }})
+	if err == nil {
+		err = v.confirmChecks(ctx)
+	}
+	if err != nil || results.Failed() == nil {
+		return !ran, err
+	}
+	v.halted = true
+	return false, v.sendBack(ctx, v.change, "It fails its checks as they are now.", results)
 }
 
 // conflicts is about the base alone. A stack's own conflicts come to light when its lane brings it up to date.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/testkit/githubtest"
 )
 
 // adaSaying is a file whose agent waits for a file that is named as its card, and then reports a word.
@@ -121,6 +122,34 @@ func TestNoChangeLandsUnderACheckThatWasReplacedWhileItRan(t *testing.T) {
 	b.check(os.Remove(filepath.Join(b.dir, "notes/hold")))
 	b.until("it has landed or gone back", func() bool { return len(b.runs(card)) > 1 || b.card(card).Status == client.CardStatusDone })
 	b.wantFiles("board.yaml cart.txt check.sh other")
+}
+
+func TestARunThatWasOpenLandsOnlyUnderTheReposFirstCheck(t *testing.T) {
+	b := newRepoRig(t)
+	b.edit("    check: sh check.sh\n", "")
+	up := b.open()
+	card := b.give("Break", "await go; [ $round = 1 ] && touch broken || mv broken mended")
+	b.untilStatus(card, client.CardStatusRunning)
+	b.edit("  shop:\n", "  shop:\n    check: sh check.sh\n")
+	up.untilSays("`check` is now [sh check.sh]")
+	b.write("notes/go", "")
+	b.untilStatus(card, client.CardStatusDone)
+	b.wantFiles("board.yaml cart.txt check.sh mended")
+}
+
+func TestNoPullRequestIsMergedUnderAReplacedCheck(t *testing.T) {
+	host := githubtest.Start(t)
+	b := newRepoRig(t, "remote: origin", "land: pull-request", "github: "+host.Address())
+	b.env = host.Environ
+	host.Do(func() { host.Git, host.Rules.Approvals, host.Roles["wes"] = b.home, 1, "write" })
+	up := b.open()
+	card := b.give("Add", "[ $round = 1 ] && touch added || mv added mended")
+	b.untilNote(card, "approving reviews")
+	b.edit("sh check.sh", "test ! -e added")
+	up.untilSays("`check` is now")
+	host.Do(func() { host.PullRequests[0].Review("wes", "APPROVED", "") })
+	b.untilStatus(card, client.CardStatusDone)
+	b.wantFiles("board.yaml cart.txt check.sh mended")
 }
 
 func TestAnUnconfinedCheckWaitsForARestartAndSoDoesLanding(t *testing.T) {
