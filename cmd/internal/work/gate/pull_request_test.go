@@ -250,7 +250,6 @@ func TestFiftyPullRequestsUseATenthOfTheHourlyLimit(t *testing.T) {
 	}
 	hour("the first hour", func(*pullRequest) {})
 	r.want("the inbox", len(r.inbox()), open)
-	hour("a quiet hour", func(*pullRequest) {})
 	r.on(cards[open-1], func(p *pullRequest) { p.Review("wes", "APPROVED", "") })
 	hour("an hour in which each changes all the time", func(p *pullRequest) { p.UpdatedAt = p.UpdatedAt.Add(time.Second) })
 	r.wantMerged(cards[open-1], "MERGE")

@@ -152,3 +152,14 @@ func TestQuietTextNotifiesNobodyAndHidesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestClosingPhrasesAreFoundOutsideCodeAndCanBeDisarmed(t *testing.T) {
+	text := "Fixes #1, closed: acme/web#2 and RESOLVES https://github.com/acme/shop/issues/3. Not prefix #4, `fix #5` or\n```\nfix #6"
+	want := "Fixes #1|RESOLVES https://github.com/acme/shop/issues/3|closed: acme/web#2"
+	if got := strings.Join(github.ClosingPhrases(text), "|"); got != want {
+		t.Errorf("found %q, want %q", got, want)
+	}
+	if left := github.ClosingPhrases(github.WithoutClosing(text)); len(left) > 0 {
+		t.Errorf("%q would still close issues", left)
+	}
+}

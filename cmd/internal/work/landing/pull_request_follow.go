@@ -83,6 +83,9 @@ func (v *visit) readAndAct(ctx context.Context, rules github.Rules) (why wait, e
 // hasPassed reports whether the change had already passed the repo's checks as they are now. If they have been replaced it
 // runs them, and reports false either way, since the pull request must then be read again.
 func (v *visit) hasPassed(ctx context.Context) (bool, error) {
+	if err := v.fetch(ctx); err != nil {
+		return false, err
+	}
 	ran := false
 	results, err := v.Gate.Judge(ctx, v.change.Head, v.change.Base, false, gate.Progress{Note: func(string, ...any) { ran = true }})
 	if err == nil {
@@ -91,7 +94,6 @@ func (v *visit) hasPassed(ctx context.Context) (bool, error) {
 	if err != nil || results.Failed() == nil {
 		return !ran, err
 	}
-	v.halted = true
 	return false, v.sendBack(ctx, v.change, "It fails its checks as they are now.", results)
 }
 

@@ -19,12 +19,10 @@ func (v *visit) open(ctx context.Context) (wait, error) {
 	if slices.ContainsFunc(v.below, func(c client.ChangeRef) bool { return c.PullRequest == nil }) {
 		return waitFor("The change below it has no pull request yet."), nil
 	}
-	repo := v.Gate.Repo()
-	if repo.Pushed(ctx, v.change.Card.Id) != v.change.Head { // Another machine may have done the work.
-		if _, err := repo.Sync(ctx); err != nil {
-			return wait{}, err
-		}
+	if err := v.fetch(ctx); err != nil {
+		return wait{}, err
 	}
+	repo := v.Gate.Repo()
 	all, err := v.host.From(ctx, v.change.Branch)
 	if err != nil {
 		return wait{}, err
@@ -53,6 +51,14 @@ func (v *visit) open(ctx context.Context) (wait, error) {
 	v.change.PullRequest, v.change.Note, v.change.Stuck = &p.URL, nil, false
 	v.changes[v.change.Card.Id] = v.change
 	return wait{}, v.report(ctx, client.LandingReportInput{Step: client.LandingStepOpened, Text: &p.URL}, v.change)
+}
+
+// fetch gets the change's commits, if another machine has made them.
+func (v *visit) fetch(ctx context.Context) (err error) {
+	if repo := v.Gate.Repo(); repo.Pushed(ctx, v.change.Card.Id) != v.change.Head {
+		_, err = repo.Sync(ctx)
+	}
+	return err
 }
 
 // takeUp gives a new description to the branch's open pull request, or to its last if that can be opened again.
@@ -112,7 +118,7 @@ func (v *visit) describe(ctx context.Context) (string, error) {
 	for _, lower := range v.below {
 		parts = append(parts, fmt.Sprintf("It is built on %s, and is merged after that.", *lower.PullRequest))
 	}
-	parts = append(parts, fmt.Sprintf("This is the card %s on Board, at %s.", cardLink(cmp.Or(client.Value(answer.Server.PublicUrl), v.Board.URL()), v.change.Card.Id), v.change.Head))
+	parts = append(parts, fmt.Sprintf("This is the card %s on Board, which checked %s.", cardLink(cmp.Or(client.Value(answer.Server.PublicUrl), v.Board.URL()), v.change.Card.Id), v.change.Head))
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"), nil
 }
 
