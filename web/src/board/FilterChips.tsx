@@ -1,5 +1,6 @@
 import { ChevronDown } from 'lucide-react';
 import type { WorkspaceQuery } from '../api/generated';
+import { anyAgent, hasAgents } from '../card/anyAgent';
 import { kinds, priorities } from '../card/enums';
 import { useWorkspace } from '../shell/workspace';
 import { label } from '../text/format';
@@ -16,7 +17,7 @@ function optionsOf(
 ): Record<FilterName, Option[]> {
   const named = ({ name }: { name: string }) => ({ slug: name, name });
   return {
-    assignee: [{ slug: nobody, name: 'Nobody' }, ...members.map(named)],
+    assignee: [{ slug: nobody, name: 'Nobody' }, ...(hasAgents(members) ? [{ slug: anyAgent, name: 'Any agent' }] : []), ...members.map(named)],
     repo: repos.length > 1 ? repos.map(named) : [],
     project: projects,
     feature: projects.filter(({ slug }) => view.project.join() === slug).flatMap(({ features }) => features),

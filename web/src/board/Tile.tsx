@@ -2,6 +2,7 @@ import { useDraggable } from '@dnd-kit/core';
 import { Ban, FolderGit2, Hourglass, MessageSquare, Zap } from 'lucide-react';
 import { memo } from 'react';
 import type { TileFragment } from '../api/generated';
+import { Assignee } from '../card/anyAgent';
 import { CardLink } from '../card/CardLink';
 import { toggleSelected } from '../card/targets';
 import { waitText } from '../card/waits';
@@ -9,7 +10,7 @@ import { ChangedNothingTag } from '../change/marks';
 import { ChildrenDone, HomeTag, LabelTags } from '../process/tags';
 import { useWorkspace } from '../shell/workspace';
 import { compact, label, plural, shortId } from '../text/format';
-import { PriorityMark, Who } from '../ui/marks';
+import { PriorityMark } from '../ui/marks';
 import { Elapsed } from '../ui/time';
 
 interface Props {
@@ -79,7 +80,7 @@ export const TileFace = memo(function TileFace({ card, placed }: { card: TileFra
       <div className="tile-head">
         <PriorityMark priority={card.priority} />
         <span className="card-id">{shortId(card.id)}</span>
-        {card.assignee && <Who name={card.assignee.name} />}
+        <Assignee card={card} />
       </div>
       <div className="tile-title">{card.title}</div>
       {run && card.status === 'RUNNING' && (

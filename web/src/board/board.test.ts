@@ -23,6 +23,7 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
     blockKind: null,
     blockReason: null,
     assignee: null,
+    anyAgent: false,
     repo: null,
     project: null,
     feature: null,

@@ -1,6 +1,7 @@
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { LanesDocument, type CardGrouping, type TileFragment } from '../api/generated';
 import { useApi } from '../api/queries';
+import { anyAgent, holderOf } from '../card/anyAgent';
 import { useWorkspace } from '../shell/workspace';
 import { label } from '../text/format';
 import type { Column } from './columns';
@@ -19,7 +20,7 @@ export interface Lane {
 }
 
 export function laneOf(card: TileFragment, by: string): string {
-  if (by === 'assignee') return card.assignee?.name ?? '';
+  if (by === 'assignee') return holderOf(card) ?? '';
   if (by === 'project') return card.project?.slug ?? '';
   return by === 'kind' ? card.kind : '';
 }
@@ -38,8 +39,10 @@ export function useLanes(view: View, columns: Column[]): Lane[] | null {
     ...counts.keys(),
     ...columns.flatMap(({ cards }) => cards.map((card) => laneOf(card, view.lanes))),
   ]);
-  const titleOf = (key: string) =>
-    by === 'KIND' ? label(key) : (projects.find(({ slug }) => by === 'PROJECT' && slug === key)?.name ?? key);
+  const titleOf = (key: string) => {
+    if (by === 'ASSIGNEE') return key === anyAgent ? 'Any agent' : key;
+    return by === 'KIND' ? label(key) : (projects.find(({ slug }) => slug === key)?.name ?? key);
+  };
   return [...keys]
     .map((key) => ({ key, title: key ? titleOf(key) : `No ${view.lanes}`, count: counts.get(key) }))
     .sort((a, b) => Number(a.key === '') - Number(b.key === '') || a.title.localeCompare(b.title));

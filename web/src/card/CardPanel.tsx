@@ -10,11 +10,12 @@ import { relatedCards, Relations } from '../process/Relations';
 import { useTitle } from '../shell/useTitle';
 import { label } from '../text/format';
 import { Markdown } from '../text/Markdown';
-import { StatusIcon, Who } from '../ui/marks';
+import { StatusIcon } from '../ui/marks';
 import { Problem } from '../ui/notices';
 import { toast } from '../ui/toast';
 import { useKeys } from '../ui/useKeys';
 import { Activity } from './Activity';
+import { Assignee } from './anyAgent';
 import { Attachments } from './Attachments';
 import { Contract } from './Contract';
 import { Dependencies } from './Dependencies';
@@ -101,7 +102,7 @@ function Outline({ card }: { card: TileFragment }) {
           <StatusIcon status={card.status} />
           {label(card.status)}
         </span>
-        {card.assignee && <Who name={card.assignee.name} />}
+        <Assignee card={card} />
       </div>
     </>
   );

@@ -10,6 +10,7 @@ import { FormDialog } from '../ui/Form';
 import { toast } from '../ui/toast';
 import { Uploads, uploadsOf } from '../ui/Uploads';
 import type { Values } from '../ui/values';
+import { anyAgent, AnyAgentOption, useAgentsAreRunning } from './anyAgent';
 import { CardLink } from './CardLink';
 import { ContractFields, contractOf } from './ContractFields';
 import { DependencyField } from './DependencyField';
@@ -57,9 +58,10 @@ async function create(values: Values) {
 /** The form starts from the board's filters, so that the new card shows in the present view. */
 function NewCard() {
   const [view] = useView();
+  const usual = useAgentsAreRunning() && view.assignee.length === 0 ? anyAgent : undefined;
   const start = {
     board: view.board,
-    assignee: view.assignee.find((name) => name !== nobody),
+    assignee: view.assignee.find((name) => name !== nobody) ?? usual,
     priority: view.priority[0] ?? 3,
     kind: view.kind[0]?.toUpperCase() ?? 'WORK',
     project: view.project[0],
@@ -100,6 +102,7 @@ function Choices() {
     <div className="choices">
       <Select label="Assignee" name="assignee">
         <option value="">Nobody</option>
+        <AnyAgentOption />
         <RosterOptions />
       </Select>
       <Select label="Priority" name="priority">

@@ -12,11 +12,11 @@ import { label, localInput, localTime } from '../text/format';
 import { openDialog } from '../ui/Dialog';
 import { EnumOptions, Input, Select, SlugOptions } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
-import { Who } from '../ui/marks';
 import { Picker } from '../ui/Picker';
 import { When } from '../ui/time';
 import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
+import { Assignee, holderOf, inWords } from './anyAgent';
 import { editOfCard } from './editOfCard';
 import { editCard, prioritiseCards } from './edits';
 import { kinds, workTypes } from './enums';
@@ -56,11 +56,12 @@ export function Properties({ card }: { card: CardDetailFragment }) {
       <Property name="Assignee">
         <button
           className="button quiet"
-          aria-label={`Assignee: ${card.assignee?.name ?? 'nobody'}`}
+          aria-label={`Assignee: ${inWords(holderOf(card))}`}
           disabled={!card.verbs.includes('assign')}
           onClick={() => pickAssignee([card])}
         >
-          {card.assignee ? <Who name={card.assignee.name} /> : 'Nobody'}
+          {holderOf(card) ? <Assignee card={card} /> : 'Nobody'}
+          {card.assignee && card.anyAgent && <small>or any agent</small>}
         </button>
       </Property>
       <ChoiceProperty

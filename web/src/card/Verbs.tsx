@@ -21,6 +21,7 @@ import { FormDialog } from '../ui/Form';
 import { StatusIcon } from '../ui/marks';
 import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
+import { AnyAgentOption } from './anyAgent';
 import { awaitsConsent } from './asSeen';
 import { editCard } from './edits';
 import { approveCard, moveCards } from './moves';
@@ -134,6 +135,7 @@ function FinishDialog({ card }: Props) {
         </Select>
         <Select label="Reviewer" name="reviewer">
           <option value="">Nobody</option>
+          <AnyAgentOption />
           <RosterOptions />
         </Select>
         {(card.kind === 'VERIFY' || card.contract.verification) && (

@@ -2,8 +2,8 @@ import { StandingDocument, type SeenFragment } from '../api/generated';
 import { ApiError, request } from '../api/request';
 import { shieldTap } from '../ui/Shield';
 
-const gist = ({ status, columnName, assignee, currentRun, blockReason }: SeenFragment) =>
-  JSON.stringify([status, columnName, assignee?.name, currentRun?.id, status === 'BLOCKED' && blockReason]);
+const gist = ({ status, columnName, assignee, anyAgent, currentRun, blockReason }: SeenFragment) =>
+  JSON.stringify([status, columnName, assignee?.name, anyAgent, currentRun?.id, status === 'BLOCKED' && blockReason]);
 
 /** A card as it was drawn. Only its panel has its description. */
 type Seen = SeenFragment & { body?: string | null };

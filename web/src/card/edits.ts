@@ -13,6 +13,7 @@ import { refresh } from '../api/queries';
 import { request } from '../api/request';
 import { Signal } from '../api/signal';
 import { attempt } from '../ui/toast';
+import { anyAgent, inWords } from './anyAgent';
 import { asSeen } from './asSeen';
 import { nameCards } from './names';
 import { offerUndo } from './undo';
@@ -76,8 +77,8 @@ export function editTogether(cards: SeenFragment[], change: Omit<CardsUpdateInpu
 export const assignCards = (cards: SeenFragment[], name: string | null) =>
   attempt(
     editTogether(cards, name === null ? { clear: ['assignee'] } : { assignee: name }, {
-      look: { assignee: name === null ? null : { name } },
-      said: () => `Gave ${nameCards(cards)} to ${name ?? 'nobody'}.`,
+      look: { assignee: name === null || name === anyAgent ? null : { name }, anyAgent: name === anyAgent },
+      said: () => `Gave ${nameCards(cards)} to ${inWords(name)}.`,
     }),
   );
 

@@ -1,4 +1,5 @@
 import { compact, label, shortId } from '../text/format';
+import { inWords } from './anyAgent';
 
 /** Reads a payload without trusting its shape: kinds and their details may grow. */
 function reader(payload: unknown) {
@@ -30,7 +31,7 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   created: (read) => `created it in ${label(read('to') ?? 'a column')}`,
   updated: (read) => `changed ${fields(read)}`,
   flagged: (read) => `changed ${fields(read)}`,
-  assigned: (read) => `gave it to ${read('assignee') ?? 'nobody'}`,
+  assigned: (read) => `gave it to ${inWords(read('assignee'))}`,
   moved: (read) => (read('forced') ? 'forced it' : 'moved it'),
   labeled: (read) =>
     [read('added') && `labelled it ${read('added') ?? ''}`, read('removed') && `took off ${read('removed') ?? ''}`]

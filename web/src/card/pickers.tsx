@@ -1,4 +1,4 @@
-import { UserRoundX } from 'lucide-react';
+import { Bot, UserRoundX } from 'lucide-react';
 import { CardPowersDocument, type SeenFragment } from '../api/generated';
 import { request } from '../api/request';
 import { movesOf, moveTitle, type Move } from '../process/names';
@@ -7,6 +7,7 @@ import { openDialog } from '../ui/Dialog';
 import { Avatar, PriorityMark, StatusIcon } from '../ui/marks';
 import { Picker } from '../ui/Picker';
 import { attempt } from '../ui/toast';
+import { anyAgent, hasAgents } from './anyAgent';
 import { assignCards, prioritiseCards } from './edits';
 import { priorities, statuses } from './enums';
 import { moveCards } from './moves';
@@ -41,12 +42,13 @@ export function pickMove(cards: SeenFragment[]): void {
 
 function AssigneePicker({ cards }: { cards: SeenFragment[] }) {
   const assign = (name: string | null) => () => assignCards(cards, name);
-  const choices = byRuntime(useWorkspace().members).flatMap(({ group, names }) =>
+  const { members } = useWorkspace();
+  const choices = byRuntime(members).flatMap(({ group, names }) =>
     names.map((name) => ({ name, group, icon: <Avatar name={name} />, run: assign(name) })),
   );
-  return (
-    <Picker title="Assign to" choices={[...choices, { name: 'Nobody', icon: <UserRoundX />, run: assign(null) }]} />
-  );
+  const any = hasAgents(members) ? [{ name: 'Any agent', icon: <Bot />, run: assign(anyAgent) }] : [];
+  const nobody = { name: 'Nobody', icon: <UserRoundX />, run: assign(null) };
+  return <Picker title="Assign to" choices={[...choices, ...any, nobody]} />;
 }
 
 export const pickAssignee = (cards: SeenFragment[]) => openDialog(<AssigneePicker cards={cards} />);

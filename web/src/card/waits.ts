@@ -1,11 +1,13 @@
 import type { TileFragment } from '../api/generated';
 import { label, quoted, withLocalTimes } from '../text/format';
+import { holderOf, inWords } from './anyAgent';
 
 type Wait = TileFragment['waitingOn'][number];
 
-function reviewText({ status, assignee }: NonNullable<Wait['card']>): string {
+function reviewText(review: NonNullable<Wait['card']>): string {
+  const { status, assignee } = review;
   if (status === 'RUNNING') return `${assignee?.name ?? 'Someone'} is reviewing it.`;
-  const by = `by ${assignee?.name ?? 'anyone'}`;
+  const by = `by ${inWords(holderOf(review), 'anyone')}`;
   return status === 'BLOCKED' ? `Its review ${by} is blocked.` : `Waits for review ${by}.`;
 }
 

@@ -11,6 +11,7 @@ import {
 } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { request } from '../api/request';
+import { anyAgent, AnyAgentOption, inWords } from '../card/anyAgent';
 import { CardLine } from '../card/CardLink';
 import { RosterOptions } from '../card/options';
 import { Page } from '../shell/Page';
@@ -25,6 +26,8 @@ import { When } from '../ui/time';
 import { states } from './states';
 
 type Repo = LandingQuery['repos'][number];
+
+const reviewerOf = ({ reviewer, anyReviewer }: Repo) => (anyReviewer ? anyAgent : reviewer?.name);
 
 const lands: Land[] = ['SQUASH', 'MERGE', 'PULL_REQUEST', 'NONE'];
 const ways: Record<Land, string> = {
@@ -58,7 +61,7 @@ export default function LandingPage() {
             <h2>{repo.name}</h2>
             <small className="grow">
               <code>{repo.base}</code> · {repo.checked ? 'Checked' : 'No checks'} ·{' '}
-              {repo.reviewer ? `Reviewed by ${repo.reviewer.name}` : 'No review'} · {ways[repo.land]}
+              {reviewerOf(repo) ? `Reviewed by ${inWords(reviewerOf(repo))}` : 'No review'} · {ways[repo.land]}
             </small>
             <button className="button" onClick={() => openDialog(<PolicyDialog repo={repo} />)}>
               Edit
@@ -118,7 +121,7 @@ function PolicyDialog({ repo }: { repo: Repo }) {
   const { name } = repo;
   const edit = editOf({
     shown: repo,
-    fields: ({ reviewer, land }) => ({ reviewer: reviewer?.name, land }),
+    fields: (stored) => ({ reviewer: reviewerOf(stored), land: stored.land }),
     read: async () => (await request(LandingDocument, {})).repos.find((each) => each.name === name),
     // A repo has no version, so only what was changed here is sent.
     save: (values) =>
@@ -143,6 +146,7 @@ function PolicyDialog({ repo }: { repo: Repo }) {
     <FormDialog kind="repo" subject={name} {...edit} title={`How changes reach ${name}`} action="Save" aside={forget}>
       <Select label="Reviewer" name="reviewer">
         <option value="">Nobody: what passes its checks lands</option>
+        <AnyAgentOption />
         <RosterOptions />
       </Select>
       <Select label="Approved changes" name="land">

@@ -20,7 +20,7 @@ import { attempt } from '../ui/toast';
 
 export type StuckCard = StuckQuery['stuckCardsConnection']['nodes'][number];
 
-const curedOutside = ['agent_absent', 'repo_absent', 'repo_unusable', 'base_fails', 'landing_held', 'landing_stuck'];
+const curedOutside = ['agent_absent', 'no_agent', 'repo_absent', 'repo_unusable', 'base_fails', 'landing_held', 'landing_stuck'];
 
 const unblockNames: Partial<Record<string, string>> = { BUDGET: 'Grant the budget again', NEEDS_OWNER: 'Approve' };
 
@@ -48,13 +48,14 @@ export function Cure({ card, kind, advice }: StuckCard) {
     agent_unfit: give,
     agent_absent: give,
     no_assignee: give,
+    no_agent: give,
     board_paused: managesBoard(me, board) && [
       'Resume the board',
       () => attempt(write(BoardResumeDocument, { input: { board: card.board.slug } })),
     ],
-    agent_paused: [
-      `Resume ${assignee?.name ?? ''}`,
-      () => attempt(write(MemberResumeDocument, { input: { member: assignee?.name ?? '' } })),
+    agent_paused: assignee !== null && [
+      `Resume ${assignee.name}`,
+      () => attempt(write(MemberResumeDocument, { input: { member: assignee.name } })),
     ],
     manual: [
       'Let its agent take it',

@@ -102,7 +102,7 @@ function Decision({ item, outcome, near }: Props) {
   return (
     <>
       <small>
-        <b>{card.assignee?.name ?? 'Unassigned'}</b> on {card.board.name} · <When time={since} />
+        <b>{card.assignee?.name ?? (card.anyAgent ? 'Any agent' : 'Unassigned')}</b> on {card.board.name} · <When time={since} />
       </small>
       {text && !(refused && kind === 'APPROVAL') && <Markdown text={text} />}
       {kind === 'APPROVAL' && !change && card.body && (

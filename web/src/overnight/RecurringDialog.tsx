@@ -1,6 +1,7 @@
 import { CronTimesDocument, ScheduleCreateDocument } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { messageOf } from '../api/request';
+import { anyAgent, AnyAgentOption, useAgentsAreRunning } from '../card/anyAgent';
 import { RosterOptions } from '../card/options';
 import { rememberRepo, RepoOptions, useUsualRepo } from '../card/repos';
 import { useWorkspace } from '../shell/workspace';
@@ -19,7 +20,8 @@ const cronFor = (days: string, time: string, own: string) => ({ hourly, own })[d
 export function RecurringDialog() {
   const { boards, repos } = useWorkspace();
   const board = boards.find(({ slug }) => slug === 'main') ?? boards[0];
-  const start = { board: board?.slug, repo: useUsualRepo(), days: '* * *', time: '07:00', zone: timeZone };
+  const assignee = useAgentsAreRunning() ? anyAgent : undefined;
+  const start = { board: board?.slug, assignee, repo: useUsualRepo(), days: '* * *', time: '07:00', zone: timeZone };
   const create = (values: Values) => {
     const card = {
       title: values.text('title'),
@@ -39,6 +41,7 @@ export function RecurringDialog() {
       <div className="fields">
         <Select label="Assignee" name="assignee">
           <option value="">Nobody</option>
+          <AnyAgentOption />
           <RosterOptions />
         </Select>
         <Select label="Board" name="board">
