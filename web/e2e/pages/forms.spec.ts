@@ -20,7 +20,9 @@ async function furnish(scene: Scene) {
   await scene.write('cardMove', { card: running, status: 'RUNNING' });
   await scene.write('cardAsk', { card: running, question: 'Which?' });
   await scene.submit(changed, agent, name, 'b', { patch: patchOf('first') });
-  return { name, agent: agent.name, running, changed };
+  const goal = await scene.card('A goal', { kind: 'GOAL' });
+  await scene.propose(goal, agent, [{ node: 'part', title: 'A part' }]);
+  return { name, agent: agent.name, running, changed, goal };
 }
 
 type Twin = Awaited<ReturnType<typeof furnish>>;
@@ -64,6 +66,7 @@ const ways: Record<DraftKind, Way> = {
   reply: ({ running }) => [`/cards/${running}`],
   'line-comment': ({ changed }, page) => [`/cards/${changed}`, press(page, 'Comment on line 2')],
   redo: ({ changed }, page) => [`/cards/${changed}`, press(panel(page), 'Request changes…')],
+  'plan-card': ({ goal }, page) => [`/cards/${goal}`, press(panel(page), 'Edit: A part')],
   'new-card': ({ name }, page) => [`/?board=${name}`, press(page, 'New card')],
   view: ({ name }, page) => [`/?board=${name}`, inTurn(press(page, 'Views'), () => pick(page, 'Save this view'))],
   column: ({ name }, page) => [`/settings?board=${name}`, press(page, 'Edit Ready')],

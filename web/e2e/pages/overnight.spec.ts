@@ -1,11 +1,5 @@
-import { AxeBuilder } from '@axe-core/playwright';
-import type { Page } from '@playwright/test';
 import { atBothWidths, button, expect, open, panel, submit, test } from './fixtures';
-
-async function expectSound(page: Page) {
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-  expect(await page.getByRole('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
-}
+import { expectSound } from './sound';
 
 atBothWidths(() => {
   test('a cap is set, says what it cannot see, is reached, and is raised', async ({ page, scene }) => {

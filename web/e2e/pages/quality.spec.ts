@@ -1,8 +1,7 @@
 import { gzipSync } from 'node:zlib';
-import { AxeBuilder } from '@axe-core/playwright';
-import type { Page } from '@playwright/test';
 import { button, expect, goTo, open, panel, phone, test } from './fixtures';
 import { patchOf, uniqueName, type Scene } from './scene';
+import { expectSound } from './sound';
 
 /** Puts something on every page, and returns a card that has some of everything. */
 async function furnish(scene: Scene) {
@@ -44,23 +43,6 @@ async function furnish(scene: Scene) {
   await scene.submit(changed, agent, 'shop', 'b', { patch: patchOf('first') });
   await scene.write('cardAsk', { card: done, question: 'Which one?', options: ['This', 'That'] }, agent.token);
   return { card, changed };
-}
-
-async function expectSound(page: Page, view: string) {
-  const { violations } = await new AxeBuilder({ page })
-    .setLegacyMode()
-    .options({ resultTypes: ['violations'] })
-    .analyze();
-  expect
-    .soft(
-      violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-      view,
-    )
-    .toEqual([]);
-  const tooWide = await page
-    .locator('html, main, aside, dialog')
-    .evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.tagName));
-  expect.soft(tooWide, `${view} scrolls sideways`).toEqual([]);
 }
 
 for (const [name, options] of [

@@ -86,7 +86,9 @@ export class Scene {
 
   /** Claims a card, as a lane that has these repos, and returns the run's id. */
   async claim(card: string, agent: Agent, repos?: string[]): Promise<string> {
-    return (await this.write<{ run: { id: string } }>('cardClaim', { card, repos }, agent.token, 'run { id }')).run.id;
+    return (
+      await this.write<{ run: { id: string } }>('cardClaim', { card, repos, anyAgent: true }, agent.token, 'run { id }')
+    ).run.id;
   }
 
   /** Runs a card as a lane with its repo would, and submits a change that passed its checks. */
@@ -95,6 +97,19 @@ export class Scene {
     const checks = [{ name: 'tests', passed: true, seconds: 4, output: 'ok' }];
     const change = { card, run, base: 'a'.repeat(40), head: head.repeat(40), files, checks, ...more };
     await this.write('changeSubmit', change, agent.token);
+  }
+
+  /** Has an agent propose these cards for a goal. Returns their ids, in the order given. */
+  async propose(goal: string, agent: Agent, nodes: { node: string; title: string }[], repos?: string[]): Promise<string[]> {
+    type Claim = { run: { id: string }; runToken: string };
+    const claim = { card: goal, repos, anyAgent: true };
+    const { run, runToken } = await this.write<Claim>('cardClaim', claim, agent.token, 'run { id } runToken');
+    await this.write('graphApply', { name: 'plan', nodes }, runToken);
+    const finish = { card: goal, run: run.id, outcome: 'DONE', result: 'The store comes first.', costUsd: 0.25 };
+    await this.write('cardFinish', finish, agent.token);
+    type Goal = { goal: { cards: { card: { id: string; node: string } }[] } };
+    const { cards } = (await this.read<Goal>(goal, 'goal { cards { card { id node } } }')).goal;
+    return nodes.map(({ node }) => cards.find(({ card }) => card.node === node)?.card.id ?? '');
   }
 
   async loginPath(member = 'owner'): Promise<string> {

@@ -71,7 +71,7 @@ function Cards({ view, openCard, clearFilters }: { view: View; openCard?: string
   return (
     <Empty title="This board has no cards yet">
       <p>A card is one piece of work. Give it to an agent, and follow it here as it is claimed, run and finished.</p>
-      <div className="row">
+      <div className="row wrap">
         <button className="button primary" onClick={openNewCard}>
           Create the first card
         </button>

@@ -1,7 +1,7 @@
 import { ChevronDown } from 'lucide-react';
 import type { WorkspaceQuery } from '../api/generated';
 import { anyAgent, hasAgents } from '../card/anyAgent';
-import { kinds, priorities } from '../card/enums';
+import { everyKind, priorities } from '../card/enums';
 import { useWorkspace } from '../shell/workspace';
 import { label } from '../text/format';
 import { openDialog } from '../ui/Dialog';
@@ -17,12 +17,16 @@ function optionsOf(
 ): Record<FilterName, Option[]> {
   const named = ({ name }: { name: string }) => ({ slug: name, name });
   return {
-    assignee: [{ slug: nobody, name: 'Nobody' }, ...(hasAgents(members) ? [{ slug: anyAgent, name: 'Any agent' }] : []), ...members.map(named)],
+    assignee: [
+      { slug: nobody, name: 'Nobody' },
+      ...(hasAgents(members) ? [{ slug: anyAgent, name: 'Any agent' }] : []),
+      ...members.map(named),
+    ],
     repo: repos.length > 1 ? repos.map(named) : [],
     project: projects,
     feature: projects.filter(({ slug }) => view.project.join() === slug).flatMap(({ features }) => features),
     team: teams,
-    kind: kinds.map((kind) => ({ slug: kind.toLowerCase(), name: label(kind) })),
+    kind: everyKind.map((kind) => ({ slug: kind.toLowerCase(), name: label(kind) })),
     label: boards.find(({ slug }) => slug === view.board)?.labels.map(named) ?? [],
     priority: priorities.map(({ priority, name }) => ({ slug: String(priority), name })),
   };

@@ -170,6 +170,7 @@ export class LiveBoard {
     const known = this.card(card.id);
     if (matches) this.accept(card);
     else if (known) this.arrive(card.id, null);
+    if (card.goal) this.rereadGoal(card.goal.card.id);
     if (kind === 'heartbeat') return;
     this.recount();
     if (known?.status !== card.status || known.title !== card.title) this.rereadWaitersOf(card.id);
@@ -223,6 +224,20 @@ export class LiveBoard {
 
   private readonly rereadParents = coalesce(() => {
     this.reread(({ progress }) => progress !== null);
+    return Promise.resolve();
+  }, 2000);
+
+  private readonly staleGoals = new Set<string>();
+
+  /** A goal's progress, spend and waits follow its cards, and it gets no event for that. */
+  private rereadGoal(id: string) {
+    this.staleGoals.add(id);
+    this.rereadStaleGoals();
+  }
+
+  private readonly rereadStaleGoals = coalesce(() => {
+    this.reread(({ id }) => this.staleGoals.has(id));
+    this.staleGoals.clear();
     return Promise.resolve();
   }, 2000);
 

@@ -1,5 +1,5 @@
 import { useDraggable } from '@dnd-kit/core';
-import { Ban, FolderGit2, Hourglass, MessageSquare, Zap } from 'lucide-react';
+import { Ban, FolderGit2, Hourglass, MessageSquare, Target, Zap } from 'lucide-react';
 import { memo } from 'react';
 import type { TileFragment } from '../api/generated';
 import { Assignee } from '../card/anyAgent';
@@ -7,6 +7,7 @@ import { CardLink } from '../card/CardLink';
 import { toggleSelected } from '../card/targets';
 import { waitText } from '../card/waits';
 import { ChangedNothingTag } from '../change/marks';
+import { GoalFigures } from '../goal/GoalFigures';
 import { ChildrenDone, HomeTag, LabelTags } from '../process/tags';
 import { useWorkspace } from '../shell/workspace';
 import { compact, label, plural, shortId } from '../text/format';
@@ -73,7 +74,8 @@ function RepoTag({ repo }: { repo: string }) {
 }
 
 export const TileFace = memo(function TileFace({ card, placed }: { card: TileFragment; placed?: boolean }) {
-  const run = card.currentRun;
+  const { currentRun: run, goal } = card;
+  const isGoal = goal?.card.id === card.id;
   const [wait, ...otherWaits] = card.waitingOn.filter(({ kind }) => !obviousWaits.includes(kind));
   return (
     <>
@@ -83,6 +85,7 @@ export const TileFace = memo(function TileFace({ card, placed }: { card: TileFra
         <Assignee card={card} />
       </div>
       <div className="tile-title">{card.title}</div>
+      {isGoal && <GoalFigures goal={goal} />}
       {run && card.status === 'RUNNING' && (
         <div className="tile-note run-line">
           <span>
@@ -112,7 +115,13 @@ export const TileFace = memo(function TileFace({ card, placed }: { card: TileFra
         {placed && <HomeTag board={card.board.slug} />}
         {card.repo && <RepoTag repo={card.repo} />}
         <LabelTags labels={card.labels} />
-        {card.progress && <ChildrenDone {...card.progress} />}
+        {card.progress && !isGoal && <ChildrenDone {...card.progress} />}
+        {goal && !isGoal && (
+          <span className="tag tile-project" title="Its goal">
+            <Target />
+            <span className="clip">{goal.card.title}</span>
+          </span>
+        )}
         {card.project && (
           <span className="tag tile-project">
             <span className="clip">{card.project.name}</span>

@@ -24,6 +24,7 @@ function tile(id: string, fields: Partial<TileFragment> = {}): TileFragment {
     blockReason: null,
     assignee: null,
     anyAgent: false,
+    goal: null,
     repo: null,
     project: null,
     feature: null,

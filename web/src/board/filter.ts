@@ -1,5 +1,5 @@
 import type { CardFilter } from '../api/generated';
-import { kinds } from '../card/enums';
+import { everyKind } from '../card/enums';
 
 export const filterNames = ['assignee', 'repo', 'project', 'feature', 'team', 'kind', 'label', 'priority'] as const;
 export type FilterName = (typeof filterNames)[number];
@@ -17,17 +17,17 @@ export const isFiltered = (view: View) => view.q !== '' || filterNames.some((nam
 
 function partOf(name: FilterName, value: string): CardFilter {
   if (name === 'assignee' && value === nobody) return { unassigned: true };
-  if (name === 'kind') return { kind: kinds.find((kind) => kind === value.toUpperCase()) };
+  if (name === 'kind') return { kind: everyKind.find((kind) => kind === value.toUpperCase()) };
   return name === 'priority' ? { priorities: [Number(value)] } : { [name]: value };
 }
 
 export function filterOf(view: Filters & { q: string }): CardFilter {
   const groups = filterNames.map((name) => view[name].map((value) => partOf(name, value)));
   const [either, ...others] = groups.filter((parts) => parts.length > 1);
-  // Work in review is one tile. Its review cards show only to a search that could be for them.
-  const seeksReviews = view.q.trim() !== '' || view.kind.length > 0 || view.assignee.length > 0;
+  // Work in review is one tile, and so is a plan. Their own cards show only to a search that could be for them.
+  const isSearch = view.q.trim() !== '' || view.kind.length > 0 || view.assignee.length > 0;
   return Object.assign(
-    seeksReviews ? {} : { hasSubject: false },
+    isSearch ? {} : { hasSubject: false, proposed: false },
     // A filter has one `or`. For more: none of the other groups may fail to match.
     { q: view.q.trim() || undefined, or: either, not: others[0] && { or: others.map((or) => ({ not: { or } })) } },
     ...groups.filter((parts) => parts.length === 1).flat(),

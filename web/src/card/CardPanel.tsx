@@ -6,6 +6,7 @@ import { CardDocument, type CardDetailFragment, type TileFragment } from '../api
 import { useApi } from '../api/queries';
 import { hasCode } from '../api/request';
 import { useSignal } from '../api/signal';
+import { GoalSection } from '../goal/GoalSection';
 import { relatedCards, Relations } from '../process/Relations';
 import { useTitle } from '../shell/useTitle';
 import { label } from '../text/format';
@@ -122,6 +123,7 @@ function Details({ card }: { card: CardDetailFragment }) {
           {card.body ? <Markdown text={card.body} /> : <p className="muted">No description.</p>}
         </EditableText>
       </section>
+      {card.kind === 'GOAL' && <GoalSection id={card.id} />}
       <Report entries={card.report} />
       <section>
         <Properties card={card} />

@@ -2,8 +2,14 @@ import type { CardDetailFragment, ContractInput } from '../api/generated';
 import { Input, TextArea } from '../ui/fields';
 import type { Start, Values } from '../ui/values';
 
-export function ContractFields() {
-  const limit = { type: 'number', min: 1, placeholder: 'No limit' };
+const limit = { type: 'number', min: 1, placeholder: 'No limit' };
+
+export const DollarsField = (text: { label: string; hint?: string }) => (
+  <Input name="usd" {...text} {...limit} min={0.01} step={0.01} />
+);
+
+/** A form that has a `DollarsField` of its own asks for none here. */
+export function ContractFields({ withoutDollars }: { withoutDollars?: boolean }) {
   return (
     <>
       <TextArea label="Objective" name="objective" placeholder="What must be true at the end" />
@@ -17,7 +23,7 @@ export function ContractFields() {
         <Input label="Turns" name="turns" {...limit} />
         <Input label="Minutes" name="minutes" {...limit} />
         <Input label="Runs" name="wakes" {...limit} placeholder="Default" />
-        <Input label="Dollars" name="usd" {...limit} min={0.01} step={0.01} />
+        {!withoutDollars && <DollarsField label="Dollars" />}
       </div>
     </>
   );

@@ -5,14 +5,25 @@ import { useView } from '../board/view';
 import { useWorkspace } from '../shell/workspace';
 import { label } from '../text/format';
 import { openDialog } from '../ui/Dialog';
-import { Checkbox, Checkboxes, EnumOptions, Folded, Input, Select, SlugOptions, TextArea, useText } from '../ui/fields';
+import {
+  Checkbox,
+  Checkboxes,
+  EnumOptions,
+  Folded,
+  Input,
+  Select,
+  SlugOptions,
+  TextArea,
+  useText,
+  useTicked,
+} from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { toast } from '../ui/toast';
 import { Uploads, uploadsOf } from '../ui/Uploads';
 import type { Values } from '../ui/values';
-import { anyAgent, AnyAgentOption, useAgentsAreRunning } from './anyAgent';
+import { anyAgent, AnyAgentOption, hasAgents, useAgentsAreRunning } from './anyAgent';
 import { CardLink } from './CardLink';
-import { ContractFields, contractOf } from './ContractFields';
+import { ContractFields, contractOf, DollarsField } from './ContractFields';
 import { DependencyField } from './DependencyField';
 import { kinds, statuses, workTypes } from './enums';
 import { nameCards } from './names';
@@ -31,7 +42,7 @@ async function create(values: Values) {
       board: values.text('board'),
       assignee: values.optional('assignee'),
       priority: values.number('priority'),
-      kind: values.choice('kind', kinds),
+      kind: values.checked('plan') ? 'GOAL' : values.choice('kind', kinds),
       project: values.optional('project'),
       feature: values.optional('project') && values.optional('feature'),
       deps: values.all('deps'),
@@ -50,7 +61,10 @@ async function create(values: Values) {
   const { card } = answer;
   toast(
     <>
-      Created {nameCards([card])} in {label(card.status)}. <CardLink id={card.id}>View</CardLink>
+      {card.kind === 'GOAL'
+        ? `Created the goal ${nameCards([card])}. Its plan will come to your inbox.`
+        : `Created ${nameCards([card])} in ${label(card.status)}.`}{' '}
+      <CardLink id={card.id}>View</CardLink>
     </>,
   );
 }
@@ -63,7 +77,8 @@ function NewCard() {
     board: view.board,
     assignee: view.assignee.find((name) => name !== nobody) ?? usual,
     priority: view.priority[0] ?? 3,
-    kind: view.kind[0]?.toUpperCase() ?? 'WORK',
+    kind: kinds.find((kind) => kind === view.kind[0]?.toUpperCase()) ?? 'WORK',
+    plan: view.kind[0] === 'goal',
     project: view.project[0],
     feature: view.feature[0],
     repo: useUsualRepo(view.repo[0]),
@@ -75,42 +90,68 @@ function NewCard() {
       subject={view.board}
       start={start}
       title="New card"
-      action="Create card"
+      action={<Action />}
+      aside={<PlanBox />}
       wide
       onSubmit={create}
     >
-      <Input label="Title" name="title" required />
-      <TextArea label="Description" name="body" placeholder="Markdown" />
-      <Uploads />
-      <Choices />
-      <Folded summary="More options">
-        <MoreOptions />
-      </Folded>
-      <Folded summary="Contract and budget">
-        <ContractFields />
-      </Folded>
+      <Fields />
     </FormDialog>
   );
 }
 
+const Action = () => (useTicked('plan') ? 'Plan it' : 'Create card');
+
+function PlanBox() {
+  const [{ members }, planning] = [useWorkspace(), useTicked('plan')];
+  return (planning || hasAgents(members)) && <Checkbox label="Plan" name="plan" />;
+}
+
+function Fields() {
+  const planning = useTicked('plan');
+  return (
+    <>
+      <Input label="Title" name="title" required />
+      <TextArea label="Description" name="body" placeholder="Markdown" />
+      <Uploads />
+      <Choices planning={planning} />
+      {planning && (
+        <div className="notice call">
+          <p>An agent reads the code and proposes cards for this goal. Nothing starts until you approve them.</p>
+          <DollarsField label="Budget in dollars" hint="For the planning and all its cards." />
+        </div>
+      )}
+      <Folded summary="More options">
+        <MoreOptions />
+      </Folded>
+      <Folded summary="Contract and budget">
+        <ContractFields withoutDollars={planning} />
+      </Folded>
+    </>
+  );
+}
+
 /** Each shows only where there is something to choose from. */
-function Choices() {
+function Choices({ planning }: { planning: boolean }) {
   const { boards, projects, repos } = useWorkspace();
-  const [project, feature] = [useText('project'), useText('feature')];
+  const [assignee, project, feature] = [useText('assignee'), useText('project'), useText('feature')];
   const hasFeatures = projects.some(({ slug, features }) => slug === project && features.length > 0);
   return (
     <div className="choices">
-      <Select label="Assignee" name="assignee">
-        <option value="">Nobody</option>
-        <AnyAgentOption />
+      <Select label={planning ? 'Planner' : 'Assignee'} name="assignee">
+        {/* A goal that is given to nobody is for any agent. */}
+        {!(planning && assignee === anyAgent) && <option value="">{planning ? 'Any agent' : 'Nobody'}</option>}
+        {(!planning || assignee === anyAgent) && <AnyAgentOption />}
         <RosterOptions />
       </Select>
       <Select label="Priority" name="priority">
         <PriorityOptions />
       </Select>
-      <Select label="Kind" name="kind">
-        <EnumOptions values={kinds} />
-      </Select>
+      {!planning && (
+        <Select label="Kind" name="kind">
+          <EnumOptions values={kinds} />
+        </Select>
+      )}
       {repos.length > 0 && (
         <Select label="Repo" name="repo">
           <RepoOptions />

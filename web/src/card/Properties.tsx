@@ -16,7 +16,7 @@ import { Picker } from '../ui/Picker';
 import { When } from '../ui/time';
 import { attempt } from '../ui/toast';
 import type { Values } from '../ui/values';
-import { Assignee, holderOf, inWords } from './anyAgent';
+import { Assignee, holderOf, nameInWords } from './anyAgent';
 import { editOfCard } from './editOfCard';
 import { editCard, prioritiseCards } from './edits';
 import { kinds, workTypes } from './enums';
@@ -56,7 +56,7 @@ export function Properties({ card }: { card: CardDetailFragment }) {
       <Property name="Assignee">
         <button
           className="button quiet"
-          aria-label={`Assignee: ${inWords(holderOf(card))}`}
+          aria-label={`Assignee: ${nameInWords(holderOf(card))}`}
           disabled={!card.verbs.includes('assign')}
           onClick={() => pickAssignee([card])}
         >
@@ -91,8 +91,8 @@ export function Properties({ card }: { card: CardDetailFragment }) {
           <FeatureOptions project={card.project.slug} />
         </ChoiceProperty>
       )}
-      <ChoiceProperty name="Kind" value={card.kind} disabled={locked} onChange={setKind}>
-        <EnumOptions values={kinds} />
+      <ChoiceProperty name="Kind" value={card.kind} disabled={locked || card.kind === 'GOAL'} onChange={setKind}>
+        <EnumOptions values={card.kind === 'GOAL' ? [card.kind] : kinds} />
       </ChoiceProperty>
       <Property name="Ship now">
         {card.shipNow && (

@@ -23,18 +23,20 @@ export function Standing({ card }: { card: CardDetailFragment }) {
   const explained =
     card.openAttention.some(({ blocking }) => blocking) ||
     (card.objection?.allowed === false && card.blockKind === 'NEEDS_OWNER');
-  const blockKind = card.waitingOn.some(({ kind }) => kind === 'base_fails') ? null : card.blockKind;
+  const blockKind = card.waitingOn.some(({ kind }) => ['base_fails', 'plan'].includes(kind)) ? null : card.blockKind;
+  // A goal's own section shows its plan, and what each of its cards waits for.
+  const waits = card.waitingOn.filter(({ kind }) => card.kind !== 'GOAL' || !['plan', 'goal_card'].includes(kind));
   return (
     <>
       {run && <LiveRun key={run.id} card={card} run={run} />}
       <Calls card={card.id} calls={card.openAttention} />
       <Unsent card={card.id} />
       <Objection card={card} mayAllow={me.runtime === 'human'} />
-      {card.waitingOn.length > 0 && !explained && (
+      {waits.length > 0 && !explained && (
         <div className={blockKind ? 'notice failed' : 'notice'}>
           <h3>{blockKind ? `Blocked: ${label(blockKind).toLowerCase()}` : 'Waiting'}</h3>
           <ul>
-            {card.waitingOn.map((wait, index) => (
+            {waits.map((wait, index) => (
               <li key={index} className="plain">
                 {waitText(wait, card)} {wait.card && <CardLink id={wait.card.id}>{shortId(wait.card.id)}</CardLink>}
               </li>
@@ -45,7 +47,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
       {card.changedNothing && <p className="notice">It changed nothing in its repo.</p>}
       {outcome && (
         <div className="notice">
-          <h3>{card.result ? 'Result' : 'Latest summary'}</h3>
+          <h3>{card.kind === 'GOAL' ? 'The planner’s summary' : card.result ? 'Result' : 'Latest summary'}</h3>
           <Markdown text={outcome} />
         </div>
       )}

@@ -15,11 +15,12 @@ interface Given {
 export const holderOf = (card: Given) => card.assignee?.name ?? (card.anyAgent ? anyAgent : null);
 
 /** Such a name, for the middle of a sentence. */
-export const inWords = (name: string | null | undefined, none = 'nobody') =>
+export const nameInWords = (name: string | null | undefined, none = 'nobody') =>
   name === anyAgent ? 'any agent' : (name ?? none);
 
 /** A board of people alone is never offered any agent. */
-export const hasAgents = (members: RosterEntryFragment[]) => members.some(({ runtime, disabled }) => runtime !== 'human' && !disabled);
+export const hasAgents = (members: RosterEntryFragment[]) =>
+  members.some(({ runtime, disabled }) => runtime !== 'human' && !disabled);
 
 export const useAgentsAreRunning = () =>
   useWorkspace().members.some(({ hasLane, takesAnyAgent, disabled }) => hasLane && takesAnyAgent && !disabled);

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import {
   CardDocument,
   CardsUpdateDocument,
+  GoalDocument,
   MyWorkDocument,
   StuckDocument,
   type CardsUpdateInput,
@@ -13,7 +14,7 @@ import { refresh } from '../api/queries';
 import { request } from '../api/request';
 import { Signal } from '../api/signal';
 import { attempt } from '../ui/toast';
-import { anyAgent, inWords } from './anyAgent';
+import { anyAgent, nameInWords } from './anyAgent';
 import { asSeen } from './asSeen';
 import { nameCards } from './names';
 import { offerUndo } from './undo';
@@ -58,7 +59,7 @@ export async function editCards(ids: string[], write: Write, { look = {}, said }
     for (const card of cards) answered.set(card);
     replaceLooks((id) => cards.find((card) => card.id === id));
     offerUndo(data, cards, said?.(cards));
-    await refresh(CardDocument, MyWorkDocument, StuckDocument);
+    await refresh(CardDocument, GoalDocument, MyWorkDocument, StuckDocument);
   } finally {
     replaceLooks(() => undefined);
   }
@@ -78,7 +79,7 @@ export const assignCards = (cards: SeenFragment[], name: string | null) =>
   attempt(
     editTogether(cards, name === null ? { clear: ['assignee'] } : { assignee: name }, {
       look: { assignee: name === null || name === anyAgent ? null : { name }, anyAgent: name === anyAgent },
-      said: () => `Gave ${nameCards(cards)} to ${inWords(name)}.`,
+      said: () => `Gave ${nameCards(cards)} to ${nameInWords(name)}.`,
     }),
   );
 

@@ -13,7 +13,10 @@ export const statuses: CardStatus[] = [
   'ARCHIVED',
 ];
 
+/** Those that a card can change to. */
 export const kinds: CardKind[] = ['WORK', 'SPEC', 'BUILD', 'REVIEW', 'VERIFY', 'DOC', 'STATUS', 'IMPROVE', 'REVERT'];
+
+export const everyKind: CardKind[] = [...kinds, 'GOAL'];
 
 export const workTypes: WorkType[] = ['RESEARCH', 'CODING', 'DESIGN', 'MEDIA', 'WRITING', 'SALES', 'EDUCATION', 'OPS'];
 

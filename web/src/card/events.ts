@@ -1,5 +1,5 @@
 import { compact, label, shortId } from '../text/format';
-import { inWords } from './anyAgent';
+import { nameInWords } from './anyAgent';
 
 /** Reads a payload without trusting its shape: kinds and their details may grow. */
 function reader(payload: unknown) {
@@ -31,7 +31,7 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   created: (read) => `created it in ${label(read('to') ?? 'a column')}`,
   updated: (read) => `changed ${fields(read)}`,
   flagged: (read) => `changed ${fields(read)}`,
-  assigned: (read) => `gave it to ${inWords(read('assignee'))}`,
+  assigned: (read) => `gave it to ${nameInWords(read('assignee'))}`,
   moved: (read) => (read('forced') ? 'forced it' : 'moved it'),
   labeled: (read) =>
     [read('added') && `labelled it ${read('added') ?? ''}`, read('removed') && `took off ${read('removed') ?? ''}`]
@@ -63,6 +63,7 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   comment_deleted: () => 'deleted a comment',
   handed_in: () => 'handed the work in for its checks',
   queued: () => 'approved it to land',
+  plan_approved: () => 'approved its plan',
   withdrawn: () => 'withdrew its approval',
   undone: () => 'undid a change',
   returned: () => 'sent the change back',

@@ -107,6 +107,9 @@ function warnings(cards: SeenFragment[], move: Move): string[] {
   const agents = new Set(cards.flatMap((card) => stoppedBy(card, move)));
   return [
     agents.size > 0 && `This cancels the run of ${[...agents].join(', ')}, which cannot be undone.`,
+    enters(move, 'ARCHIVED') &&
+      cards.some(({ kind, status }) => kind === 'GOAL' && status !== 'DONE') &&
+      'The open cards of a goal are archived with it, and their runs are cancelled.',
     move.obstacle && `${messageOf(move.obstacle)}.`,
     move.force && 'The history will say that you forced it.',
     move.force && enters(move, 'READY') && 'That waives any open dependencies, and its time.',

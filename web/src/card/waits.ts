@@ -1,13 +1,13 @@
 import type { TileFragment } from '../api/generated';
 import { label, quoted, withLocalTimes } from '../text/format';
-import { holderOf, inWords } from './anyAgent';
+import { holderOf, nameInWords } from './anyAgent';
 
 type Wait = TileFragment['waitingOn'][number];
 
 function reviewText(review: NonNullable<Wait['card']>): string {
   const { status, assignee } = review;
   if (status === 'RUNNING') return `${assignee?.name ?? 'Someone'} is reviewing it.`;
-  const by = `by ${inWords(holderOf(review), 'anyone')}`;
+  const by = `by ${nameInWords(holderOf(review), 'anyone')}`;
   return status === 'BLOCKED' ? `Its review ${by} is blocked.` : `Waits for review ${by}.`;
 }
 
@@ -17,6 +17,12 @@ export function waitText(wait: Wait, card: Pick<TileFragment, 'blockKind' | 'blo
     return card.blockReason ?? (card.blockKind === 'NEEDS_OWNER' ? 'Waits for approval.' : label(wait.kind));
   if (!wait.card) return withLocalTimes(wait.text);
   if (wait.kind === 'review') return reviewText(wait.card);
-  const abandoned = wait.kind === 'abandoned_dependency' ? ', which was archived unfinished' : '';
-  return `Waits for ${quoted(wait.card.title)}${abandoned}`;
+  const title = quoted(wait.card.title);
+  const texts: Partial<Record<string, string>> = {
+    dependency: `Waits for ${title}`,
+    abandoned_dependency: `Waits for ${title}, which was archived unfinished`,
+    goal_card: `${label(wait.card.status)}: ${title}`,
+    plan: 'Proposed. Its plan waits for approval.',
+  };
+  return texts[wait.kind] ?? wait.text.replaceAll(wait.card.id, () => title);
 }

@@ -11,7 +11,7 @@ import {
 } from '../api/generated';
 import { useApi, write } from '../api/queries';
 import { request } from '../api/request';
-import { anyAgent, AnyAgentOption, inWords } from '../card/anyAgent';
+import { anyAgent, AnyAgentOption, nameInWords } from '../card/anyAgent';
 import { CardLine } from '../card/CardLink';
 import { RosterOptions } from '../card/options';
 import { Page } from '../shell/Page';
@@ -61,7 +61,7 @@ export default function LandingPage() {
             <h2>{repo.name}</h2>
             <small className="grow">
               <code>{repo.base}</code> · {repo.checked ? 'Checked' : 'No checks'} ·{' '}
-              {reviewerOf(repo) ? `Reviewed by ${inWords(reviewerOf(repo))}` : 'No review'} · {ways[repo.land]}
+              {reviewerOf(repo) ? `Reviewed by ${nameInWords(reviewerOf(repo))}` : 'No review'} · {ways[repo.land]}
             </small>
             <button className="button" onClick={() => openDialog(<PolicyDialog repo={repo} />)}>
               Edit

@@ -20,7 +20,15 @@ import { attempt } from '../ui/toast';
 
 export type StuckCard = StuckQuery['stuckCardsConnection']['nodes'][number];
 
-const curedOutside = ['agent_absent', 'no_agent', 'repo_absent', 'repo_unusable', 'base_fails', 'landing_held', 'landing_stuck'];
+const curedOutside = [
+  'agent_absent',
+  'no_agent',
+  'repo_absent',
+  'repo_unusable',
+  'base_fails',
+  'landing_held',
+  'landing_stuck',
+];
 
 const unblockNames: Partial<Record<string, string>> = { BUDGET: 'Grant the budget again', NEEDS_OWNER: 'Approve' };
 

@@ -1,16 +1,18 @@
 import './inbox.css';
 import { useLayoutEffect, type ReactNode } from 'react';
-import { CardCommentDocument } from '../api/generated';
+import { CardCommentDocument, type InboxAction } from '../api/generated';
 import { refresh } from '../api/queries';
 import { hasCode, request } from '../api/request';
 import { useDraftSubjects } from '../ui/drafts';
 import { BareTextArea } from '../ui/fields';
 import { Form, SendButton, type Submit } from '../ui/Form';
-import { holdReply } from './Unsent';
+import { holdReply, replySubject } from './Unsent';
 
 export interface ReplyAction {
   label: string;
   send: (text: string) => Promise<unknown>;
+  /** What the inbox calls it. */
+  action?: InboxAction;
   disabled?: boolean;
 }
 
@@ -19,7 +21,7 @@ interface Props {
   /** What on that card it replies to. Each has a draft of its own. */
   to: string;
   /** Of what is decided on. When it changes, the buttons take no tap for a moment. */
-  version?: number;
+  version?: number | string;
   label: string;
   required?: boolean;
   /** What can be done with the text, the most usual first. Where there are several, no key chooses among them. */
@@ -43,7 +45,7 @@ const sending =
 
 /** Deals with something in place: a line of text, and the buttons that send it. */
 export function Reply({ card, to, version, label, required, actions, options = [], outcome }: Props) {
-  const subject = `${card}:${to}`;
+  const subject = replySubject(card, to);
   useLayoutEffect(() => holdReply(subject), [subject]);
   const unsent = useDraftSubjects('reply').includes(subject) && Boolean(outcome);
   const comment = { label: 'Comment', send: (body: string) => request(CardCommentDocument, { input: { card, body } }) };
@@ -51,7 +53,13 @@ export function Reply({ card, to, version, label, required, actions, options = [
   const [usual, ...others] = offered;
   const only = others.length === 0 && !usual?.disabled ? usual : undefined;
   const buttons = (only ? [] : offered.toReversed()).map((action) => (
-    <SendButton key={action.label} primary={action === usual} disabled={action.disabled} onSend={sending(action)}>
+    <SendButton
+      key={action.label}
+      data-action={action.action}
+      primary={action === usual}
+      disabled={action.disabled}
+      onSend={sending(action)}
+    >
       {action.label}
     </SendButton>
   ));

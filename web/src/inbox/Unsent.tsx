@@ -8,6 +8,8 @@ import { useDraftSubjects } from '../ui/drafts';
 
 const held = new Signal<{ subject: string }[]>([]);
 
+export const replySubject = (card: string, to: string) => `${card}:${to}`;
+
 /** Marks a reply's draft as on screen, until the returned function is called. */
 export function holdReply(subject: string): () => void {
   const mine = { subject };

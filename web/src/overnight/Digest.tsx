@@ -1,9 +1,10 @@
 import { useState } from 'react';
 import { Link } from 'wouter';
 import { useRefreshOnSpend } from '../api/feed';
-import { DigestDocument } from '../api/generated';
+import { DigestDocument, type DigestPartFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { CardLine } from '../card/CardLink';
+import { GoalFigures } from '../goal/GoalFigures';
 import { localTime, plural, withLocalTimes } from '../text/format';
 import { Cost } from '../ui/Cost';
 import { Empty, Problem, ShowMore } from '../ui/notices';
@@ -24,8 +25,8 @@ export function Digest() {
   const { data, error } = useApi(DigestDocument, { since, first }, { keepPrevious: true });
   useRefreshOnSpend(DigestDocument, 5000);
   if (!data) return <Problem error={error} />;
-  const { spend } = data.digest;
-  const sections = data.digest.sections.filter(({ count }) => count > 0);
+  const { spend, groups } = data.digest;
+  const byGoal = groups.some(({ goal }) => goal);
   return (
     <>
       <div className="section-head">
@@ -51,30 +52,64 @@ export function Digest() {
           ))}
         </select>
       </div>
-      {sections.length === 0 && <Empty title="Nothing happened, and nothing is waiting" />}
-      <div className="digest">
-        {sections.map(({ kind, title, count, lines }) => (
-          <section key={kind}>
-            <div className="section-head">
-              <h2>
-                {title} <span className="muted">{count}</span>
-              </h2>
-              {kind === 'NEEDS_YOU' && <Link href="/inbox">Open the inbox</Link>}
-            </div>
-            <ul className="rows" aria-label={title}>
-              {lines.slice(0, whole.includes(kind) ? most : few).map(({ card, text }, index) => (
-                <li key={index}>
-                  {card && <CardLine card={card} />}
-                  {text && <small>{withLocalTimes(text)}</small>}
-                </li>
-              ))}
-            </ul>
-            <ShowMore onClick={count > few && !whole.includes(kind) ? () => setWhole([...whole, kind]) : undefined}>
-              Show {count > most ? `the first ${most}` : `all ${count}`}
-            </ShowMore>
-          </section>
-        ))}
-      </div>
+      {groups.length === 0 && <Empty title="Nothing happened, and nothing is waiting" />}
+      {groups.map(({ goal, sections }) => (
+        <div
+          key={goal?.card.id ?? ''}
+          className="digest-group"
+          role="group"
+          aria-label={goal?.card.title ?? 'Other cards'}
+        >
+          {byGoal && <h2>{goal ? <CardLine card={goal.card} /> : 'Other cards'}</h2>}
+          {goal && <GoalFigures goal={goal} />}
+          <div className="digest">
+            {sections.map((section) => {
+              const name = `${goal?.card.id ?? ''} ${section.kind}`;
+              return (
+                <Section
+                  key={name}
+                  section={section}
+                  heading={byGoal ? 'h3' : 'h2'}
+                  inbox={goal ? `/inbox?goal=${goal.card.id}` : '/inbox'}
+                  showAll={whole.includes(name) ? undefined : () => setWhole([...whole, name])}
+                />
+              );
+            })}
+          </div>
+        </div>
+      ))}
     </>
+  );
+}
+
+interface SectionProps {
+  section: DigestPartFragment;
+  heading: 'h2' | 'h3';
+  inbox: string;
+  /** Left out once all its lines are shown. */
+  showAll?: () => void;
+}
+
+function Section({ section: { kind, title, count, lines }, heading: Heading, inbox, showAll }: SectionProps) {
+  return (
+    <section>
+      <div className="section-head">
+        <Heading>
+          {title} <span className="muted">{count}</span>
+        </Heading>
+        {kind === 'NEEDS_YOU' && <Link href={inbox}>Open the inbox</Link>}
+      </div>
+      <ul className="rows" aria-label={title}>
+        {lines.slice(0, showAll ? few : most).map(({ card, text }, index) => (
+          <li key={index}>
+            {card && <CardLine card={card} />}
+            {text && <small>{withLocalTimes(text)}</small>}
+          </li>
+        ))}
+      </ul>
+      <ShowMore onClick={count > few ? showAll : undefined}>
+        Show {count > most ? `the first ${most}` : `all ${count}`}
+      </ShowMore>
+    </section>
   );
 }

@@ -8,7 +8,7 @@ import {
   type ScheduleEntryFragment,
 } from '../api/generated';
 import { useApi, write } from '../api/queries';
-import { inWords } from '../card/anyAgent';
+import { nameInWords } from '../card/anyAgent';
 import { CardLine } from '../card/CardLink';
 import { localTime } from '../text/format';
 import { Confirm } from '../ui/Confirm';
@@ -56,7 +56,7 @@ function Entry({ id, title, cron, timeZone, paused, assignee, problem, nextTimes
     <li>
       <div className="grow">
         <div className="row wrap">
-          <b className="clip">{title}</b> {assignee && `for ${inWords(assignee)}`}
+          <b className="clip">{title}</b> {assignee && `for ${nameInWords(assignee)}`}
           {paused && <span className="tag">Paused</span>}
         </div>
         <small>

@@ -30,6 +30,8 @@ export const relatedCards = (card: CardDetailFragment) => groupsOf(card).flatMap
 
 export function Relations({ card }: { card: CardDetailFragment }) {
   const groups = groupsOf(card);
+  // A goal lists its cards by itself, in their order.
+  const isGoal = card.kind === 'GOAL';
   const may = card.verbs.includes('link');
   const change = (verb: typeof CardRelateDocument, kind: RelationKind, other: string) =>
     attempt(editCard(card.id, request(verb, { input: { card: card.id, kind, other } })));
@@ -50,7 +52,7 @@ export function Relations({ card }: { card: CardDetailFragment }) {
   return (
     <section aria-label="Relations">
       <div className="section-head">
-        <h3 className="row">Relations {card.progress && <ChildrenDone {...card.progress} />}</h3>
+        <h3 className="row">Relations {card.progress && !isGoal && <ChildrenDone {...card.progress} />}</h3>
         {may && (
           <button className="icon-button" aria-label="Add a relation" onClick={pick}>
             <Plus />
@@ -59,7 +61,8 @@ export function Relations({ card }: { card: CardDetailFragment }) {
       </div>
       {groups.map(
         ({ kind, name, cards }) =>
-          cards.nodes.length > 0 && (
+          cards.nodes.length > 0 &&
+          !(isGoal && kind === 'CHILD') && (
             <div key={kind} className="relation">
               <span className="muted">{name}</span>
               <ul aria-label={name}>

@@ -20,6 +20,11 @@ const sections: Record<string, [keys: string, effect: string][]> = {
     ['X', 'Select it'],
     ['/', 'Filter by text'],
   ],
+  'A goal’s changes, in the inbox': [
+    ['J K', 'Next, previous'],
+    ['R', 'Write notes'],
+    ['Shift A', 'Approve'],
+  ],
   'The selected, focused or open card': [
     ['M', 'Move'],
     ['A', 'Assign'],

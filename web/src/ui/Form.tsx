@@ -17,7 +17,7 @@ export type Submit = (values: Values) => Promise<unknown>;
 type FormProps = FormName & {
   start?: Start;
   /** The submit button's text. A form with several outcomes has none, and `buttons` instead. */
-  action?: string;
+  action?: ReactNode;
   onSubmit?: Submit;
   buttons?: ReactNode;
   /** Set by `editOf`. */
@@ -161,7 +161,7 @@ export function SendButton({ onSend, primary, ...button }: SendProps) {
   );
 }
 
-type DialogProps = FormProps & { title: string; wide?: boolean; action: string; onSubmit: Submit };
+type DialogProps = FormProps & { title: string; wide?: boolean; action: ReactNode; onSubmit: Submit };
 
 /** A form in a dialog, which closes when it has been submitted. */
 export function FormDialog({ title, wide, onSubmit, children, ...form }: DialogProps) {

@@ -23,7 +23,10 @@ export function steadied<Item>(drawn: Row<Item>[], fresh: Row<Item>[]): Row<Item
   return [...kept, ...waiting.values()];
 }
 
-/** The key of the row from which my last write was made, for a while, and the function that notes a row as touched. */
+export const differs = <Item,>(rows: Row<Item>[], from: Row<Item>[]) =>
+  rows.length !== from.length || rows.some(({ item, gone }, at) => item !== from[at]?.item || gone !== from[at].gone);
+
+/** The name of the row from which my last write was made, for a while, and the function that notes a row as touched. */
 function useOwnRow(): [string | undefined, (key: string) => void] {
   const touched = useRef<string>(undefined);
   const [own, setOwn] = useState<string>();
@@ -63,6 +66,8 @@ interface Props<Item> {
   rowClass: string;
   items: Item[];
   keyOf: (item: Item) => string;
+  /** For a row that holds several things: names them, so that dealing with one is not taken for dealing with all. */
+  contentOf?: (item: Item) => string;
   /** Draws a row. One that is `gone` says who dealt with it, in place of its buttons. */
   children: (item: Item, gone: boolean, index: number) => ReactNode;
 }
@@ -71,17 +76,15 @@ interface Props<Item> {
  * A live list in which nothing moves under a finger. An item that someone else has dealt with keeps its place and its
  * height, and new ones come at the end, until the person scrolls or leaves.
  */
-export function SteadyList<Item>({ label, className, rowClass, items, keyOf, children }: Props<Item>) {
+export function SteadyList<Item>({ label, className, rowClass, items, keyOf, contentOf = keyOf, children }: Props<Item>) {
   const fresh = items.map((item) => ({ key: keyOf(item), item, gone: false }));
   const [drawn, setDrawn] = useState(fresh);
   const [own, touch] = useOwnRow();
-  const rows = steadied(drawn, fresh).filter(({ key, gone }) => !gone || key !== own);
-  const differs = (from: Row<Item>[]) =>
-    rows.length !== from.length || rows.some(({ item, gone }, at) => item !== from[at]?.item || gone !== from[at].gone);
-  if (differs(drawn)) setDrawn(rows);
+  const rows = steadied(drawn, fresh).filter(({ item, gone }) => !gone || contentOf(item) !== own);
+  if (differs(rows, drawn)) setDrawn(rows);
 
   const list = useRef<HTMLUListElement>(null);
-  useScrolled(list, () => setDrawn(fresh), differs(fresh));
+  useScrolled(list, () => setDrawn(fresh), differs(rows, fresh));
   return (
     <ul ref={list} className={className} aria-label={label}>
       {rows.map(({ key, item, gone }, index) => (
@@ -90,8 +93,8 @@ export function SteadyList<Item>({ label, className, rowClass, items, keyOf, chi
           ref={keepHeight}
           className={rowClass}
           data-gone={gone}
-          onClickCapture={() => touch(key)}
-          onKeyDownCapture={() => touch(key)}
+          onClickCapture={() => touch(contentOf(item))}
+          onKeyDownCapture={() => touch(contentOf(item))}
         >
           {children(item, gone, index)}
         </li>

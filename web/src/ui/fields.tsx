@@ -24,6 +24,8 @@ export function useText(name: string): string {
   return typeof value === 'string' ? value : '';
 }
 
+export const useTicked = (name: string) => useWatch<Fields>({ name }) === true;
+
 /** A field that holds several texts, and the function that sets them. */
 export function useList(name: string): [string[], (list: string[]) => void] {
   const { value, onChange } = useController<Fields>({ name }).field;

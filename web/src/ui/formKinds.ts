@@ -20,6 +20,7 @@ export const draftKinds = [
   'message',
   'move',
   'new-card',
+  'plan-card',
   'project',
   'recurring',
   'redo',

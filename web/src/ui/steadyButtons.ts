@@ -36,6 +36,11 @@ function acceptPlaces() {
   for (const group of groups()) if (known.has(group)) known.set(group, lookOf(group));
 }
 
+/** Presses a button for a key, unless it would take no tap. */
+export function pressSteadily(button: HTMLElement | null | undefined): void {
+  if (!button?.closest('[data-moved]')) button?.click();
+}
+
 /** Returns the function that stops it. */
 export function keepButtonsSteady(): () => void {
   const changes = new MutationObserver(holdMoved);

@@ -1,0 +1,77 @@
+import { Link } from 'wouter';
+import { PlanApproveDocument, type GoalDetailFragment } from '../api/generated';
+import { request } from '../api/request';
+import { CardLine } from '../card/CardLink';
+import { editCard } from '../card/edits';
+import { nameCards } from '../card/names';
+import { waitText } from '../card/waits';
+import { useWorkspace } from '../shell/workspace';
+import { Problem } from '../ui/notices';
+import { attempt } from '../ui/toast';
+import { GoalFigures } from './GoalFigures';
+import { GoalGraph } from './GoalGraph';
+import { Plan } from './Plan';
+import { useGoal } from './useGoal';
+
+/** In a goal's panel: its plan, and once that is approved, where each of its cards stands. */
+export function GoalSection({ id }: { id: string }) {
+  const { goal, error } = useGoal(id);
+  if (!goal) return <Problem error={error} />;
+  return (
+    <section aria-label="Goal">
+      <GoalFigures goal={goal} />
+      {goal.planVersion ? <Proposal goal={goal} version={goal.planVersion} /> : <Cards goal={goal} />}
+    </section>
+  );
+}
+
+function Proposal({ goal, version }: { goal: GoalDetailFragment; version: string }) {
+  const { card } = goal;
+  const approve = () =>
+    attempt(
+      editCard(card.id, request(PlanApproveDocument, { input: { card: card.id, version } }), {
+        said: () => `Approved the plan of ${nameCards([card])}.`,
+      }),
+    );
+  return (
+    <>
+      <Plan goal={goal} />
+      {useWorkspace().me.runtime === 'human' && (
+        <div className="row" data-steady={version}>
+          <button className="button primary" onClick={approve}>
+            Approve the plan
+          </button>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Cards({ goal }: { goal: GoalDetailFragment }) {
+  const inReview = goal.cards.some(({ card }) => card.waitingOn.some(({ kind }) => kind === 'review'));
+  return (
+    <>
+      {inReview && (
+        <div className="row">
+          <Link className="button" href={`/inbox?goal=${goal.card.id}`}>
+            Read its changes in order
+          </Link>
+        </div>
+      )}
+      <div className="plan">
+        <div className="goal-cards">
+          <GoalGraph parts={goal.cards} />
+          <ol aria-label="Its cards">
+            {goal.cards.map(({ card }, index) => (
+              <li key={card.id}>
+                <CardLine card={{ ...card, title: `${index + 1}. ${card.title}` }} />
+                {card.currentRun && <small>{card.currentRun.agent.name} is on it.</small>}
+                {card.waitingOn[0] && <small>{waitText(card.waitingOn[0], card)}</small>}
+              </li>
+            ))}
+          </ol>
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,16 @@
+import { useRefreshOn } from '../api/feed';
+import { GoalDocument } from '../api/generated';
+import { useApi } from '../api/queries';
+
+/** A goal with its cards, kept current. An edit of one of them makes no event on the goal itself. */
+export function useGoal(id: string) {
+  const { data, error, isFetchedAfterMount } = useApi(GoalDocument, { id });
+  // A copy from an earlier visit may be of another proposal.
+  const goal = isFetchedAfterMount ? data?.card?.goal : undefined;
+  useRefreshOn(
+    GoalDocument,
+    ({ kind, cardId }) => kind !== 'heartbeat' || (goal?.cards.some(({ card }) => card.id === cardId) ?? false),
+    1000,
+  );
+  return { goal, error };
+}

@@ -1,0 +1,139 @@
+import { useState, type ReactNode } from 'react';
+import { InboxResolveDocument, type InboxEntryFragment } from '../api/generated';
+import { request } from '../api/request';
+import { CardLine } from '../card/CardLink';
+import { editCard } from '../card/edits';
+import { nameCards } from '../card/names';
+import { judgedChange, useUnread } from '../change/drawn';
+import { LazyChange } from '../change/LazyChange';
+import { sendLineComments } from '../change/lineComments';
+import { Objection } from '../change/marks';
+import { subjectOf } from '../change/states';
+import { GoalFigures } from '../goal/GoalFigures';
+import { Plan } from '../goal/Plan';
+import { useGoal } from '../goal/useGoal';
+import { Markdown } from '../text/Markdown';
+import { Problem, ShowMore } from '../ui/notices';
+import { When } from '../ui/time';
+import { Call } from './Call';
+import { kinds } from './kinds';
+import { Reply, type ReplyAction } from './Reply';
+
+interface Props {
+  item: InboxEntryFragment;
+  /** Set once it has been dealt with. */
+  outcome: ReactNode;
+  /** Whether its change is shown without being asked for. */
+  near: boolean;
+  onDecided?: () => void;
+}
+
+export function Item(props: Props) {
+  const { card, kind, attention } = props.item;
+  return (
+    <>
+      <div className="row">
+        <CardLine card={card} />
+        <span className="tag" data-need={kind}>
+          {kinds[kind]}
+        </span>
+      </div>
+      {attention && <Call card={card.id} call={attention} outcome={props.outcome} />}
+      {!attention && (kind === 'PLAN' ? <PlanDecision {...props} /> : <Decision {...props} />)}
+    </>
+  );
+}
+
+interface Drawn {
+  /** The commit, or the plan's version, that is on screen. */
+  head?: string | null;
+  /** Set while what would be approved is not on screen. */
+  unread: boolean;
+  before?: () => Promise<void>;
+  after?: () => void;
+}
+
+/** An item's buttons. Each names the card's version and what was drawn of it. */
+const actionsOf = ({ id, card, actions }: InboxEntryFragment, { head, unread, before, after }: Drawn) =>
+  actions.map(({ action, label }): ReplyAction => {
+    const send = async (note: string) => {
+      await before?.();
+      const input = { item: id, action, note: note || null, head, expectedVersion: card.version };
+      await editCard(card.id, request(InboxResolveDocument, { input }), {
+        said: () => `${label}: ${nameCards([subjectOf(card) ?? card])}`,
+      });
+      after?.();
+    };
+    return { label, send, action, disabled: action === 'APPROVE' && unread };
+  });
+
+/** A review names whoever did the work, and not its reviewer. */
+function Byline({ item: { card, since } }: Pick<Props, 'item'>) {
+  const name = (subjectOf(card) ?? card).assignee?.name ?? (card.anyAgent ? 'Any agent' : 'Unassigned');
+  return (
+    <small>
+      <b>{name}</b> on {card.board.name} · <When time={since} />
+    </small>
+  );
+}
+
+/** A card that goes on, or does not, at a person's word. */
+export function Decision({ item, outcome, near, onDecided }: Props) {
+  const { id, kind, text, card } = item;
+  // Work that its lane refused is not stored, so the card's change would be an earlier round's.
+  const refused = card.objection?.allowed === false;
+  const change = refused ? undefined : judgedChange(card);
+  const unread = useUnread(change);
+  const [asked, setAsked] = useState(near);
+  const before = change && (() => sendLineComments(change));
+  return (
+    <>
+      <Byline item={item} />
+      {text && !(refused && kind === 'APPROVAL') && <Markdown text={text} />}
+      {kind === 'APPROVAL' && !change && card.body && (
+        <div className="notice asked" tabIndex={0}>
+          <Markdown text={card.body} />
+        </div>
+      )}
+      <Objection card={card} mayAllow={false} />
+      {change && asked && <LazyChange {...change} />}
+      <ShowMore onClick={change && !asked && !outcome ? () => setAsked(true) : undefined}>Show the change</ShowMore>
+      <Reply
+        card={card.id}
+        to={id}
+        version={card.version}
+        label={kind === 'REVIEW' ? 'Your notes' : 'A note for the next run'}
+        actions={actionsOf(item, { head: change?.head, unread, before, after: onDecided })}
+        outcome={outcome}
+      />
+    </>
+  );
+}
+
+function PlanDecision({ item, outcome }: Props) {
+  const { id, text, card } = item;
+  const { goal, error } = useGoal(card.id);
+  const head = goal?.planVersion;
+  return (
+    <>
+      <Byline item={item} />
+      {text && <Markdown text={text} />}
+      {goal ? (
+        <GoalFigures goal={goal} />
+      ) : error ? (
+        <Problem error={error} />
+      ) : (
+        <p className="muted">Loading the plan…</p>
+      )}
+      {goal && head && <Plan goal={goal} locked={Boolean(outcome)} />}
+      <Reply
+        card={card.id}
+        to={id}
+        version={head ?? undefined}
+        label="Your notes"
+        actions={actionsOf(item, { head, unread: !head })}
+        outcome={outcome}
+      />
+    </>
+  );
+}
