@@ -59,10 +59,10 @@ func TestAMistakeKeepsTheLastGoodFile(t *testing.T) {
 	up := b.launch("up")
 	up.untilSays("Taking cards")
 	for content, says := range map[string]string{
-		good[:len(good)-10]:       "Keeping the last good board.yaml: board.yaml:",
-		"":                        "the file is empty",
-		good + "    modle: big\n": `"modle" is not one of the keys`,
-		good + "    lease: 1ms\n": "Keeping the agent ada as it was",
+		good[:len(good)-10]:        "Keeping the last good board.yaml: board.yaml:",
+		"":                         "the file is empty",
+		good + "    colour: big\n": `"colour" is not one of the keys`,
+		good + "    lease: 1ms\n":  "Keeping the agent ada as it was",
 		adaSaying("Bad") + "    max-runs: 7\ncaps: [{usd: 5, project: nonesuch}]\n": "nonesuch",
 	} {
 		before := len(up.said())
@@ -122,6 +122,19 @@ func TestNoChangeLandsUnderACheckThatWasReplacedWhileItRan(t *testing.T) {
 	b.check(os.Remove(filepath.Join(b.dir, "notes/hold")))
 	b.until("it has landed or gone back", func() bool { return len(b.runs(card)) > 1 || b.card(card).Status == client.CardStatusDone })
 	b.wantFiles("board.yaml cart.txt check.sh other")
+}
+
+func TestAChangeThatIsQueuedBehindANewCheckMustPassIt(t *testing.T) {
+	b := newRepoRig(t, "reviewer: owner")
+	b.open()
+	strict := b.give("Be strict", "sed 's/sh check.sh/test ! -e added/' board.yaml > next; mv next board.yaml")
+	card := b.give("Add", "[ $round = 1 ] && touch added || mv added mended")
+	b.queueTogether(strict, card)
+	b.untilStatus(strict, client.CardStatusDone)
+	b.until("it has landed or gone back", func() bool { return len(b.runs(card)) > 1 || b.card(card).Status == client.CardStatusDone })
+	if strings.Contains(b.in(b.home, "ls-tree", "--name-only", "main"), "added") {
+		t.Error("it landed under the old check")
+	}
 }
 
 func TestARunThatWasOpenLandsOnlyUnderTheReposFirstCheck(t *testing.T) {
