@@ -9,19 +9,19 @@ interface Props {
   edges: Edge[];
   /** The ids of a card, or of a chain, to pick out. */
   marked?: string[];
-  /** Draws it from top to bottom, within the width of a phone. */
+  /** Draws it from top to bottom, narrow enough for a phone. */
   downward?: boolean;
   hideStatus?: boolean;
 }
 
-const phoneWidth = 300;
+const downwardWidth = () => (innerWidth < 720 ? 320 : 440);
 
 /** Draws cards from left to right, each after those that it waits for. */
 export function Graph({ cards, edges, marked = [], downward, hideStatus }: Props) {
   const layered = layers(cards, edges);
   const most = Math.max(...layered.map((layer) => layer.length));
   const node = downward
-    ? { width: Math.min(164, Math.max(54, phoneWidth / most - 6)), height: 38 }
+    ? { width: Math.min(164, Math.max(54, downwardWidth() / most - 6)), height: 38 }
     : { width: 164, height: cards.some(({ caption }) => caption) ? 42 : 30 };
   const step = downward ? { x: node.width + 6, y: node.height + 22 } : { x: node.width + 36, y: node.height + 10 };
   const at = (layer: number, place: number) =>

@@ -64,7 +64,7 @@ function Terms({ goal, part: { card } }: { goal: GoalDetailFragment; part: GoalP
     .toSorted((a, b) => numberOf(a.id) - numberOf(b.id))
     .map(({ id, title }) => numberOf(id) || quoted(title));
   const terms = [
-    after.length > 0 ? `After ${after.join(', ')}` : 'Starts at once',
+    after.length > 0 ? `After ${after.join(', ')}` : 'Waits for no other card',
     card.assignee && `for ${card.assignee.name}`,
     card.repo !== goal.card.repo && `in ${card.repo ?? 'no repo'}`,
     card.model && `with ${card.model}`,
