@@ -56,6 +56,7 @@ type ResolverRoot interface {
 	ReportEntry() ReportEntryResolver
 	Run() RunResolver
 	Schedule() ScheduleResolver
+	Stack() StackResolver
 	StuckCard() StuckCardResolver
 	Subscription() SubscriptionResolver
 	Team() TeamResolver
@@ -143,6 +144,7 @@ type CardResolver interface {
 	Report(ctx context.Context, obj *model.Card) ([]*model.ReportEntry, error)
 	Attachments(ctx context.Context, obj *model.Card) ([]*model.Attachment, error)
 	Change(ctx context.Context, obj *model.Card) (*model.Change, error)
+	Stack(ctx context.Context, obj *model.Card) (*model.Stack, error)
 
 	Objection(ctx context.Context, obj *model.Card) (*model.Objection, error)
 	AllowedObjection(ctx context.Context, obj *model.Card) (*string, error)
@@ -152,6 +154,8 @@ type ChangeResolver interface {
 
 	Author(ctx context.Context, obj *model.Change) (*string, error)
 	Result(ctx context.Context, obj *model.Change) (*string, error)
+
+	Outdated(ctx context.Context, obj *model.Change) (bool, error)
 
 	Patch(ctx context.Context, obj *model.Change) (string, error)
 	RoundPatch(ctx context.Context, obj *model.Change) (*string, error)
@@ -262,6 +266,7 @@ type MutationResolver interface {
 	ChangeSubmit(ctx context.Context, input model.ChangeSubmitInput) (*model.CardPayload, error)
 	ChangeRevise(ctx context.Context, input model.ChangeReviseInput) (*model.CardPayload, error)
 	ChangeObject(ctx context.Context, input model.ChangeObjectInput) (*model.CardPayload, error)
+	ChangeConflict(ctx context.Context, input model.ChangeConflictInput) (*model.CardPayload, error)
 	LandingClaim(ctx context.Context, input model.LandingClaimInput) (*model.Landing, error)
 	LandingReport(ctx context.Context, input model.LandingReportInput) (bool, error)
 	CapSet(ctx context.Context, input model.CapSetInput) (*model.CapPayload, error)
@@ -406,6 +411,10 @@ type ScheduleResolver interface {
 
 	NextTimes(ctx context.Context, obj *model.Schedule, first *int, after *time.Time) ([]*time.Time, error)
 }
+type StackResolver interface {
+	Below(ctx context.Context, obj *model.Stack) ([]*model.Card, error)
+	Above(ctx context.Context, obj *model.Stack) ([]*model.Card, error)
+}
 type StuckCardResolver interface {
 	Card(ctx context.Context, obj *model.StuckCard) (*model.Card, error)
 }
@@ -500,6 +509,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardsFinishInput", ec.unmarshalInputCardsFinishInput),
 			graphql.NewInputUnmarshaler("CardsHeartbeatInput", ec.unmarshalInputCardsHeartbeatInput),
 			graphql.NewInputUnmarshaler("CardsUpdateInput", ec.unmarshalInputCardsUpdateInput),
+			graphql.NewInputUnmarshaler("ChangeConflictInput", ec.unmarshalInputChangeConflictInput),
 			graphql.NewInputUnmarshaler("ChangeObjectInput", ec.unmarshalInputChangeObjectInput),
 			graphql.NewInputUnmarshaler("ChangeReviseInput", ec.unmarshalInputChangeReviseInput),
 			graphql.NewInputUnmarshaler("ChangeSubmitInput", ec.unmarshalInputChangeSubmitInput),
@@ -873,7 +883,7 @@ type Mutation {
   changeSubmit(input: ChangeSubmitInput!): CardPayload!
   """
   For a lane, with no run: replaces a change that is in ` + "`" + `Repo.open` + "`" + `, after a person has committed to its branch or it was
-  checked again. A new head needs new approvals. ` + "`" + `CONFLICT` + "`" + ` if the change is no longer open at ` + "`" + `expectedHead` + "`" + `.
+  checked again. A new diff needs new approvals. ` + "`" + `CONFLICT` + "`" + ` if the change is no longer open at ` + "`" + `expectedHead` + "`" + `.
   """
   changeRevise(input: ChangeReviseInput!): CardPayload!
   """
@@ -881,6 +891,11 @@ type Mutation {
   told why. If the same findings come again, a person is asked whether to allow them.
   """
   changeObject(input: ChangeObjectInput!): CardPayload!
+  """
+  For a lane: sends back a change that does not fit into another card's stack, and makes its card depend on those whose changes
+  it conflicts with. ` + "`" + `CONFLICT` + "`" + ` if any of those changes has gone back or has a new head.
+  """
+  changeConflict(input: ChangeConflictInput!): CardPayload!
   "For a lane: takes the lease on landing a repo's changes. Null: there are none, or another lane has it."
   landingClaim(input: LandingClaimInput!): Landing
   "For the holder of that lease: records one step, and renews it."
@@ -1536,6 +1551,8 @@ type Card {
   attachments: [Attachment!]!
   "What it has changed in its repo. Null until a lane has checked some work of its."
   change: Change
+  "Its place among unlanded cards that build on each other. Null if it has none."
+  stack: Stack
   "Whether it was finished in its repo with no file changed."
   changedNothing: Boolean!
   "Why its lane would not take its work. Null once some work has been submitted since."
@@ -1550,7 +1567,7 @@ type Wait {
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
   ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `no_agent` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `, ` + "`" + `cap` + "`" + `,
   ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `repo_preparing` + "`" + `, ` + "`" + `repo_unusable` + "`" + `, ` + "`" + `base_fails` + "`" + `,
-  ` + "`" + `landing` + "`" + `, ` + "`" + `landing_held` + "`" + `, ` + "`" + `landing_stuck` + "`" + `, ` + "`" + `plan` + "`" + `, ` + "`" + `goal_card` + "`" + ` and ` + "`" + `empty_goal` + "`" + `. More may be added.
+  ` + "`" + `stack` + "`" + `, ` + "`" + `stack_depth` + "`" + `, ` + "`" + `stack_dropped` + "`" + `, ` + "`" + `landing` + "`" + `, ` + "`" + `landing_held` + "`" + `, ` + "`" + `landing_stuck` + "`" + `, ` + "`" + `plan` + "`" + `, ` + "`" + `goal_card` + "`" + ` and ` + "`" + `empty_goal` + "`" + `. More may be added.
   """
   kind: String!
   "The reason, for a person to read."
@@ -4146,6 +4163,8 @@ enum LandingStep {
   REPO_STUCK
   "They must wait, since the base itself fails ` + "`" + `checks` + "`" + `. People are told once."
   BASE_FAILS
+  "Once merged, they pass only with their own protected files, as ` + "`" + `text` + "`" + ` tells. Their reviews begin again, with a person's."
+  OWN_FILES
   "` + "`" + `text` + "`" + ` is the address of their pull request."
   OPENED
   "That was closed and not merged, so a person is asked."
@@ -4170,6 +4189,8 @@ type Repo {
   anyReviewer: Boolean!
   "How approved changes reach the base."
   land: Land!
+  "Whether a card may start once its dependencies here have passed their checks. It still lands only after them."
+  stack: Boolean!
   "What a lane last reported of it. Null if none has."
   state: RepoState
   "The cause of that state, with the end of the output."
@@ -4202,7 +4223,11 @@ type Change {
   result: String
   "The commit of the base that it differs from."
   base: String!
-  "Its newest commit. The checks and any approval are for this one alone."
+  "The changes that are in ` + "`" + `base` + "`" + ` and had not landed when it was made, the lowest first."
+  standsOn: [ChangeBelow!]!
+  "Whether those have changed since, so that its lane must bring it up to date and check it again before it can land."
+  outdated: Boolean!
+  "Its newest commit. The checks are for this one alone, and an approval for its diff."
   head: String!
   "The last head that passed its checks."
   checkedHead: String
@@ -4230,6 +4255,8 @@ type Change {
   comments: [Comment!]!
   "Whether a person must review it, as when it changes board.yaml."
   needsPerson: Boolean!
+  "Whether the checks fail with the protected files as its base has them. It then needs a person, and ` + "`" + `note` + "`" + ` has the failure."
+  passesOnlyWithOwn: Boolean!
   "The address of its pull request."
   pullRequest: String
   "The keys of the remarks that have reached the card from its pull request."
@@ -4240,6 +4267,24 @@ type Change {
   landedAt: Time
   "When its state or its head last changed."
   updatedAt: Time!
+}
+
+"A card's place among the cards of its repo that build on each other's changes."
+type Stack {
+  "The cards that it waits for, directly or through others, and whose work is not in the base. The lowest is first."
+  below: [Card!]!
+  "The cards whose changes are built on its own, the lowest first."
+  above: [Card!]!
+  "Whether it can be built on those below now: each has passed its checks and is up to date, and none is dropped."
+  ready: Boolean!
+}
+
+"A change that another is built on."
+type ChangeBelow {
+  "Its card."
+  cardId: ID!
+  "Its ` + "`" + `head` + "`" + ` at the time. Null once a person has let the upper change go on without a dropped one."
+  head: String
 }
 
 "A commit of a change."
@@ -4270,6 +4315,8 @@ type ChangedFile {
   binary: Boolean!
   "Its diff is too large for the patch."
   leftOut: Boolean!
+  "The repo's ` + "`" + `protect` + "`" + ` names it, as one that says what passing means. Such files are listed first."
+  protected: Boolean!
 }
 
 "The result of one check on one commit."
@@ -4326,6 +4373,8 @@ input RepoSetInput {
   reviewer: String
   "At first ` + "`" + `MERGE` + "`" + `."
   land: Land
+  "At first false."
+  stack: Boolean
   "` + "`" + `reviewer` + "`" + `, for no review."
   clear: [String!]
   "Makes a repeat of this write harmless."
@@ -4384,6 +4433,8 @@ input ChangedFileInput {
   newImage: ID
   "Its diff is too large for the patch."
   leftOut: Boolean!
+  "It is one of those that say what passing means."
+  protected: Boolean
 }
 
 "The result of one check."
@@ -4428,6 +4479,10 @@ input ChangeSubmitInput {
   checks: [CheckInput!]
   "A person must review it, as when it changes the lane's own settings."
   needsPerson: Boolean
+  "The changes that are in ` + "`" + `base` + "`" + ` and have not landed, the lowest first."
+  standsOn: [LandingChangeInput!]
+  "Whether the checks fail with the protected files as ` + "`" + `base` + "`" + ` has them. Default: true if any file is ` + "`" + `protected` + "`" + `."
+  passesOnlyWithOwn: Boolean
   "Shown with the change: why it needs a person, for instance."
   note: String
   "The commit with which the card has landed already, unknown to the board. It is then done, with no checks and no review."
@@ -4472,6 +4527,26 @@ input ChangeReviseInput {
   checks: [CheckInput!]
   "A person must review it, as when it changes the lane's own settings."
   needsPerson: Boolean
+  "The changes that are in ` + "`" + `base` + "`" + ` and have not landed, the lowest first."
+  standsOn: [LandingChangeInput!]
+  "Whether the checks fail with the protected files as ` + "`" + `base` + "`" + ` has them. Default: true if any file is ` + "`" + `protected` + "`" + `."
+  passesOnlyWithOwn: Boolean
+  "Only its base has moved, and it adds and removes the very same lines. Its reviews and approvals then stand."
+  sameDiff: Boolean
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"A change that does not fit into a stack."
+input ChangeConflictInput {
+  "Its card's id."
+  card: ID!
+  "Its ` + "`" + `head` + "`" + `."
+  head: String!
+  "What its author must be told."
+  text: String!
+  "The cards whose changes it conflicts with. None: it conflicts with the base."
+  others: [ID!]
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -5154,6 +5229,8 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_attachments(ctx, field)
 	case "change":
 		return ec.fieldContext_Card_change(ctx, field)
+	case "stack":
+		return ec.fieldContext_Card_stack(ctx, field)
 	case "changedNothing":
 		return ec.fieldContext_Card_changedNothing(ctx, field)
 	case "objection":
@@ -5272,6 +5349,10 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_result(ctx, field)
 	case "base":
 		return ec.fieldContext_Change_base(ctx, field)
+	case "standsOn":
+		return ec.fieldContext_Change_standsOn(ctx, field)
+	case "outdated":
+		return ec.fieldContext_Change_outdated(ctx, field)
 	case "head":
 		return ec.fieldContext_Change_head(ctx, field)
 	case "checkedHead":
@@ -5300,6 +5381,8 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_comments(ctx, field)
 	case "needsPerson":
 		return ec.fieldContext_Change_needsPerson(ctx, field)
+	case "passesOnlyWithOwn":
+		return ec.fieldContext_Change_passesOnlyWithOwn(ctx, field)
 	case "pullRequest":
 		return ec.fieldContext_Change_pullRequest(ctx, field)
 	case "heard":
@@ -5312,6 +5395,16 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_updatedAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Change", field.Name)
+}
+
+func (ec *executionContext) childFields_ChangeBelow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cardId":
+		return ec.fieldContext_ChangeBelow_cardId(ctx, field)
+	case "head":
+		return ec.fieldContext_ChangeBelow_head(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ChangeBelow", field.Name)
 }
 
 func (ec *executionContext) childFields_ChangePage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5342,6 +5435,8 @@ func (ec *executionContext) childFields_ChangedFile(ctx context.Context, field g
 		return ec.fieldContext_ChangedFile_binary(ctx, field)
 	case "leftOut":
 		return ec.fieldContext_ChangedFile_leftOut(ctx, field)
+	case "protected":
+		return ec.fieldContext_ChangedFile_protected(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ChangedFile", field.Name)
 }
@@ -6152,6 +6247,8 @@ func (ec *executionContext) childFields_Repo(ctx context.Context, field graphql.
 		return ec.fieldContext_Repo_anyReviewer(ctx, field)
 	case "land":
 		return ec.fieldContext_Repo_land(ctx, field)
+	case "stack":
+		return ec.fieldContext_Repo_stack(ctx, field)
 	case "state":
 		return ec.fieldContext_Repo_state(ctx, field)
 	case "stateText":
@@ -6368,6 +6465,18 @@ func (ec *executionContext) childFields_Spent(ctx context.Context, field graphql
 		return ec.fieldContext_Spent_cost(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Spent", field.Name)
+}
+
+func (ec *executionContext) childFields_Stack(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "below":
+		return ec.fieldContext_Stack_below(ctx, field)
+	case "above":
+		return ec.fieldContext_Stack_above(ctx, field)
+	case "ready":
+		return ec.fieldContext_Stack_ready(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Stack", field.Name)
 }
 
 func (ec *executionContext) childFields_StatsRow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7734,6 +7843,20 @@ func (ec *executionContext) field_Mutation_cardsUpdate_args(ctx context.Context,
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CardsUpdateInput, error) {
 			return ec.unmarshalNCardsUpdateInput2agentboardᚋgraphᚋmodelᚐCardsUpdateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_changeConflict_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ChangeConflictInput, error) {
+			return ec.unmarshalNChangeConflictInput2agentboardᚋgraphᚋmodelᚐChangeConflictInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -13101,6 +13224,38 @@ func (ec *executionContext) fieldContext_Card_change(_ context.Context, field gr
 	return fc, nil
 }
 
+func (ec *executionContext) _Card_stack(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_stack(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Stack(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Stack) graphql.Marshaler {
+			return ec.marshalOStack2ᚖagentboardᚋgraphᚋmodelᚐStack(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_stack(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Stack(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Card_changedNothing(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13957,6 +14112,61 @@ func (ec *executionContext) fieldContext_Change_base(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Change", field, false, false, "String")
 }
 
+func (ec *executionContext) _Change_standsOn(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_standsOn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StandsOn, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.ChangeBelow) graphql.Marshaler {
+			return ec.marshalNChangeBelow2ᚕᚖagentboardᚋgraphᚋmodelᚐChangeBelowᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_standsOn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Change",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ChangeBelow(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Change_outdated(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_outdated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().Outdated(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_outdated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, true, "Boolean")
+}
+
 func (ec *executionContext) _Change_head(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14342,6 +14552,29 @@ func (ec *executionContext) fieldContext_Change_needsPerson(_ context.Context, f
 	return graphql.NewScalarFieldContext("Change", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Change_passesOnlyWithOwn(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_passesOnlyWithOwn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PassesOnlyWithOwn, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_passesOnlyWithOwn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Change_pullRequest(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14455,6 +14688,52 @@ func (ec *executionContext) _Change_updatedAt(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_Change_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Change", field, false, false, "Time")
+}
+
+func (ec *executionContext) _ChangeBelow_cardId(ctx context.Context, field graphql.CollectedField, obj *model.ChangeBelow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangeBelow_cardId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CardID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChangeBelow_cardId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangeBelow", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ChangeBelow_head(ctx context.Context, field graphql.CollectedField, obj *model.ChangeBelow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangeBelow_head(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Head, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChangeBelow_head(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangeBelow", field, false, false, "String")
 }
 
 func (ec *executionContext) _ChangePage_events(ctx context.Context, field graphql.CollectedField, obj *model.ChangePage) (ret graphql.Marshaler) {
@@ -14693,6 +14972,29 @@ func (ec *executionContext) _ChangedFile_leftOut(ctx context.Context, field grap
 	)
 }
 func (ec *executionContext) fieldContext_ChangedFile_leftOut(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ChangedFile_protected(ctx context.Context, field graphql.CollectedField, obj *model.ChangedFile) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChangedFile_protected(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Protected, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChangedFile_protected(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ChangedFile", field, false, false, "Boolean")
 }
 
@@ -21253,6 +21555,50 @@ func (ec *executionContext) fieldContext_Mutation_changeObject(ctx context.Conte
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_changeConflict(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_changeConflict(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ChangeConflict(ctx, fc.Args["input"].(model.ChangeConflictInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_changeConflict(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_changeConflict_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_landingClaim(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -26780,6 +27126,29 @@ func (ec *executionContext) fieldContext_Repo_land(_ context.Context, field grap
 	return graphql.NewScalarFieldContext("Repo", field, false, false, "Land")
 }
 
+func (ec *executionContext) _Repo_stack(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_stack(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Stack, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_stack(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Repo", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Repo_state(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -28699,6 +29068,93 @@ func (ec *executionContext) fieldContext_Spent_cost(_ context.Context, field gra
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Stack_below(ctx context.Context, field graphql.CollectedField, obj *model.Stack) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Stack_below(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Stack().Below(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Stack_below(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Stack",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Stack_above(ctx context.Context, field graphql.CollectedField, obj *model.Stack) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Stack_above(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Stack().Above(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Stack_above(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Stack",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Stack_ready(ctx context.Context, field graphql.CollectedField, obj *model.Stack) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Stack_ready(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ready, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Stack_ready(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Stack", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _StatsRow_key(ctx context.Context, field graphql.CollectedField, obj *model.StatsRow) (ret graphql.Marshaler) {
@@ -35296,6 +35752,76 @@ func UnmarshalCardsUpdateInput(ctx context.Context, raw any) (model.CardsUpdateI
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputChangeConflictInput(ctx context.Context, obj any) (model.ChangeConflictInput, error) {
+	var it model.ChangeConflictInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "head", "text", "others", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "others":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("others"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Others = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalChangeConflictInput unmarshals raw into the ChangeConflictInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalChangeConflictInput(ctx context.Context, raw any) (model.ChangeConflictInput, error) {
+	var out model.ChangeConflictInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ChangeConflictInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputChangeObjectInput(ctx context.Context, obj any) (model.ChangeObjectInput, error) {
 	var it model.ChangeObjectInput
 	if obj == nil {
@@ -35377,7 +35903,7 @@ func (ec *executionContext) unmarshalInputChangeReviseInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "expectedHead", "note", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "roundFiles", "checks", "needsPerson", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "expectedHead", "note", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "roundFiles", "checks", "needsPerson", "standsOn", "passesOnlyWithOwn", "sameDiff", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -35475,6 +36001,27 @@ func (ec *executionContext) unmarshalInputChangeReviseInput(ctx context.Context,
 				return it, err
 			}
 			it.NeedsPerson = data
+		case "standsOn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("standsOn"))
+			data, err := ec.unmarshalOLandingChangeInput2ᚕᚖagentboardᚋgraphᚋmodelᚐLandingChangeInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.StandsOn = data
+		case "passesOnlyWithOwn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("passesOnlyWithOwn"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PassesOnlyWithOwn = data
+		case "sameDiff":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sameDiff"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SameDiff = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -35510,7 +36057,7 @@ func (ec *executionContext) unmarshalInputChangeSubmitInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "run", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "roundFiles", "checks", "needsPerson", "note", "landedCommit", "result", "tokens", "turns", "costUsd", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "run", "base", "head", "commits", "files", "fileCount", "patch", "roundPatch", "roundFiles", "checks", "needsPerson", "standsOn", "passesOnlyWithOwn", "note", "landedCommit", "result", "tokens", "turns", "costUsd", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -35601,6 +36148,20 @@ func (ec *executionContext) unmarshalInputChangeSubmitInput(ctx context.Context,
 				return it, err
 			}
 			it.NeedsPerson = data
+		case "standsOn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("standsOn"))
+			data, err := ec.unmarshalOLandingChangeInput2ᚕᚖagentboardᚋgraphᚋmodelᚐLandingChangeInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.StandsOn = data
+		case "passesOnlyWithOwn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("passesOnlyWithOwn"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PassesOnlyWithOwn = data
 		case "note":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("note"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -35678,7 +36239,7 @@ func (ec *executionContext) unmarshalInputChangedFileInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"path", "oldPath", "oldMode", "newMode", "added", "removed", "binary", "oldImage", "newImage", "leftOut"}
+	fieldsInOrder := [...]string{"path", "oldPath", "oldMode", "newMode", "added", "removed", "binary", "oldImage", "newImage", "leftOut", "protected"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -35755,6 +36316,13 @@ func (ec *executionContext) unmarshalInputChangedFileInput(ctx context.Context, 
 				return it, err
 			}
 			it.LeftOut = data
+		case "protected":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("protected"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Protected = data
 		}
 	}
 	return it, nil
@@ -38786,7 +39354,7 @@ func (ec *executionContext) unmarshalInputRepoSetInput(ctx context.Context, obj 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "base", "checked", "reviewer", "land", "clear", "idempotencyKey"}
+	fieldsInOrder := [...]string{"name", "base", "checked", "reviewer", "land", "stack", "clear", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -38828,6 +39396,13 @@ func (ec *executionContext) unmarshalInputRepoSetInput(ctx context.Context, obj 
 				return it, err
 			}
 			it.Land = data
+		case "stack":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("stack"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Stack = data
 		case "clear":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("clear"))
 			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
@@ -41119,6 +41694,12 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Card_change(ctx, field, obj)
 				})
+		case "stack":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_stack(ctx, field, obj)
+				})
 		case "changedNothing":
 			out.Values[i] = ec._Card_changedNothing(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -41539,6 +42120,17 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "standsOn":
+			out.Values[i] = ec._Change_standsOn(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "outdated":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_outdated(ctx, field, obj)
+				})
 		case "head":
 			out.Values[i] = ec._Change_head(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -41614,6 +42206,11 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "passesOnlyWithOwn":
+			out.Values[i] = ec._Change_passesOnlyWithOwn(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "pullRequest":
 			out.Values[i] = ec._Change_pullRequest(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -41638,6 +42235,44 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 			out.Values[i] = ec._Change_updatedAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var changeBelowImplementors = []string{"ChangeBelow"}
+
+func (ec *executionContext) _ChangeBelow(ctx context.Context, sel ast.SelectionSet, obj *model.ChangeBelow) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, changeBelowImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ChangeBelow")
+		case "cardId":
+			out.Values[i] = ec._ChangeBelow_cardId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "head":
+			out.Values[i] = ec._ChangeBelow_head(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -41742,6 +42377,11 @@ func (ec *executionContext) _ChangedFile(ctx context.Context, sel ast.SelectionS
 			}
 		case "leftOut":
 			out.Values[i] = ec._ChangedFile_leftOut(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "protected":
+			out.Values[i] = ec._ChangedFile_protected(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -44332,6 +44972,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "changeConflict":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_changeConflict(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "landingClaim":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_landingClaim(ctx, field)
@@ -45572,6 +46219,11 @@ func (ec *executionContext) _Repo(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "stack":
+			out.Values[i] = ec._Repo_stack(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "state":
 			out.Values[i] = ec._Repo_state(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -46260,6 +46912,51 @@ func (ec *executionContext) _Spent(ctx context.Context, sel ast.SelectionSet, ob
 			out.Values[i] = ec._Spent_cost(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var stackImplementors = []string{"Stack"}
+
+func (ec *executionContext) _Stack(ctx context.Context, sel ast.SelectionSet, obj *model.Stack) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, stackImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Stack")
+		case "below":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Stack_below(ctx, field, obj)
+				})
+		case "above":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Stack_above(ctx, field, obj)
+				})
+		case "ready":
+			out.Values[i] = ec._Stack_ready(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -48175,6 +48872,35 @@ func (ec *executionContext) marshalNChange2ᚖagentboardᚋgraphᚋmodelᚐChang
 		return graphql.Null
 	}
 	return ec._Change(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNChangeBelow2ᚕᚖagentboardᚋgraphᚋmodelᚐChangeBelowᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ChangeBelow) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNChangeBelow2ᚖagentboardᚋgraphᚋmodelᚐChangeBelow(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNChangeBelow2ᚖagentboardᚋgraphᚋmodelᚐChangeBelow(ctx context.Context, sel ast.SelectionSet, v *model.ChangeBelow) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ChangeBelow!")
+		return graphql.Null
+	}
+	return ec._ChangeBelow(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNChangeConflictInput2agentboardᚋgraphᚋmodelᚐChangeConflictInput(ctx context.Context, v any) (model.ChangeConflictInput, error) {
+	res, err := ec.unmarshalInputChangeConflictInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNChangeObjectInput2agentboardᚋgraphᚋmodelᚐChangeObjectInput(ctx context.Context, v any) (model.ChangeObjectInput, error) {
@@ -51211,6 +51937,13 @@ func (ec *executionContext) marshalOSpendGroup2ᚖagentboardᚋgraphᚋmodelᚐS
 		return graphql.Null
 	}
 	return v
+}
+
+func (ec *executionContext) marshalOStack2ᚖagentboardᚋgraphᚋmodelᚐStack(ctx context.Context, sel ast.SelectionSet, v *model.Stack) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Stack(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOStatsGroup2ᚖagentboardᚋgraphᚋmodelᚐStatsGroup(ctx context.Context, v any) (*model.StatsGroup, error) {

@@ -29,7 +29,8 @@ func repoName(r *model.Repo) string { return r.Name }
 func (s *Store) RepoQueue(ctx context.Context, repo *model.Repo) ([]*model.Change, error) {
 	return loadMany[model.Change](ctx, s, repo, repoName, selecting("key", "r", `unnest($1::text[]) key, LATERAL (
 		SELECT h.* FROM card_changes h JOIN cards c ON c.id = h.card_id
-		WHERE h.repo = key AND h.state IN ('queued', 'landing', 'pull-request') ORDER BY c.priority, c.position LIMIT 200) r`))
+		WHERE h.repo = key AND h.state IN ('queued', 'landing', 'pull-request')
+		ORDER BY jsonb_array_length(h.stands_on), c.priority, c.position LIMIT 200) r`))
 }
 
 // RepoOpen returns the changes that a lane may revise.

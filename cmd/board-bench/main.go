@@ -40,6 +40,7 @@ var measures = []measure{
 	{"fair", (*bench).fair},
 	{"stored", (*bench).stored},
 	{"rename", (*bench).rename},
+	{"stack", (*bench).stack},
 	{"soak", (*bench).steady},
 }
 

@@ -811,6 +811,20 @@ type CardsUpdateInput struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
+// A change that does not fit into a stack.
+type ChangeConflictInput struct {
+	// Its card's id.
+	Card string `json:"card"`
+	// Its `head`.
+	Head string `json:"head"`
+	// What its author must be told.
+	Text string `json:"text"`
+	// The cards whose changes it conflicts with. None: it conflicts with the base.
+	Others []string `json:"others,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
 // Why a lane will not take a gated run's work.
 type ChangeObjectInput struct {
 	// The card's id.
@@ -861,6 +875,12 @@ type ChangeReviseInput struct {
 	Checks []*CheckInput `json:"checks,omitzero"`
 	// A person must review it, as when it changes the lane's own settings.
 	NeedsPerson *bool `json:"needs_person,omitzero"`
+	// The changes that are in `base` and have not landed, the lowest first.
+	StandsOn []*LandingChangeInput `json:"stands_on,omitzero"`
+	// Whether the checks fail with the protected files as `base` has them. Default: true if any file is `protected`.
+	PassesOnlyWithOwn *bool `json:"passes_only_with_own,omitzero"`
+	// Only its base has moved, and it adds and removes the very same lines. Its reviews and approvals then stand.
+	SameDiff *bool `json:"same_diff,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
@@ -891,6 +911,10 @@ type ChangeSubmitInput struct {
 	Checks []*CheckInput `json:"checks,omitzero"`
 	// A person must review it, as when it changes the lane's own settings.
 	NeedsPerson *bool `json:"needs_person,omitzero"`
+	// The changes that are in `base` and have not landed, the lowest first.
+	StandsOn []*LandingChangeInput `json:"stands_on,omitzero"`
+	// Whether the checks fail with the protected files as `base` has them. Default: true if any file is `protected`.
+	PassesOnlyWithOwn *bool `json:"passes_only_with_own,omitzero"`
 	// Shown with the change: why it needs a person, for instance.
 	Note *string `json:"note,omitzero"`
 	// The commit with which the card has landed already, unknown to the board. It is then done, with no checks and no review.
@@ -929,6 +953,8 @@ type ChangedFileInput struct {
 	NewImage *string `json:"new_image,omitzero"`
 	// Its diff is too large for the patch.
 	LeftOut bool `json:"left_out"`
+	// It is one of those that say what passing means.
+	Protected *bool `json:"protected,omitzero"`
 }
 
 // The result of one check.
@@ -1718,6 +1744,8 @@ type RepoSetInput struct {
 	Reviewer *string `json:"reviewer,omitzero"`
 	// At first `MERGE`.
 	Land *Land `json:"land,omitzero"`
+	// At first false.
+	Stack *bool `json:"stack,omitzero"`
 	// `reviewer`, for no review.
 	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.

@@ -16,6 +16,7 @@ type Repo struct {
 	ReviewerName string     `json:"reviewer"`
 	AnyReviewer  bool       `json:"any_reviewer"`
 	Land         Land       `json:"land"`
+	Stack        bool       `json:"stack"`
 	State        *RepoState `json:"state"`
 	StateText    *string    `json:"state_text"`
 }
@@ -44,6 +45,9 @@ type Change struct {
 	LandedCommit *string        `json:"landed_commit"`
 	LandedAt     *time.Time     `json:"landed_at"`
 	UpdatedAt    time.Time      `json:"updated_at"`
+
+	StandsOn          []*ChangeBelow `json:"stands_on"`
+	PassesOnlyWithOwn bool           `json:"passes_only_with_own"`
 }
 
 // Branch is where the change is.
@@ -80,6 +84,8 @@ type ChangedFile struct {
 	Removed int     `json:"removed"`
 	Binary  bool    `json:"binary"`
 	LeftOut bool    `json:"left_out"`
+
+	Protected bool `json:"protected"`
 }
 
 // Landing is a row of board_landing_claim.

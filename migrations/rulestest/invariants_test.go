@@ -11,6 +11,11 @@ const openDependency = `EXISTS (
 	SELECT FROM card_deps d JOIN cards u ON u.id = d.depends_on
 	WHERE d.card_id = c.id AND NOT d.waived AND u.completed_at IS NULL AND NOT (c.kind = 'review' AND u.status = 'review'))`
 
+// canBeStackedOn is the least that such a dependency u must be, for c to start all the same.
+const canBeStackedOn = `EXISTS (
+	SELECT FROM card_changes h JOIN repos p ON p.name = h.repo
+	WHERE h.card_id = u.id AND p.stack AND p.name = c.repo AND p.name = u.repo AND h.state IN ('review', 'queued', 'landing', 'pull-request'))`
+
 // faults are conditions that no card c may ever meet.
 var faults = map[string]string{
 	"is not running exactly when it has one open run": `
@@ -22,7 +27,7 @@ var faults = map[string]string{
 			SELECT card_id, depends_on FROM card_deps
 			UNION SELECT r.origin, d.depends_on FROM reach r JOIN card_deps d ON d.card_id = r.id)
 		SELECT id FROM reach WHERE id = origin)`,
-	"is ready with an open dependency":    `c.status = 'ready' AND ` + openDependency,
+	"is ready with an open dependency":    `c.status = 'ready' AND ` + strings.TrimSuffix(openDependency, ")") + " AND NOT " + canBeStackedOn + ")",
 	"is ready before its time":            `c.status = 'ready' AND c.scheduled_for > now()`,
 	"is in todo with nothing to wait for": `c.status = 'todo' AND c.planned_at IS NULL AND NOT ` + openDependency,
 	"is blocked with nothing to wait for": `c.block_kind IN ('dependency', 'review-changes') AND NOT ` + openDependency,

@@ -25,13 +25,13 @@ func repoNoun(a *App) *cobra.Command {
 }
 
 var repoTable = table[client.Repo]{
-	columns: []string{"REPO", "BASE", "CHECKED", "REVIEWER", "LAND", "STATE", "CAUSE"},
+	columns: []string{"REPO", "BASE", "CHECKED", "REVIEWER", "LAND", "STACK", "STATE", "CAUSE"},
 	empty:   "There are no repos. List one in board.yaml, and run: board up",
 	row: func(r client.Repo) []string {
 		cause, _, _ := strings.Cut(client.Value(r.StateText), "\n")
 		return []string{
 			r.Name, r.Base, cmp.Or(yes(r.Checked, "yes"), "no"), display.Assignee(r.Reviewer, r.AnyReviewer), scalar.Spell(r.Land),
-			scalar.Spell(client.Value(r.State)), cause,
+			cmp.Or(yes(r.Stack, "yes"), "no"), scalar.Spell(client.Value(r.State)), cause,
 		}
 	},
 }
@@ -81,6 +81,7 @@ func repoSetVerb(a *App) *cobra.Command {
 	boolFlag(cmd, &input.Checked, "checked", "whether a change must come with the results of checks")
 	textFlag(cmd, &input.Reviewer, "reviewer", "the `MEMBER` who reviews each change, or any for any agent but an author")
 	wordFlag(cmd, &input.Land, "land", "`HOW` changes reach the base", client.AllLand)
+	boolFlag(cmd, &input.Stack, "stack", "whether a card may start on its dependencies' checked changes, before they land")
 	clearFlag(cmd, &input.Clear, map[string]string{"reviewer": "reviewer"})
 	return a.verb(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		input.Name = args[0]

@@ -1662,8 +1662,6 @@ type CardChange struct {
 	ChangeRef `json:"-"`
 	// The head of the round before, if there was one.
 	PreviousHead *string `json:"previousHead"`
-	// How many files it changes.
-	FileCount int `json:"fileCount"`
 	// Whether a person must review it, as when it changes board.yaml.
 	NeedsPerson bool `json:"needsPerson"`
 	// Up to 200, newest first.
@@ -1676,9 +1674,6 @@ type CardChange struct {
 
 // GetPreviousHead returns CardChange.PreviousHead, and is useful for accessing the field via an interface.
 func (v *CardChange) GetPreviousHead() *string { return v.PreviousHead }
-
-// GetFileCount returns CardChange.FileCount, and is useful for accessing the field via an interface.
-func (v *CardChange) GetFileCount() int { return v.FileCount }
 
 // GetNeedsPerson returns CardChange.NeedsPerson, and is useful for accessing the field via an interface.
 func (v *CardChange) GetNeedsPerson() bool { return v.NeedsPerson }
@@ -1731,6 +1726,18 @@ func (v *CardChange) GetLandedCommit() *string { return v.ChangeRef.LandedCommit
 // GetLandedAt returns CardChange.LandedAt, and is useful for accessing the field via an interface.
 func (v *CardChange) GetLandedAt() *time.Time { return v.ChangeRef.LandedAt }
 
+// GetFileCount returns CardChange.FileCount, and is useful for accessing the field via an interface.
+func (v *CardChange) GetFileCount() int { return v.ChangeRef.FileCount }
+
+// GetOutdated returns CardChange.Outdated, and is useful for accessing the field via an interface.
+func (v *CardChange) GetOutdated() bool { return v.ChangeRef.Outdated }
+
+// GetPassesOnlyWithOwn returns CardChange.PassesOnlyWithOwn, and is useful for accessing the field via an interface.
+func (v *CardChange) GetPassesOnlyWithOwn() bool { return v.ChangeRef.PassesOnlyWithOwn }
+
+// GetStandsOn returns CardChange.StandsOn, and is useful for accessing the field via an interface.
+func (v *CardChange) GetStandsOn() []ChangeBelow { return v.ChangeRef.StandsOn }
+
 // GetCard returns CardChange.Card, and is useful for accessing the field via an interface.
 func (v *CardChange) GetCard() CardRef { return v.ChangeRef.Card }
 
@@ -1761,8 +1768,6 @@ func (v *CardChange) UnmarshalJSON(b []byte) error {
 
 type __premarshalCardChange struct {
 	PreviousHead *string `json:"previousHead"`
-
-	FileCount int `json:"fileCount"`
 
 	NeedsPerson bool `json:"needsPerson"`
 
@@ -1798,6 +1803,14 @@ type __premarshalCardChange struct {
 
 	LandedAt *time.Time `json:"landedAt"`
 
+	FileCount int `json:"fileCount"`
+
+	Outdated bool `json:"outdated"`
+
+	PassesOnlyWithOwn bool `json:"passesOnlyWithOwn"`
+
+	StandsOn []ChangeBelow `json:"standsOn"`
+
 	Card CardRef `json:"card"`
 }
 
@@ -1813,7 +1826,6 @@ func (v *CardChange) __premarshalJSON() (*__premarshalCardChange, error) {
 	var retval __premarshalCardChange
 
 	retval.PreviousHead = v.PreviousHead
-	retval.FileCount = v.FileCount
 	retval.NeedsPerson = v.NeedsPerson
 	retval.Commits = v.Commits
 	retval.Files = v.Files
@@ -1831,76 +1843,22 @@ func (v *CardChange) __premarshalJSON() (*__premarshalCardChange, error) {
 	retval.PullRequest = v.ChangeRef.PullRequest
 	retval.LandedCommit = v.ChangeRef.LandedCommit
 	retval.LandedAt = v.ChangeRef.LandedAt
+	retval.FileCount = v.ChangeRef.FileCount
+	retval.Outdated = v.ChangeRef.Outdated
+	retval.PassesOnlyWithOwn = v.ChangeRef.PassesOnlyWithOwn
+	retval.StandsOn = v.ChangeRef.StandsOn
 	retval.Card = v.ChangeRef.Card
 	return &retval, nil
 }
 
-// CardChangesCard includes the requested fields of the GraphQL type Card.
-// The GraphQL type's documentation follows.
-//
-// One piece of work.
-type CardChangesCard struct {
-	// Where the card stands.
-	Status CardStatus `json:"status"`
-	// The `key` of the last objection that a person allowed. It stays for later rounds.
-	AllowedObjection *string `json:"allowedObjection"`
-	// Why its lane would not take its work. Null once some work has been submitted since.
-	Objection *Objection `json:"objection"`
-	// What it has changed in its repo. Null until a lane has checked some work of its.
-	Change *ChangeRef `json:"change"`
-	// The cards that it waits for, finished or not.
-	DependsOn CardChangesCardDependsOnCardConnection `json:"dependsOn"`
-}
-
-// GetStatus returns CardChangesCard.Status, and is useful for accessing the field via an interface.
-func (v *CardChangesCard) GetStatus() CardStatus { return v.Status }
-
-// GetAllowedObjection returns CardChangesCard.AllowedObjection, and is useful for accessing the field via an interface.
-func (v *CardChangesCard) GetAllowedObjection() *string { return v.AllowedObjection }
-
-// GetObjection returns CardChangesCard.Objection, and is useful for accessing the field via an interface.
-func (v *CardChangesCard) GetObjection() *Objection { return v.Objection }
-
-// GetChange returns CardChangesCard.Change, and is useful for accessing the field via an interface.
-func (v *CardChangesCard) GetChange() *ChangeRef { return v.Change }
-
-// GetDependsOn returns CardChangesCard.DependsOn, and is useful for accessing the field via an interface.
-func (v *CardChangesCard) GetDependsOn() CardChangesCardDependsOnCardConnection { return v.DependsOn }
-
-// CardChangesCardDependsOnCardConnection includes the requested fields of the GraphQL type CardConnection.
-// The GraphQL type's documentation follows.
-//
-// A page of cards.
-type CardChangesCardDependsOnCardConnection struct {
-	// The cards on this page.
-	Nodes []CardChangesCardDependsOnCardConnectionNodesCard `json:"nodes"`
-}
-
-// GetNodes returns CardChangesCardDependsOnCardConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *CardChangesCardDependsOnCardConnection) GetNodes() []CardChangesCardDependsOnCardConnectionNodesCard {
-	return v.Nodes
-}
-
-// CardChangesCardDependsOnCardConnectionNodesCard includes the requested fields of the GraphQL type Card.
-// The GraphQL type's documentation follows.
-//
-// One piece of work.
-type CardChangesCardDependsOnCardConnectionNodesCard struct {
-	// What it has changed in its repo. Null until a lane has checked some work of its.
-	Change *ChangeRef `json:"change"`
-}
-
-// GetChange returns CardChangesCardDependsOnCardConnectionNodesCard.Change, and is useful for accessing the field via an interface.
-func (v *CardChangesCardDependsOnCardConnectionNodesCard) GetChange() *ChangeRef { return v.Change }
-
 // CardChangesResponse is returned by CardChanges on success.
 type CardChangesResponse struct {
 	// One card, by its id or by a unique beginning of it.
-	Card *CardChangesCard `json:"card"`
+	Card *CardInRepo `json:"card"`
 }
 
 // GetCard returns CardChangesResponse.Card, and is useful for accessing the field via an interface.
-func (v *CardChangesResponse) GetCard() *CardChangesCard { return v.Card }
+func (v *CardChangesResponse) GetCard() *CardInRepo { return v.Card }
 
 // What to claim. With no field set: the caller's own next card.
 type CardClaimInput struct {
@@ -3128,6 +3086,74 @@ type CardHeartbeatResponse struct {
 // GetCardHeartbeat returns CardHeartbeatResponse.CardHeartbeat, and is useful for accessing the field via an interface.
 func (v *CardHeartbeatResponse) GetCardHeartbeat() Heartbeat { return v.CardHeartbeat }
 
+// CardInRepo includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardInRepo struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+	// The `key` of the last objection that a person allowed. It stays for later rounds.
+	AllowedObjection *string `json:"allowedObjection"`
+	// Its place among unlanded cards that build on each other. Null if it has none.
+	Stack *CardStack `json:"stack"`
+	// Why its lane would not take its work. Null once some work has been submitted since.
+	Objection *Objection `json:"objection"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeRef `json:"change"`
+	// The cards that it waits for, finished or not.
+	DependsOn CardInRepoDependsOnCardConnection `json:"dependsOn"`
+}
+
+// GetId returns CardInRepo.Id, and is useful for accessing the field via an interface.
+func (v *CardInRepo) GetId() string { return v.Id }
+
+// GetStatus returns CardInRepo.Status, and is useful for accessing the field via an interface.
+func (v *CardInRepo) GetStatus() CardStatus { return v.Status }
+
+// GetAllowedObjection returns CardInRepo.AllowedObjection, and is useful for accessing the field via an interface.
+func (v *CardInRepo) GetAllowedObjection() *string { return v.AllowedObjection }
+
+// GetStack returns CardInRepo.Stack, and is useful for accessing the field via an interface.
+func (v *CardInRepo) GetStack() *CardStack { return v.Stack }
+
+// GetObjection returns CardInRepo.Objection, and is useful for accessing the field via an interface.
+func (v *CardInRepo) GetObjection() *Objection { return v.Objection }
+
+// GetChange returns CardInRepo.Change, and is useful for accessing the field via an interface.
+func (v *CardInRepo) GetChange() *ChangeRef { return v.Change }
+
+// GetDependsOn returns CardInRepo.DependsOn, and is useful for accessing the field via an interface.
+func (v *CardInRepo) GetDependsOn() CardInRepoDependsOnCardConnection { return v.DependsOn }
+
+// CardInRepoDependsOnCardConnection includes the requested fields of the GraphQL type CardConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of cards.
+type CardInRepoDependsOnCardConnection struct {
+	// The cards on this page.
+	Nodes []CardInRepoDependsOnCardConnectionNodesCard `json:"nodes"`
+}
+
+// GetNodes returns CardInRepoDependsOnCardConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *CardInRepoDependsOnCardConnection) GetNodes() []CardInRepoDependsOnCardConnectionNodesCard {
+	return v.Nodes
+}
+
+// CardInRepoDependsOnCardConnectionNodesCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardInRepoDependsOnCardConnectionNodesCard struct {
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeRef `json:"change"`
+}
+
+// GetChange returns CardInRepoDependsOnCardConnectionNodesCard.Change, and is useful for accessing the field via an interface.
+func (v *CardInRepoDependsOnCardConnectionNodesCard) GetChange() *ChangeRef { return v.Change }
+
 // A card's part in the work. Only `REVIEW` and `VERIFY` change the rules.
 type CardKind string
 
@@ -3901,6 +3927,35 @@ var AllCardSort = []CardSort{
 	CardSortColumn,
 }
 
+// CardStack includes the requested fields of the GraphQL type Stack.
+// The GraphQL type's documentation follows.
+//
+// A card's place among the cards of its repo that build on each other's changes.
+type CardStack struct {
+	// Whether it can be built on those below now: each has passed its checks and is up to date, and none is dropped.
+	Ready bool `json:"ready"`
+	// The cards that it waits for, directly or through others, and whose work is not in the base. The lowest is first.
+	Below []CardStackBelowCard `json:"below"`
+}
+
+// GetReady returns CardStack.Ready, and is useful for accessing the field via an interface.
+func (v *CardStack) GetReady() bool { return v.Ready }
+
+// GetBelow returns CardStack.Below, and is useful for accessing the field via an interface.
+func (v *CardStack) GetBelow() []CardStackBelowCard { return v.Below }
+
+// CardStackBelowCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardStackBelowCard struct {
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeRef `json:"change"`
+}
+
+// GetChange returns CardStackBelowCard.Change, and is useful for accessing the field via an interface.
+func (v *CardStackBelowCard) GetChange() *ChangeRef { return v.Change }
+
 // Where a card stands. A card that is let go settles into `TODO`, `SCHEDULED` or `READY`.
 type CardStatus string
 
@@ -4560,6 +4615,90 @@ func (v *Change) __premarshalJSON() (*__premarshalChange, error) {
 	return &retval, nil
 }
 
+// ChangeBelow includes the requested fields of the GraphQL type ChangeBelow.
+// The GraphQL type's documentation follows.
+//
+// A change that another is built on.
+type ChangeBelow struct {
+	// Its card.
+	CardId string `json:"cardId"`
+	// Its `head` at the time. Null once a person has let the upper change go on without a dropped one.
+	Head *string `json:"head"`
+}
+
+// GetCardId returns ChangeBelow.CardId, and is useful for accessing the field via an interface.
+func (v *ChangeBelow) GetCardId() string { return v.CardId }
+
+// GetHead returns ChangeBelow.Head, and is useful for accessing the field via an interface.
+func (v *ChangeBelow) GetHead() *string { return v.Head }
+
+// ChangeConflictChangeConflictCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type ChangeConflictChangeConflictCardPayload struct {
+	// The card as the write left it.
+	Card ChangeConflictChangeConflictCardPayloadCard `json:"card"`
+}
+
+// GetCard returns ChangeConflictChangeConflictCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *ChangeConflictChangeConflictCardPayload) GetCard() ChangeConflictChangeConflictCardPayloadCard {
+	return v.Card
+}
+
+// ChangeConflictChangeConflictCardPayloadCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type ChangeConflictChangeConflictCardPayloadCard struct {
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+}
+
+// GetStatus returns ChangeConflictChangeConflictCardPayloadCard.Status, and is useful for accessing the field via an interface.
+func (v *ChangeConflictChangeConflictCardPayloadCard) GetStatus() CardStatus { return v.Status }
+
+// A change that does not fit into a stack.
+type ChangeConflictInput struct {
+	// Its card's id.
+	Card string `json:"card"`
+	// Its `head`.
+	Head string `json:"head"`
+	// What its author must be told.
+	Text string `json:"text"`
+	// The cards whose changes it conflicts with. None: it conflicts with the base.
+	Others []string `json:"others,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns ChangeConflictInput.Card, and is useful for accessing the field via an interface.
+func (v *ChangeConflictInput) GetCard() string { return v.Card }
+
+// GetHead returns ChangeConflictInput.Head, and is useful for accessing the field via an interface.
+func (v *ChangeConflictInput) GetHead() string { return v.Head }
+
+// GetText returns ChangeConflictInput.Text, and is useful for accessing the field via an interface.
+func (v *ChangeConflictInput) GetText() string { return v.Text }
+
+// GetOthers returns ChangeConflictInput.Others, and is useful for accessing the field via an interface.
+func (v *ChangeConflictInput) GetOthers() []string { return v.Others }
+
+// GetIdempotencyKey returns ChangeConflictInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ChangeConflictInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ChangeConflictResponse is returned by ChangeConflict on success.
+type ChangeConflictResponse struct {
+	// For a lane: sends back a change that does not fit into another card's stack, and makes its card depend on those whose changes
+	// it conflicts with. `CONFLICT` if any of those changes has gone back or has a new head.
+	ChangeConflict ChangeConflictChangeConflictCardPayload `json:"changeConflict"`
+}
+
+// GetChangeConflict returns ChangeConflictResponse.ChangeConflict, and is useful for accessing the field via an interface.
+func (v *ChangeConflictResponse) GetChangeConflict() ChangeConflictChangeConflictCardPayload {
+	return v.ChangeConflict
+}
+
 // ChangeDetail includes the requested fields of the GraphQL type Change.
 // The GraphQL type's documentation follows.
 //
@@ -4585,9 +4724,6 @@ func (v *ChangeDetail) GetRoundFiles() []ChangedFile { return v.RoundFiles }
 
 // GetPreviousHead returns ChangeDetail.PreviousHead, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetPreviousHead() *string { return v.CardChange.PreviousHead }
-
-// GetFileCount returns ChangeDetail.FileCount, and is useful for accessing the field via an interface.
-func (v *ChangeDetail) GetFileCount() int { return v.CardChange.FileCount }
 
 // GetNeedsPerson returns ChangeDetail.NeedsPerson, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetNeedsPerson() bool { return v.CardChange.NeedsPerson }
@@ -4640,6 +4776,18 @@ func (v *ChangeDetail) GetLandedCommit() *string { return v.CardChange.ChangeRef
 // GetLandedAt returns ChangeDetail.LandedAt, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetLandedAt() *time.Time { return v.CardChange.ChangeRef.LandedAt }
 
+// GetFileCount returns ChangeDetail.FileCount, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetFileCount() int { return v.CardChange.ChangeRef.FileCount }
+
+// GetOutdated returns ChangeDetail.Outdated, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetOutdated() bool { return v.CardChange.ChangeRef.Outdated }
+
+// GetPassesOnlyWithOwn returns ChangeDetail.PassesOnlyWithOwn, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetPassesOnlyWithOwn() bool { return v.CardChange.ChangeRef.PassesOnlyWithOwn }
+
+// GetStandsOn returns ChangeDetail.StandsOn, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetStandsOn() []ChangeBelow { return v.CardChange.ChangeRef.StandsOn }
+
 // GetCard returns ChangeDetail.Card, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetCard() CardRef { return v.CardChange.ChangeRef.Card }
 
@@ -4677,8 +4825,6 @@ type __premarshalChangeDetail struct {
 
 	PreviousHead *string `json:"previousHead"`
 
-	FileCount int `json:"fileCount"`
-
 	NeedsPerson bool `json:"needsPerson"`
 
 	Commits []Commit `json:"commits"`
@@ -4713,6 +4859,14 @@ type __premarshalChangeDetail struct {
 
 	LandedAt *time.Time `json:"landedAt"`
 
+	FileCount int `json:"fileCount"`
+
+	Outdated bool `json:"outdated"`
+
+	PassesOnlyWithOwn bool `json:"passesOnlyWithOwn"`
+
+	StandsOn []ChangeBelow `json:"standsOn"`
+
 	Card CardRef `json:"card"`
 }
 
@@ -4731,7 +4885,6 @@ func (v *ChangeDetail) __premarshalJSON() (*__premarshalChangeDetail, error) {
 	retval.RoundPatch = v.RoundPatch
 	retval.RoundFiles = v.RoundFiles
 	retval.PreviousHead = v.CardChange.PreviousHead
-	retval.FileCount = v.CardChange.FileCount
 	retval.NeedsPerson = v.CardChange.NeedsPerson
 	retval.Commits = v.CardChange.Commits
 	retval.Files = v.CardChange.Files
@@ -4749,6 +4902,10 @@ func (v *ChangeDetail) __premarshalJSON() (*__premarshalChangeDetail, error) {
 	retval.PullRequest = v.CardChange.ChangeRef.PullRequest
 	retval.LandedCommit = v.CardChange.ChangeRef.LandedCommit
 	retval.LandedAt = v.CardChange.ChangeRef.LandedAt
+	retval.FileCount = v.CardChange.ChangeRef.FileCount
+	retval.Outdated = v.CardChange.ChangeRef.Outdated
+	retval.PassesOnlyWithOwn = v.CardChange.ChangeRef.PassesOnlyWithOwn
+	retval.StandsOn = v.CardChange.ChangeRef.StandsOn
 	retval.Card = v.CardChange.ChangeRef.Card
 	return &retval, nil
 }
@@ -4858,7 +5015,7 @@ type ChangeRef struct {
 	Result *string `json:"result"`
 	// The commit of the base that it differs from.
 	Base string `json:"base"`
-	// Its newest commit. The checks and any approval are for this one alone.
+	// Its newest commit. The checks are for this one alone, and an approval for its diff.
 	Head string `json:"head"`
 	// The last head that passed its checks.
 	CheckedHead *string `json:"checkedHead"`
@@ -4868,6 +5025,14 @@ type ChangeRef struct {
 	LandedCommit *string `json:"landedCommit"`
 	// When it did.
 	LandedAt *time.Time `json:"landedAt"`
+	// How many files it changes.
+	FileCount int `json:"fileCount"`
+	// Whether those have changed since, so that its lane must bring it up to date and check it again before it can land.
+	Outdated bool `json:"outdated"`
+	// Whether the checks fail with the protected files as its base has them. It then needs a person, and `note` has the failure.
+	PassesOnlyWithOwn bool `json:"passesOnlyWithOwn"`
+	// The changes that are in `base` and had not landed when it was made, the lowest first.
+	StandsOn []ChangeBelow `json:"standsOn"`
 	// Its card.
 	Card CardRef `json:"card"`
 }
@@ -4910,6 +5075,18 @@ func (v *ChangeRef) GetLandedCommit() *string { return v.LandedCommit }
 
 // GetLandedAt returns ChangeRef.LandedAt, and is useful for accessing the field via an interface.
 func (v *ChangeRef) GetLandedAt() *time.Time { return v.LandedAt }
+
+// GetFileCount returns ChangeRef.FileCount, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetFileCount() int { return v.FileCount }
+
+// GetOutdated returns ChangeRef.Outdated, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetOutdated() bool { return v.Outdated }
+
+// GetPassesOnlyWithOwn returns ChangeRef.PassesOnlyWithOwn, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetPassesOnlyWithOwn() bool { return v.PassesOnlyWithOwn }
+
+// GetStandsOn returns ChangeRef.StandsOn, and is useful for accessing the field via an interface.
+func (v *ChangeRef) GetStandsOn() []ChangeBelow { return v.StandsOn }
 
 // GetCard returns ChangeRef.Card, and is useful for accessing the field via an interface.
 func (v *ChangeRef) GetCard() CardRef { return v.Card }
@@ -4968,6 +5145,12 @@ type ChangeReviseInput struct {
 	Checks []CheckInput `json:"checks,omitzero"`
 	// A person must review it, as when it changes the lane's own settings.
 	NeedsPerson *bool `json:"needsPerson,omitzero"`
+	// The changes that are in `base` and have not landed, the lowest first.
+	StandsOn []LandingChangeInput `json:"standsOn,omitzero"`
+	// Whether the checks fail with the protected files as `base` has them. Default: true if any file is `protected`.
+	PassesOnlyWithOwn *bool `json:"passesOnlyWithOwn,omitzero"`
+	// Only its base has moved, and it adds and removes the very same lines. Its reviews and approvals then stand.
+	SameDiff *bool `json:"sameDiff,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -5011,13 +5194,22 @@ func (v *ChangeReviseInput) GetChecks() []CheckInput { return v.Checks }
 // GetNeedsPerson returns ChangeReviseInput.NeedsPerson, and is useful for accessing the field via an interface.
 func (v *ChangeReviseInput) GetNeedsPerson() *bool { return v.NeedsPerson }
 
+// GetStandsOn returns ChangeReviseInput.StandsOn, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetStandsOn() []LandingChangeInput { return v.StandsOn }
+
+// GetPassesOnlyWithOwn returns ChangeReviseInput.PassesOnlyWithOwn, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetPassesOnlyWithOwn() *bool { return v.PassesOnlyWithOwn }
+
+// GetSameDiff returns ChangeReviseInput.SameDiff, and is useful for accessing the field via an interface.
+func (v *ChangeReviseInput) GetSameDiff() *bool { return v.SameDiff }
+
 // GetIdempotencyKey returns ChangeReviseInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *ChangeReviseInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // ChangeReviseResponse is returned by ChangeRevise on success.
 type ChangeReviseResponse struct {
 	// For a lane, with no run: replaces a change that is in `Repo.open`, after a person has committed to its branch or it was
-	// checked again. A new head needs new approvals. `CONFLICT` if the change is no longer open at `expectedHead`.
+	// checked again. A new diff needs new approvals. `CONFLICT` if the change is no longer open at `expectedHead`.
 	ChangeRevise ChangeReviseChangeReviseCardPayload `json:"changeRevise"`
 }
 
@@ -5176,6 +5368,10 @@ type ChangeSubmitInput struct {
 	Checks []CheckInput `json:"checks,omitzero"`
 	// A person must review it, as when it changes the lane's own settings.
 	NeedsPerson *bool `json:"needsPerson,omitzero"`
+	// The changes that are in `base` and have not landed, the lowest first.
+	StandsOn []LandingChangeInput `json:"standsOn,omitzero"`
+	// Whether the checks fail with the protected files as `base` has them. Default: true if any file is `protected`.
+	PassesOnlyWithOwn *bool `json:"passesOnlyWithOwn,omitzero"`
 	// Shown with the change: why it needs a person, for instance.
 	Note *string `json:"note,omitzero"`
 	// The commit with which the card has landed already, unknown to the board. It is then done, with no checks and no review.
@@ -5227,6 +5423,12 @@ func (v *ChangeSubmitInput) GetChecks() []CheckInput { return v.Checks }
 
 // GetNeedsPerson returns ChangeSubmitInput.NeedsPerson, and is useful for accessing the field via an interface.
 func (v *ChangeSubmitInput) GetNeedsPerson() *bool { return v.NeedsPerson }
+
+// GetStandsOn returns ChangeSubmitInput.StandsOn, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetStandsOn() []LandingChangeInput { return v.StandsOn }
+
+// GetPassesOnlyWithOwn returns ChangeSubmitInput.PassesOnlyWithOwn, and is useful for accessing the field via an interface.
+func (v *ChangeSubmitInput) GetPassesOnlyWithOwn() *bool { return v.PassesOnlyWithOwn }
 
 // GetNote returns ChangeSubmitInput.Note, and is useful for accessing the field via an interface.
 func (v *ChangeSubmitInput) GetNote() *string { return v.Note }
@@ -5282,6 +5484,8 @@ type ChangedFile struct {
 	Binary bool `json:"binary"`
 	// Its diff is too large for the patch.
 	LeftOut bool `json:"leftOut"`
+	// The repo's `protect` names it, as one that says what passing means. Such files are listed first.
+	Protected bool `json:"protected"`
 }
 
 // GetPath returns ChangedFile.Path, and is useful for accessing the field via an interface.
@@ -5308,6 +5512,9 @@ func (v *ChangedFile) GetBinary() bool { return v.Binary }
 // GetLeftOut returns ChangedFile.LeftOut, and is useful for accessing the field via an interface.
 func (v *ChangedFile) GetLeftOut() bool { return v.LeftOut }
 
+// GetProtected returns ChangedFile.Protected, and is useful for accessing the field via an interface.
+func (v *ChangedFile) GetProtected() bool { return v.Protected }
+
 // A file of a change.
 type ChangedFileInput struct {
 	// From the top of the repository.
@@ -5330,6 +5537,8 @@ type ChangedFileInput struct {
 	NewImage *string `json:"newImage,omitzero"`
 	// Its diff is too large for the patch.
 	LeftOut bool `json:"leftOut"`
+	// It is one of those that say what passing means.
+	Protected *bool `json:"protected,omitzero"`
 }
 
 // GetPath returns ChangedFileInput.Path, and is useful for accessing the field via an interface.
@@ -5361,6 +5570,9 @@ func (v *ChangedFileInput) GetNewImage() *string { return v.NewImage }
 
 // GetLeftOut returns ChangedFileInput.LeftOut, and is useful for accessing the field via an interface.
 func (v *ChangedFileInput) GetLeftOut() bool { return v.LeftOut }
+
+// GetProtected returns ChangedFileInput.Protected, and is useful for accessing the field via an interface.
+func (v *ChangedFileInput) GetProtected() *bool { return v.Protected }
 
 // ChangesResponse is returned by Changes on success.
 type ChangesResponse struct {
@@ -7951,6 +8163,8 @@ const (
 	LandingStepRepoStuck LandingStep = "REPO_STUCK"
 	// They must wait, since the base itself fails `checks`. People are told once.
 	LandingStepBaseFails LandingStep = "BASE_FAILS"
+	// Once merged, they pass only with their own protected files, as `text` tells. Their reviews begin again, with a person's.
+	LandingStepOwnFiles LandingStep = "OWN_FILES"
 	// `text` is the address of their pull request.
 	LandingStepOpened LandingStep = "OPENED"
 	// That was closed and not merged, so a person is asked.
@@ -7970,6 +8184,7 @@ var AllLandingStep = []LandingStep{
 	LandingStepStuck,
 	LandingStepRepoStuck,
 	LandingStepBaseFails,
+	LandingStepOwnFiles,
 	LandingStepOpened,
 	LandingStepClosed,
 	LandingStepRest,
@@ -9193,7 +9408,7 @@ func (v *PullRequestCardCard) GetChange() *PullRequestCardCardChange { return v.
 type PullRequestCardCardChange struct {
 	// How far it has come.
 	State ChangeState `json:"state"`
-	// Its newest commit. The checks and any approval are for this one alone.
+	// Its newest commit. The checks are for this one alone, and an approval for its diff.
 	Head string `json:"head"`
 	// The keys of the remarks that have reached the card from its pull request.
 	Heard []string `json:"heard"`
@@ -9472,6 +9687,8 @@ type Repo struct {
 	AnyReviewer bool `json:"anyReviewer"`
 	// How approved changes reach the base.
 	Land Land `json:"land"`
+	// Whether a card may start once its dependencies here have passed their checks. It still lands only after them.
+	Stack bool `json:"stack"`
 	// What a lane last reported of it. Null if none has.
 	State *RepoState `json:"state"`
 	// The cause of that state, with the end of the output.
@@ -9494,6 +9711,9 @@ func (v *Repo) GetAnyReviewer() bool { return v.AnyReviewer }
 
 // GetLand returns Repo.Land, and is useful for accessing the field via an interface.
 func (v *Repo) GetLand() Land { return v.Land }
+
+// GetStack returns Repo.Stack, and is useful for accessing the field via an interface.
+func (v *Repo) GetStack() bool { return v.Stack }
 
 // GetState returns Repo.State, and is useful for accessing the field via an interface.
 func (v *Repo) GetState() *RepoState { return v.State }
@@ -9671,6 +9891,8 @@ type RepoSetInput struct {
 	Reviewer *string `json:"reviewer,omitzero"`
 	// At first `MERGE`.
 	Land *Land `json:"land,omitzero"`
+	// At first false.
+	Stack *bool `json:"stack,omitzero"`
 	// `reviewer`, for no review.
 	Clear []string `json:"clear,omitzero"`
 	// Makes a repeat of this write harmless.
@@ -9691,6 +9913,9 @@ func (v *RepoSetInput) GetReviewer() *string { return v.Reviewer }
 
 // GetLand returns RepoSetInput.Land, and is useful for accessing the field via an interface.
 func (v *RepoSetInput) GetLand() *Land { return v.Land }
+
+// GetStack returns RepoSetInput.Stack, and is useful for accessing the field via an interface.
+func (v *RepoSetInput) GetStack() *bool { return v.Stack }
 
 // GetClear returns RepoSetInput.Clear, and is useful for accessing the field via an interface.
 func (v *RepoSetInput) GetClear() []string { return v.Clear }
@@ -11391,7 +11616,7 @@ type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `no_agent`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
-	// `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
+	// `stack`, `stack_depth`, `stack_dropped`, `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
 	Kind string `json:"kind"`
 	// The reason, for a person to read.
 	Text string `json:"text"`
@@ -11467,7 +11692,7 @@ type WaitingCardWaitingOnWait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `no_agent`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
-	// `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
+	// `stack`, `stack_depth`, `stack_dropped`, `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
 	Kind string `json:"kind"`
 }
 
@@ -12096,6 +12321,14 @@ type __CardsUpdateInput struct {
 
 // GetInput returns __CardsUpdateInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardsUpdateInput) GetInput() CardsUpdateInput { return v.Input }
+
+// __ChangeConflictInput is used internally by genqlient
+type __ChangeConflictInput struct {
+	Input ChangeConflictInput `json:"input"`
+}
+
+// GetInput returns __ChangeConflictInput.Input, and is useful for accessing the field via an interface.
+func (v *__ChangeConflictInput) GetInput() ChangeConflictInput { return v.Input }
 
 // __ChangeObjectInput is used internally by genqlient
 type __ChangeObjectInput struct {
@@ -14440,8 +14673,17 @@ func CardAssign(
 const CardChanges_Operation = `
 query CardChanges ($card: ID!) {
 	card(id: $card) {
+		id
 		status
 		allowedObjection
+		stack {
+			ready
+			below {
+				change {
+					... ChangeRef
+				}
+			}
+		}
 		objection {
 			... Objection
 		}
@@ -14457,12 +14699,6 @@ query CardChanges ($card: ID!) {
 		}
 	}
 }
-fragment Objection on Objection {
-	key
-	text
-	allowed
-	item
-}
 fragment ChangeRef on Change {
 	repo
 	branch
@@ -14477,9 +14713,22 @@ fragment ChangeRef on Change {
 	pullRequest
 	landedCommit
 	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
 	card {
 		... CardRef
 	}
+}
+fragment Objection on Objection {
+	key
+	text
+	allowed
+	item
 }
 fragment CardRef on Card {
 	id
@@ -17129,6 +17378,13 @@ fragment ChangeRef on Change {
 	pullRequest
 	landedCommit
 	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
 	card {
 		... CardRef
 	}
@@ -17261,6 +17517,42 @@ func CardsUpdate(
 	return data_, err_
 }
 
+// The mutation executed by ChangeConflict.
+const ChangeConflict_Operation = `
+mutation ChangeConflict ($input: ChangeConflictInput!) {
+	changeConflict(input: $input) {
+		card {
+			status
+		}
+	}
+}
+`
+
+func ChangeConflict(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ChangeConflictInput,
+) (data_ *ChangeConflictResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ChangeConflict",
+		Query:  ChangeConflict_Operation,
+		Variables: &__ChangeConflictInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ChangeConflictResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by ChangeObject.
 const ChangeObject_Operation = `
 mutation ChangeObject ($input: ChangeObjectInput!) {
@@ -17357,7 +17649,6 @@ query ChangeShow ($card: ID!) {
 fragment CardChange on Change {
 	... ChangeRef
 	previousHead
-	fileCount
 	needsPerson
 	commits {
 		id
@@ -17380,6 +17671,7 @@ fragment ChangedFile on ChangedFile {
 	removed
 	binary
 	leftOut
+	protected
 }
 fragment ChangeRef on Change {
 	repo
@@ -17395,6 +17687,13 @@ fragment ChangeRef on Change {
 	pullRequest
 	landedCommit
 	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
 	card {
 		... CardRef
 	}
@@ -19009,6 +19308,13 @@ fragment ChangeRef on Change {
 	pullRequest
 	landedCommit
 	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
 	card {
 		... CardRef
 	}
@@ -20515,6 +20821,7 @@ fragment Repo on Repo {
 	checked
 	anyReviewer
 	land
+	stack
 	state
 	stateText
 	reviewer {
@@ -20564,6 +20871,7 @@ fragment Repo on Repo {
 	checked
 	anyReviewer
 	land
+	stack
 	state
 	stateText
 	reviewer {
@@ -20619,6 +20927,13 @@ fragment ChangeRef on Change {
 	pullRequest
 	landedCommit
 	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
 	card {
 		... CardRef
 	}
@@ -20689,6 +21004,13 @@ fragment ChangeRef on Change {
 	pullRequest
 	landedCommit
 	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
 	card {
 		... CardRef
 	}
@@ -20779,6 +21101,7 @@ fragment Repo on Repo {
 	checked
 	anyReviewer
 	land
+	stack
 	state
 	stateText
 	reviewer {
@@ -22804,7 +23127,6 @@ fragment Card on Card {
 fragment CardChange on Change {
 	... ChangeRef
 	previousHead
-	fileCount
 	needsPerson
 	commits {
 		id
@@ -23019,6 +23341,13 @@ fragment ChangeRef on Change {
 	pullRequest
 	landedCommit
 	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
 	card {
 		... CardRef
 	}
@@ -23032,6 +23361,7 @@ fragment ChangedFile on ChangedFile {
 	removed
 	binary
 	leftOut
+	protected
 }
 fragment Check on Check {
 	name

@@ -13,12 +13,13 @@ $$;
 --   rejected         the work is made, and two rounds of review did not pass
 --   objection        its lane has twice refused the same work
 --   base-fails       its change fails a check that the base fails too, and waits to be checked again
+--   unlanded         it could be stacked on its dependencies, and must wait until they have landed all the same
 --   failures, board  the failure limit; any other rule of the board's
 --   plan             it is proposed for a goal, whose plan is not yet approved
 --   import           it came in this block, which only a person lifts
 CREATE OR REPLACE FUNCTION block_causes() RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT '{person,manager,worker,question,unreviewed,rejected,objection,base-fails,failures,board,plan,import}'::text[]
+    SELECT '{person,manager,worker,question,unreviewed,rejected,objection,base-fails,unlanded,failures,board,plan,import}'::text[]
 $$;
 
 CREATE OR REPLACE FUNCTION reporter_cause(who caller) RETURNS text
@@ -39,6 +40,9 @@ BEGIN
     c.block_kind := checked_word('block kind', coalesce(kind, 'other'), block_kinds());
     c.block_reason := reason;
     c.block_cause := cause;
+    IF c.block_kind = 'dependency' AND NOT is_waiting(c) THEN
+        c.block_cause := 'unlanded';
+    END IF;
     IF is_blocked_on_dependencies(c) AND NOT is_waiting(c) THEN
         PERFORM refuse('INVALID', format(
             'a block of kind %s needs an open dependency, and %s has none; link one first, or use another kind',

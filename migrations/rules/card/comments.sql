@@ -31,7 +31,8 @@ BEGIN
         change := change_of(c.id);
         PERFORM refuse_value('file', format('%s is not among those that %s changes', quoted(file), c.id))
         WHERE NOT coalesce(change.files @> jsonb_build_array(jsonb_build_object('path', file)), false);
-        PERFORM refuse('CONFLICT', 'the change has a new commit since you read it; look again', 'head') WHERE head <> change.head;
+        PERFORM refuse('CONFLICT', 'the change has a new commit since you read it; look again', 'head')
+        WHERE head IS NOT NULL AND NOT has_diff_of(change, head);
         place.file := file;
         place.line := checked_range('line', line, 1, 1e9);
         place.removed_line := removed_line;

@@ -11,7 +11,10 @@ $$;
 CREATE OR REPLACE FUNCTION is_waiting(c cards) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM open_dependencies(c.id, c.kind));
+    IF NOT EXISTS (SELECT FROM open_dependencies(c.id, c.kind)) THEN
+        RETURN false;
+    END IF;
+    RETURN c.repo IS NULL OR NOT may_stack(c);
 END $$;
 
 CREATE OR REPLACE FUNCTION subject_of(review cards) RETURNS cards

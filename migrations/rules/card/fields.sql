@@ -214,6 +214,10 @@ BEGIN
         version = s.version + 1, updated_at = now()
     WHERE s.id = c.id RETURNING * INTO c;
     PERFORM emit(c.board_slug, c.id, event, who.name, payload || jsonb_build_object('fields', fields));
+    IF fields && '{repo,kind}' THEN -- It may have joined or left a stack.
+        c := resettle(c);
+        PERFORM resettle_above(c);
+    END IF;
     RETURN c;
 END $$;
 

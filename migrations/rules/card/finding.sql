@@ -89,7 +89,7 @@ BEGIN
 END $$;
 
 -- These cards, and all whose status may follow theirs: the cards that wait for them, the subjects of reviews, their goals,
--- and so on through reviews, subjects and goals. A goal that is named takes all its cards with it.
+-- and so on through reviews, subjects, goals and changes that may be in a stack. A goal that is named takes all its cards with it.
 CREATE OR REPLACE FUNCTION affected_cards(ids text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
@@ -98,7 +98,8 @@ BEGIN
             SELECT id COLLATE "C", true FROM unnest(ids || ARRAY(SELECT s.id FROM cards s WHERE s.goal = ANY (ids))) id
             UNION
             SELECT near.* FROM reach r, LATERAL (
-                SELECT s.id, s.kind = 'review' FROM card_deps d JOIN cards s ON s.id = d.card_id WHERE d.depends_on = r.id
+                SELECT s.id, s.kind = 'review' OR s.status = 'review' AND s.repo IS NOT NULL
+                FROM card_deps d JOIN cards s ON s.id = d.card_id WHERE d.depends_on = r.id
                 UNION ALL
                 SELECT d.depends_on, true FROM card_deps d JOIN cards s ON s.id = d.card_id
                 WHERE d.card_id = r.id AND s.kind = 'review'

@@ -19,7 +19,7 @@ BEGIN
     PERFORM take_contended_lock('links', '30s');
     -- Before the cards are locked: a link that closes a cycle would lock them against the order.
     PERFORM require_no_cycle(who, c.id, dependency.id);
-    PERFORM lock_cards(ARRAY[c.id, dependency.id]);
+    PERFORM lock_cards(affected_cards(ARRAY[c.id]) || dependency.id);
     dependency := lock_card(dependency);
     c := lock_card(c);
     PERFORM require_assignee_or_editor(who, c, 'link');
@@ -29,6 +29,7 @@ BEGIN
         END IF;
         PERFORM emit(c.board_slug, c.id, 'linked', who.name, link_payload(c, dependency));
         c := resettle(c);
+        PERFORM resettle_above(c);
     END IF;
     RETURN c;
 END $$;
@@ -54,6 +55,7 @@ BEGIN
     IF FOUND THEN
         PERFORM emit(c.board_slug, c.id, 'unlinked', who.name, link_payload(c, dependency));
         c := resettle(c);
+        PERFORM resettle_above(c);
         IF c.kind = 'review' THEN
             PERFORM conclude_review(dependency);
         END IF;

@@ -53,13 +53,13 @@ LANGUAGE sql STABLE AS $$
     SELECT change_of(CASE WHEN c.kind = 'review' AND c.status <> 'review' THEN (subject_of(c)).id ELSE c.id END)
 $$;
 
--- A decision that names a commit, or the version of a goal's plan, is for that alone. The card and its subject are locked.
+-- A decision that names a commit's diff, or the version of a goal's plan, is for that alone. The card and its subject are locked.
 CREATE OR REPLACE FUNCTION require_head(c cards, head text) RETURNS void
 LANGUAGE sql STABLE AS $$
     SELECT refuse('CONFLICT',
         format(CASE c.kind WHEN 'goal' THEN 'the plan of %s is no longer at the version' ELSE 'the change of %s is no longer at the commit' END
             || ' that you read, so nothing was done; read it again', c.id), 'head')
-    WHERE head IS NOT NULL AND head IS DISTINCT FROM CASE c.kind WHEN 'goal' THEN plan_version(c) ELSE (judged_change(c)).head END
+    WHERE head IS NOT NULL AND CASE c.kind WHEN 'goal' THEN head IS DISTINCT FROM plan_version(c) ELSE NOT has_diff_of(judged_change(c), head) END
 $$;
 
 -- Whether a card's change has passed its checks and needs only a person's approval.

@@ -150,7 +150,7 @@ END $$;
 CREATE OR REPLACE FUNCTION settle_dependents(ids text[]) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    waiters text[] := ARRAY(SELECT d.card_id FROM card_deps d WHERE d.depends_on = ANY (ids));
+    waiters text[] := waiters_of(ids);
     waiter cards;
     changes status_change[] := '{}';
 BEGIN
@@ -184,8 +184,8 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     outcome text;
 BEGIN
-    UPDATE card_changes h SET state = CASE p.land WHEN 'none' THEN 'kept' ELSE 'queued' END, updated_at = now(),
-        note = CASE h.state WHEN 'review' THEN h.note END
+    UPDATE card_changes h SET state = approved_state(c, p), updated_at = now(),
+        note = CASE WHEN h.state = 'review' AND p.land <> 'none' THEN h.note END
     FROM repos p WHERE p.name = h.repo AND h.card_id = c.id AND h.state IN ('review', 'returned') RETURNING h.state INTO outcome;
     IF outcome IS DISTINCT FROM 'queued' THEN
         RETURN set_status(c, 'done', actor, 'moved', payload);

@@ -35,6 +35,7 @@ BEGIN
             (2, 'blocked',        'Deal with the cause, then let it go: board unblock %1$s'),
             (2, 'repo_unusable',  'Mend the cause, which board inbox shows with the output. It then goes on by itself.'),
             (2, 'base_fails',     'Mend the base or the check''s command. Or give its worker another run: board unblock %1$s'),
+            (2, 'stack_dropped',  'Choose in board inbox whether it goes on without %2$s, or bring that card back.'),
             (2, 'landing_stuck',  'Mend the cause. It then lands by itself.'),
             (3, 'budget',         'Raise the budget in its contract: board edit %1$s --contract FILE'),
             (4, 'agent_disabled', 'Give it to another member: board assign %1$s MEMBER'),

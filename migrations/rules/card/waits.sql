@@ -26,6 +26,7 @@ LANGUAGE sql STABLE AS $$
         WHEN (board_of(c)).paused THEN ('board_paused', format('The board %s is paused.', c.board_slug))::obstacle
         WHEN h.repo <> ALL (available_repos(NULL))
             THEN coalesce(repo_wait(h.repo), ('repo_absent', format('Waits to land, and no lane has the repo %s.', h.repo))::obstacle)
+        WHEN is_outdated(c) THEN ('stack', 'Waits to be brought up to date with the changes below it, and checked again.')::obstacle
         WHEN h.hold <> 'held' THEN ('landing_stuck', concat('It cannot land yet.', ' ' || clip(h.note, 500)))::obstacle
         WHEN h.state = 'pull-request'
             THEN ('landing', concat('Waits for its pull request, ', h.pull_request, '.',
@@ -33,6 +34,25 @@ LANGUAGE sql STABLE AS $$
         WHEN h.hold = 'held' THEN ('landing_held', 'It cannot land yet. ' || clip(h.note, 500))::obstacle
         ELSE ('landing', 'Waits to land.')::obstacle END
     FROM change_of(c.id) h
+$$;
+
+-- What a card waits for in its stack, if anything: to land if it is in review, and otherwise to start.
+CREATE OR REPLACE FUNCTION stack_waits(c cards) RETURNS TABLE (kind text, text text, other_id text)
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM (
+        SELECT 'stack_dropped', format('It is built on %s, which will not land before it. A person must decide.', u), u
+        FROM dropped_below(c) u WHERE c.status = 'review' AND u IS NOT NULL
+        UNION ALL
+        SELECT 'stack', concat('It is approved, and lands after ', after[1], ' and ' || nullif(cardinality(after) - 1, 0) || ' more', '.'),
+            after[1]
+        FROM lands_after(c) after WHERE waits_to_land((change_of(c.id)).state) AND after <> '{}'
+        UNION ALL
+        SELECT 'stack_depth', format('A stack is at most %s cards deep, so it waits until the lowest has landed.', stack_limit()), NULL
+        WHERE c.status <> 'review' AND is_too_deep(c)
+        UNION ALL
+        SELECT 'stack', format('Waits until %s, which is below it in its stack, can be built on again.', u), u
+        FROM unsound_below(c) u WHERE c.status <> 'review' AND u IS NOT NULL) reasons
+    LIMIT 1
 $$;
 
 CREATE OR REPLACE FUNCTION wait_reasons(c cards, seen text[]) RETURNS TABLE (kind text, text text, other_id text)
@@ -58,6 +78,9 @@ BEGIN
                     ELSE 'Waits for a review that you cannot see.' END,
                 CASE WHEN in_list(s.board_slug, seen) THEN s.id COLLATE "default" END
             FROM reviews_of(c.id) s WHERE s.status <> 'done';
+            IF NOT FOUND AND c.repo IS NOT NULL THEN
+                RETURN QUERY SELECT * FROM stack_waits(c);
+            END IF;
             IF NOT FOUND THEN
                 RETURN QUERY SELECT w.*, NULL FROM landing_wait(c) w;
             END IF;
@@ -76,11 +99,14 @@ BEGIN
             END IF;
     END CASE;
 
+    IF c.repo IS NOT NULL AND is_waiting(c) AND NOT EXISTS (SELECT FROM unstackable_dependencies(c)) THEN
+        RETURN QUERY SELECT * FROM stack_waits(c);
+    END IF;
     RETURN QUERY
         (SELECT CASE u.status WHEN 'archived' THEN 'abandoned_dependency' ELSE 'dependency' END,
             format('Waits for %s (%s): %s', u.id, CASE u.status WHEN 'archived' THEN 'archived unfinished' ELSE u.status END,
                 one_line(u.title)), u.id COLLATE "default"
-        FROM open_dependencies(c.id, c.kind) u WHERE in_list(u.board_slug, seen) ORDER BY u.status <> 'archived', u.position LIMIT 50)
+        FROM unstackable_dependencies(c) u WHERE in_list(u.board_slug, seen) ORDER BY u.status <> 'archived', u.position LIMIT 50)
         UNION ALL
         SELECT 'hidden_dependency',
             format('Waits for %s that you cannot see.', CASE count(*) WHEN 1 THEN 'a card' ELSE count(*) || ' cards' END), NULL

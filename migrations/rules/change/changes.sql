@@ -22,10 +22,11 @@ LANGUAGE sql STABLE AS $$
     SELECT coalesce(jsonb_agg(jsonb_build_object('path', left(coalesce(f.path, ''), 4096), 'old_path', left(f.old_path, 4096),
         'old_mode', left(f.old_mode, 6), 'new_mode', left(f.new_mode, 6), 'added', coalesce(f.added, 0),
         'removed', coalesce(f.removed, 0),
-        'binary', coalesce(f."binary", false), 'left_out', coalesce(f.left_out, false))), '[]')
+        'binary', coalesce(f."binary", false), 'left_out', coalesce(f.left_out, false), 'protected', coalesce(f.protected, false))), '[]')
     FROM (
         SELECT * FROM jsonb_to_recordset(checked_list(field, files))
-            AS (path text, old_path text, old_mode text, new_mode text, added int, removed int, "binary" boolean, left_out boolean)
+            AS (path text, old_path text, old_mode text, new_mode text, added int, removed int, "binary" boolean, left_out boolean,
+                protected boolean)
         LIMIT 2000) f
 $$;
 
@@ -51,7 +52,14 @@ BEGIN
     h.round_files := CASE WHEN fields -> 'round_files' <> 'null' THEN checked_files('round_files', fields -> 'round_files') END;
     h.file_count := greatest((fields ->> 'file_count')::int, jsonb_array_length(h.files));
     h.note := clip(nullif(fields ->> 'note', ''), 8000);
-    h.needs_person := coalesce((fields ->> 'needs_person')::boolean, false);
+    h.stands_on := checked_stands_on(fields -> 'stands_on');
+    -- A lane that does not say how the checks went with the base's protected files has not shown that they pass.
+    h.passes_only_with_own := h.checks <> '[]' AND first_failed(h.checks) IS NULL
+        AND coalesce((fields ->> 'passes_only_with_own')::boolean, h.files @> '[{"protected": true}]');
+    IF h.passes_only_with_own THEN
+        h.note := coalesce(h.note, 'It passes only with its own protected files, so a person must review it.');
+    END IF;
+    h.needs_person := coalesce((fields ->> 'needs_person')::boolean, false) OR h.passes_only_with_own;
     -- These hold whatever a lane says, since board.yaml sets what workers may do.
     IF h.files @? '$[*].* ? (@ like_regex "(^|/)board\\.ya?ml$" flag "i")' THEN
         h.needs_person := true;
@@ -112,13 +120,14 @@ END $$;
 CREATE OR REPLACE FUNCTION write_change(h card_changes, fields jsonb) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     INSERT INTO card_changes AS s (card_id, repo, state, note, base, head, checked_head, commits,
-        files, file_count, round_files, checks, needs_person)
+        files, file_count, round_files, checks, needs_person, stands_on, passes_only_with_own)
     VALUES (h.card_id, h.repo, h.state, h.note, h.base, h.head, CASE WHEN h.state <> 'failed' THEN h.head END,
-        h.commits, h.files, h.file_count, h.round_files, h.checks, h.needs_person)
+        h.commits, h.files, h.file_count, h.round_files, h.checks, h.needs_person, h.stands_on, h.passes_only_with_own)
     ON CONFLICT (card_id) DO UPDATE SET
         repo = h.repo, state = h.state, note = h.note, hold = NULL, hold_reason = NULL, base = h.base, head = h.head,
         commits = h.commits, files = h.files, file_count = h.file_count, round_files = h.round_files, checks = h.checks,
-        needs_person = h.needs_person, previous_head = s.checked_head, checked_head = coalesce(excluded.checked_head, s.checked_head),
+        needs_person = h.needs_person, stands_on = h.stands_on, passes_only_with_own = h.passes_only_with_own, same_heads = '[]',
+        previous_head = s.checked_head, checked_head = coalesce(excluded.checked_head, s.checked_head),
         pull_request = CASE WHEN s.landed_at IS NULL THEN s.pull_request END, landed_commit = NULL,
         landed_at = NULL, updated_at = now();
     INSERT INTO card_patches VALUES (h.card_id, coalesce(clip(fields ->> 'patch', 500000), ''), clip(fields ->> 'round_patch', 500000))
@@ -126,11 +135,18 @@ LANGUAGE sql VOLATILE AS $$
     SELECT replace_change_images(h.card_id, fields -> 'files')
 $$;
 
--- Stores a locked card's change. One with no files leaves the card with none, unless an earlier one has landed.
+-- Whether a change has the diff that it had at this head.
+CREATE OR REPLACE FUNCTION has_diff_of(h card_changes, head text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(h.head = head OR h.same_heads ? head, false)
+$$;
+
+-- Stores a locked card's change. One with no files leaves the card with none, unless an earlier one has landed or it must
+-- wait for those below it.
 CREATE OR REPLACE FUNCTION save_change(c cards, h card_changes, fields jsonb) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    IF h.file_count > 0 THEN
+    IF h.file_count > 0 OR h.state = 'review' AND h.stands_on <> '[]' AND lands_after(c) <> '{}' THEN
         PERFORM write_change(h, fields);
     ELSIF (change_of(c.id)).state <> 'landed' THEN
         PERFORM replace_change_images(c.id, NULL);

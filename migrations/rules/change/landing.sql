@@ -1,15 +1,40 @@
 -- Landing: one lease for each repo, which any lane that has the repo may take. A card stays in review until it has landed.
 
--- The cards whose changes are next to land, in dispatch order. One that a lander had begun to push comes first,
--- whatever has happened since, so that the next finds out whether it got through.
+-- The cards whose changes are next to land, in dispatch order, and each after all that are below it in its stack. One that
+-- a lander had begun to push comes first, whatever has happened since, so that the next finds out whether it got through.
 CREATE OR REPLACE FUNCTION landing_queue(who caller, repo text) RETURNS text[]
 LANGUAGE sql STABLE AS $$
-    SELECT ARRAY(
-        SELECT c.id FROM card_changes h JOIN cards c ON c.id = h.card_id JOIN boards b ON b.slug = c.board_slug
+    WITH approved AS MATERIALIZED (
+        SELECT c.id, c.priority, c.position, h.state, lands_after(c) AS after
+        FROM card_changes h JOIN cards c ON c.id = h.card_id JOIN boards b ON b.slug = c.board_slug
         WHERE h.repo = $2 AND waits_to_land(h.state) AND sees_team(who.role, who.team_slug, b.team_slug)
-            AND (h.state = 'landing' OR NOT b.paused AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done'))
-        ORDER BY h.state <> 'landing', c.priority, c.position)
+            AND (h.state = 'landing' OR NOT b.paused AND NOT EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.status <> 'done')
+                AND fits_its_stack(c)))
+    SELECT ARRAY(
+        SELECT a.id FROM approved a WHERE a.state = 'landing' OR a.after <@ ARRAY(SELECT s.id::text COLLATE "default" FROM approved s)
+        ORDER BY a.state <> 'landing', cardinality(a.after), a.priority, a.position)
 $$;
+
+-- Takes from a queue the changes that move no base: those that are empty, and all where nothing lands. They are in it only
+-- for the sake of their stack, and their cards are done once those below are. Returns the others.
+CREATE OR REPLACE FUNCTION finish_unlanding(p repos, queue text[]) RETURNS text[]
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    ids text[] := ARRAY(SELECT id FROM unnest(queue) id WHERE p.land = 'none' OR (change_of(id)).file_count = 0);
+    card text;
+    c cards;
+BEGIN
+    PERFORM lock_affected(ids) WHERE ids <> '{}';
+    FOREACH card IN ARRAY ids LOOP
+        queue := array_remove(queue, card);
+        c := (SELECT s FROM cards s WHERE s.id = card);
+        CONTINUE WHEN (change_of(card)).state IS DISTINCT FROM 'queued' OR lands_after(c) <> '{}' OR NOT fits_its_stack(c);
+        DELETE FROM card_changes h WHERE h.card_id = card AND h.file_count = 0;
+        UPDATE card_changes h SET state = 'kept', note = NULL, updated_at = now() WHERE h.card_id = card;
+        PERFORM set_status(c, 'done', NULL, 'moved', '{"note": "The cards below it are done."}');
+    END LOOP;
+    RETURN queue;
+END $$;
 
 -- No fence: there is nothing to land, or another lane is at it.
 CREATE OR REPLACE FUNCTION landing_claim(who caller, repo text, lease_seconds int, OUT fence uuid, OUT cards text[])
@@ -28,7 +53,7 @@ BEGIN
             WHERE l.lease_until <= now()
         RETURNING l.fence INTO fence;
     END IF;
-    cards := CASE WHEN fence IS NULL THEN '{}' ELSE landing_queue(who, repo) END;
+    cards := CASE WHEN fence IS NULL THEN '{}' ELSE finish_unlanding(find_repo(repo), landing_queue(who, repo)) END;
     PERFORM note_repos(who, ARRAY[repo]);
 END $$;
 
@@ -50,6 +75,16 @@ BEGIN
         PERFORM settle(c, NULL, 'returned', jsonb_build_object('summary', clip(why, 500)));
     END IF;
 END $$;
+
+-- Takes a locked card's change out of the queue, since it passes only with its own protected files. Its reviews begin again.
+CREATE OR REPLACE FUNCTION reopen_for_person(who caller, c cards, why text) RETURNS void
+LANGUAGE sql VOLATILE AS $$
+    UPDATE card_changes h SET state = 'review', note = why, needs_person = true, passes_only_with_own = true,
+        hold = NULL, hold_reason = NULL, landed_commit = NULL, updated_at = now()
+    WHERE h.card_id = c.id;
+    SELECT request_repo_reviews(who, c, find_repo((change_of(c.id)).repo), true);
+    SELECT set_status(c, 'review', NULL, 'revised', jsonb_build_object('from', 'review', 'to', 'review', 'summary', clip(why, 500)))
+$$;
 
 -- Says what keeps a locked card's change from landing, or with no "why" that nothing does. A passive wait does not end
 -- one that needs a person.
@@ -88,11 +123,12 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- One step of a landing, which also renews its lease. "changes" are objects of a card and its head.
---   pushing     the base is about to move to "commit". Refused unless every change still waits, at that head
+--   pushing     the base is about to move to "commit". Refused unless each change still waits at that head, and comes with all below it
 --   landed      they are in the base
 --   returned    they go back to their authors, for the reason in "text" and "checks"
 --   held        they must wait, for the reason in "text". With none, they need no longer
 --   stuck       they must wait for a person; repo-stuck: as must all the others; base-fails: since the base fails "checks" itself
+--   own-files   once merged they pass only with their own protected files, as "text" tells, so a person must review them
 --   opened      "text" is their pull request; closed: it was closed and not merged
 --   renew, rest, end  the last two end the lease, and after a rest nobody tries for a while
 -- Any step may bring "remarks" from their pull request.
@@ -112,10 +148,10 @@ DECLARE
     queue text[];
 BEGIN
     step := checked_word('step', coalesce(step, ''),
-        '{renew,pushing,landed,returned,held,stuck,repo-stuck,base-fails,opened,closed,rest,end}');
+        '{renew,pushing,landed,returned,held,stuck,repo-stuck,base-fails,own-files,opened,closed,rest,end}');
     checks := checked_checks(checks);
     PERFORM checked_commit('commit', commit) WHERE step IN ('pushing', 'landed');
-    PERFORM required_text('text', why, 8000) WHERE step IN ('returned', 'opened', 'stuck', 'repo-stuck');
+    PERFORM required_text('text', why, 8000) WHERE step IN ('returned', 'own-files', 'opened', 'stuck', 'repo-stuck');
     why := coalesce(why, CASE step WHEN 'base-fails' THEN 'The base fails its checks.' END);
     UPDATE landings s SET fence = CASE WHEN step NOT IN ('rest', 'end') THEN s.fence END,
         lease_until = now() + make_interval(secs => CASE step WHEN 'end' THEN 0
@@ -138,7 +174,8 @@ BEGIN
     FOR x IN SELECT * FROM jsonb_to_recordset(checked_list('changes', changes)) AS (card text, head text) LOOP
         c := (SELECT s FROM visible_cards(who, ARRAY[x.card]) s);
         h := change_of(c.id);
-        IF (h.repo = repo AND h.head = x.head AND waits_to_land(h.state)) IS NOT TRUE OR step = 'pushing' AND c.id <> ALL (queue) THEN
+        IF (h.repo = repo AND h.head = x.head AND waits_to_land(h.state)) IS NOT TRUE
+            OR step = 'pushing' AND NOT (c.id = ANY (queue) AND lands_after(c) <@ named AND fits_its_stack(c)) THEN
             PERFORM refuse('CONFLICT', format('%s no longer waits to land at that commit', quoted(x.card))) WHERE step = 'pushing';
             CONTINUE;
         END IF;
@@ -154,6 +191,8 @@ BEGIN
                 PERFORM set_status(c, 'done', NULL, 'landed', jsonb_build_object('commit', commit));
             WHEN 'returned' THEN
                 PERFORM return_change(c, why, checks, NOT coalesce(remarks @> '[{"by_person": true}]', false));
+            WHEN 'own-files' THEN
+                PERFORM reopen_for_person(who, c, why);
             WHEN 'closed' THEN
                 PERFORM hold_for_person(c, format('Its pull request, %s, was closed and not merged.', h.pull_request));
             WHEN 'opened' THEN

@@ -81,16 +81,19 @@ $$;
 -- and "any" is any agent but an author.
 CREATE OR REPLACE FUNCTION repo_set(
     who caller, name text, base text DEFAULT NULL, checked boolean DEFAULT NULL, reviewer text DEFAULT NULL, land text DEFAULT NULL,
-    clear text[] DEFAULT NULL
+    clear text[] DEFAULT NULL, stack boolean DEFAULT NULL
 ) RETURNS repos
 LANGUAGE plpgsql VOLATILE AS $$
 #variable_conflict use_variable
 DECLARE
     unreviewed boolean := cleared_fields(clear, '{reviewer}') ? 'reviewer';
     any_reviewer boolean := means_any_agent(reviewer);
+    was repos := (SELECT s FROM repos s WHERE s.name = btrim(name));
+    waiters text[] := CASE WHEN stack <> was.stack THEN repo_waiters(was.name) END;
     p repos;
 BEGIN
     PERFORM require_repo_keeper(who);
+    PERFORM lock_cards(waiters);
     name := required_text('name', btrim(name), 200);
     base := optional_text('base', base, 200);
     land := checked_word('land', land, '{merge,squash,pull-request,none}');
@@ -101,15 +104,17 @@ BEGIN
             SELECT a.name FROM org_agents a WHERE lower(reviewer) = 'owner' AND a.role = 'owner' AND NOT a.disabled
             ORDER BY a.name <> 'owner', a.id LIMIT 1), reviewer))).name;
     END IF;
-    INSERT INTO repos AS s (name, base, checked, reviewer, any_reviewer, land)
-    VALUES (name, coalesce(base, 'main'), coalesce(checked, false), reviewer, any_reviewer, coalesce(land, 'merge'))
+    INSERT INTO repos AS s (name, base, checked, reviewer, any_reviewer, land, stack)
+    VALUES (name, coalesce(base, 'main'), coalesce(checked, false), reviewer, any_reviewer, coalesce(land, 'merge'), coalesce(stack, false))
     ON CONFLICT ON CONSTRAINT repos_pkey DO UPDATE SET base = coalesce(base, s.base), checked = coalesce(checked, s.checked),
         reviewer = coalesce(reviewer, CASE WHEN NOT unreviewed AND NOT any_reviewer THEN s.reviewer END),
-        any_reviewer = any_reviewer OR s.any_reviewer AND reviewer IS NULL AND NOT unreviewed, land = coalesce(land, s.land)
+        any_reviewer = any_reviewer OR s.any_reviewer AND reviewer IS NULL AND NOT unreviewed, land = coalesce(land, s.land),
+        stack = coalesce(stack, s.stack)
     RETURNING * INTO p;
-    IF p.land = 'none' AND EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND waits_to_land(h.state)) THEN
+    IF p.land = 'none' AND was.land <> 'none' AND EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND waits_to_land(h.state)) THEN
         PERFORM refuse('CONFLICT', 'changes are waiting to land; let them, or move their cards, first', 'land');
     END IF;
+    PERFORM resettle_cards(waiters);
     RETURN p;
 END $$;
 SELECT add_write('repo_set', 'Registers a repo, or changes its policy.');

@@ -35,9 +35,10 @@ BEGIN
                 ' ' || clip(h.note, 500), E'\n' || blockquote(q.result, 1200)))
         WHERE outcome.status <> 'blocked' AND c.kind IN ('work', 'build', 'improve', 'revert')
             AND NOT EXISTS (SELECT FROM schedules s WHERE s.last_card_id = c.id);
-    ELSIF outcome.status IN ('done', 'blocked') THEN
-        UPDATE card_changes s SET state = CASE WHEN outcome.status = 'blocked' THEN 'returned'
-            WHEN p.land = 'none' THEN 'kept' ELSE 'queued' END
+    END IF;
+    IF outcome.status IN ('done', 'blocked') AND (change_of(c.id)).state = 'review' THEN
+        UPDATE card_changes s SET state = CASE outcome.status WHEN 'blocked' THEN 'returned' ELSE approved_state(c, p) END,
+            note = CASE WHEN p.land <> 'none' THEN s.note END
         WHERE s.card_id = c.id RETURNING CASE s.state WHEN 'queued' THEN 'review' ELSE outcome.status END INTO outcome.status;
     END IF;
     RETURN outcome;
@@ -48,7 +49,8 @@ CREATE OR REPLACE FUNCTION waiting_change(who caller, c cards, h card_changes, p
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     failed jsonb := first_failed(h.checks);
-    why text := format('The base of the repo %s fails the check "%s" too.', h.repo, failed ->> 'name');
+    why text := format('The base of the repo %s%s fails the check "%s" too.', h.repo,
+        CASE WHEN h.stands_on <> '[]' THEN ', with the changes below this one,' END, failed ->> 'name');
 BEGIN
     UPDATE card_changes s SET state = 'waiting', hold = 'base-fails',
         hold_reason = format(E'%s Changes that fail it wait, at no cost. Mend the base or the check''s command, and they are checked again.\n\n%s',
@@ -79,7 +81,8 @@ CREATE OR REPLACE FUNCTION change_submit(
     who caller, fields jsonb, card text, run bigint, base text, head text, commits jsonb DEFAULT NULL, files jsonb DEFAULT NULL,
     file_count int DEFAULT NULL, patch text DEFAULT NULL, round_patch text DEFAULT NULL, checks jsonb DEFAULT NULL,
     needs_person boolean DEFAULT NULL, result text DEFAULT NULL, tokens bigint DEFAULT NULL, turns int DEFAULT NULL,
-    cost_usd double precision DEFAULT NULL, round_files jsonb DEFAULT NULL, note text DEFAULT NULL, landed_commit text DEFAULT NULL
+    cost_usd double precision DEFAULT NULL, round_files jsonb DEFAULT NULL, note text DEFAULT NULL, landed_commit text DEFAULT NULL,
+    stands_on jsonb DEFAULT NULL, passes_only_with_own boolean DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -133,11 +136,33 @@ BEGIN
 END $$;
 SELECT add_write('change_submit', 'For a lane: ends a gated run with its commit, and the results of the checks on that commit.');
 
+-- Replaces a locked card's change by one with the same diff. Its reviews, its comments, its last round and its place all stay.
+CREATE OR REPLACE FUNCTION save_same_change(who caller, c cards, was card_changes, h card_changes, fields jsonb) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    h.state := was.state;
+    h.round_files := was.round_files;
+    h.note := was.note;
+    h.needs_person := was.needs_person;
+    h.passes_only_with_own := was.passes_only_with_own;
+    PERFORM save_change(c, h, fields || (SELECT jsonb_build_object('round_patch', d.round_patch) FROM card_patches d WHERE d.card_id = c.id));
+    UPDATE card_changes s SET previous_head = was.previous_head, hold = was.hold, hold_reason = was.hold_reason,
+        same_heads = (was.same_heads - was.head) || to_jsonb(was.head)
+    WHERE s.card_id = c.id;
+    IF (h.head, h.stands_on) <> (was.head, was.stands_on) THEN
+        UPDATE card_comments m SET head = h.head WHERE m.card_id = c.id AND m.head = was.head;
+        PERFORM emit(c.board_slug, c.id, 'revised', who.name,
+            jsonb_build_object('summary', 'It was brought up to date, and its diff is the same.', 'head', h.head));
+        PERFORM resettle_above(c);
+    END IF;
+END $$;
+
 -- Replaces an open change with no run. A change that was sent back meanwhile is not open: its worker's next run has it.
 CREATE OR REPLACE FUNCTION change_revise(
     who caller, fields jsonb, card text, expected_head text, base text, head text, note text DEFAULT NULL, commits jsonb DEFAULT NULL,
     files jsonb DEFAULT NULL, file_count int DEFAULT NULL, patch text DEFAULT NULL, round_patch text DEFAULT NULL,
-    round_files jsonb DEFAULT NULL, checks jsonb DEFAULT NULL, needs_person boolean DEFAULT NULL
+    round_files jsonb DEFAULT NULL, checks jsonb DEFAULT NULL, needs_person boolean DEFAULT NULL, stands_on jsonb DEFAULT NULL,
+    passes_only_with_own boolean DEFAULT NULL, same_diff boolean DEFAULT NULL
 ) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -158,12 +183,13 @@ BEGIN
         PERFORM refuse('CONFLICT', format('the change of %s is now at %s', c.id, was.head), 'expected_head');
     END IF;
     h := described_change(c.id, find_repo(was.repo), fields);
+    IF h.state = 'failed' AND h.base = was.base THEN
+        h.stands_on := was.stands_on; -- A person who let it go on without a dropped card is not asked again.
+    END IF;
 
-    -- The same diff keeps its approvals, and its place.
-    IF was.state <> 'waiting' AND h.state = 'review' AND h.file_count > 0 AND (h.base, h.head) = (was.base, was.head)
-        AND h.needs_person <= was.needs_person THEN
-        UPDATE card_changes s SET checks = h.checks WHERE s.card_id = c.id;
-        PERFORM note_flaky_checks(c, h.checks);
+    IF was.state <> 'waiting' AND h.state = 'review' AND h.file_count > 0 AND (same_diff OR (h.base, h.head) = (was.base, was.head))
+        AND h.needs_person <= was.needs_person AND h.passes_only_with_own <= was.passes_only_with_own THEN
+        PERFORM save_same_change(who, c, was, h, fields);
         RETURN c;
     END IF;
 

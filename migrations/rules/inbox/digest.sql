@@ -12,7 +12,8 @@ LANGUAGE sql STABLE AS $$
     SELECT c.status = 'review' AND coalesce(
         (SELECT bool_and(CASE WHEN s.any_agent THEN NOT lacks_agent(s) ELSE is_lane(a.runtime) END)
             FROM reviews_of(c.id) s LEFT JOIN org_agents a ON a.name = s.assignee WHERE s.status <> 'done'),
-        (SELECT waits_to_land(h.state) AND coalesce(h.hold, 'held') = 'held' FROM card_changes h WHERE h.card_id = c.id),
+        (SELECT waits_to_land(h.state) AND coalesce(h.hold, 'held') = 'held' AND lands_after(c) = '{}'
+            FROM card_changes h WHERE h.card_id = c.id),
         false)
 $$;
 
@@ -30,7 +31,7 @@ LANGUAGE sql STABLE AS $$
                 AND (NOT is_lane(a.runtime) OR NOT a.paused AND is_auto_dispatched(c.auto_dispatch, b.auto_dispatch)
                     AND NOT EXISTS (SELECT FROM reached_caps() k WHERE covers(k, a.name, c.project_slug, c.board_slug))))
     ), waiting_for_help (id) AS (
-        SELECT f.id FROM free f, open_dependencies(f.id, f.kind) u
+        SELECT f.id FROM free f JOIN cards c ON c.id = f.id, unstackable_dependencies(c) u
         WHERE f.status <> 'running' AND u.id NOT IN (SELECT s.id FROM free s) AND NOT leaves_review_unaided(u)
         UNION
         SELECT d.card_id FROM waiting_for_help w JOIN card_deps d ON d.depends_on = w.id AND NOT d.waived

@@ -54,6 +54,13 @@ LANGUAGE sql STABLE AS $$
     UNION ALL
     SELECT c.card_id, 'agents ' || c.board, 1, 'holdup no-agent', c.reason FROM cards_lacking_agent() c
     UNION ALL
+    SELECT c.id, 'dropped ' || dropped, jsonb_array_length((change_of(c.id)).stands_on), 'holdup dropped ' || dropped,
+        dropped_notice(dropped)
+    FROM repos p, stacked_cards(p.name) c, dropped_below(c) dropped
+    -- Only a decision frees these cards, so an item that is merely cleared is withdrawn, and then raised again.
+    WHERE dropped IS NOT NULL AND NOT EXISTS (
+        SELECT FROM card_attention a WHERE a.topic LIKE 'holdup %' AND a.topic = 'holdup dropped ' || dropped AND a.cleared_at IS NOT NULL)
+    UNION ALL
     -- A card that everyone sees tells everyone. Without one, each team whose work has stopped is told.
     SELECT c.card_id, concat('cap ', k.id, ' ' || CASE WHEN bool_and(c.team IS NOT NULL) OVER (PARTITION BY k.id) THEN c.team END),
         CASE WHEN c.team IS NULL THEN 1 ELSE 2 END, 'holdup cap ' || k.id, cap_notice(k)

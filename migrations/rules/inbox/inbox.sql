@@ -48,6 +48,7 @@ LANGUAGE sql STABLE AS $$
     FROM (
         SELECT CASE
             WHEN a.stopped_agent IS NOT NULL AND manages_member(who, a.stopped_agent) THEN 'stopped'
+            WHEN a.topic LIKE 'holdup dropped %' THEN 'dropped'
             WHEN kind = 'approval' AND c.block_cause IN ('unreviewed', 'rejected', 'objection') THEN c.block_cause
             WHEN kind = 'review' AND c.status <> 'review'
                 AND EXISTS (
@@ -59,6 +60,8 @@ LANGUAGE sql STABLE AS $$
             (1, 'attention',     'clear',   'clear',   'Clear'),
             (1, 'stopped',       'resume',  'resume',  'Resume ' || a.stopped_agent),
             (2, 'stopped',       'clear',   'clear',   'Leave it stopped'),
+            (1, 'dropped',       'retry',   'unstack', 'Go on without it'),
+            (2, 'dropped',       'archive', 'drop',    'Archive those above it'),
             (1, 'approval',      'approve', 'release', 'Approve and let it run'),
             (2, 'approval',      'archive', 'archive', 'Archive'),
             (1, 'unreviewed',    'approve', 'accept',  'Accept as done'),
@@ -169,6 +172,9 @@ BEGIN
             PERFORM add_comment(who, c, note) WHERE note IS NOT NULL;
         WHEN 'release' THEN PERFORM card_move(who, c.id, 'ready', note);
         WHEN 'archive' THEN PERFORM card_move(who, c.id, 'archived', note);
+        WHEN 'unstack', 'drop' THEN
+            PERFORM attention_clear(who, c.id, chosen.label || '.', a.id);
+            PERFORM resolve_dropped(who, a, chosen.does = 'unstack', note);
         WHEN 'allow' THEN
             PERFORM attention_clear(who, c.id, 'The work is allowed as it is.', a.id) WHERE a.id IS NOT NULL;
             PERFORM allow_objection(who, lock_card(c), note);

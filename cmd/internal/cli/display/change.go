@@ -17,7 +17,11 @@ func Policy(r client.Repo) string {
 	if name := Assignee(r.Reviewer, r.AnyReviewer); name != "" {
 		review = "review by " + name
 	}
-	return fmt.Sprintf("base %s, %s, %s, land: %s", r.Base, checks, review, scalar.Spell(r.Land))
+	text := fmt.Sprintf("base %s, %s, %s, land: %s", r.Base, checks, review, scalar.Spell(r.Land))
+	if r.Stack {
+		text += ", stacks"
+	}
+	return text
 }
 
 // Change describes a change without its patch.
@@ -45,6 +49,16 @@ func (p *page) change(change *client.CardChange, mostFiles int) {
 	lines := []string{fmt.Sprintf("%s at %.12s: %s", change.Branch, change.Head, scalar.Spell(change.State))}
 	if change.LandedAt != nil {
 		lines[0] += fmt.Sprintf(" %s in %.12s", Time(change.LandedAt), client.Value(change.LandedCommit))
+	}
+	if below := change.StandsOn; len(below) > 0 && change.LandedAt == nil {
+		cards := make([]string, len(below))
+		for i, lower := range below {
+			cards[i] = lower.CardId
+		}
+		lines = append(lines, "Built on "+strings.Join(cards, ", ")+", whose work is not in this diff.")
+	}
+	if change.Outdated {
+		lines = append(lines, "What it is built on has changed, so it will be brought up to date and checked again.")
 	}
 	for _, text := range []*string{change.PullRequest, change.Note} {
 		if text != nil {
@@ -86,6 +100,9 @@ func fileLines(files []client.ChangedFile) []string {
 		}
 		if file.OldMode != nil && file.NewMode != nil {
 			counts += fmt.Sprintf(", mode %s → %s", *file.OldMode, *file.NewMode)
+		}
+		if file.Protected {
+			counts += ", protected"
 		}
 		lines[i] = Line(fmt.Sprintf("%s%s (%s)", around("", client.Value(file.OldPath), " → "), file.Path, counts))
 	}

@@ -21,6 +21,7 @@ repos:
 `
 
 const draftRepoTail = `    reviewer: owner      # or an agent; left out, what passes its checks lands unseen
+    stack: true          # a card may start on a checked change that still waits for review
     # remote: origin     # push branches and land there, and not in this checkout
 `
 
@@ -58,7 +59,7 @@ func draftRepo(ctx context.Context, dir string) (text string, notes []string, er
 	name := strings.Trim(regexp.MustCompile(`[^a-z0-9._-]+`).ReplaceAllString(strings.ToLower(filepath.Base(top)), "-"), "-._")
 	path := cmp.Or(strings.TrimSuffix(ask("rev-parse", "--show-cdup"), "/"), ".")
 	text = draftRepoHead + fmt.Sprintf("  %s:\n    path: %s\n    base: %s\n", cmp.Or(name, "repo"), path, plainOrQuoted(base))
-	text += draftCommands(commands)
+	text += draftCommands(commands) + draftProtect(commands.Protect)
 	text += draftLand(strings.Split(ask("log", "--first-parent", "--max-count=30", "--format=%p", "--no-show-signature", commit, "--"), "\n"))
 	return text + draftRepoTail, commands.Notes, nil
 }
@@ -83,6 +84,29 @@ func draftCommands(commands guess.Commands) string {
 		}
 	}
 	return text.String()
+}
+
+func draftProtect(patterns []string) string {
+	if len(patterns) == 0 {
+		return ""
+	}
+	const width = 100
+	lines := []string{"    # A change that passes only with its own version of these files is reviewed by a person.", "    protect: ["}
+	for i, pattern := range patterns {
+		if !regexp.MustCompile(`^[\w.]*[./][\w./-]*$`).MatchString(pattern) {
+			pattern = strconv.Quote(pattern)
+		}
+		switch last := &lines[len(lines)-1]; {
+		case i == 0:
+			*last += pattern
+		case len(*last)+len(pattern) < width:
+			*last += ", " + pattern
+		default:
+			*last += ","
+			lines = append(lines, "      "+pattern)
+		}
+	}
+	return strings.Join(lines, "\n") + "]\n"
 }
 
 // draftLand follows the base's recent commits, each given as its parents. People who merge their branches also commit

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +63,24 @@ func TestInitSquashesUnlessRecentHistoryIsMerges(t *testing.T) {
 	} {
 		if repo, text, _ := initIn(t, script); client.Value(repo.Land) != want {
 			t.Errorf("after %q, the file is:\n%s", script, text)
+		}
+	}
+}
+
+func TestInitStacksAndProtectsWhatSaysThatAChangePasses(t *testing.T) {
+	repo, text, _ := initIn(t, `mkdir -p .github/workflows scripts; touch .github/workflows/ci.yml scripts/run.sh
+		echo '{"scripts": {"test": "sh scripts/run.sh"}, "devDependencies": {"vitest": "3"}}' > package.json; commit Add`)
+	for _, want := range []string{"test/", "*.test.*", "vitest.*", ".github/workflows/", "package.json", "/scripts/run.sh"} {
+		if !repo.Stack || !slices.Contains(repo.Protect, want) {
+			t.Errorf("the file does not stack, or does not protect %s:\n%s", want, text)
+		}
+	}
+}
+
+func TestProtectRefusesWhatWouldNameNoFile(t *testing.T) {
+	for pattern, good := range map[string]bool{"test/**": true, "!test/data/": true, ".github/": true, "./test": false, "*.{js,ts}": false, "": false, "#1": false} {
+		if err := (&Repo{Protect: []string{pattern}}).Check(); (err == nil) != good {
+			t.Errorf("%q gives %v", pattern, err)
 		}
 	}
 }

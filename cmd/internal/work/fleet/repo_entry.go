@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 	"time"
 
 	"agentboard/cmd/internal/cli/document"
@@ -22,12 +24,17 @@ type Repo struct {
 	Timeout   *time.Duration    `json:"timeout"`
 	Reviewer  string            `json:"reviewer"`
 	Land      *client.Land      `json:"land"`
+	Stack     bool              `json:"stack"`
+	Protect   []string          `json:"protect"`
 	Sandbox   *bool             `json:"sandbox"`
 	Readable  []string          `json:"readable"`
 	Writable  []string          `json:"writable"`
 	Variables []string          `json:"variables"`
 	Network   []string          `json:"network"`
 }
+
+// namesNothing matches what people write for a shell, and git would pass over in silence.
+var namesNothing = regexp.MustCompile(`^\s*$|^[#\s]|\n|\{.*,.*\}|(^|/)\.\.?(/|$)`)
 
 // Check finds what is wrong with a repo's keys, taken together.
 func (r *Repo) Check() error {
@@ -36,6 +43,12 @@ func (r *Repo) Check() error {
 		return errors.New("a pull request needs a remote; add `remote: origin`")
 	case r.Timeout != nil && *r.Timeout <= 0:
 		return errors.New("its timeout must be more than 0")
+	}
+	for _, pattern := range r.Protect {
+		if namesNothing.MatchString(pattern) {
+			return fmt.Errorf("protect: %q would name no file; write each as a line of .gitignore, such as test/ or \"*.test.js\", "+
+				"with no braces and no . or .. as a folder", pattern)
+		}
 	}
 	if _, err := github.Parse(r.GitHub); r.GitHub != "" && err != nil {
 		return err

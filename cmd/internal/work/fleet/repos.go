@@ -19,7 +19,7 @@ import (
 
 func (f File) spec(name string) gate.Spec {
 	r := f.Repos[name]
-	spec := gate.Spec{FleetFile: f.Path, Hosted: r.GitHub, Bots: r.Bots, Spec: workspace.Spec{
+	spec := gate.Spec{FleetFile: f.Path, Hosted: r.GitHub, Bots: r.Bots, Protect: r.Protect, Spec: workspace.Spec{
 		Name: name, Path: f.resolve(cmp.Or(r.Path, ".")), Base: r.policy().Base, Remote: r.Remote, Setup: r.Setup,
 		Timeout: valueOr(r.Timeout, workspace.DefaultTimeout), Unconfined: !r.confined(), Reach: f.reach(r),
 	}}
@@ -35,10 +35,11 @@ type policy struct {
 	Checked  bool        `json:"checked"`
 	Reviewer string      `json:"reviewer"`
 	Land     client.Land `json:"land"`
+	Stack    bool        `json:"stack"`
 }
 
 func (r Repo) policy() policy {
-	return policy{cmp.Or(r.Base, "main"), len(r.Checks) > 0, r.Reviewer, valueOr(r.Land, client.LandMerge)}
+	return policy{cmp.Or(r.Base, "main"), len(r.Checks) > 0, r.Reviewer, valueOr(r.Land, client.LandMerge), r.Stack}
 }
 
 // changesSince gives the edit that sets only the keys that differ.
@@ -51,6 +52,9 @@ func (now policy) changesSince(then policy) (edit client.RepoSetInput) {
 	}
 	if now.Land != then.Land {
 		edit.Land = &now.Land
+	}
+	if now.Stack != then.Stack {
+		edit.Stack = &now.Stack
 	}
 	if now.Reviewer != then.Reviewer {
 		edit.Reviewer = client.Optional(now.Reviewer)

@@ -43,15 +43,18 @@ func (g *Gate) Judge(ctx context.Context, commit, base string, again bool, p Pro
 	if len(g.Checks) == 0 {
 		return nil, nil
 	}
-	recent := func(_ Results, at time.Time) bool { return at.After(g.started) && time.Since(at) < failureAge }
-	results, err := g.check(ctx, commit, base, p, func(r Results, at time.Time) bool { return !again && recent(r, at) })
+	results, err := g.check(ctx, commit, base, p, func(r Results, at time.Time) bool { return !again && g.isRecent(r, at) })
 	failed := results.Failed()
 	if err != nil || failed == nil {
 		return results, err
 	}
-	own, err := g.check(ctx, base, base, Progress{Note: func(format string, args ...any) { p.note("On the base: "+format, args...) }, Live: p.Live}, recent)
+	own, err := g.check(ctx, base, base, p.headed("On the base: "), g.isRecent)
 	failed.FailsOnBase = new(slices.ContainsFunc(own, func(c client.CheckInput) bool { return c.Name == failed.Name && !c.Passed }))
 	return results, err
+}
+
+func (g *Gate) isRecent(_ Results, at time.Time) bool {
+	return at.After(g.started) && time.Since(at) < failureAge
 }
 
 // check returns the results for a commit's tree on a base. A pass is taken from memory, and so is a failure that stands.

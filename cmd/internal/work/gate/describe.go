@@ -35,7 +35,7 @@ const (
 var diffCommand = []string{"diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"}
 
 // describe says what head changes from base. last is the card's change as the board has it, if it has one.
-func (g *Gate) describe(ctx context.Context, base, head string, last client.ChangeRef) (change client.ChangeSubmitInput, err error) {
+func (g *Gate) describe(ctx context.Context, card, base, head string, last client.ChangeRef) (change client.ChangeSubmitInput, err error) {
 	store := g.Repo().Store
 	change.Base, change.Head = store.Commit(ctx, base), head
 	commits, err := store.List(ctx, "log", "-z", "--first-parent", fmt.Sprint("--max-count=", mostCommits), "--format=%H%n%<(100,trunc)%an%n%<(200,trunc)%s", base+".."+head)
@@ -47,7 +47,14 @@ func (g *Gate) describe(ctx context.Context, base, head string, last client.Chan
 			change.Commits = append(change.Commits, client.CommitInput{Id: parts[0], Author: tidy(parts[1]), Subject: tidy(parts[2])})
 		}
 	}
-	files, patch, err := diff(ctx, store, base, head, patchBytes)
+	below, err := g.Repo().StandsOn(ctx, card, change.Base)
+	if err != nil {
+		return change, err
+	}
+	for _, lower := range below {
+		change.StandsOn = append(change.StandsOn, client.LandingChangeInput{Card: lower.Card, Head: lower.Head})
+	}
+	files, patch, err := g.diff(ctx, base, head, patchBytes)
 	if err != nil {
 		return change, err
 	}
@@ -55,11 +62,11 @@ func (g *Gate) describe(ctx context.Context, base, head string, last client.Chan
 	if path := g.guardedPath(files); path != "" {
 		change.NeedsPerson, change.Note = new(true), new(fmt.Sprintf("It changes %s, so a person must review it.", path))
 	}
-	before, err := g.lastRound(ctx, change.Base, last)
+	before, err := g.lastRound(ctx, card, change.Base, last)
 	if err != nil || before == "" {
 		return change, err
 	}
-	files, since, err := diff(ctx, store, before, head, roundPatchBytes)
+	files, since, err := g.diff(ctx, before, head, roundPatchBytes)
 	change.RoundFiles, change.RoundPatch = listed(files, roundListBytes), &since
 	return change, err
 }
@@ -94,12 +101,12 @@ func pathsWithin(top, file string) (paths []string) {
 
 // lastRound is the change that was last reviewed, as it would be on a newer base, or "" if there was none. So what the
 // base has brought since is in both rounds, and is not shown as the worker's.
-func (g *Gate) lastRound(ctx context.Context, base string, last client.ChangeRef) (tree string, err error) {
+func (g *Gate) lastRound(ctx context.Context, card, base string, last client.ChangeRef) (tree string, err error) {
 	repo, reviewed := g.Repo(), client.Value(last.CheckedHead)
 	if reviewed == "" || last.State == client.ChangeStateLanded || repo.Store.Commit(ctx, reviewed) == "" {
 		return "", nil
 	}
-	tree, _, err = repo.Replay(ctx, base, repo.BaseOf(ctx, reviewed, last.Base, last.Base), reviewed)
+	tree, _, err = repo.Replay(ctx, base, repo.BaseOf(ctx, card, reviewed, last.Base, last.Base), reviewed)
 	return tree, err
 }
 
@@ -122,31 +129,57 @@ func encodedSize(value any) int {
 	return len(encoded)
 }
 
-// diff lists the files that differ, and gives the patch of as many as fit in a budget.
-func diff(ctx context.Context, store git.Git, from, to string, budget int) (files []client.ChangedFileInput, patch string, err error) {
-	store = store.Set("core.attributesFile", os.DevNull)
+// diff lists the files that differ, and gives the patch of as many as fit in a budget. The protected ones come first in
+// both, so that no others can crowd them out.
+func (g *Gate) diff(ctx context.Context, from, to string, budget int) (files []client.ChangedFileInput, patch string, err error) {
+	store := g.Repo().Store.Set("core.attributesFile", os.DevNull)
 	if files, err = changedFiles(ctx, store, from, to); err != nil {
 		return nil, "", err
 	}
+	touched, err := g.Repo().Matching(ctx, g.Protect, from, to)
+	if err != nil {
+		return nil, "", err
+	}
+	protected := map[string]bool{}
+	for _, entry := range touched {
+		protected[pgtext.Clean(entry.Path)] = true
+	}
+	isProtected := func(file client.ChangedFileInput) bool {
+		return protected[file.Path] || protected[client.Value(file.OldPath)]
+	}
 	var whole strings.Builder
-	next := 0
-	err = store.Read(ctx, func(stream io.Reader) error {
-		return eachFile(stream, func(text []byte, cut bool) {
-			if next++; next > len(files) {
-				return
-			}
-			file, cleaned := &files[next-1], pgtext.Clean(string(text))
-			switch size := encodedSize(cleaned); {
-			case file.Binary:
-			case cut || size > budget:
-				file.LeftOut = true
-			default:
-				whole.WriteString(cleaned)
-				budget -= size
-			}
-		})
-	}, slices.Concat(diffCommand, []string{"--patch", from, to})...)
-	return files, whole.String(), err
+	for _, wanted := range []bool{true, false} {
+		if wanted && len(touched) == 0 {
+			continue
+		}
+		next := 0
+		err := store.Read(ctx, func(stream io.Reader) error {
+			return eachFile(stream, func(text []byte, cut bool) {
+				if next++; next > len(files) || isProtected(files[next-1]) != wanted {
+					return
+				}
+				file, cleaned := &files[next-1], pgtext.Clean(string(text))
+				switch size := encodedSize(cleaned); {
+				case file.Binary:
+				case cut || size > budget:
+					file.LeftOut = true
+				default:
+					whole.WriteString(cleaned)
+					budget -= size
+				}
+			})
+		}, slices.Concat(diffCommand, []string{"--patch", from, to})...)
+		if err != nil {
+			return nil, "", err
+		}
+	}
+	var first []client.ChangedFileInput
+	for _, file := range files {
+		if file.Protected = new(true); isProtected(file) {
+			first = append(first, file)
+		}
+	}
+	return append(first, slices.DeleteFunc(files, isProtected)...), whole.String(), nil
 }
 
 // changedFiles reads git's raw lines, which have the modes and the names, and then its counts, in the same order.

@@ -16,7 +16,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first game's seed")
-	games     = flag.Uint64("games", 4, "how many games to play")
+	games     = flag.Uint64("games", 6, "how many games to play")
 	moves     = flag.Int("moves", 25, "how many moves each game has")
 )
 
@@ -31,7 +31,7 @@ func TestTheGateKeepsItsPromisesInRandomGames(t *testing.T) {
 			if g.play(*moves); g.broken != "" {
 				t.Fatal(g.broken)
 			}
-			t.Logf("%d of %d cards landed, through %d crashes", len(g.landings), len(g.cards), g.crashes)
+			t.Logf("%d of %d cards landed, %d were stacked and %d dropped, through %d crashes", len(g.landings), len(g.cards), len(g.stacked), len(g.givenUp), g.crashes)
 		})
 	}
 }
@@ -46,10 +46,15 @@ func TestTheGameNoticesABrokenRule(t *testing.T) {
 		"never passed against that base":     `case "$*" in *for-each-ref*refs/tags/*) "$@"; echo "$(git rev-parse refs/board/base~) refs/tags/main"; exit;; esac`,
 		"is gone from its branch": `case "$*" in *push*[0-9a-f]:refs/heads/board/*) for last; do :; done; "$@"
 			git push -qf "$BASE" "$(git commit-tree -m Forced -p refs/board/base "${last%:*}^{tree}"):${last#*:}"; exit 0;; esac`,
+		"under another card's approval": `case "$*" in *--grep=Board-Stack:*) "$@" | sed "1s/.*/$(git rev-parse refs/board/base)/"; exit;; esac`,
 	} {
 		t.Run(promise, func(t *testing.T) {
 			t.Parallel()
-			g := newGame(t, 1)
+			seed := uint64(1)
+			if strings.Contains(sabotage, "Board-Stack") {
+				seed = firstStackingSeed
+			}
+			g := newGame(t, seed)
 			g.wrapper = []string{"env", "BASE=" + g.base, "sh", "-c", sabotage + `; exec "$@"`, "sh"}
 			g.restart()
 			g.play(40)
@@ -64,17 +69,25 @@ type game struct {
 	model
 	chance         *rand.Rand
 	names, crashes int
+	stacks         bool
 }
+
+// firstStackingSeed is the first of each eight seeds whose game has stacks.
+const firstStackingSeed = 4
 
 func newGame(t *testing.T, seed uint64) *game {
 	t.Helper()
-	r := startRig(t, options{remote: seed%2 == 0, land: []client.Land{client.LandMerge, client.LandSquash}[seed/2%2]})
+	stacks := seed%8 >= firstStackingSeed
+	r := startRig(t, options{stack: stacks, remote: seed%2 == 0, land: []client.Land{client.LandMerge, client.LandSquash}[seed/2%2]})
 	r.at(r.home, "git clone -q "+r.base+" other; touch checked")
-	return &game{rig: r, model: newModel(r), chance: rand.New(rand.NewPCG(seed, 0))}
+	return &game{rig: r, model: newModel(r), chance: rand.New(rand.NewPCG(seed, 0)), stacks: stacks}
 }
 
 func (g *game) play(moves int) {
 	all := []func(){g.work, g.work, g.work, g.work, g.changeBase, g.changeBranch}
+	if g.stacks {
+		all = append(all, g.work, g.work, g.drop)
+	}
 	for range moves {
 		for i, step := range []func(){pick(g, all), g.review, g.landSome} {
 			if i == 0 || g.chance.IntN(2) == 0 {
@@ -88,7 +101,7 @@ func (g *game) play(moves int) {
 	if g.settle(func() {}) {
 		g.judgeInbox()
 	}
-	g.settle(g.review)
+	g.settle(func() { g.decideDropped(); g.review() })
 	g.sweeper.Sweep(g.t.Context())
 	g.holds()
 }
@@ -104,7 +117,9 @@ func (g *game) settle(person func()) bool {
 			break
 		}
 		for _, card := range ready {
-			g.runCard(g.t.Context(), card, mendAll)
+			if g.card(card).Status == client.CardStatusReady { // The run before may have sent back a change below it.
+				g.runCard(g.t.Context(), card, mendAll)
+			}
 		}
 	}
 	return g.holds()
@@ -168,8 +183,10 @@ rm -f broken`
 func (g *game) work() {
 	ready := g.inStatus(client.CardStatusReady)
 	if len(ready) == 0 || g.chance.IntN(4) == 0 {
-		g.cards = append(g.cards, g.create("Card"))
-		ready = g.cards[len(g.cards)-1:]
+		g.cards = append(g.cards, g.create("Card", g.pickDependencies()...))
+		if ready = g.cards[len(g.cards)-1:]; g.card(ready[0]).Status != client.CardStatusReady {
+			return
+		}
 	}
 	card, script := pick(g, ready), pick(g, habits)
 	if g.chance.IntN(2) == 0 { // These lines are far enough apart to merge, unless two cards take the same.
@@ -179,6 +196,52 @@ func (g *game) work() {
 		script = mendAll + "\n" + script
 	}
 	g.perhapsCrashing(150, func(life context.Context) { g.runCard(life, card, script) })
+}
+
+// pickDependencies makes chains and diamonds of the cards that are in review.
+func (g *game) pickDependencies() (cards []string) {
+	if !g.stacks {
+		return nil
+	}
+	if open := g.inStatus(client.CardStatusReview); len(open) > 0 {
+		cards = []string{open[len(open)-1], pick(g, open)}[:pick(g, []int{0, 1, 1, 1, 2, 2})]
+	}
+	return slices.Compact(cards)
+}
+
+// drop is a person who gives up a card that another is built on, or who decides about those above one.
+func (g *game) drop() {
+	open := g.inStatus(client.CardStatusReview)
+	if g.decideDropped() || len(open) == 0 {
+		return
+	}
+	upper := pick(g, open)
+	below := g.change(upper).StandsOn
+	if len(below) == 0 {
+		return
+	}
+	lower := pick(g, below).CardId
+	if !slices.Contains(open, lower) || g.change(lower).State == client.ChangeStateLanding || g.change(upper).State == client.ChangeStateLanding {
+		return
+	}
+	if status := pick(g, []client.CardStatus{client.CardStatusArchived, client.CardStatusDone, ""}); status != "" {
+		g.force(lower, status)
+		g.givenUp[lower] = true
+		g.t.Log(lower, "is forced to", status)
+	} else {
+		g.unlink(upper, lower)
+		g.t.Log(upper, "is unlinked from", lower)
+	}
+}
+
+// decideDropped reports whether there was anything to decide.
+func (g *game) decideDropped() bool {
+	items := g.dropped()
+	if len(items) > 0 {
+		g.resolve(items[0], client.InboxActionRetry)
+		g.t.Log(items[0].Card.Id, "goes on without a dropped card")
+	}
+	return len(items) > 0
 }
 
 func (g *game) runCard(life context.Context, card, script string) {
@@ -194,7 +257,7 @@ func (g *game) runCard(life context.Context, card, script string) {
 func (g *game) review() {
 	for _, card := range g.cards {
 		switch change := g.change(card); {
-		case g.chance.IntN(5) == 0:
+		case g.chance.IntN(5) == 0, g.stacks && g.chance.IntN(3) == 0: // Stacks grow while people are slow.
 		case change.State == client.ChangeStateReview && g.chance.IntN(4) > 0:
 			g.approved[card] = change.Patch
 			g.decide(card, client.InboxActionApprove)

@@ -2,6 +2,7 @@
 // docs/repos.md is its manual. It holds to these rules:
 //
 //   - A change is the difference between its base and its head. The reviewer reads exactly that, and exactly that lands.
+//   - A stacked card's base is its floor, which holds the changes below it. So its change too is only its own work.
 //   - A check sees a clean checkout with the base's branch at the real base. Its result is for one tree, base and
 //     command, and is not worked out twice.
 //   - Work that exists nowhere else is never deleted, and a branch moves only by compare-and-swap.
@@ -22,6 +23,8 @@ import (
 type Spec struct {
 	workspace.Spec
 	Checks []Check
+	// Protect names the files that say what passing means, in the form of .gitignore.
+	Protect []string
 	// FleetFile is the board.yaml, a change to which a person must review.
 	FleetFile string
 	// Hosted is its address on GitHub, where the remote's does not give that. Bots are the apps that are heard there.
@@ -95,6 +98,11 @@ func (g *Gate) Repo() *workspace.Repo {
 type Progress struct {
 	Note func(format string, args ...any)
 	Live func(text []byte)
+}
+
+// headed begins each note with some words.
+func (p Progress) headed(words string) Progress {
+	return Progress{Note: func(format string, args ...any) { p.note(words+format, args...) }, Live: p.Live}
 }
 
 func (p Progress) note(format string, args ...any) {

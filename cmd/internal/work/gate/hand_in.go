@@ -55,7 +55,7 @@ func (w *Work) HandIn(ctx context.Context, used Usage) error {
 
 func (w *Work) finish(ctx context.Context) (change client.ChangeSubmitInput, err error) {
 	if w.landed != "" {
-		change, err = w.gate.describe(ctx, w.landed+"^", w.landed, client.ChangeRef{})
+		change, err = w.gate.describe(ctx, w.job.ID, w.landed+"^", w.landed, client.ChangeRef{})
 		change.LandedCommit = &w.landed
 		return change, err
 	}
@@ -75,11 +75,11 @@ func (w *Work) finish(ctx context.Context) (change client.ChangeSubmitInput, err
 	if err != nil {
 		return change, err
 	}
-	if change, err = w.gate.describe(ctx, w.space.Base(), head, w.change); err != nil || *change.FileCount == 0 {
+	if change, err = w.gate.describe(ctx, w.job.ID, w.space.Base(), head, w.change); err != nil || *change.FileCount == 0 {
 		return change, err
 	}
 	w.job.Note("Checking %.12s.", head)
-	change.Checks, err = w.gate.Judge(ctx, head, change.Base, true, Progress{Note: w.job.Note, Live: w.job.Live})
+	err = w.gate.judgeChange(ctx, &change, true, Progress{Note: w.job.Note, Live: w.job.Live})
 	return change, err
 }
 

@@ -90,7 +90,7 @@ func (g *Gate) Prepare(ctx context.Context, change client.ChangeRef, onto string
 	l = Landing{ChangeRef: change, tree: tree}
 	title := display.Line(change.Card.Title)
 	// A merge would also bring back the commits that have been taken off the base, or off the card's branch.
-	if squash || !repo.Store.Contains(ctx, onto, change.Base) || repo.HasBridge(ctx, change.Base, change.Head) {
+	if squash || repo.BringsBack(ctx, onto, change.Base) || repo.HasBridge(ctx, change.Base, change.Head) {
 		l.message = cmp.Or(repo.Subject(ctx, change.Base, change.Head), title)
 	} else {
 		l.message, l.merged = fmt.Sprintf("Land %s: %s", change.Card.Id, title), change.Head

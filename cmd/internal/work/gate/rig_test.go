@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,10 @@ type rig struct {
 type options struct {
 	remote bool
 	land   client.Land
+	stack  bool
+	// check, if it is set, runs after the usual one.
+	check   string
+	protect []string
 	// script is run by the person, in their repository, before the gate opens.
 	script string
 }
@@ -66,7 +71,10 @@ func startRig(t testing.TB, o options) *rig {
 	r.base = filepath.Join(r.home, "shop")
 	r.spec = gate.Spec{
 		Spec:   workspace.Spec{Name: "shop", Path: r.base, Base: "main", Timeout: time.Minute, Unconfined: true},
-		Checks: []gate.Check{{Name: "test", Command: check}},
+		Checks: []gate.Check{{Name: "test", Command: check}}, Protect: o.protect,
+	}
+	if o.check != "" {
+		r.spec.Checks = append(r.spec.Checks, gate.Check{Name: "own", Command: o.check})
 	}
 	r.at(r.home, "git config --global user.name Person; git config --global user.email person@example.com; git config --global core.logAllRefUpdates always\n"+
 		"git init -q -b main shop; cd shop; seq 40 > cart; save Open\n"+o.script)
@@ -81,7 +89,7 @@ func startRig(t testing.TB, o options) *rig {
 	r.agent = r.owner.WithToken(*token.TokenCreate.Secret)
 	_, err = client.BoardUpdate(ctx, r.owner, client.BoardUpdateInput{Board: "main", BackoffSeconds: new(0)})
 	r.check(err)
-	_, err = client.RepoSet(ctx, r.owner, client.RepoSetInput{Name: "shop", Checked: new(true), Reviewer: new("owner"), Land: client.Optional(o.land)})
+	_, err = client.RepoSet(ctx, r.owner, client.RepoSetInput{Name: "shop", Checked: new(true), Reviewer: new("owner"), Land: client.Optional(o.land), Stack: &o.stack})
 	r.check(err)
 	r.restart()
 	return r
@@ -130,17 +138,17 @@ func (r *rig) person(script string) string {
 	return r.at(r.spec.Path, script)
 }
 
-func (r *rig) create(title string) string {
+func (r *rig) create(title string, after ...string) string {
 	r.t.Helper()
-	answer, err := client.CardCreate(r.t.Context(), r.owner, client.CardCreateInput{Title: title, Assignee: new("ada"), Repo: new("shop")})
+	answer, err := client.CardCreate(r.t.Context(), r.owner, client.CardCreateInput{Title: title, Assignee: new("ada"), Repo: new("shop"), Deps: after})
 	r.check(err)
 	return answer.CardCreate.Card.Id
 }
 
 // give creates a card, and runs it once.
-func (r *rig) give(title, script string) string {
+func (r *rig) give(title, script string, after ...string) string {
 	r.t.Helper()
-	card := r.create(title)
+	card := r.create(title, after...)
 	r.run(card, script)
 	return card
 }
@@ -176,7 +184,7 @@ func (r *rig) runUntil(life context.Context, card string, worker func(dir string
 	run := r.agent.WithToken(claim.RunToken)
 	if mend, ok := errors.AsType[workspace.WorkError](err); ok && life.Err() == nil {
 		_, err = client.CardFinish(ctx, run, client.CardFinishInput{Card: card, Outcome: client.RunOutcomeFailed, Result: new(string(mend))})
-	} else if err != nil && life.Err() != nil {
+	} else if err != nil && life.Err() != nil || errors.Is(err, gate.ErrStackUnready) {
 		if _, err = client.CardRelease(ctx, run, client.CardReleaseInput{Card: card}); fault.Is(err, fault.LeaseLost) || fault.Is(err, fault.Unauthenticated) {
 			err = nil // Only the answer to its submission was lost.
 		}
@@ -239,7 +247,8 @@ func (r *rig) decide(card string, action client.InboxAction) {
 	for _, item := range r.inbox() {
 		subject, err := client.ChangeShow(r.t.Context(), r.owner, item.Card.Id)
 		r.check(err)
-		if reviewed := subject.Card.DependsOn.Nodes; item.Card.Id == card || len(reviewed) > 0 && reviewed[0].Id == card {
+		reviews := subject.Card.Kind == client.CardKindReview && subject.Card.DependsOn.Nodes[0].Id == card
+		if reviews || item.Card.Id == card && !isAboutDropped(item) {
 			_, err := client.InboxResolve(r.t.Context(), r.owner, client.InboxResolveInput{Item: item.Id, Action: action, Note: new("Decided.")})
 			r.check(err)
 			return
@@ -293,4 +302,48 @@ func (r *rig) wantInbox(texts ...string) {
 	for i, item := range items {
 		r.wantText("the inbox", client.Value(item.Text), texts[i])
 	}
+}
+
+func isAboutDropped(item client.InboxItem) bool {
+	return strings.HasPrefix(client.Value(item.Text), "This is built on")
+}
+
+// dropped returns the inbox items about dropped cards. The server places them within a second, and a repo's report does at once.
+func (r *rig) dropped() []client.InboxItem {
+	r.t.Helper()
+	for range 2 { // The first may find the server at it, with an older view.
+		_, err := client.RepoReport(r.t.Context(), r.agent, client.RepoReportInput{Repo: "shop", State: client.RepoStateReady})
+		r.check(err)
+	}
+	return slices.DeleteFunc(r.inbox(), func(item client.InboxItem) bool { return !isAboutDropped(item) })
+}
+
+func (r *rig) resolve(item client.InboxItem, action client.InboxAction) {
+	r.t.Helper()
+	_, err := client.InboxResolve(r.t.Context(), r.owner, client.InboxResolveInput{Item: item.Id, Action: action})
+	r.check(err)
+}
+
+// force moves a card as a person who insists.
+func (r *rig) force(card string, status client.CardStatus) {
+	r.t.Helper()
+	_, err := client.CardMove(r.t.Context(), r.owner, client.CardMoveInput{Card: card, Status: &status, Force: new(true)})
+	r.check(err)
+}
+
+func (r *rig) unlink(card, dependency string) {
+	r.t.Helper()
+	_, err := client.CardUnlink(r.t.Context(), r.owner, client.CardLinkInput{Card: card, DependsOn: dependency})
+	r.check(err)
+}
+
+// wantChange compares a change's state and the paths of its files.
+func (r *rig) wantChange(card, want string) {
+	r.t.Helper()
+	change := r.change(card)
+	got := []string{string(change.State)}
+	for _, file := range change.Files {
+		got = append(got, file.Path)
+	}
+	r.want("the change of "+r.card(card).Title, strings.Join(got, " "), want)
 }

@@ -81,7 +81,8 @@ func (w *Work) screen(ctx context.Context) error {
 		return err
 	}
 	unwanted := slices.ContainsFunc(passing.files, func(e git.Entry) bool { return w.space.LeavesOut(e.Path) })
-	if unwanted || passing.run(ctx, "") != nil {
+	// A commit of the worker's that passed for a floor would hide its own files from the change.
+	if unwanted || strings.Contains(passing.message, workspace.FloorTrailer+":") || passing.run(ctx, "") != nil {
 		return w.space.Flatten(ctx, w.others)
 	}
 	return nil

@@ -37,6 +37,8 @@ type Work struct {
 	space *workspace.Workspace
 	// change is the card's as the board had it when the run began, if it had one.
 	change client.ChangeRef
+	// below are the cards whose changes are in its floor.
+	below []string
 	// others are the kept changes that the card builds on.
 	others []string
 	// allowed is the key of the objection that a person has overruled, and landed a commit with which the card has landed already.
@@ -61,7 +63,7 @@ func (g *Gate) Begin(ctx context.Context, job Job) (_ *Work, err error) {
 		}
 	}
 	if job.Claim.Run.Gated {
-		err = w.enter(ctx, base, client.Value(known.Card.Objection))
+		err = w.enter(ctx, base, *known.Card)
 	} else {
 		err = w.borrow(ctx, base)
 	}
@@ -96,14 +98,19 @@ func (w *Work) borrow(ctx context.Context, base string) (err error) {
 	commit := base
 	if len(w.others) > 0 {
 		commit = w.others[0]
-		base = w.gate.Repo().BaseOf(ctx, commit, w.change.Base, base)
+		base = w.gate.Repo().BaseOf(ctx, w.change.Card.Id, commit, w.change.Base, base)
 	}
 	w.space, err = w.gate.Repo().Borrow(ctx, w.job.Card, commit, base)
 	return err
 }
 
-func (w *Work) enter(ctx context.Context, base string, objection client.Objection) (err error) {
-	if w.space, err = w.gate.Repo().Open(ctx, w.job.Card, base, w.change.Base); err != nil {
+func (w *Work) enter(ctx context.Context, base string, card client.CardInRepo) error {
+	floor, err := w.gate.floor(ctx, w.job.Board, card, base)
+	if err != nil {
+		return err
+	}
+	w.below, w.others = floor.cards, append(w.others, floor.loose...)
+	if w.space, err = w.gate.Repo().Open(ctx, w.job.Card, floor.commit, w.change.Base); err != nil {
 		return err
 	}
 	const clockSkew = 48 * time.Hour
@@ -111,14 +118,14 @@ func (w *Work) enter(ctx context.Context, base string, objection client.Objectio
 	if w.landed, err = w.gate.Landed(ctx, w.job.ID, w.change, base, inItsLife); err != nil {
 		return err
 	}
-	waiting := client.Value(w.space.HandedIn()).Asked
+	waiting, objection := client.Value(w.space.HandedIn()).Asked, client.Value(card.Objection)
 	if w.Finished = w.job.Finished || w.landed != "" || waiting == w.asked(client.Value(w.job.Claim.Run.LastComment)) || objection.Allowed && waiting == objection.Key; w.Finished {
 		return nil
 	}
 	if err := w.space.SetHandedIn(ctx, nil); err != nil {
 		return err
 	}
-	return w.space.Update(ctx, base, w.others)
+	return w.space.Update(ctx, floor.commit, w.others)
 }
 
 // asked sums up what the card asks for. Work that was handed in needs its worker again if any of this has changed.
@@ -142,6 +149,14 @@ func (w *Work) Brief(ctx context.Context) string {
 		text = fmt.Sprintf("\n## Your workspace\n\nYou are in this card's own checkout of %s, on its own branch from %s. When you report "+
 			"done, what you have left is committed and checked. Do not push, and do not merge into %[2]s. If you commit, the subject of your "+
 			"last commit becomes that of the whole change, so write it for the whole. Otherwise the card's title does.\n", g.Name, g.Base)
+		if len(w.below) > 0 {
+			text += fmt.Sprintf("\nHere, %s also has the work of %s, which has not landed yet. Build on it; it is not part of your change.\n",
+				g.Base, strings.Join(w.below, ", "))
+		}
+		if len(g.Protect) > 0 && len(g.Checks) > 0 {
+			text += fmt.Sprintf("\nThe checks also run with these files as %s has them: `%s`. Add tests freely. If your change passes only "+
+				"with its own versions of them, a person must review it, so say why in your result.\n", g.Base, strings.Join(g.Protect, " "))
+		}
 		if paths := w.space.LeftOut(ctx); len(paths) > 0 {
 			text += "\nWhat the setup did to these is left out of your change:" + workspace.Listed(paths) + "\n"
 		}

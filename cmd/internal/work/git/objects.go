@@ -38,6 +38,22 @@ func (g Git) Tree(ctx context.Context, commit string) (string, error) {
 	return g.Run(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
+// Trees is Tree for many commits. One that is not here has none.
+func (g Git) Trees(ctx context.Context, commits []string) (map[string]string, error) {
+	var names []string
+	for _, commit := range commits {
+		names = append(names, commit+"^{tree} "+commit)
+	}
+	out, err := g.Lines("\n", names).Run(ctx, "cat-file", "--batch-check=%(objectname) %(rest)")
+	trees := map[string]string{}
+	for line := range strings.Lines(out) {
+		if tree, commit, _ := strings.Cut(strings.TrimSpace(line), " "); commit != "missing" {
+			trees[commit] = tree
+		}
+	}
+	return trees, err
+}
+
 // Contains reports whether a commit is in another's history. One that is not here is in none.
 func (g Git) Contains(ctx context.Context, later, earlier string) bool {
 	return later != "" && later == earlier || g.Do(ctx, "merge-base", "--is-ancestor", "--end-of-options", earlier, later) == nil

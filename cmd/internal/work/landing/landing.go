@@ -69,9 +69,9 @@ func (l *Lander) Once(ctx context.Context) (progress bool, err error) {
 		return false, err
 	}
 	changes := answer.LandingClaim.Changes
-	t := &turn{Lander: l, fence: answer.LandingClaim.Fence, unsure: map[string]bool{}, last: client.LandingStepEnd}
+	t := &turn{Lander: l, fence: answer.LandingClaim.Fence, unsure: map[string]bool{}, unlanded: map[string]client.ChangeState{}, last: client.LandingStepEnd}
 	for _, change := range changes {
-		t.unsure[change.Card.Id] = change.State == client.ChangeStateLanding
+		t.unsure[change.Card.Id], t.unlanded[change.Card.Id] = change.State == client.ChangeStateLanding, change.State
 	}
 	leased, lose := context.WithCancel(ctx)
 	defer lose()
@@ -100,6 +100,8 @@ type turn struct {
 	progress bool
 	// unsure are the cards whose push may or may not have got through.
 	unsure map[string]bool
+	// unlanded has the state of each of the turn's changes, until it lands.
+	unlanded map[string]client.ChangeState
 	// last is the step that ends the lease.
 	last client.LandingStep
 }
@@ -157,6 +159,13 @@ func (t *turn) land(ctx context.Context, changes []client.ChangeRef) error {
 	return t.mergeQueue(ctx, changes)
 }
 
+// waitsBelow reports whether a change is stacked on one that has not landed, and does not come with it.
+func (t *turn) waitsBelow(change client.ChangeRef, with ...client.ChangeRef) bool {
+	return slices.ContainsFunc(change.StandsOn, func(lower client.ChangeBelow) bool {
+		return t.unlanded[lower.CardId] != "" && !slices.ContainsFunc(with, func(c client.ChangeRef) bool { return c.Card.Id == lower.CardId })
+	})
+}
+
 // confirmChecks must pass before the base is moved.
 func (t *turn) confirmChecks(ctx context.Context) error {
 	if t.AwaitCurrent == nil {
@@ -169,6 +178,7 @@ func (t *turn) landed(ctx context.Context, commit string, change client.ChangeRe
 	if err := t.report(ctx, client.LandingReportInput{Step: client.LandingStepLanded, Commit: &commit}, change); err != nil {
 		return err
 	}
+	delete(t.unlanded, change.Card.Id)
 	t.progress, t.lostRaces, t.lastLanded = true, 0, time.Now()
 	t.Gate.Say("%s landed on %s, in %.12s.", change.Card.Id, t.Gate.Base, commit)
 	t.Gate.Repo().DropBranch(ctx, change.Card.Id, change.Head)

@@ -77,7 +77,11 @@ func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry b
 		return err
 	}
 	results, err := t.Gate.Judge(ctx, batch[len(batch)-1].Commit, base, false, gate.Progress{})
+	var onlyWithOwn string
 	if err == nil && results.Failed() == nil {
+		onlyWithOwn, err = t.Gate.JudgeProtected(ctx, base, batch)
+	}
+	if err == nil && results.Failed() == nil && onlyWithOwn == "" {
 		if err = t.push(ctx, base, batch, results); err == nil {
 			return nil
 		}
@@ -96,6 +100,10 @@ func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry b
 		return t.merge(ctx, changes[len(changes)/2:], false)
 	case refused:
 		return t.holdRefused(ctx, batch[0].ChangeRef, refusal)
+	case onlyWithOwn != "":
+		t.progress = true
+		t.Gate.Say("%s waits for a person, since once merged it passes only with its own protected files.", batch[0].Card.Id)
+		return t.report(ctx, client.LandingReportInput{Step: client.LandingStepOwnFiles, Text: &onlyWithOwn}, batch[0].ChangeRef)
 	case results.FailsOnBase():
 		why := fmt.Sprintf("%s fails its own checks in %s, at %.12s. Only a change that mends it can land.", t.Gate.Base, t.Gate.Name, base)
 		return t.report(ctx, client.LandingReportInput{Step: client.LandingStepBaseFails, Text: &why, Checks: results}, batch[0].ChangeRef)
@@ -133,13 +141,19 @@ func (t *turn) holdRefused(ctx context.Context, change client.ChangeRef, refusal
 }
 
 // stack puts changes on the base in order, and returns those that fit. One that conflicts with the base goes back, and
-// one that conflicts only with the others waits.
+// one that conflicts only with the others waits, as does one whose stack lacks a change below it.
 func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRef) (batch []gate.Landing, err error) {
 	tip := base
 	for _, change := range changes {
 		if settled, err := t.settle(ctx, base, change); err != nil {
 			return nil, err
 		} else if settled {
+			continue
+		}
+		if t.waitsBelow(change, changesOf(batch)...) {
+			if err := t.requeue(ctx, change); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		l, refusal, err := t.Gate.Prepare(ctx, change, tip, t.squash)
@@ -150,7 +164,9 @@ func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRe
 			}
 			continue
 		}
-		if err == nil && tip != base {
+		if err == nil && t.waitsBelow(change) {
+			refusal = "" // The base alone lacks what it is built on, so a later turn must tell.
+		} else if err == nil && tip != base {
 			_, refusal, err = t.Gate.Prepare(ctx, change, base, t.squash)
 		}
 		if err != nil && ctx.Err() == nil && !errors.As(err, new(workspace.RepoError)) {
@@ -163,6 +179,19 @@ func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRe
 		}
 	}
 	return batch, nil
+}
+
+// requeue takes the mark of being pushed off those of some changes that have it. They are known not to be in the base.
+func (t *turn) requeue(ctx context.Context, changes ...client.ChangeRef) error {
+	for _, change := range changes {
+		if t.unlanded[change.Card.Id] == client.ChangeStateLanding {
+			if err := t.report(ctx, client.LandingReportInput{Step: client.LandingStepHeld}, change); err != nil {
+				return err
+			}
+			t.unlanded[change.Card.Id] = client.ChangeStateQueued
+		}
+	}
+	return nil
 }
 
 // settle deals with a change that is not to be merged now: it has landed already, is gone, or has newer commits.
@@ -212,9 +241,12 @@ func (t *turn) push(ctx context.Context, base string, batch []gate.Landing, resu
 	err = t.report(ctx, client.LandingReportInput{Step: client.LandingStepPushing, Commit: &tip, Checks: results}, changes...)
 	if fault.Is(err, fault.Conflict) { // A card was taken out of the queue meanwhile.
 		t.progress = true
-		return nil
+		return t.requeue(ctx, changes...)
 	} else if err != nil {
 		return err
+	}
+	for _, change := range changes {
+		t.unlanded[change.Card.Id] = client.ChangeStateLanding
 	}
 	if failure := repo.Advance(ctx, base, tip); failure != nil {
 		switch now, err := repo.Sync(ctx); {

@@ -134,6 +134,8 @@ func (r *run) gateTrouble(ctx context.Context, g *gate.Gate, err error) *verdict
 	where := fmt.Sprintf("In the repo %s on %s", g.Name, client.Value(r.Claim.Host))
 	if ctx.Err() != nil {
 		return interrupted()
+	} else if errors.Is(err, gate.ErrStackUnready) {
+		return troubled(client.TroubleRepo, fmt.Sprintf("No worker was started, since %v.", err))
 	} else if mend, ok := errors.AsType[workspace.WorkError](err); ok {
 		return failure("The work could not be taken.", string(mend))
 	} else if errors.As(err, new(workspace.RepoError)) {

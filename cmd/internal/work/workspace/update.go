@@ -12,7 +12,7 @@ import (
 )
 
 // Update readies the workspace for a run. It saves what the last one left, brings in the card's pushed branch, some
-// other commits and the base, and runs the setup if need be. What it leaves for the worker to mend is in News.
+// other commits and the base or its floor, and runs the setup if need be. What it leaves for the worker to mend is in News.
 func (w *Workspace) Update(ctx context.Context, base string, others []string) error {
 	if !w.isNew {
 		if err := w.commitWork(ctx); isWorkError(err) {
@@ -49,7 +49,7 @@ func (w *Workspace) Update(ctx context.Context, base string, others []string) er
 }
 
 func (w *Workspace) moveBase(ctx context.Context, base string, others []string) error {
-	bridge, err := Bridge(ctx, w.repo.Store, w.record.Base, base)
+	base, bridge, err := w.repo.MoveBase(ctx, w.card.ID, w.record.Base, base)
 	if err != nil {
 		return err
 	}
@@ -93,11 +93,20 @@ func (w *Workspace) catchUp(ctx context.Context) error {
 			return err
 		}
 		w.record.Pushed, w.record.Wanted = pushed, []string{bridge}
+		if err := w.followFloor(ctx, pushed); err != nil {
+			return err
+		}
 		if err := w.mergeWanted(ctx); err != nil {
 			return err
 		}
 	}
-	w.record.Base = w.repo.BaseOf(ctx, w.record.Head, w.record.Base, w.repo.Store.Commit(ctx, baseRef))
+	if base := w.repo.plainBaseOf(ctx, w.record.Head, w.record.Base, w.repo.Store.Commit(ctx, baseRef)); base != w.record.Base {
+		if known, err := w.repo.floorAt(ctx, w.card.ID, w.record.Base); err != nil {
+			return err
+		} else if !known.marked {
+			w.record.Base = base
+		}
+	}
 	return w.remember(ctx)
 }
 

@@ -118,7 +118,7 @@ func (r *Repo) Open(ctx context.Context, card Card, base, earlier string) (*Work
 	pushed := r.Pushed(ctx, card.ID)
 	fresh := record{Base: base, Head: base}
 	if pushed != "" {
-		fresh = record{Base: r.BaseOf(ctx, pushed, earlier, base), Head: pushed, Pushed: pushed}
+		fresh = record{Base: r.BaseOf(ctx, card.ID, pushed, earlier, base), Head: pushed, Pushed: pushed}
 	}
 	return r.open(ctx, card, fresh)
 }
@@ -216,9 +216,16 @@ func (w *Workspace) adopt(ctx context.Context) error {
 	return w.remember(ctx)
 }
 
-// BaseOf is the commit that a head's change is measured from: the one that is known, unless the head has lost that, or
-// has taken in a later part of the present base.
-func (r *Repo) BaseOf(ctx context.Context, head, known, present string) string {
+// BaseOf is the commit that a card's pushed head is measured from. If the card has ever been stacked, that is its floor.
+func (r *Repo) BaseOf(ctx context.Context, card, head, known, present string) string {
+	if floor := r.latestFloor(ctx, card, head, present); floor != "" {
+		return floor
+	}
+	return r.plainBaseOf(ctx, head, known, present)
+}
+
+// plainBaseOf is the base that is known, unless the head has lost that, or has taken in a later part of the present base.
+func (r *Repo) plainBaseOf(ctx context.Context, head, known, present string) string {
 	shared := r.Store.MergeBase(ctx, head, present)
 	switch {
 	case known != "" && r.Store.Contains(ctx, head, known) && (shared == "" || r.Store.Contains(ctx, known, shared)):

@@ -22,6 +22,8 @@ type Commands struct {
 	// Setup is empty if there is nothing to install.
 	Setup  string
 	Checks []Check
+	// Protect names the files that say what passing means, in the form of .gitignore.
+	Protect []string
 	// Notes are sentences that a person should read before relying on the commands.
 	Notes []string
 }
@@ -68,7 +70,7 @@ func For(ctx context.Context, repository git.Git, commit string, installed func(
 		}
 		commands.Checks = append(commands.Checks, Check{p.checkName("test", projects), p.inFolder(p.test)})
 	}
-	commands.Setup = strings.Join(setups, " && ")
+	commands.Setup, commands.Protect = strings.Join(setups, " && "), protected(top, projects)
 	return commands, top.err
 }
 
