@@ -208,7 +208,9 @@ test('a plan that is edited as it is approved does not start, and changes can be
   await button(page, 'Approve the plan').click();
   await scene.write('cardUpdate', { card: cards[2], body: 'Mail everyone' }, shop.pat.token);
   release();
-  await expect(page.getByRole('alert')).toContainText('The plan of “Refunds” is no longer at the version that you read');
+  await expect(page.getByRole('alert')).toContainText(
+    'The plan of “Refunds” is no longer at the version that you read',
+  );
   await expect(page.getByText('Since you opened this plan, card 3 has changed.')).toBeVisible();
   expect(await scene.read(cards[0] ?? '', 'proposed')).toEqual({ proposed: true });
 

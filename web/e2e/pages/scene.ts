@@ -100,7 +100,12 @@ export class Scene {
   }
 
   /** Has an agent propose these cards for a goal. Returns their ids, in the order given. */
-  async propose(goal: string, agent: Agent, nodes: { node: string; title: string }[], repos?: string[]): Promise<string[]> {
+  async propose(
+    goal: string,
+    agent: Agent,
+    nodes: { node: string; title: string }[],
+    repos?: string[],
+  ): Promise<string[]> {
     type Claim = { run: { id: string }; runToken: string };
     const claim = { card: goal, repos, anyAgent: true };
     const { run, runToken } = await this.write<Claim>('cardClaim', claim, agent.token, 'run { id } runToken');

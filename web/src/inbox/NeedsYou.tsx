@@ -32,7 +32,9 @@ export function NeedsYou() {
   // A notification links to one item, which is shown alone, so that the tap that follows can meet no other.
   const [linked, setLinked] = useParam('item');
   const [goal, setGoal] = useParam('goal');
-  const rows = rowsOf(nodes?.filter((item) => (!linked || item.id === linked) && (!goal || item.goal?.card.id === goal)));
+  const rows = rowsOf(
+    nodes?.filter((item) => (!linked || item.id === linked) && (!goal || item.goal?.card.id === goal)),
+  );
   if (!nodes) return <Problem error={error} />;
   return (
     <>

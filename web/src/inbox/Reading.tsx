@@ -100,8 +100,10 @@ export function Reading({ goal, items, near }: Props) {
         onDecided={goOn}
       />
       <div className="row" data-steady>
-        <small className="change-keys outside wide-only"><Keys keys="J" /> read them by keyboard</small>
-<small className="change-keys inside wide-only">
+        <small className="change-keys outside wide-only">
+          <Keys keys="J" /> read them by keyboard
+        </small>
+        <small className="change-keys inside wide-only">
           <Keys keys="J K" /> next, previous <Keys keys="R" /> write notes <Keys keys="Shift A" /> approve
         </small>
         <span className="grow" />

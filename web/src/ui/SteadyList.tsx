@@ -76,7 +76,15 @@ interface Props<Item> {
  * A live list in which nothing moves under a finger. An item that someone else has dealt with keeps its place and its
  * height, and new ones come at the end, until the person scrolls or leaves.
  */
-export function SteadyList<Item>({ label, className, rowClass, items, keyOf, contentOf = keyOf, children }: Props<Item>) {
+export function SteadyList<Item>({
+  label,
+  className,
+  rowClass,
+  items,
+  keyOf,
+  contentOf = keyOf,
+  children,
+}: Props<Item>) {
   const fresh = items.map((item) => ({ key: keyOf(item), item, gone: false }));
   const [drawn, setDrawn] = useState(fresh);
   const [own, touch] = useOwnRow();
