@@ -40,8 +40,12 @@ func (s *Store) claim(ctx context.Context, function string, input any, waitSecon
 	if err != nil {
 		return nil, err
 	}
+	call := ctx
+	if function == "board_card_claim" {
+		call = grouped(ctx)
+	}
 	try := func() {
-		claims, err = callRows[model.Claim](ctx, s, function, encoder{}, input)
+		claims, err = callRows[model.Claim](call, s, function, encoder{}, input)
 		joinParts(claims, func(c *model.Claim) *model.Card { return c.Card })
 		joinParts(claims, func(c *model.Claim) *model.Run { return c.Run })
 	}

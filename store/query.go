@@ -81,8 +81,13 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 			return nil, err
 		}
 	}
+	alone := func() ([][]byte, error) { return s.send(ctx, how, sql, args, milliseconds(limit), milliseconds(lockLimit)) }
+	send := alone
+	if ctx.Value(groupedKey{}) != nil && !s.config.Direct {
+		send = func() ([][]byte, error) { return s.sendGrouped(ctx, sql, args, alone) }
+	}
 	for try := 1; ; try++ {
-		rows, err := s.send(ctx, how, sql, args, fmt.Sprint(limit.Milliseconds()), fmt.Sprint(lockLimit.Milliseconds()))
+		rows, err := send()
 		if lostRace(err) && try < raceTries {
 			continue
 		}
@@ -97,6 +102,8 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 		return rows, nil
 	}
 }
+
+func milliseconds(d time.Duration) string { return fmt.Sprint(d.Milliseconds()) }
 
 // lostRace reports whether a statement was undone because of another: in a deadlock, or because a name that it had read
 // was changed before it wrote.

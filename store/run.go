@@ -43,7 +43,7 @@ func (s *Store) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) 
 
 // CardFinish calls board_card_finish.
 func (s *Store) CardFinish(ctx context.Context, in model.CardFinishInput) (*model.Card, error) {
-	return callCleaned[model.Card](ctx, s, "board_card_finish", in)
+	return callCleaned[model.Card](grouped(ctx), s, "board_card_finish", in)
 }
 
 // CardConclude calls board_card_conclude.

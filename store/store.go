@@ -55,6 +55,7 @@ type Store struct {
 	requests, server *pgxpool.Pool
 
 	shares  *shares
+	groups  *groups
 	pulse   pulse
 	callers callers
 	guards  guards
@@ -83,7 +84,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	}
 	pool.ConnConfig.Tracer = config.Tracer
 
-	s := &Store{config: config, log: config.Logger, feed: newFeed(), orgFeed: newFeed(), waiters: newWaiters()}
+	s := &Store{config: config, log: config.Logger, feed: newFeed(), orgFeed: newFeed(), waiters: newWaiters(), groups: newGroups()}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
