@@ -251,3 +251,13 @@ BEGIN
     RETURN CASE WHEN c.scheduled_for IS DISTINCT FROM was.scheduled_for THEN resettle(c) ELSE c END;
 END $$;
 SELECT add_write('card_update', 'Edits a card.', undoable => 'ARRAY[card]');
+
+CREATE OR REPLACE FUNCTION refuse_card_id() RETURNS trigger
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RAISE check_violation USING MESSAGE = format('%s is not a card''s id', NEW.id), COLUMN = 'id';
+END $$;
+
+-- This is no CHECK, which every update of a card would parse and run.
+CREATE OR REPLACE TRIGGER id_check BEFORE INSERT ON cards FOR EACH ROW WHEN (NEW.id !~ '^t_[0-9a-f]{6,32}$')
+EXECUTE FUNCTION refuse_card_id();

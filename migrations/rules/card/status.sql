@@ -30,7 +30,7 @@ END $$;
 
 -- Writes cards in their new statuses with their events, and returns them in the same order.
 CREATE OR REPLACE FUNCTION write_statuses(changes status_change[]) RETURNS cards[]
-LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     written cards[];
 BEGIN
@@ -116,8 +116,8 @@ BEGIN
     IF closed IS NOT NULL THEN
         DELETE FROM org_wakeups w WHERE w.card_id = ANY (closed) AND w.reason = 'task';
     END IF;
-    IF awaited IS NOT NULL AND EXISTS (SELECT FROM card_deps d WHERE d.depends_on = ANY (awaited)) THEN
-        PERFORM settle_dependents(awaited);
+    IF awaited IS NOT NULL THEN
+        PERFORM settle_dependents(awaited) WHERE EXISTS (SELECT FROM card_deps d WHERE d.depends_on = ANY (awaited));
     END IF;
     FOREACH c IN ARRAY reviews LOOP
         PERFORM conclude_review(subject_of(c));

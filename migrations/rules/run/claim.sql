@@ -34,8 +34,12 @@ BEGIN
         agents := ARRAY[a.name];
     ELSIF who.role = 'dispatch' THEN
         agents := ARRAY(SELECT s.name FROM org_agents s WHERE claims_for(who, s));
+    ELSE
+        chosen := own_next_cards(who.name, q, most);
     END IF;
-    chosen := next_cards(who, agents, q, most);
+    IF chosen IS NULL THEN
+        chosen := next_cards(who, agents, q, most);
+    END IF;
     IF cardinality(chosen) = 0 AND reclaim(check_minutes => false) > 0 THEN
         chosen := next_cards(who, agents, q, most);
     END IF;
@@ -106,8 +110,8 @@ CREATE OR REPLACE FUNCTION public.board_card_claim(
     runtime text DEFAULT NULL, agent text DEFAULT NULL, card text DEFAULT NULL, board text DEFAULT NULL,
     repo text DEFAULT NULL, unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL,
     idempotency_key text DEFAULT NULL, breaker boolean DEFAULT NULL, "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL,
-    repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL
-) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row jsonb, run_row jsonb)
+    repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL, with_rows boolean DEFAULT NULL
+) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
@@ -119,20 +123,23 @@ BEGIN
         run_id := (won.runs[i]).id;
         run_token := won.tokens[i];
         context := CASE WHEN brief IS NOT FALSE THEN context_of(won.started[i], who) END;
-        card_row := to_jsonb(won.started[i]);
-        run_row := to_jsonb(won.runs[i]);
+        IF with_rows IS NOT FALSE THEN
+            card_row := to_json(won.started[i]);
+            run_row := to_json(won.runs[i]);
+        END IF;
         RETURN NEXT;
     END LOOP;
 END $$;
 COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text,
-    boolean, boolean, boolean, text[], boolean) IS
-    'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. With brief false, the context is not built.';
+    boolean, boolean, boolean, text[], boolean, boolean) IS
+    'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. '
+    'With brief false the context is not built, and with with_rows false neither are the rows.';
 
 CREATE OR REPLACE FUNCTION public.board_cards_claim(
     first int, runtime text DEFAULT NULL, agent text DEFAULT NULL, board text DEFAULT NULL, repo text DEFAULT NULL,
     unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL, breaker boolean DEFAULT NULL,
     "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL,
-    idempotency_key text DEFAULT NULL
+    with_rows boolean DEFAULT NULL, idempotency_key text DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -145,10 +152,12 @@ BEGIN
         run_id := (won.runs[i]).id;
         run_token := won.tokens[i];
         context := CASE WHEN brief IS NOT FALSE THEN context_of(won.started[i], who) END;
-        card_row := to_json(won.started[i]);
-        run_row := to_json(won.runs[i]);
+        IF with_rows IS NOT FALSE THEN
+            card_row := to_json(won.started[i]);
+            run_row := to_json(won.runs[i]);
+        END IF;
         RETURN NEXT;
     END LOOP;
 END $$;
 COMMENT ON FUNCTION public.board_cards_claim IS
-    'Claims up to "first" cards, in dispatch order. With brief false, no context is built.';
+    'Claims up to "first" cards, in dispatch order. brief and with_rows are as for board_card_claim.';

@@ -191,7 +191,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION public.board_card_finish IS 'Closes a run with its outcome.';
 
-CREATE OR REPLACE FUNCTION public.board_cards_finish(runs jsonb, idempotency_key text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION public.board_cards_finish(runs jsonb, with_rows boolean DEFAULT NULL, idempotency_key text DEFAULT NULL)
 RETURNS TABLE (card_id text, status text, card_row json, error_code text, error_message text)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -208,9 +208,10 @@ BEGIN
                 FROM jsonb_array_elements(answer) item OFFSET 0) a;
         RETURN;
     END IF;
-    PERFORM lock_reported(who, 'finish', runs);
+    PERFORM check_report_count(runs);
     FOR card_id, status, card_row, error_code, error_message IN
-        SELECT (a.card).id, (a.card).status, CASE WHEN a.code IS NULL THEN to_json(a.card) END, a.code, a.message
+        SELECT (a.card).id, (a.card).status, CASE WHEN a.code IS NULL AND with_rows IS NOT FALSE THEN to_json(a.card) END,
+            a.code, a.message
         FROM answer_each(who, 'finish', runs) a WHERE checked_list('runs', runs) <> '[]'
     LOOP
         saved := saved || jsonb_build_array(card_id, error_code, error_message);

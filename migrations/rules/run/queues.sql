@@ -87,6 +87,44 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- The short way for most claims: locks the first cards in an agent's own queue, if it can start them all. It answers null
+-- if it meets any obstacle or limit, or another queue to compare with. next_cards() then searches.
+CREATE OR REPLACE FUNCTION own_next_cards(agent text, q claim_request, most int) RETURNS cards[]
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    a org_agents;
+    b boards;
+    running board_columns;
+    any_cap boolean;
+    heads cards[];
+    c cards;
+BEGIN
+    IF q.any_agent THEN
+        PERFORM FROM cards s WHERE s.status = 'ready' AND s.any_agent ORDER BY s.priority, s.position LIMIT 1;
+    END IF;
+    IF FOUND OR q.unassigned OR q.board IS NOT NULL OR q.repo IS NOT NULL THEN
+        RETURN NULL;
+    END IF;
+    SELECT * INTO a FROM org_agents m WHERE m.name = agent AND m.max_runs IS NULL AND NOT is_paused(m);
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+    heads := ARRAY(
+        SELECT s FROM cards s WHERE is_in_queue(s, agent)
+        ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT most FOR NO KEY UPDATE SKIP LOCKED);
+    FOREACH c IN ARRAY heads LOOP
+        IF b.slug IS DISTINCT FROM c.board_slug THEN
+            SELECT * INTO b FROM boards s WHERE s.slug = c.board_slug;
+            running := entry_column(b.slug, 'running');
+            any_cap := EXISTS (SELECT FROM reached_caps());
+        END IF;
+        IF running.wip_limit IS NOT NULL OR cardinality(start_obstacles(a, b, running, c, 0, 0, q.repos, any_cap)) > 0 THEN
+            RETURN NULL;
+        END IF;
+    END LOOP;
+    RETURN heads;
+END $$;
+
 -- Locks up to "most" cards that these agents can start now, in dispatch order, each with its taker set as its assignee.
 CREATE OR REPLACE FUNCTION next_cards(who caller, names text[], q claim_request, most int) RETURNS cards[]
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
