@@ -13,7 +13,19 @@ import (
 // asksOnly reports whether the present field's selection has nothing but these fields. A row holds the keys of what
 // it refers to, so "assignee { name }" needs no statement.
 func asksOnly(ctx context.Context, fields ...string) bool {
-	return !slices.ContainsFunc(graphql.CollectFieldsCtx(ctx, nil), func(f graphql.CollectedField) bool {
+	return !hasOthers(graphql.CollectFieldsCtx(ctx, nil), fields)
+}
+
+// asksMoreOf reports whether the present field's selection asks more than these fields of one of its own.
+func asksMoreOf(ctx context.Context, part string, fields ...string) bool {
+	operation := graphql.GetOperationContext(ctx)
+	return slices.ContainsFunc(graphql.CollectFieldsCtx(ctx, nil), func(f graphql.CollectedField) bool {
+		return f.Name == part && hasOthers(graphql.CollectFields(operation, f.Selections, nil), fields)
+	})
+}
+
+func hasOthers(selected []graphql.CollectedField, fields []string) bool {
+	return slices.ContainsFunc(selected, func(f graphql.CollectedField) bool {
 		return f.Name != "__typename" && !slices.Contains(fields, f.Name)
 	})
 }

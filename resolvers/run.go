@@ -17,7 +17,7 @@ func (r query) CurrentRun(ctx context.Context) (*model.Run, error) {
 }
 
 func (r mutation) CardClaim(ctx context.Context, in model.CardClaimInput) (*model.Claim, error) {
-	claims, err := r.store.CardClaim(ctx, in, asksFor(ctx, "context"))
+	claims, err := r.store.CardClaim(ctx, in, claimParts(ctx))
 	if len(claims) == 0 {
 		return nil, err
 	}
@@ -25,7 +25,11 @@ func (r mutation) CardClaim(ctx context.Context, in model.CardClaimInput) (*mode
 }
 
 func (r mutation) CardsClaim(ctx context.Context, in model.CardsClaimInput) ([]*model.Claim, error) {
-	return r.store.CardsClaim(ctx, in, asksFor(ctx, "context"))
+	return r.store.CardsClaim(ctx, in, claimParts(ctx))
+}
+
+func claimParts(ctx context.Context) store.ClaimParts {
+	return store.ClaimParts{Brief: asksFor(ctx, "context"), Rows: asksMoreOf(ctx, "card", "id") || asksMoreOf(ctx, "run", "id")}
 }
 
 func (r mutation) LaneStop(ctx context.Context) (bool, error) {
@@ -38,7 +42,7 @@ func (r mutation) CardsHeartbeat(ctx context.Context, in model.CardsHeartbeatInp
 }
 
 func (r mutation) CardsFinish(ctx context.Context, in model.CardsFinishInput) ([]*model.CardsFinishResult, error) {
-	return r.store.CardsFinish(ctx, in)
+	return r.store.CardsFinish(ctx, in, asksMoreOf(ctx, "card", "id", "status"))
 }
 
 func (r mutation) RunLogsAppend(ctx context.Context, in model.RunLogsAppendInput) ([]*model.RunLogsAppendResult, error) {
@@ -54,7 +58,7 @@ func (r mutation) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput
 }
 
 func (r mutation) CardFinish(ctx context.Context, in model.CardFinishInput) (*model.CardPayload, error) {
-	return cardPayload(r.store.CardFinish(ctx, in))
+	return cardPayload(r.store.CardFinish(ctx, in, asksMoreOf(ctx, "card", "id", "status")))
 }
 
 func (r mutation) CardRelease(ctx context.Context, in model.CardReleaseInput) (*model.CardPayload, error) {

@@ -9,43 +9,59 @@ import (
 	"agentboard/graph/model"
 )
 
+// ClaimParts says which of the costly parts of a claim its caller reads.
+type ClaimParts struct {
+	Brief bool `json:"brief"`
+	// Without Rows, the card and the run have only their ids.
+	Rows bool `json:"with_rows"`
+}
+
 // CardClaim returns the one claim that it won, or none if there was nothing to claim within the wait.
-func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, brief bool) ([]*model.Claim, error) {
+func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, parts ClaimParts) ([]*model.Claim, error) {
 	wait := in.WaitSeconds
 	in.WaitSeconds = nil
-	return s.claim(ctx, "board_card_claim", struct {
+	input := struct {
 		model.CardClaimInput
-		Brief bool `json:"brief"`
-	}{in, brief}, wait, in.Agent, claimFilter{
+		ClaimParts
+	}{in, parts}
+	return s.claim(ctx, func() ([]*model.Claim, error) {
+		return callRows[model.Claim](s.claims.allow(ctx, input), s, "board_card_claim", encoder{}, input)
+	}, wait, in.Agent, claimFilter{
 		board: orZero(in.Board), repo: orZero(in.Repo), repos: fmt.Sprintf("%q", in.Repos),
 		unassigned: orZero(in.Unassigned), anyAgent: orZero(in.AnyAgent),
 	})
 }
 
 // CardsClaim is CardClaim for a set. It waits only while there is nothing at all.
-func (s *Store) CardsClaim(ctx context.Context, in model.CardsClaimInput, brief bool) ([]*model.Claim, error) {
+func (s *Store) CardsClaim(ctx context.Context, in model.CardsClaimInput, parts ClaimParts) ([]*model.Claim, error) {
 	wait := in.WaitSeconds
 	in.WaitSeconds = nil
-	return s.claim(ctx, "board_cards_claim", struct {
+	input := struct {
 		model.CardsClaimInput
-		Brief bool `json:"brief"`
-	}{in, brief}, wait, in.Agent, claimFilter{
+		ClaimParts
+	}{in, parts}
+	return s.claim(ctx, func() ([]*model.Claim, error) {
+		return callRows[model.Claim](ctx, s, "board_cards_claim", encoder{}, input)
+	}, wait, in.Agent, claimFilter{
 		board: orZero(in.Board), repo: orZero(in.Repo), repos: fmt.Sprintf("%q", in.Repos),
 		unassigned: orZero(in.Unassigned), anyAgent: orZero(in.AnyAgent),
 	})
 }
 
-func (s *Store) claim(ctx context.Context, function string, input any, waitSeconds *int, agent *string, filter claimFilter) (claims []*model.Claim, err error) {
+func (s *Store) claim(
+	ctx context.Context, ask func() ([]*model.Claim, error), waitSeconds *int, agent *string, filter claimFilter,
+) (claims []*model.Claim, err error) {
 	wait, err := waitTime(waitSeconds)
 	if err != nil {
 		return nil, err
 	}
-	call := ctx
-	if function == "board_card_claim" {
-		call = grouped(ctx)
-	}
 	try := func() {
-		claims, err = callRows[model.Claim](call, s, function, encoder{}, input)
+		claims, err = ask()
+		for _, c := range claims {
+			if c.Card == nil {
+				c.Card, c.Run = &model.Card{ID: c.CardID}, &model.Run{ID: c.RunID}
+			}
+		}
 		joinParts(claims, func(c *model.Claim) *model.Card { return c.Card })
 		joinParts(claims, func(c *model.Claim) *model.Run { return c.Run })
 	}

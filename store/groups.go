@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"runtime"
 	"sync"
@@ -9,33 +10,34 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"agentboard/store/pgtext"
 )
 
-// When every processor is busy with a claim or a finish, those that arrive next wait for each other, and then go to the
-// database as one transaction. One backend then runs the same code several times over, with its caches warm, and commits
-// once. Each call still has its own credential. If any fails, the transaction is undone and each is sent again alone.
+// Most of what a claim or a finish costs the database is the same for one card as for many. So while the processors
+// are busy with one of these verbs, the calls that arrive wait for each other, and go as one statement. The rules still
+// check each call's credential. If they refuse any, nothing is written, and each call is sent again alone.
 
 const (
-	groupSize = 12
+	groupSize = 16
 	// groupWait is the longest that a group waits for its turn, so that a call which is stuck holds up no other.
 	groupWait = 25 * time.Millisecond
-	// A group takes its locks out of their usual order. So it gives up on one long before PostgreSQL looks for a deadlock.
+	// groupLockLimit keeps one locked card from holding up the rest of its group. It also ends a group that has taken
+	// its locks out of order, long before PostgreSQL would look for a deadlock.
 	groupLockLimit = 50 * time.Millisecond
-
-	actAsNextCaller = `SELECT set_config('org.token', $1, true), set_config('org.agent', $2, true)`
 )
 
-type groupedKey struct{}
+// grouper gathers the calls of one verb.
+type grouper struct {
+	function string // in board_private
+	turns    chan struct{}
 
-// grouped lets the writes under ctx share a transaction. They must be short, and must not care when it began.
-func grouped(ctx context.Context) context.Context { return context.WithValue(ctx, groupedKey{}, true) }
+	mu   sync.Mutex
+	open *group
+}
 
-type groupedCall struct {
-	credential Credential
-	sql        string
-	args       []any
-	abandoned  func() error
-	rows       [][]byte
+func newGrouper(function string) *grouper {
+	return &grouper{function: function, turns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
 }
 
 type group struct {
@@ -44,91 +46,117 @@ type group struct {
 	err        error
 }
 
-type groups struct {
-	turns chan struct{}
-
-	mu   sync.Mutex
-	open *group
+type groupedCall struct {
+	secret, arguments string
+	abandoned         func() error
+	rows              [][]byte
 }
 
-func newGroups() *groups { return &groups{turns: make(chan struct{}, runtime.GOMAXPROCS(0))} }
+type groupableKey struct{}
+
+type groupable struct {
+	*grouper
+	input any
+}
+
+// allow lets the write under ctx go in a group, where this input stands for it.
+func (gr *grouper) allow(ctx context.Context, input any) context.Context {
+	return context.WithValue(ctx, groupableKey{}, groupable{gr, input})
+}
 
 // join adds a call to the open group, and says whether it is the first there.
-func (gs *groups) join(call *groupedCall) (g *group, first bool) {
-	gs.mu.Lock()
-	defer gs.mu.Unlock()
-	if first = gs.open == nil; first {
-		gs.open = &group{full: make(chan struct{}), done: make(chan struct{})}
+func (gr *grouper) join(call *groupedCall) (g *group, first bool) {
+	gr.mu.Lock()
+	defer gr.mu.Unlock()
+	if first = gr.open == nil; first {
+		gr.open = &group{full: make(chan struct{}), done: make(chan struct{})}
 	}
-	g = gs.open
+	g = gr.open
 	if g.calls = append(g.calls, call); len(g.calls) == groupSize {
-		gs.open = nil
+		gr.open = nil
 		close(g.full)
 	}
 	return g, first
 }
 
-func (gs *groups) seal(g *group) {
-	gs.mu.Lock()
-	defer gs.mu.Unlock()
-	if gs.open == g {
-		gs.open = nil
+// seal lets no more calls join a group, and returns those whose callers still wait.
+func (gr *grouper) seal(g *group) (calls []*groupedCall) {
+	gr.mu.Lock()
+	defer gr.mu.Unlock()
+	if gr.open == g {
+		gr.open = nil
 	}
+	for _, call := range g.calls {
+		if call.abandoned() == nil {
+			calls = append(calls, call)
+		}
+	}
+	return calls
 }
 
-// sendGrouped sends a write alone if there is a turn free, and otherwise in a group.
-func (s *Store) sendGrouped(ctx context.Context, sql string, args []any, alone func() ([][]byte, error)) ([][]byte, error) {
+// sendOrGroup sends a statement alone, unless it may go in a group and its verb has no turn free.
+func (s *Store) sendOrGroup(ctx context.Context, alone func() ([][]byte, error)) ([][]byte, error) {
+	verb, allowed := ctx.Value(groupableKey{}).(groupable)
+	secret := credentialOf(ctx).Token
+	if !allowed || secret == "" || s.config.Direct {
+		return alone()
+	}
 	select {
-	case s.groups.turns <- struct{}{}:
-		defer func() { <-s.groups.turns }()
+	case verb.turns <- struct{}{}:
+		defer func() { <-verb.turns }()
 		return alone()
 	default:
 	}
+	arguments, err := json.Marshal(verb.input)
+	if err != nil {
+		return nil, err
+	}
 	noteCallerRead(ctx)
-	call := &groupedCall{credential: credentialOf(ctx), sql: sql, args: args, abandoned: ctx.Err}
-	g, first := s.groups.join(call)
+	call := &groupedCall{secret: secret, arguments: pgtext.CleanJSON(string(arguments)), abandoned: ctx.Err}
+	g, first := verb.join(call)
 	if first {
-		go s.runGroup(context.WithoutCancel(ctx), g)
+		go s.runGroup(context.WithoutCancel(ctx), verb.grouper, g)
 	}
 	select {
 	case <-g.done:
 	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	// After any other failure, such as a lost connection, the transaction may have committed.
+	// After any other failure, such as a lost connection, the group may have committed.
 	if refusal, ok := errors.AsType[*pgconn.PgError](g.err); ok && refusal.SeverityUnlocalized == "ERROR" {
 		return alone()
 	}
-	return call.rows, errors.Join(g.err, ctx.Err())
+	return call.rows, g.err
 }
 
-func (s *Store) runGroup(ctx context.Context, g *group) {
+func (s *Store) runGroup(ctx context.Context, gr *grouper, g *group) {
 	defer close(g.done)
 	select {
-	case s.groups.turns <- struct{}{}:
-		defer func() { <-s.groups.turns }()
+	case gr.turns <- struct{}{}:
+		defer func() { <-gr.turns }()
 	case <-g.full:
 	case <-time.After(groupWait):
 	}
-	s.groups.seal(g)
-
+	calls := gr.seal(g)
+	if len(calls) == 0 {
+		return
+	}
+	var secrets, arguments []string
+	for _, call := range calls {
+		secrets, arguments = append(secrets, call.secret), append(arguments, call.arguments)
+	}
 	var statements pgx.Batch
-	for _, call := range g.calls {
-		switch {
-		case call.abandoned() != nil:
-			continue
-		case statements.Len() == 0:
-			statements.Queue(actAsCaller, call.credential.Token, call.credential.Agent, milliseconds(statementTimeout), milliseconds(groupLockLimit))
-		default:
-			statements.Queue(actAsNextCaller, call.credential.Token, call.credential.Agent)
-		}
-		statements.Queue(call.sql, call.args...).Query(func(result pgx.Rows) (err error) {
-			call.rows, err = pgx.CollectRows(result, pgx.RowTo[[]byte])
-			return err
+	statements.Queue(actAsGroup, milliseconds(statementTimeout), milliseconds(groupLockLimit))
+	statements.Queue(`SELECT * FROM board_private.`+gr.function+`($1, $2)`, secrets, arguments).Query(func(result pgx.Rows) error {
+		var place int
+		var row []byte
+		_, err := pgx.ForEachRow(result, []any{&place, &row}, func() error {
+			calls[place-1].rows, row = append(calls[place-1].rows, row), nil
+			return nil
 		})
-	}
-	if statements.Len() > 0 {
-		g.err = within(ctx, statementTimeout+answerMargin, func(ctx context.Context) error { return s.requests.SendBatch(ctx, &statements).Close() })
-		s.feed.wake()
-	}
+		return err
+	})
+	g.err = within(ctx, statementTimeout+answerMargin, func(ctx context.Context) error { return s.requests.SendBatch(ctx, &statements).Close() })
 }

@@ -58,6 +58,7 @@ const (
 		set_config('org.agent', coalesce(nullif($2, ''), current_setting('org.agent', true), ''), true),
 		set_config('jit', 'off', true), set_config('statement_timeout', $3, true), set_config('lock_timeout', $4, true)`
 	actAsServer = `SELECT set_config('board.publishes', 'on', true), set_config('jit', 'off', true)`
+	actAsGroup  = actAsServer + `, set_config('statement_timeout', $1, true), set_config('lock_timeout', $2, true)`
 )
 
 // run sends a statement and returns its rows. Its error is always a *fault.Error.
@@ -81,13 +82,11 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 			return nil, err
 		}
 	}
-	alone := func() ([][]byte, error) { return s.send(ctx, how, sql, args, milliseconds(limit), milliseconds(lockLimit)) }
-	send := alone
-	if ctx.Value(groupedKey{}) != nil && !s.config.Direct {
-		send = func() ([][]byte, error) { return s.sendGrouped(ctx, sql, args, alone) }
+	alone := func() ([][]byte, error) {
+		return s.send(ctx, how, sql, args, milliseconds(limit), milliseconds(lockLimit))
 	}
 	for try := 1; ; try++ {
-		rows, err := send()
+		rows, err := s.sendOrGroup(ctx, alone)
 		if lostRace(err) && try < raceTries {
 			continue
 		}

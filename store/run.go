@@ -41,9 +41,13 @@ func (s *Store) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) 
 	return answer, err
 }
 
-// CardFinish calls board_card_finish.
-func (s *Store) CardFinish(ctx context.Context, in model.CardFinishInput) (*model.Card, error) {
-	return callCleaned[model.Card](grouped(ctx), s, "board_card_finish", in)
+// CardFinish calls board_card_finish. Without withRows, the card may have only its id and its status.
+func (s *Store) CardFinish(ctx context.Context, in model.CardFinishInput, withRows bool) (*model.Card, error) {
+	ctx = s.finishes.allow(ctx, struct {
+		model.CardFinishInput
+		WithRows bool `json:"with_rows"`
+	}{in, withRows})
+	return callCleaned[model.Card](ctx, s, "board_card_finish", in)
 }
 
 // CardConclude calls board_card_conclude.
@@ -63,9 +67,17 @@ func (s *Store) CardsHeartbeat(ctx context.Context, in model.CardsHeartbeatInput
 	return results, err
 }
 
-// CardsFinish calls board_cards_finish.
-func (s *Store) CardsFinish(ctx context.Context, in model.CardsFinishInput) ([]*model.CardsFinishResult, error) {
-	results, err := callRows[model.CardsFinishResult](ctx, s, "board_cards_finish", encoder{clean: true}, in)
+// CardsFinish calls board_cards_finish. Without withRows, each card has only its id and its status.
+func (s *Store) CardsFinish(ctx context.Context, in model.CardsFinishInput, withRows bool) ([]*model.CardsFinishResult, error) {
+	results, err := callRows[model.CardsFinishResult](ctx, s, "board_cards_finish", encoder{clean: true}, struct {
+		model.CardsFinishInput
+		WithRows bool `json:"with_rows"`
+	}{in, withRows})
+	for _, r := range results {
+		if r.Card == nil && r.Code == nil {
+			r.Card = &model.Card{ID: r.CardID, Status: r.Status}
+		}
+	}
 	joinParts(results, func(r *model.CardsFinishResult) *model.Card { return r.Card })
 	return results, err
 }

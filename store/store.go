@@ -55,13 +55,14 @@ type Store struct {
 	requests, server *pgxpool.Pool
 
 	shares  *shares
-	groups  *groups
 	pulse   pulse
 	callers callers
 	guards  guards
 	feed    *feed
 	orgFeed *feed // only its head
 	waiters *waiters
+
+	claims, finishes *grouper
 }
 
 // Open prepares a store. It connects when first used, so it succeeds while the database is down.
@@ -84,7 +85,8 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	}
 	pool.ConnConfig.Tracer = config.Tracer
 
-	s := &Store{config: config, log: config.Logger, feed: newFeed(), orgFeed: newFeed(), waiters: newWaiters(), groups: newGroups()}
+	s := &Store{config: config, log: config.Logger, feed: newFeed(), orgFeed: newFeed(), waiters: newWaiters()}
+	s.claims, s.finishes = newGrouper("claim_group"), newGrouper("finish_group")
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}

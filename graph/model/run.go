@@ -63,6 +63,8 @@ type Step struct {
 
 // Claim is the answer of board_card_claim.
 type Claim struct {
+	CardID   string `json:"card_id"`
+	RunID    int64  `json:"run_id"`
 	Card     *Card  `json:"card_row"`
 	Run      *Run   `json:"run_row"`
 	RunToken string `json:"run_token"`
@@ -99,7 +101,9 @@ type CardsHeartbeatResult struct {
 
 // CardsFinishResult is a row of board_cards_finish.
 type CardsFinishResult struct {
-	Card *Card `json:"card_row"`
+	CardID string     `json:"card_id"`
+	Status CardStatus `json:"status"`
+	Card   *Card      `json:"card_row"`
 	Refused
 }
 

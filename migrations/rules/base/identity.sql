@@ -56,10 +56,9 @@ BEGIN
 END $$;
 
 -- The caller, even with the token of a closed run. A token that is set decides alone: a bad one never falls back.
-CREATE OR REPLACE FUNCTION current_caller() RETURNS caller
+CREATE OR REPLACE FUNCTION current_caller(secret text DEFAULT current_setting('org.token', true)) RETURNS caller
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    secret text := current_setting('org.token', true);
     agent text := current_setting('org.agent', true);
     who caller;
 BEGIN
@@ -92,10 +91,11 @@ BEGIN
 END $$;
 
 -- The caller of a write. With "reporting", the token of a closed run passes, to repeat its finish or flush its log.
-CREATE OR REPLACE FUNCTION writer(reporting boolean DEFAULT false) RETURNS caller
+CREATE OR REPLACE FUNCTION writer(reporting boolean DEFAULT false, secret text DEFAULT current_setting('org.token', true))
+RETURNS caller
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    who caller := current_caller();
+    who caller := current_caller(secret);
 BEGIN
     IF who.run_closed AND NOT reporting THEN
         PERFORM reader(); -- which refuses it

@@ -124,7 +124,7 @@ BEGIN
         WHEN 'running' THEN
             c.assignee := who.name;
             no_lease.lease_seconds := 0;
-            RETURN (start_runs(who, ARRAY[c], no_lease, payload)).started[1];
+            RETURN (start_runs(ARRAY[c], ARRAY[planned_run(who, c, no_lease)], payload)).started[1];
         WHEN 'blocked' THEN
             RETURN set_status(with_block(c, block_kind, note, cause), status, who.name, 'blocked', payload);
         WHEN 'scheduled' THEN

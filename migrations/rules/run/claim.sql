@@ -1,4 +1,4 @@
--- Claims. One card is a set of one.
+-- Claims. One card is a set of one, and one caller's claim is a group of one.
 
 -- Locks the card that a claim names, and sets its taker as its assignee.
 CREATE OR REPLACE FUNCTION card_by_id(who caller, q claim_request) RETURNS cards
@@ -25,85 +25,162 @@ DECLARE
 BEGIN
     IF q.card IS NOT NULL THEN
         RETURN ARRAY[card_by_id(who, q)];
-    ELSIF NOT is_lane(who.runtime) THEN
-        PERFORM refuse('FORBIDDEN', format('only a lane claims the next card, and the runtime of %s is %s; '
-            'name a card, or use the lane''s own token', who.name, who.runtime));
     ELSIF q.agent IS NOT NULL THEN
         a := find_member('agent', q.agent);
         PERFORM require_claiming_for(who, a);
         agents := ARRAY[a.name];
     ELSIF who.role = 'dispatch' THEN
         agents := ARRAY(SELECT s.name FROM org_agents s WHERE claims_for(who, s));
-    ELSE
-        chosen := own_next_cards(who.name, q, most);
     END IF;
-    IF chosen IS NULL THEN
-        chosen := next_cards(who, agents, q, most);
-    END IF;
+    chosen := next_cards(who, agents, q, most);
     IF cardinality(chosen) = 0 AND reclaim(check_minutes => false) > 0 THEN
         chosen := next_cards(who, agents, q, most);
     END IF;
     RETURN chosen;
 END $$;
 
--- What a claim's saved answer stands for. Only the runs' ids are saved, so a repeat shows cards and runs as they now stand.
-CREATE OR REPLACE FUNCTION claimed_before(who caller, answer jsonb, OUT started cards[], OUT runs card_runs[])
-LANGUAGE sql STABLE AS $$
-    SELECT array_agg(c ORDER BY r.id), array_agg(r ORDER BY r.id)
-    FROM jsonb_array_elements(answer) run JOIN card_runs r ON r.id = run::bigint, find_card(who, r.card_id) c
+CREATE OR REPLACE FUNCTION checked_claim(who caller, q claim_request) RETURNS claim_request
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF num_nonnulls(q.lease_seconds, q.host, q.board) > 0 THEN
+        q.lease_seconds := checked_range('lease_seconds: the lease in seconds', q.lease_seconds, 1, 31536000);
+        q.host := optional_text('host', q.host, 200);
+        q.board := CASE WHEN q.board IS NOT NULL THEN (find_board(who, q.board)).slug END;
+    END IF;
+    IF q.card IS NULL AND NOT is_lane(who.runtime) THEN
+        PERFORM refuse('FORBIDDEN', format('only a lane claims the next card, and the runtime of %s is %s; '
+            'name a card, or use the lane''s own token', who.name, who.runtime));
+    END IF;
+    q.any_agent := coalesce(q.any_agent OR q.unassigned, false);
+    RETURN q;
+END $$;
+
+-- Records that a member has asked for work, and which repos it has.
+CREATE OR REPLACE FUNCTION note_claim(who caller, q claim_request) RETURNS void
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    PERFORM note_presence(who.name, true, CASE WHEN q.card IS NULL THEN q.any_agent END);
+    IF q.repos <> '{}' THEN
+        PERFORM note_repos(who, q.repos);
+    END IF;
+END $$;
+
+-- Gives each run a token, and builds its answer. The three lists go together.
+CREATE OR REPLACE FUNCTION claim_answers(calls claim_call[], started cards[], runs card_runs[]) RETURNS claim_answer[]
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    asked claim_call;
+    c cards;
+    answer claim_answer;
+    answers claim_answer[];
+    tokens run_tokens[];
+BEGIN
+    FOR i IN 1 .. cardinality(calls) LOOP
+        asked := calls[i];
+        c := started[i];
+        answer := (asked.place, c.id, (runs[i]).id, new_secret('br_'), NULL, NULL, NULL)::claim_answer;
+        IF asked.brief IS NOT FALSE THEN
+            answer.context := context_of(c, asked.who);
+        END IF;
+        IF asked.with_rows IS NOT FALSE THEN
+            answer.card_row := to_json(c);
+            answer.run_row := to_json(runs[i]);
+        END IF;
+        answers[i] := answer;
+        tokens[i] := (hashed(answer.run_token), answer.run_id, (asked.who).token_id, now())::run_tokens;
+    END LOOP;
+    INSERT INTO run_tokens SELECT * FROM unnest(tokens);
+    RETURN answers;
+END $$;
+
+-- Only the runs' ids are saved with a key, and no secret. So a repeat shows cards and runs as they now stand, with further tokens.
+CREATE OR REPLACE FUNCTION repeat_claim(asked claim_call, saved jsonb) RETURNS claim_answer[]
+LANGUAGE sql VOLATILE AS $$
+    SELECT claim_answers(array_agg(asked), array_agg(c ORDER BY r.id), array_agg(r ORDER BY r.id))
+    FROM jsonb_array_elements(saved) run JOIN card_runs r ON r.id = run::bigint, find_card(asked.who, r.card_id) c
+    HAVING count(*) > 0
 $$;
 
--- Claims up to "most" cards, and returns each with its run and its run's token. No secret is stored, so a repeat gets
--- the same runs with further tokens.
-CREATE OR REPLACE FUNCTION claim(
-    who caller, runtime text, q claim_request, most int, idempotency_key text, OUT started cards[],
-    OUT runs card_runs[], OUT tokens text[])
-LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+-- Starts locked cards, each for the call in the same place of its list. One call's cards are side by side.
+CREATE OR REPLACE FUNCTION grant_claims(calls claim_call[], chosen cards[]) RETURNS claim_answer[]
+LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    answer jsonb;
+    asked claim_call;
+    starts run_start[];
     won record;
-    r card_runs;
     run_ids bigint[];
 BEGIN
-    IF who.run_id IS NOT NULL THEN
-        PERFORM refuse('FORBIDDEN', 'a run token cannot claim');
-    ELSIF lower(runtime) <> who.runtime THEN
-        PERFORM refuse('FORBIDDEN', format('the runtime of %s is %s, not %s; use a token of a member of that runtime',
-            who.name, who.runtime, quoted(runtime)), 'runtime');
-    END IF;
-    answer := answer_if_repeated(who, idempotency_key, jsonb_build_array('claim', most, q::text));
-    IF answer IS NOT NULL THEN
-        won := claimed_before(who, answer);
-    ELSE
-        IF num_nonnulls(q.lease_seconds, q.host, q.board) > 0 THEN
-            q.lease_seconds := checked_range('lease_seconds: the lease in seconds', q.lease_seconds, 1, 31536000);
-            q.host := optional_text('host', q.host, 200);
-            q.board := CASE WHEN q.board IS NOT NULL THEN (find_board(who, q.board)).slug END;
+    FOR i IN 1 .. cardinality(calls) LOOP
+        starts[i] := planned_run((calls[i]).who, chosen[i], (calls[i]).request);
+    END LOOP;
+    won := start_runs(chosen, starts, '{}');
+    FOR i IN 1 .. cardinality(calls) LOOP
+        run_ids := run_ids || (won.runs[i]).id;
+        CONTINUE WHEN (calls[i + 1]).place = (calls[i]).place;
+        asked := calls[i];
+        PERFORM save_answer(asked.who, asked.idempotency_key, to_jsonb(run_ids), has_text => false);
+        run_ids := NULL;
+    END LOOP;
+    RETURN claim_answers(calls, won.started, won.runs);
+END $$;
+
+-- Answers claims. Those that agents' own queues can fill are started together, since they cannot get in each other's way.
+-- The others then search one at a time, and last come those of members who had a call already.
+CREATE OR REPLACE FUNCTION claim(calls claim_call[]) RETURNS claim_answer[]
+LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    asked claim_call;
+    who caller;
+    members bigint[] := '{}';
+    saved jsonb;
+    heads cards[];
+    chosen cards[];
+    takers claim_call[];
+    searching claim_call[] := '{}';
+    later claim_call[];
+    answers claim_answer[];
+BEGIN
+    FOREACH asked IN ARRAY calls LOOP
+        who := asked.who;
+        IF who.run_id IS NOT NULL THEN
+            PERFORM refuse('FORBIDDEN', 'a run token cannot claim');
+        ELSIF lower(asked.runtime) <> who.runtime THEN
+            PERFORM refuse('FORBIDDEN', format('the runtime of %s is %s, not %s; use a token of a member of that runtime',
+                who.name, who.runtime, quoted(asked.runtime)), 'runtime');
+        ELSIF who.id = ANY (members) THEN
+            later := later || asked;
+            CONTINUE;
         END IF;
-        q.any_agent := coalesce(q.any_agent OR q.unassigned, false);
-        started := cards_to_claim(who, q, most);
-        PERFORM note_presence(who.name, true, CASE WHEN q.card IS NULL THEN q.any_agent END);
-        IF q.repos <> '{}' THEN
-            PERFORM note_repos(who, q.repos);
+        members := members || who.id;
+        saved := answer_if_repeated(who, asked.idempotency_key, jsonb_build_array('claim', asked.most, asked.request::text));
+        IF saved IS NOT NULL THEN
+            answers := answers || repeat_claim(asked, saved);
+            CONTINUE;
         END IF;
-        IF cardinality(started) = 0 THEN
-            PERFORM save_answer(who, idempotency_key, NULL);
-            RETURN;
+        asked.request := checked_claim(who, asked.request);
+        heads := own_next_cards(who, asked.request, asked.most);
+        IF cardinality(heads) = 0 THEN
+            searching := searching || asked;
+            CONTINUE;
         END IF;
-        won := start_runs(who, started, q, '{}');
+        PERFORM note_claim(who, asked.request);
+        chosen := chosen || heads;
+        takers := takers || array_fill(asked, ARRAY[cardinality(heads)]);
+    END LOOP;
+    IF chosen IS NOT NULL THEN
+        answers := answers || grant_claims(takers, chosen);
     END IF;
 
-    started := coalesce(won.started, '{}');
-    runs := won.runs;
-    FOREACH r IN ARRAY coalesce(runs, '{}') LOOP
-        run_ids := run_ids || r.id;
-        tokens := tokens || new_secret('br_');
+    FOREACH asked IN ARRAY searching LOOP
+        chosen := cards_to_claim(asked.who, asked.request, asked.most);
+        PERFORM note_claim(asked.who, asked.request);
+        IF cardinality(chosen) = 0 THEN
+            PERFORM save_answer(asked.who, asked.idempotency_key, NULL);
+        ELSE
+            answers := answers || grant_claims(array_fill(asked, ARRAY[cardinality(chosen)]), chosen);
+        END IF;
     END LOOP;
-    INSERT INTO run_tokens (secret_hash, run_id, token_id)
-    SELECT hashed(tokens[i]), run_ids[i], who.token_id FROM generate_subscripts(run_ids, 1) i;
-    IF answer IS NULL THEN
-        PERFORM save_answer(who, idempotency_key, to_jsonb(run_ids), has_text => false);
-    END IF;
+    RETURN CASE WHEN later IS NULL THEN answers ELSE answers || claim(later) END;
 END $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_claim(
@@ -114,26 +191,15 @@ CREATE OR REPLACE FUNCTION public.board_card_claim(
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    who caller := writer();
-    q claim_request := (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent);
-    won record := claim(who, runtime, q, 1, idempotency_key);
+    q claim_request := (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent)::claim_request;
+    won claim_answer[] := claim(ARRAY[(1, writer(), runtime, q, 1, idempotency_key, brief, with_rows)::claim_call]);
 BEGIN
-    FOR i IN 1 .. cardinality(won.started) LOOP
-        card_id := (won.started[i]).id;
-        run_id := (won.runs[i]).id;
-        run_token := won.tokens[i];
-        context := CASE WHEN brief IS NOT FALSE THEN context_of(won.started[i], who) END;
-        IF with_rows IS NOT FALSE THEN
-            card_row := to_json(won.started[i]);
-            run_row := to_json(won.runs[i]);
-        END IF;
-        RETURN NEXT;
-    END LOOP;
+    RETURN QUERY SELECT a.card_id, a.run_id, a.run_token, a.context, a.card_row, a.run_row FROM unnest(won) a;
 END $$;
 COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text,
     boolean, boolean, boolean, text[], boolean, boolean) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. '
-    'With brief false the context is not built, and with with_rows false neither are the rows.';
+    'A false brief or with_rows saves building the context or the rows.';
 
 CREATE OR REPLACE FUNCTION public.board_cards_claim(
     first int, runtime text DEFAULT NULL, agent text DEFAULT NULL, board text DEFAULT NULL, repo text DEFAULT NULL,
@@ -144,20 +210,29 @@ CREATE OR REPLACE FUNCTION public.board_cards_claim(
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
-    q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent);
-    won record := claim(who, runtime, q, checked_range('first', coalesce(first, 0), 1, 500), idempotency_key);
+    q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent)::claim_request;
+    most int := checked_range('first', coalesce(first, 0), 1, 500);
+    won claim_answer[] := claim(ARRAY[(1, who, runtime, q, most, idempotency_key, brief, with_rows)::claim_call]);
 BEGIN
-    FOR i IN 1 .. cardinality(won.started) LOOP
-        card_id := (won.started[i]).id;
-        run_id := (won.runs[i]).id;
-        run_token := won.tokens[i];
-        context := CASE WHEN brief IS NOT FALSE THEN context_of(won.started[i], who) END;
-        IF with_rows IS NOT FALSE THEN
-            card_row := to_json(won.started[i]);
-            run_row := to_json(won.runs[i]);
-        END IF;
-        RETURN NEXT;
-    END LOOP;
+    RETURN QUERY SELECT a.card_id, a.run_id, a.run_token, a.context, a.card_row, a.run_row FROM unnest(won) a;
 END $$;
 COMMENT ON FUNCTION public.board_cards_claim IS
-    'Claims up to "first" cards, in dispatch order. brief and with_rows are as for board_card_claim.';
+    'Claims up to "first" cards, in dispatch order. A false brief or with_rows saves building the contexts or the rows.';
+
+-- For the server: many calls of board_card_claim, each an object of its arguments, with its caller's secret.
+CREATE OR REPLACE FUNCTION claim_group(secrets text[], arguments jsonb[]) RETURNS TABLE (place int, answer json)
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
+DECLARE
+    given jsonb;
+    q claim_request;
+    calls claim_call[];
+BEGIN
+    FOR i IN 1 .. cardinality(secrets) LOOP
+        given := arguments[i];
+        q := jsonb_populate_record(NULL::claim_request, given);
+        q.is_strict := (given -> 'strict')::boolean;
+        calls[i] := (i, writer(secret => secrets[i]), given ->> 'runtime', q, 1, given ->> 'idempotency_key',
+            (given -> 'brief')::boolean, (given -> 'with_rows')::boolean)::claim_call;
+    END LOOP;
+    RETURN QUERY SELECT a.place, to_json(a) FROM unnest(claim(calls)) a;
+END $$;

@@ -115,13 +115,14 @@ BEGIN
     WHERE r.held_report IS NULL;
 END $$;
 
--- Closes the caller's runs, and returns their cards in the order given. A report that closed its run already does nothing.
-CREATE OR REPLACE FUNCTION finish_runs(who caller, reports run_report[]) RETURNS cards[]
+-- Closes runs, and returns their cards in the order given. Each report has its caller and its card's id in the same place
+-- of their lists. A report that closed its run already does nothing.
+CREATE OR REPLACE FUNCTION apply_reports(callers caller[], reports run_report[], ids text[]) RETURNS cards[]
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
-    ids text[] := reported_cards(who, reports);
     linked boolean := lock_affected(ids);
     x record;
+    who caller;
     q run_report;
     hash text;
     c cards;
@@ -132,7 +133,8 @@ DECLARE
     changes status_change[];
     written cards[];
 BEGIN
-    FOR x IN SELECT * FROM read_reported(who, reports, ids) LOOP
+    FOR x IN SELECT * FROM read_reported(callers, reports, ids) LOOP
+        who := callers[x.place];
         hash := report_hash(reports[x.place]);
         q := checked_report(reports[x.place]);
         c := require_found(x.card, q.card);
@@ -171,6 +173,18 @@ BEGIN
     RETURN answers;
 END $$;
 
+CREATE OR REPLACE FUNCTION finish_runs(who caller, reports run_report[]) RETURNS cards[]
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RETURN apply_reports(array_fill(who, ARRAY[cardinality(reports)]), reports, reported_cards(who, reports));
+END $$;
+
+-- The card is not saved with the key, so a repeat shows it as it now stands.
+CREATE OR REPLACE FUNCTION is_repeated_finish(who caller, q run_report, idempotency_key text) RETURNS boolean
+LANGUAGE sql VOLATILE AS $$
+    SELECT answer_if_repeated(who, idempotency_key, jsonb_build_array('card_finish', q::text), known_answer => 'true') IS NOT NULL
+$$;
+
 CREATE OR REPLACE FUNCTION public.board_card_finish(
     card text, outcome text, result text DEFAULT NULL, verification jsonb DEFAULT NULL, run bigint DEFAULT NULL,
     block_kind text DEFAULT NULL, metadata jsonb DEFAULT NULL, reviewer text DEFAULT NULL, fatal boolean DEFAULT NULL,
@@ -181,10 +195,9 @@ LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit 
 DECLARE
     who caller := writer(reporting => true);
     q run_report := (card, run, tokens, turns, cost_usd, lane_run_id, NULL, outcome, result, verification,
-        block_kind, metadata, reviewer, fatal);
+        block_kind, metadata, reviewer, fatal)::run_report;
 BEGIN
-    -- The card is not saved with the key, so a repeat shows it as it now stands.
-    IF answer_if_repeated(who, idempotency_key, jsonb_build_array('card_finish', q::text), known_answer => 'true') IS NOT NULL THEN
+    IF is_repeated_finish(who, q, idempotency_key) THEN
         RETURN find_card(who, card);
     END IF;
     RETURN (finish_runs(who, ARRAY[q]))[1];
@@ -221,3 +234,36 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION public.board_cards_finish IS
     'Closes many runs. Each of "runs" is an object of the arguments of board_card_finish, and gets a row in the same order.';
+
+-- For the server: many calls of board_card_finish, each an object of its arguments, with its caller's secret. It refuses
+-- them all if one is a repeat or two are for one card, and the server then sends each alone.
+CREATE OR REPLACE FUNCTION finish_group(secrets text[], arguments jsonb[]) RETURNS TABLE (place int, answer json)
+LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT AS $$
+DECLARE
+    who caller;
+    q run_report;
+    id text;
+    callers caller[];
+    reports run_report[];
+    ids text[];
+    c cards;
+BEGIN
+    FOR i IN 1 .. cardinality(secrets) LOOP
+        who := writer(reporting => true, secret => secrets[i]);
+        q := jsonb_populate_record(NULL::run_report, arguments[i]);
+        id := (reported_cards(who, ARRAY[q]))[1];
+        IF is_repeated_finish(who, q, arguments[i] ->> 'idempotency_key') OR id = ANY (ids) THEN
+            PERFORM refuse('CONFLICT', 'these finishes cannot go together');
+        END IF;
+        callers[i] := who;
+        reports[i] := q;
+        ids[i] := id;
+    END LOOP;
+    place := 0;
+    FOREACH c IN ARRAY apply_reports(callers, reports, ids) LOOP
+        place := place + 1;
+        answer := CASE WHEN arguments[place] -> 'with_rows' = 'false' THEN json_build_object('id', c.id, 'status', c.status)
+            ELSE to_json(c) END;
+        RETURN NEXT;
+    END LOOP;
+END $$;

@@ -17,7 +17,7 @@ BEGIN
     PERFORM lock_cards(ids);
     FOR x IN
         SELECT *, (SELECT m.id FROM card_comments m WHERE m.card_id = s.card_id ORDER BY m.id DESC LIMIT 1) AS last_comment
-        FROM read_reported(who, reports, ids) s
+        FROM read_reported(array_fill(who, ARRAY[cardinality(ids)]), reports, ids) s
     LOOP
         q := reports[x.place];
         c := require_found(x.card, q.card);

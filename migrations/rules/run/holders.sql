@@ -115,10 +115,10 @@ BEGIN
 END $$;
 
 -- Each report's card as it now stands, with the run that it names, if it names one.
-CREATE OR REPLACE FUNCTION read_reported(who caller, reports run_report[], ids text[])
+CREATE OR REPLACE FUNCTION read_reported(callers caller[], reports run_report[], ids text[])
 RETURNS TABLE (place int, card_id text, card cards, run card_runs)
 LANGUAGE sql STABLE AS $$
     SELECT q.place::int, q.id, (SELECT c FROM cards c WHERE c.id = q.id),
-        (SELECT r FROM card_runs r WHERE r.id = coalesce((reports[q.place]).run, who.run_id) AND r.card_id = q.id)
+        (SELECT r FROM card_runs r WHERE r.id = coalesce((reports[q.place]).run, (callers[q.place]).run_id) AND r.card_id = q.id)
     FROM unnest(ids) WITH ORDINALITY q (id, place)
 $$;

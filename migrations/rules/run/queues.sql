@@ -1,10 +1,10 @@
 -- Finding the next cards.
 
--- A queue is an agent's name, or '' for the cards with no assignee. BETWEEN stands for "=": with it, only the index
--- cards_queue gives the order of a claim, so the planner never walks another agent's cards.
+-- A queue is an agent's name, or '' for the cards with no assignee. Only the index cards_queue has this expression,
+-- so the planner never walks another agent's cards.
 CREATE OR REPLACE FUNCTION is_in_queue(c cards, queue text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT c.status = 'ready' AND coalesce(c.assignee, '') BETWEEN queue AND queue
+    SELECT c.status = 'ready' AND coalesce(c.assignee, '') = queue
 $$;
 
 -- Only a sieve: start_obstacles decides.
@@ -47,7 +47,7 @@ BEGIN
         heads := ARRAY(
             SELECT s FROM cards s WHERE is_in_queue(s, a.name)
                 AND is_worth_locking(s, a, slugs.open_boards, slugs.auto_boards, q.repo, lacked, capped, passed)
-            ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted FOR NO KEY UPDATE SKIP LOCKED);
+            ORDER BY s.priority, s.position LIMIT wanted FOR NO KEY UPDATE SKIP LOCKED);
         RETURN;
     END IF;
     SELECT array_agg(h.id), coalesce(array_agg(jsonb_populate_record(h.card, jsonb_build_object('assignee', h.taker)))
@@ -64,7 +64,7 @@ BEGIN
                     SELECT s.id, s.version, s.priority, s.position FROM cards s
                     WHERE is_in_queue(s, queue.name) AND (queue.name <> '' OR NOT s.any_agent)
                         AND is_worth_locking(s, m, l.open_boards, l.auto_boards, q.repo, lacked, capped, passed)
-                    ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT wanted) head
+                    ORDER BY s.priority, s.position LIMIT wanted) head
                 UNION ALL (
                     SELECT s.id, s.version, s.priority, s.position FROM cards s
                     WHERE q.any_agent AND s.status = 'ready' AND s.any_agent AND is_offered_to(m, s)
@@ -87,9 +87,9 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- The short way for most claims: locks the first cards in an agent's own queue, if it can start them all. It answers null
--- if it meets any obstacle or limit, or another queue to compare with. next_cards() then searches.
-CREATE OR REPLACE FUNCTION own_next_cards(agent text, q claim_request, most int) RETURNS cards[]
+-- The short way for most claims: locks the first cards in the caller's own queue, if it can start them all. It gives none
+-- if it meets an obstacle, a limit or a filter, or has another queue to compare with. next_cards() then searches.
+CREATE OR REPLACE FUNCTION own_next_cards(who caller, q claim_request, most int) RETURNS cards[]
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     a org_agents;
@@ -99,19 +99,21 @@ DECLARE
     heads cards[];
     c cards;
 BEGIN
-    IF q.any_agent THEN
+    IF who.role = 'dispatch' OR q.unassigned OR num_nonnulls(q.card, q.agent, q.board, q.repo) > 0 THEN
+        RETURN '{}';
+    ELSIF q.any_agent THEN
         PERFORM FROM cards s WHERE s.status = 'ready' AND s.any_agent ORDER BY s.priority, s.position LIMIT 1;
+        IF FOUND THEN
+            RETURN '{}';
+        END IF;
     END IF;
-    IF FOUND OR q.unassigned OR q.board IS NOT NULL OR q.repo IS NOT NULL THEN
-        RETURN NULL;
-    END IF;
-    SELECT * INTO a FROM org_agents m WHERE m.name = agent AND m.max_runs IS NULL AND NOT is_paused(m);
-    IF NOT FOUND THEN
-        RETURN NULL;
+    SELECT * INTO a FROM org_agents m WHERE m.name = who.name;
+    IF a.name IS NULL OR a.max_runs IS NOT NULL OR is_paused(a) THEN
+        RETURN '{}';
     END IF;
     heads := ARRAY(
-        SELECT s FROM cards s WHERE is_in_queue(s, agent)
-        ORDER BY coalesce(s.assignee, ''), s.priority, s.position LIMIT most FOR NO KEY UPDATE SKIP LOCKED);
+        SELECT s FROM cards s WHERE is_in_queue(s, who.name)
+        ORDER BY s.priority, s.position LIMIT most FOR NO KEY UPDATE SKIP LOCKED);
     FOREACH c IN ARRAY heads LOOP
         IF b.slug IS DISTINCT FROM c.board_slug THEN
             SELECT * INTO b FROM boards s WHERE s.slug = c.board_slug;
@@ -119,7 +121,7 @@ BEGIN
             any_cap := EXISTS (SELECT FROM reached_caps());
         END IF;
         IF running.wip_limit IS NOT NULL OR cardinality(start_obstacles(a, b, running, c, 0, 0, q.repos, any_cap)) > 0 THEN
-            RETURN NULL;
+            RETURN '{}';
         END IF;
     END LOOP;
     RETURN heads;
@@ -211,7 +213,7 @@ LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
         SELECT a.name, ARRAY[a.name, 'member:' || a.id] FROM org_agents a WHERE cardinality(start_obstacles(a, NULL, NULL, NULL)) = 0
         UNION ALL SELECT '', ARRAY['']) q (queue, names),
         LATERAL (
-            SELECT FROM cards c WHERE is_in_queue(c, q.queue) ORDER BY coalesce(c.assignee, ''), c.priority, c.position LIMIT 1
+            SELECT FROM cards c WHERE is_in_queue(c, q.queue) ORDER BY c.priority, c.position LIMIT 1
         ) head
     UNION ALL
     SELECT '*' WHERE EXISTS (

@@ -124,37 +124,45 @@ BEGIN
     END LOOP;
 END $$;
 
--- Opens a run on each of these locked cards, for the agent set as its assignee, whose runtime is always the caller's.
+-- The run to open on a card, for the agent set as its assignee, whose runtime is always the caller's.
 -- A lease of 0 never ends, and a null one is the agent's, else the board's, else the server's.
-CREATE OR REPLACE FUNCTION start_runs(who caller, starting cards[], q claim_request, payload jsonb,
-    OUT started cards[], OUT runs card_runs[])
+CREATE OR REPLACE FUNCTION planned_run(who caller, c cards, q claim_request) RETURNS run_start
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (c.id, c.board_slug, c.assignee, who.runtime, who.name, q.host, q.lease_seconds, q.breaker IS TRUE, q.is_strict IS TRUE,
+        c.repo IS NOT NULL AND is_gated(c))::run_start;
+END $$;
+
+-- Opens its planned_run on each of these locked cards.
+CREATE OR REPLACE FUNCTION start_runs(starting cards[], starts run_start[], payload jsonb, OUT started cards[], OUT runs card_runs[])
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     changes status_change[];
+    opened card_runs;
 BEGIN
     WITH woken AS (
-        DELETE FROM org_wakeups w USING unnest(starting) c WHERE w.card_id = c.id AND (w.agent = c.assignee OR w.reason = 'task')
+        DELETE FROM org_wakeups w USING unnest(starts) n WHERE w.card_id = n.card_id AND (w.agent = n.agent OR w.reason = 'task')
         RETURNING w.card_id, w.agent, w.reason
-    ), opened AS (
+    ), inserted AS (
         INSERT INTO card_runs AS r (
             card_id, agent, runtime, claimed_by, host, wakeup, lease_seconds, lease_until, breaker, is_strict, gated, last_comment_id)
-        SELECT c.id, c.assignee, who.runtime, who.name, q.host,
-            (SELECT w.reason FROM woken w WHERE w.card_id = c.id AND w.agent = c.assignee),
-            lease.seconds, now() + make_interval(secs => lease.seconds), q.breaker IS TRUE, q.is_strict IS TRUE,
-            c.repo IS NOT NULL AND is_gated(c),
-            coalesce((SELECT m.id FROM card_comments m WHERE m.card_id = c.id ORDER BY m.id DESC LIMIT 1), 0)
-        FROM unnest(starting) c, LATERAL (
-            SELECT nullif(coalesce(q.lease_seconds, 60 * coalesce(
-                (SELECT a.lease_minutes FROM org_agents a WHERE a.name = c.assignee),
-                (SELECT b.lease_minutes FROM boards b WHERE b.slug = c.board_slug),
+        SELECT n.card_id, n.agent, n.runtime, n.claimed_by, n.host,
+            (SELECT w.reason FROM woken w WHERE w.card_id = n.card_id AND w.agent = n.agent),
+            lease.seconds, now() + make_interval(secs => lease.seconds), n.breaker, n.is_strict, n.gated,
+            coalesce((SELECT m.id FROM card_comments m WHERE m.card_id = n.card_id ORDER BY m.id DESC LIMIT 1), 0)
+        FROM unnest(starts) n, LATERAL (
+            SELECT nullif(coalesce(n.lease_seconds, 60 * coalesce(
+                (SELECT a.lease_minutes FROM org_agents a WHERE a.name = n.agent),
+                (SELECT b.lease_minutes FROM boards b WHERE b.slug = n.board),
                 (SELECT s.lease_minutes FROM settings s))), 0) OFFSET 0
         ) lease (seconds)
         RETURNING r
     )
-    SELECT array_agg(o.r) INTO runs FROM opened o;
+    SELECT array_agg(o.r) INTO runs FROM inserted o;
     FOR i IN 1 .. cardinality(starting) LOOP
-        changes[i] := (starting[i], 'running', who.name, 'claimed',
-            payload || jsonb_build_object('run', (runs[i]).id, 'agent', (runs[i]).agent))::status_change;
+        opened := runs[i];
+        changes[i] := (starting[i], 'running', opened.claimed_by, 'claimed',
+            payload || jsonb_build_object('run', opened.id, 'agent', opened.agent))::status_change;
     END LOOP;
     started := set_statuses(changes);
 END $$;
