@@ -2,7 +2,10 @@ package resolvers_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,7 +23,7 @@ func TestOneCardWakesOneOfManyWaitingClaims(t *testing.T) {
 	for range waiters {
 		go func() { won <- bot.try(waitingClaim, "").at("cardClaim.card.id") }()
 	}
-	claims := func() int { return r.statements.naming("board_card_claim") }
+	claims := r.statements.claims
 	eventually(t, "all are waiting", func() bool {
 		before := claims()
 		time.Sleep(300 * time.Millisecond)
@@ -65,7 +68,7 @@ func TestAWaitingClaimHearsOfWorkHoweverItArises(t *testing.T) {
 			storetest.Exec(t, login, `SET org.agent = 'owner';`+c.before)
 			won := make(chan answer)
 			go func() { won <- bot.try(waitingClaim, c.claim) }()
-			eventually(t, "it is waiting", func() bool { return r.statements.naming("board_card_claim") >= 2 })
+			eventually(t, "it is waiting", func() bool { return r.statements.claims() >= 2 })
 			storetest.Exec(t, login, `SET org.agent = 'owner';`+c.after)
 			equal(t, "claimed", (<-won).at("cardClaim.card.id"), owner.do(`{ cards { nodes { id } } }`).at("cards.nodes.id"))
 		})
@@ -77,4 +80,48 @@ func TestAWaitThatRunsOutIsNoError(t *testing.T) {
 	_, owner := newBoard(t)
 	equal(t, "answer", owner.add("bot", `runtime: "sh"`).do(`mutation { cardClaim(input: {waitSeconds: 1}) { runToken } }`).raw,
 		`{"data":{"cardClaim":null}}`)
+}
+
+func TestCallsThatArriveTogetherEachGetTheirOwnAnswer(t *testing.T) {
+	t.Parallel()
+	r, owner := newBoard(t)
+	bots := make([]member, 2*runtime.GOMAXPROCS(0)+8)
+	for i := range bots {
+		bots[i] = owner.add(fmt.Sprint("bot", i), `runtime: "sh"`)
+	}
+	work := func(bot member, card, title, selection string, withRefusal bool) {
+		claim := bot.try(`mutation { cardClaim(input: {}) { card { %s } run { id } context } }`, selection)
+		if claim.at("cardClaim.card.id") != card || !strings.Contains(claim.at("cardClaim.context"), title) {
+			t.Errorf("the claim of %s got %s", title, claim.raw)
+		}
+		const finish = `mutation { cardFinish(input: {card: %q, run: %q, outcome: DONE}) { card { status %s } } }`
+		if withRefusal && bot.try(finish, card, "0", selection).code() != "NOT_FOUND" {
+			t.Errorf("a finish of %s with no such run was not refused", title)
+		}
+		done := bot.try(finish, card, claim.at("cardClaim.run.id"), selection)
+		if done.at("cardFinish.card.status") != "DONE" || done.at("cardFinish.card.id") != card {
+			t.Errorf("the finish of %s got %s", title, done.raw)
+		}
+		if titles := claim.at("cardClaim.card.title") + done.at("cardFinish.card.title"); selection != "id" && titles != title+title {
+			t.Errorf("the answers for %s have the titles %q", title, titles)
+		}
+	}
+	rounds := 0
+	eventually(t, "both verbs have gone in groups", func() bool {
+		var round sync.WaitGroup
+		start := make(chan struct{})
+		for i, bot := range bots {
+			title := fmt.Sprintf("Card %d of round %d.", i, rounds)
+			card := owner.create(`title: %q, assignee: "bot%d"`, title, i)
+			withRefusal := rounds%2 == 1 && i%4 == 0
+			round.Go(func() {
+				<-start
+				work(bot, card, title, []string{"id", "id ... on Card { title }"}[i%2], withRefusal)
+			})
+		}
+		close(start)
+		round.Wait()
+		rounds++
+		return rounds > 2 && r.statements.naming("claim_group") > 0 && r.statements.naming("finish_group") > 0
+	})
 }

@@ -86,6 +86,20 @@ func (s *statements) ofCallers() int {
 	return s.count(func(sql string) bool { return !strings.Contains(sql, "board_private.") })
 }
 
+// claims counts the calls of board_card_claim, alone or in groups.
+func (s *statements) claims() int {
+	alone := s.naming("board_card_claim")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	grouped := 0
+	for _, statement := range s.sent {
+		if strings.Contains(statement.SQL, "claim_group(") {
+			grouped += len(statement.Arguments[0].([]string))
+		}
+	}
+	return alone + grouped
+}
+
 func (s *statements) naming(function string) int {
 	return s.count(func(sql string) bool { return strings.Contains(sql, function+"(") })
 }

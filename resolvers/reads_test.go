@@ -36,10 +36,14 @@ func TestNestedReadsCostTheSameStatementsForAnyNumberOfCards(t *testing.T) {
 			}
 		}
 	}
-	read := func() (cards, statements int) {
-		before := r.statements.ofCallers()
+	read := func() (cards int, statements []string) {
+		r.statements.take()
 		cards = len(owner.do(tracker).all("projects.features.cards.nodes.id"))
-		return cards, r.statements.ofCallers() - before
+		for _, sent := range r.statements.take() {
+			statements = append(statements, sent.SQL)
+		}
+		slices.Sort(statements)
+		return cards, statements
 	}
 
 	grow("small", 1, 2)
@@ -49,7 +53,7 @@ func TestNestedReadsCostTheSameStatementsForAnyNumberOfCards(t *testing.T) {
 	grow("b", 3, 4)
 	cards, many := read()
 	equal(t, "cards after growing", cards, "26")
-	equal(t, "statements", many, fmt.Sprint(few))
+	equal(t, "statements", strings.Join(many, "\n"), strings.Join(few, "\n"))
 }
 
 func TestEachParentGetsItsOwnPage(t *testing.T) {

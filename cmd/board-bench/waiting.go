@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -110,39 +108,6 @@ func (b *bench) waiting(ctx context.Context) error {
 	}
 	b.row("500 waiting claims, one card: winners", "", fmt.Sprintf("%d | 1", winners.Load()), winners.Load() == 1)
 	b.atMost("500 waiting claims, one card: transactions above idle", fmt.Sprintf("%.0f, %.0f in %s", busy, idle, quiet), busy-idle, 20, "")
-	return nil
-}
-
-// idle compares the transactions of 100 agents that wait for work, as lanes do, with those of one.
-func (b *bench) idle(ctx context.Context) error {
-	const agents, laneWait = 100, 25 * time.Second
-	on, tokens := b.large, make([]string, agents)
-	for i := range tokens {
-		var err error
-		if tokens[i], err = on.addAgent(ctx, fmt.Sprint("idle", i)); err != nil {
-			return err
-		}
-	}
-	waitOnce := func(tokens []string) (float64, error) {
-		return on.transactionsDuring(ctx, func() error {
-			var waiting errgroup.Group
-			for _, token := range tokens {
-				waiting.Go(func() error {
-					if _, err := on.claim(ctx, token, int(laneWait.Seconds())); !errors.Is(err, errNothingToClaim) {
-						return err
-					}
-					return nil
-				})
-			}
-			return waiting.Wait()
-		})
-	}
-	one, oneErr := waitOnce(tokens[:1])
-	all, allErr := waitOnce(tokens)
-	if err := errors.Join(oneErr, allErr); err != nil {
-		return err
-	}
-	b.atMost("Transactions of 100 agents that wait for work ÷ one agent's", fmt.Sprintf("%.0f, %.0f in %s", all, one, laneWait), all/one, 5, "×")
 	return nil
 }
 

@@ -17,6 +17,8 @@ import (
 
 const (
 	awakePeriod = 3 * time.Second
+	// quietPeriod is how often the agents' work is looked at while no card changes.
+	quietPeriod = 10 * time.Minute
 	// longestWait is how far off work may be for the machine to stay awake for it. It outlasts a five-hour usage limit.
 	longestWait = 6 * time.Hour
 )
@@ -74,8 +76,21 @@ func inhibit(ctx context.Context, inhibitor []string, job func(context.Context))
 
 // awaitWork waits until there is work, or until there is none. It reports false if ctx ends first.
 func (c *Crew) awaitWork(ctx context.Context, wanted bool) bool {
+	var seen string
+	var asked time.Time
 	for client.Sleep(ctx, awakePeriod) == nil {
-		if found, err := anyHasWork(ctx, *c.lanes.Load()); err == nil && found == wanted {
+		lanes := *c.lanes.Load()
+		if len(lanes) > 0 {
+			// Asking costs a request for each agent, so it waits until a card has changed.
+			feed, err := client.Cursor(ctx, lanes[0].board)
+			if err != nil || feed.Cursor == seen && time.Since(asked) < quietPeriod {
+				continue
+			}
+			seen, asked = feed.Cursor, time.Now()
+		}
+		if found, err := anyHasWork(ctx, lanes); err != nil {
+			seen = ""
+		} else if found == wanted {
 			return true
 		}
 	}
