@@ -204,8 +204,8 @@ COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolea
 CREATE OR REPLACE FUNCTION public.board_cards_claim(
     first int, runtime text DEFAULT NULL, agent text DEFAULT NULL, board text DEFAULT NULL, repo text DEFAULT NULL,
     unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL, breaker boolean DEFAULT NULL,
-    "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL,
-    with_rows boolean DEFAULT NULL, idempotency_key text DEFAULT NULL
+    "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, repos text[] DEFAULT NULL, idempotency_key text DEFAULT NULL,
+    any_agent boolean DEFAULT NULL, with_rows boolean DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -216,7 +216,8 @@ DECLARE
 BEGIN
     RETURN QUERY SELECT a.card_id, a.run_id, a.run_token, a.context, a.card_row, a.run_row FROM unnest(won) a;
 END $$;
-COMMENT ON FUNCTION public.board_cards_claim IS
+COMMENT ON FUNCTION public.board_cards_claim(int, text, text, text, text, boolean, int, text,
+    boolean, boolean, boolean, text[], text, boolean, boolean) IS
     'Claims up to "first" cards, in dispatch order. A false brief or with_rows saves building the contexts or the rows.';
 
 -- For the server: many calls of board_card_claim, each an object of its arguments, with its caller's secret.

@@ -204,7 +204,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION public.board_card_finish IS 'Closes a run with its outcome.';
 
-CREATE OR REPLACE FUNCTION public.board_cards_finish(runs jsonb, with_rows boolean DEFAULT NULL, idempotency_key text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION public.board_cards_finish(runs jsonb, idempotency_key text DEFAULT NULL, with_rows boolean DEFAULT NULL)
 RETURNS TABLE (card_id text, status text, card_row json, error_code text, error_message text)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -232,8 +232,9 @@ BEGIN
     END LOOP;
     PERFORM save_answer(who, idempotency_key, to_jsonb(saved), false);
 END $$;
-COMMENT ON FUNCTION public.board_cards_finish IS
-    'Closes many runs. Each of "runs" is an object of the arguments of board_card_finish, and gets a row in the same order.';
+COMMENT ON FUNCTION public.board_cards_finish(jsonb, text, boolean) IS
+    'Closes many runs. Each of "runs" is an object of the arguments of board_card_finish, and gets a row in the same order. '
+    'A false with_rows saves building card_row.';
 
 -- For the server: many calls of board_card_finish, each an object of its arguments, with its caller's secret. It refuses
 -- them all if one is a repeat or two are for one card, and the server then sends each alone.
