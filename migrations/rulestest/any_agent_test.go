@@ -157,3 +157,11 @@ func TestAReviewerThatGoesOnWithTheWorkLosesTheReview(t *testing.T) {
 	w.owner.hasInbox("review")
 	contains(t, w.owner.value("text FROM board_card_waits(ARRAY[$1])", card), "review by a person")
 }
+
+func TestAGoalForAnyAgentWaitsForOneThatHasItsRepo(t *testing.T) {
+	w := newShop(t, "")
+	goal := w.owner.card("assignee => 'any', kind => 'goal', repo => 'shop'")
+	w.bob.findsNothing("any_agent => true")
+	w.bob.refused(conflict, "board_card_claim(card => $1)", goal)
+	w.ada.takesAny(goal)
+}

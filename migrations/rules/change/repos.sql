@@ -19,7 +19,13 @@ BEGIN
     IF c.repo IS NULL OR c.kind IN ('review', 'verify', 'goal') THEN
         RETURN false;
     END IF;
-    RETURN EXISTS (SELECT FROM repos p WHERE p.name = c.repo);
+    RETURN is_registered(c.repo);
+END $$;
+
+CREATE OR REPLACE FUNCTION is_registered(repo text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM repos p WHERE p.name = repo);
 END $$;
 
 CREATE OR REPLACE FUNCTION waits_to_land(state text) RETURNS boolean

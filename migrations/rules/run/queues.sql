@@ -14,7 +14,7 @@ CREATE OR REPLACE FUNCTION is_worth_locking(
 LANGUAGE sql STABLE AS $$
     SELECT in_list(c.board_slug, open_boards)
         AND is_auto_dispatched(c.auto_dispatch, in_list(c.board_slug, auto_boards))
-        AND (repo IS NULL OR c.repo = repo) AND (c.repo = ANY (lacked) AND c.kind NOT IN ('review', 'verify', 'goal')) IS NOT TRUE
+        AND (repo IS NULL OR c.repo = repo) AND (c.repo = ANY (lacked) AND needs_repo(c)) IS NOT TRUE
         AND (c.project_slug = ANY (capped)) IS NOT TRUE AND c.id <> ALL (passed) AND unfit_reason(a, NULL, c) IS NULL
 $$;
 

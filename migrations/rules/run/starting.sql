@@ -5,6 +5,12 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT coalesce(card_says, board_says)
 $$;
 
+-- Whether only a lane that has the card's repo may take it. A goal for any agent goes to a planner that can read the code.
+CREATE OR REPLACE FUNCTION needs_repo(c cards) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT c.kind NOT IN ('review', 'verify') AND (c.kind <> 'goal' OR c.any_agent)
+$$;
+
 -- Why this agent cannot start this ready card, whose board and running column these are. It is the one answer for a
 -- claim by id, the next card, a move to running, waitingOn, the doctor and wakeups.
 --
@@ -30,7 +36,7 @@ BEGIN
     IF reason IS NOT NULL THEN
         obstacles := obstacles || (CASE WHEN a.disabled THEN 'agent_disabled' ELSE 'agent_unfit' END, reason || '.')::obstacle;
     END IF;
-    IF c.repo IS NOT NULL AND c.repo <> ALL (coalesce(available, '{}')) AND is_gated(c) THEN
+    IF c.repo IS NOT NULL AND c.repo <> ALL (coalesce(available, '{}')) AND needs_repo(c) AND is_registered(c.repo) THEN
         obstacles := obstacles || coalesce(repo_wait(c.repo), ('repo_absent',
             format('Only a lane that has the repo %s can run it, and %s has none that does.', c.repo,
                 coalesce(a.name, 'the board')))::obstacle);
