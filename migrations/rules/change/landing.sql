@@ -228,4 +228,5 @@ CREATE OR REPLACE FUNCTION public.board_landing_report(
 LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT true FROM landing_report(writer(), repo, fence, step, changes, commit, text, checks, remarks)
 $$;
-COMMENT ON FUNCTION public.board_landing_report IS 'For the holder of that lease: records one step of a landing.';
+COMMENT ON FUNCTION public.board_landing_report(text, text, text, jsonb, text, text, jsonb, jsonb) IS
+    'For the holder of that lease: records one step of a landing.';

@@ -188,13 +188,13 @@ CREATE OR REPLACE FUNCTION public.board_card_claim(
     repo text DEFAULT NULL, unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL,
     idempotency_key text DEFAULT NULL, breaker boolean DEFAULT NULL, "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL,
     repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL, with_rows boolean DEFAULT NULL
-) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
+) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row jsonb, run_row jsonb)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     q claim_request := (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent)::claim_request;
     won claim_answer[] := claim(ARRAY[(1, writer(), runtime, q, 1, idempotency_key, brief, with_rows)::claim_call]);
 BEGIN
-    RETURN QUERY SELECT a.card_id, a.run_id, a.run_token, a.context, a.card_row, a.run_row FROM unnest(won) a;
+    RETURN QUERY SELECT a.card_id, a.run_id, a.run_token, a.context, a.card_row::jsonb, a.run_row::jsonb FROM unnest(won) a;
 END $$;
 COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text,
     boolean, boolean, boolean, text[], boolean, boolean) IS
