@@ -8,7 +8,8 @@
 --   6. 'caps'; agents' streaks, by name; a member's row
 --
 -- Whatever takes a lock out of turn uses SKIP LOCKED: the search for the next card, upkeep, holdups, and notes of presence.
--- There are two exceptions. Deleting a board, a column or a project looks for its cards once more after step 5, and a
+-- The server's groups of claims and finishes may not keep to it, so they give up on a lock almost at once.
+-- There are two more exceptions. Deleting a board, a column or a project looks for its cards once more after step 5, and a
 -- rename locks whole tables. Those can deadlock with another write, and the store then tries again.
 
 CREATE OR REPLACE FUNCTION take_lock(lock_name text) RETURNS void
