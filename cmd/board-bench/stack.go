@@ -54,7 +54,7 @@ func (b *bench) stack(ctx context.Context) (err error) {
 func (s *shop) buildChain(ctx context.Context) (time.Duration, error) {
 	began, below := time.Now(), []string{}
 	for i := range chainLength {
-		card, err := s.createIn(ctx, variables{"title": fmt.Sprint("Count to ", i+1), "assignee": "builder", "dependsOn": below})
+		card, err := s.createIn(ctx, variables{"title": fmt.Sprint("Count to ", i+1), "assignee": "builder", "deps": below})
 		if err != nil {
 			return 0, err
 		}

@@ -221,7 +221,7 @@ BEGIN
                 FROM jsonb_array_elements(answer) item OFFSET 0) a;
         RETURN;
     END IF;
-    PERFORM check_report_count(runs);
+    PERFORM lock_reported(who, 'finish', runs);
     FOR card_id, status, card_row, error_code, error_message IN
         SELECT (a.card).id, (a.card).status, CASE WHEN a.code IS NULL AND with_rows IS NOT FALSE THEN to_json(a.card) END,
             a.code, a.message

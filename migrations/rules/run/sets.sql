@@ -1,18 +1,14 @@
 -- Heartbeats, finishes and output for many runs at once, where each report gets its own answer.
 
-CREATE OR REPLACE FUNCTION check_report_count(items jsonb) RETURNS int
-LANGUAGE sql STABLE AS $$
-    SELECT checked_range('runs: the number of runs', jsonb_array_length(checked_list('runs', items)), 0, 500)
-$$;
-
--- Checks a list of reports, and locks all their cards at once, since answer_each may take them in parts.
+-- Checks a list of reports, and locks all their cards at once, since answer_each may take them in parts. It cannot be left
+-- until a part fails: whoever waits for a lock that a nested block gives back may go on waiting for the whole transaction.
 CREATE OR REPLACE FUNCTION lock_reported(who caller, verb text, items jsonb) RETURNS void
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     names text[];
     ids text[];
 BEGIN
-    PERFORM check_report_count(items);
+    PERFORM checked_range('runs: the number of runs', jsonb_array_length(checked_list('runs', items)), 0, 500);
     IF verb = 'log' THEN
         ids := ARRAY(
             SELECT r.card_id FROM jsonb_array_elements(items) item
@@ -66,9 +62,7 @@ BEGIN
             RETURN;
         END IF;
     EXCEPTION WHEN lock_not_available THEN
-        IF verb = 'finish' THEN
-            RAISE;
-        ELSIF size = 1 THEN
+        IF size = 1 THEN
             RETURN QUERY SELECT NULL::cards, NULL::card_runs, NULL, NULL::jsonb, NULL::bigint,
                 'UNAVAILABLE', 'another transaction holds this card; try again';
             RETURN;
@@ -81,8 +75,6 @@ BEGIN
             RETURN;
         END IF;
     END;
-    -- A whole set of finishes takes its own locks in order, but its halves would not.
-    PERFORM lock_reported(who, verb, items) WHERE verb = 'finish';
     RETURN QUERY SELECT *
         FROM answer_each(who, verb, jsonb_path_query_array(items, '$[0 to $half - 1]', jsonb_build_object('half', size / 2)));
     RETURN QUERY SELECT *
