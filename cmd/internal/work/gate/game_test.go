@@ -69,7 +69,8 @@ type game struct {
 	model
 	chance         *rand.Rand
 	names, crashes int
-	stacks         bool
+	// stacks says that cards depend on each other, and leisurely that people are slow to review, so that stacks grow.
+	stacks, leisurely bool
 }
 
 // firstStackingSeed is the first of each eight seeds whose game has stacks.
@@ -80,13 +81,13 @@ func newGame(t *testing.T, seed uint64) *game {
 	stacks := seed%8 >= firstStackingSeed
 	r := startRig(t, options{stack: stacks, remote: seed%2 == 0, land: []client.Land{client.LandMerge, client.LandSquash}[seed/2%2]})
 	r.at(r.home, "git clone -q "+r.base+" other; touch checked")
-	return &game{rig: r, model: newModel(r), chance: rand.New(rand.NewPCG(seed, 0)), stacks: stacks}
+	return &game{rig: r, model: newModel(r), chance: rand.New(rand.NewPCG(seed, 0)), stacks: stacks, leisurely: stacks}
 }
 
 func (g *game) play(moves int) {
 	all := []func(){g.work, g.work, g.work, g.work, g.changeBase, g.changeBranch}
 	if g.stacks {
-		all = append(all, g.work, g.work, g.drop)
+		all = append(all, g.work, g.work, g.work, g.drop, g.drop)
 	}
 	for range moves {
 		for i, step := range []func(){pick(g, all), g.review, g.landSome} {
@@ -101,7 +102,9 @@ func (g *game) play(moves int) {
 	if g.settle(func() {}) {
 		g.judgeInbox()
 	}
-	g.settle(func() { g.decideDropped(); g.review() })
+	for round := 0; g.settle(func() { g.decideDropped(); g.review() }) && g.stacks && round < 5; round++ {
+		g.leisurely = false // Most of a stack lands only now.
+	}
 	g.sweeper.Sweep(g.t.Context())
 	g.holds()
 }
@@ -212,16 +215,13 @@ func (g *game) pickDependencies() (cards []string) {
 // drop is a person who gives up a card that another is built on, or who decides about those above one.
 func (g *game) drop() {
 	open := g.inStatus(client.CardStatusReview)
-	if g.decideDropped() || len(open) == 0 {
+	stacked := slices.DeleteFunc(open, func(card string) bool { return len(g.change(card).StandsOn) == 0 })
+	if g.decideDropped() || len(stacked) == 0 {
 		return
 	}
-	upper := pick(g, open)
-	below := g.change(upper).StandsOn
-	if len(below) == 0 {
-		return
-	}
-	lower := pick(g, below).CardId
-	if !slices.Contains(open, lower) || g.change(lower).State == client.ChangeStateLanding || g.change(upper).State == client.ChangeStateLanding {
+	upper := pick(g, stacked)
+	lower := pick(g, g.change(upper).StandsOn).CardId
+	if g.givenUp[lower] || g.card(lower).Status == client.CardStatusDone || g.change(lower).State == client.ChangeStateLanding || g.change(upper).State == client.ChangeStateLanding {
 		return
 	}
 	if status := pick(g, []client.CardStatus{client.CardStatusArchived, client.CardStatusDone, ""}); status != "" {
@@ -257,7 +257,7 @@ func (g *game) runCard(life context.Context, card, script string) {
 func (g *game) review() {
 	for _, card := range g.cards {
 		switch change := g.change(card); {
-		case g.chance.IntN(5) == 0, g.stacks && g.chance.IntN(3) == 0: // Stacks grow while people are slow.
+		case g.chance.IntN(5) == 0, g.leisurely && g.chance.IntN(2) == 0:
 		case change.State == client.ChangeStateReview && g.chance.IntN(4) > 0:
 			g.approved[card] = change.Patch
 			g.decide(card, client.InboxActionApprove)
