@@ -46,12 +46,13 @@ func TestTheGameNoticesABrokenRule(t *testing.T) {
 		"never passed against that base":     `case "$*" in *for-each-ref*refs/tags/*) "$@"; echo "$(git rev-parse refs/board/base~) refs/tags/main"; exit;; esac`,
 		"is gone from its branch": `case "$*" in *push*[0-9a-f]:refs/heads/board/*) for last; do :; done; "$@"
 			git push -qf "$BASE" "$(git commit-tree -m Forced -p refs/board/base "${last%:*}^{tree}"):${last#*:}"; exit 0;; esac`,
-		"under another card's approval": `case "$*" in *--grep=Board-Stack:*) "$@" | sed "1s/.*/$(git rev-parse refs/board/base)/"; exit;; esac`,
+		"under another card's approval": `case "$*" in *--numstat*) for last; do :; done
+			exec git diff-tree -r --raw --numstat -z "$(git merge-base refs/board/base "$last")" "$last";; esac`,
 	} {
 		t.Run(promise, func(t *testing.T) {
 			t.Parallel()
 			seed := uint64(1)
-			if strings.Contains(sabotage, "Board-Stack") {
+			if strings.Contains(promise, "another card") {
 				seed = firstStackingSeed
 			}
 			g := newGame(t, seed)
