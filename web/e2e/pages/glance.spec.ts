@@ -141,8 +141,12 @@ atBothWidths(() => {
     await scene.write('cardMove', { card: dropped, status: 'ARCHIVED' });
     await scene.card('By hand', { ...hers, autoDispatch: false });
     for (const status of ['TRIAGE', 'BLOCKED', 'SCHEDULED'] as const) await scene.card(status, { ...hers, status });
+    await scene.write('cardMove', { card: await scene.card('Stopped', hers), status: 'BLOCKED' });
     await scene.card('Nobody’s');
     await open(page, `/stuck?board=${scene.board}`);
+    await page.getByRole('link', { name: 'Read it, to approve it' }).click();
+    await button(panel(page), 'Approve').click();
+    await button(page, 'Close the card').click();
     for (const name of [
       'Stop waiting for it',
       'Let its agent take it',

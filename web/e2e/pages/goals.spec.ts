@@ -31,7 +31,7 @@ const test = base.extend<{ shop: Shop }>({
     await use({ agent, pat, repo, plan });
     await scene.write('boardDelete', { board: scene.board, force: true });
     await scene.write('repoDelete', { repo });
-    await scene.server.graphql('mutation { laneStop }', {}, agent.token);
+    await scene.stopLane(agent);
   },
 });
 

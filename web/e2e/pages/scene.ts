@@ -86,8 +86,9 @@ export class Scene {
 
   /** Claims a card, as a lane that has these repos, and returns the run's id. */
   async claim(card: string, agent: Agent, repos?: string[]): Promise<string> {
+    const { anyAgent } = await this.read<{ anyAgent: boolean }>(card, 'anyAgent');
     return (
-      await this.write<{ run: { id: string } }>('cardClaim', { card, repos, anyAgent: true }, agent.token, 'run { id }')
+      await this.write<{ run: { id: string } }>('cardClaim', { card, repos, anyAgent }, agent.token, 'run { id }')
     ).run.id;
   }
 
@@ -112,9 +113,15 @@ export class Scene {
     await this.write('graphApply', { name: 'plan', nodes }, runToken);
     const finish = { card: goal, run: run.id, outcome: 'DONE', result: 'The store comes first.', costUsd: 0.25 };
     await this.write('cardFinish', finish, agent.token);
+    await this.stopLane(agent);
     type Goal = { goal: { cards: { card: { id: string; node: string } }[] } };
     const { cards } = (await this.read<Goal>(goal, 'goal { cards { card { id node } } }')).goal;
     return nodes.map(({ node }) => cards.find(({ card }) => card.node === node)?.card.id ?? '');
+  }
+
+  /** While an agent that took a card for any agent counts as running, later tests' new cards would be for any agent. */
+  async stopLane(agent: Agent): Promise<void> {
+    await this.server.graphql('mutation { laneStop }', {}, agent.token);
   }
 
   async loginPath(member = 'owner'): Promise<string> {

@@ -1,6 +1,6 @@
 import './change.css';
 import { Check, X } from 'lucide-react';
-import { useMemo, useState } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { ChangeDocument, type ChangeDetailFragment } from '../api/generated';
 import { useApi } from '../api/queries';
@@ -14,6 +14,7 @@ import { FileDiff } from './FileDiff';
 import { LoadingChange } from './LazyChange';
 import { commentOnEarlier, lineSubject, useUnsentLines } from './lineComments';
 import { filesOfPatch, hunksByPath } from './patch';
+import { Stack } from './Stack';
 import { states } from './states';
 
 /** Files start unfolded until this many lines are drawn. */
@@ -21,19 +22,21 @@ const unfoldedLines = 600;
 
 export default function ChangeView({ card, head }: ChangeAt) {
   const { data, error } = useApi(ChangeDocument, { id: card });
-  useRefreshOn(ChangeDocument, (change) => change.cardId === card && isNotHeartbeat(change));
+  const stack = data?.card?.stack;
+  const followed = [card, ...[...(stack?.below ?? []), ...(stack?.above ?? [])].map(({ id }) => id)];
+  useRefreshOn(ChangeDocument, (change) => followed.includes(change.cardId ?? '') && isNotHeartbeat(change));
   const change = data?.card?.change;
   // The diff of another commit must not stand beside the buttons for this one.
   if (change?.head !== head) return error ? <Problem error={error} /> : <LoadingChange />;
   return (
     <div className="change" role="group" aria-label="Change">
-      <Summary change={change} />
+      <Summary change={change}>{stack && <Stack {...stack} />}</Summary>
       <Files card={card} change={change} mayComment={data?.card?.verbs.includes('comment') ?? false} />
     </div>
   );
 }
 
-function Summary({ change }: { change: ChangeDetailFragment }) {
+function Summary({ change, children }: { change: ChangeDetailFragment; children: ReactNode }) {
   const { state, pullRequest, landedAt, note, commits } = change;
   // Why a change cannot land is in what its card waits on.
   const told = change.stuck && state !== 'WAITING';
@@ -62,12 +65,23 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
           )}
         </small>
       </div>
+      {change.outdated && (
+        <p className="notice">
+          What it is built on has changed, so it will be brought up to date and checked again. An approval stands if its
+          diff stays the same.
+        </p>
+      )}
       {note && !told && (
         <p className="notice plain change-note" tabIndex={0}>
           {plainOutput(note)}
         </p>
       )}
-      {change.needsPerson && state === 'REVIEW' && (
+      {change.passesOnlyWithOwn && state === 'REVIEW' && (
+        <p className="notice failed">
+          Its protected files come first. They say what passing means, so see that it has not weakened them.
+        </p>
+      )}
+      {change.needsPerson && !change.passesOnlyWithOwn && state === 'REVIEW' && (
         <p className="notice">
           A person must review it, since it may change what runs on your machines. Read it with care.
         </p>
@@ -98,6 +112,7 @@ function Summary({ change }: { change: ChangeDetailFragment }) {
             ))}
           </ul>
         </details>
+        {children}
       </div>
     </>
   );

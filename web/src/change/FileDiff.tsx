@@ -42,6 +42,11 @@ export function FileDiff(props: Props) {
           {file.oldPath && `${file.oldPath} → `}
           {file.path}
         </code>
+        {file.protected && (
+          <span className="tag" title="It is among the files that say what passing means.">
+            Protected
+          </span>
+        )}
         {comments.length > 0 && <span className="tag">{plural(comments.length, 'comment')}</span>}
         {file.oldMode && file.newMode && file.oldMode !== file.newMode && (
           <span className="tag">

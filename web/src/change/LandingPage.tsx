@@ -19,7 +19,7 @@ import { plainOutput } from '../text/terminal';
 import { Confirm } from '../ui/Confirm';
 import { openDialog } from '../ui/Dialog';
 import { editOf } from '../ui/editOf';
-import { Select } from '../ui/fields';
+import { Checkbox, Select } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { Empty, Problem } from '../ui/notices';
 import { When } from '../ui/time';
@@ -62,6 +62,7 @@ export default function LandingPage() {
             <small className="grow">
               <code>{repo.base}</code> · {repo.checked ? 'Checked' : 'No checks'} ·{' '}
               {reviewerOf(repo) ? `Reviewed by ${nameInWords(reviewerOf(repo))}` : 'No review'} · {ways[repo.land]}
+              {repo.stack && ' · Stacked'}
             </small>
             <button className="button" onClick={() => openDialog(<PolicyDialog repo={repo} />)}>
               Edit
@@ -121,7 +122,7 @@ function PolicyDialog({ repo }: { repo: Repo }) {
   const { name } = repo;
   const edit = editOf({
     shown: repo,
-    fields: (stored) => ({ reviewer: reviewerOf(stored), land: stored.land }),
+    fields: (stored) => ({ reviewer: reviewerOf(stored), land: stored.land, stack: stored.stack }),
     read: async () => (await request(LandingDocument, {})).repos.find((each) => each.name === name),
     // A repo has no version, so only what was changed here is sent.
     save: (values) =>
@@ -129,6 +130,7 @@ function PolicyDialog({ repo }: { repo: Repo }) {
         input: {
           name,
           ...(values.changed('land') && { land: values.choice('land', lands) }),
+          ...(values.changed('stack') && { stack: values.checked('stack') }),
           ...(values.changed('reviewer') && { reviewer: values.optional('reviewer'), clear: values.blank('reviewer') }),
         },
       }),
@@ -156,6 +158,7 @@ function PolicyDialog({ repo }: { repo: Repo }) {
           </option>
         ))}
       </Select>
+      <Checkbox label="Start a card on changes that still wait for review" name="stack" />
     </FormDialog>
   );
 }

@@ -51,6 +51,7 @@ export function filesOfPatch(patch: string): ChangedFileFragment[] {
       removed: count('removed'),
       binary: file.isBinary ?? false,
       leftOut: false,
+      protected: false,
     };
   });
 }

@@ -30,8 +30,6 @@ const curedOutside = [
   'landing_stuck',
 ];
 
-const unblockNames: Partial<Record<string, string>> = { BUDGET: 'Grant the budget again', NEEDS_OWNER: 'Approve' };
-
 /** The button that frees a stuck card. Where the cure lies outside the board, the server's advice stands beside it. */
 export function Cure({ card, kind, advice }: StuckCard) {
   const { me, boards } = useWorkspace();
@@ -48,10 +46,12 @@ export function Cure({ card, kind, advice }: StuckCard) {
   const letGo = () => moveCards([card], { status: 'READY', force: false });
   const give = ['Give it to someone…', () => pickAssignee([card])] as const;
   const asks = card.openAttention.some(({ blocking }) => blocking);
+  // It is approved where its description is on screen.
+  const held = card.blockKind === 'NEEDS_OWNER';
 
   const cures: Partial<Record<string, readonly [string, () => void] | false>> = {
     abandoned_dependency: other ? ['Stop waiting for it', () => unlink(other.id)] : false,
-    blocked: !asks && [unblockNames[card.blockKind ?? ''] ?? 'Unblock', letGo],
+    blocked: !asks && !held && [card.blockKind === 'BUDGET' ? 'Grant the budget again' : 'Unblock', letGo],
     agent_disabled: give,
     agent_unfit: give,
     agent_absent: give,
@@ -90,7 +90,13 @@ export function Cure({ card, kind, advice }: StuckCard) {
         </button>
       ) : (
         <CardLink id={id} className="button">
-          {asks ? 'Answer its question' : kind === 'budget' ? 'Raise its budget' : 'Open it'}
+          {asks
+            ? 'Answer its question'
+            : held
+              ? 'Read it, to approve it'
+              : kind === 'budget'
+                ? 'Raise its budget'
+                : 'Open it'}
         </CardLink>
       )}
       {outside && <small>{advice}</small>}
