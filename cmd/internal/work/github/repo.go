@@ -68,7 +68,7 @@ func OfRemote(ctx context.Context, checkout git.Git, remote string) (Repo, error
 }
 
 // IsOnGitHub reports whether its host is GitHub's own, or one that gh has been set up for. gh would send its token for
-// Enterprise to any host, so one that is only guessed from a remote must pass this before it is asked anything.
+// Enterprise to any host, so ask this first where nobody has said that the remote is GitHub's.
 func (r Repo) IsOnGitHub(ctx context.Context) bool {
 	if r.Host == "github.com" || strings.HasSuffix(r.Host, ".ghe.com") || slices.Contains(r.Environ, "GH_HOST="+r.Host) {
 		return true
