@@ -23,7 +23,7 @@ func newTeam(t *testing.T, rules githubtest.Rules) *team {
 	if testing.Short() {
 		t.Skip("it runs gh many times")
 	}
-	r := &team{rig: newRig(t, options{remote: true, land: client.LandPullRequest}), host: githubtest.StartEnterprise(t), now: time.Now()}
+	r := &team{rig: newRig(t, options{remote: true, land: client.LandPullRequest, stack: true}), host: githubtest.StartEnterprise(t), now: time.Now()}
 	r.host.Do(func() {
 		r.host.Git, r.host.Rules = r.base, rules
 		r.host.Roles["wes"], r.host.Roles["wanda"], r.host.Roles["rex"] = "write", "maintain", "read"
@@ -63,9 +63,9 @@ func (r *team) look() {
 }
 
 // open gives a card, and opens its pull request.
-func (r *team) open(title, script string) string {
+func (r *team) open(title, script string, after ...string) string {
 	r.t.Helper()
-	card := r.give(title, script)
+	card := r.give(title, script, after...)
 	r.look()
 	r.want("its state", r.change(card).State, client.ChangeStatePullRequest)
 	return card

@@ -197,6 +197,20 @@ func TestABranchThatIsBehindIsUpdatedAndOneThatConflictsGoesBack(t *testing.T) {
 	r.wantMerged(cards[2], "MERGE")
 }
 
+func TestAnApprovalOnTheBoardOutlivesTheHostsUpdate(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{UpToDate: true})
+	_, err := client.RepoSet(t.Context(), r.owner, client.RepoSetInput{Name: "shop", Reviewer: new("owner")})
+	r.check(err)
+	card := r.give("Add it", "echo 1 > new")
+	r.decide(card, client.InboxActionApprove)
+	r.person("echo 1 > other; save Other; git push -q origin main")
+	for range 4 {
+		r.look()
+	}
+	r.wantMerged(card, "MERGE")
+	r.wantFiles("cart new other")
+}
+
 func TestAClosedPullRequestAsksAPersonAndIsReopened(t *testing.T) {
 	r := newTeam(t, githubtest.Rules{Approvals: 1})
 	card := r.open("Add it", "echo 1 > new")

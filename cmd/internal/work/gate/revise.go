@@ -171,7 +171,8 @@ func (f *Follower) examine(ctx context.Context, change client.ChangeRef, base, h
 		}
 	}
 	sameDiff := false
-	if err == nil && len(change.StandsOn)+len(now.StandsOn) > 0 {
+	// A host may merge the base into a pull request's branch.
+	if err == nil && (len(change.StandsOn)+len(now.StandsOn) > 0 || change.State == client.ChangeStatePullRequest) {
 		sameDiff, err = f.Gate.keepsDiff(ctx, change, now.Base, head)
 	}
 	if err == nil {

@@ -10,7 +10,12 @@ import (
 )
 
 func (t *tour) below(change client.ChangeRef) (below []client.ChangeRef) {
-	return nil
+	for _, lower := range change.StandsOn {
+		if found, waits := t.changes[lower.CardId]; waits {
+			below = append(below, found)
+		}
+	}
+	return below
 }
 
 // hasLanded is so of a change that was merged in this tour. Those above it must first be brought up to date.
