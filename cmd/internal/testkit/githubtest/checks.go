@@ -113,7 +113,7 @@ func (p *PullRequest) passing() map[string]bool {
 }
 
 // CheckSuite gives each job a workflow run of its own, with the job's id.
-func (r *CheckRun) CheckSuite() object {
+func (r *CheckRun) CheckSuite() map[string]any {
 	suite := object{"app": object{"slug": r.App}}
 	if r.App == actions {
 		suite["workflowRun"] = object{"databaseId": r.DatabaseID, "event": r.Event, "workflow": object{"name": "CI"}}
@@ -155,9 +155,9 @@ func (h *Host) logHost() string { return "logs." + h.Name }
 
 func serveLog(w http.ResponseWriter, _ *http.Request, job *CheckRun) {
 	w.Header().Set("Content-Type", "text/plain")
-	log := "\ufeff"
+	log := []byte("\ufeff")
 	for line := range strings.Lines(job.Log) {
-		log += "2026-01-02T03:04:05.0000000Z " + line
+		log = fmt.Append(log, "2026-01-02T03:04:05.0000000Z ", line)
 	}
-	_, _ = w.Write([]byte(log)) // gh may have been killed.
+	_, _ = w.Write(log) // gh may have been killed.
 }

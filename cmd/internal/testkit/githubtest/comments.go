@@ -49,7 +49,7 @@ func (c *Conversation) newComment(node any, login, body string) Comment {
 }
 
 // AddComment comments as Viewer.
-func (m Mutation) AddComment(input Args) (object, error) {
+func (m Mutation) AddComment(input Args) (map[string]any, error) {
 	subject, err := find[interface {
 		Say(login, body string) *IssueComment
 	}](m.h, input.String("subjectId"))

@@ -20,6 +20,7 @@ import (
 
 // StartEnterprise starts a host with a name of its own, which gh reaches over TLS and at Enterprise's paths.
 func StartEnterprise(t testing.TB) *Host {
+	t.Helper()
 	h := start(t)
 	h.Name = "github." + strings.ToLower(rand.Text()) + ".test"
 	public, private, keyErr := ed25519.GenerateKey(nil)

@@ -59,11 +59,11 @@ type typedError struct{ kind, message string }
 
 func (e typedError) Error() string { return e.message }
 
-// Query and Mutation are the roots.
-type (
-	Query    struct{ h *Host }
-	Mutation struct{ h *Host }
-)
+// Query is the root of the reads.
+type Query struct{ h *Host }
+
+// Mutation is the root of the writes.
+type Mutation struct{ h *Host }
 
 // Node finds any object that has an id.
 func (q Query) Node(args Args) (any, error) { return find[any](q.h, args.String("id")) }
@@ -167,13 +167,13 @@ func (e *execution) object(value reflect.Value, selections ast.SelectionSet) obj
 
 // resolve reads a key of a map, or a field or method of a struct. A method may take Args, and may also return an error.
 func resolve(value reflect.Value, name string, args Args) (reflect.Value, error) {
-	if fields, ok := value.Interface().(object); ok {
+	if fields, ok := reflect.TypeAssert[object](value); ok {
 		return reflect.ValueOf(fields[name]), nil
 	}
 	for i := range value.NumMethod() {
 		if method := value.Method(i); strings.EqualFold(value.Type().Method(i).Name, name) {
 			results := method.Call([]reflect.Value{reflect.ValueOf(args)}[:method.Type().NumIn()])
-			err, _ := results[len(results)-1].Interface().(error)
+			err, _ := reflect.TypeAssert[error](results[len(results)-1])
 			return results[0], err
 		}
 	}
@@ -212,7 +212,7 @@ type counted struct {
 // page is the part of a list that the arguments ask for. A cursor is a position.
 func page(list reflect.Value, args Args) object {
 	connection := object{}
-	if whole, ok := list.Interface().(counted); ok {
+	if whole, ok := reflect.TypeAssert[counted](list); ok {
 		list, connection = reflect.ValueOf(whole.items), whole.fields
 	}
 	from, to := min(args.Int("after"), list.Len()), list.Len()

@@ -62,6 +62,7 @@ type Host struct {
 // Start starts github.localhost, which gh treats as it does github.com. Repos of one host share their rate limits and
 // permissions within a process, so a test that uses the client in its own process needs StartEnterprise.
 func Start(t testing.TB) *Host {
+	t.Helper()
 	h := start(t)
 	h.Name = "github.localhost"
 	h.Environ = append(h.Environ, "GH_TOKEN="+token)
@@ -69,6 +70,7 @@ func Start(t testing.TB) *Host {
 }
 
 func start(t testing.TB) *Host {
+	t.Helper()
 	h := &Host{t: t, Roles: map[string]string{Viewer: "write"}, routes: http.NewServeMux(), nodes: map[string]any{}}
 	h.trials, h.rollups = map[string]trial{}, map[string]*StatusCheckRollup{}
 	h.nodes[repositoryID] = &Repository{h}

@@ -11,15 +11,15 @@ import (
 // AutoMergeRequest is someone's wish that the host merge a pull request once it can.
 type AutoMergeRequest struct{ MergeMethod string }
 
-// The events of the merge queue.
-type (
-	AddedToMergeQueueEvent     struct{ CreatedAt time.Time }
-	RemovedFromMergeQueueEvent struct {
-		ID, Reason   string
-		CreatedAt    time.Time
-		BeforeCommit *Commit
-	}
-)
+// AddedToMergeQueueEvent is in a pull request's timeline.
+type AddedToMergeQueueEvent struct{ CreatedAt time.Time }
+
+// RemovedFromMergeQueueEvent names the commit that the queue was testing.
+type RemovedFromMergeQueueEvent struct {
+	ID, Reason   string
+	CreatedAt    time.Time
+	BeforeCommit *Commit
+}
 
 // IsMergeQueueEnabled says whether its base has a queue.
 func (p *PullRequest) IsMergeQueueEnabled() bool { return p.rules().Queue }
@@ -64,7 +64,7 @@ func (p *PullRequest) checkReady() error {
 }
 
 // MergePullRequest merges one if the rules allow that.
-func (m Mutation) MergePullRequest(input Args) (object, error) {
+func (m Mutation) MergePullRequest(input Args) (map[string]any, error) {
 	return m.change(input, open, func(p *PullRequest) error {
 		switch err, rules, method := p.checkReady(), p.rules(), input.String("mergeMethod"); {
 		case err != nil:
@@ -105,7 +105,7 @@ func (p *PullRequest) merge(method, body string) error {
 }
 
 // EnqueuePullRequest puts one in the queue. It stays there until a test calls Merge or Dequeue.
-func (m Mutation) EnqueuePullRequest(input Args) (object, error) {
+func (m Mutation) EnqueuePullRequest(input Args) (map[string]any, error) {
 	return m.change(input, open, func(p *PullRequest) error {
 		if err := p.checkReady(); err != nil {
 			return err
@@ -126,7 +126,7 @@ func (p *PullRequest) Dequeue(reason string) *Commit {
 }
 
 // DequeuePullRequest refuses one that is not in the queue.
-func (m Mutation) DequeuePullRequest(input Args) (object, error) {
+func (m Mutation) DequeuePullRequest(input Args) (map[string]any, error) {
 	return m.change(input, open, func(p *PullRequest) error {
 		if !p.IsInMergeQueue {
 			return errors.New("the pull request is not in the merge queue")
@@ -137,7 +137,7 @@ func (m Mutation) DequeuePullRequest(input Args) (object, error) {
 }
 
 // DisablePullRequestAutoMerge withdraws its AutoMergeRequest.
-func (m Mutation) DisablePullRequestAutoMerge(input Args) (object, error) {
+func (m Mutation) DisablePullRequestAutoMerge(input Args) (map[string]any, error) {
 	return m.change(input, open, func(p *PullRequest) error {
 		p.AutoMergeRequest = nil
 		return nil

@@ -95,7 +95,7 @@ func (r *Repository) PullRequests(args Args) []*PullRequest {
 }
 
 // PullRequestTemplates has Host.Template, if that is set.
-func (r *Repository) PullRequestTemplates() []object {
+func (r *Repository) PullRequestTemplates() []map[string]any {
 	if r.h.Template == "" {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (h *Host) checkBranches(head, base string) error {
 }
 
 // CreatePullRequest opens one as Viewer.
-func (m Mutation) CreatePullRequest(input Args) (object, error) {
+func (m Mutation) CreatePullRequest(input Args) (map[string]any, error) {
 	head, base, title := input.String("headRefName"), input.String("baseRefName"), input.String("title")
 	_, err := find[*Repository](m.h, input.String("repositoryId"))
 	if err = errors.Join(err, m.h.checkBranches(head, base), checkBody(input.String("body"))); err != nil {
@@ -148,7 +148,7 @@ func (m Mutation) change(input Args, state string, apply func(*PullRequest) erro
 }
 
 // UpdatePullRequest sets its body or its base.
-func (m Mutation) UpdatePullRequest(input Args) (object, error) {
+func (m Mutation) UpdatePullRequest(input Args) (map[string]any, error) {
 	return m.change(input, open, func(p *PullRequest) error {
 		if base := input.String("baseRefName"); base != "" && base != p.BaseRefName {
 			if err := m.h.checkBranches(p.HeadRefName, base); err != nil {
@@ -167,7 +167,7 @@ func (m Mutation) UpdatePullRequest(input Args) (object, error) {
 }
 
 // UpdatePullRequestBranch merges the base into its branch.
-func (m Mutation) UpdatePullRequestBranch(input Args) (object, error) {
+func (m Mutation) UpdatePullRequestBranch(input Args) (map[string]any, error) {
 	return m.change(input, open, func(p *PullRequest) error {
 		tried := p.trial()
 		if tried.conflicts || !tried.behind {
@@ -179,7 +179,7 @@ func (m Mutation) UpdatePullRequestBranch(input Args) (object, error) {
 }
 
 // ClosePullRequest closes one that is open.
-func (m Mutation) ClosePullRequest(input Args) (object, error) {
+func (m Mutation) ClosePullRequest(input Args) (map[string]any, error) {
 	return m.change(input, open, func(p *PullRequest) error {
 		p.Close()
 		return nil
@@ -187,7 +187,7 @@ func (m Mutation) ClosePullRequest(input Args) (object, error) {
 }
 
 // ReopenPullRequest refuses one whose branch has been rewritten since it was closed.
-func (m Mutation) ReopenPullRequest(input Args) (object, error) {
+func (m Mutation) ReopenPullRequest(input Args) (map[string]any, error) {
 	return m.change(input, "CLOSED", func(p *PullRequest) error {
 		if err := m.h.checkBranches(p.HeadRefName, p.BaseRefName); err != nil {
 			return err

@@ -23,11 +23,11 @@ func (q Query) Repository(args Args) (*Repository, error) {
 // ID is the repository's.
 func (*Repository) ID() string { return repositoryID }
 
-// User and Bot are the kinds of account. GraphQL gives a bot's login without "[bot]".
-type (
-	User struct{ Login string }
-	Bot  struct{ Login string }
-)
+// User is a person's account.
+type User struct{ Login string }
+
+// Bot is an app's account. GraphQL gives its login without "[bot]".
+type Bot struct{ Login string }
 
 // actor is the bot for a login that ends in "[bot]", a deleted account for an empty one, and otherwise the user.
 func actor(login string) any {

@@ -32,18 +32,18 @@ func (r *Repository) SquashMergeAllowed() bool { return !slices.Contains(r.h.Rul
 // RebaseMergeAllowed is likewise.
 func (r *Repository) RebaseMergeAllowed() bool { return !slices.Contains(r.h.Rules.Disabled, "REBASE") }
 
-// The parameters of a ruleset's rules.
-type (
-	PullRequestParameters struct {
-		AllowedMergeMethods            []string
-		RequiredApprovingReviewCount   int
-		RequiredReviewThreadResolution bool
-	}
-	RequiredStatusChecksParameters struct{ RequiredStatusChecks []object }
-)
+// PullRequestParameters are those of a ruleset's rule PULL_REQUEST.
+type PullRequestParameters struct {
+	AllowedMergeMethods            []string
+	RequiredApprovingReviewCount   int
+	RequiredReviewThreadResolution bool
+}
+
+// RequiredStatusChecksParameters are those of its rule REQUIRED_STATUS_CHECKS.
+type RequiredStatusChecksParameters struct{ RequiredStatusChecks []object }
 
 // Ref is a branch as one who is no administrator sees it, which is without its branchProtectionRule.
-func (r *Repository) Ref(args Args) object {
+func (r *Repository) Ref(args Args) map[string]any {
 	rules, ref := r.h.Rules, object{"id": "REF_" + args.String("qualifiedName"), "rules": []object{}}
 	switch {
 	case args.String("qualifiedName") != "refs/heads/"+defaultBranch:

@@ -182,7 +182,7 @@ func (r Repo) Output(ctx context.Context, c Check) (string, error) {
 	if _, limited := errors.AsType[*LimitError](err); limited || ctx.Err() != nil {
 		return "", err
 	} else if err != nil { // Logs expire, and come from a host of their own.
-		return "Its log could not be read.", nil
+		return "Its log could not be read.", nil //nolint:nilerr // The agent is told of the failure all the same.
 	}
 	return endOfLog(log), nil
 }

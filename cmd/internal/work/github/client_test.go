@@ -3,6 +3,7 @@ package github_test
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +26,7 @@ func start(t *testing.T) (*githubtest.Host, github.Repo) {
 	host := githubtest.StartEnterprise(t)
 	repo, err := github.Parse(host.Address())
 	check(t, err)
-	repo.Environ = append(host.Environ, "HOME="+t.TempDir(), "CLICOLOR_FORCE=1", "GH_FORCE_TTY=1", "GH_REPO=another/repo")
+	repo.Environ = slices.Concat(host.Environ, []string{"HOME=" + t.TempDir(), "CLICOLOR_FORCE=1", "GH_FORCE_TTY=1", "GH_REPO=another/repo"})
 	return host, repo
 }
 
@@ -129,7 +130,7 @@ func TestARefusalIsToldFromASignOut(t *testing.T) {
 	if err := ask(t, missing); !github.IsRefusal(err, "NOT_FOUND") {
 		t.Errorf("a missing repository gave %v", err)
 	}
-	tokenless.Environ = append(repo.Environ[:len(repo.Environ):len(repo.Environ)], "GH_ENTERPRISE_TOKEN=")
+	tokenless.Environ = slices.Concat(repo.Environ, []string{"GH_ENTERPRISE_TOKEN="})
 	withNone := ask(t, tokenless)
 	host.Do(func() { host.SignedOut = true })
 	for _, err := range []error{withNone, ask(t, repo)} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -39,12 +40,12 @@ func (r Repo) Create(ctx context.Context, head, base, title, description string)
 	}
 	// The host lists the templates from every place where it looks. Of a folder of several, it applies none by itself.
 	body := framed(description)
-	for _, t := range repository.PullRequestTemplates {
-		if len(repository.PullRequestTemplates) == 1 || strings.EqualFold(strings.TrimSuffix(t.Filename, path.Ext(t.Filename)), "pull_request_template") {
-			const roomForLaterRounds = 1000
-			body += "\n" + plaintext.CutMiddle(t.Body, MostCharacters-roomForLaterRounds-utf8.RuneCountInString(body))
-			break
-		}
+	all := repository.PullRequestTemplates
+	if at := slices.IndexFunc(all, func(t template) bool {
+		return len(all) == 1 || strings.EqualFold(strings.TrimSuffix(t.Filename, path.Ext(t.Filename)), "pull_request_template")
+	}); at >= 0 {
+		const roomForLaterRounds = 1000
+		body += "\n" + plaintext.CutMiddle(all[at].Body, MostCharacters-roomForLaterRounds-utf8.RuneCountInString(body))
 	}
 	if letters := []rune(title); len(letters) > mostTitleCharacters {
 		title = string(letters[:mostTitleCharacters-1]) + "…"

@@ -175,11 +175,12 @@ func (t *turn) watchOf(change client.ChangeRef) *watch {
 func (v *visit) step(ctx context.Context, summary github.Summary) error {
 	var why wait
 	var err error
-	if v.change.State == client.ChangeStatePullRequest && summary.HeadRefName == v.change.Branch {
+	switch {
+	case v.change.State == client.ChangeStatePullRequest && summary.HeadRefName == v.change.Branch:
 		why, err = v.follow(ctx, summary)
-	} else if v.refusals < mostRefusals {
+	case v.refusals < mostRefusals:
 		why, err = v.open(ctx)
-	} else {
+	default:
 		why = v.refused()
 	}
 	if github.IsRefusal(err) {
