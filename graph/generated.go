@@ -54,6 +54,8 @@ type ResolverRoot interface {
 	Query() QueryResolver
 	Repo() RepoResolver
 	ReportEntry() ReportEntryResolver
+	RevertPlan() RevertPlanResolver
+	RevertedLanding() RevertedLandingResolver
 	Run() RunResolver
 	Schedule() ScheduleResolver
 	Stack() StackResolver
@@ -146,6 +148,9 @@ type CardResolver interface {
 	Change(ctx context.Context, obj *model.Card) (*model.Change, error)
 	Stack(ctx context.Context, obj *model.Card) (*model.Stack, error)
 
+	Takeover(ctx context.Context, obj *model.Card) (*model.Takeover, error)
+	Reverts(ctx context.Context, obj *model.Card) ([]*model.RevertedLanding, error)
+	RevertedBy(ctx context.Context, obj *model.Card) (*model.Card, error)
 	Objection(ctx context.Context, obj *model.Card) (*model.Objection, error)
 	AllowedObjection(ctx context.Context, obj *model.Card) (*string, error)
 }
@@ -257,6 +262,9 @@ type MutationResolver interface {
 	CardRelease(ctx context.Context, input model.CardReleaseInput) (*model.CardPayload, error)
 	CardRedo(ctx context.Context, input model.CardRedoInput) (*model.CardPayload, error)
 	ApprovalWithdraw(ctx context.Context, input model.ApprovalWithdrawInput) (*model.CardPayload, error)
+	CardTakeOver(ctx context.Context, input model.CardTakeOverInput) (*model.CardPayload, error)
+	TakeoverReport(ctx context.Context, input model.TakeoverReportInput) (*model.CardPayload, error)
+	CardRevert(ctx context.Context, input model.CardRevertInput) (*model.CardPayload, error)
 	PlanApprove(ctx context.Context, input model.PlanApproveInput) (*model.CardPayload, error)
 	GraphApply(ctx context.Context, input model.GraphApplyInput) (*model.GraphPayload, error)
 	RunLogAppend(ctx context.Context, input model.RunLogAppendInput) (*model.RunLogAppendPayload, error)
@@ -358,6 +366,7 @@ type QueryResolver interface {
 	Project(ctx context.Context, slug string) (*model.Project, error)
 	Repos(ctx context.Context) ([]*model.Repo, error)
 	Repo(ctx context.Context, name string) (*model.Repo, error)
+	RevertPlan(ctx context.Context, card string) (*model.RevertPlan, error)
 	Card(ctx context.Context, id string) (*model.Card, error)
 	CardsByID(ctx context.Context, ids []string) ([]*model.Card, error)
 	Cards(ctx context.Context, filter *model.CardFilter, sort *model.CardSort, first *int, after *string) (*model.CardConnection, error)
@@ -392,11 +401,20 @@ type RepoResolver interface {
 	Reviewer(ctx context.Context, obj *model.Repo) (*model.Member, error)
 
 	Open(ctx context.Context, obj *model.Repo) ([]*model.Change, error)
+	SteppedIn(ctx context.Context, obj *model.Repo) ([]*model.Card, error)
 	Queue(ctx context.Context, obj *model.Repo) ([]*model.Change, error)
 	Landed(ctx context.Context, obj *model.Repo, first *int) ([]*model.Change, error)
 }
 type ReportEntryResolver interface {
 	Author(ctx context.Context, obj *model.ReportEntry) (*model.Member, error)
+}
+type RevertPlanResolver interface {
+	Cards(ctx context.Context, obj *model.RevertPlan) ([]*model.Card, error)
+	BuiltOn(ctx context.Context, obj *model.RevertPlan) ([]*model.Card, error)
+	SameFiles(ctx context.Context, obj *model.RevertPlan) ([]*model.Card, error)
+}
+type RevertedLandingResolver interface {
+	Card(ctx context.Context, obj *model.RevertedLanding) (*model.Card, error)
 }
 type RunResolver interface {
 	Card(ctx context.Context, obj *model.Run) (*model.Card, error)
@@ -503,6 +521,8 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CardReleaseInput", ec.unmarshalInputCardReleaseInput),
 			graphql.NewInputUnmarshaler("CardReorderInput", ec.unmarshalInputCardReorderInput),
 			graphql.NewInputUnmarshaler("CardReportInput", ec.unmarshalInputCardReportInput),
+			graphql.NewInputUnmarshaler("CardRevertInput", ec.unmarshalInputCardRevertInput),
+			graphql.NewInputUnmarshaler("CardTakeOverInput", ec.unmarshalInputCardTakeOverInput),
 			graphql.NewInputUnmarshaler("CardUndoInput", ec.unmarshalInputCardUndoInput),
 			graphql.NewInputUnmarshaler("CardUpdateInput", ec.unmarshalInputCardUpdateInput),
 			graphql.NewInputUnmarshaler("CardsClaimInput", ec.unmarshalInputCardsClaimInput),
@@ -569,6 +589,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("SignInWithLinkInput", ec.unmarshalInputSignInWithLinkInput),
 			graphql.NewInputUnmarshaler("SignOutInput", ec.unmarshalInputSignOutInput),
 			graphql.NewInputUnmarshaler("StepInput", ec.unmarshalInputStepInput),
+			graphql.NewInputUnmarshaler("TakeoverReportInput", ec.unmarshalInputTakeoverReportInput),
 			graphql.NewInputUnmarshaler("TeamCreateInput", ec.unmarshalInputTeamCreateInput),
 			graphql.NewInputUnmarshaler("TeamDeleteInput", ec.unmarshalInputTeamDeleteInput),
 			graphql.NewInputUnmarshaler("TeamUpdateInput", ec.unmarshalInputTeamUpdateInput),
@@ -710,6 +731,8 @@ type Query {
   repos: [Repo!]!
   "One registered repo."
   repo(name: String!): Repo
+  "What ` + "`" + `cardRevert` + "`" + ` would do with a card or a goal, and which other cards that bears on."
+  revertPlan(card: ID!): RevertPlan!
   "One card, by its id or by a unique beginning of it."
   card(id: ID!): Card
   "The cards with these whole ids, of which there may be 5,000. One that is hidden or gone is left out."
@@ -860,6 +883,18 @@ type Mutation {
   cardRedo(input: CardRedoInput!): CardPayload!
   "As a person: takes an approved change out of the queue before it lands. It then waits for the caller's review."
   approvalWithdraw(input: ApprovalWithdrawInput!): CardPayload!
+  """
+  As a person: stops a card's run, and blocks the card while the caller works on it in a checkout, which ` + "`" + `board open` + "`" + `
+  makes. A move to ` + "`" + `READY` + "`" + ` then asks to hand it back.
+  """
+  cardTakeOver(input: CardTakeOverInput!): CardPayload!
+  "For a person or a lane, on a machine that has the files of a card that is taken over: says what has become of them."
+  takeoverReport(input: TakeoverReportInput!): CardPayload!
+  """
+  As a person: has what a card or a goal landed taken out of the base, and returns the new card that does so. It needs
+  no review unless an agent has to work on it. Asking again returns the same card.
+  """
+  cardRevert(input: CardRevertInput!): CardPayload!
   "As a person: lets the cards of a goal's plan start."
   planApprove(input: PlanApproveInput!): CardPayload!
   """
@@ -1500,7 +1535,7 @@ type Card {
   moves: [Move!]!
   """
   The other verbs that the caller may use on it now, among ` + "`" + `update` + "`" + `, ` + "`" + `assign` + "`" + `, ` + "`" + `link` + "`" + `, ` + "`" + `unlink` + "`" + `, ` + "`" + `flags` + "`" + `,
-  ` + "`" + `comment` + "`" + `, ` + "`" + `claim` + "`" + `, ` + "`" + `finish` + "`" + `, ` + "`" + `release` + "`" + `, ` + "`" + `redo` + "`" + `, ` + "`" + `purge` + "`" + `, ` + "`" + `undo` + "`" + ` and ` + "`" + `withdraw` + "`" + `.
+  ` + "`" + `comment` + "`" + `, ` + "`" + `claim` + "`" + `, ` + "`" + `finish` + "`" + `, ` + "`" + `release` + "`" + `, ` + "`" + `redo` + "`" + `, ` + "`" + `purge` + "`" + `, ` + "`" + `undo` + "`" + `, ` + "`" + `revert` + "`" + ` and ` + "`" + `withdraw` + "`" + `.
   """
   verbs: [String!]!
   "Names the write that ` + "`" + `cardUndo` + "`" + ` would take back, if that is the caller's."
@@ -1555,6 +1590,12 @@ type Card {
   stack: Stack
   "Whether it was finished in its repo with no file changed."
   changedNothing: Boolean!
+  "Who has taken it over, and where. Null once it is handed back, or has passed its checks."
+  takeover: Takeover
+  "The landings that it reverts, the last to land first. Empty unless ` + "`" + `cardRevert` + "`" + ` made it."
+  reverts: [RevertedLanding!]!
+  "The card that was last made to revert its ` + "`" + `change` + "`" + `, whatever has become of that card."
+  revertedBy: Card
   "Why its lane would not take its work. Null once some work has been submitted since."
   objection: Objection
   "The ` + "`" + `key` + "`" + ` of the last objection that a person allowed. It stays for later rounds."
@@ -1567,6 +1608,7 @@ type Wait {
   One of ` + "`" + `triage` + "`" + `, ` + "`" + `dependency` + "`" + `, ` + "`" + `abandoned_dependency` + "`" + `, ` + "`" + `hidden_dependency` + "`" + `, ` + "`" + `time` + "`" + `, ` + "`" + `parked` + "`" + `, ` + "`" + `blocked` + "`" + `,
   ` + "`" + `review` + "`" + `, ` + "`" + `no_assignee` + "`" + `, ` + "`" + `no_agent` + "`" + `, ` + "`" + `agent_disabled` + "`" + `, ` + "`" + `agent_paused` + "`" + `, ` + "`" + `agent_absent` + "`" + `, ` + "`" + `agent_limit` + "`" + `, ` + "`" + `agent_unfit` + "`" + `, ` + "`" + `cap` + "`" + `,
   ` + "`" + `board_paused` + "`" + `, ` + "`" + `column_limit` + "`" + `, ` + "`" + `manual` + "`" + `, ` + "`" + `budget` + "`" + `, ` + "`" + `repo_absent` + "`" + `, ` + "`" + `repo_preparing` + "`" + `, ` + "`" + `repo_unusable` + "`" + `, ` + "`" + `base_fails` + "`" + `,
+  ` + "`" + `taken_over` + "`" + `, ` + "`" + `handing_back` + "`" + `, ` + "`" + `unchecked` + "`" + `, ` + "`" + `reverted` + "`" + `,
   ` + "`" + `stack` + "`" + `, ` + "`" + `stack_depth` + "`" + `, ` + "`" + `stack_dropped` + "`" + `, ` + "`" + `landing` + "`" + `, ` + "`" + `landing_held` + "`" + `, ` + "`" + `landing_stuck` + "`" + `, ` + "`" + `plan` + "`" + `, ` + "`" + `goal_card` + "`" + ` and ` + "`" + `empty_goal` + "`" + `. More may be added.
   """
   kind: String!
@@ -4197,6 +4239,8 @@ type Repo {
   stateText: String
   "The changes in ` + "`" + `REVIEW` + "`" + `, ` + "`" + `WAITING` + "`" + `, ` + "`" + `QUEUED` + "`" + ` or ` + "`" + `PULL_REQUEST` + "`" + `, in dispatch order. Their cards have no open run."
   open: [Change!]!
+  "The blocked cards that are taken over, and the reverts that a lane is yet to make."
+  steppedIn: [Card!]!
   "The first 200 changes that wait to land, in dispatch order."
   queue: [Change!]!
   "What has landed, newest first."
@@ -4869,6 +4913,92 @@ input ReceiverSetInput {
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
+
+"A person's hold on a card, while they work on it in a checkout of their own."
+type Takeover {
+  "The person's name."
+  member: String!
+  "The machine that has the checkout."
+  host: String!
+  "The checkout's folder."
+  path: String!
+  "The machine whose lane is yet to push what the agent left. Null once it has."
+  savingOn: String
+  "Whether someone has asked to hand the card back. It goes once the checkout's machine reports ` + "`" + `RETURNED` + "`" + `."
+  handingBack: Boolean!
+  "The commit that the person has approved, while it waits for its checks."
+  approved: String
+}
+
+"What has become of the files of a card that is taken over."
+enum TakeoverStep {
+  "The agent's work is on the branch, but for what ` + "`" + `text` + "`" + ` says."
+  SAVED
+  "The card cannot be handed back, for the reason in ` + "`" + `text` + "`" + `."
+  KEPT
+  "The person's commits are on the branch, and ` + "`" + `text` + "`" + ` tells the agent what they change."
+  RETURNED
+  "They are on the branch, and the caller, who must be a person, approves ` + "`" + `head` + "`" + `."
+  APPROVED
+}
+
+"For ` + "`" + `cardTakeOver` + "`" + `."
+input CardTakeOverInput {
+  "The card's id, or a unique beginning of it."
+  card: ID!
+  "The machine that has the checkout."
+  host: String!
+  "The checkout's folder."
+  path: String!
+  "Takes the card even if it is taken over elsewhere, without the work that is only there."
+  force: Boolean
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"For ` + "`" + `takeoverReport` + "`" + `."
+input TakeoverReportInput {
+  "The card's id."
+  card: ID!
+  "What has happened."
+  step: TakeoverStep!
+  "For ` + "`" + `APPROVED` + "`" + `: the commit's whole id."
+  head: String
+  "What the step has to say."
+  text: String
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"For ` + "`" + `cardRevert` + "`" + `."
+input CardRevertInput {
+  "The landed card or the goal, by its id or a unique beginning of it."
+  card: ID!
+  "Why. It is in the brief of any further run on either card."
+  note: String
+  "Goes on even if landed cards were built on it. Without it that is a ` + "`" + `CONFLICT` + "`" + `, which names them."
+  force: Boolean
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"What a revert would do."
+type RevertPlan {
+  "The cards whose work it would take out. Empty if there is none, or that has been asked for already."
+  cards: [Card!]!
+  "The other landed cards that waited for those, directly or through others."
+  builtOn: [Card!]!
+  "Up to 50 more that have since landed changes to the same files."
+  sameFiles: [Card!]!
+}
+
+"One landing that a revert takes out of the base."
+type RevertedLanding {
+  "The card that landed."
+  card: Card!
+  "The commit with which it did."
+  commit: String!
+}
 `, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
@@ -5233,6 +5363,12 @@ func (ec *executionContext) childFields_Card(ctx context.Context, field graphql.
 		return ec.fieldContext_Card_stack(ctx, field)
 	case "changedNothing":
 		return ec.fieldContext_Card_changedNothing(ctx, field)
+	case "takeover":
+		return ec.fieldContext_Card_takeover(ctx, field)
+	case "reverts":
+		return ec.fieldContext_Card_reverts(ctx, field)
+	case "revertedBy":
+		return ec.fieldContext_Card_revertedBy(ctx, field)
 	case "objection":
 		return ec.fieldContext_Card_objection(ctx, field)
 	case "allowedObjection":
@@ -6255,6 +6391,8 @@ func (ec *executionContext) childFields_Repo(ctx context.Context, field graphql.
 		return ec.fieldContext_Repo_stateText(ctx, field)
 	case "open":
 		return ec.fieldContext_Repo_open(ctx, field)
+	case "steppedIn":
+		return ec.fieldContext_Repo_steppedIn(ctx, field)
 	case "queue":
 		return ec.fieldContext_Repo_queue(ctx, field)
 	case "landed":
@@ -6287,6 +6425,28 @@ func (ec *executionContext) childFields_ReportEntry(ctx context.Context, field g
 		return ec.fieldContext_ReportEntry_updatedAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ReportEntry", field.Name)
+}
+
+func (ec *executionContext) childFields_RevertPlan(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cards":
+		return ec.fieldContext_RevertPlan_cards(ctx, field)
+	case "builtOn":
+		return ec.fieldContext_RevertPlan_builtOn(ctx, field)
+	case "sameFiles":
+		return ec.fieldContext_RevertPlan_sameFiles(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RevertPlan", field.Name)
+}
+
+func (ec *executionContext) childFields_RevertedLanding(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "card":
+		return ec.fieldContext_RevertedLanding_card(ctx, field)
+	case "commit":
+		return ec.fieldContext_RevertedLanding_commit(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RevertedLanding", field.Name)
 }
 
 func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6567,6 +6727,24 @@ func (ec *executionContext) childFields_StuckCardConnection(ctx context.Context,
 		return ec.fieldContext_StuckCardConnection_pageInfo(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type StuckCardConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_Takeover(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "member":
+		return ec.fieldContext_Takeover_member(ctx, field)
+	case "host":
+		return ec.fieldContext_Takeover_host(ctx, field)
+	case "path":
+		return ec.fieldContext_Takeover_path(ctx, field)
+	case "savingOn":
+		return ec.fieldContext_Takeover_savingOn(ctx, field)
+	case "handingBack":
+		return ec.fieldContext_Takeover_handingBack(ctx, field)
+	case "approved":
+		return ec.fieldContext_Takeover_approved(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Takeover", field.Name)
 }
 
 func (ec *executionContext) childFields_Team(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7725,6 +7903,34 @@ func (ec *executionContext) field_Mutation_cardReport_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cardRevert_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardRevertInput, error) {
+			return ec.unmarshalNCardRevertInput2agentboardᚋgraphᚋmodelᚐCardRevertInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_cardTakeOver_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CardTakeOverInput, error) {
+			return ec.unmarshalNCardTakeOverInput2agentboardᚋgraphᚋmodelᚐCardTakeOverInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cardUndo_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -8509,6 +8715,20 @@ func (ec *executionContext) field_Mutation_signOut_args(ctx context.Context, raw
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_takeoverReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.TakeoverReportInput, error) {
+			return ec.unmarshalNTakeoverReportInput2agentboardᚋgraphᚋmodelᚐTakeoverReportInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_teamCreate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -9042,6 +9262,20 @@ func (ec *executionContext) field_Query_repo_args(ctx context.Context, rawArgs m
 		return nil, err
 	}
 	args["name"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_revertPlan_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "card",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["card"] = arg0
 	return args, nil
 }
 
@@ -13277,6 +13511,102 @@ func (ec *executionContext) _Card_changedNothing(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_Card_changedNothing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Card", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Card_takeover(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_takeover(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Takeover(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Takeover) graphql.Marshaler {
+			return ec.marshalOTakeover2ᚖagentboardᚋgraphᚋmodelᚐTakeover(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_takeover(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Takeover(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_reverts(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_reverts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().Reverts(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.RevertedLanding) graphql.Marshaler {
+			return ec.marshalNRevertedLanding2ᚕᚖagentboardᚋgraphᚋmodelᚐRevertedLandingᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Card_reverts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RevertedLanding(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Card_revertedBy(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Card_revertedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Card().RevertedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalOCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Card_revertedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Card",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Card_objection(ctx context.Context, field graphql.CollectedField, obj *model.Card) (ret graphql.Marshaler) {
@@ -21159,6 +21489,138 @@ func (ec *executionContext) fieldContext_Mutation_approvalWithdraw(ctx context.C
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_cardTakeOver(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardTakeOver(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardTakeOver(ctx, fc.Args["input"].(model.CardTakeOverInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardTakeOver(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardTakeOver_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_takeoverReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_takeoverReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().TakeoverReport(ctx, fc.Args["input"].(model.TakeoverReportInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_takeoverReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_takeoverReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cardRevert(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cardRevert(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CardRevert(ctx, fc.Args["input"].(model.CardRevertInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cardRevert(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cardRevert_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_planApprove(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25580,6 +26042,50 @@ func (ec *executionContext) fieldContext_Query_repo(ctx context.Context, field g
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_revertPlan(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_revertPlan(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().RevertPlan(ctx, fc.Args["card"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RevertPlan) graphql.Marshaler {
+			return ec.marshalNRevertPlan2ᚖagentboardᚋgraphᚋmodelᚐRevertPlan(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_revertPlan(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RevertPlan(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_revertPlan_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_card(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -27227,6 +27733,38 @@ func (ec *executionContext) fieldContext_Repo_open(_ context.Context, field grap
 	return fc, nil
 }
 
+func (ec *executionContext) _Repo_steppedIn(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_steppedIn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Repo().SteppedIn(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_steppedIn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Repo",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Repo_queue(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -27480,6 +28018,157 @@ func (ec *executionContext) _ReportEntry_updatedAt(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_ReportEntry_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ReportEntry", field, false, false, "Time")
+}
+
+func (ec *executionContext) _RevertPlan_cards(ctx context.Context, field graphql.CollectedField, obj *model.RevertPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevertPlan_cards(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RevertPlan().Cards(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevertPlan_cards(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RevertPlan",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RevertPlan_builtOn(ctx context.Context, field graphql.CollectedField, obj *model.RevertPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevertPlan_builtOn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RevertPlan().BuiltOn(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevertPlan_builtOn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RevertPlan",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RevertPlan_sameFiles(ctx context.Context, field graphql.CollectedField, obj *model.RevertPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevertPlan_sameFiles(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RevertPlan().SameFiles(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevertPlan_sameFiles(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RevertPlan",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RevertedLanding_card(ctx context.Context, field graphql.CollectedField, obj *model.RevertedLanding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevertedLanding_card(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RevertedLanding().Card(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚖagentboardᚋgraphᚋmodelᚐCard(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevertedLanding_card(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RevertedLanding",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RevertedLanding_commit(ctx context.Context, field graphql.CollectedField, obj *model.RevertedLanding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevertedLanding_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevertedLanding_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RevertedLanding", field, false, false, "String")
 }
 
 func (ec *executionContext) _Run_id(ctx context.Context, field graphql.CollectedField, obj *model.Run) (ret graphql.Marshaler) {
@@ -30015,6 +30704,144 @@ func (ec *executionContext) fieldContext_Subscription_runTranscript(ctx context.
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Takeover_member(ctx context.Context, field graphql.CollectedField, obj *model.Takeover) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Takeover_member(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Member, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Takeover_member(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Takeover", field, false, false, "String")
+}
+
+func (ec *executionContext) _Takeover_host(ctx context.Context, field graphql.CollectedField, obj *model.Takeover) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Takeover_host(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Host, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Takeover_host(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Takeover", field, false, false, "String")
+}
+
+func (ec *executionContext) _Takeover_path(ctx context.Context, field graphql.CollectedField, obj *model.Takeover) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Takeover_path(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Path, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Takeover_path(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Takeover", field, false, false, "String")
+}
+
+func (ec *executionContext) _Takeover_savingOn(ctx context.Context, field graphql.CollectedField, obj *model.Takeover) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Takeover_savingOn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SavingOn, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Takeover_savingOn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Takeover", field, false, false, "String")
+}
+
+func (ec *executionContext) _Takeover_handingBack(ctx context.Context, field graphql.CollectedField, obj *model.Takeover) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Takeover_handingBack(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HandingBack, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Takeover_handingBack(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Takeover", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Takeover_approved(ctx context.Context, field graphql.CollectedField, obj *model.Takeover) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Takeover_approved(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approved, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Takeover_approved(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Takeover", field, false, false, "String")
 }
 
 func (ec *executionContext) _Team_id(ctx context.Context, field graphql.CollectedField, obj *model.Team) (ret graphql.Marshaler) {
@@ -35164,6 +35991,139 @@ func UnmarshalCardReportInput(ctx context.Context, raw any) (model.CardReportInp
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCardRevertInput(ctx context.Context, obj any) (model.CardRevertInput, error) {
+	var it model.CardRevertInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "note", "force", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "note":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("note"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Note = data
+		case "force":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("force"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Force = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardRevertInput unmarshals raw into the CardRevertInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardRevertInput(ctx context.Context, raw any) (model.CardRevertInput, error) {
+	var out model.CardRevertInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardRevertInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputCardTakeOverInput(ctx context.Context, obj any) (model.CardTakeOverInput, error) {
+	var it model.CardTakeOverInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "host", "path", "force", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "host":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("host"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Host = data
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "force":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("force"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Force = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCardTakeOverInput unmarshals raw into the CardTakeOverInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCardTakeOverInput(ctx context.Context, raw any) (model.CardTakeOverInput, error) {
+	var out model.CardTakeOverInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CardTakeOverInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCardUndoInput(ctx context.Context, obj any) (model.CardUndoInput, error) {
 	var it model.CardUndoInput
 	if obj == nil {
@@ -40113,6 +41073,76 @@ func UnmarshalStepInput(ctx context.Context, raw any) (model.StepInput, error) {
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputTakeoverReportInput(ctx context.Context, obj any) (model.TakeoverReportInput, error) {
+	var it model.TakeoverReportInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "step", "head", "text", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "step":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("step"))
+			data, err := ec.unmarshalNTakeoverStep2agentboardᚋgraphᚋmodelᚐTakeoverStep(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Step = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalTakeoverReportInput unmarshals raw into the TakeoverReportInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalTakeoverReportInput(ctx context.Context, raw any) (model.TakeoverReportInput, error) {
+	var out model.TakeoverReportInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "TakeoverReportInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputTeamCreateInput(ctx context.Context, obj any) (model.TeamCreateInput, error) {
 	var it model.TeamCreateInput
 	if obj == nil {
@@ -41705,6 +42735,24 @@ func (ec *executionContext) _Card(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "takeover":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_takeover(ctx, field, obj)
+				})
+		case "reverts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_reverts(ctx, field, obj)
+				})
+		case "revertedBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Card_revertedBy(ctx, field, obj)
+				})
 		case "objection":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -44909,6 +45957,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "cardTakeOver":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardTakeOver(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "takeoverReport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_takeoverReport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cardRevert":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cardRevert(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "planApprove":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_planApprove(ctx, field)
@@ -45881,6 +46950,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_repo(ctx, field)
 				})
+		case "revertPlan":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_revertPlan(ctx, field)
+				})
 		case "card":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
@@ -46240,6 +47315,12 @@ func (ec *executionContext) _Repo(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Repo_open(ctx, field, obj)
 				})
+		case "steppedIn":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Repo_steppedIn(ctx, field, obj)
+				})
 		case "queue":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -46341,6 +47422,91 @@ func (ec *executionContext) _ReportEntry(ctx context.Context, sel ast.SelectionS
 				})
 		case "updatedAt":
 			out.Values[i] = ec._ReportEntry_updatedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var revertPlanImplementors = []string{"RevertPlan"}
+
+func (ec *executionContext) _RevertPlan(ctx context.Context, sel ast.SelectionSet, obj *model.RevertPlan) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, revertPlanImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RevertPlan")
+		case "cards":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RevertPlan_cards(ctx, field, obj)
+				})
+		case "builtOn":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RevertPlan_builtOn(ctx, field, obj)
+				})
+		case "sameFiles":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RevertPlan_sameFiles(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var revertedLandingImplementors = []string{"RevertedLanding"}
+
+func (ec *executionContext) _RevertedLanding(ctx context.Context, sel ast.SelectionSet, obj *model.RevertedLanding) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, revertedLandingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RevertedLanding")
+		case "card":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RevertedLanding_card(ctx, field, obj)
+				})
+		case "commit":
+			out.Values[i] = ec._RevertedLanding_commit(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -47303,6 +48469,64 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 	default:
 		panic("unknown field " + strconv.Quote(fields[0].Name))
 	}
+}
+
+var takeoverImplementors = []string{"Takeover"}
+
+func (ec *executionContext) _Takeover(ctx context.Context, sel ast.SelectionSet, obj *model.Takeover) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, takeoverImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Takeover")
+		case "member":
+			out.Values[i] = ec._Takeover_member(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "host":
+			out.Values[i] = ec._Takeover_host(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "path":
+			out.Values[i] = ec._Takeover_path(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "savingOn":
+			out.Values[i] = ec._Takeover_savingOn(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "handingBack":
+			out.Values[i] = ec._Takeover_handingBack(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "approved":
+			out.Values[i] = ec._Takeover_approved(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
 }
 
 var teamImplementors = []string{"Team"}
@@ -48754,6 +49978,11 @@ func (ec *executionContext) unmarshalNCardReportInput2agentboardᚋgraphᚋmodel
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCardRevertInput2agentboardᚋgraphᚋmodelᚐCardRevertInput(ctx context.Context, v any) (model.CardRevertInput, error) {
+	res, err := ec.unmarshalInputCardRevertInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCardStatus2agentboardᚋgraphᚋmodelᚐCardStatus(ctx context.Context, v any) (model.CardStatus, error) {
 	var res model.CardStatus
 	err := res.UnmarshalGQL(v)
@@ -48762,6 +49991,11 @@ func (ec *executionContext) unmarshalNCardStatus2agentboardᚋgraphᚋmodelᚐCa
 
 func (ec *executionContext) marshalNCardStatus2agentboardᚋgraphᚋmodelᚐCardStatus(ctx context.Context, sel ast.SelectionSet, v model.CardStatus) graphql.Marshaler {
 	return v
+}
+
+func (ec *executionContext) unmarshalNCardTakeOverInput2agentboardᚋgraphᚋmodelᚐCardTakeOverInput(ctx context.Context, v any) (model.CardTakeOverInput, error) {
+	res, err := ec.unmarshalInputCardTakeOverInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNCardUndoInput2agentboardᚋgraphᚋmodelᚐCardUndoInput(ctx context.Context, v any) (model.CardUndoInput, error) {
@@ -50366,6 +51600,38 @@ func (ec *executionContext) marshalNReportSection2agentboardᚋgraphᚋmodelᚐR
 	return v
 }
 
+func (ec *executionContext) marshalNRevertPlan2ᚖagentboardᚋgraphᚋmodelᚐRevertPlan(ctx context.Context, sel ast.SelectionSet, v *model.RevertPlan) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RevertPlan!")
+		return graphql.Null
+	}
+	return ec._RevertPlan(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRevertedLanding2ᚕᚖagentboardᚋgraphᚋmodelᚐRevertedLandingᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.RevertedLanding) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRevertedLanding2ᚖagentboardᚋgraphᚋmodelᚐRevertedLanding(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRevertedLanding2ᚖagentboardᚋgraphᚋmodelᚐRevertedLanding(ctx context.Context, sel ast.SelectionSet, v *model.RevertedLanding) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RevertedLanding!")
+		return graphql.Null
+	}
+	return ec._RevertedLanding(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNRole2agentboardᚋgraphᚋmodelᚐRole(ctx context.Context, v any) (model.Role, error) {
 	var res model.Role
 	err := res.UnmarshalGQL(v)
@@ -50754,6 +52020,21 @@ func (ec *executionContext) marshalNStuckCardConnection2ᚖagentboardᚋgraphᚋ
 		return graphql.Null
 	}
 	return ec._StuckCardConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNTakeoverReportInput2agentboardᚋgraphᚋmodelᚐTakeoverReportInput(ctx context.Context, v any) (model.TakeoverReportInput, error) {
+	res, err := ec.unmarshalInputTakeoverReportInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNTakeoverStep2agentboardᚋgraphᚋmodelᚐTakeoverStep(ctx context.Context, v any) (model.TakeoverStep, error) {
+	var res model.TakeoverStep
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNTakeoverStep2agentboardᚋgraphᚋmodelᚐTakeoverStep(ctx context.Context, sel ast.SelectionSet, v model.TakeoverStep) graphql.Marshaler {
+	return v
 }
 
 func (ec *executionContext) marshalNTeam2ᚕᚖagentboardᚋgraphᚋmodelᚐTeamᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Team) graphql.Marshaler {
@@ -52029,6 +53310,13 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 	_ = sel
 	res := model.MarshalString(*v)
 	return graphql.WrapContextMarshaler(ctx, res)
+}
+
+func (ec *executionContext) marshalOTakeover2ᚖagentboardᚋgraphᚋmodelᚐTakeover(ctx context.Context, sel ast.SelectionSet, v *model.Takeover) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Takeover(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOTeam2ᚖagentboardᚋgraphᚋmodelᚐTeam(ctx context.Context, sel ast.SelectionSet, v *model.Team) graphql.Marshaler {

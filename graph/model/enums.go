@@ -48,6 +48,8 @@ type (
 	ChangeState string
 	// LandingStep is described in the schema, as are its values.
 	LandingStep string
+	// TakeoverStep is described in the schema, as are its values.
+	TakeoverStep string
 	// SpendGroup is described in the schema, as are its values.
 	SpendGroup string
 	// CardGrouping is described in the schema, as are its values.
@@ -220,6 +222,12 @@ func (e LandingStep) MarshalGQL(w io.Writer) { marshalWord(w, e) }
 
 // UnmarshalGQL reads the GraphQL name.
 func (e *LandingStep) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
+
+// MarshalGQL writes the GraphQL name.
+func (e TakeoverStep) MarshalGQL(w io.Writer) { marshalWord(w, e) }
+
+// UnmarshalGQL reads the GraphQL name.
+func (e *TakeoverStep) UnmarshalGQL(value any) error { return unmarshalWord(e, value) }
 
 // MarshalGQL writes the GraphQL name.
 func (e Period) MarshalGQL(w io.Writer) { marshalWord(w, e) }

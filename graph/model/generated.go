@@ -673,6 +673,32 @@ type CardReportInput struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
+// For `cardRevert`.
+type CardRevertInput struct {
+	// The landed card or the goal, by its id or a unique beginning of it.
+	Card string `json:"card"`
+	// Why. It is in the brief of any further run on either card.
+	Note *string `json:"note,omitzero"`
+	// Goes on even if landed cards were built on it. Without it that is a `CONFLICT`, which names them.
+	Force *bool `json:"force,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
+// For `cardTakeOver`.
+type CardTakeOverInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The machine that has the checkout.
+	Host string `json:"host"`
+	// The checkout's folder.
+	Path string `json:"path"`
+	// Takes the card even if it is taken over elsewhere, without the work that is only there.
+	Force *bool `json:"force,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
 // A write to take back.
 type CardUndoInput struct {
 	// The card's id, or a unique beginning of it.
@@ -1910,6 +1936,20 @@ type StepInput struct {
 	Failed *bool `json:"failed,omitzero"`
 	// The paths of changed files.
 	Files []string `json:"files,omitzero"`
+}
+
+// For `takeoverReport`.
+type TakeoverReportInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// What has happened.
+	Step TakeoverStep `json:"step"`
+	// For `APPROVED`: the commit's whole id.
+	Head *string `json:"head,omitzero"`
+	// What the step has to say.
+	Text *string `json:"text,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
 // A new team.

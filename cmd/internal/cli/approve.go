@@ -29,6 +29,7 @@ func approveVerb(a *App) *cobra.Command {
 		Use:   "approve CARD",
 		Short: "Approve a goal's plan, a change or a held card",
 		Long: `Approve a goal's plan, a change or a held card. A change is named by its card or by its review's.
+For a card that you have taken over, it is the commit in your checkout, which is then checked and landed.
 
 This prints what you are approving, and on a terminal asks first. If that has changed since it was
 printed, nothing is approved. To ask for changes instead: board redo CARD "what must change"`,
@@ -42,7 +43,7 @@ printed, nothing is approved. To ask for changes instead: board redo CARD "what 
 		if err != nil {
 			return err
 		}
-		asked, err := approvalOf(ctx, c, card, head)
+		asked, err := a.approvalOf(ctx, c, card, head)
 		if err != nil {
 			return err
 		}
@@ -60,7 +61,7 @@ printed, nothing is approved. To ask for changes instead: board redo CARD "what 
 	})
 }
 
-func approvalOf(ctx context.Context, c *client.Client, card *client.CardDetail, head *string) (approval, error) {
+func (a *App) approvalOf(ctx context.Context, c *client.Client, card *client.CardDetail, head *string) (approval, error) {
 	isReview := card.Kind == client.CardKindReview && len(card.DependsOn.Nodes) == 1 && card.DependsOn.Nodes[0].Status == client.CardStatusReview
 	switch {
 	case card.Status == client.CardStatusReview && card.Kind == client.CardKindGoal:
@@ -68,6 +69,11 @@ func approvalOf(ctx context.Context, c *client.Client, card *client.CardDetail, 
 	case card.Status == client.CardStatusReview:
 		return workApproval(ctx, c, card, card, head)
 	case card.Status == client.CardStatusBlocked:
+		if held, err := client.SteppedInCard(ctx, c, card.Id); err != nil {
+			return approval{}, err
+		} else if held.Takeover != nil && held.Id == card.Id {
+			return a.takeoverApproval(ctx, c, held, head)
+		}
 		return holdApproval(ctx, c, card, head)
 	case isReview && card.CompletedAt == nil:
 		subject, err := client.CardShow(ctx, c, card.DependsOn.Nodes[0].Id, client.Latest{})

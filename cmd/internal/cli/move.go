@@ -74,7 +74,10 @@ func (a *App) moveEach(ctx context.Context, c *client.Client, cards []string, in
 	return a.eachCard(cards, func(card string) (client.Card, error) {
 		input.Card = card
 		answer, err := client.CardMove(ctx, c, input)
-		return answer.CardMove.Card, err
+		if err != nil {
+			return client.Card{}, err
+		}
+		return a.followMove(ctx, c, answer.CardMove.Card)
 	})
 }
 

@@ -3885,6 +3885,73 @@ type CardReportResponse struct {
 // GetCardReport returns CardReportResponse.CardReport, and is useful for accessing the field via an interface.
 func (v *CardReportResponse) GetCardReport() CardReportCardReportCardPayload { return v.CardReport }
 
+// CardRevertCardRevertCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardRevertCardRevertCardPayload struct {
+	// The card as the write left it.
+	Card Card `json:"card"`
+}
+
+// GetCard returns CardRevertCardRevertCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardRevertCardRevertCardPayload) GetCard() Card { return v.Card }
+
+// For `cardRevert`.
+type CardRevertInput struct {
+	// The landed card or the goal, by its id or a unique beginning of it.
+	Card string `json:"card"`
+	// Why. It is in the brief of any further run on either card.
+	Note *string `json:"note,omitzero"`
+	// Goes on even if landed cards were built on it. Without it that is a `CONFLICT`, which names them.
+	Force *bool `json:"force,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns CardRevertInput.Card, and is useful for accessing the field via an interface.
+func (v *CardRevertInput) GetCard() string { return v.Card }
+
+// GetNote returns CardRevertInput.Note, and is useful for accessing the field via an interface.
+func (v *CardRevertInput) GetNote() *string { return v.Note }
+
+// GetForce returns CardRevertInput.Force, and is useful for accessing the field via an interface.
+func (v *CardRevertInput) GetForce() *bool { return v.Force }
+
+// GetIdempotencyKey returns CardRevertInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardRevertInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardRevertResponse is returned by CardRevert on success.
+type CardRevertResponse struct {
+	// As a person: has what a card or a goal landed taken out of the base, and returns the new card that does so. It needs
+	// no review unless an agent has to work on it. Asking again returns the same card.
+	CardRevert CardRevertCardRevertCardPayload `json:"cardRevert"`
+}
+
+// GetCardRevert returns CardRevertResponse.CardRevert, and is useful for accessing the field via an interface.
+func (v *CardRevertResponse) GetCardRevert() CardRevertCardRevertCardPayload { return v.CardRevert }
+
+// CardRevertsCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type CardRevertsCard struct {
+	// The landings that it reverts, the last to land first. Empty unless `cardRevert` made it.
+	Reverts []RevertedLanding `json:"reverts"`
+}
+
+// GetReverts returns CardRevertsCard.Reverts, and is useful for accessing the field via an interface.
+func (v *CardRevertsCard) GetReverts() []RevertedLanding { return v.Reverts }
+
+// CardRevertsResponse is returned by CardReverts on success.
+type CardRevertsResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *CardRevertsCard `json:"card"`
+}
+
+// GetCard returns CardRevertsResponse.Card, and is useful for accessing the field via an interface.
+func (v *CardRevertsResponse) GetCard() *CardRevertsCard { return v.Card }
+
 // An order for a list of cards.
 type CardSort string
 
@@ -4152,6 +4219,59 @@ func (v *CardSummaryPage) GetNodes() []CardSummary { return v.Nodes }
 
 // GetPageInfo returns CardSummaryPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *CardSummaryPage) GetPageInfo() PageInfo { return v.PageInfo }
+
+// CardTakeOverCardTakeOverCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type CardTakeOverCardTakeOverCardPayload struct {
+	// The card as the write left it.
+	Card SteppedIn `json:"card"`
+}
+
+// GetCard returns CardTakeOverCardTakeOverCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *CardTakeOverCardTakeOverCardPayload) GetCard() SteppedIn { return v.Card }
+
+// For `cardTakeOver`.
+type CardTakeOverInput struct {
+	// The card's id, or a unique beginning of it.
+	Card string `json:"card"`
+	// The machine that has the checkout.
+	Host string `json:"host"`
+	// The checkout's folder.
+	Path string `json:"path"`
+	// Takes the card even if it is taken over elsewhere, without the work that is only there.
+	Force *bool `json:"force,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns CardTakeOverInput.Card, and is useful for accessing the field via an interface.
+func (v *CardTakeOverInput) GetCard() string { return v.Card }
+
+// GetHost returns CardTakeOverInput.Host, and is useful for accessing the field via an interface.
+func (v *CardTakeOverInput) GetHost() string { return v.Host }
+
+// GetPath returns CardTakeOverInput.Path, and is useful for accessing the field via an interface.
+func (v *CardTakeOverInput) GetPath() string { return v.Path }
+
+// GetForce returns CardTakeOverInput.Force, and is useful for accessing the field via an interface.
+func (v *CardTakeOverInput) GetForce() *bool { return v.Force }
+
+// GetIdempotencyKey returns CardTakeOverInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CardTakeOverInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CardTakeOverResponse is returned by CardTakeOver on success.
+type CardTakeOverResponse struct {
+	// As a person: stops a card's run, and blocks the card while the caller works on it in a checkout, which `board open`
+	// makes. A move to `READY` then asks to hand it back.
+	CardTakeOver CardTakeOverCardTakeOverCardPayload `json:"cardTakeOver"`
+}
+
+// GetCardTakeOver returns CardTakeOverResponse.CardTakeOver, and is useful for accessing the field via an interface.
+func (v *CardTakeOverResponse) GetCardTakeOver() CardTakeOverCardTakeOverCardPayload {
+	return v.CardTakeOver
+}
 
 // CardUndoCardUndoCardPayload includes the requested fields of the GraphQL type CardPayload.
 // The GraphQL type's documentation follows.
@@ -9965,6 +10085,27 @@ var AllRepoState = []RepoState{
 	RepoStateUnusable,
 }
 
+// RepoSteppedInRepo includes the requested fields of the GraphQL type Repo.
+// The GraphQL type's documentation follows.
+//
+// A repository whose cards are checked and landed. Its place and its commands are in each machine's board.yaml.
+type RepoSteppedInRepo struct {
+	// The blocked cards that are taken over, and the reverts that a lane is yet to make.
+	SteppedIn []SteppedIn `json:"steppedIn"`
+}
+
+// GetSteppedIn returns RepoSteppedInRepo.SteppedIn, and is useful for accessing the field via an interface.
+func (v *RepoSteppedInRepo) GetSteppedIn() []SteppedIn { return v.SteppedIn }
+
+// RepoSteppedInResponse is returned by RepoSteppedIn on success.
+type RepoSteppedInResponse struct {
+	// One registered repo.
+	Repo *RepoSteppedInRepo `json:"repo"`
+}
+
+// GetRepo returns RepoSteppedInResponse.Repo, and is useful for accessing the field via an interface.
+func (v *RepoSteppedInResponse) GetRepo() *RepoSteppedInRepo { return v.Repo }
+
 // ReportEntry includes the GraphQL fields of ReportEntry requested by the fragment ReportEntry.
 // The GraphQL type's documentation follows.
 //
@@ -10087,6 +10228,71 @@ var AllReportState = []ReportState{
 	ReportStateDone,
 	ReportStateFailed,
 }
+
+// RevertPlanGetResponse is returned by RevertPlanGet on success.
+type RevertPlanGetResponse struct {
+	// What `cardRevert` would do with a card or a goal, and which other cards that bears on.
+	RevertPlan RevertPlanGetRevertPlan `json:"revertPlan"`
+}
+
+// GetRevertPlan returns RevertPlanGetResponse.RevertPlan, and is useful for accessing the field via an interface.
+func (v *RevertPlanGetResponse) GetRevertPlan() RevertPlanGetRevertPlan { return v.RevertPlan }
+
+// RevertPlanGetRevertPlan includes the requested fields of the GraphQL type RevertPlan.
+// The GraphQL type's documentation follows.
+//
+// What a revert would do.
+type RevertPlanGetRevertPlan struct {
+	// The cards whose work it would take out. Empty if there is none, or that has been asked for already.
+	Cards []CardRef `json:"cards"`
+	// The other landed cards that waited for those, directly or through others.
+	BuiltOn []CardRef `json:"builtOn"`
+	// Up to 50 more that have since landed changes to the same files.
+	SameFiles []CardRef `json:"sameFiles"`
+}
+
+// GetCards returns RevertPlanGetRevertPlan.Cards, and is useful for accessing the field via an interface.
+func (v *RevertPlanGetRevertPlan) GetCards() []CardRef { return v.Cards }
+
+// GetBuiltOn returns RevertPlanGetRevertPlan.BuiltOn, and is useful for accessing the field via an interface.
+func (v *RevertPlanGetRevertPlan) GetBuiltOn() []CardRef { return v.BuiltOn }
+
+// GetSameFiles returns RevertPlanGetRevertPlan.SameFiles, and is useful for accessing the field via an interface.
+func (v *RevertPlanGetRevertPlan) GetSameFiles() []CardRef { return v.SameFiles }
+
+// RevertedLanding includes the requested fields of the GraphQL type RevertedLanding.
+// The GraphQL type's documentation follows.
+//
+// One landing that a revert takes out of the base.
+type RevertedLanding struct {
+	// The commit with which it did.
+	Commit string `json:"commit"`
+	// The card that landed.
+	Card RevertedLandingCard `json:"card"`
+}
+
+// GetCommit returns RevertedLanding.Commit, and is useful for accessing the field via an interface.
+func (v *RevertedLanding) GetCommit() string { return v.Commit }
+
+// GetCard returns RevertedLanding.Card, and is useful for accessing the field via an interface.
+func (v *RevertedLanding) GetCard() RevertedLandingCard { return v.Card }
+
+// RevertedLandingCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type RevertedLandingCard struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *CardChange `json:"change"`
+}
+
+// GetId returns RevertedLandingCard.Id, and is useful for accessing the field via an interface.
+func (v *RevertedLandingCard) GetId() string { return v.Id }
+
+// GetChange returns RevertedLandingCard.Change, and is useful for accessing the field via an interface.
+func (v *RevertedLandingCard) GetChange() *CardChange { return v.Change }
 
 // What a member may do.
 type Role string
@@ -11140,6 +11346,213 @@ var AllStepKind = []StepKind{
 	StepKindNote,
 }
 
+// What a person's machine, or a lane, must know of a card to take it over, preview it or revert it.
+type SteppedIn struct {
+	CardRef `json:"-"`
+	// Its part in the work.
+	Kind CardKind `json:"kind"`
+	// The repository that the work is in.
+	Repo *string `json:"repo"`
+	// The block, in words.
+	BlockReason *string `json:"blockReason"`
+	// The `key` of the last objection that a person allowed. It stays for later rounds.
+	AllowedObjection *string `json:"allowedObjection"`
+	// Grows with every change to the card's own fields. Pass it as `expectedVersion` to edit safely.
+	Version int `json:"version"`
+	// Who has taken it over, and where. Null once it is handed back, or has passed its checks.
+	Takeover *Takeover `json:"takeover"`
+	// What it has changed in its repo. Null until a lane has checked some work of its.
+	Change *ChangeRef `json:"change"`
+	// Its attempts, oldest first unless `newestFirst`.
+	Runs SteppedInRunsRunConnection `json:"runs"`
+	// The cards that it waits for, finished or not.
+	DependsOn SteppedInDependsOnCardConnection `json:"dependsOn"`
+}
+
+// GetKind returns SteppedIn.Kind, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetKind() CardKind { return v.Kind }
+
+// GetRepo returns SteppedIn.Repo, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetRepo() *string { return v.Repo }
+
+// GetBlockReason returns SteppedIn.BlockReason, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetBlockReason() *string { return v.BlockReason }
+
+// GetAllowedObjection returns SteppedIn.AllowedObjection, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetAllowedObjection() *string { return v.AllowedObjection }
+
+// GetVersion returns SteppedIn.Version, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetVersion() int { return v.Version }
+
+// GetTakeover returns SteppedIn.Takeover, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetTakeover() *Takeover { return v.Takeover }
+
+// GetChange returns SteppedIn.Change, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetChange() *ChangeRef { return v.Change }
+
+// GetRuns returns SteppedIn.Runs, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetRuns() SteppedInRunsRunConnection { return v.Runs }
+
+// GetDependsOn returns SteppedIn.DependsOn, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetDependsOn() SteppedInDependsOnCardConnection { return v.DependsOn }
+
+// GetId returns SteppedIn.Id, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetId() string { return v.CardRef.Id }
+
+// GetTitle returns SteppedIn.Title, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetTitle() string { return v.CardRef.Title }
+
+// GetStatus returns SteppedIn.Status, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetStatus() CardStatus { return v.CardRef.Status }
+
+// GetAnyAgent returns SteppedIn.AnyAgent, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetAnyAgent() bool { return v.CardRef.AnyAgent }
+
+// GetAssignee returns SteppedIn.Assignee, and is useful for accessing the field via an interface.
+func (v *SteppedIn) GetAssignee() *MemberRef { return v.CardRef.Assignee }
+
+func (v *SteppedIn) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*SteppedIn
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.SteppedIn = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.CardRef)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalSteppedIn struct {
+	Kind CardKind `json:"kind"`
+
+	Repo *string `json:"repo"`
+
+	BlockReason *string `json:"blockReason"`
+
+	AllowedObjection *string `json:"allowedObjection"`
+
+	Version int `json:"version"`
+
+	Takeover *Takeover `json:"takeover"`
+
+	Change *ChangeRef `json:"change"`
+
+	Runs SteppedInRunsRunConnection `json:"runs"`
+
+	DependsOn SteppedInDependsOnCardConnection `json:"dependsOn"`
+
+	Id string `json:"id"`
+
+	Title string `json:"title"`
+
+	Status CardStatus `json:"status"`
+
+	AnyAgent bool `json:"anyAgent"`
+
+	Assignee *MemberRef `json:"assignee"`
+}
+
+func (v *SteppedIn) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *SteppedIn) __premarshalJSON() (*__premarshalSteppedIn, error) {
+	var retval __premarshalSteppedIn
+
+	retval.Kind = v.Kind
+	retval.Repo = v.Repo
+	retval.BlockReason = v.BlockReason
+	retval.AllowedObjection = v.AllowedObjection
+	retval.Version = v.Version
+	retval.Takeover = v.Takeover
+	retval.Change = v.Change
+	retval.Runs = v.Runs
+	retval.DependsOn = v.DependsOn
+	retval.Id = v.CardRef.Id
+	retval.Title = v.CardRef.Title
+	retval.Status = v.CardRef.Status
+	retval.AnyAgent = v.CardRef.AnyAgent
+	retval.Assignee = v.CardRef.Assignee
+	return &retval, nil
+}
+
+// SteppedInDependsOnCardConnection includes the requested fields of the GraphQL type CardConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of cards.
+type SteppedInDependsOnCardConnection struct {
+	// The cards on this page.
+	Nodes []SteppedInDependsOnCardConnectionNodesCard `json:"nodes"`
+}
+
+// GetNodes returns SteppedInDependsOnCardConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *SteppedInDependsOnCardConnection) GetNodes() []SteppedInDependsOnCardConnectionNodesCard {
+	return v.Nodes
+}
+
+// SteppedInDependsOnCardConnectionNodesCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type SteppedInDependsOnCardConnectionNodesCard struct {
+	// `t_` and hex digits.
+	Id string `json:"id"`
+}
+
+// GetId returns SteppedInDependsOnCardConnectionNodesCard.Id, and is useful for accessing the field via an interface.
+func (v *SteppedInDependsOnCardConnectionNodesCard) GetId() string { return v.Id }
+
+// SteppedInGetResponse is returned by SteppedInGet on success.
+type SteppedInGetResponse struct {
+	// One card, by its id or by a unique beginning of it.
+	Card *SteppedIn `json:"card"`
+}
+
+// GetCard returns SteppedInGetResponse.Card, and is useful for accessing the field via an interface.
+func (v *SteppedInGetResponse) GetCard() *SteppedIn { return v.Card }
+
+// SteppedInRunsRunConnection includes the requested fields of the GraphQL type RunConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of runs.
+type SteppedInRunsRunConnection struct {
+	// The runs on this page.
+	Nodes []SteppedInRunsRunConnectionNodesRun `json:"nodes"`
+}
+
+// GetNodes returns SteppedInRunsRunConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *SteppedInRunsRunConnection) GetNodes() []SteppedInRunsRunConnectionNodesRun { return v.Nodes }
+
+// SteppedInRunsRunConnectionNodesRun includes the requested fields of the GraphQL type Run.
+// The GraphQL type's documentation follows.
+//
+// One claim of a card, from start to outcome.
+type SteppedInRunsRunConnectionNodesRun struct {
+	// The machine, as the claimer named it.
+	Host *string `json:"host"`
+}
+
+// GetHost returns SteppedInRunsRunConnectionNodesRun.Host, and is useful for accessing the field via an interface.
+func (v *SteppedInRunsRunConnectionNodesRun) GetHost() *string { return v.Host }
+
 // StuckCard includes the requested fields of the GraphQL type StuckCard.
 // The GraphQL type's documentation follows.
 //
@@ -11175,6 +11588,111 @@ type StuckCardsResponse struct {
 
 // GetStuckCards returns StuckCardsResponse.StuckCards, and is useful for accessing the field via an interface.
 func (v *StuckCardsResponse) GetStuckCards() []StuckCard { return v.StuckCards }
+
+// Takeover includes the requested fields of the GraphQL type Takeover.
+// The GraphQL type's documentation follows.
+//
+// A person's hold on a card, while they work on it in a checkout of their own.
+type Takeover struct {
+	// The machine that has the checkout.
+	Host string `json:"host"`
+	// The checkout's folder.
+	Path string `json:"path"`
+	// The machine whose lane is yet to push what the agent left. Null once it has.
+	SavingOn *string `json:"savingOn"`
+	// Whether someone has asked to hand the card back. It goes once the checkout's machine reports `RETURNED`.
+	HandingBack bool `json:"handingBack"`
+	// The commit that the person has approved, while it waits for its checks.
+	Approved *string `json:"approved"`
+}
+
+// GetHost returns Takeover.Host, and is useful for accessing the field via an interface.
+func (v *Takeover) GetHost() string { return v.Host }
+
+// GetPath returns Takeover.Path, and is useful for accessing the field via an interface.
+func (v *Takeover) GetPath() string { return v.Path }
+
+// GetSavingOn returns Takeover.SavingOn, and is useful for accessing the field via an interface.
+func (v *Takeover) GetSavingOn() *string { return v.SavingOn }
+
+// GetHandingBack returns Takeover.HandingBack, and is useful for accessing the field via an interface.
+func (v *Takeover) GetHandingBack() bool { return v.HandingBack }
+
+// GetApproved returns Takeover.Approved, and is useful for accessing the field via an interface.
+func (v *Takeover) GetApproved() *string { return v.Approved }
+
+// For `takeoverReport`.
+type TakeoverReportInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// What has happened.
+	Step TakeoverStep `json:"step"`
+	// For `APPROVED`: the commit's whole id.
+	Head *string `json:"head,omitzero"`
+	// What the step has to say.
+	Text *string `json:"text,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns TakeoverReportInput.Card, and is useful for accessing the field via an interface.
+func (v *TakeoverReportInput) GetCard() string { return v.Card }
+
+// GetStep returns TakeoverReportInput.Step, and is useful for accessing the field via an interface.
+func (v *TakeoverReportInput) GetStep() TakeoverStep { return v.Step }
+
+// GetHead returns TakeoverReportInput.Head, and is useful for accessing the field via an interface.
+func (v *TakeoverReportInput) GetHead() *string { return v.Head }
+
+// GetText returns TakeoverReportInput.Text, and is useful for accessing the field via an interface.
+func (v *TakeoverReportInput) GetText() *string { return v.Text }
+
+// GetIdempotencyKey returns TakeoverReportInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *TakeoverReportInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// TakeoverReportResponse is returned by TakeoverReport on success.
+type TakeoverReportResponse struct {
+	// For a person or a lane, on a machine that has the files of a card that is taken over: says what has become of them.
+	TakeoverReport TakeoverReportTakeoverReportCardPayload `json:"takeoverReport"`
+}
+
+// GetTakeoverReport returns TakeoverReportResponse.TakeoverReport, and is useful for accessing the field via an interface.
+func (v *TakeoverReportResponse) GetTakeoverReport() TakeoverReportTakeoverReportCardPayload {
+	return v.TakeoverReport
+}
+
+// TakeoverReportTakeoverReportCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type TakeoverReportTakeoverReportCardPayload struct {
+	// The card as the write left it.
+	Card SteppedIn `json:"card"`
+}
+
+// GetCard returns TakeoverReportTakeoverReportCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *TakeoverReportTakeoverReportCardPayload) GetCard() SteppedIn { return v.Card }
+
+// What has become of the files of a card that is taken over.
+type TakeoverStep string
+
+const (
+	// The agent's work is on the branch, but for what `text` says.
+	TakeoverStepSaved TakeoverStep = "SAVED"
+	// The card cannot be handed back, for the reason in `text`.
+	TakeoverStepKept TakeoverStep = "KEPT"
+	// The person's commits are on the branch, and `text` tells the agent what they change.
+	TakeoverStepReturned TakeoverStep = "RETURNED"
+	// They are on the branch, and the caller, who must be a person, approves `head`.
+	TakeoverStepApproved TakeoverStep = "APPROVED"
+)
+
+var AllTakeoverStep = []TakeoverStep{
+	TakeoverStepSaved,
+	TakeoverStepKept,
+	TakeoverStepReturned,
+	TakeoverStepApproved,
+}
 
 // Team includes the GraphQL fields of Team requested by the fragment Team.
 // The GraphQL type's documentation follows.
@@ -11616,6 +12134,7 @@ type Wait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `no_agent`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
+	// `taken_over`, `handing_back`, `unchecked`, `reverted`,
 	// `stack`, `stack_depth`, `stack_dropped`, `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
 	Kind string `json:"kind"`
 	// The reason, for a person to read.
@@ -11692,6 +12211,7 @@ type WaitingCardWaitingOnWait struct {
 	// One of `triage`, `dependency`, `abandoned_dependency`, `hidden_dependency`, `time`, `parked`, `blocked`,
 	// `review`, `no_assignee`, `no_agent`, `agent_disabled`, `agent_paused`, `agent_absent`, `agent_limit`, `agent_unfit`, `cap`,
 	// `board_paused`, `column_limit`, `manual`, `budget`, `repo_absent`, `repo_preparing`, `repo_unusable`, `base_fails`,
+	// `taken_over`, `handing_back`, `unchecked`, `reverted`,
 	// `stack`, `stack_depth`, `stack_dropped`, `landing`, `landing_held`, `landing_stuck`, `plan`, `goal_card` and `empty_goal`. More may be added.
 	Kind string `json:"kind"`
 }
@@ -12266,6 +12786,30 @@ type __CardReportInput struct {
 // GetInput returns __CardReportInput.Input, and is useful for accessing the field via an interface.
 func (v *__CardReportInput) GetInput() CardReportInput { return v.Input }
 
+// __CardRevertInput is used internally by genqlient
+type __CardRevertInput struct {
+	Input CardRevertInput `json:"input"`
+}
+
+// GetInput returns __CardRevertInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardRevertInput) GetInput() CardRevertInput { return v.Input }
+
+// __CardRevertsInput is used internally by genqlient
+type __CardRevertsInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __CardRevertsInput.Card, and is useful for accessing the field via an interface.
+func (v *__CardRevertsInput) GetCard() string { return v.Card }
+
+// __CardTakeOverInput is used internally by genqlient
+type __CardTakeOverInput struct {
+	Input CardTakeOverInput `json:"input"`
+}
+
+// GetInput returns __CardTakeOverInput.Input, and is useful for accessing the field via an interface.
+func (v *__CardTakeOverInput) GetInput() CardTakeOverInput { return v.Input }
+
 // __CardUndoInput is used internally by genqlient
 type __CardUndoInput struct {
 	Input CardUndoInput `json:"input"`
@@ -12830,6 +13374,22 @@ type __RepoSetInput struct {
 // GetInput returns __RepoSetInput.Input, and is useful for accessing the field via an interface.
 func (v *__RepoSetInput) GetInput() RepoSetInput { return v.Input }
 
+// __RepoSteppedInInput is used internally by genqlient
+type __RepoSteppedInInput struct {
+	Name string `json:"name"`
+}
+
+// GetName returns __RepoSteppedInInput.Name, and is useful for accessing the field via an interface.
+func (v *__RepoSteppedInInput) GetName() string { return v.Name }
+
+// __RevertPlanGetInput is used internally by genqlient
+type __RevertPlanGetInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __RevertPlanGetInput.Card, and is useful for accessing the field via an interface.
+func (v *__RevertPlanGetInput) GetCard() string { return v.Card }
+
 // __RunGetInput is used internally by genqlient
 type __RunGetInput struct {
 	Run string `json:"run"`
@@ -12998,6 +13558,14 @@ func (v *__StatsInput) GetGroupBy() *StatsGroup { return v.GroupBy }
 // GetTimeZone returns __StatsInput.TimeZone, and is useful for accessing the field via an interface.
 func (v *__StatsInput) GetTimeZone() *string { return v.TimeZone }
 
+// __SteppedInGetInput is used internally by genqlient
+type __SteppedInGetInput struct {
+	Card string `json:"card"`
+}
+
+// GetCard returns __SteppedInGetInput.Card, and is useful for accessing the field via an interface.
+func (v *__SteppedInGetInput) GetCard() string { return v.Card }
+
 // __StuckCardsInput is used internally by genqlient
 type __StuckCardsInput struct {
 	Board *string `json:"board,omitzero"`
@@ -13009,6 +13577,14 @@ func (v *__StuckCardsInput) GetBoard() *string { return v.Board }
 
 // GetFirst returns __StuckCardsInput.First, and is useful for accessing the field via an interface.
 func (v *__StuckCardsInput) GetFirst() int { return v.First }
+
+// __TakeoverReportInput is used internally by genqlient
+type __TakeoverReportInput struct {
+	Input TakeoverReportInput `json:"input"`
+}
+
+// GetInput returns __TakeoverReportInput.Input, and is useful for accessing the field via an interface.
+func (v *__TakeoverReportInput) GetInput() TakeoverReportInput { return v.Input }
 
 // __TeamCreateInput is used internally by genqlient
 type __TeamCreateInput struct {
@@ -16752,6 +17328,339 @@ func CardReport(
 	}
 
 	data_ = &CardReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardRevert.
+const CardRevert_Operation = `
+mutation CardRevert ($input: CardRevertInput!) {
+	cardRevert(input: $input) {
+		card {
+			... Card
+		}
+	}
+}
+fragment Card on Card {
+	id
+	title
+	status
+	... CardSummary
+	body
+	model
+	blockReason
+	result
+	failureLimit
+	autoDispatch
+	flow
+	ext
+	contract {
+		... Contract
+	}
+}
+fragment CardSummary on Card {
+	id
+	title
+	status
+	priority
+	kind
+	work
+	needs
+	repo
+	shipNow
+	graph
+	node
+	rounds
+	failures
+	blockKind
+	columnName
+	anyAgent
+	board {
+		... BoardRef
+	}
+	assignee {
+		... MemberRef
+	}
+	createdBy {
+		... MemberRef
+	}
+	project {
+		... ProjectRef
+	}
+	feature {
+		... FeatureRef
+	}
+	version
+	scheduledFor
+	statusAt
+	createdAt
+	startedAt
+	completedAt
+	updatedAt
+}
+fragment Contract on Contract {
+	objective
+	returns
+	scope
+	verification
+	budget {
+		turns
+		tokens
+		minutes
+		wakes
+		usd
+	}
+}
+fragment BoardRef on Board {
+	slug
+}
+fragment MemberRef on Member {
+	name
+}
+fragment ProjectRef on Project {
+	slug
+}
+fragment FeatureRef on Feature {
+	slug
+}
+`
+
+func CardRevert(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardRevertInput,
+) (data_ *CardRevertResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardRevert",
+		Query:  CardRevert_Operation,
+		Variables: &__CardRevertInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardRevertResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by CardReverts.
+const CardReverts_Operation = `
+query CardReverts ($card: ID!) {
+	card(id: $card) {
+		reverts {
+			commit
+			card {
+				id
+				change {
+					... CardChange
+				}
+			}
+		}
+	}
+}
+fragment CardChange on Change {
+	... ChangeRef
+	previousHead
+	needsPerson
+	commits {
+		id
+		author
+		subject
+	}
+	files {
+		... ChangedFile
+	}
+	checks {
+		... Check
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
+	card {
+		... CardRef
+	}
+}
+fragment ChangedFile on ChangedFile {
+	path
+	oldPath
+	oldMode
+	newMode
+	added
+	removed
+	binary
+	leftOut
+	protected
+}
+fragment Check on Check {
+	name
+	passed
+	flaky
+	failsOnBase
+	seconds
+	output
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	anyAgent
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func CardReverts(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *CardRevertsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardReverts",
+		Query:  CardReverts_Operation,
+		Variables: &__CardRevertsInput{
+			Card: card,
+		},
+	}
+
+	data_ = &CardRevertsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CardTakeOver.
+const CardTakeOver_Operation = `
+mutation CardTakeOver ($input: CardTakeOverInput!) {
+	cardTakeOver(input: $input) {
+		card {
+			... SteppedIn
+		}
+	}
+}
+fragment SteppedIn on Card {
+	... CardRef
+	kind
+	repo
+	blockReason
+	allowedObjection
+	version
+	takeover {
+		host
+		path
+		savingOn
+		handingBack
+		approved
+	}
+	change {
+		... ChangeRef
+	}
+	runs(first: 1, newestFirst: true) {
+		nodes {
+			host
+		}
+	}
+	dependsOn(first: 1) {
+		nodes {
+			id
+		}
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	anyAgent
+	assignee {
+		... MemberRef
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func CardTakeOver(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CardTakeOverInput,
+) (data_ *CardTakeOverResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CardTakeOver",
+		Query:  CardTakeOver_Operation,
+		Variables: &__CardTakeOverInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CardTakeOverResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -21138,6 +22047,161 @@ func RepoSet(
 	return data_, err_
 }
 
+// The query executed by RepoSteppedIn.
+const RepoSteppedIn_Operation = `
+query RepoSteppedIn ($name: String!) {
+	repo(name: $name) {
+		steppedIn {
+			... SteppedIn
+		}
+	}
+}
+fragment SteppedIn on Card {
+	... CardRef
+	kind
+	repo
+	blockReason
+	allowedObjection
+	version
+	takeover {
+		host
+		path
+		savingOn
+		handingBack
+		approved
+	}
+	change {
+		... ChangeRef
+	}
+	runs(first: 1, newestFirst: true) {
+		nodes {
+			host
+		}
+	}
+	dependsOn(first: 1) {
+		nodes {
+			id
+		}
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	anyAgent
+	assignee {
+		... MemberRef
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RepoSteppedIn(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+) (data_ *RepoSteppedInResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoSteppedIn",
+		Query:  RepoSteppedIn_Operation,
+		Variables: &__RepoSteppedInInput{
+			Name: name,
+		},
+	}
+
+	data_ = &RepoSteppedInResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by RevertPlanGet.
+const RevertPlanGet_Operation = `
+query RevertPlanGet ($card: ID!) {
+	revertPlan(card: $card) {
+		cards {
+			... CardRef
+		}
+		builtOn {
+			... CardRef
+		}
+		sameFiles {
+			... CardRef
+		}
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	anyAgent
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RevertPlanGet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *RevertPlanGetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RevertPlanGet",
+		Query:  RevertPlanGet_Operation,
+		Variables: &__RevertPlanGetInput{
+			Card: card,
+		},
+	}
+
+	data_ = &RevertPlanGetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by RunGet.
 const RunGet_Operation = `
 query RunGet ($run: ID!) {
@@ -22023,6 +23087,105 @@ func Stats(
 	return data_, err_
 }
 
+// The query executed by SteppedInGet.
+const SteppedInGet_Operation = `
+query SteppedInGet ($card: ID!) {
+	card(id: $card) {
+		... SteppedIn
+	}
+}
+fragment SteppedIn on Card {
+	... CardRef
+	kind
+	repo
+	blockReason
+	allowedObjection
+	version
+	takeover {
+		host
+		path
+		savingOn
+		handingBack
+		approved
+	}
+	change {
+		... ChangeRef
+	}
+	runs(first: 1, newestFirst: true) {
+		nodes {
+			host
+		}
+	}
+	dependsOn(first: 1) {
+		nodes {
+			id
+		}
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	anyAgent
+	assignee {
+		... MemberRef
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func SteppedInGet(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	card string,
+) (data_ *SteppedInGetResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SteppedInGet",
+		Query:  SteppedInGet_Operation,
+		Variables: &__SteppedInGetInput{
+			Card: card,
+		},
+	}
+
+	data_ = &SteppedInGetResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by StuckCards.
 const StuckCards_Operation = `
 query StuckCards ($board: String, $first: Int!) {
@@ -22065,6 +23228,107 @@ func StuckCards(
 	}
 
 	data_ = &StuckCardsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by TakeoverReport.
+const TakeoverReport_Operation = `
+mutation TakeoverReport ($input: TakeoverReportInput!) {
+	takeoverReport(input: $input) {
+		card {
+			... SteppedIn
+		}
+	}
+}
+fragment SteppedIn on Card {
+	... CardRef
+	kind
+	repo
+	blockReason
+	allowedObjection
+	version
+	takeover {
+		host
+		path
+		savingOn
+		handingBack
+		approved
+	}
+	change {
+		... ChangeRef
+	}
+	runs(first: 1, newestFirst: true) {
+		nodes {
+			host
+		}
+	}
+	dependsOn(first: 1) {
+		nodes {
+			id
+		}
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	anyAgent
+	assignee {
+		... MemberRef
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
+	card {
+		... CardRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func TakeoverReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input TakeoverReportInput,
+) (data_ *TakeoverReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "TakeoverReport",
+		Query:  TakeoverReport_Operation,
+		Variables: &__TakeoverReportInput{
+			Input: input,
+		},
+	}
+
+	data_ = &TakeoverReportResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

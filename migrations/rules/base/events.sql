@@ -39,6 +39,9 @@ LANGUAGE sql STABLE AS $$
         WHEN 'redo' THEN 'asked for changes'
         WHEN 'revised' THEN 'brought a new commit'
         WHEN 'landed' THEN 'landed it'
+        WHEN 'taken_over' THEN 'took it over'
+        WHEN 'handing_back' THEN 'handed it back'
+        WHEN 'approved' THEN 'approved it'
         WHEN 'undone' THEN 'undid a change'
         ELSE coalesce(
             'moved it to ' || coalesce(e.payload ->> 'to_column', e.payload ->> 'to'),

@@ -78,6 +78,9 @@ CREATE POLICY card_read ON card_comments FOR SELECT USING ((SELECT 1 FROM cards 
 CREATE POLICY card_read ON card_runs FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_changes FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_patches FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_takeovers FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_reverts FOR SELECT USING (
+    (SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL AND (SELECT 1 FROM cards c WHERE c.id = revert_id) IS NOT NULL);
 CREATE POLICY card_read ON card_attention FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_report_entries FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_attachments FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);

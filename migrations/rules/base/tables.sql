@@ -34,5 +34,7 @@ COMMENT ON TABLE purged_runs IS 'What runs had spent that were purged, or lost i
 COMMENT ON TABLE repos IS 'The repos whose cards are checked and landed, each with its policy.';
 COMMENT ON TABLE card_changes IS 'What each card has changed in its repo, and how far that has come.';
 COMMENT ON TABLE card_patches IS 'The diffs of those changes.';
+COMMENT ON TABLE card_takeovers IS 'The cards that people have taken over, and where their checkouts are.';
+COMMENT ON TABLE card_reverts IS 'The landings that each revert takes out of the base.';
 COMMENT ON TABLE caps IS 'The most that may be spent in a period. board_cap_states says how much has been.';
 COMMENT ON TABLE schedules IS 'Recurring cards.';

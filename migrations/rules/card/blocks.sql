@@ -14,12 +14,16 @@ $$;
 --   objection        its lane has twice refused the same work
 --   base-fails       its change fails a check that the base fails too, and waits to be checked again
 --   unlanded         it could be stacked on its dependencies, and must wait until they have landed all the same
+--   taken, returning a person has taken it over; is handing it back
+--   unchecked        a person has approved its change, which a lane is yet to check
+--   reverted         its work has been taken out of the base
 --   failures, board  the failure limit; any other rule of the board's
 --   plan             it is proposed for a goal, whose plan is not yet approved
 --   import           it came in this block, which only a person lifts
 CREATE OR REPLACE FUNCTION block_causes() RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT '{person,manager,worker,question,unreviewed,rejected,objection,base-fails,unlanded,failures,board,plan,import}'::text[]
+    SELECT '{person,manager,worker,question,unreviewed,rejected,objection,base-fails,unlanded,failures,board,plan,import,'
+        'taken,returning,unchecked,reverted}'::text[]
 $$;
 
 CREATE OR REPLACE FUNCTION reporter_cause(who caller) RETURNS text
@@ -62,6 +66,7 @@ CREATE OR REPLACE FUNCTION need_of_block(c cards) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE
         WHEN is_proposed(c) THEN NULL
+        WHEN c.block_cause IN ('returning', 'unchecked') THEN NULL
         WHEN is_held_for_approval(c) THEN 'approval'
         WHEN c.block_kind = 'budget' THEN 'budget'
         WHEN c.block_kind IN ('dependency', 'review-changes') THEN NULL

@@ -23,6 +23,9 @@ LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     waived_count int;
 BEGIN
+    IF (takeover_of(c)).card_id IS NOT NULL THEN
+        RETURN request_hand_back(who, c, payload ->> 'note');
+    END IF;
     IF force THEN
         UPDATE card_deps d SET waived = true
         WHERE d.card_id = c.id AND d.depends_on IN (SELECT u.id FROM open_dependencies(c.id, c.kind) u);
@@ -85,6 +88,9 @@ BEGIN
 
     PERFORM require_move(who, c, status, force);
     PERFORM require_not_landing(c) WHERE NOT force;
+    IF status IN ('done', 'archived') AND c.block_cause IN ('taken', 'returning', 'unchecked') THEN
+        payload := payload || jsonb_build_object('summary', checkout_notice(c));
+    END IF;
     -- A reviewer who moves the card to done finishes only their own review. It takes force to skip the other reviews.
     IF c.status = 'review' AND status = 'done' AND NOT force THEN
         review := own_review(who, c);

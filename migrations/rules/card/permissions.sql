@@ -117,6 +117,7 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
         ('purge', c.status = 'archived' AND who.role = 'owner'),
         ('undo', who.is_person AND undo_obstacle(who, c) IS NULL),
         ('withdraw', may_withdraw(who, c)),
+        ('revert', may_revert(who, c)),
         ('redo', c.status = 'review' AND (who.is_person OR (own_review(who, c)).id IS NOT NULL))
     ) v (verb, allowed)
     WHERE v.allowed AND NOT who.read_only AND NOT who.run_closed

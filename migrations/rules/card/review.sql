@@ -72,6 +72,12 @@ $$;
 -- Why a move to done needs force: it would leave work behind. Null if it would not.
 CREATE OR REPLACE FUNCTION unlanded_reason(c cards) RETURNS text
 LANGUAGE sql STABLE AS $$
+    SELECT format('it is taken over in %s on %s. `board approve %s` there lands that work, and a forced move leaves it out',
+        t.path, t.host, c.id)
+    FROM takeover_of(c) t WHERE t.card_id IS NOT NULL AND c.completed_at IS NULL
+    UNION ALL
+    SELECT 'its revert has not landed' WHERE c.kind = 'revert' AND c.block_cause = 'unchecked'
+    UNION ALL
     SELECT format('its work has not landed, and if it is forced to done it will not land; its branch board/%s is kept', c.id)
     WHERE c.completed_at IS NULL AND ((change_of(c.id)).state NOT IN ('landed', 'kept') OR (open_run(c.id)).gated)
         AND NOT awaits_approval(c)

@@ -92,6 +92,9 @@ BEGIN
             PERFORM wake(c.assignee, 'task', c.id, NULL);
         ELSIF c.status IN ('done', 'archived') THEN
             closed := closed || c.id;
+            IF c.kind = 'revert' AND c.status = 'done' AND was.completed_at IS NULL THEN
+                PERFORM mark_reverted(c);
+            END IF;
             IF c.kind = 'review' THEN
                 reviews := reviews || c;
             END IF;

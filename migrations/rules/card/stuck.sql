@@ -46,6 +46,7 @@ BEGIN
             (7, 'agent_absent',   'Start its lane: board up, or with a token of %3$s, board lane'),
             (7, 'no_agent',       'Start a coding agent that fits it: board up. Or give it to someone: board assign %1$s MEMBER'),
             (7, 'repo_absent',    'List the repo in board.yaml, and start its lanes: board up'),
+            (7, 'handing_back',   'On that machine, run board up, or: board unblock %1$s'),
             (7, 'landing_held',   'Mend the cause. It then lands by itself.'),
             (8, 'no_assignee',    'Give it to someone, or to any agent: board assign %1$s any'),
             (9, 'manual',         'Start it by hand, or let its lane take it: board edit %1$s --auto-dispatch'),

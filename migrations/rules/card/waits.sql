@@ -90,6 +90,12 @@ BEGIN
         WHEN 'blocked' THEN
             IF c.block_cause = 'base-fails' THEN
                 RETURN QUERY SELECT 'base_fails', c.block_reason, NULL;
+            ELSIF c.block_cause = 'unchecked' AND c.repo <> ALL (available_repos(NULL)) THEN
+                RETURN QUERY SELECT w.*, NULL FROM coalesce(repo_wait(c.repo),
+                    ('repo_absent', format('Waits to be checked, and no lane has the repo %s.', c.repo))::obstacle) w;
+            ELSIF c.block_cause IN ('taken', 'returning', 'unchecked', 'reverted') THEN
+                RETURN QUERY SELECT CASE c.block_cause WHEN 'taken' THEN 'taken_over' WHEN 'returning' THEN 'handing_back'
+                    ELSE c.block_cause END, c.block_reason, NULL;
             ELSE
                 RETURN QUERY SELECT 'blocked', concat('Blocked (', c.block_kind, ')', ': ' || clip(c.block_reason, 300)), NULL;
             END IF;

@@ -176,7 +176,9 @@ BEGIN
     PERFORM require_lane(who, 'revises a change');
     c := lock_card_to_move(find_card(who, card));
     was := change_of(c.id);
-    IF c.status = 'running' OR (was.state IN ('review', 'waiting', 'queued', 'pull-request')) IS NOT TRUE THEN
+    IF c.block_cause = 'unchecked' THEN
+        RETURN check_approved_change(who, c, fields);
+    ELSIF c.status = 'running' OR (was.state IN ('review', 'waiting', 'queued', 'pull-request')) IS NOT TRUE THEN
         PERFORM refuse('CONFLICT',
             format('%s has no open change: the card is %s%s', c.id, c.status, ', and its change is ' || was.state));
     ELSIF was.head IS DISTINCT FROM expected_head THEN

@@ -49,7 +49,7 @@ LANGUAGE sql STABLE AS $$
         SELECT CASE
             WHEN a.stopped_agent IS NOT NULL AND manages_member(who, a.stopped_agent) THEN 'stopped'
             WHEN a.topic LIKE 'holdup dropped %' THEN 'dropped'
-            WHEN kind = 'approval' AND c.block_cause IN ('unreviewed', 'rejected', 'objection') THEN c.block_cause
+            WHEN kind = 'approval' AND c.block_cause IN ('unreviewed', 'rejected', 'objection', 'taken') THEN c.block_cause
             WHEN kind = 'review' AND c.status <> 'review'
                 AND EXISTS (
                     SELECT FROM reviews_of((subject_of(c)).id) s WHERE s.id <> c.id AND s.status <> 'done') THEN 'shared review'
@@ -73,6 +73,8 @@ LANGUAGE sql STABLE AS $$
             (1, 'objection',     'retry',   'release', 'Send it back'),
             (2, 'objection',     'approve', 'allow',   'Allow it as it is'),
             (3, 'objection',     'archive', 'archive', 'Archive'),
+            (1, 'taken',         'retry',   'release', 'Hand it back'),
+            (2, 'taken',         'archive', 'archive', 'Archive'),
             (1, 'plan',          'approve', 'start',   'Approve the plan'),
             (2, 'plan',          'redo',    'redo',    'Request changes'),
             (3, 'plan',          'archive', 'archive', 'Archive'),

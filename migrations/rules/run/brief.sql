@@ -116,11 +116,13 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT concat_ws(E'\n\n', left_out(max(e.total), count(*), 'earlier notes'), string_agg(concat(
-            format('%s, %s (%s):', e.actor, CASE e.kind WHEN 'redo' THEN 'asking for changes' ELSE 'moving the card' END, utc(e.at)),
-            blockquote(e.payload ->> 'note', CASE e.kind WHEN 'redo' THEN 4000 ELSE 1500 END)), E'\n\n' ORDER BY e.id))
+            format('%s, %s (%s):', e.actor, CASE e.kind WHEN 'redo' THEN 'asking for changes' WHEN 'moved' THEN 'moving the card'
+                WHEN 'reverted' THEN 'reverting the card' ELSE 'handing the card back' END, utc(e.at)),
+            blockquote(e.payload ->> 'note', CASE e.kind WHEN 'moved' THEN 1500 ELSE 4000 END)), E'\n\n' ORDER BY e.id))
         FROM (
             SELECT s.*, count(*) OVER () AS total FROM card_events s
-            WHERE s.card_id = c.id AND s.kind IN ('redo', 'moved') AND s.actor IS NOT NULL AND s.payload ? 'note'
+            WHERE s.card_id = c.id AND s.kind IN ('redo', 'moved', 'handed_back', 'reverted')
+                AND s.actor IS NOT NULL AND s.payload ? 'note'
                 AND NOT EXISTS (
                     SELECT FROM card_events u
                     WHERE u.card_id = c.id AND u.kind = 'undone' AND (u.payload ->> 'written_at')::timestamptz = s.at)

@@ -85,6 +85,7 @@ BEGIN
             WHERE group_by = 'agent' GROUP BY part.agent
         ) share (agent, finished, tokens, cost, partial, estimated)
         WHERE c.board_slug = ANY (looked_at) AND c.status IN ('done', 'archived') AND c.completed_at >= since
+            AND (c.kind <> 'revert' OR NOT is_revert(c.id))
         GROUP BY 1
     ), groups AS (
         SELECT * FROM completed

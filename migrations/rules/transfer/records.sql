@@ -22,6 +22,8 @@ LANGUAGE sql STABLE AS $$
         ('original', 'card_originals', 'card_id', NULL, NULL, NULL),
         ('change', 'card_changes', 'card_id', NULL, NULL, NULL),
         ('patch', 'card_patches', 'card_id', NULL, NULL, NULL),
+        ('takeover', 'card_takeovers', 'card_id', NULL, NULL, NULL),
+        ('revert', 'card_reverts', 'revert_id', NULL, NULL, NULL),
         ('dependency', 'card_deps', 'card_id', NULL, NULL, NULL),
         ('card_label', 'card_labels', 'card_id', NULL, NULL, NULL),
         ('relation', 'card_relations', 'card_id', NULL, NULL, NULL),

@@ -2,6 +2,7 @@ import type { CardDetailFragment } from '../api/generated';
 import { judgedChange } from '../change/drawn';
 import { LazyChange } from '../change/LazyChange';
 import { Objection } from '../change/marks';
+import { RevertedBy } from '../change/revert';
 import { subjectOf } from '../change/states';
 import { Calls } from '../inbox/Call';
 import { Unsent } from '../inbox/Unsent';
@@ -23,7 +24,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
   const explained =
     card.openAttention.some(({ blocking }) => blocking) ||
     (card.objection?.allowed === false && card.blockKind === 'NEEDS_OWNER');
-  const blockKind = card.waitingOn.some(({ kind }) => ['base_fails', 'plan'].includes(kind)) ? null : card.blockKind;
+  const blockKind = card.waitingOn.some(({ kind }) => kind === 'blocked') ? card.blockKind : null;
   // A goal's own section shows its plan, and what each of its cards waits for.
   const waits = card.waitingOn.filter(({ kind }) => card.kind !== 'GOAL' || !['plan', 'goal_card'].includes(kind));
   return (
@@ -44,6 +45,7 @@ export function Standing({ card }: { card: CardDetailFragment }) {
           </ul>
         </div>
       )}
+      <RevertedBy card={card} />
       {card.changedNothing && <p className="notice">It changed nothing in its repo.</p>}
       {outcome && (
         <div className="notice">

@@ -11,6 +11,7 @@ import {
 import { request } from '../api/request';
 import { judgedChange, useUnread } from '../change/drawn';
 import { sendLineComments, useUnsentLines } from '../change/lineComments';
+import { askToRevert, TryAgainDialog } from '../change/revert';
 import { subjectOf } from '../change/states';
 import { CallDialog } from '../inbox/CallDialog';
 import { columnTitle, movesOf, plainMove } from '../process/names';
@@ -40,6 +41,12 @@ const outcomes: RunOutcome[] = ['DONE', 'PARTIAL', 'BLOCKED', 'FAILED'];
 /** What letting a card go is called, by the status that holds it. */
 const letGoNames: Partial<Record<string, string>> = { TRIAGE: 'Accept', BLOCKED: 'Unblock', DONE: 'Reopen' };
 
+function letGoName({ status, blockKind, takeover, kind }: CardDetailFragment) {
+  if (takeover && status === 'BLOCKED') return 'Hand back';
+  if (blockKind !== 'NEEDS_OWNER') return letGoNames[status];
+  return kind === 'REVERT' ? 'Give it to its agent' : 'Approve';
+}
+
 /** A button for each verb that the server says this person may use. */
 export function Verbs({ card }: Props) {
   const { id, status, verbs } = card;
@@ -65,8 +72,11 @@ export function Verbs({ card }: Props) {
   const unread = useUnread(change);
   const judging =
     status === 'REVIEW' || (['READY', 'RUNNING'].includes(status) && subjectOf(card)?.status === 'REVIEW');
+  const reverted = card.waitingOn.some(({ kind }) => kind === 'reverted');
   const buttons: [name: string | undefined, run: (() => void) | undefined, disabled?: boolean][] = [
-    [card.blockKind === 'NEEDS_OWNER' ? 'Approve' : letGoNames[status], mover('READY', 'TODO')],
+    [reverted ? undefined : letGoName(card), mover('READY', 'TODO')],
+    [reverted ? 'Try again…' : undefined, mover('READY', 'TODO') && (() => openDialog(<TryAgainDialog card={card} />))],
+    ['Revert…', verb('revert', () => attempt(askToRevert(id)))],
     [judging ? 'Approve' : undefined, mover('DONE') && (() => attempt(approveCard(card))), unread],
     ['Withdraw approval', verb('withdraw', withdraw)],
     [judging ? undefined : 'Start', mover('RUNNING')],

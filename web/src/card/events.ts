@@ -74,6 +74,12 @@ const actions: Partial<Record<string, (read: Read) => string>> = {
   objection_allowed: () => 'allowed the work as it is',
   pull_request: (read) => `opened ${read('url') ?? 'a pull request'}`,
   landed: (read) => `landed it as ${read('commit')?.slice(0, 8) ?? 'a commit'}`,
+  taken_over: () => 'took it over',
+  handing_back: () => 'asked to hand it back',
+  handed_back: () => 'handed it back',
+  approved: () => 'approved it ahead of its checks',
+  reverting: () => 'asked to revert it',
+  reverted: () => 'reverted it',
   stalled: (read) => `found that ${read('assignee') ?? 'its agent'} is not asking for work`,
 };
 

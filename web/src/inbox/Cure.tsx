@@ -26,6 +26,7 @@ const curedOutside = [
   'repo_absent',
   'repo_unusable',
   'base_fails',
+  'handing_back',
   'landing_held',
   'landing_stuck',
 ];

@@ -83,6 +83,9 @@ func draftCommands(commands guess.Commands) string {
 			fmt.Fprintf(&text, "      %s: %s\n", plainOrQuoted(check.Name), plainOrQuoted(check.Command))
 		}
 	}
+	if commands.Preview != "" {
+		fmt.Fprintf(&text, "    preview: %s\n", plainOrQuoted(commands.Preview))
+	}
 	return text.String()
 }
 

@@ -23,6 +23,7 @@ import (
 	"agentboard/cmd/internal/work/driver/usage"
 	"agentboard/cmd/internal/work/lane"
 	"agentboard/cmd/internal/work/sandbox"
+	"agentboard/cmd/internal/work/workspace"
 	"agentboard/store/fault"
 )
 
@@ -135,6 +136,8 @@ func Load(path string) (file File, err error) {
 	}
 	if file.Path, err = filepath.Abs(path); err != nil {
 		return file, err
+	} else if workspace.IsPersonal(filepath.Dir(file.Path)) {
+		return file, fault.New(fault.Invalid, "this is the checkout of a card, whose agent may have written %s; run this in your own clone", path)
 	}
 	var content []byte
 	if sandbox.ClearPlace(path) {

@@ -21,6 +21,7 @@ type Repo struct {
 	Bots      []string          `json:"bots"`
 	Setup     string            `json:"setup"`
 	Checks    document.Commands `json:"check"`
+	Preview   string            `json:"preview"`
 	Timeout   *time.Duration    `json:"timeout"`
 	Reviewer  string            `json:"reviewer"`
 	Land      *client.Land      `json:"land"`

@@ -72,6 +72,7 @@ func (c *Crew) gate(ctx context.Context, r roster, name string) (*gate.Gate, err
 	registered, err := r.register(ctx, c.reader, name)
 	g.Refusal = cmp.Or(err, r.disagreement(g.Spec, registered))
 	g.Mark(ctx, c.machine.Environ)
+	_ = r.File.rememberPlace(name) // Without it, `board open` must be run in the repository.
 	return g, err
 }
 

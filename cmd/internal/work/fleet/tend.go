@@ -66,6 +66,15 @@ func (c *Crew) tendCards(ctx context.Context, g *gate.Gate, board *client.Client
 	lander.AwaitCurrent = func(ctx context.Context) error { return c.awaitCurrent(ctx, g.FleetFile, g.Name) }
 	follower := &gate.Follower{Gate: g, Board: board}
 	sweeper := &gate.Sweeper{Gate: g, Board: board}
+	assistant := &gate.Assistant{Gate: g, Board: board}
+	whilePending := func(job func(context.Context) bool) func(bool) time.Duration {
+		return func(bool) time.Duration {
+			if job(ctx) {
+				return g.SyncPeriod()
+			}
+			return 0
+		}
+	}
 	var open []client.ChangeRef
 	var followed time.Time
 	var lastTrouble string
@@ -97,12 +106,7 @@ func (c *Crew) tendCards(ctx context.Context, g *gate.Gate, board *client.Client
 			followed = time.Now()
 			return g.SyncPeriod()
 		},
-		func(bool) time.Duration {
-			if sweeper.Sweep(ctx) {
-				return g.SyncPeriod()
-			}
-			return 0
-		},
+		whilePending(sweeper.Sweep), whilePending(assistant.MoveFiles), whilePending(assistant.Check),
 	}
 	var working sync.WaitGroup
 	var wakes []chan struct{}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"agentboard/cmd/internal/work/sandbox/entrance"
 	"agentboard/cmd/internal/work/sandbox/environment"
 	"agentboard/cmd/internal/work/sandbox/network"
 	"agentboard/store/pgtext"
@@ -41,7 +42,10 @@ type Script struct {
 	Args []string
 	// Variables are set over the shell's own.
 	Variables map[string]string
-	Timeout   time.Duration
+	// Timeout bounds the script. With 0 it runs until its context ends.
+	Timeout time.Duration
+	// Door, if it is set, leads to the servers that the script starts.
+	Door *entrance.Door
 	// Locks stay open for as long as any of its processes lives.
 	Locks []*os.File
 	// Live, if it is set, gets the output as it comes.
@@ -75,12 +79,27 @@ func (sh Shell) Run(ctx context.Context, site Site, s Script) (result Result, er
 	defer done()
 	box := sh.Box(site)
 	maps.Copy(box.Env, s.Variables)
-	process, err := box.Start(append([]string{"/bin/sh", "-c", "exec 2>&1\n" + s.Text, "sh"}, s.Args...), s.Locks...)
+	args := append([]string{"/bin/sh", "-c", "exec 2>&1\n" + s.Text, "sh"}, s.Args...)
+	if s.Door != nil {
+		self, err := os.Executable()
+		if err != nil {
+			return result, err
+		}
+		box.Programs, box.Network = []string{self}, append(slices.Clip(box.Network), s.Door.Address())
+		args = append(s.Door.Admitting(box.Seen(self)), args...)
+	}
+	process, err := box.Start(args, s.Locks...)
 	if err != nil {
 		return result, err
 	}
 	defer process.Close()
-	_ = process.Stdin.Close() // Nobody is there to answer.
+	if s.Door == nil { // Servers such as Vite's stop when their input ends.
+		_ = process.Stdin.Close() // Nobody is there to answer.
+	}
+	var overdue <-chan time.Time
+	if s.Timeout > 0 {
+		overdue = time.After(s.Timeout)
+	}
 
 	var tails [2][]byte
 	var reading sync.WaitGroup
@@ -93,7 +112,7 @@ func (sh Shell) Run(ctx context.Context, site Site, s Script) (result Result, er
 		if result.Passed = process.Status.Exited() && process.Status.ExitStatus() == 0; !result.Passed {
 			ending = "\n[It " + process.HowItEnded() + ".]"
 		}
-	case <-time.After(s.Timeout):
+	case <-overdue:
 		ending = fmt.Sprintf("\n[It was stopped at its time limit, %s.]", s.Timeout)
 	case <-ctx.Done():
 	}

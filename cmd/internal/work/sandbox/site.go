@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 )
 
@@ -84,6 +85,9 @@ func (s Site) hideCheckout(p plan) {
 		}
 	}
 }
+
+// SharesLoopback reports whether what runs at a site listens on the machine's own loopback.
+func (s Site) SharesLoopback() bool { return s.Off || runtime.GOOS != "linux" }
 
 // turn is held by the one script that may run where all share the machine's loopback.
 var turn = make(chan struct{}, 1)

@@ -74,8 +74,10 @@ type HandedIn struct {
 }
 
 // Cards lists those that have a workspace.
-func (r *Repo) Cards() (cards []string) {
-	entries, _ := os.ReadDir(filepath.Join(r.Dir, "cards")) // Then there is none.
+func (r *Repo) Cards() []string { return cardsIn(filepath.Join(r.Dir, "cards")) }
+
+func cardsIn(dir string) (cards []string) {
+	entries, _ := os.ReadDir(dir) // Then there is none.
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), "t_") {
 			cards = append(cards, entry.Name())

@@ -22,6 +22,8 @@ type Commands struct {
 	// Setup is empty if there is nothing to install.
 	Setup  string
 	Checks []Check
+	// Preview starts a web server, and is empty if no way to do that is known.
+	Preview string
 	// Protect names the files that say what passing means, in the form of .gitignore.
 	Protect []string
 	// Notes are sentences that a person should read before relying on the commands.
@@ -71,6 +73,7 @@ func For(ctx context.Context, repository git.Git, commit string, installed func(
 		commands.Checks = append(commands.Checks, Check{p.checkName("test", projects), p.inFolder(p.test)})
 	}
 	commands.Setup, commands.Protect = strings.Join(setups, " && "), protected(top, projects)
+	commands.Preview = findPreview(top, projects)
 	return commands, top.err
 }
 

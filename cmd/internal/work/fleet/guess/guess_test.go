@@ -45,6 +45,9 @@ func guessed(t *testing.T, committed files, missing ...string) string {
 	for _, c := range commands.Checks {
 		lines = append(lines, c.Name+": "+c.Command)
 	}
+	if commands.Preview != "" {
+		lines = append(lines, "preview: "+commands.Preview)
+	}
 	return strings.TrimSpace(strings.Join(append(lines, commands.Notes...), "\n"))
 }
 
@@ -115,7 +118,7 @@ func TestEachKindOfProjectGetsCommandsThatWorkInAFreshClone(t *testing.T) {
 			files{"pyproject.toml": "[build-system]\n[project.optional-dependencies]\ndev = ['pytest']", "test_a.py": ""}, "",
 			venv + "-e '.[dev]' pytest\ntest: .venv/bin/python -m pytest",
 		},
-		"Django":                   {files{"requirements.txt": "", "manage.py": "", "shop/tests.py": ""}, "", venv + "-r requirements.txt pytest\ntest: .venv/bin/python manage.py test"},
+		"Django":                   {files{"requirements.txt": "", "manage.py": "", "shop/tests.py": ""}, "", venv + "-r requirements.txt pytest\ntest: .venv/bin/python manage.py test\npreview: .venv/bin/python manage.py runserver"},
 		"Python with no tests":     {files{"requirements.txt": "mkdocs"}, "", none},
 		"Maven's wrapper":          {files{"pom.xml": "", "core/pom.xml": "", "mvnw": "#!", ".mvn/wrapper/maven-wrapper.properties": ""}, "", "test: ./mvnw --batch-mode test"},
 		"a wrapper with no mode":   {files{"gradlew": "", "gradle/wrapper/gradle-wrapper.jar": ""}, "", "test: bash gradlew --no-daemon test"},

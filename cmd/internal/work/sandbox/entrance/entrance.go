@@ -15,6 +15,7 @@ import (
 const (
 	listenWord = "lane-entrance-listen"
 	obeyWord   = "lane-entrance-obey"
+	admitWord  = "lane-entrance-admit"
 )
 
 // exitFailed is what env and timeout exit with when the fault is their own.
@@ -31,6 +32,8 @@ func init() {
 		err = handOver(os.Args[2], os.Args[3:])
 	case obeyWord:
 		err = obey(os.Args[2])
+	case admitWord:
+		err = admit(os.Args[2], os.Args[3:])
 	default:
 		return
 	}

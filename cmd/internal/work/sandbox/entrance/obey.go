@@ -43,10 +43,15 @@ func obey(file string) error {
 	if len(orders.Relay) > 0 {
 		awaitProxy(orders.Proxy)
 	}
+	return supervise(orders.Args, orders.Dir, orders.Env)
+}
+
+// supervise runs a command, and exits as that does. It returns only if it fails.
+func supervise(args []string, dir string, env []string) error {
 	// srt exits with 0 if its child is ended by one of these, and a check would then pass.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT)
-	args := throughShell(orders.Args)
-	command, err := os.StartProcess(args[0], args, &os.ProcAttr{Dir: orders.Dir, Env: orders.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
+	args = throughShell(args)
+	command, err := os.StartProcess(args[0], args, &os.ProcAttr{Dir: dir, Env: env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,77 @@
+package rulestest
+
+import "testing"
+
+const takeOverCall = `board_card_take_over($1, 'laptop', '/checkout')`
+
+// landCard takes a new card of the shop to done, given further arguments of board_card_create.
+func (w *world) landCard(arguments string, values ...any) string {
+	w.t.Helper()
+	card := w.owner.do("board_card_create(title => 'A change', assignee => 'ada', repo => 'shop'"+arguments+")", values...)["id"]
+	w.submit(card, passes)
+	w.land("landed", "", passes, card)
+	return card
+}
+
+func (w *world) landRevert(revert string) {
+	w.t.Helper()
+	w.ada.do(reviseCall, revert, "", "b", oneFile, passes)
+	w.land("landed", "", passes, revert)
+}
+
+func TestOnlyAPersonStepsIn(t *testing.T) {
+	w := newShop(t, "")
+	landed, open := w.landCard(""), w.shopCard()
+	_, worker := w.claimInShop(open)
+	for _, bot := range []actor{w.ada, worker} {
+		bot.refused(forbidden, "board_card_revert($1)", landed)
+		bot.refused(forbidden, takeOverCall, open)
+	}
+	w.owner.refused(conflict, "board_card_revert($1)", open)
+	w.owner.refused(conflict, takeOverCall, landed)
+	w.owner.do(takeOverCall, open)
+	w.ann.refused(conflict, takeOverCall, open)
+	w.ada.refused(forbidden, "board_takeover_report($1, 'approved', repeat('b', 40))", open)
+	w.ada.refused(conflict, "board_takeover_report($1, 'returned')", open)
+	w.owner.do("board_takeover_report($1, 'approved', repeat('b', 40))", open)
+	w.ada.refused(conflict, reviseCall, open, "", "d", oneFile, passes)
+}
+
+func TestRevertedCardIsNoProgress(t *testing.T) {
+	w := newShop(t, "")
+	w.owner.do("board_project_create('site', 'Site')")
+	first := w.landCard(", project => 'site'")
+	second := w.landCard(", project => 'site', deps => ARRAY[$1]", first)
+	third := w.landCard(", project => 'site'")
+	plan := w.owner.do("board_revert_plan($1)", first)
+	equal(t, plan["built_on"]+plan["same_files"], "{"+second+"}{"+third+"}")
+	w.owner.refused(conflict, "board_card_revert($1)", first)
+
+	abandoned := w.owner.do("board_card_revert($1, force => true)", first)["id"]
+	w.owner.do("board_card_move($1, 'archived')", abandoned)
+	w.owner.sees("done", cardStatus, first)
+	revert := w.owner.do("board_card_revert($1, force => true)", first)["id"]
+	w.landRevert(revert)
+	w.owner.sees("reverted", waitKinds, first)
+	w.owner.sees("2/3", "done || '/' || total FROM board_progress('site')")
+	w.owner.sees("2", "finished FROM board_stats()")
+	w.owner.refused(conflict, "board_card_revert($1)", revert)
+}
+
+func TestGoalsCardsAreRevertedTogether(t *testing.T) {
+	w := newShop(t, "")
+	p := newPlan(w, "repo => 'shop'", threeCards).approve()
+	for _, node := range []string{"a", "b", "c"} {
+		w.owner.do("board_card_assign($1, 'ada')", p.cards[node])
+		w.submit(p.cards[node], passes)
+		w.land("landed", "", passes, p.cards[node])
+	}
+	w.owner.sees("done", cardStatus, p.goal)
+	revert := w.ann.do("board_card_revert($1)", p.goal)["id"]
+	w.ann.sees("C B A", "string_agg(c.title, ' ' ORDER BY v.place) FROM card_reverts v JOIN cards c ON c.id = v.card_id")
+	w.landRevert(revert)
+	w.ann.sees(revert, "id FROM board_card_revert($1)", p.goal)
+	w.ann.sees("0", "progress ->> 'done' FROM board_goals(ARRAY[$1])", p.goal)
+	w.ann.sees("todo", cardStatus, p.goal)
+	checkInvariants(w.db)
+}
