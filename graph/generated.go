@@ -277,6 +277,9 @@ type MutationResolver interface {
 	ChangeConflict(ctx context.Context, input model.ChangeConflictInput) (*model.CardPayload, error)
 	LandingClaim(ctx context.Context, input model.LandingClaimInput) (*model.Landing, error)
 	LandingReport(ctx context.Context, input model.LandingReportInput) (bool, error)
+	IssuesClaim(ctx context.Context, input model.IssuesClaimInput) ([]*model.CardIssue, error)
+	IssueTake(ctx context.Context, input model.IssueTakeInput) (*model.CardIssue, error)
+	IssueReport(ctx context.Context, input model.IssueReportInput) (*model.CardIssue, error)
 	CapSet(ctx context.Context, input model.CapSetInput) (*model.CapPayload, error)
 	CapCreate(ctx context.Context, input model.CapSetInput) (*model.CapPayload, error)
 	CapDelete(ctx context.Context, input model.CapDeleteInput) (*model.CapPayload, error)
@@ -555,6 +558,10 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ImportAppendInput", ec.unmarshalInputImportAppendInput),
 			graphql.NewInputUnmarshaler("ImportCommitInput", ec.unmarshalInputImportCommitInput),
 			graphql.NewInputUnmarshaler("InboxResolveInput", ec.unmarshalInputInboxResolveInput),
+			graphql.NewInputUnmarshaler("IssueCommentInput", ec.unmarshalInputIssueCommentInput),
+			graphql.NewInputUnmarshaler("IssueReportInput", ec.unmarshalInputIssueReportInput),
+			graphql.NewInputUnmarshaler("IssueTakeInput", ec.unmarshalInputIssueTakeInput),
+			graphql.NewInputUnmarshaler("IssuesClaimInput", ec.unmarshalInputIssuesClaimInput),
 			graphql.NewInputUnmarshaler("LabelCreateInput", ec.unmarshalInputLabelCreateInput),
 			graphql.NewInputUnmarshaler("LabelDeleteInput", ec.unmarshalInputLabelDeleteInput),
 			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
@@ -935,6 +942,15 @@ type Mutation {
   landingClaim(input: LandingClaimInput!): Landing
   "For the holder of that lease: records one step, and renews it."
   landingReport(input: LandingReportInput!): Boolean!
+  """
+  For a person's ` + "`" + `board up` + "`" + `: takes or renews the lease on watching a repo's issues on GitHub, and lists those whose cards
+  are open, or that have not been told where their cards stand. Null: another machine has the lease.
+  """
+  issuesClaim(input: IssuesClaimInput!): [CardIssue!]
+  "Likewise: makes a labelled issue's card, once, or brings that up to date. Null: the issue is another board's."
+  issueTake(input: IssueTakeInput!): CardIssue
+  "Likewise: stops an issue's card, or records what the issue has been told."
+  issueReport(input: IssueReportInput!): CardIssue!
 
   "As a person: sets or changes a cap."
   capSet(input: CapSetInput!): CapPayload!
@@ -4609,6 +4625,96 @@ input ChangeObjectInput {
   idempotencyKey: String
 }
 
+"An issue on GitHub, and the card that was made from it."
+type CardIssue {
+  "The card's id."
+  cardId: ID!
+  "The host, a space, and the host's id for the issue."
+  issue: String!
+  "The label that it was taken for."
+  label: String!
+  "When a writer last gave it that label, or reopened it."
+  askedAt: Time!
+  "The host's ids of the comments that have been dealt with."
+  commentsSeen: [String!]!
+  "Whether the card is open, and has not been stopped from the issue."
+  live: Boolean!
+  "Whether the card has had a run."
+  started: Boolean!
+  "Whether the card is done, and its change has landed."
+  landed: Boolean!
+  "The address of the pull request in which the change waits."
+  pullRequest: String
+  "Where the card stands, in words that anyone may read."
+  standing: String!
+  "The agent's open questions."
+  questions: [IssueQuestion!]!
+  "Changes whenever ` + "`" + `standing` + "`" + ` or ` + "`" + `questions` + "`" + ` does."
+  stamp: String!
+  "Whether the issue has been told all that ` + "`" + `stamp` + "`" + ` stands for."
+  shown: Boolean!
+}
+
+"A question that is to be asked on an issue."
+type IssueQuestion {
+  "That of its ` + "`" + `Attention` + "`" + `."
+  id: ID!
+  "Markdown."
+  text: String!
+  "The answers that the agent suggests."
+  options: [String!]!
+}
+
+"The repo whose issues to watch."
+input IssuesClaimInput {
+  "Its name."
+  repo: String!
+  "Tells one machine from another."
+  watcher: String!
+  "Default: 60."
+  leaseSeconds: Int
+}
+
+"An open issue that a writer has labelled."
+input IssueTakeInput {
+  "The repo's name."
+  repo: String!
+  "The host, a space, and the host's id for the issue."
+  issue: String!
+  "The label's name."
+  label: String!
+  "When a writer last labelled or reopened it. A later time than before gives the card this text, and opens it again."
+  askedAt: Time!
+  "As it stood when it was labelled."
+  title: String!
+  "Likewise. If it is too long for a card, the whole of it is attached."
+  body: String!
+  "Oldest first. Those that have been dealt with are passed over."
+  comments: [IssueCommentInput!]
+  "The card that the issue's first status comment names."
+  statusCard: String
+}
+
+"A comment on an issue."
+input IssueCommentInput {
+  "The host's id for it."
+  id: String!
+  "What to put on the card. Null if its author is not heard."
+  text: String
+  "The questions that were asked on the issue before it. It answers those that are open."
+  answers: [ID!]
+}
+
+"What has become of a card's issue."
+input IssueReportInput {
+  "The card's id."
+  card: ID!
+  "Why the card must stop. It is archived, unless it is landing at this moment."
+  stop: String
+  "The ` + "`" + `stamp` + "`" + ` that the issue has been brought up to."
+  shown: String
+}
+
 "The repo whose changes to land."
 input LandingClaimInput {
   "Its name."
@@ -5403,6 +5509,38 @@ func (ec *executionContext) childFields_CardGroup(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type CardGroup", field.Name)
 }
 
+func (ec *executionContext) childFields_CardIssue(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cardId":
+		return ec.fieldContext_CardIssue_cardId(ctx, field)
+	case "issue":
+		return ec.fieldContext_CardIssue_issue(ctx, field)
+	case "label":
+		return ec.fieldContext_CardIssue_label(ctx, field)
+	case "askedAt":
+		return ec.fieldContext_CardIssue_askedAt(ctx, field)
+	case "commentsSeen":
+		return ec.fieldContext_CardIssue_commentsSeen(ctx, field)
+	case "live":
+		return ec.fieldContext_CardIssue_live(ctx, field)
+	case "started":
+		return ec.fieldContext_CardIssue_started(ctx, field)
+	case "landed":
+		return ec.fieldContext_CardIssue_landed(ctx, field)
+	case "pullRequest":
+		return ec.fieldContext_CardIssue_pullRequest(ctx, field)
+	case "standing":
+		return ec.fieldContext_CardIssue_standing(ctx, field)
+	case "questions":
+		return ec.fieldContext_CardIssue_questions(ctx, field)
+	case "stamp":
+		return ec.fieldContext_CardIssue_stamp(ctx, field)
+	case "shown":
+		return ec.fieldContext_CardIssue_shown(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CardIssue", field.Name)
+}
+
 func (ec *executionContext) childFields_CardOriginal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "source":
@@ -6079,6 +6217,18 @@ func (ec *executionContext) childFields_InboxOutcome(ctx context.Context, field 
 		return ec.fieldContext_InboxOutcome_did(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type InboxOutcome", field.Name)
+}
+
+func (ec *executionContext) childFields_IssueQuestion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_IssueQuestion_id(ctx, field)
+	case "text":
+		return ec.fieldContext_IssueQuestion_text(ctx, field)
+	case "options":
+		return ec.fieldContext_IssueQuestion_options(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type IssueQuestion", field.Name)
 }
 
 func (ec *executionContext) childFields_Label(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -8301,6 +8451,48 @@ func (ec *executionContext) field_Mutation_inboxResolve_args(ctx context.Context
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.InboxResolveInput, error) {
 			return ec.unmarshalNInboxResolveInput2agentboardᚋgraphᚋmodelᚐInboxResolveInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_issueReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.IssueReportInput, error) {
+			return ec.unmarshalNIssueReportInput2agentboardᚋgraphᚋmodelᚐIssueReportInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_issueTake_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.IssueTakeInput, error) {
+			return ec.unmarshalNIssueTakeInput2agentboardᚋgraphᚋmodelᚐIssueTakeInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_issuesClaim_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.IssuesClaimInput, error) {
+			return ec.unmarshalNIssuesClaimInput2agentboardᚋgraphᚋmodelᚐIssuesClaimInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -13864,6 +14056,314 @@ func (ec *executionContext) fieldContext_CardGroup_cards(ctx context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _CardIssue_cardId(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_cardId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CardID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_cardId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "ID")
+}
+
+func (ec *executionContext) _CardIssue_issue(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_issue(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Issue, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_issue(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardIssue_label(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_label(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Label, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_label(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardIssue_askedAt(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_askedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AskedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_askedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "Time")
+}
+
+func (ec *executionContext) _CardIssue_commentsSeen(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_commentsSeen(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CommentsSeen, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_commentsSeen(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardIssue_live(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_live(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Live, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_live(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _CardIssue_started(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_started(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Started, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_started(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _CardIssue_landed(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_landed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Landed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_landed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _CardIssue_pullRequest(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_pullRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PullRequest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_pullRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardIssue_standing(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_standing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Standing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_standing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardIssue_questions(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_questions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Questions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.IssueQuestion) graphql.Marshaler {
+			return ec.marshalNIssueQuestion2ᚕᚖagentboardᚋgraphᚋmodelᚐIssueQuestionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_questions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CardIssue",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_IssueQuestion(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CardIssue_stamp(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_stamp(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Stamp, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_stamp(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "String")
+}
+
+func (ec *executionContext) _CardIssue_shown(ctx context.Context, field graphql.CollectedField, obj *model.CardIssue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CardIssue_shown(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Shown, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CardIssue_shown(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CardIssue", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _CardOriginal_source(ctx context.Context, field graphql.CollectedField, obj *model.CardOriginal) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19099,6 +19599,75 @@ func (ec *executionContext) fieldContext_InboxOutcome_did(_ context.Context, fie
 	return graphql.NewScalarFieldContext("InboxOutcome", field, false, false, "String")
 }
 
+func (ec *executionContext) _IssueQuestion_id(ctx context.Context, field graphql.CollectedField, obj *model.IssueQuestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_IssueQuestion_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNID2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_IssueQuestion_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("IssueQuestion", field, false, false, "ID")
+}
+
+func (ec *executionContext) _IssueQuestion_text(ctx context.Context, field graphql.CollectedField, obj *model.IssueQuestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_IssueQuestion_text(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Text, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_IssueQuestion_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("IssueQuestion", field, false, false, "String")
+}
+
+func (ec *executionContext) _IssueQuestion_options(ctx context.Context, field graphql.CollectedField, obj *model.IssueQuestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_IssueQuestion_options(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Options, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_IssueQuestion_options(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("IssueQuestion", field, false, false, "String")
+}
+
 func (ec *executionContext) _Label_name(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -22143,6 +22712,138 @@ func (ec *executionContext) fieldContext_Mutation_landingReport(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_landingReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_issuesClaim(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_issuesClaim(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().IssuesClaim(ctx, fc.Args["input"].(model.IssuesClaimInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.CardIssue) graphql.Marshaler {
+			return ec.marshalOCardIssue2ᚕᚖagentboardᚋgraphᚋmodelᚐCardIssueᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_issuesClaim(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardIssue(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_issuesClaim_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_issueTake(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_issueTake(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().IssueTake(ctx, fc.Args["input"].(model.IssueTakeInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardIssue) graphql.Marshaler {
+			return ec.marshalOCardIssue2ᚖagentboardᚋgraphᚋmodelᚐCardIssue(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_issueTake(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardIssue(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_issueTake_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_issueReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_issueReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().IssueReport(ctx, fc.Args["input"].(model.IssueReportInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardIssue) graphql.Marshaler {
+			return ec.marshalNCardIssue2ᚖagentboardᚋgraphᚋmodelᚐCardIssue(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_issueReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardIssue(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_issueReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -38861,6 +39562,265 @@ func UnmarshalInboxResolveInput(ctx context.Context, raw any) (model.InboxResolv
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputIssueCommentInput(ctx context.Context, obj any) (model.IssueCommentInput, error) {
+	var it model.IssueCommentInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"id", "text", "answers"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "id":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("id"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ID = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "answers":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("answers"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Answers = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalIssueCommentInput unmarshals raw into the IssueCommentInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalIssueCommentInput(ctx context.Context, raw any) (model.IssueCommentInput, error) {
+	var out model.IssueCommentInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "IssueCommentInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputIssueReportInput(ctx context.Context, obj any) (model.IssueReportInput, error) {
+	var it model.IssueReportInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "stop", "shown"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "stop":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("stop"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Stop = data
+		case "shown":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("shown"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Shown = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalIssueReportInput unmarshals raw into the IssueReportInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalIssueReportInput(ctx context.Context, raw any) (model.IssueReportInput, error) {
+	var out model.IssueReportInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "IssueReportInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputIssueTakeInput(ctx context.Context, obj any) (model.IssueTakeInput, error) {
+	var it model.IssueTakeInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"repo", "issue", "label", "askedAt", "title", "body", "comments", "statusCard"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "issue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("issue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Issue = data
+		case "label":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("label"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Label = data
+		case "askedAt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("askedAt"))
+			data, err := ec.unmarshalNTime2timeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AskedAt = data
+		case "title":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("title"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Title = data
+		case "body":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("body"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Body = data
+		case "comments":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("comments"))
+			data, err := ec.unmarshalOIssueCommentInput2ᚕᚖagentboardᚋgraphᚋmodelᚐIssueCommentInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Comments = data
+		case "statusCard":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("statusCard"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.StatusCard = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalIssueTakeInput unmarshals raw into the IssueTakeInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalIssueTakeInput(ctx context.Context, raw any) (model.IssueTakeInput, error) {
+	var out model.IssueTakeInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "IssueTakeInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputIssuesClaimInput(ctx context.Context, obj any) (model.IssuesClaimInput, error) {
+	var it model.IssuesClaimInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"repo", "watcher", "leaseSeconds"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "repo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repo"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repo = data
+		case "watcher":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("watcher"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Watcher = data
+		case "leaseSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("leaseSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.LeaseSeconds = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalIssuesClaimInput unmarshals raw into the IssuesClaimInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalIssuesClaimInput(ctx context.Context, raw any) (model.IssuesClaimInput, error) {
+	var out model.IssuesClaimInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "IssuesClaimInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputLabelCreateInput(ctx context.Context, obj any) (model.LabelCreateInput, error) {
 	var it model.LabelCreateInput
 	if obj == nil {
@@ -42876,6 +43836,99 @@ func (ec *executionContext) _CardGroup(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var cardIssueImplementors = []string{"CardIssue"}
+
+func (ec *executionContext) _CardIssue(ctx context.Context, sel ast.SelectionSet, obj *model.CardIssue) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, cardIssueImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CardIssue")
+		case "cardId":
+			out.Values[i] = ec._CardIssue_cardId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "issue":
+			out.Values[i] = ec._CardIssue_issue(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "label":
+			out.Values[i] = ec._CardIssue_label(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "askedAt":
+			out.Values[i] = ec._CardIssue_askedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commentsSeen":
+			out.Values[i] = ec._CardIssue_commentsSeen(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "live":
+			out.Values[i] = ec._CardIssue_live(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "started":
+			out.Values[i] = ec._CardIssue_started(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "landed":
+			out.Values[i] = ec._CardIssue_landed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pullRequest":
+			out.Values[i] = ec._CardIssue_pullRequest(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "standing":
+			out.Values[i] = ec._CardIssue_standing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "questions":
+			out.Values[i] = ec._CardIssue_questions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "stamp":
+			out.Values[i] = ec._CardIssue_stamp(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "shown":
+			out.Values[i] = ec._CardIssue_shown(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var cardOriginalImplementors = []string{"CardOriginal"}
 
 func (ec *executionContext) _CardOriginal(ctx context.Context, sel ast.SelectionSet, obj *model.CardOriginal) graphql.Marshaler {
@@ -45201,6 +46254,49 @@ func (ec *executionContext) _InboxOutcome(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var issueQuestionImplementors = []string{"IssueQuestion"}
+
+func (ec *executionContext) _IssueQuestion(ctx context.Context, sel ast.SelectionSet, obj *model.IssueQuestion) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, issueQuestionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("IssueQuestion")
+		case "id":
+			out.Values[i] = ec._IssueQuestion_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "text":
+			out.Values[i] = ec._IssueQuestion_text(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "options":
+			out.Values[i] = ec._IssueQuestion_options(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var labelImplementors = []string{"Label"}
 
 func (ec *executionContext) _Label(ctx context.Context, sel ast.SelectionSet, obj *model.Label) graphql.Marshaler {
@@ -46058,6 +47154,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "landingReport":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_landingReport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "issuesClaim":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_issuesClaim(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "issueTake":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_issueTake(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "issueReport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_issueReport(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -49902,6 +51019,14 @@ func (ec *executionContext) unmarshalNCardHeartbeatInput2ᚖagentboardᚋgraph�
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNCardIssue2ᚖagentboardᚋgraphᚋmodelᚐCardIssue(ctx context.Context, sel ast.SelectionSet, v *model.CardIssue) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CardIssue!")
+		return graphql.Null
+	}
+	return ec._CardIssue(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNCardKind2agentboardᚋgraphᚋmodelᚐCardKind(ctx context.Context, v any) (model.CardKind, error) {
 	var res model.CardKind
 	err := res.UnmarshalGQL(v)
@@ -51086,6 +52211,50 @@ func (ec *executionContext) marshalNInt642int64(ctx context.Context, sel ast.Sel
 		graphql.AddInvalidNullFromMarshaler(ctx, "Int64!")
 	}
 	return res
+}
+
+func (ec *executionContext) unmarshalNIssueCommentInput2ᚖagentboardᚋgraphᚋmodelᚐIssueCommentInput(ctx context.Context, v any) (*model.IssueCommentInput, error) {
+	res, err := ec.unmarshalInputIssueCommentInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNIssueQuestion2ᚕᚖagentboardᚋgraphᚋmodelᚐIssueQuestionᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.IssueQuestion) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNIssueQuestion2ᚖagentboardᚋgraphᚋmodelᚐIssueQuestion(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNIssueQuestion2ᚖagentboardᚋgraphᚋmodelᚐIssueQuestion(ctx context.Context, sel ast.SelectionSet, v *model.IssueQuestion) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "IssueQuestion!")
+		return graphql.Null
+	}
+	return ec._IssueQuestion(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNIssueReportInput2agentboardᚋgraphᚋmodelᚐIssueReportInput(ctx context.Context, v any) (model.IssueReportInput, error) {
+	res, err := ec.unmarshalInputIssueReportInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNIssueTakeInput2agentboardᚋgraphᚋmodelᚐIssueTakeInput(ctx context.Context, v any) (model.IssueTakeInput, error) {
+	res, err := ec.unmarshalInputIssueTakeInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNIssuesClaimInput2agentboardᚋgraphᚋmodelᚐIssuesClaimInput(ctx context.Context, v any) (model.IssuesClaimInput, error) {
+	res, err := ec.unmarshalInputIssuesClaimInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, v any) (model.JSON, error) {
@@ -52573,6 +53742,32 @@ func (ec *executionContext) unmarshalOCardFilter2ᚖagentboardᚋgraphᚋmodel�
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalOCardIssue2ᚕᚖagentboardᚋgraphᚋmodelᚐCardIssueᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.CardIssue) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCardIssue2ᚖagentboardᚋgraphᚋmodelᚐCardIssue(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalOCardIssue2ᚖagentboardᚋgraphᚋmodelᚐCardIssue(ctx context.Context, sel ast.SelectionSet, v *model.CardIssue) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._CardIssue(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOCardKind2ᚖagentboardᚋgraphᚋmodelᚐCardKind(ctx context.Context, v any) (*model.CardKind, error) {
 	if v == nil {
 		return nil, nil
@@ -52960,6 +54155,23 @@ func (ec *executionContext) marshalOInt642ᚖint64(ctx context.Context, sel ast.
 	_ = ctx
 	res := graphql.MarshalInt64(*v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOIssueCommentInput2ᚕᚖagentboardᚋgraphᚋmodelᚐIssueCommentInputᚄ(ctx context.Context, v any) ([]*model.IssueCommentInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.IssueCommentInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNIssueCommentInput2ᚖagentboardᚋgraphᚋmodelᚐIssueCommentInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) unmarshalOJSON2agentboardᚋgraphᚋmodelᚐJSON(ctx context.Context, v any) (model.JSON, error) {

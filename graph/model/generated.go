@@ -1429,6 +1429,56 @@ type InboxResolveInput struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
+// A comment on an issue.
+type IssueCommentInput struct {
+	// The host's id for it.
+	ID string `json:"id"`
+	// What to put on the card. Null if its author is not heard.
+	Text *string `json:"text,omitzero"`
+	// The questions that were asked on the issue before it. It answers those that are open.
+	Answers []string `json:"answers,omitzero"`
+}
+
+// What has become of a card's issue.
+type IssueReportInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// Why the card must stop. It is archived, unless it is landing at this moment.
+	Stop *string `json:"stop,omitzero"`
+	// The `stamp` that the issue has been brought up to.
+	Shown *string `json:"shown,omitzero"`
+}
+
+// An open issue that a writer has labelled.
+type IssueTakeInput struct {
+	// The repo's name.
+	Repo string `json:"repo"`
+	// The host, a space, and the host's id for the issue.
+	Issue string `json:"issue"`
+	// The label's name.
+	Label string `json:"label"`
+	// When a writer last labelled or reopened it. A later time than before gives the card this text, and opens it again.
+	AskedAt time.Time `json:"asked_at"`
+	// As it stood when it was labelled.
+	Title string `json:"title"`
+	// Likewise. If it is too long for a card, the whole of it is attached.
+	Body string `json:"body"`
+	// Oldest first. Those that have been dealt with are passed over.
+	Comments []*IssueCommentInput `json:"comments,omitzero"`
+	// The card that the issue's first status comment names.
+	StatusCard *string `json:"status_card,omitzero"`
+}
+
+// The repo whose issues to watch.
+type IssuesClaimInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// Tells one machine from another.
+	Watcher string `json:"watcher"`
+	// Default: 60.
+	LeaseSeconds *int `json:"lease_seconds,omitzero"`
+}
+
 // A new label.
 type LabelCreateInput struct {
 	// The board's slug.

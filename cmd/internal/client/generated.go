@@ -3154,6 +3154,78 @@ type CardInRepoDependsOnCardConnectionNodesCard struct {
 // GetChange returns CardInRepoDependsOnCardConnectionNodesCard.Change, and is useful for accessing the field via an interface.
 func (v *CardInRepoDependsOnCardConnectionNodesCard) GetChange() *ChangeRef { return v.Change }
 
+// CardIssue includes the GraphQL fields of CardIssue requested by the fragment CardIssue.
+// The GraphQL type's documentation follows.
+//
+// An issue on GitHub, and the card that was made from it.
+type CardIssue struct {
+	// The card's id.
+	CardId string `json:"cardId"`
+	// The host, a space, and the host's id for the issue.
+	Issue string `json:"issue"`
+	// The label that it was taken for.
+	Label string `json:"label"`
+	// When a writer last gave it that label, or reopened it.
+	AskedAt time.Time `json:"askedAt"`
+	// The host's ids of the comments that have been dealt with.
+	CommentsSeen []string `json:"commentsSeen"`
+	// Whether the card is open, and has not been stopped from the issue.
+	Live bool `json:"live"`
+	// Whether the card has had a run.
+	Started bool `json:"started"`
+	// Whether the card is done, and its change has landed.
+	Landed bool `json:"landed"`
+	// The address of the pull request in which the change waits.
+	PullRequest *string `json:"pullRequest"`
+	// Where the card stands, in words that anyone may read.
+	Standing string `json:"standing"`
+	// Changes whenever `standing` or `questions` does.
+	Stamp string `json:"stamp"`
+	// Whether the issue has been told all that `stamp` stands for.
+	Shown bool `json:"shown"`
+	// The agent's open questions.
+	Questions []IssueQuestion `json:"questions"`
+}
+
+// GetCardId returns CardIssue.CardId, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetCardId() string { return v.CardId }
+
+// GetIssue returns CardIssue.Issue, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetIssue() string { return v.Issue }
+
+// GetLabel returns CardIssue.Label, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetLabel() string { return v.Label }
+
+// GetAskedAt returns CardIssue.AskedAt, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetAskedAt() time.Time { return v.AskedAt }
+
+// GetCommentsSeen returns CardIssue.CommentsSeen, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetCommentsSeen() []string { return v.CommentsSeen }
+
+// GetLive returns CardIssue.Live, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetLive() bool { return v.Live }
+
+// GetStarted returns CardIssue.Started, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetStarted() bool { return v.Started }
+
+// GetLanded returns CardIssue.Landed, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetLanded() bool { return v.Landed }
+
+// GetPullRequest returns CardIssue.PullRequest, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetPullRequest() *string { return v.PullRequest }
+
+// GetStanding returns CardIssue.Standing, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetStanding() string { return v.Standing }
+
+// GetStamp returns CardIssue.Stamp, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetStamp() string { return v.Stamp }
+
+// GetShown returns CardIssue.Shown, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetShown() bool { return v.Shown }
+
+// GetQuestions returns CardIssue.Questions, and is useful for accessing the field via an interface.
+func (v *CardIssue) GetQuestions() []IssueQuestion { return v.Questions }
+
 // A card's part in the work. Only `REVIEW` and `VERIFY` change the rules.
 type CardKind string
 
@@ -7941,6 +8013,157 @@ type InboxResponse struct {
 
 // GetInbox returns InboxResponse.Inbox, and is useful for accessing the field via an interface.
 func (v *InboxResponse) GetInbox() InboxPage { return v.Inbox }
+
+// A comment on an issue.
+type IssueCommentInput struct {
+	// The host's id for it.
+	Id string `json:"id"`
+	// What to put on the card. Null if its author is not heard.
+	Text *string `json:"text,omitzero"`
+	// The questions that were asked on the issue before it. It answers those that are open.
+	Answers []string `json:"answers,omitzero"`
+}
+
+// GetId returns IssueCommentInput.Id, and is useful for accessing the field via an interface.
+func (v *IssueCommentInput) GetId() string { return v.Id }
+
+// GetText returns IssueCommentInput.Text, and is useful for accessing the field via an interface.
+func (v *IssueCommentInput) GetText() *string { return v.Text }
+
+// GetAnswers returns IssueCommentInput.Answers, and is useful for accessing the field via an interface.
+func (v *IssueCommentInput) GetAnswers() []string { return v.Answers }
+
+// IssueQuestion includes the requested fields of the GraphQL type IssueQuestion.
+// The GraphQL type's documentation follows.
+//
+// A question that is to be asked on an issue.
+type IssueQuestion struct {
+	// That of its `Attention`.
+	Id string `json:"id"`
+	// Markdown.
+	Text string `json:"text"`
+	// The answers that the agent suggests.
+	Options []string `json:"options"`
+}
+
+// GetId returns IssueQuestion.Id, and is useful for accessing the field via an interface.
+func (v *IssueQuestion) GetId() string { return v.Id }
+
+// GetText returns IssueQuestion.Text, and is useful for accessing the field via an interface.
+func (v *IssueQuestion) GetText() string { return v.Text }
+
+// GetOptions returns IssueQuestion.Options, and is useful for accessing the field via an interface.
+func (v *IssueQuestion) GetOptions() []string { return v.Options }
+
+// What has become of a card's issue.
+type IssueReportInput struct {
+	// The card's id.
+	Card string `json:"card"`
+	// Why the card must stop. It is archived, unless it is landing at this moment.
+	Stop *string `json:"stop,omitzero"`
+	// The `stamp` that the issue has been brought up to.
+	Shown *string `json:"shown,omitzero"`
+}
+
+// GetCard returns IssueReportInput.Card, and is useful for accessing the field via an interface.
+func (v *IssueReportInput) GetCard() string { return v.Card }
+
+// GetStop returns IssueReportInput.Stop, and is useful for accessing the field via an interface.
+func (v *IssueReportInput) GetStop() *string { return v.Stop }
+
+// GetShown returns IssueReportInput.Shown, and is useful for accessing the field via an interface.
+func (v *IssueReportInput) GetShown() *string { return v.Shown }
+
+// IssueReportResponse is returned by IssueReport on success.
+type IssueReportResponse struct {
+	// Likewise: stops an issue's card, or records what the issue has been told.
+	IssueReport CardIssue `json:"issueReport"`
+}
+
+// GetIssueReport returns IssueReportResponse.IssueReport, and is useful for accessing the field via an interface.
+func (v *IssueReportResponse) GetIssueReport() CardIssue { return v.IssueReport }
+
+// An open issue that a writer has labelled.
+type IssueTakeInput struct {
+	// The repo's name.
+	Repo string `json:"repo"`
+	// The host, a space, and the host's id for the issue.
+	Issue string `json:"issue"`
+	// The label's name.
+	Label string `json:"label"`
+	// When a writer last labelled or reopened it. A later time than before gives the card this text, and opens it again.
+	AskedAt time.Time `json:"askedAt"`
+	// As it stood when it was labelled.
+	Title string `json:"title"`
+	// Likewise. If it is too long for a card, the whole of it is attached.
+	Body string `json:"body"`
+	// Oldest first. Those that have been dealt with are passed over.
+	Comments []IssueCommentInput `json:"comments,omitzero"`
+	// The card that the issue's first status comment names.
+	StatusCard *string `json:"statusCard,omitzero"`
+}
+
+// GetRepo returns IssueTakeInput.Repo, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetRepo() string { return v.Repo }
+
+// GetIssue returns IssueTakeInput.Issue, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetIssue() string { return v.Issue }
+
+// GetLabel returns IssueTakeInput.Label, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetLabel() string { return v.Label }
+
+// GetAskedAt returns IssueTakeInput.AskedAt, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetAskedAt() time.Time { return v.AskedAt }
+
+// GetTitle returns IssueTakeInput.Title, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetTitle() string { return v.Title }
+
+// GetBody returns IssueTakeInput.Body, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetBody() string { return v.Body }
+
+// GetComments returns IssueTakeInput.Comments, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetComments() []IssueCommentInput { return v.Comments }
+
+// GetStatusCard returns IssueTakeInput.StatusCard, and is useful for accessing the field via an interface.
+func (v *IssueTakeInput) GetStatusCard() *string { return v.StatusCard }
+
+// IssueTakeResponse is returned by IssueTake on success.
+type IssueTakeResponse struct {
+	// Likewise: makes a labelled issue's card, once, or brings that up to date. Null: the issue is another board's.
+	IssueTake *CardIssue `json:"issueTake"`
+}
+
+// GetIssueTake returns IssueTakeResponse.IssueTake, and is useful for accessing the field via an interface.
+func (v *IssueTakeResponse) GetIssueTake() *CardIssue { return v.IssueTake }
+
+// The repo whose issues to watch.
+type IssuesClaimInput struct {
+	// Its name.
+	Repo string `json:"repo"`
+	// Tells one machine from another.
+	Watcher string `json:"watcher"`
+	// Default: 60.
+	LeaseSeconds *int `json:"leaseSeconds,omitzero"`
+}
+
+// GetRepo returns IssuesClaimInput.Repo, and is useful for accessing the field via an interface.
+func (v *IssuesClaimInput) GetRepo() string { return v.Repo }
+
+// GetWatcher returns IssuesClaimInput.Watcher, and is useful for accessing the field via an interface.
+func (v *IssuesClaimInput) GetWatcher() string { return v.Watcher }
+
+// GetLeaseSeconds returns IssuesClaimInput.LeaseSeconds, and is useful for accessing the field via an interface.
+func (v *IssuesClaimInput) GetLeaseSeconds() *int { return v.LeaseSeconds }
+
+// IssuesClaimResponse is returned by IssuesClaim on success.
+type IssuesClaimResponse struct {
+	// For a person's `board up`: takes or renews the lease on watching a repo's issues on GitHub, and lists those whose cards
+	// are open, or that have not been told where their cards stand. Null: another machine has the lease.
+	IssuesClaim []CardIssue `json:"issuesClaim"`
+}
+
+// GetIssuesClaim returns IssuesClaimResponse.IssuesClaim, and is useful for accessing the field via an interface.
+func (v *IssuesClaimResponse) GetIssuesClaim() []CardIssue { return v.IssuesClaim }
 
 // Label includes the GraphQL fields of Label requested by the fragment Label.
 // The GraphQL type's documentation follows.
@@ -13129,6 +13352,30 @@ type __InboxResolveInput struct {
 
 // GetInput returns __InboxResolveInput.Input, and is useful for accessing the field via an interface.
 func (v *__InboxResolveInput) GetInput() InboxResolveInput { return v.Input }
+
+// __IssueReportInput is used internally by genqlient
+type __IssueReportInput struct {
+	Input IssueReportInput `json:"input"`
+}
+
+// GetInput returns __IssueReportInput.Input, and is useful for accessing the field via an interface.
+func (v *__IssueReportInput) GetInput() IssueReportInput { return v.Input }
+
+// __IssueTakeInput is used internally by genqlient
+type __IssueTakeInput struct {
+	Input IssueTakeInput `json:"input"`
+}
+
+// GetInput returns __IssueTakeInput.Input, and is useful for accessing the field via an interface.
+func (v *__IssueTakeInput) GetInput() IssueTakeInput { return v.Input }
+
+// __IssuesClaimInput is used internally by genqlient
+type __IssuesClaimInput struct {
+	Input IssuesClaimInput `json:"input"`
+}
+
+// GetInput returns __IssuesClaimInput.Input, and is useful for accessing the field via an interface.
+func (v *__IssuesClaimInput) GetInput() IssuesClaimInput { return v.Input }
 
 // __LabelCreateInput is used internally by genqlient
 type __LabelCreateInput struct {
@@ -20022,6 +20269,165 @@ func InboxResolve(
 	}
 
 	data_ = &InboxResolveResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by IssueReport.
+const IssueReport_Operation = `
+mutation IssueReport ($input: IssueReportInput!) {
+	issueReport(input: $input) {
+		... CardIssue
+	}
+}
+fragment CardIssue on CardIssue {
+	cardId
+	issue
+	label
+	askedAt
+	commentsSeen
+	live
+	started
+	landed
+	pullRequest
+	standing
+	stamp
+	shown
+	questions {
+		id
+		text
+		options
+	}
+}
+`
+
+func IssueReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input IssueReportInput,
+) (data_ *IssueReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "IssueReport",
+		Query:  IssueReport_Operation,
+		Variables: &__IssueReportInput{
+			Input: input,
+		},
+	}
+
+	data_ = &IssueReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by IssueTake.
+const IssueTake_Operation = `
+mutation IssueTake ($input: IssueTakeInput!) {
+	issueTake(input: $input) {
+		... CardIssue
+	}
+}
+fragment CardIssue on CardIssue {
+	cardId
+	issue
+	label
+	askedAt
+	commentsSeen
+	live
+	started
+	landed
+	pullRequest
+	standing
+	stamp
+	shown
+	questions {
+		id
+		text
+		options
+	}
+}
+`
+
+func IssueTake(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input IssueTakeInput,
+) (data_ *IssueTakeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "IssueTake",
+		Query:  IssueTake_Operation,
+		Variables: &__IssueTakeInput{
+			Input: input,
+		},
+	}
+
+	data_ = &IssueTakeResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by IssuesClaim.
+const IssuesClaim_Operation = `
+mutation IssuesClaim ($input: IssuesClaimInput!) {
+	issuesClaim(input: $input) {
+		... CardIssue
+	}
+}
+fragment CardIssue on CardIssue {
+	cardId
+	issue
+	label
+	askedAt
+	commentsSeen
+	live
+	started
+	landed
+	pullRequest
+	standing
+	stamp
+	shown
+	questions {
+		id
+		text
+		options
+	}
+}
+`
+
+func IssuesClaim(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input IssuesClaimInput,
+) (data_ *IssuesClaimResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "IssuesClaim",
+		Query:  IssuesClaim_Operation,
+		Variables: &__IssuesClaimInput{
+			Input: input,
+		},
+	}
+
+	data_ = &IssuesClaimResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -74,6 +74,7 @@ CREATE POLICY board_read ON card_events FOR SELECT USING (CASE
 -- every card, and IS NOT NULL tells the planner that most rows pass.
 CREATE POLICY card_read ON card_words FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_originals FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
+CREATE POLICY card_read ON card_issues FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_comments FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_runs FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);
 CREATE POLICY card_read ON card_changes FOR SELECT USING ((SELECT 1 FROM cards c WHERE c.id = card_id) IS NOT NULL);

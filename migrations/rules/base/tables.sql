@@ -29,6 +29,7 @@ COMMENT ON TABLE card_labels IS 'The labels on cards.';
 COMMENT ON TABLE card_relations IS 'Parents, duplicates and related cards.';
 COMMENT ON TABLE card_placements IS 'The other boards on which a card also shows.';
 COMMENT ON TABLE card_originals IS 'What an imported card was in its source.';
+COMMENT ON TABLE card_issues IS 'The issues on GitHub that cards were made from.';
 COMMENT ON TABLE card_charges IS 'Each rise in a run''s tokens and cost, with when it was reported.';
 COMMENT ON TABLE purged_runs IS 'What runs had spent that were purged, or lost in a restore. A run may have several rows.';
 COMMENT ON TABLE repos IS 'The repos whose cards are checked and landed, each with its policy.';

@@ -22,6 +22,7 @@ LANGUAGE sql STABLE AS $$
         ('original', 'card_originals', 'card_id', NULL, NULL, NULL),
         ('change', 'card_changes', 'card_id', NULL, NULL, NULL),
         ('patch', 'card_patches', 'card_id', NULL, NULL, NULL),
+        ('issue', 'card_issues', 'card_id', NULL, NULL, NULL),
         ('takeover', 'card_takeovers', 'card_id', NULL, NULL, NULL),
         ('revert', 'card_reverts', 'revert_id', NULL, NULL, NULL),
         ('dependency', 'card_deps', 'card_id', NULL, NULL, NULL),

@@ -37,6 +37,8 @@ type Host struct {
 	// Git is the bare repository that holds the branches. Pull requests need it.
 	Git          string
 	PullRequests []*PullRequest
+	Issues       []*Issue
+	Labels       []string
 	Rules        Rules
 	// Template is the repository's, for pull requests. HidesChecks makes the token one that may not read checks.
 	Template    string

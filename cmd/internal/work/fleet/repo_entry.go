@@ -19,6 +19,7 @@ type Repo struct {
 	Remote    string            `json:"remote"`
 	GitHub    string            `json:"github"`
 	Bots      []string          `json:"bots"`
+	Issues    string            `json:"issues"`
 	Setup     string            `json:"setup"`
 	Checks    document.Commands `json:"check"`
 	Preview   string            `json:"preview"`
@@ -42,6 +43,8 @@ func (r *Repo) Check() error {
 	switch {
 	case client.Value(r.Land) == client.LandPullRequest && r.Remote == "":
 		return errors.New("a pull request needs a remote; add `remote: origin`")
+	case r.Issues != "" && r.Remote == "":
+		return errors.New("an issue is closed when its change has reached the remote; add `remote: origin`")
 	case r.Timeout != nil && *r.Timeout <= 0:
 		return errors.New("its timeout must be more than 0")
 	}

@@ -21,11 +21,11 @@ const (
 )
 
 // duty is work for a repo that needs no agent. Agents of different teams see different cards, so its cards are tended
-// once for each team. It is kept ready once for all.
+// once for each team. It is kept ready, and its issues are watched, once for all.
 type duty struct {
-	gate  *gate.Gate
-	cards bool
-	team  string
+	gate          *gate.Gate
+	cards, issues bool
+	team          string
 }
 
 // tending is a duty that is being done with a lane's token.
@@ -55,7 +55,10 @@ func (c *Crew) tend(ctx context.Context) {
 	for _, g := range c.gates {
 		for _, l := range lanes {
 			assign(duty{gate: g}, l, func(ctx context.Context) { g.KeepReady(ctx, l.board) })
-			assign(duty{g, true, l.team}, l, func(ctx context.Context) { c.tendCards(ctx, g, l.board, l.config.Lease) })
+			assign(duty{gate: g, cards: true, team: l.team}, l, func(ctx context.Context) { c.tendCards(ctx, g, l.board, l.config.Lease) })
+			if person, label := c.Board, c.File.Repos[g.Name].Issues; label != "" {
+				assign(duty{gate: g, issues: true}, l, func(ctx context.Context) { watchIssues(ctx, g, person, label) })
+			}
 		}
 	}
 }
