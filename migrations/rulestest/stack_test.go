@@ -54,7 +54,9 @@ func TestCardStartsOnPassedChangesOnlyWhereItsRepoStacks(t *testing.T) {
 	w.is(elsewhere, "todo")
 	w.owner.do("board_card_update($1, repo => 'shed')", lower)
 	w.is(upper, "todo")
+	w.owner.sees("returned", changeState, lower)
 	w.owner.do("board_card_update($1, repo => 'shop')", lower)
+	w.submit(lower, passes)
 	w.is(upper, "ready")
 
 	w.ann.do("board_card_redo($1, 'Again')", lower)

@@ -214,11 +214,7 @@ BEGIN
         version = s.version + 1, updated_at = now()
     WHERE s.id = c.id RETURNING * INTO c;
     PERFORM emit(c.board_slug, c.id, event, who.name, payload || jsonb_build_object('fields', fields));
-    IF fields && '{repo,kind}' THEN -- It may have joined or left a stack.
-        c := resettle(c);
-        PERFORM resettle_above(c);
-    END IF;
-    RETURN c;
+    RETURN CASE WHEN fields && '{repo,kind}' THEN resettle_in_stack(who, c) ELSE c END;
 END $$;
 
 CREATE OR REPLACE FUNCTION card_update(

@@ -9,13 +9,13 @@ LANGUAGE sql STABLE AS $$
         AND (h.stands_on <> '[]' OR p.stack AND EXISTS (SELECT FROM card_deps d WHERE d.card_id = c.id))
 $$;
 
-CREATE OR REPLACE FUNCTION dropped_notice(dropped text) RETURNS text
+CREATE OR REPLACE FUNCTION dropped_notice(dropped text, repo text) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format('This is built on %s, which %s. So this change and any above it cannot land as they are. If they go on '
         'without it, its work is taken out of them and they are checked again. Or bring it back, and they go on by themselves.', dropped,
         coalesce((
-            SELECT CASE WHEN u.completed_at IS NOT NULL THEN 'is done, and did not land' WHEN u.status = 'archived' THEN 'was archived'
-                WHEN u.repo IS DISTINCT FROM (change_of(u.id)).repo THEN 'has left the repo' ELSE 'it no longer waits for' END
+            SELECT CASE WHEN u.repo IS DISTINCT FROM $2 THEN 'has left the repo' WHEN u.completed_at IS NOT NULL THEN 'is done, and did not land'
+                WHEN u.status = 'archived' THEN 'was archived' ELSE 'it no longer waits for' END
             FROM cards u WHERE u.id = dropped), 'is gone'))
 $$;
 

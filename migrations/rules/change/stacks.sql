@@ -20,7 +20,7 @@ BEGIN
         RETURN;
     END IF;
     SELECT * INTO p FROM repos s WHERE s.name = c.repo;
-    IF p.stack OR (change_of(c.id)).stands_on <> '[]' THEN
+    IF p.stack OR EXISTS (SELECT FROM card_changes h WHERE h.card_id = c.id AND h.repo = p.name AND h.stands_on <> '[]') THEN
         RETURN QUERY
         WITH RECURSIVE below (id, depth, status) AS (
             SELECT c.id COLLATE "C", 0, NULL COLLATE "C"
@@ -53,8 +53,10 @@ BEGIN
         SELECT coalesce(e.card, b.id)
         FROM ROWS FROM (jsonb_to_recordset((change_of(c.id)).stands_on) AS (card text, head text)) WITH ORDINALITY e (card, head, place)
             FULL JOIN cards_below(c) b ON b.id = e.card
-        WHERE c.completed_at IS NULL AND (b.status = 'archived' OR b.id IS NULL AND e.head IS NOT NULL
-            AND (change_of(e.card)).state IS DISTINCT FROM 'landed' AND NOT EXISTS (SELECT FROM cards u WHERE u.id = e.card AND u.changed_nothing))
+        WHERE c.completed_at IS NULL AND coalesce((change_of(c.id)).repo, c.repo) = c.repo
+            AND (b.status = 'archived' OR b.id IS NULL AND e.head IS NOT NULL AND NOT EXISTS (
+                SELECT FROM cards u, change_of(u.id) l
+                WHERE u.id = e.card AND (l.state = 'landed' AND l.repo = c.repo OR u.changed_nothing AND u.repo = c.repo)))
         ORDER BY e.place DESC, b.depth, b.id LIMIT 1);
 END $$;
 
@@ -69,7 +71,7 @@ BEGIN
                 change_of(coalesce(e.card, b.id)) l
             WHERE CASE WHEN e.card IS NULL THEN b.status <> 'done' AND l.file_count > 0
                 ELSE (e.head = l.head) IS NOT TRUE OR l.state = 'landed' AND (find_repo(h.repo)).land = 'pull-request' END) differing
-        WHERE h.file_count > 0 AND c.completed_at IS NULL);
+        WHERE h.file_count > 0 AND h.repo = c.repo AND c.completed_at IS NULL);
 END $$;
 
 -- Whether a card's change is built on what will land before it, as that now is.
@@ -149,6 +151,22 @@ LANGUAGE sql VOLATILE AS $$
     SELECT resettle_cards(waiters_of(ARRAY[c.id])) WHERE c.status = 'review' AND (change_of(c.id)).card_id IS NOT NULL
 $$;
 
+-- After an edit by which a locked card may have joined or left a stack. If it has left a repo that stacks, its open change
+-- there must not land, and so the card needs a new run.
+CREATE OR REPLACE FUNCTION resettle_in_stack(who caller, c cards) RETURNS cards
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    IF EXISTS (
+        SELECT FROM change_of(c.id) h JOIN repos p ON p.name = h.repo
+        WHERE p.stack AND p.name IS DISTINCT FROM c.repo AND (h.state IN ('review', 'waiting') OR waits_to_land(h.state)))
+    THEN
+        PERFORM require_not_landing(c);
+        RETURN settle(c, who.name, 'moved', '{"note": "It has left the repo of its change, so that does not land."}');
+    END IF;
+    PERFORM resettle_above(c);
+    RETURN resettle(c);
+END $$;
+
 -- The cards whose start may depend on whether their repo stacks.
 CREATE OR REPLACE FUNCTION repo_waiters(repo text) RETURNS text[]
 LANGUAGE sql STABLE AS $$
@@ -156,9 +174,11 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The state of a change that is approved. Where nothing lands it is kept at once, unless its stack makes it wait.
+-- So is one whose card has left a repo that stacks.
 CREATE OR REPLACE FUNCTION approved_state(c cards, p repos) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT CASE WHEN p.land = 'none' AND lands_after(c) = '{}' AND fits_its_stack(c) THEN 'kept' ELSE 'queued' END
+    SELECT CASE WHEN p.land = 'none' AND lands_after(c) = '{}' AND fits_its_stack(c) OR p.stack AND p.name IS DISTINCT FROM c.repo
+        THEN 'kept' ELSE 'queued' END
 $$;
 
 CREATE OR REPLACE FUNCTION checked_stands_on(changes jsonb) RETURNS jsonb

@@ -55,7 +55,7 @@ LANGUAGE sql STABLE AS $$
     SELECT c.card_id, 'agents ' || c.board, 1, 'holdup no-agent', c.reason FROM cards_lacking_agent() c
     UNION ALL
     SELECT c.id, 'dropped ' || dropped, jsonb_array_length((change_of(c.id)).stands_on), 'holdup dropped ' || dropped,
-        dropped_notice(dropped)
+        dropped_notice(dropped, p.name)
     FROM repos p, stacked_cards(p.name) c, dropped_below(c) dropped
     -- Only a decision frees these cards, so an item that is merely cleared is withdrawn, and then raised again.
     WHERE dropped IS NOT NULL AND NOT EXISTS (

@@ -173,8 +173,13 @@ func TestNoneOfADroppedCardLands(t *testing.T) {
 			r := newRig(t, options{stack: true})
 			a, b, c := r.chain()
 			d := r.give("D", "touch d", c)
-			r.land(c, d)
+			r.land(b, c, d)
 			drop(r, b, c)
+			if r.change(b).State == client.ChangeStateQueued { // A card that was only unlinked may land under its own approval.
+				_, err := client.ApprovalWithdraw(t.Context(), r.owner, client.ApprovalWithdrawInput{Card: b})
+				r.check(err)
+				r.want("how a dropped change is still queued", how, "it no longer waits for")
+			}
 			r.land(a)
 			r.wantFiles("a cart")
 			items := r.dropped()
