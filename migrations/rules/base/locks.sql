@@ -9,9 +9,9 @@
 --
 -- Whatever takes a lock out of turn uses SKIP LOCKED: the search for the next card, upkeep, holdups, and notes of presence.
 -- The server's groups of claims and finishes may not keep to it, so they give up on a lock almost at once.
--- There are three more exceptions. Deleting a board, a column or a project looks for its cards once more after step 5, a
--- revert that is done then locks the cards that it reverts, and a rename locks whole tables. Those can deadlock with
--- another write, and the store then tries again.
+-- There are four more exceptions. Deleting a board, a column or a project looks for its cards once more after step 5, a
+-- revert that is done then locks the cards that it reverts, a rename locks whole tables, and a change of a card's repo
+-- or a decision about a dropped card locks its stack after it. Those can deadlock with another write, and the store then tries again.
 
 CREATE OR REPLACE FUNCTION take_lock(lock_name text) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
