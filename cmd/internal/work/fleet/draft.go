@@ -26,11 +26,12 @@ const draftTail = `    # model: NAME          # for cards that name none
 
 // Draft is a file for a folder, with an agent for each supported program on the PATH, and the repository that it is in.
 func Draft(dir string) ([]byte, error) {
-	content, _, err := draftWithNotes(context.Background(), dir)
+	content, _, err := draftWithNotes(context.Background(), dir, false)
 	return content, err
 }
 
-func draftWithNotes(ctx context.Context, dir string) (content []byte, notes []string, err error) {
+// Only a draft that a person will read asks the host, since nothing may be pushed there by a guess.
+func draftWithNotes(ctx context.Context, dir string, askHost bool) (content []byte, notes []string, err error) {
 	var agents, install string
 	for _, program := range driver.Programs {
 		install += "\n  " + program.Install
@@ -42,13 +43,13 @@ func draftWithNotes(ctx context.Context, dir string) (content []byte, notes []st
 		return nil, nil, fault.New(fault.Invalid, "no coding agent is on the PATH. Install one of these, and sign it in:%s\n"+
 			"Or name another program in %s. For a board with no agents, run `board serve`.", install, DefaultFile)
 	}
-	repo, notes, err := draftRepo(ctx, dir)
+	repo, notes, err := draftRepo(ctx, dir, askHost)
 	return []byte(draftHead + agents + draftTail + draftCaps + repo), notes, err
 }
 
 // Init writes the Draft to a new file. The notes say where its guesses need a person.
 func Init(ctx context.Context, path string) (notes []string, err error) {
-	content, notes, err := draftWithNotes(ctx, filepath.Dir(path))
+	content, notes, err := draftWithNotes(ctx, filepath.Dir(path), true)
 	if err != nil {
 		return nil, err
 	}

@@ -20,14 +20,15 @@ const draftRepoHead = `
 repos:
 `
 
-const draftRepoTail = `    reviewer: owner      # or an agent; left out, what passes its checks lands unseen
+const draftReview = `    reviewer: owner      # or an agent; left out, what passes its checks lands unseen
     stack: true          # a card may start on a checked change that still waits for review
-    # remote: origin     # push branches and land there, and not in this checkout
 `
+
+const draftRemote = "    # remote: origin     # push branches and land there, and not in this checkout\n"
 
 // draftRepo is the repos section for the repository that dir is in, or empty if it is in none that has a commit.
 // The notes say where the guess needs a person. They are in the text too, as comments.
-func draftRepo(ctx context.Context, dir string) (text string, notes []string, err error) {
+func draftRepo(ctx context.Context, dir string, askHost bool) (text string, notes []string, err error) {
 	repository := git.In(dir, os.Environ())
 	ask := func(args ...string) string {
 		out, _ := repository.Run(ctx, args...) // For each of these queries, a failure means "none".
@@ -60,8 +61,17 @@ func draftRepo(ctx context.Context, dir string) (text string, notes []string, er
 	path := cmp.Or(strings.TrimSuffix(ask("rev-parse", "--show-cdup"), "/"), ".")
 	text = draftRepoHead + fmt.Sprintf("  %s:\n    path: %s\n    base: %s\n", cmp.Or(name, "repo"), path, plainOrQuoted(base))
 	text += draftCommands(commands) + draftProtect(commands.Protect)
-	text += draftLand(strings.Split(ask("log", "--first-parent", "--max-count=30", "--format=%p", "--no-show-signature", commit, "--"), "\n"))
-	return text + draftRepoTail, commands.Notes, nil
+	var host draftHost
+	if askHost {
+		host = findHost(ctx, repository, base)
+	}
+	if host.protected {
+		text += draftPullRequest + draftReview
+	} else {
+		text += draftLand(strings.Split(ask("log", "--first-parent", "--max-count=30", "--format=%p", "--no-show-signature", commit, "--"), "\n"))
+		text += draftReview + draftRemote
+	}
+	return text + host.keys, append(commands.Notes, host.notes...), nil
 }
 
 func draftCommands(commands guess.Commands) string {
