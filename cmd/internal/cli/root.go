@@ -40,8 +40,8 @@ as - is read from standard input.
 Exit codes: 1 internal, 2 invalid, 3 nothing to claim, 4 not allowed, 5 not found, 6 conflict,
 7 the run is over, 75 try again later.`,
 		Example: `  board up
-  board create "Fix the cart total" --to claude
-  board list`,
+  board plan "Let customers get refunds"
+  board inbox`,
 		Version:       a.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -69,7 +69,7 @@ Exit codes: 1 internal, 2 invalid, 3 nothing to claim, 4 not allowed, 5 not foun
 }
 
 // firstVerbs are those that a newcomer needs, in the order in which they meet them.
-var firstVerbs = []string{"up", "init", "serve", "create", "list", "show", "log", "comment", "inbox", "answer", "move", "doctor", "login"}
+var firstVerbs = []string{"init", "up", "plan", "create", "inbox", "approve", "answer", "list", "show", "stop", "open", "revert"}
 
 // shortenHelp has `board --help` list only the firstVerbs, and `board help --all` the rest.
 func shortenHelp(root *cobra.Command) {
@@ -93,7 +93,8 @@ func shortenHelp(root *cobra.Command) {
 			verb, _, _ := root.Find([]string{name})
 			fmt.Fprintf(out, "  %-9s %s\n", name, verb.Short)
 		}
-		fmt.Fprint(out, "\n`board VERB --help` explains one. `board help --all` lists them all, with how board connects and its exit codes.\n")
+		fmt.Fprint(out, "\n`board VERB --help` explains one. `board help --all` lists them all, with how board connects and its exit codes.\n"+
+			"If something does not work, try `board doctor`.\n")
 	})
 }
 
