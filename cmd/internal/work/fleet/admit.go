@@ -64,8 +64,12 @@ func agentRules(was, now Agent) map[string]rule {
 func repoRules(was, now Repo, isNew bool) map[string]rule {
 	confined := was.confined() || now.confined()
 	merges := func(r Repo) bool { return r.policy().Land == client.LandMerge || r.policy().Land == client.LandSquash }
+	protect := onlyMore
+	if slices.ContainsFunc(now.Protect, func(pattern string) bool { return strings.HasPrefix(pattern, "!") }) {
+		protect = atRestart // Such a pattern takes protection away, and so can a new order.
+	}
 	return map[string]rule{
-		"timeout": atOnce, "stack": atOnce, "protect": onlyMore,
+		"timeout": atOnce, "stack": atOnce, "protect": protect,
 		"setup": atOnceIf(confined), "preview": atOnceIf(confined),
 		// A file that is cut short must not leave a repo with no check.
 		"check":    atOnceIf(confined && (len(now.Checks) > 0 || len(was.Checks) == 0)),

@@ -46,6 +46,8 @@ func TestOnlyWhatWidensNothingAppliesAtOnce(t *testing.T) {
 		{shop("check: a"), shop("check: b, setup: c"), "now", "`check` is now [b]"},
 		{shop("check: a"), shop(""), "was", "`check` would be unset"},
 		{shop("check: a, sandbox: off"), shop("check: b, setup: c, sandbox: off"), "was", "`setup` would be c"},
+		{shop("protect: [a]"), shop("protect: [b], stack: true"), shop("protect: [b, a], stack: true"), "`protect` would be [b]"},
+		{shop("protect: [a]"), shop("protect: [a, '!a']"), "was", "`protect` would be [a, !a]"},
 		{shop("reviewer: sam"), shop(""), "was", "`reviewer` would be unset"},
 		{shop(""), shop("reviewer: sam, land: squash"), "now", "`land` is now squash"},
 		{shop("land: none"), shop("land: merge"), "was", "`land` would be merge"},

@@ -79,7 +79,6 @@ func (c *Crew) gate(ctx context.Context, r roster, name string) (*gate.Gate, err
 // changedGates has a gate for each repo of a reload, which is the one at work if nothing has changed for it. A repo that
 // the board will not take keeps its last entry.
 func (c *Crew) changedGates(ctx context.Context, r roster) (gates []*gate.Gate, err error) {
-	all := slices.Concat(c.gates, c.retired)
 	for _, name := range slices.Sorted(maps.Keys(r.File.Repos)) {
 		g, err := c.gate(ctx, r, name)
 		if err != nil {
@@ -87,15 +86,11 @@ func (c *Crew) changedGates(ctx context.Context, r roster) (gates []*gate.Gate, 
 				return nil, err
 			}
 		}
-		at := slices.IndexFunc(all, func(old *gate.Gate) bool { return old.Name == name })
-		was, runs := c.File.Repos[name]
-		switch {
-		case runs && (err != nil || reflect.DeepEqual(r.File.Repos[name], was) && all[at].Refusal == nil):
-			g = all[at]
-		case err != nil:
+		at := slices.IndexFunc(c.gates, func(old *gate.Gate) bool { return old.Name == name })
+		if at >= 0 && (err != nil || reflect.DeepEqual(r.File.Repos[name], c.File.Repos[name]) && c.gates[at].Refusal == nil) {
+			g = c.gates[at]
+		} else if err != nil {
 			continue
-		case at >= 0:
-			g.Succeed(all[at])
 		}
 		gates = append(gates, g)
 	}
