@@ -6,7 +6,7 @@ CREATE TABLE card_issues (
     asked_at      timestamptz NOT NULL,      -- when a writer last labelled or reopened it, by the host's clock
     digest        text NOT NULL,             -- of the card's title and body, as the issue gave them
     comments_seen text[] NOT NULL DEFAULT '{}',
-    stopped       boolean NOT NULL DEFAULT false,
+    stopped       boolean NOT NULL DEFAULT false, -- the issue has stopped the card, or was closed for it, since asked_at
     shown         text                       -- the last stamp that the issue was brought up to
 );
 -- It is not unique, since an import may copy a card.

@@ -1,7 +1,7 @@
 -- Locks. Every write takes those that it needs in this order, so that none can deadlock with another:
 --
 --   1. the idempotency key
---   2. 'import', 'roster' and 'links', in that order; a token's row; a repo's landing; a schedule's row
+--   2. 'issues', 'import', 'roster' and 'links', in that order; a token's row; a repo's landing; a schedule's row
 --   3. cards, all at once and by id (lock_cards, lock_affected). A card's lock covers its runs, comments and the like
 --   4. an agent's chain; agents' limits on runs, by id
 --   5. columns, flows, labels, boards, features, projects and repos

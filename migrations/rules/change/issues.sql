@@ -8,6 +8,7 @@ LANGUAGE sql STABLE AS $$
         WHEN c.completed_at IS NOT NULL AND h.state = 'landed' THEN format('It has landed, as %s.', h.landed_commit)
         WHEN c.completed_at IS NOT NULL THEN 'It is done, and nothing has landed.'
         WHEN c.status = 'archived' THEN 'It is stopped. To start it again, give this issue its label again.'
+        WHEN c.block_cause = 'reverted' THEN 'It landed, and has been reverted.'
         WHEN c.block_cause = 'question' THEN 'It waits for an answer.'
         WHEN c.status IN ('blocked', 'triage') THEN 'It waits for a person on the board.'
         WHEN c.status = 'running' THEN 'An agent is working on it.'
@@ -178,7 +179,9 @@ DECLARE
 BEGIN
     PERFORM require_person(who, 'watch issues');
     c := lock_card_to_move(find_card(who, card));
-    UPDATE card_issues i SET shown = coalesce(optional_text('shown', shown, 200), i.shown) WHERE i.card_id = c.id;
+    -- The landing has closed the issue. That must not stop the card if a person reopens or reverts it.
+    UPDATE card_issues i SET shown = coalesce(optional_text('shown', shown, 200), i.shown), stopped = i.stopped OR (issue_state_of(i, c)).landed
+    WHERE i.card_id = c.id;
     PERFORM refuse('NOT_FOUND', format('%s was not made from an issue', c.id), 'card') WHERE NOT FOUND;
     PERFORM stop_for_issue(who, c, stop) WHERE stop IS NOT NULL;
     RETURN (SELECT to_jsonb(issue_state_of(s, k)) FROM card_issues s JOIN cards k ON k.id = s.card_id WHERE k.id = c.id);

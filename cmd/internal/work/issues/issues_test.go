@@ -334,6 +334,18 @@ func TestLandingClosesTheIssueOnce(t *testing.T) {
 	}
 }
 
+func TestACardThatIsReopenedAfterLandingIsNotStoppedByItsClosedIssue(t *testing.T) {
+	r := newRig(t)
+	issue := r.labelled("")
+	r.round()
+	r.land()
+	r.round()
+	r.sql("SELECT board_card_move(id, 'ready') FROM cards")
+	r.round()
+	r.sees("ready", "SELECT status FROM cards")
+	r.saysOnly(issue, "waits for its turn")
+}
+
 func TestAMissingLabelStopsNothing(t *testing.T) {
 	r := newRig(t)
 	r.labelled("")
