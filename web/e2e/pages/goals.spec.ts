@@ -120,6 +120,7 @@ atBothWidths(() => {
     const rows = page.getByRole('list', { name: 'Its cards' }).getByRole('listitem');
     await expect(rows).toHaveText([/is on it/, /Waits for “Store refunds”/, /Waits for/, /Waits for/]);
     await expect(page.getByRole('region', { name: 'Goal' })).toContainText('$1.75 of $20.00');
+    await expect(page.getByRole('region', { name: 'Contract' })).toContainText('$1.75 / $20.00');
     await expectSound(page);
     await button(page, 'Close the card').click();
     await expect(tile(page, goal)).toContainText(/0 of 4 done.*\$1\.75 of \$20\.00.*Running: “Store refunds”/);

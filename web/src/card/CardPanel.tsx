@@ -48,7 +48,8 @@ export default function CardPanel({ id, onClose }: { id: string; onClose: () => 
       change.cardId.startsWith(id) ||
       change.kind.endsWith('linked') ||
       change.kind === 'created' ||
-      (isNotHeartbeat(change) && linked.some((other) => other.id === change.cardId)),
+      // A goal's spend grows with its cards' heartbeats.
+      ((isNotHeartbeat(change) || stored?.kind === 'GOAL') && linked.some((other) => other.id === change.cardId)),
   );
 
   const panel = useRef<HTMLElement>(null);
@@ -123,7 +124,7 @@ function Details({ card }: { card: CardDetailFragment }) {
           {card.body ? <Markdown text={card.body} /> : <p className="muted">No description.</p>}
         </EditableText>
       </section>
-      {card.kind === 'GOAL' && <GoalSection id={card.id} />}
+      {card.kind === 'GOAL' && card.goal && <GoalSection head={card.goal} />}
       <Report entries={card.report} />
       <section>
         <Properties card={card} />

@@ -1,5 +1,5 @@
 import { Link } from 'wouter';
-import { PlanApproveDocument, type GoalDetailFragment } from '../api/generated';
+import { PlanApproveDocument, type GoalDetailFragment, type GoalHeadFragment } from '../api/generated';
 import { request } from '../api/request';
 import { CardLine } from '../card/CardLink';
 import { editCard } from '../card/edits';
@@ -13,13 +13,16 @@ import { GoalGraph } from './GoalGraph';
 import { Plan } from './Plan';
 import { useGoal } from './useGoal';
 
-/** In a goal's panel: its plan, and once that is approved, where each of its cards stands. */
-export function GoalSection({ id }: { id: string }) {
-  const { goal, error } = useGoal(id);
+/**
+ * In a goal's panel: its plan, and once that is approved, where each of its cards stands. The figures come from the
+ * panel's own reading, so that they agree with its budget.
+ */
+export function GoalSection({ head }: { head: GoalHeadFragment }) {
+  const { goal, error } = useGoal(head.card.id);
   if (!goal) return <Problem error={error} />;
   return (
     <section aria-label="Goal">
-      <GoalFigures goal={goal} />
+      <GoalFigures goal={head} />
       {goal.planVersion ? <Proposal goal={goal} version={goal.planVersion} /> : <Cards goal={goal} />}
     </section>
   );

@@ -1,4 +1,4 @@
-import { useRefreshOn } from '../api/feed';
+import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { GoalDocument } from '../api/generated';
 import { useApi } from '../api/queries';
 
@@ -7,10 +7,6 @@ export function useGoal(id: string) {
   const { data, error, isFetchedAfterMount } = useApi(GoalDocument, { id });
   // A copy from an earlier visit may be of another proposal.
   const goal = isFetchedAfterMount ? data?.card?.goal : undefined;
-  useRefreshOn(
-    GoalDocument,
-    ({ kind, cardId }) => kind !== 'heartbeat' || (goal?.cards.some(({ card }) => card.id === cardId) ?? false),
-    1000,
-  );
+  useRefreshOn(GoalDocument, isNotHeartbeat, 1000);
   return { goal, error };
 }

@@ -66,6 +66,7 @@ export function Reading({ goal, items, near }: Props) {
       ref={box}
       className="goal-changes"
       aria-label={`Changes of ${goal.card.title}`}
+      data-begun={chosen !== undefined}
       tabIndex={-1}
       onKeyDown={({ key, currentTarget }) => key === 'Escape' && currentTarget.focus({ preventScroll: true })}
     >
