@@ -168,3 +168,14 @@ func TestChangeThatPassesOnlyWithItsOwnFilesNeedsAPersonWhoeverReviews(t *testin
 		w.owner.sees("queued", changeState, card)
 	}
 }
+
+func TestCardThatIsBlockedOnAStackWaitsUntilThatHasLanded(t *testing.T) {
+	w := newShop(t, ", stack => true")
+	lower := w.stackOf(1)[0]
+	upper := w.shopCardAfter(lower)
+	w.owner.do("board_card_move($1, 'blocked', 'It needs the release.', block_kind => 'dependency')", upper)
+	w.ada.do(reviseCall, lower, "b", "b", oneFile, passes)
+	w.is(upper, "blocked:dependency")
+	w.land("landed", "", passes, lower)
+	w.is(upper, "ready")
+}

@@ -106,7 +106,7 @@ func draftProtect(patterns []string) string {
 	const width = 100
 	lines := []string{"    # A change that passes only with its own version of these files is reviewed by a person.", "    protect: ["}
 	for i, pattern := range patterns {
-		if !regexp.MustCompile(`^[\w.]*[./][\w./-]*$`).MatchString(pattern) {
+		if !regexp.MustCompile(`^[\w./-]+$`).MatchString(pattern) {
 			pattern = strconv.Quote(pattern)
 		}
 		switch last := &lines[len(lines)-1]; {

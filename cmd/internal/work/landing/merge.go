@@ -165,20 +165,25 @@ func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRe
 			continue
 		}
 		if err == nil && t.waitsBelow(change) {
-			refusal = "" // The base alone lacks what it is built on, so a later turn must tell.
+			continue // The base alone lacks what it is built on, so a later turn must tell.
 		} else if err == nil && tip != base {
 			_, refusal, err = t.Gate.Prepare(ctx, change, base, t.squash)
 		}
-		if err != nil && ctx.Err() == nil && !errors.As(err, new(workspace.RepoError)) {
-			err = t.holdRefused(ctx, change, fmt.Errorf("it cannot be merged: %w", err))
-		} else if err == nil && refusal != "" {
-			err = t.sendBack(ctx, change, refusal, nil)
-		}
-		if err != nil {
+		if err := t.turnAway(ctx, change, refusal, err); err != nil {
 			return nil, err
 		}
 	}
 	return batch, nil
+}
+
+// turnAway acts on what Prepare said of a change. It returns only trouble that is not the change's own.
+func (t *turn) turnAway(ctx context.Context, change client.ChangeRef, refusal string, failure error) error {
+	if failure != nil && ctx.Err() == nil && !errors.As(failure, new(workspace.RepoError)) {
+		return t.holdRefused(ctx, change, fmt.Errorf("it cannot be merged: %w", failure))
+	} else if failure == nil && refusal != "" {
+		return t.sendBack(ctx, change, refusal, nil)
+	}
+	return failure
 }
 
 // requeue takes the mark of being pushed off those of some changes that have it. They are known not to be in the base.
