@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -34,7 +33,7 @@ func (b *bench) idleTransactions(ctx context.Context, agents, cards int, window 
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, s.stop()) }()
+	defer func() { err = s.stop(err) }()
 	for i := range cards {
 		if _, err := s.createIn(ctx, variables{"title": "Wait for review", "assignee": fmt.Sprint("idle", i)}); err != nil {
 			return 0, err

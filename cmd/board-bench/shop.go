@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ type shop struct {
 	*board
 	home  string
 	fleet *exec.Cmd
+	said  bytes.Buffer // by the fleet
 }
 
 // startShop returns once the repo of this board.yaml is ready.
@@ -26,7 +28,7 @@ func (b *bench) startShop(ctx context.Context, file string) (*shop, error) {
 	}
 	s := &shop{board: on}
 	if err := s.open(ctx, b.binary, file); err != nil {
-		return nil, errors.Join(err, s.stop())
+		return nil, s.stop(err)
 	}
 	return s, nil
 }
@@ -44,6 +46,7 @@ func (s *shop) open(ctx context.Context, binary, file string) (err error) {
 		return err
 	}
 	fleet := s.shell(ctx, `exec "$0" up`, binary)
+	fleet.Stderr = &s.said
 	if err := fleet.Start(); err != nil {
 		return err
 	}
@@ -69,12 +72,16 @@ func (s *shop) createIn(ctx context.Context, input variables) (string, error) {
 	return answer.CardCreate.Card.ID, err
 }
 
-func (s *shop) stop() (err error) {
+// stop ends everything. If the measure has failed, it adds the fleet's last words to the error.
+func (s *shop) stop(failure error) error {
 	if s.fleet != nil {
-		err = s.fleet.Process.Signal(syscall.SIGTERM)
-		_ = s.fleet.Wait() // It was told to stop.
+		_ = s.fleet.Process.Signal(syscall.SIGTERM) // If it has ended, the measure has failed for that.
+		_ = s.fleet.Wait()                          // It was told to stop.
 	}
-	return errors.Join(err, s.board.stop(), os.RemoveAll(s.home))
+	if said := s.said.Bytes(); failure != nil {
+		failure = fmt.Errorf("%w\n%s", failure, said[max(0, len(said)-2000):])
+	}
+	return errors.Join(failure, s.board.stop(), os.RemoveAll(s.home))
 }
 
 // await returns once a query answers true.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -26,7 +25,7 @@ func (b *bench) stack(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.stop()) }()
+	defer func() { err = s.stop(err) }()
 	stacked, err := s.buildChain(ctx)
 	if err != nil {
 		return err
