@@ -127,6 +127,7 @@ func TestADamagedExportIsRefusedWithItsPlace(t *testing.T) {
 		{`"title": "Old"`, `"title": "Old", "priority": 9`, "cards.json:3: priority is 9"},
 		{`"owner"`, `"nobody"`, "cards.json:3: the card has a value of created_by that names nothing here or in the file"},
 		{`"title": "Old", `, ``, "cards.json:3: the card has no title"},
+		{`"t_abcdef"`, `"t_../abcdef"`, "cards.json:3: the card has a value of id that is not allowed"},
 		{`"title": "Old"`, `"title": "Old", "created_at": "last week"`, `cards.json:3: the card has "last week" as its created_at`},
 		{`"title": "Old"`, `"title": "Old", "failures": "many"`, `cards.json:3: the card has "many" as its failures`},
 		{`"title": "Old"`, `"title": "Old", "kind": "chore"`, `cards.json:3: `},
