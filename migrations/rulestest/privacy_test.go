@@ -33,6 +33,8 @@ func (w *world) stage() scene {
 	changed := w.ann.do("board_card_create('red', 'classified', assignee => 'ada', repo => 'shop')")["id"]
 	w.ada.do(`board_card_claim(card => $1, repos => '{shop}') c,
 		board_change_submit(c.card_id, c.run_id, repeat('a', 40), repeat('b', 40), files => '[{"path": "classified"}]', patch => 'classified') s`, changed)
+	w.ann.do("board_card_take_over($1, 'classified', 'classified')", changed)
+	w.db.exec("INSERT INTO card_reverts VALUES ($1, 1, $2, 'classified')", changed, verify)
 	purged := w.ann.do("board_card_create('red', 'classified')")["id"]
 	w.ada.claim(purged).finish("'done', 'classified'")
 	w.owner.do("board_card_move($1, 'archived') a, board_card_purge(a.id) p", purged)

@@ -135,13 +135,14 @@ func (a *App) takeoverApproval(ctx context.Context, c *client.Client, card clien
 		return approval{}, err
 	}
 	change, err := g.PushForApproval(ctx, card, client.Value(head))
-	shown := fmt.Sprintf("%s: %s\nAt %s, with the agent's work and yours:\n\n%s", card.Id, display.Line(card.Title), change.Head, client.Value(change.Patch))
+	var shown strings.Builder
+	fmt.Fprintf(&shown, "%s: %s\nAt %s, with the agent's work and yours:\n\n%s", card.Id, display.Line(card.Title), change.Head, client.Value(change.Patch))
 	for _, file := range change.Files {
 		if file.Binary || file.LeftOut {
-			shown += fmt.Sprintf("Not shown: %s\n", display.Line(file.Path))
+			fmt.Fprintf(&shown, "Not shown: %s\n", display.Line(file.Path))
 		}
 	}
-	return approval{shown, "Land this once it has passed its checks?", func() (client.Card, error) {
+	return approval{shown.String(), "Land this once it has passed its checks?", func() (client.Card, error) {
 		if _, err := g.PushForApproval(ctx, card, change.Head); err != nil { // They may have edited since.
 			return client.Card{}, err
 		}

@@ -33,7 +33,7 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'streaks', 'breaker_trips'                                                               -- of its lanes' last minutes
 			)`, "")
 	s.is(`SELECT name || '.' || c FROM record_types(), unnest(left_out) c`,
-		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; member.has_lane; project.id; project.version; "+
+		"team.id; team.version; member.id; member.version; member.last_seen_at; member.asked_at; member.has_lane; member.takes_any_agent; project.id; project.version; "+
 			"feature.id; feature.version; repo.id; repo.state; repo.state_text; repo.state_at; board.id; board.version; event.cursor")
 	s.is(`SELECT name FROM record_types() t, pg_attribute a
 		WHERE a.attrelid = t.source AND a.attidentity <> '' AND a.attname <> ALL (t.left_out) AND t.natural_key IS NULL`, "")
@@ -90,6 +90,7 @@ func TestOneBoardIsCopiedBesideItselfUnderNewIDs(t *testing.T) {
 		`card_events e JOIN card_runs r ON r.id = (e.payload ->> 'run')::bigint AND r.card_id = e.card_id JOIN cards c ON c.id = e.card_id`,
 		`card_attention a JOIN card_comments m ON m.id = a.comment_id AND m.card_id = a.card_id JOIN cards c ON c.id = a.card_id`,
 		`card_attachment_pieces p JOIN card_attachments a ON a.id = p.attachment_id JOIN cards c ON c.id = a.card_id`,
+		`card_reverts v JOIN cards u ON u.id = v.card_id JOIN cards c ON c.id = v.revert_id AND c.board_slug = u.board_slug`,
 		`card_logs l JOIN card_runs r ON r.id = l.run_id JOIN cards c ON c.id = r.card_id`,
 	} {
 		s.is(`SELECT count(*) > 0 AND 2 * count(*) FILTER (WHERE c.board_slug = 'copy') = count(*) FROM `+rows+` WHERE c.board_slug <> 'old'`, "t")

@@ -53,6 +53,8 @@ BEGIN
     PERFORM board_change_submit(changed, run, repeat('a', 40), repeat('b', 40), files => '[{"path": "a.go"}]', patch => '+a',
         checks => '[{"name": "test", "passed": true}]');
     PERFORM board_card_comment(changed, 'Here', file => 'a.go', line => 1);
+    INSERT INTO card_takeovers (card_id, member, host, path) VALUES (changed, 'owner', 'laptop', '/checkout');
+    INSERT INTO card_reverts VALUES (build, 1, spec, repeat('c', 40));
     SELECT run_id INTO run FROM board_card_claim(card => spec);
     PERFORM board_run_log_append(run, 'Working', steps => '[{"number": 1, "kind": "said", "text": "Working"}]', model => 'sonnet');
     PERFORM board_card_finish(spec, 'done', 'Specified', cost_usd => 0.1234567890123);

@@ -176,7 +176,7 @@ func (f *File) parse(name string, content []byte) error {
 }
 
 func readBounded(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := os.Open(path) //nolint:gosec // The operator names the file.
 	if err != nil {
 		return nil, err
 	}

@@ -58,10 +58,10 @@ func OpenRepo(ctx context.Context, f Fleet, name string) (*gate.Gate, Repo, erro
 // loadOrDraft gives a file with no keys if there is no such folder.
 func loadOrDraft(path string) (File, error) {
 	file := File{Path: path}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil || path == "" {
+	if _, err := os.Stat(filepath.Dir(path)); err != nil || path == "" { //nolint:gosec // Board wrote the path.
 		return file, nil //nolint:nilerr // The repository has moved.
 	}
-	if info, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && (err != nil || !info.IsDir()) {
+	if info, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && (err != nil || !info.IsDir()) { //nolint:gosec // Likewise.
 		return Load(path)
 	}
 	content, err := Draft(filepath.Dir(path))

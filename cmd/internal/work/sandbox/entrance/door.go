@@ -95,7 +95,7 @@ func admit(door string, command []string) error {
 	before := listeningPorts()
 	go func() {
 		for {
-			conn, err := net.Dial("tcp", address) //nolint:noctx // It is on loopback.
+			conn, err := net.Dial("tcp", address) //nolint:noctx,gosec // It is the door, on loopback.
 			if err != nil {
 				return
 			}

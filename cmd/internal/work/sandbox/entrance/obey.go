@@ -51,6 +51,7 @@ func supervise(args []string, dir string, env []string) error {
 	// srt exits with 0 if its child is ended by one of these, and a check would then pass.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT)
 	args = throughShell(args)
+	//nolint:gosec // It is the command that the operator chose.
 	command, err := os.StartProcess(args[0], args, &os.ProcAttr{Dir: dir, Env: env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
 	if err != nil {
 		return err
