@@ -53,8 +53,13 @@ BEGIN
     PERFORM board_change_submit(changed, run, repeat('a', 40), repeat('b', 40), files => '[{"path": "a.go"}]', patch => '+a',
         checks => '[{"name": "test", "passed": true}]');
     PERFORM board_card_comment(changed, 'Here', file => 'a.go', line => 1);
-    INSERT INTO card_takeovers (card_id, member, host, path) VALUES (changed, 'owner', 'laptop', '/checkout');
-    INSERT INTO card_reverts VALUES (build, 1, spec, repeat('c', 40));
+    PERFORM set_config('org.agent', 'owner', true), board_card_move(changed, 'done'), set_config('org.agent', 'ada', true);
+    PERFORM board_landing_report('atlas', l.fence::text, 'landed',
+        jsonb_build_array(jsonb_build_object('card', changed, 'head', repeat('b', 40))), repeat('c', 40))
+    FROM board_landing_claim('atlas') l;
+    PERFORM set_config('org.agent', 'owner', true);
+    PERFORM board_card_take_over((board_card_revert(changed)).id, 'laptop', '/checkout');
+    PERFORM set_config('org.agent', 'ada', true);
     SELECT run_id INTO run FROM board_card_claim(card => spec);
     PERFORM board_run_log_append(run, 'Working', steps => '[{"number": 1, "kind": "said", "text": "Working"}]', model => 'sonnet');
     PERFORM board_card_finish(spec, 'done', 'Specified', cost_usd => 0.1234567890123);
