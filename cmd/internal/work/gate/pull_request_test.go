@@ -245,28 +245,25 @@ func TestFiftyPullRequestsUseATenthOfTheHourlyLimit(t *testing.T) {
 	r := newTeam(t, githubtest.Rules{Approvals: 1})
 	r.host.Do(func() { r.host.Hourly = limit })
 	cards := r.submitMany(open)
-	hour := func(what string, each func(p *pullRequest)) {
-		r.host.Do(func() { r.host.Points, r.host.Requests = 0, 0 })
-		for range time.Hour / (15 * time.Second) {
-			r.host.Do(func() {
-				for _, p := range r.host.PullRequests {
-					each(p)
-				}
-			})
-			r.turn(15 * time.Second)
-		}
+	// This is the dearest hour: all are opened in it, and then each seems to have changed at every look.
+	for range time.Hour / (20 * time.Second) {
+		r.turn(20 * time.Second)
 		r.host.Do(func() {
-			t.Logf("%s: %d points and %d other requests", what, r.host.Points, r.host.Requests)
-			if r.host.Points > limit/10 || r.host.Requests > limit/10 {
-				t.Errorf("%s takes more than a tenth of the limit", what)
+			for _, p := range r.host.PullRequests {
+				if p.UpdatedAt = p.UpdatedAt.Add(time.Second); p.Number == open && len(p.Reviews) == 0 {
+					p.Review("wes", "APPROVED", "")
+				}
 			}
 		})
 	}
-	hour("the first hour", func(*pullRequest) {})
-	r.want("the inbox", len(r.inbox()), open)
-	r.on(cards[open-1], func(p *pullRequest) { p.Review("wes", "APPROVED", "") })
-	hour("an hour in which each changes all the time", func(p *pullRequest) { p.UpdatedAt = p.UpdatedAt.Add(time.Second) })
+	r.host.Do(func() {
+		t.Logf("The hour took %d points and %d other requests.", r.host.Points, r.host.Requests)
+		if r.host.Points > limit/10 || r.host.Requests > limit/10 {
+			t.Error("that is more than a tenth of the limit")
+		}
+	})
 	r.wantMerged(cards[open-1], "MERGE")
+	r.want("the inbox", len(r.inbox()), open-1)
 }
 
 // submitMany makes cards that wait to land, with no workspace.
