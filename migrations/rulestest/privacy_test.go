@@ -50,6 +50,7 @@ func (w *world) stage() scene {
 	run.do(`board_card_report($1, '[{"section": "about", "text": "classified"}]')`, card)
 	run.do("board_attachment_create($1, 'classified', 'classified')", card)
 	w.db.exec("INSERT INTO card_originals (card_id, source, source_id) VALUES ($1, 'hermes', 'classified')", card)
+	w.db.exec("INSERT INTO card_issues VALUES ($1, 'classified', 'classified', now(), '')", changed)
 	w.owner.do("board_import_append('x', 1, 'classified')")
 
 	return scene{
@@ -91,7 +92,7 @@ func (w *world) probes(things map[string]string) []string {
 		"place text[]": "{0,1,0,t_}", "time_zone": "UTC", "cards": "{" + things["card"] + "}", "labels text[]": "{" + things["q"] + "}",
 		"item": "blocked:" + things["card"] + ":1", "items": "{blocked:" + things["card"] + ":1}",
 		"card jsonb": `{"title": "x", "board": "` + things["board"] + `"}`, "schedule": things["id"], "usd": "1",
-		"names text[]": "{ada}", "title": "x", "nodes": `[{"node": "a", "title": "A"}]`,
+		"names text[]": "{ada}", "asked_at": "2026-01-01", "id text": "the-senders-own", "title": "x", "nodes": `[{"node": "a", "title": "A"}]`,
 	}
 	filler := map[string]string{"text": "x", "bytea": "x", "jsonb": "[]", "bigint": "0", "integer": "1", "boolean": "true"}
 	arguments := map[string][]string{}

@@ -26,7 +26,7 @@ func TestEveryTableAndColumnIsExportedOrLeftOutOnPurpose(t *testing.T) {
 				'board_tokens', 'sessions', 'run_tokens', 'accounts', 'login_links', 'sign_in_failures', -- secrets
 				'card_words',                                                                            -- made again from the cards
 				'idempotency', 'locks', 'settings', 'schema_state', 'import_marks', 'transfer_parts',    -- of this database alone
-				'repo_lanes', 'landings',                                                                -- of its lanes' last minutes
+				'repo_lanes', 'landings', 'issue_watchers',                                              -- of its lanes' last minutes
 				'org_events',                                                                            -- a feed of the last days
 				'purged_cards', 'pauses', 'receivers', 'restored_boards', 'card_undos', 'uploads',       -- of this database alone
 				'cap_sums',                                                                              -- made again from the runs

@@ -59,6 +59,8 @@ BEGIN
     FROM board_landing_claim('atlas') l;
     PERFORM set_config('org.agent', 'owner', true);
     PERFORM board_card_take_over((board_card_revert(changed)).id, 'laptop', '/checkout');
+    PERFORM board_card_assign(
+        board_issue_take('atlas', 'github.com I_1', 'board', now(), 'An issue', 'Its text', '[{"id": "IC_1"}]') ->> 'card_id', 'ada');
     PERFORM set_config('org.agent', 'ada', true);
     SELECT run_id INTO run FROM board_card_claim(card => spec);
     PERFORM board_run_log_append(run, 'Working', steps => '[{"number": 1, "kind": "said", "text": "Working"}]', model => 'sonnet');
