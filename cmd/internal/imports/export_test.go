@@ -55,7 +55,7 @@ func TestAnExportComesBackTheSameInAnEmptyDatabase(t *testing.T) {
 	}
 	sameLines(t, second.export(""), exported)
 	for _, s := range []*site{first, second} {
-		same(t, "the same again", tally(s.load(path)), [4]int{0, 0, 15, 0})
+		same(t, "the same again", tally(s.load(path)), [4]int{0, 0, 16, 0})
 		sameLines(t, s.export(""), exported)
 	}
 	second.sql("ada", `SELECT board_card_comment(id, 'On'), board_card_finish(id, 'done', 'Built') FROM cards WHERE title = 'Build'`)
@@ -63,7 +63,7 @@ func TestAnExportComesBackTheSameInAnEmptyDatabase(t *testing.T) {
 	second.is(`SELECT count(*) FROM board_search('specify')`, "1")
 
 	first.sql("owner", `SELECT board_card_update(id, title => title || '!') FROM cards WHERE title IN ('Build', 'Soon')`)
-	same(t, "a newer export", tally(second.load(file(t, first.export("")))), [4]int{0, 1, 13, 1})
+	same(t, "a newer export", tally(second.load(file(t, first.export("")))), [4]int{0, 1, 14, 1})
 }
 
 func sameLines(t *testing.T, got, want string) {
