@@ -32,7 +32,8 @@ func planCards(plan client.Plan) string {
 			after[j] = numbers[id]
 		}
 		fmt.Fprintf(&p, "\n%d. %s  (%s)\n", i+1, Line(card.Title), Line(join("; ", card.Id, around("after ", strings.Join(after, ", "), ""),
-			unusualKind(card), around("for ", Name(card.Assignee), ""), around("model ", client.Value(card.Model), ""), otherRepo(card, plan.Card))))
+			unusualKind(card), around("for ", Name(card.Assignee), ""), around("model ", client.Value(card.Model), ""), otherRepo(card, plan.Card),
+			around("needs ", client.Value(card.Needs), ""), around("not before ", Time(card.ScheduledFor), ""), byHand(card))))
 		if card.Body != nil {
 			fmt.Fprintln(&p, indent(*card.Body))
 		}
@@ -46,6 +47,13 @@ func unusualKind(card client.Card) string {
 		return ""
 	}
 	return scalar.Spell(card.Kind)
+}
+
+func byHand(card client.Card) string {
+	if card.AutoDispatch == nil || *card.AutoDispatch {
+		return ""
+	}
+	return "started by hand"
 }
 
 func otherRepo(card, goal client.Card) string {
