@@ -65,7 +65,8 @@ var faults = map[string]string{
 	"goes on though its goal is archived": `c.status NOT IN ('done', 'archived') AND c.goal IN (SELECT id FROM cards WHERE status = 'archived')`,
 	"is a goal, and not done exactly when its cards are": `c.kind = 'goal' AND c.status <> 'archived' AND (c.status = 'done') <> (
 		SELECT bool_and(s.completed_at IS NOT NULL) IS TRUE FROM cards s
-		WHERE s.goal = c.id AND s.kind NOT IN ('goal', 'review') AND (s.status <> 'archived' OR s.completed_at IS NOT NULL))`,
+		WHERE s.goal = c.id AND s.id IN (SELECT card_id FROM card_relations WHERE kind = 'parent') AND s.id <> c.id
+			AND (s.status <> 'archived' OR s.completed_at IS NOT NULL))`,
 	"has a block with no cause": `(c.status = 'blocked') <> (c.block_cause IS NOT NULL)`,
 	"is not held by a question exactly when its cause says so": `(c.block_cause IS NOT DISTINCT FROM 'question')
 		<> EXISTS (SELECT FROM card_attention a WHERE a.card_id = c.id AND a.blocking)`,

@@ -37,6 +37,7 @@ DECLARE
     states text[];
     codes text[];
     code text;
+    i int;
 BEGIN
     PERFORM checked_range('cards: the number of cards', coalesce(cardinality(names), 0), 1, 500),
         checked_range('priority', (change ->> 'priority')::int, 1, 5), optional_text('note', change ->> 'note', 8000);
@@ -56,7 +57,14 @@ BEGIN
     -- Before any is changed, since one card's move may settle another.
     versions := ARRAY(SELECT (SELECT c.version FROM cards c WHERE c.id = given) FROM unnest(ids) given);
 
-    FOR i IN 1 .. cardinality(names) LOOP
+    -- A goal is archived before its cards, or it would be done as soon as the last open one was dropped.
+    FOR i IN
+        SELECT n.place FROM unnest(ids) WITH ORDINALITY n (id, place)
+        ORDER BY NOT EXISTS (
+            SELECT FROM cards g JOIN board_columns k ON k.board_slug = g.board_slug AND k.status = 'archived'
+            WHERE g.id = n.id AND g.goal = g.id
+                AND (k.status = change ->> 'status' OR column_key(k.name) = column_key(change ->> 'column'))), n.place
+    LOOP
         BEGIN
             PERFORM require_card_version((find_card(who, names[i])).id, versions[i], expected_versions[i]);
             PERFORM update_one(who, find_card(who, ids[i]), change);

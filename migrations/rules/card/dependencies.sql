@@ -59,11 +59,12 @@ BEGIN
     RETURN EXISTS (SELECT FROM reviews_of(c.id) s WHERE s.assignee = member AND NOT (s.any_agent AND c.any_agent));
 END $$;
 
--- Refuses a link that would close a cycle, and shows the path with its hidden cards counted.
+-- Refuses a link that would close a cycle, and shows the path with its hidden cards counted. A goal waits for each of its cards.
 CREATE OR REPLACE FUNCTION require_no_cycle(who caller, card text, dependency text) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     reached_from jsonb;
+    most_steps int;
     seen text[] := boards_seen(who.role, who.team_slug);
     step text := card;
     path text[];
@@ -72,13 +73,16 @@ BEGIN
     WITH RECURSIVE reach (id, via) AS (
         SELECT dependency COLLATE "C", NULL COLLATE "C"
         UNION
-        SELECT d.depends_on, d.card_id FROM reach r JOIN card_deps d ON d.card_id = r.id WHERE r.id <> card
+        SELECT far.id, r.id FROM reach r, LATERAL (
+            SELECT d.depends_on FROM card_deps d WHERE d.card_id = r.id UNION ALL SELECT s.id FROM goal_cards(r.id) s) far (id)
+        WHERE r.id <> card
     )
-    SELECT jsonb_object_agg(r.id, r.via) INTO reached_from FROM reach r HAVING bool_or(r.id = card);
+    SELECT jsonb_object_agg(r.id, r.via), count(*) INTO reached_from, most_steps FROM reach r HAVING bool_or(r.id = card);
     IF reached_from IS NULL THEN
         RETURN;
     END IF;
-    WHILE step IS NOT NULL LOOP
+    FOR i IN 1 .. most_steps LOOP
+        EXIT WHEN step IS NULL;
         IF (SELECT in_list(s.board_slug, seen) FROM cards s WHERE s.id = step) THEN
             path := step || CASE WHEN hidden > 0 THEN ARRAY[format('(%s hidden)', hidden)] END || path;
             hidden := 0;
@@ -97,10 +101,10 @@ LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     IF c.kind = 'review' AND (subject_of(c)).id <> dependency THEN
         PERFORM refuse('INVALID', 'a review card has only one dependency, the card that it reviews', 'depends_on');
-    ELSIF dependency = c.goal THEN
-        PERFORM refuse('CYCLE', format('a card cannot wait for its own goal, %s, which waits for it', c.goal), 'depends_on');
     ELSIF c.kind = 'review' AND (find_goal(dependency)).kind = 'goal' THEN
         PERFORM refuse('INVALID', 'a goal takes no review card: a person approves its plan', 'depends_on');
+    ELSIF c.goal IS NOT NULL THEN
+        PERFORM require_linkable(c, (SELECT u FROM cards u WHERE u.id = dependency));
     END IF;
     INSERT INTO card_deps AS d (card_id, depends_on) VALUES (c.id, dependency)
     ON CONFLICT (card_id, depends_on) DO UPDATE SET waived = false WHERE d.waived;

@@ -139,6 +139,9 @@ BEGIN
     END IF;
     capped := c.block_reason IS NOT NULL;
     c := insert_card(who, c, deps);
+    IF c.goal <> c.id THEN
+        PERFORM require_no_cycle(who, c.goal, u.id) FROM cards u WHERE u.id = ANY (deps) AND u.goal IS DISTINCT FROM c.goal;
+    END IF;
     IF capped THEN
         PERFORM report_chain(c);
     END IF;

@@ -35,7 +35,10 @@ BEGIN
     END IF;
     CASE c.status
         WHEN 'review' THEN RETURN new_round(who, c, payload);
-        WHEN 'blocked' THEN c := with_fresh_start(c);
+        WHEN 'blocked' THEN
+            -- A goal's new budget counts only later runs, so those that the last one has yet to stop begin again.
+            PERFORM enforce_budget(s) FROM goal_cards(c.id) s WHERE s.status = 'running';
+            c := with_fresh_start(c);
         WHEN 'triage' THEN c.approved_at := now();
         WHEN 'done' THEN
             c.rounds := 0;

@@ -23,7 +23,9 @@ $$;
 CREATE OR REPLACE FUNCTION lock_stranded(who caller, a card_attention) RETURNS SETOF cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
-    ids text[] := ARRAY(SELECT s.id FROM stacked_cards((change_of(a.card_id)).repo) s WHERE a.topic = 'holdup dropped ' || dropped_below(s));
+    ids text[] := ARRAY(
+        SELECT s.id COLLATE "default" FROM stacked_cards((change_of(a.card_id)).repo) s WHERE a.topic = 'holdup dropped ' || dropped_below(s)
+        UNION SELECT w.card_id FROM cards_after_dropped() w WHERE a.topic = 'holdup dropped ' || w.dropped);
 BEGIN
     PERFORM lock_affected(ids);
     RETURN QUERY SELECT s.* FROM visible_cards(who, ids) s ORDER BY jsonb_array_length((change_of(s.id)).stands_on) DESC, s.id;

@@ -16,11 +16,13 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT c.block_cause IS NOT DISTINCT FROM 'plan'
 $$;
 
--- The cards that a goal is made of. One that was archived unfinished is dropped, and a review counts only as a part of a plan.
+-- The cards that a goal is made of. One that was archived unfinished is dropped, and a review that was only asked for, and so
+-- has no parent, is left out.
 CREATE OR REPLACE FUNCTION goal_parts(goal text) RETURNS SETOF cards
 LANGUAGE sql STABLE AS $$
     SELECT * FROM goal_cards($1) c
-    WHERE (c.status <> 'archived' OR c.completed_at IS NOT NULL) AND (c.kind <> 'review' OR is_proposed(c))
+    WHERE (c.status <> 'archived' OR c.completed_at IS NOT NULL)
+        AND (c.kind <> 'review' OR EXISTS (SELECT FROM card_relations r WHERE r.card_id = c.id AND r.kind = 'parent'))
 $$;
 
 -- A goal's parts, each after those that it waits for, and otherwise in dispatch order.
@@ -43,6 +45,23 @@ BEGIN
         PERFORM refuse('INVALID', format('the cards of the goal %s are on its board, %s', g.id, g.board_slug), 'board');
     ELSIF g.status = 'archived' THEN
         PERFORM refuse('CONFLICT', format('the goal %s is archived; bring it back first', g.id));
+    END IF;
+END $$;
+
+-- Refuses a link from a goal, or from a card of one, that would never be met or would hold nothing back.
+CREATE OR REPLACE FUNCTION require_linkable(c cards, dependency cards) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF dependency.id = c.goal THEN
+        PERFORM refuse('CYCLE', format('a card cannot wait for its own goal, %s, which waits for it', c.goal), 'depends_on');
+    ELSIF c.planned_at IS NOT NULL THEN
+        PERFORM refuse('CONFLICT', format('the plan of %s is approved, so a link would hold nothing back; link its cards instead', c.id));
+    ELSIF dependency.goal = c.id THEN
+        PERFORM refuse('CYCLE', format('%s starts only once the plan of %s is reported as done and a person approves it, '
+            'so that goal cannot wait for it', dependency.id, c.id), 'depends_on');
+    ELSIF is_proposed(c) AND dependency.status = 'archived' AND dependency.completed_at IS NULL THEN
+        PERFORM refuse('INVALID', format('%s is archived, or is in the proposal that this one replaces; propose the whole plan at once',
+            dependency.id), 'depends_on');
     END IF;
 END $$;
 
@@ -81,6 +100,7 @@ BEGIN
     ELSIF g.id IS NOT NULL AND g.planned_at IS NULL THEN
         PERFORM refuse('CONFLICT', format('until the plan of %s is approved, only a new card can join it', g.id));
     END IF;
+    PERFORM require_no_cycle(who, g.id, c.id) WHERE g.id IS NOT NULL;
     UPDATE cards s SET goal = g.id, version = s.version + 1, updated_at = now()
     WHERE s.id = ANY (c.id || ARRAY(SELECT r.id FROM reviews_of(c.id) r));
     PERFORM settle_goals(ARRAY[c.goal, g.id]);

@@ -73,6 +73,9 @@ BEGIN
             ELSE 'the plan of %s is approved already' END, g.id));
     END IF;
     PERFORM require_head(g, required_text('version: the version of the plan that you read', version, 64));
+    PERFORM refuse('CONFLICT', format('%s waits for %s. Approve it when that is done, or unlink it and link its first cards instead',
+        g.id, coalesce((SELECT s.id FROM visible_cards(who, ARRAY[u.id]) s), 'a card that you cannot see')))
+    FROM open_dependencies(g.id, g.kind) u;
     -- The approver now gives the cards, so reviews come to that person, and the planner has no more say over them.
     WITH given AS (
         UPDATE cards s SET created_by = who.name, approved_at = now() WHERE s.goal = g.id AND is_proposed(s) RETURNING s)

@@ -49,7 +49,8 @@ BEGIN
         status := archiving ->> 'from';
         IF status = 'review' THEN
             UPDATE card_changes h SET state = 'review', updated_at = now() WHERE h.card_id = c.id AND h.state = 'returned';
-        ELSIF status NOT IN ('triage', 'blocked') OR is_blocked_on_dependencies(c) OR c.block_cause IN ('question', 'base-fails') THEN
+        ELSIF status NOT IN ('triage', 'blocked') AND (status <> 'scheduled' OR c.scheduled_for IS NOT NULL)
+            OR is_blocked_on_dependencies(c) OR c.block_cause IN ('question', 'base-fails') THEN
             status := settled_status(c);
         END IF;
         changes := changes || (c, status, NULL, 'moved', '{"note": "Its goal came back."}')::status_change;

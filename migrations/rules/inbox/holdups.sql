@@ -54,9 +54,13 @@ LANGUAGE sql STABLE AS $$
     UNION ALL
     SELECT c.card_id, 'agents ' || c.board, 1, 'holdup no-agent', c.reason FROM cards_lacking_agent() c
     UNION ALL
-    SELECT c.id, 'dropped ' || dropped, jsonb_array_length((change_of(c.id)).stands_on), 'holdup dropped ' || dropped,
-        dropped_notice(dropped, p.name)
-    FROM repos p, stacked_cards(p.name) c, dropped_below(c) dropped
+    SELECT s.card_id, 'dropped ' || dropped, s.rank, 'holdup dropped ' || dropped, s.reason
+    FROM (
+        SELECT c.id, dropped, jsonb_array_length((change_of(c.id)).stands_on), dropped_notice(dropped, p.name)
+        FROM repos p, stacked_cards(p.name) c, dropped_below(c) dropped
+        UNION ALL
+        SELECT w.card_id, w.dropped, stack_limit(), after_dropped_notice(w.dropped) FROM cards_after_dropped() w WHERE w.direct
+    ) s (card_id, dropped, rank, reason)
     -- Only a decision frees these cards, so an item that is merely cleared is withdrawn, and then raised again.
     WHERE dropped IS NOT NULL AND NOT EXISTS (
         SELECT FROM card_attention a WHERE a.topic LIKE 'holdup %' AND a.topic = 'holdup dropped ' || dropped AND a.cleared_at IS NOT NULL)

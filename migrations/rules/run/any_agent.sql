@@ -61,13 +61,17 @@ BEGIN
     RETURN lanes_are_reconnecting() OR has_open_run(a) OR NOT is_absent(a, '90 seconds') AND 'repo_absent' <> ALL (kinds);
 END $$;
 
+-- Work that was taken by hand and given back has no lane to wait for. A review stays with the person who began it.
 CREATE OR REPLACE FUNCTION is_open_to_any_agent(c cards) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    a org_agents;
 BEGIN
     IF NOT c.any_agent OR c.assignee IS NULL THEN
         RETURN c.any_agent;
     END IF;
-    RETURN NOT can_go_on((SELECT a FROM org_agents a WHERE a.name = c.assignee), c);
+    SELECT * INTO a FROM org_agents m WHERE m.name = c.assignee;
+    RETURN NOT is_lane(a.runtime) AND c.kind <> 'review' OR NOT can_go_on(a, c);
 END $$;
 
 -- Whether an agent that shares its program with an author leaves this review to an agent that does not.

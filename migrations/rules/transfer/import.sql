@@ -160,6 +160,7 @@ BEGIN
         PERFORM import_keep_order(slug) FROM unnest(touched) slug;
     END IF;
     PERFORM import_settle(source = 'tracker');
+    PERFORM settle_goals(ARRAY(SELECT c.goal FROM arrivals a JOIN cards c ON c.id = a.id WHERE c.goal IS NOT NULL)) WHERE NOT whole;
     PERFORM import_note_updates();
     INSERT INTO import_notes (kind, text)
     SELECT DISTINCT 'unseen',
