@@ -19,8 +19,8 @@ LANGUAGE sql STABLE AS $$
     SELECT l.commit, h.repo COLLATE "default", max(l.at), max(l.id)
     FROM change_of(card) h, LATERAL (
         SELECT e.payload ->> 'commit', e.at, e.id FROM card_events e WHERE e.card_id = card AND e.kind = 'landed'
-        UNION ALL SELECT h.landed_commit, h.landed_at, NULL) l (commit, at, id)
-    WHERE h.state = 'landed' AND l.commit IS NOT NULL AND NOT is_revert(card)
+        UNION ALL SELECT h.landed_commit, h.landed_at, NULL WHERE h.state = 'landed') l (commit, at, id)
+    WHERE h.repo IS NOT NULL AND l.commit IS NOT NULL AND NOT is_revert(card)
         AND NOT EXISTS (SELECT FROM reverts_of(card) v WHERE v.commit = l.commit)
     GROUP BY l.commit, h.repo
 $$;
@@ -126,7 +126,7 @@ BEGIN
     IF ids = '{}' THEN
         earlier := (
             SELECT r FROM unnest(revert_scope(c)) id, change_of(id) h, reverts_of(id) v JOIN cards r ON r.id = v.revert_id
-            WHERE v.commit = h.landed_commit ORDER BY r.created_at DESC, r.repo LIMIT 1);
+            WHERE v.commit = h.landed_commit OR v.reverted_at IS NULL ORDER BY r.created_at DESC, r.repo LIMIT 1);
         PERFORM refuse('CONFLICT', format(CASE
             WHEN is_revert(c.id) THEN '%s is a revert itself; to have that work again, unblock the card that it reverts'
             ELSE '%s has no change that has landed, so there is nothing to revert' END, c.id))

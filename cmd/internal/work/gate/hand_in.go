@@ -7,6 +7,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/work/workspace"
+	"agentboard/store/fault"
 )
 
 // Usage is what a run has used, as far as it is known.
@@ -47,7 +48,9 @@ func (w *Work) HandIn(ctx context.Context, used Usage) error {
 	if err := w.gate.uploadImages(ctx, w.job.Board, change); err != nil {
 		return err
 	}
-	if _, err := client.ChangeSubmit(ctx, w.job.Board, change); err != nil {
+	if _, err := client.ChangeSubmit(ctx, w.job.Board, change); fault.Is(err, fault.Invalid) && fault.From(err).Field == "checks" && w.awaitSuccessor(ctx) {
+		return w.HandIn(ctx, used)
+	} else if err != nil {
 		return err
 	}
 	return w.space.SetHandedIn(context.WithoutCancel(ctx), nil)

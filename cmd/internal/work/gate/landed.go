@@ -60,7 +60,10 @@ func (g *Gate) Landed(ctx context.Context, card string, known client.ChangeRef, 
 	}
 	// A rebase of the base gives an earlier landing a new id.
 	earlier, err := g.landings(ctx, card, since, "^"+base)
-	maps.DeleteFunc(found, func(head, _ string) bool { return earlier[head] != "" })
+	maps.DeleteFunc(found, func(head, _ string) bool {
+		goesFurther := head != known.Head && g.Repo().Store.Contains(ctx, known.Head, head) // As from a checkout that outlived the landing.
+		return earlier[head] != "" || goesFurther
+	})
 	return cmp.Or(slices.Sorted(maps.Values(found))...), err
 }
 

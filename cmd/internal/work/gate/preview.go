@@ -31,6 +31,9 @@ func (g *Gate) CheckOutForPreview(ctx context.Context, card client.SteppedIn) (c
 	if own, err := repo.Personal(ctx, card.Id); err == nil {
 		defer own.Close()
 		if g.HasCheckout(card) {
+			if err := own.CheckWhole(ctx); err != nil {
+				g.Say("The preview is of your last commit alone. %v", err)
+			}
 			if commit, err = own.Head(ctx); err != nil {
 				return nil, "", err
 			}

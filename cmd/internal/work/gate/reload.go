@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"agentboard/cmd/internal/client"
 )
@@ -28,6 +29,19 @@ func (w *Work) finishUnderNewest(ctx context.Context) (change client.ChangeSubmi
 			return change, err
 		}
 	}
+}
+
+// awaitSuccessor reports whether another gate takes over soon. A reload tells the board of a repo's first check before that.
+func (w *Work) awaitSuccessor(ctx context.Context) bool {
+	w.job.Note("Waiting for the repo's new checks.")
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	for w.gate.successor.Load() == nil {
+		if client.Sleep(ctx, 100*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // Retire takes no more of the repo's cards. Call it once KeepReady has returned. Open runs go on.

@@ -77,6 +77,7 @@ func (g *Gate) undo(ctx context.Context, landing client.RevertedLanding, onto st
 func (g *Gate) landedDiff(ctx context.Context, landing client.RevertedLanding) (before, after string, err error) {
 	store, change := g.Repo().Store, client.Value(landing.Card.Change)
 	isLast := client.Value(change.LandedCommit) == landing.Commit
+	hasCommits := store.Commit(ctx, change.Head) != "" && store.Commit(ctx, change.Base) != ""
 	if parent := store.Commit(ctx, landing.Commit+"^"); parent != "" {
 		own, err := g.landings(ctx, landing.Card.Id, landing.Commit, "^"+parent)
 		if err != nil {
@@ -88,11 +89,16 @@ func (g *Gate) landedDiff(ctx context.Context, landing client.RevertedLanding) (
 			}
 		}
 		files, err := changedFiles(ctx, store, parent, landing.Commit)
-		if err != nil || isLast && slices.EqualFunc(files, change.Files, hasSameCounts) {
+		isIt := isLast && slices.EqualFunc(files, change.Files, hasSameCounts)
+		if isIt && hasCommits { // Another commit may have as many lines in the same files.
+			tree, _, _ := g.Repo().Replay(ctx, parent, change.Base, change.Head) // After an error, the change's own commits are used.
+			isIt, _ = store.Is(ctx, "diff-tree", "--quiet", "--ignore-submodules=none", tree, landing.Commit)
+		}
+		if err != nil || isIt {
 			return parent, landing.Commit, err
 		}
 	}
-	if isLast && store.Commit(ctx, change.Head) != "" && store.Commit(ctx, change.Base) != "" {
+	if isLast && hasCommits {
 		return change.Base, change.Head, nil
 	}
 	return "", "", ctx.Err()

@@ -116,3 +116,28 @@ func TestARevertTakesOutExactlyWhatTheCardLanded(t *testing.T) {
 		r.want("that the card says it was reverted", strings.HasPrefix(client.Value(r.card(card).BlockReason), "It was reverted"), true)
 	}
 }
+
+func TestALaterCommitOfTheSameSizeIsNotTakenForTheCards(t *testing.T) {
+	r := newRig(t, options{})
+	card := r.give("By hand", "sed -i '1s/$/ agent/' cart")
+	r.decide(card, client.InboxActionApprove)
+	r.person("git merge -q --ff-only board/" + card + "; sed -i '30s/$/ person/' cart; save Mine")
+	r.tend()
+	r.revert(card)
+	r.assist()
+	r.want("the edited lines", r.person("grep ' ' cart"), "30 person")
+}
+
+func TestALandingIsRevertedThoughItsCardHasANewChange(t *testing.T) {
+	r := newRig(t, options{})
+	card := r.give("Add it", "touch first")
+	r.land(card)
+	r.check(r.move(card, client.CardStatusReady, "More."))
+	r.run(card, "touch second")
+	revert := r.revert(card)
+	r.want("a second asking", r.revert(card), revert)
+	r.assist()
+	r.wantFiles("cart")
+	r.land(card)
+	r.wantFiles("cart second")
+}

@@ -85,7 +85,7 @@ func (g *Gate) readyCheckout(ctx context.Context, board *client.Client, card str
 	if err = checkout.Update(ctx, commit, base); !errors.As(err, new(workspace.WorkError)) {
 		return err
 	}
-	if pushed != "" { // Otherwise only the base has moved.
+	if pushed != "" || client.Value(known.Card.Change).State == client.ChangeStateLanded { // Otherwise only the base has moved.
 		g.Say("%v", err)
 	}
 	return nil
@@ -169,9 +169,10 @@ func (g *Gate) pushWorkspace(ctx context.Context, card client.SteppedIn, lock *o
 		return err
 	}
 	defer w.space.Close()
-	// Even if it had said done, the worker must now hear what the person has changed.
-	if err := w.space.SetHandedIn(ctx, nil); err != nil {
-		return err
+	if card.Takeover != nil { // Even if it had said done, the worker must now hear what the person has changed.
+		if err := w.space.SetHandedIn(ctx, nil); err != nil {
+			return err
+		}
 	}
 	if err := w.Publish(ctx); err != nil {
 		return err

@@ -130,3 +130,60 @@ func TestACardThatIsTakenOverKeepsItsPlaceInAStack(t *testing.T) {
 	r.land(lower)
 	r.wantFiles("a b cart")
 }
+
+func (r *rig) preview(card string) {
+	r.t.Helper()
+	checkout, _, err := r.gate.CheckOutForPreview(r.t.Context(), r.steppedIn(card))
+	r.check(err)
+	checkout.Close()
+}
+
+func TestABranchThatWasPreviewedIsNotLeftOut(t *testing.T) {
+	r := newRig(t, options{})
+	card := r.give("Add it", "touch agents")
+	dir := r.takeOver(card)
+	r.at(dir, "git switch -qc side; touch side; save Side")
+	r.preview(card)
+	r.at(dir, "git switch -q -")
+	r.wantText("the approval's refusal", fmt.Sprint(r.approveOwn(card)), "the branch side")
+}
+
+func TestAPreviewNamesTheEditsThatItLacks(t *testing.T) {
+	r := newRig(t, options{})
+	card := r.create("Add it")
+	r.at(r.takeOver(card), "touch uncommitted")
+	var said string
+	r.gate.Say = func(format string, args ...any) { said += fmt.Sprintf(format, args...) }
+	r.preview(card)
+	r.wantText("what the person is told", said, "uncommitted")
+}
+
+func TestWorkThatIsPreviewedAndThenAllowedIsNotDoneAgain(t *testing.T) {
+	r := newRig(t, options{})
+	card := r.give("Add it", "head -c 21000000 /dev/zero > huge")
+	r.run(card, "true")
+	_, _, err := r.gate.CheckOutForPreview(t.Context(), r.steppedIn(card))
+	r.wantText("the preview's refusal", fmt.Sprint(err), "no work on its branch")
+	r.decide(card, client.InboxActionApprove)
+	r.want("that the worker ran again", r.run(card, "true"), false)
+}
+
+func TestACommitThatMissedOneLandingIsInTheNext(t *testing.T) {
+	t.Parallel()
+	for land, commit := range map[client.Land]string{client.LandMerge: "git commit -qm Late", client.LandSquash: "git commit -q --amend -m Late"} {
+		t.Run(string(land), func(t *testing.T) {
+			r := newRig(t, options{land: land})
+			card := r.give("Add it", "touch agents")
+			dir := r.takeOver(card)
+			r.check(r.approveOwn(card))
+			r.at(dir, "touch late; git add late; "+commit)
+			r.assist()
+			r.wantFiles("agents cart")
+			r.check(r.move(card, client.CardStatusReady, ""))
+			r.takeOver(card)
+			r.check(r.approveOwn(card))
+			r.assist()
+			r.wantFiles("agents cart late")
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -50,7 +51,7 @@ func (r *Repo) Personal(ctx context.Context, card string) (*Personal, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Personal{Workspace{card: Card{ID: card}}}
+	p := &Personal{Workspace{card: Card{ID: card}, isPersonal: true}}
 	if err := json.Unmarshal(text, &p.w.record); err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, personalRecord), err)
 	}
@@ -206,7 +207,7 @@ func (p *Personal) CheckWhole(ctx context.Context) error {
 func (p *Personal) Push(ctx context.Context, head string) (string, error) {
 	w := &p.w
 	pushed := w.repo.Pushed(ctx, w.card.ID)
-	tip, err := Bridge(ctx, w.repo.Store, pushed, head)
+	tip, err := Bridge(ctx, w.repo.Store, cmp.Or(pushed, w.record.Pushed), head) // A landing deletes the branch.
 	if err != nil || pushed == "" && w.repo.Store.Contains(ctx, baseRef, head) {
 		return tip, err
 	}

@@ -140,7 +140,7 @@ func (w *Workspace) lacks(ctx context.Context, tip string) bool {
 		return false
 	}
 	commit := w.git.Commit(ctx, tip)
-	if commit == "" || w.git.Contains(ctx, w.record.Head, commit) || w.repo.Store.Commit(ctx, commit) != "" {
+	if commit == "" || w.git.Contains(ctx, w.record.Head, commit) || w.isElsewhere(ctx, commit) {
 		return false
 	}
 	own, _ := w.git.Tree(ctx, w.record.Head) // Without it, the work counts as lacking.
@@ -149,6 +149,16 @@ func (w *Workspace) lacks(ctx context.Context, tip string) bool {
 	}
 	merged, conflicts, err := w.git.MergeTrees(ctx, w.record.Head, commit)
 	return err != nil || len(conflicts) > 0 || merged != own
+}
+
+// isElsewhere reports whether the store has a commit. A person's must be under a ref there, since one that was only
+// previewed is there too.
+func (w *Workspace) isElsewhere(ctx context.Context, commit string) bool {
+	if !w.isPersonal {
+		return w.repo.Store.Commit(ctx, commit) != ""
+	}
+	ref, _ := w.repo.Store.Run(ctx, "for-each-ref", "--count=1", "--contains="+commit) // It fails for one that the store lacks.
+	return ref != ""
 }
 
 var leftDetached = regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40,}) to `)

@@ -33,6 +33,8 @@ type Workspace struct {
 	record record
 	// isNew says that it has just been made, and that no worker has been in it.
 	isNew bool
+	// isPersonal says that it stands for a person's checkout.
+	isPersonal bool
 	// News is what the worker must be told before it starts.
 	News []string
 	// SetupFailure is the end of the setup's output, if it has just failed. The card may be the one to mend it.
