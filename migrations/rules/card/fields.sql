@@ -201,6 +201,10 @@ BEGIN
     IF fields && '{assignee,needs,repo,work_type}' THEN
         PERFORM require_fit(c);
     END IF;
+    IF 'repo' = ANY (fields) OR 'kind' = ANY (fields) AND NOT is_gated(c) THEN
+        PERFORM refuse('CONFLICT', format('%s is taken over in %s on %s, and that would leave the work there behind; hand it back first',
+            c.id, t.path, t.host)) FROM takeover_of(was) t WHERE t.card_id IS NOT NULL AND c.status NOT IN ('done', 'archived');
+    END IF;
     IF 'kind' = ANY (fields) AND 'goal' IN (c.kind, was.kind) THEN
         PERFORM refuse('CONFLICT', format('the kind of %s cannot change to or from goal; make a new card', c.id), 'kind');
     ELSIF 'kind' = ANY (fields) AND 'review' IN (c.kind, was.kind) AND EXISTS (SELECT FROM card_deps d WHERE d.card_id = c.id)

@@ -44,6 +44,8 @@ LANGUAGE sql STABLE AS $$
         LATERAL (
             SELECT c.id FROM cards c WHERE c.status = 'ready' AND c.repo = p.name AND is_gated(c)
             UNION ALL
+            SELECT c.id FROM cards c WHERE c.status = 'blocked' AND c.repo = p.name AND c.block_cause IN ('returning', 'unchecked')
+            UNION ALL
             SELECT h.card_id FROM card_changes h
             WHERE h.repo = p.name AND (h.state = 'waiting' OR waits_to_land(h.state))) held (card_id)
     UNION ALL

@@ -115,6 +115,9 @@ func (a *Assistant) each(ctx context.Context, job func(client.SteppedIn) error) 
 		if ctx.Err() != nil || errors.Is(err, workspace.ErrLocked) || errors.Is(err, workspace.ErrMoved) || fault.Is(err, fault.Conflict) {
 			continue // The next look sees how things stand.
 		}
+		if errors.As(err, new(workspace.RepoError)) {
+			a.Gate.Troubled(err)
+		}
 		line := fmt.Sprintf("%s: %s", card.Id, display.Line(err.Error()))
 		if _, told := a.said.LoadOrStore(line, true); !told {
 			a.Gate.Say("%s", line)

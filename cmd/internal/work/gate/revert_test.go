@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -140,4 +141,24 @@ func TestALandingIsRevertedThoughItsCardHasANewChange(t *testing.T) {
 	r.wantFiles("cart")
 	r.land(card)
 	r.wantFiles("cart second")
+}
+
+func TestARevertThatCannotReachItsRepoIsInTheInbox(t *testing.T) {
+	r := newRig(t, options{remote: true})
+	card := r.give("Add it", "touch new")
+	r.land(card)
+	preflight, stop := context.WithCancel(t.Context())
+	go func() {
+		r.gate.AwaitTried(preflight)
+		stop()
+	}()
+	r.gate.KeepReady(preflight, r.agent)
+	r.revert(card)
+	r.at(r.home, "mv remote.git away.git")
+	(&gate.Assistant{Gate: r.gate, Board: r.agent}).Check(t.Context())
+	ready, _ := r.gate.Ready()
+	r.want("that the repo counts as ready", ready, false)
+	_, err := client.RepoReport(t.Context(), r.agent, client.RepoReportInput{Repo: "shop", State: client.RepoStateUnusable, Text: new("It cannot be fetched from.")})
+	r.check(err)
+	r.wantInbox("It cannot be fetched from.")
 }

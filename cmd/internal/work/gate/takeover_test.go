@@ -187,3 +187,13 @@ func TestACommitThatMissedOneLandingIsInTheNext(t *testing.T) {
 		})
 	}
 }
+
+func TestACardThatIsTakenOverStaysInItsRepo(t *testing.T) {
+	r := newRig(t, options{})
+	card := r.create("Add it")
+	r.takeOver(card)
+	for _, edit := range []client.CardUpdateInput{{Card: card, Clear: []string{"repo"}}, {Card: card, Kind: new(client.CardKindVerify)}} {
+		_, err := client.CardUpdate(t.Context(), r.owner, edit)
+		r.wantText("the refusal", fmt.Sprint(err), "is taken over")
+	}
+}
