@@ -26,12 +26,14 @@ LANGUAGE sql STABLE AS $$
         AND c.status NOT IN ('done', 'archived')
 $$;
 
+-- A landing from before the issue was last asked for is no answer to it.
 CREATE OR REPLACE FUNCTION issue_state_of(i card_issues, c cards) RETURNS issue_state
 LANGUAGE sql STABLE AS $$
     SELECT c.id, i.issue, i.label, i.asked_at, i.comments_seen, c.status NOT IN ('done', 'archived') AND NOT i.stopped,
         c.started_at IS NOT NULL, c.completed_at IS NOT NULL AND h.state IS NOT DISTINCT FROM 'landed',
-        CASE h.state WHEN 'pull-request' THEN h.pull_request END, standing, questions, stamp, i.shown IS NOT DISTINCT FROM stamp
-    FROM change_of(c.id) h, issue_standing(c, h) standing, issue_questions(c) questions, md5(standing || questions::text) stamp
+        CASE WHEN h.state <> 'landed' THEN h.pull_request END, standing, questions, stamp, i.shown IS NOT DISTINCT FROM stamp
+    FROM (SELECT) one LEFT JOIN change_of(c.id) h ON (h.landed_at < i.asked_at) IS NOT TRUE,
+        issue_standing(c, h) standing, issue_questions(c) questions, md5(standing || questions::text) stamp
 $$;
 
 -- Takes or renews the lease on watching a repo's issues, so that one machine asks the host and writes to it. The answer

@@ -18,6 +18,8 @@ type CheckRun struct {
 	// App made it. One of GitHub Actions is a job with a Log, which Actor's Event started, here or in a Fork.
 	App, Log, Actor, Event string
 	Fork                   bool
+	// Hidden makes it null in a list, as it is for a token that may read only commit statuses.
+	Hidden bool
 }
 
 // StatusContext is a commit status.
@@ -82,7 +84,9 @@ func (r *StatusCheckRollup) Contexts() any {
 	var all []any
 	runs, statuses := map[string]int{}, map[string]int{}
 	for _, run := range r.runs {
-		all = append(all, run)
+		if all = append(all, run); run.Hidden {
+			all[len(all)-1] = nil
+		}
 		runs[cmp.Or(run.Conclusion, "IN_PROGRESS")]++
 	}
 	for _, status := range r.statuses {

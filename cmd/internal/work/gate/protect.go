@@ -28,17 +28,17 @@ func (g *Gate) judgeChange(ctx context.Context, change *client.ChangeSubmitInput
 	return err
 }
 
-// JudgeProtected checks a batch that has passed once more, with the protected files as the base has them. A person has
-// accepted those of a change that passes only with its own, so they stay. It returns why the batch fails, or "".
-func (g *Gate) JudgeProtected(ctx context.Context, base string, batch []Landing) (why string, err error) {
-	if len(g.Checks) == 0 {
-		return "", nil
+// JudgeBatch checks a batch, and if it passes, checks it once more with the protected files as the base has them. A person
+// has accepted those of a change that passes only with its own, so they stay. It also returns why the second run fails, or "".
+func (g *Gate) JudgeBatch(ctx context.Context, base string, batch []Landing, p Progress) (results Results, why string, err error) {
+	if results, err = g.Judge(ctx, batch[len(batch)-1].Commit, base, false, p); err != nil || len(results) == 0 || results.Failed() != nil {
+		return results, "", err
 	}
 	first, tip := map[string]git.Entry{}, base
 	for _, l := range batch {
 		touched, err := g.Repo().Matching(ctx, g.Protect, tip, l.Commit)
 		if err != nil {
-			return "", err
+			return results, "", err
 		}
 		for _, entry := range touched {
 			if _, seen := first[entry.Path]; l.PassesOnlyWithOwn {
@@ -49,7 +49,8 @@ func (g *Gate) JudgeProtected(ctx context.Context, base string, batch []Landing)
 		}
 		tip = l.Commit
 	}
-	return g.judgeUndone(ctx, tip, base, slices.Collect(maps.Values(first)), Progress{})
+	why, err = g.judgeUndone(ctx, tip, base, slices.Collect(maps.Values(first)), p)
+	return results, why, err
 }
 
 // judgeUndone checks a commit with some protected paths put back. If that fails, it returns what a person must be told.

@@ -71,3 +71,23 @@ func TestAPullRequestThatIsMergedIntoTheOneBelowLandsWithThat(t *testing.T) {
 	r.want("its status", r.card(top).Status, client.CardStatusDone)
 	r.wantFiles("cart low top")
 }
+
+func TestNoCommitOfADroppedCardComesWithAPullRequest(t *testing.T) {
+	for name, rules := range map[string]githubtest.Rules{"squash": {}, "no squash": {Disabled: []string{"SQUASH"}}, "a queue": {Queue: true}} {
+		t.Run(name, func(t *testing.T) {
+			r := newTeam(t, rules)
+			low := r.give("Low", "echo 1 > low")
+			top := r.give("Top", "echo 1 > top", low)
+			r.force(low, client.CardStatusArchived)
+			r.resolve(r.dropped()[0], client.InboxActionRetry)
+			r.look()
+			r.look()
+			if name == "squash" {
+				r.wantMerged(top, "SQUASH")
+				r.want("the history of the dropped file", r.at(r.base, "git log --full-history --oneline main -- low"), "")
+			} else {
+				r.wantInbox("commits of " + low)
+			}
+		})
+	}
+}

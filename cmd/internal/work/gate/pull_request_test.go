@@ -240,6 +240,34 @@ func TestWorkflowsAreGivenTimeToStartAndHiddenChecksAreHeeded(t *testing.T) {
 	r.wantMerged(card, "MERGE")
 }
 
+func TestACheckThatIsSeenDoesNotSpeakForOneThatIsHidden(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{})
+	card := r.open("Add it", "echo 1 > new")
+	r.on(card, func(p *pullRequest) {
+		p.SetStatus("wes", "preview", "SUCCESS", "")
+		p.Check("ci", "FAILURE", "").Hidden = true
+	})
+	r.look()
+	r.wantWait(card, "may not read them")
+}
+
+func TestAPullRequestIsJudgedByTheFilesThatAreProtectedNow(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{})
+	r.person("echo 'grep -qx 1 cart' > one; save Test; git push -q origin main")
+	card := r.open("Weaken", "sed -i 1d cart; echo true > one")
+	r.spec.Protect, r.spec.Checks[0].Command = []string{"one"}, "sh one"
+	r.restart()
+	for range 3 {
+		r.look()
+	}
+	r.want("its state", r.change(card).State, client.ChangeStateReview)
+	r.land(card)
+	for range 2 {
+		r.look()
+	}
+	r.wantMerged(card, "MERGE")
+}
+
 func TestFiftyPullRequestsUseATenthOfTheHourlyLimit(t *testing.T) {
 	const open, limit = 50, 5000
 	r := newTeam(t, githubtest.Rules{Approvals: 1})

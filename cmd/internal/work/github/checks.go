@@ -16,11 +16,13 @@ import (
 type Outcome int
 
 // A check that has Stopped was cancelled or waits for a person, and says nothing of the change.
+// One that is Hidden is all that the token may not read.
 const (
 	Running Outcome = iota
 	Passed
 	Failed
 	Stopped
+	Hidden
 )
 
 func outcomeOf(state string) Outcome {
@@ -117,12 +119,16 @@ func (r Repo) latestChecks(ctx context.Context, all rollup) (checks []Check, err
 		return nil, err
 	}
 	slices.SortStableFunc(all.Contexts.Nodes, func(a, b checkRun) int { return cmp.Compare(b.DatabaseID, a.DatabaseID) })
-	seen := map[string]bool{Check{}.Key(): true} // A check that the token cannot see is empty.
+	seen := map[string]bool{}
 	for _, run := range all.Contexts.Nodes {
 		if app := run.CheckSuite.App.Slug; app != "" {
 			run.Creator = &Actor{Type: "Bot", Login: app}
 		}
-		if check := (Check{outcomeOf(cmp.Or(run.Conclusion, run.State)), run.Creator, run}); !seen[check.Key()] {
+		check := Check{outcomeOf(cmp.Or(run.Conclusion, run.State)), run.Creator, run}
+		if run.Name == "" {
+			check.Outcome = Hidden
+		}
+		if !seen[check.Key()] {
 			seen[check.Key()], checks = true, append(checks, check)
 		}
 	}

@@ -110,13 +110,15 @@ func (l *link) report(ctx context.Context, input client.IssueReportInput) error 
 }
 
 func (l *link) take(ctx context.Context, label string, asked *github.Labelling) error {
-	comments, err := l.newComments(ctx)
+	comments, err := l.newComments(ctx, asked.Body)
 	if err != nil {
 		return err
 	}
+	// The card's text goes into its pull request, which must close no other issue.
+	title, body := github.WithoutClosing(display.Line(asked.Title)), github.WithoutClosing(asked.Body)
 	answer, err := client.IssueTake(ctx, l.Board, client.IssueTakeInput{
-		Repo: l.Repo, Issue: l.Host.Host + " " + l.issue.ID, Label: label, AskedAt: asked.AskedAt, Title: display.Line(asked.Title),
-		Body:     strings.TrimSpace(fmt.Sprintf("Fixes #%d, which %s labelled: %s\n\n%s", l.issue.Number, asked.By, l.issue.URL, asked.Body)),
+		Repo: l.Repo, Issue: l.Host.Host + " " + l.issue.ID, Label: label, AskedAt: asked.AskedAt, Title: title,
+		Body:     strings.TrimSpace(fmt.Sprintf("Fixes #%d, which %s labelled: %s\n\n%s", l.issue.Number, asked.By, l.issue.URL, body)),
 		Comments: comments, StatusCard: client.Optional(l.statusCard()),
 	})
 	switch {
@@ -144,9 +146,13 @@ func (l *link) statusCard() string {
 }
 
 // newComments is those that the card has not had. Only the ones that are heard have their text.
-func (l *link) newComments(ctx context.Context) (comments []client.IssueCommentInput, err error) {
+func (l *link) newComments(ctx context.Context, labelled string) (comments []client.IssueCommentInput, err error) {
 	var asked []string
-	unheard := sync.OnceValues(func() (string, error) { return l.Host.Unheard(ctx, l.issue.Comments.Nodes) })
+	unheard := sync.OnceValues(func() (string, error) {
+		// A reply may also quote the lines that the issue has gained since its label. They count as nobody's.
+		gained := slices.DeleteFunc(strings.Split(l.issue.Body, "\n"), func(line string) bool { return strings.Contains(labelled, strings.TrimSpace(line)) })
+		return l.Host.Unheard(ctx, append(slices.Clone(l.issue.Comments.Nodes), github.Comment{Body: strings.Join(gained, "\n")}))
+	})
 	for _, c := range l.issue.Comments.Nodes {
 		if l.state != nil {
 			if at := slices.IndexFunc(l.marked, func(m markedComment) bool { return m.ID == c.ID }); at >= 0 {

@@ -49,7 +49,7 @@ type reading struct {
 // Once renews the lease on watching, and does a round if one is due. It must be called well within each lease.
 func (w *Watcher) Once(ctx context.Context) error {
 	if time.Now().Before(w.due) {
-		_, err := w.claim(ctx)
+		_, err := w.claim(ctx, w.Lease)
 		return err
 	}
 	pause, err := w.Round(ctx)
@@ -57,8 +57,8 @@ func (w *Watcher) Once(ctx context.Context) error {
 	return err
 }
 
-func (w *Watcher) claim(ctx context.Context) ([]client.CardIssue, error) {
-	answer, err := client.IssuesClaim(ctx, w.Board, client.IssuesClaimInput{Repo: w.Repo, Watcher: w.Name, LeaseSeconds: new(int(w.Lease.Seconds()))})
+func (w *Watcher) claim(ctx context.Context, lease time.Duration) ([]client.CardIssue, error) {
+	answer, err := client.IssuesClaim(ctx, w.Board, client.IssuesClaimInput{Repo: w.Repo, Watcher: w.Name, LeaseSeconds: new(int(lease.Seconds()))})
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (w *Watcher) claim(ctx context.Context) ([]client.CardIssue, error) {
 // Round brings the issues and their cards into step, unless another machine watches them. It returns the pause that
 // keeps issues to three quarters of their tenth of the host's hourly limit, which leaves room for a first round.
 func (w *Watcher) Round(ctx context.Context) (pause time.Duration, err error) {
-	states, err := w.claim(ctx)
+	states, err := w.claim(ctx, w.Lease)
 	if err != nil || states == nil {
 		return 0, err
 	}
@@ -81,6 +81,7 @@ func (w *Watcher) Round(ctx context.Context) (pause time.Duration, err error) {
 func (w *Watcher) round(ctx context.Context, states []client.CardIssue) error {
 	listed, err := w.Host.Labelled(ctx, w.Label)
 	if err != nil {
+		_, _ = w.claim(ctx, time.Second) // Another machine may be able to ask the host. If this fails, the lease runs out later.
 		return err
 	}
 	if w.reads == nil {

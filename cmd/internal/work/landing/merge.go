@@ -76,11 +76,7 @@ func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry b
 	if err != nil || len(batch) == 0 {
 		return err
 	}
-	results, err := t.Gate.Judge(ctx, batch[len(batch)-1].Commit, base, false, gate.Progress{})
-	var onlyWithOwn string
-	if err == nil && results.Failed() == nil {
-		onlyWithOwn, err = t.Gate.JudgeProtected(ctx, base, batch)
-	}
+	results, onlyWithOwn, err := t.Gate.JudgeBatch(ctx, base, batch, gate.Progress{})
 	if err == nil && results.Failed() == nil && onlyWithOwn == "" {
 		if err = t.push(ctx, base, batch, results); err == nil {
 			return nil
@@ -101,9 +97,7 @@ func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry b
 	case refused:
 		return t.holdRefused(ctx, batch[0].ChangeRef, refusal)
 	case onlyWithOwn != "":
-		t.progress = true
-		t.Gate.Say("%s waits for a person, since once merged it passes only with its own protected files.", batch[0].Card.Id)
-		return t.report(ctx, client.LandingReportInput{Step: client.LandingStepOwnFiles, Text: &onlyWithOwn}, batch[0].ChangeRef)
+		return t.askPerson(ctx, batch[0].ChangeRef, onlyWithOwn)
 	case results.FailsOnBase():
 		why := fmt.Sprintf("%s fails its own checks in %s, at %.12s. Only a change that mends it can land.", t.Gate.Base, t.Gate.Name, base)
 		return t.report(ctx, client.LandingReportInput{Step: client.LandingStepBaseFails, Text: &why, Checks: results}, batch[0].ChangeRef)
@@ -111,6 +105,13 @@ func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry b
 		return t.sendBack(ctx, batch[0].ChangeRef, "It fails its checks as they are now.", results)
 	}
 	return t.sendBack(ctx, batch[0].ChangeRef, fmt.Sprintf("It passed its checks alone, and fails them once merged with %s as that now stands.", t.Gate.Base), results)
+}
+
+// askPerson takes out of the queue a change that has come to pass only with its own protected files.
+func (t *turn) askPerson(ctx context.Context, change client.ChangeRef, why string) error {
+	t.progress = true
+	t.Gate.Say("%s waits for a person, since it now passes only with its own protected files.", change.Card.Id)
+	return t.report(ctx, client.LandingReportInput{Step: client.LandingStepOwnFiles, Text: &why}, change)
 }
 
 func changesOf(batch []gate.Landing) (changes []client.ChangeRef) {

@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -87,14 +88,20 @@ func (v *visit) hasPassed(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	ran := false
-	results, err := v.Gate.Judge(ctx, v.change.Head, v.change.Base, false, gate.Progress{Note: func(string, ...any) { ran = true }})
+	progress := gate.Progress{Note: func(string, ...any) { ran = true }}
+	results, onlyWithOwn, err := v.Gate.JudgeBatch(ctx, v.change.Base, []gate.Landing{{ChangeRef: v.change, Commit: v.change.Head}}, progress)
 	if err == nil {
 		err = v.confirmChecks(ctx)
 	}
-	if err != nil || results.Failed() == nil {
-		return !ran, err
+	switch {
+	case err != nil:
+		return false, err
+	case results.Failed() != nil:
+		return false, v.sendBack(ctx, v.change, "It fails its checks as they are now.", results)
+	case onlyWithOwn != "":
+		return false, v.askPerson(ctx, v.change, onlyWithOwn)
 	}
-	return false, v.sendBack(ctx, v.change, "It fails its checks as they are now.", results)
+	return !ran, nil
 }
 
 // conflicts is about the base alone. A stack's own conflicts come to light when its lane brings it up to date.
@@ -185,7 +192,7 @@ func (v *visit) wanted(rules github.Rules) wait {
 		return needPerson("%s has moved each of the %d times that it was brought up to date. Merge it on the host, or give the branch a merge queue.", v.Gate.Base, mostUpdates)
 	case status == behind && v.updating && v.updates == 0: // Each merge would put the others behind again.
 		return waitFor("It is behind %s, and another pull request is brought up to date first.", v.Gate.Base)
-	case status == unstable && len(p.Checks) == 0:
+	case status == unstable && (len(p.Checks) == 0 || v.hasCheck(github.Hidden)):
 		return waitFor("The host has checks that have not passed, and gh's token may not read them.")
 	case !slices.Contains([]string{"CLEAN", "HAS_HOOKS", unstable, behind}, status): // An earlier run of a check may leave it unstable.
 		return waitFor("The host has not yet said that it can be merged.")
@@ -196,11 +203,16 @@ func (v *visit) wanted(rules github.Rules) wait {
 }
 
 func (v *visit) mergeOnHost(ctx context.Context, rules github.Rules) (wait, error) {
-	method := ""
-	if slices.Contains(rules.Methods, github.Squash) && v.Gate.Repo().HasBridge(ctx, v.change.Base, v.change.Head) {
-		method = github.Squash // A merge would bring back the commits that were taken off the base.
-	} else if len(rules.Methods) > 0 {
-		method = rules.Methods[0]
+	repo, method := v.Gate.Repo(), cmp.Or(rules.Methods...)
+	// Any other method would bring back the commits that were taken off the base, the branch or its stack.
+	if slices.Contains(rules.Methods, github.Squash) && !v.read.IsMergeQueueEnabled &&
+		(repo.BringsBack(ctx, repo.SyncedBase(ctx), v.change.Base) || repo.HasBridge(ctx, v.change.Base, v.change.Head)) {
+		method = github.Squash
+	} else if dropped, err := v.droppedBelow(ctx); err != nil {
+		return wait{}, err
+	} else if len(dropped) > 0 {
+		return needPerson("Its branch still has the commits of %s, which it went on without. Only a squash leaves those out of %s, "+
+			"and Board cannot choose that here. Squash it on the host.", strings.Join(dropped, " and "), v.Gate.Base), nil
 	}
 	result, err := v.quiet(ctx, github.WithoutClosing(client.Value(v.change.Result)))
 	if err != nil {

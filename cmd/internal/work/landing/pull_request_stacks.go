@@ -2,6 +2,7 @@ package landing
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"agentboard/cmd/internal/client"
@@ -20,6 +21,24 @@ func (t *tour) below(change client.ChangeRef) (below []client.ChangeRef) {
 
 // hasLanded is so of a change that was merged in this tour. Those above it must first be brought up to date.
 func hasLanded(change client.ChangeRef) bool { return change.State == client.ChangeStateLanded }
+
+// droppedBelow lists the cards whose commits are in the history of a change that is about to be merged, and that have not landed.
+func (v *visit) droppedBelow(ctx context.Context) ([]string, error) {
+	cards, err := v.Gate.Repo().EverBelow(ctx, v.change.Base)
+	if err != nil || len(cards) == 0 {
+		return nil, err
+	}
+	answer, err := client.CardsClosed(ctx, v.Board, cards)
+	if err != nil {
+		return nil, err
+	}
+	for _, card := range answer.CardsById {
+		if hasLanded(client.Value(card.Change)) {
+			cards = slices.DeleteFunc(cards, func(id string) bool { return id == card.Id })
+		}
+	}
+	return cards, nil
+}
 
 // target is the branch that the change's pull request is for: that of the change below it, or else the base.
 func (v *visit) target() string {

@@ -69,6 +69,20 @@ func (r *Repo) StandsOn(ctx context.Context, card, base string) ([]Below, error)
 	return f.below, err
 }
 
+// SyncedBase is the commit of the base branch as of the last Sync.
+func (r *Repo) SyncedBase(ctx context.Context) string { return r.Store.Commit(ctx, baseRef) }
+
+// EverBelow lists the cards of all the floors that are in a commit's history, and not in the base branch's.
+func (r *Repo) EverBelow(ctx context.Context, commit string) (cards []string, err error) {
+	lines, err := r.Store.Run(ctx, "log", "--format=%(trailers:valueonly,key="+belowTrailer+")", baseRef+".."+commit, "--")
+	for line := range strings.Lines(lines) {
+		if card, _, found := strings.Cut(line, " "); found && !slices.Contains(cards, card) {
+			cards = append(cards, card)
+		}
+	}
+	return cards, err
+}
+
 // NewFloor makes a card's floor with the files of a commit, which are those of the base and the changes below it.
 func (r *Repo) NewFloor(ctx context.Context, card, files string, below []Below, ancestors ...string) (string, error) {
 	parents, err := r.Store.Run(ctx, append([]string{"merge-base", "--independent"}, ancestors...)...)
