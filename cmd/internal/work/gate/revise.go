@@ -138,18 +138,21 @@ func (f *Follower) bringUpToDate(ctx context.Context, change client.ChangeRef, f
 	} else if base == from {
 		return head, f.revise(ctx, change, base, head, note, nil)
 	}
-	if head, err = repo.Store.NewCommit(ctx, tree, "Bring "+card+" up to date", head, bridge); err != nil {
+	moved, err := repo.Store.NewCommit(ctx, tree, "Bring "+card+" up to date", head, bridge)
+	if err != nil {
 		return "", err
 	}
 	// The checks come first, so that the branch and the board disagree only for a moment.
-	revision, err := f.examine(ctx, change, base, head, note, nil)
+	revision, err := f.examine(ctx, change, base, moved, note, nil)
 	if err == nil {
-		err = repo.PushBranch(ctx, card, pushed, head)
+		err = repo.PushBranch(ctx, card, pushed, moved)
 	}
-	if err == nil {
+	if errors.As(err, new(workspace.RefusedError)) && repo.Remote != "" { // A person's own repository refuses only while they are at work there.
+		return head, f.revise(ctx, change, from, head, "What it is built on has moved.", Results{{Name: "push", Output: err.Error()}})
+	} else if err == nil {
 		_, err = client.ChangeRevise(ctx, f.Board, revision)
 	}
-	return head, err
+	return moved, err
 }
 
 // revise replaces a change with the difference between two commits. With no results, it runs the checks.

@@ -159,6 +159,18 @@ func TestSidesOfADiamondThatConflictAreResolvedOnceWithNoPerson(t *testing.T) {
 	r.want("the order", r.landedInOrder(), []string{first, second, d})
 }
 
+func TestARestackThatTheRemoteRefusesDoesNotWaitInSilence(t *testing.T) {
+	r := newRig(t, options{stack: true, remote: true})
+	a := r.give("A", "touch a")
+	b := r.give("B", "touch b", a)
+	r.decide(a, client.InboxActionRedo)
+	r.run(a, "touch more")
+	r.at(r.base, `printf '#!/bin/sh\necho Commits must be signed; exit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
+	r.follow(t.Context())
+	r.want("its status", r.card(b).Status, client.CardStatusReady)
+	r.wantText("its checks", r.change(b).Checks[0].Output, "Commits must be signed")
+}
+
 func TestNoneOfADroppedCardLands(t *testing.T) {
 	for how, drop := range map[string]func(r *rig, b, c string){
 		"was archived":           func(r *rig, b, _ string) { r.force(b, client.CardStatusArchived) },
