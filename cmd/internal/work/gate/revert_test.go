@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/testkit/githubtest"
 	"agentboard/cmd/internal/work/gate"
 )
 
@@ -161,4 +162,18 @@ func TestARevertThatCannotReachItsRepoIsInTheInbox(t *testing.T) {
 	_, err := client.RepoReport(t.Context(), r.agent, client.RepoReportInput{Repo: "shop", State: client.RepoStateUnusable, Text: new("It cannot be fetched from.")})
 	r.check(err)
 	r.wantInbox("It cannot be fetched from.")
+}
+
+func TestAPullRequestThatWasRebasedIsRevertedWhole(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{Methods: []string{"REBASE"}})
+	card := r.open("Add it", "touch a; save A; touch b")
+	r.look()
+	r.wantMerged(card, "REBASE")
+	revert := r.revert(card)
+	(&gate.Assistant{Gate: r.gate, Board: r.agent}).Check(t.Context())
+	r.look()
+	r.look()
+	r.wantMerged(revert, "REBASE")
+	r.wantFiles("cart")
+	r.want("the first card", r.card(card).Status, client.CardStatusBlocked)
 }

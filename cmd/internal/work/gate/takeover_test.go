@@ -197,3 +197,17 @@ func TestACardThatIsTakenOverStaysInItsRepo(t *testing.T) {
 		r.wantText("the refusal", fmt.Sprint(err), "is taken over")
 	}
 }
+
+func TestAPersonResolvesAStackedCardsConflictWithTheBase(t *testing.T) {
+	r := newRig(t, options{stack: true})
+	lower := r.give("Lower", "touch a")
+	upper := r.give("Upper", "sed -i '1s/$/ agent/' cart", lower)
+	r.person("touch other; sed -i '1s/$/ person/' cart; save Mine")
+	r.at(r.takeOver(upper), "git merge -q main || sed -i '1,5c 1 both' cart; save Resolve")
+	r.check(r.approveOwn(upper))
+	r.assist()
+	r.wantChange(upper, "QUEUED cart")
+	r.land(lower)
+	r.want("the edited lines", r.person("grep ' ' cart"), "1 both")
+	r.wantFiles("a cart other")
+}

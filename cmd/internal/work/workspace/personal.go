@@ -211,11 +211,36 @@ func (p *Personal) Push(ctx context.Context, head string) (string, error) {
 	if err != nil || pushed == "" && w.repo.Store.Contains(ctx, baseRef, head) {
 		return tip, err
 	}
+	if tip, err = p.raiseFloor(ctx, tip); err != nil {
+		return "", err
+	}
 	if err := w.repo.PushBranch(ctx, w.card.ID, pushed, tip); err != nil {
 		return "", err
 	}
 	w.record.Pushed = tip
 	return tip, errors.Join(w.git.Do(ctx, "update-ref", w.branchRef(), tip, head), p.remember())
+}
+
+// raiseFloor returns a commit with the files of head, whose floor has all that the person has merged of the base. That
+// is not the card's work, and a conflict with it that they have resolved must not come up again.
+func (p *Personal) raiseFloor(ctx context.Context, head string) (string, error) {
+	repo, card := p.w.repo, p.w.card.ID
+	floor, merged := repo.latestFloor(ctx, card, head, baseRef), repo.Store.MergeBase(ctx, head, baseRef)
+	if floor == "" || merged == "" || repo.Store.Contains(ctx, floor, merged) {
+		return head, nil
+	}
+	below, err := repo.StandsOn(ctx, card, floor)
+	if err != nil {
+		return "", err
+	}
+	tree, conflicts, err := repo.Replay(ctx, merged, repo.Store.MergeBase(ctx, floor, merged), floor)
+	if err != nil || len(conflicts) > 0 { // The changes below do not fit the base, which landing finds out too.
+		return head, err
+	}
+	if floor, err = repo.NewFloor(ctx, card, tree, below, floor, merged); err != nil {
+		return "", err
+	}
+	return repo.Store.NewCommit(ctx, head, "Bring "+card+" up to date", head, floor)
 }
 
 // Began is the commit that the person's work started from.
