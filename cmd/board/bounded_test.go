@@ -13,7 +13,7 @@ func TestLongListsAndLongCardsAreBoundedAndSayHowToGetTheRest(t *testing.T) {
 	t.Parallel()
 	const cards, comments, mostBytes = 2000, 500, 64 << 10
 	w := newWorld(t)
-	card := strings.TrimSpace(w.board(t, "create", "Much discussed"))
+	card := strings.Fields(w.board(t, "create", "Much discussed"))[0]
 	storetest.Exec(t, storetest.Login(t, w.DatabaseURL, "sb_org"), fmt.Sprintf(`SET org.agent = 'owner';
 		SELECT count(board_card_create('main', 'Card ' || n, repeat('long ', 1000))) FROM generate_series(2, %d) n;
 		SELECT count(board_card_comment('%s', 'Remark ' || n || repeat('.', 4000))) FROM generate_series(1, %d) n`, cards, card, comments))

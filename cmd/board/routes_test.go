@@ -101,7 +101,7 @@ func TestTheEventRouteResumesAndEndsWithItsToken(t *testing.T) {
 
 	lines, stream := open("")
 	w.board(t, "create", "Unseen", "--board", "secret")
-	card := strings.TrimSpace(w.board(t, "create", "Seen"))
+	card := strings.Fields(w.board(t, "create", "Seen"))[0]
 	id, data := next(lines)
 	contains(t, data, `"card_id":"`+card+`"`, `"kind":"created"`)
 	must(t, stream.Close())

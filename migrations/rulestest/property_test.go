@@ -32,7 +32,8 @@ func (w *world) newGame(t *rapid.T) *game {
 }
 
 func TestRandomVerbsKeepTheInvariants(t *testing.T) {
-	w := newWorld(t)
+	w := newShop(t, stackingShop)
+	w.stackOf(3) // Chance alone seldom brings a change as far as review.
 	var deck []verb
 	for _, v := range verbs {
 		deck = append(deck, slices.Repeat([]verb{v}, v.weight)...)
@@ -49,9 +50,9 @@ func TestRandomVerbsKeepTheInvariants(t *testing.T) {
 			}
 		}
 	})
-	// A game in which nearly everything is refused would prove nothing.
+	// A game in which nearly everything is refused would prove nothing. Under -short there is one game, which cannot play every verb.
 	for _, v := range verbs {
-		if v.weight >= 3 && accepted[v.call] == 0 {
+		if v.weight >= 3 && accepted[v.call] == 0 && !testing.Short() {
 			t.Errorf("never accepted: %s", v.call)
 		}
 	}
