@@ -81,7 +81,7 @@ func TestRandomWritesAreUndoneExactly(t *testing.T) {
 			}
 		}
 	})
-	if exact < 50 || later < 50 {
+	if (exact < 50 || later < 50) && !testing.Short() { // Under -short there is one game.
 		t.Errorf("only %d writes were undone at once, and %d after other writes", exact, later)
 	}
 }
