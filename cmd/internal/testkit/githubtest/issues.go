@@ -21,7 +21,7 @@ type Issue struct {
 	events   []any
 }
 
-// These are the parts of an issue.
+// Label and the types after it are the parts of an issue.
 type (
 	Label        struct{ Name string }
 	LabeledEvent struct {
@@ -126,7 +126,7 @@ func (r *Repository) Issues(args Args) []*Issue {
 }
 
 // CloseIssue closes one as Viewer.
-func (m Mutation) CloseIssue(input Args) (object, error) {
+func (m Mutation) CloseIssue(input Args) (any, error) {
 	issue, err := find[*Issue](m.h, input.String("issueId"))
 	if err == nil {
 		issue.Close()
@@ -135,7 +135,7 @@ func (m Mutation) CloseIssue(input Args) (object, error) {
 }
 
 // UpdateIssueComment edits a comment as Viewer.
-func (m Mutation) UpdateIssueComment(input Args) (object, error) {
+func (m Mutation) UpdateIssueComment(input Args) (any, error) {
 	comment, err := find[*IssueComment](m.h, input.String("id"))
 	if err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (m Mutation) UpdateIssueComment(input Args) (object, error) {
 }
 
 // DeleteIssueComment deletes one.
-func (m Mutation) DeleteIssueComment(input Args) (object, error) {
+func (m Mutation) DeleteIssueComment(input Args) (any, error) {
 	comment, err := find[*IssueComment](m.h, input.String("id"))
 	if err == nil {
 		delete(m.h.nodes, comment.ID)
