@@ -21,25 +21,31 @@ type Issue struct {
 	events   []any
 }
 
-// Label and the types after it are the parts of an issue.
-type (
-	Label        struct{ Name string }
-	LabeledEvent struct {
-		CreatedAt time.Time
-		Actor     any
-		Label     Label
-	}
-	RenamedTitleEvent struct{ PreviousTitle string }
-	ReopenedEvent     struct {
-		CreatedAt time.Time
-		Actor     any
-	}
-	UserContentEdit struct {
-		EditedAt, DeletedAt time.Time
-		Editor              any
-		Diff                string
-	}
-)
+// Label is one that an issue has.
+type Label struct{ Name string }
+
+// LabeledEvent is the giving of a label, in an issue's timeline.
+type LabeledEvent struct {
+	CreatedAt time.Time
+	Actor     any
+	Label     Label
+}
+
+// RenamedTitleEvent is a change of the title.
+type RenamedTitleEvent struct{ PreviousTitle string }
+
+// ReopenedEvent is a reopening.
+type ReopenedEvent struct {
+	CreatedAt time.Time
+	Actor     any
+}
+
+// UserContentEdit is one version of a body.
+type UserContentEdit struct {
+	EditedAt, DeletedAt time.Time
+	Editor              any
+	Diff                string
+}
 
 // OpenIssue files an issue as someone.
 func (h *Host) OpenIssue(login, title, body string) *Issue {
