@@ -230,9 +230,7 @@ BEGIN
     IF c.body IS NOT NULL THEN
         brief := brief || E'\n\n' || clip(c.body, 20000);
     END IF;
-    IF c.contract <> '{}' OR 'attempts' = ANY (parts) THEN
-        brief := brief || contract_brief(c) || section('Budget left', budget_brief(c));
-    END IF;
+    brief := brief || contract_brief(c) || section('Budget left', budget_brief(c));
     IF c.goal IS NOT NULL THEN
         brief := brief || goal_brief(c);
     END IF;
