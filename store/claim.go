@@ -25,7 +25,7 @@ func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, parts Cl
 		ClaimParts
 	}{in, parts}
 	return s.claim(ctx, func() ([]*model.Claim, error) {
-		return callRows[model.Claim](s.claims.allow(ctx, input), s, "board_card_claim", encoder{}, input)
+		return callGroupable[model.Claim](ctx, s, groupable{s.claims, input}, "board_card_claim", encoder{}, input)
 	}, wait, in.Agent, claimFilter{
 		board: orZero(in.Board), repo: orZero(in.Repo), repos: fmt.Sprintf("%q", in.Repos),
 		unassigned: orZero(in.Unassigned), anyAgent: orZero(in.AnyAgent),

@@ -52,16 +52,19 @@ type groupedCall struct {
 	rows              [][]byte
 }
 
-type groupableKey struct{}
-
+// groupable lets a write go in a group of its verb, where the input stands for it.
 type groupable struct {
 	*grouper
 	input any
 }
 
-// allow lets the write under ctx go in a group, where this input stands for it.
-func (gr *grouper) allow(ctx context.Context, input any) context.Context {
-	return context.WithValue(ctx, groupableKey{}, groupable{gr, input})
+// callGroupable is callRows for a write that may go in a group.
+func callGroupable[T any](ctx context.Context, s *Store, verb groupable, function string, e encoder, input any) ([]*T, error) {
+	sql, args, err := e.statement(function, input)
+	if err != nil {
+		return nil, err
+	}
+	return decode[T](s.run(ctx, asWriter, sql, args, verb))
 }
 
 // join adds a call to the open group, and says whether it is the first there.
@@ -95,10 +98,9 @@ func (gr *grouper) seal(g *group) (calls []*groupedCall) {
 }
 
 // sendOrGroup sends a statement alone, unless it may go in a group and its verb has no turn free.
-func (s *Store) sendOrGroup(ctx context.Context, alone func() ([][]byte, error)) ([][]byte, error) {
-	verb, allowed := ctx.Value(groupableKey{}).(groupable)
+func (s *Store) sendOrGroup(ctx context.Context, verb groupable, alone func() ([][]byte, error)) ([][]byte, error) {
 	secret := credentialOf(ctx).Token
-	if !allowed || secret == "" || s.config.Direct {
+	if verb.grouper == nil || secret == "" || s.config.Direct {
 		return alone()
 	}
 	select {

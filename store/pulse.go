@@ -31,9 +31,10 @@ func ignoreWritesHeld(err error) error {
 	return err
 }
 
-func (s *Store) beat(ctx context.Context) error {
+// beat answers everyone who waits for it, so it takes no deadline and no limit from the request that started it.
+func (s *Store) beat(context.Context) error {
 	_, err, _ := s.pulse.beating.Do("", func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 		defer cancel()
 		// Round(0) leaves only the wall clock, which also runs while the machine sleeps.
 		began := time.Now().Round(0)

@@ -62,7 +62,7 @@ const (
 )
 
 // run sends a statement and returns its rows. Its error is always a *fault.Error.
-func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([][]byte, error) {
+func (s *Store) run(ctx context.Context, how access, sql string, args []any, verb groupable) ([][]byte, error) {
 	limit, lockLimit := statementTimeout, lockTimeout
 	if longer, ok := ctx.Value(timeLimitKey{}).(time.Duration); ok {
 		limit, lockLimit = longer, longer
@@ -86,7 +86,7 @@ func (s *Store) run(ctx context.Context, how access, sql string, args []any) ([]
 		return s.send(ctx, how, sql, args, milliseconds(limit), milliseconds(lockLimit))
 	}
 	for try := 1; ; try++ {
-		rows, err := s.sendOrGroup(ctx, alone)
+		rows, err := s.sendOrGroup(ctx, verb, alone)
 		if lostRace(err) && try < raceTries {
 			continue
 		}
@@ -154,7 +154,10 @@ func (s *Store) send(ctx context.Context, how access, sql string, args []any, li
 
 // query returns a statement's rows, as one group for nested reads.
 func query[T any](ctx context.Context, s *Store, how access, sql string, args ...any) ([]*T, error) {
-	texts, err := s.run(ctx, how, sql, args)
+	return decode[T](s.run(ctx, how, sql, args, groupable{}))
+}
+
+func decode[T any](texts [][]byte, err error) ([]*T, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +177,10 @@ func query[T any](ctx context.Context, s *Store, how access, sql string, args ..
 
 // queryOne is for a statement that returns a row or fails, as a function does.
 func queryOne[T any](ctx context.Context, s *Store, how access, sql string, args ...any) (*T, error) {
-	rows, err := query[T](ctx, s, how, sql, args...)
+	return onlyRow(query[T](ctx, s, how, sql, args...))
+}
+
+func onlyRow[T any](rows []*T, err error) (*T, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -43,11 +43,11 @@ func (s *Store) CardHeartbeat(ctx context.Context, in model.CardHeartbeatInput) 
 
 // CardFinish calls board_card_finish. Without withRows, the card may have only its id and its status.
 func (s *Store) CardFinish(ctx context.Context, in model.CardFinishInput, withRows bool) (*model.Card, error) {
-	ctx = s.finishes.allow(ctx, struct {
+	inGroup := struct {
 		model.CardFinishInput
 		WithRows bool `json:"with_rows"`
-	}{in, withRows})
-	return callCleaned[model.Card](ctx, s, "board_card_finish", in)
+	}{in, withRows}
+	return onlyRow(callGroupable[model.Card](ctx, s, groupable{s.finishes, inGroup}, "board_card_finish", encoder{clean: true}, in))
 }
 
 // CardConclude calls board_card_conclude.
