@@ -1,7 +1,9 @@
 package lane_test
 
 import (
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"agentboard/cmd/internal/client"
@@ -76,4 +78,27 @@ func TestAChangeThatWasFinishedInAnOutageIsCheckedAfterIt(t *testing.T) {
 		b.wantRuns(card, done)
 	}
 	b.wantFiles("a b board.yaml cart.txt check.sh")
+}
+
+func TestAWorkerThatHasReportedEndsItsTurnThoughTheBoardIsAwayForAMoment(t *testing.T) {
+	b := newRig(t)
+	card := b.create("Work")
+	// The board fails just when the lane asks why the run has ended.
+	var asked atomic.Int32
+	b.proxy(func(w http.ResponseWriter, r *http.Request, board http.Handler) {
+		if strings.Contains(operation(r), "RunGet") && asked.Add(1) == 1 {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		board.ServeHTTP(w, r)
+	})
+	b.write("totals", `{"type": "turn.completed", "usage": {"input_tokens": 700, "output_tokens": 7}}`+"\n")
+	lane := b.lane(`board complete Done > /dev/null; `+untilGo+`cat totals`, "--usage", "codex", "--lease", "8s", "--linger", "1h")
+	b.until("the lane has asked again", func() bool { return asked.Load() > 1 })
+	b.write("go", "")
+
+	lane.untilSays("done. Done")
+	if run := b.wantRuns(card, done); client.Value(run.Tokens) != 707 {
+		t.Errorf("the run has %d tokens", client.Value(run.Tokens))
+	}
 }

@@ -188,7 +188,7 @@ func (r *run) grace() time.Duration {
 
 // sayOutcome tells the operator how the run ended, and whether that has paused its agent.
 func (r *run) sayOutcome(ctx context.Context) {
-	closed, err := r.fetch(ctx)
+	closed, err := r.fetch(ctx, 0)
 	if err != nil || closed.Outcome == nil {
 		return
 	}
@@ -211,11 +211,12 @@ func (r *run) sayOutcome(ctx context.Context) {
 	}
 }
 
-// reportedItself tells a run that its worker closed from one that was taken away.
+// reportedItself tells a run that its worker closed from one that was taken away. It waits out a short outage, since a
+// worker that is stopped in its last turn never says what that turn used.
 func (r *run) reportedItself(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, r.lease.grace())
 	defer cancel()
-	closed, err := r.fetch(ctx)
+	closed, err := r.fetch(ctx, client.RetryForever)
 	if err != nil || closed.Outcome == nil {
 		return false
 	}
@@ -230,10 +231,10 @@ func (r *run) reportedItself(ctx context.Context) bool {
 }
 
 // fetch reads the run with the lane's token, since a closed run's own can read nothing.
-func (r *run) fetch(ctx context.Context) (client.Run, error) {
+func (r *run) fetch(ctx context.Context, retry time.Duration) (client.Run, error) {
 	ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
 	defer cancel()
-	answer, err := client.RunGet(ctx, r.board.WithRetry(0, nil), r.won.Run.Id)
+	answer, err := client.RunGet(ctx, r.board.WithRetry(retry, nil), r.won.Run.Id)
 	return client.Value(answer.Run), err
 }
 
