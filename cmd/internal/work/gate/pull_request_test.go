@@ -184,6 +184,21 @@ func TestTheHostMergesNothingWhoseCardHasLeftTheQueue(t *testing.T) {
 	}
 }
 
+func TestACardThatWasArchivedWhileBoardUpWasDownHasItsPullRequestClosedOnce(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{Approvals: 1})
+	card := r.open("Add it", "echo 1 > new")
+	r.check(r.move(card, client.CardStatusArchived, ""))
+	r.restart()
+	r.look()
+	r.on(card, func(p *pullRequest) {
+		r.want("its state", p.State, "CLOSED")
+		p.State = "OPEN" // A teammate takes it up.
+	})
+	r.restart()
+	r.look()
+	r.on(card, func(p *pullRequest) { r.want("its state after that", p.State, "OPEN") })
+}
+
 func TestABranchThatIsBehindIsUpdatedAndOneThatConflictsGoesBack(t *testing.T) {
 	r := newTeam(t, githubtest.Rules{UpToDate: true})
 	cards := []string{r.give("First", "echo 1 > new"), r.give("Second", "echo 1 > other"), r.give("Third", "echo 3 > new")}

@@ -87,8 +87,13 @@ func (r Repo) Close(ctx context.Context, p *PullRequest, why string) error {
 	if err := r.Mutate(ctx, "closePullRequest", Object{"pullRequestId": p.ID}, "", nil); err != nil {
 		return err
 	}
-	return r.say(ctx, p, "closed", why)
+	return r.say(ctx, p, closedKey, why)
 }
+
+const closedKey = "closed"
+
+// WasClosedByBoard reports whether Close has ever closed it.
+func (p *PullRequest) WasClosedByBoard() bool { return !p.said[closedKey].IsZero() }
 
 // Reopen opens one that was closed.
 func (r Repo) Reopen(ctx context.Context, p Summary) error {

@@ -29,6 +29,8 @@ type pullRequests struct {
 	allowance
 	watches map[string]*watch
 	polled  time.Time
+	// recalled says that those which an earlier lander left open are among the watches.
+	recalled bool
 
 	rules     github.Rules
 	rulesRead time.Time
@@ -154,15 +156,18 @@ func (t *tour) visitAll(ctx context.Context, changes []client.ChangeRef) (err er
 	return nil
 }
 
+func (p *pullRequests) watch(card string) *watch {
+	if p.watches == nil {
+		p.watches = map[string]*watch{}
+	}
+	if p.watches[card] == nil {
+		p.watches[card] = &watch{}
+	}
+	return p.watches[card]
+}
+
 func (t *turn) watchOf(change client.ChangeRef) *watch {
-	if t.pulls.watches == nil {
-		t.pulls.watches = map[string]*watch{}
-	}
-	w := t.pulls.watches[change.Card.Id]
-	if w == nil {
-		w = &watch{}
-		t.pulls.watches[change.Card.Id] = w
-	}
+	w := t.pulls.watch(change.Card.Id)
 	if w.head != change.Head {
 		w.head, w.headSince, w.read, w.refusals, w.waitsFor = change.Head, t.now(), nil, 0, ""
 	}

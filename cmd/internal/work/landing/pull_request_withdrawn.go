@@ -6,12 +6,16 @@ import (
 	"slices"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/cmd/internal/work/gate"
 	"agentboard/cmd/internal/work/github"
 )
 
 // tidyPullRequests looks after those whose cards have left the queue, and for which there is thus no lease. The host
 // must not merge one by itself, and one whose card is archived is closed. After an error, the next call tries again.
 func (l *Lander) tidyPullRequests(ctx context.Context) {
+	if !l.pulls.recalled && l.pulls.allows(l.now()) {
+		l.pulls.recalled = l.recallPullRequests(ctx) == nil
+	}
 	if len(l.pulls.watches) == 0 || !l.pulls.allows(l.now()) {
 		return
 	}
@@ -23,9 +27,8 @@ func (l *Lander) tidyPullRequests(ctx context.Context) {
 	for _, card := range answer.CardsById {
 		w, change := l.pulls.watches[card.Id], client.Value(card.Change)
 		over := card.Status == client.CardStatusArchived || card.Status == client.CardStatusDone
-		if change.PullRequest != nil && change.State != client.ChangeStateLanded && change.State != client.ChangeStatePullRequest &&
-			change.State != client.ChangeStateQueued && (over || !w.halted) {
-			err := l.withdraw(ctx, change, card.Status == client.CardStatusArchived)
+		if hasLeftTheQueue(change) && (over || !w.halted) {
+			err := l.withdraw(ctx, change, w, card.Status == client.CardStatusArchived)
 			if w.halted = err == nil || github.IsRefusal(err); !w.halted {
 				over = false
 			}
@@ -37,7 +40,46 @@ func (l *Lander) tidyPullRequests(ctx context.Context) {
 	l.pulls.watches = known
 }
 
-func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, archived bool) error {
+// recallPullRequests watches again those that were open when the last lander stopped. Their cards still have branches.
+func (l *Lander) recallPullRequests(ctx context.Context) error {
+	branches, err := l.Gate.Repo().AllPushed(ctx)
+	if err != nil || len(branches) == 0 {
+		return err
+	}
+	cards := map[string]string{}
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(branches)), gate.MostCardsInRead) {
+		answer, err := client.CardsClosed(ctx, l.Board.WithRetry(0, nil), ids)
+		if err != nil {
+			return err
+		}
+		for _, card := range answer.CardsById {
+			if change := client.Value(card.Change); hasLeftTheQueue(change) && card.Status != client.CardStatusDone {
+				cards[*change.PullRequest] = card.Id
+			}
+		}
+	}
+	if len(cards) == 0 {
+		return nil
+	}
+	host, err := l.hosted(ctx)
+	if err != nil {
+		return err
+	}
+	summaries, err := host.Poll(ctx, slices.Collect(maps.Keys(cards)))
+	for address, summary := range summaries {
+		if summary.State == github.Open {
+			l.pulls.watch(cards[address])
+		}
+	}
+	return err
+}
+
+func hasLeftTheQueue(change client.ChangeRef) bool {
+	inQueueOrLanded := []client.ChangeState{client.ChangeStateQueued, client.ChangeStatePullRequest, client.ChangeStateLanded}
+	return change.PullRequest != nil && !slices.Contains(inQueueOrLanded, change.State)
+}
+
+func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, w *watch, archived bool) error {
 	host, err := l.hosted(ctx)
 	if err != nil {
 		return err
@@ -46,6 +88,8 @@ func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, archived
 	switch {
 	case err != nil || p.State != github.Open || p.HeadRefName != change.Branch:
 		return err
+	case archived && p.WasClosedByBoard() && w.visited.IsZero(): // A person has opened it again.
+		return nil
 	case archived:
 		return host.Close(ctx, p, "Its card on Board was archived.")
 	}
