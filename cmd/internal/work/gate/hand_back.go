@@ -58,7 +58,7 @@ func (g *Gate) summary(ctx context.Context, began, head string) string {
 // PushForApproval pushes the person's commits, and returns the whole change that they would approve. If expected is
 // given, their checkout must be at it.
 func (g *Gate) PushForApproval(ctx context.Context, card client.SteppedIn, expected string) (change client.ChangeSubmitInput, err error) {
-	repo := g.Repo()
+	repo, last := g.Repo(), client.Value(card.Change)
 	lock, err := workspace.Lock(ctx, workspace.CardLock(g.State, card.Id))
 	if err != nil {
 		return change, err
@@ -74,12 +74,14 @@ func (g *Gate) PushForApproval(ctx context.Context, card client.SteppedIn, expec
 		return change, err
 	case repo.Pushed(ctx, card.Id) == "":
 		return change, fault.New(fault.Conflict, "%s has no commit to approve", card.Id)
+	case last.State == client.ChangeStateLanded && repo.Store.Contains(ctx, last.Head, head):
+		return change, fault.New(fault.Conflict, "nothing was approved, since the checkout has no commit but those with which %s has landed before", card.Id)
 	}
 	base, err := repo.Sync(ctx)
 	if err != nil {
 		return change, err
 	}
-	return g.describe(ctx, card.Id, repo.BaseOf(ctx, card.Id, head, client.Value(card.Change).Base, base), head, client.ChangeRef{})
+	return g.describe(ctx, card.Id, repo.BaseOf(ctx, card.Id, head, last.Base, base), head, client.ChangeRef{})
 }
 
 // pushPersonal moves a card's branch to the person's work, provided that all of it is committed.

@@ -177,3 +177,27 @@ func TestAPullRequestThatWasRebasedIsRevertedWhole(t *testing.T) {
 	r.wantFiles("cart")
 	r.want("the first card", r.card(card).Status, client.CardStatusBlocked)
 }
+
+func TestACheckoutThatOutlivedARevertedLandingIsNotTakenForLanded(t *testing.T) {
+	t.Parallel()
+	for _, land := range []client.Land{client.LandMerge, client.LandSquash} {
+		t.Run(string(land), func(t *testing.T) {
+			r := newRig(t, options{land: land})
+			card := r.give("Add it", "touch agents")
+			dir := r.takeOver(card)
+			r.at(dir, "touch mine; save Mine")
+			r.check(r.approveOwn(card))
+			r.at(dir, "echo x >> mine") // This keeps the checkout, and keeps it from being brought up to date.
+			r.assist()
+			r.revert(card)
+			r.assist()
+			r.wantFiles("cart")
+
+			r.takeOver(card)
+			r.at(dir, "git checkout -q mine")
+			r.wantText("the approval's refusal", fmt.Sprint(r.approveOwn(card)), "no commit")
+			r.assist()
+			r.want("the card", r.card(card).Status, client.CardStatusBlocked)
+		})
+	}
+}
