@@ -54,7 +54,8 @@ BEGIN
         RETURNING l.fence INTO fence;
     END IF;
     cards := CASE WHEN fence IS NULL THEN '{}' ELSE finish_unlanding(find_repo(repo), landing_queue(who, repo)) END;
-    PERFORM note_repos(who, ARRAY[repo]);
+    -- A lane still lands changes while the base's setup fails, and that must not show the repo as one that can be worked in.
+    PERFORM note_repos(who, ARRAY[repo]) WHERE repo_wait(repo) IS NULL;
 END $$;
 
 -- Sends a locked card's change back to its author, and past the card's failure limit, to a person. A person's wish for more

@@ -122,9 +122,9 @@ func (c *Crew) tendCards(ctx context.Context, g *gate.Gate, board *client.Client
 	working.Wait()
 }
 
-// repeat runs a job while the repo is ready: when it is woken, and when the time that it asked for is up.
+// repeat runs a job while the repo is in reach: when it is woken, and when the time that it asked for is up.
 func repeat(ctx context.Context, g *gate.Gate, wake <-chan struct{}, job func(woken bool) time.Duration) {
-	for woken := true; g.AwaitReady(ctx) == nil; {
+	for woken := true; g.AwaitInReach(ctx) == nil; {
 		var due <-chan time.Time
 		if after := job(woken); after > 0 {
 			due = time.After(after)

@@ -49,7 +49,18 @@ func (g *Gate) Judge(ctx context.Context, commit, base string, again bool, p Pro
 		return results, err
 	}
 	own, err := g.check(ctx, base, base, p.headed("On the base: "), g.isRecent)
+	failedOnBase := results.FailsOnBase()
 	failed.FailsOnBase = new(slices.ContainsFunc(own, func(c client.CheckInput) bool { return c.Name == failed.Name && !c.Passed }))
+	switch {
+	case err != nil || failedOnBase == results.FailsOnBase():
+		return results, err
+	case failedOnBase: // The same base now passes, so the cause was outside both trees, and may have gone.
+		return g.Judge(ctx, commit, base, true, p)
+	}
+	path, err := g.resultFile(ctx, commit, base)
+	if err == nil {
+		err = writeResults(path, results)
+	}
 	return results, err
 }
 
@@ -75,11 +86,15 @@ func (g *Gate) check(ctx context.Context, commit, base string, p Progress, stand
 	if err != nil {
 		return nil, err
 	}
+	return results, writeResults(path, results)
+}
+
+func writeResults(path string, results Results) error {
 	text, err := json.Marshal(results)
-	if err == nil {
-		err = workspace.WriteFile(path, text)
+	if err != nil {
+		return err
 	}
-	return results, err
+	return workspace.WriteFile(path, text)
 }
 
 func readResults(path string) (results Results, at time.Time) {

@@ -63,9 +63,9 @@ type Gate struct {
 
 	mu   sync.Mutex
 	repo *workspace.Repo
-	// ready says that the repo's cards can be taken, and changed is closed and replaced when that changes.
-	ready   bool
-	changed chan struct{}
+	// changed is closed and replaced when the readiness changes.
+	readiness readiness
+	changed   chan struct{}
 }
 
 // New returns a gate that is not ready until KeepReady has found it so.

@@ -21,27 +21,39 @@ const (
 	upstreamPeriod = time.Hour
 )
 
+// readiness is how much can be done in a repo.
+type readiness int
+
+const (
+	outOfReach readiness = iota
+	// onlyInReach is for a base whose setup fails. No agent can work on it, but a change that mends it, such as a revert, can land.
+	onlyInReach
+	readyForAgents
+)
+
 // Ready reports whether the repo's cards can be taken. The channel closes when that may have changed.
-func (g *Gate) Ready() (ready bool, changed <-chan struct{}) {
+func (g *Gate) Ready() (ready bool, changed <-chan struct{}) { return g.isAtLeast(readyForAgents) }
+
+func (g *Gate) isAtLeast(wanted readiness) (is bool, changed <-chan struct{}) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.ready, g.changed
+	return g.readiness >= wanted, g.changed
 }
 
-func (g *Gate) setReady(ready bool) {
+func (g *Gate) setReadiness(now readiness) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if ready != g.ready {
+	if now != g.readiness {
 		close(g.changed)
-		g.ready, g.changed = ready, make(chan struct{})
+		g.readiness, g.changed = now, make(chan struct{})
 	}
 }
 
-// AwaitReady returns when the repo is ready, or with an error when ctx ends.
-func (g *Gate) AwaitReady(ctx context.Context) error {
+// AwaitInReach returns when the work that needs no agent can be done, or with an error when ctx ends.
+func (g *Gate) AwaitInReach(ctx context.Context) error {
 	for {
-		ready, changed := g.Ready()
-		if ready || ctx.Err() != nil {
+		inReach, changed := g.isAtLeast(onlyInReach)
+		if inReach || ctx.Err() != nil {
 			return ctx.Err()
 		}
 		select {
@@ -63,7 +75,7 @@ func (g *Gate) AwaitTried(ctx context.Context) bool {
 
 // Troubled holds the repo's cards back until another preflight has passed.
 func (g *Gate) Troubled(cause error) {
-	g.setReady(false)
+	g.setReadiness(outOfReach)
 	select {
 	case g.troubles <- cause:
 	default:
@@ -76,13 +88,13 @@ func (g *Gate) KeepReady(ctx context.Context, board *client.Client) {
 	reporter := &reporter{gate: g, board: board.WithRetry(client.RetryForever, nil)}
 	var lastTrouble time.Time
 	for pause := firstPause; ctx.Err() == nil; {
-		state, text := g.preflight(ctx, reporter)
+		now, state, text := g.preflight(ctx, reporter)
 		if ctx.Err() != nil {
 			return
 		}
 		reporter.report(ctx, state, text)
-		g.setReady(state != client.RepoStateUnusable)
-		if g.markTried(); state != client.RepoStateUnusable {
+		g.setReadiness(now)
+		if g.markTried(); now == readyForAgents {
 			cause := g.awaitTrouble(ctx)
 			// Trouble that comes once may be a moment's outage, and the preflight will tell.
 			if time.Since(lastTrouble) > 2*longestPause {
@@ -140,17 +152,17 @@ func (g *Gate) awaitNewBase(ctx context.Context, pause time.Duration) {
 }
 
 // preflight finds out whether the repo can be worked in, before any agent is paid.
-func (g *Gate) preflight(ctx context.Context, r *reporter) (client.RepoState, string) {
+func (g *Gate) preflight(ctx context.Context, r *reporter) (readiness, client.RepoState, string) {
 	results, err := g.tryBase(ctx, r)
 	switch failed := results.Failed(); {
 	case err != nil:
-		return client.RepoStateUnusable, err.Error()
+		return outOfReach, client.RepoStateUnusable, err.Error()
 	case g.setupFailed(results):
-		return client.RepoStateUnusable, fmt.Sprintf("its setup, `%s`, fails on %s. Its output ends:\n%s", g.Setup, g.Base, failed.Output)
+		return onlyInReach, client.RepoStateUnusable, fmt.Sprintf("its setup, `%s`, fails on %s. Its output ends:\n%s", g.Setup, g.Base, failed.Output)
 	case failed != nil:
-		return client.RepoStateCheckFails, fmt.Sprintf("The check %q fails on %s. Its output ends:\n%s", failed.Name, g.Base, failed.Output)
+		return readyForAgents, client.RepoStateCheckFails, fmt.Sprintf("The check %q fails on %s. Its output ends:\n%s", failed.Name, g.Base, failed.Output)
 	}
-	return client.RepoStateReady, ""
+	return readyForAgents, client.RepoStateReady, ""
 }
 
 func (g *Gate) tryBase(ctx context.Context, r *reporter) (Results, error) {

@@ -46,7 +46,7 @@ func (w *Work) awaitSuccessor(ctx context.Context) bool {
 
 // Retire takes no more of the repo's cards. Call it once KeepReady has returned. Open runs go on.
 func (g *Gate) Retire() {
-	g.setReady(false)
+	g.setReadiness(outOfReach)
 	g.markTried()
 }
 

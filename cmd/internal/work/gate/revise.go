@@ -17,8 +17,14 @@ type Follower struct {
 	Gate  *Gate
 	Board *client.Client
 
-	// tried has, for each change that waits for the base, the base and head that this process last checked it with.
-	tried map[string]string
+	// tried has, for each change that waits for the base, what this process last checked it with.
+	tried map[string]attempt
+}
+
+type attempt struct {
+	base, head string
+	// preflight is another whenever the repo has been in trouble since.
+	preflight <-chan struct{}
 }
 
 // Follow takes in what people have committed to the branches of some changes, restacks those that are outdated, and checks
@@ -33,7 +39,8 @@ func (f *Follower) Follow(ctx context.Context, changes []client.ChangeRef) error
 	if err != nil {
 		return err
 	}
-	tried, restacking := map[string]string{}, false
+	_, preflight := f.Gate.Ready()
+	tried, restacking := map[string]attempt{}, false
 	lowestFirst := func(a, b client.ChangeRef) int { return len(a.StandsOn) - len(b.StandsOn) }
 	for _, change := range slices.SortedStableFunc(slices.Values(changes), lowestFirst) {
 		var trouble error
@@ -41,11 +48,11 @@ func (f *Follower) Follow(ctx context.Context, changes []client.ChangeRef) error
 		case pushed != "" && pushed != change.Head:
 			trouble = f.takeCommits(ctx, change, pushed, base)
 		case change.State == client.ChangeStateWaiting:
-			if f.tried[card] != base+change.Head || change.Outdated {
+			if f.tried[card] != (attempt{base, change.Head, preflight}) || change.Outdated {
 				change.Head, trouble = f.checkAgain(ctx, change, base)
 			}
 			if trouble == nil {
-				tried[card] = base + change.Head
+				tried[card] = attempt{base, change.Head, preflight}
 			}
 		case change.Outdated || restacking && len(change.StandsOn) > 0: // Restacking one makes those above it outdated.
 			restacking, trouble = true, f.restack(ctx, card)

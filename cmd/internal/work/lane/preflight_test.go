@@ -113,3 +113,26 @@ func TestBoardUpInTheHomeFolderDoesNotOpenItToWorkers(t *testing.T) {
 		t.Errorf("the worker reached the home:\n%s", log)
 	}
 }
+
+func TestAChangeThatIsApprovedWhileTheSetupFailsLandsOnceItPasses(t *testing.T) {
+	b := newRepoRig(t, "reviewer: owner", "setup: test -e ~/notes/tool")
+	b.write("notes/tool", "")
+	up := b.open()
+	card := b.give("Add it", "touch new")
+	b.untilStatus(card, client.CardStatusReview)
+	b.check(os.Remove(filepath.Join(b.dir, "notes/tool")))
+	b.write("my shop/other", "")
+	b.commit(b.work, "Move the base")
+	b.give("Find the fault", "true")
+	up.untilSays("shop cannot be worked in")
+
+	b.board("approve", card)
+	b.until("it is held", func() bool { return strings.Contains(client.Value(b.change(card).Note), "fails its own checks") })
+	b.until("the one item is the repo's", func() bool {
+		items := b.inbox()
+		return len(items) == 1 && strings.Contains(*items[0].Text, "cannot be worked in")
+	})
+	b.write("notes/tool", "")
+	b.untilStatus(card, client.CardStatusDone)
+	b.wantRuns(card, done)
+}

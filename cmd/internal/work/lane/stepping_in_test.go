@@ -158,3 +158,19 @@ func TestACardThatLandedByPullRequestIsRevertedByAnother(t *testing.T) {
 		})
 	}
 }
+
+func TestACardThatBreaksTheSetupIsRevertedThoughNoAgentCanWork(t *testing.T) {
+	b := newRepoRig(t, "setup: test ! -e needs-tool || test -e ~/notes/tool")
+	b.write("notes/tool", "")
+	b.open()
+	card := b.give("Use the tool", "touch needs-tool")
+	b.untilStatus(card, client.CardStatusDone)
+	b.check(os.Remove(filepath.Join(b.dir, "notes/tool")))
+	held := b.give("Add more", "touch more")
+	b.until("a person is told", func() bool { return len(b.inbox()) > 0 })
+	b.wantText("the inbox", *b.inbox()[0].Text, "cannot be worked in")
+
+	b.board("revert", card)
+	b.untilStatus(held, client.CardStatusDone)
+	b.wantFiles("board.yaml cart.txt check.sh more")
+}
