@@ -46,6 +46,9 @@ func TestAMixedLoadOnGoalsNeverDeadlocks(t *testing.T) {
 // playMixedLoad plays on 16 new cards, which are parts of these goals if there are any.
 func playMixedLoad(w *world, goals []string) {
 	t := w.t
+	if testing.Short() {
+		t.Skip("it puts the database under load")
+	}
 	w.owner.do("board_board_update('main', backoff_seconds => 0, failure_limit => 1000) b, board_member_update('ada', max_runs => 6) m")
 	cards := slices.Clone(goals)
 	for i := range 16 {
