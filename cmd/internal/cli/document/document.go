@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -32,7 +33,31 @@ func document(file string, content []byte) (*yaml.Node, error) {
 	if err != nil {
 		return nil, syntaxError(file, text, jsonErr, err)
 	}
+	var lines [][]rune
+	for line := range strings.Lines(text) {
+		lines = append(lines, []rune(line))
+	}
+	if line := taggedLine(root, lines); line > 0 {
+		return nil, fault.New(fault.Invalid, "%s:%d: YAML takes a ! at the start for a tag, and drops it; put quotes around this text", file, line)
+	}
 	return root, nil
+}
+
+// taggedLine finds a value such as `! grep TODO`, or returns 0. The tree keeps no trace of a lone !, but it keeps its place.
+func taggedLine(node *yaml.Node, lines [][]rune) int {
+	if node.Kind == yaml.ScalarNode && node.Line <= len(lines) {
+		line := lines[node.Line-1]
+		rest := string(line[min(node.Column-1, len(line)):min(node.Column+1, len(line))])
+		if strings.HasPrefix(rest, "!") && rest != "!!" {
+			return node.Line
+		}
+	}
+	for _, child := range node.Content {
+		if line := taggedLine(child, lines); line > 0 {
+			return line
+		}
+	}
+	return 0
 }
 
 // unfence drops the Markdown code fence that a model puts around a file, and keeps the line numbers.
@@ -45,7 +70,10 @@ func unfence(text string) string {
 	return "\n" + body + "\n"
 }
 
-var bareStar = regexp.MustCompile(`^\s*\*\s*:|^[^#"']*[:\[-]\s*\*\s*\]?\s*$`)
+var (
+	bareStar = regexp.MustCompile(`^\s*\*\s*:|^[^#"']*[:\[-]\s*\*\s*\]?\s*$`)
+	unquoted = regexp.MustCompile(`^[^#"']*(: [^#"']*: |[:\[,-]\s*[*@\x60])`)
+)
 
 // syntaxError explains text that is neither JSON nor YAML, and names the causes that are hard to see.
 func syntaxError(file, text string, jsonErr, yamlErr error) error {
@@ -71,6 +99,11 @@ func syntaxError(file, text string, jsonErr, yamlErr error) error {
 	}
 	message := strings.TrimPrefix(yamlErr.Error(), "yaml: ")
 	if located, ok := strings.CutPrefix(message, "line "); ok {
+		number, _, _ := strings.Cut(located, ":")
+		lines := strings.Split(text, "\n")
+		if at, _ := strconv.Atoi(number); at > 0 && at <= len(lines) && unquoted.MatchString(lines[at-1]) {
+			located += "; put quotes around text that begins with *, @ or `, or has a colon and a space in it"
+		}
 		return fault.New(fault.Invalid, "%s:%s", file, located)
 	}
 	return fault.New(fault.Invalid, "%s: %s", file, message)
