@@ -48,6 +48,18 @@ func TestAContractReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestATagIsFoundOnItsOwnLineAfterAnyKindOfLineBreak(t *testing.T) {
+	for _, lineBreak := range []string{"\r", "\u0085", "\u2028", "\u2029"} {
+		pasted := "objective: \"One" + lineBreak + "  two\"\nreturns:\n"
+		if _, err := Contract("c", []byte(pasted+"  - a\n# No!\n")); err != nil {
+			t.Errorf("with %q, a valid file gave %v", lineBreak, err)
+		}
+		if _, err := Contract("c", []byte(pasted+"  - ! a\n")); err == nil || !strings.Contains(err.Error(), "for a tag") {
+			t.Errorf("with %q, a tag gave %v", lineBreak, err)
+		}
+	}
+}
+
 func TestEachMistakeInAGraphNamesItsLineAndNode(t *testing.T) {
 	for content, wants := range map[string][]string{
 		"name: g\nnodes:\n  a:\n    titel: A\n  b:\n    title: B\n    kind: bild\n": {

@@ -34,7 +34,7 @@ func document(file string, content []byte) (*yaml.Node, error) {
 		return nil, syntaxError(file, text, jsonErr, err)
 	}
 	var lines [][]rune
-	for line := range strings.Lines(text) {
+	for _, line := range lineBreak.Split(text, -1) {
 		lines = append(lines, []rune(line))
 	}
 	if line := taggedLine(root, lines); line > 0 {
@@ -42,6 +42,9 @@ func document(file string, content []byte) (*yaml.Node, error) {
 	}
 	return root, nil
 }
+
+// lineBreak is all that YAML counts as one.
+var lineBreak = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
 
 // taggedLine finds a value such as `! grep TODO`, or returns 0. The tree keeps no trace of a lone !, but it keeps its place.
 func taggedLine(node *yaml.Node, lines [][]rune) int {
