@@ -51,6 +51,31 @@ func TestRepoThatAnotherLaneHasHoldsNothingUp(t *testing.T) {
 	w.owner.sees("", inboxCards)
 }
 
+func TestALaneThatOnlyLandsDoesNotPassForOneThatHasTheRepo(t *testing.T) {
+	for name, reports := range map[string][]string{"it reports last": {"bob", "ada"}, "it reports first": {"ada", "bob"}} {
+		t.Run(name, func(t *testing.T) {
+			w := newShop(t, "")
+			card := w.shopCard()
+			for _, member := range reports {
+				if member == "ada" {
+					w.ada.do("board_repo_report('shop', 'unusable', 'The setup failed.')")
+				} else {
+					w.bob.do("board_repo_report('shop', 'ready')")
+				}
+			}
+			w.ada.all("board_landing_claim('shop')")
+			if kind := w.owner.value(waitKinds, card); kind != "repo_absent" {
+				t.Errorf("ada's card waits for %q", kind)
+			}
+
+			// The machine where the setup passes is switched off.
+			w.db.exec(`UPDATE board_private.repo_lanes SET seen_at = now() - interval '1 hour' WHERE reported_usable`)
+			w.ada.all("board_landing_claim('shop')")
+			w.db.sees("0", "count(*) FROM board_private.repo_lanes WHERE seen_at > now() - interval '1 minute'")
+		})
+	}
+}
+
 func TestStuckChangeIsToldOnceUntilItIsFreed(t *testing.T) {
 	w := newShop(t, "")
 	stuck, other := w.shopCard(), w.shopCard()

@@ -54,8 +54,10 @@ BEGIN
         RETURNING l.fence INTO fence;
     END IF;
     cards := CASE WHEN fence IS NULL THEN '{}' ELSE finish_unlanding(find_repo(repo), landing_queue(who, repo)) END;
-    -- A lane still lands changes while the base's setup fails, and that must not show the repo as one that can be worked in.
-    PERFORM note_repos(who, ARRAY[repo]) WHERE repo_wait(repo) IS NULL;
+    -- A lane still lands changes while the base's setup fails. So this only renews what it has said of the repo, by a report
+    -- or a claim, and while the repo is unusable somewhere, only its own report that it is not.
+    PERFORM note_repos(who, ARRAY[repo]) FROM repo_lanes l JOIN repos p ON p.name = l.repo
+    WHERE l.repo = repo AND l.member_id = who.id AND (l.reported_usable OR p.state <> 'unusable');
 END $$;
 
 -- Sends a locked card's change back to its author, and past the card's failure limit, to a person. A person's wish for more
