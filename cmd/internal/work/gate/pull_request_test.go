@@ -8,6 +8,7 @@ import (
 
 	"agentboard/cmd/internal/client"
 	"agentboard/cmd/internal/testkit/githubtest"
+	"agentboard/store/storetest"
 )
 
 // patience is longer than a lander waits before it tells people.
@@ -197,6 +198,39 @@ func TestACardThatWasArchivedWhileBoardUpWasDownHasItsPullRequestClosedOnce(t *t
 	r.restart()
 	r.look()
 	r.on(card, func(p *pullRequest) { r.want("its state after that", p.State, "OPEN") })
+}
+
+func TestACardThatIsArchivedBeforeANewLanderHasHadATurnHasItsPullRequestClosed(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{Approvals: 1})
+	card := r.open("Add it", "echo 1 > new")
+	storetest.Exec(t, r.database, "UPDATE board_private.landings SET lease_until = now() + '1 minute'") // The last one was killed.
+	r.restart()
+	_, err := r.lander.Once(t.Context())
+	r.check(err)
+	r.check(r.move(card, client.CardStatusArchived, ""))
+	r.look()
+	r.on(card, func(p *pullRequest) { r.want("its state", p.State, "CLOSED") })
+}
+
+func TestAPullRequestThatBoardOpenedAgainIsClosedAgainAfterARestart(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{Approvals: 1})
+	card := r.open("Add it", "echo 1 > new")
+	wantState := func(want string) {
+		t.Helper()
+		r.on(card, func(p *pullRequest) { r.want("its state", p.State, want) })
+	}
+	r.check(r.move(card, client.CardStatusArchived, ""))
+	r.look()
+	wantState("CLOSED")
+	r.check(r.move(card, client.CardStatusTriage, ""))
+	r.check(r.move(card, client.CardStatusReady, ""))
+	r.round(card, "echo 2 > new")
+	wantState("OPEN")
+
+	r.check(r.move(card, client.CardStatusArchived, ""))
+	r.restart()
+	r.look()
+	wantState("CLOSED")
 }
 
 func TestABranchThatIsBehindIsUpdatedAndOneThatConflictsGoesBack(t *testing.T) {

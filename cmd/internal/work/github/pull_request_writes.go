@@ -90,10 +90,18 @@ func (r Repo) Close(ctx context.Context, p *PullRequest, why string) error {
 	return r.say(ctx, p, closedKey, why)
 }
 
-const closedKey = "closed"
+const closedKey, resumedKey = "closed", "resumed"
 
-// WasClosedByBoard reports whether Close has ever closed it.
-func (p *PullRequest) WasClosedByBoard() bool { return !p.said[closedKey].IsZero() }
+// WasClosedByBoard reports whether Close has closed it, and Resume has not taken it up since.
+func (p *PullRequest) WasClosedByBoard() bool { return p.said[closedKey].After(p.said[resumedKey]) }
+
+// Resume says why one that Close had closed is Board's again. Of any other it says nothing.
+func (r Repo) Resume(ctx context.Context, p *PullRequest, why string) error {
+	if !p.WasClosedByBoard() {
+		return nil
+	}
+	return r.say(ctx, p, resumedKey, why)
+}
 
 // Reopen opens one that was closed.
 func (r Repo) Reopen(ctx context.Context, p Summary) error {

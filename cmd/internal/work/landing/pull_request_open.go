@@ -76,6 +76,9 @@ func (v *visit) takeUp(ctx context.Context, all []github.Summary, description st
 		at = 0
 	}
 	whole, err := v.host.Read(ctx, all[at].Number)
+	if err == nil {
+		err = v.host.Resume(ctx, whole, "Its card on Board is open again.")
+	}
 	if err != nil {
 		return none, err
 	}

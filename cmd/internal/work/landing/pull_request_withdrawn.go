@@ -28,7 +28,7 @@ func (l *Lander) tidyPullRequests(ctx context.Context) {
 		w, change := l.pulls.watches[card.Id], client.Value(card.Change)
 		over := card.Status == client.CardStatusArchived || card.Status == client.CardStatusDone
 		if hasLeftTheQueue(change) && (over || !w.halted) {
-			err := l.withdraw(ctx, change, w, card.Status == client.CardStatusArchived)
+			err := l.withdraw(ctx, change, card.Status == client.CardStatusArchived)
 			if w.halted = err == nil || github.IsRefusal(err); !w.halted {
 				over = false
 			}
@@ -53,8 +53,12 @@ func (l *Lander) recallPullRequests(ctx context.Context) error {
 			return err
 		}
 		for _, card := range answer.CardsById {
-			if change := client.Value(card.Change); hasLeftTheQueue(change) && card.Status != client.CardStatusDone {
+			switch change := client.Value(card.Change); {
+			case change.PullRequest == nil || change.State == client.ChangeStateLanded || card.Status == client.CardStatusDone:
+			case hasLeftTheQueue(change):
 				cards[*change.PullRequest] = card.Id
+			default: // It may leave the queue before this lander has had a turn.
+				l.pulls.watch(card.Id)
 			}
 		}
 	}
@@ -79,7 +83,7 @@ func hasLeftTheQueue(change client.ChangeRef) bool {
 	return change.PullRequest != nil && !slices.Contains(inQueueOrLanded, change.State)
 }
 
-func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, w *watch, archived bool) error {
+func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, archived bool) error {
 	host, err := l.hosted(ctx)
 	if err != nil {
 		return err
@@ -88,7 +92,7 @@ func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, w *watch
 	switch {
 	case err != nil || p.State != github.Open || p.HeadRefName != change.Branch:
 		return err
-	case archived && p.WasClosedByBoard() && w.visited.IsZero(): // A person has opened it again.
+	case archived && p.WasClosedByBoard(): // A person has opened it again.
 		return nil
 	case archived:
 		return host.Close(ctx, p, "Its card on Board was archived.")
