@@ -88,10 +88,11 @@ func (g *Gate) KeepReady(ctx context.Context, board *client.Client) {
 	reporter := &reporter{gate: g, board: board.WithRetry(client.RetryForever, nil)}
 	var lastTrouble time.Time
 	for pause := firstPause; ctx.Err() == nil; {
-		now, state, text := g.preflight(ctx, reporter)
+		base, results, err := g.tryBase(ctx, reporter)
 		if ctx.Err() != nil {
 			return
 		}
+		now, state, text := g.verdictOnBase(results, err)
 		reporter.report(ctx, state, text)
 		g.setReadiness(now)
 		if g.markTried(); now == readyForAgents {
@@ -102,9 +103,9 @@ func (g *Gate) KeepReady(ctx context.Context, board *client.Client) {
 			} else if client.Sleep(ctx, firstPause) == nil { // By then no claim that names the repo is on its way.
 				reporter.report(ctx, client.RepoStateUnusable, cause.Error())
 			}
-			lastTrouble = time.Now()
+			lastTrouble, base = time.Now(), ""
 		}
-		g.awaitNewBase(ctx, pause)
+		g.awaitNewBase(ctx, base, pause)
 		pause = min(2*pause, longestPause)
 	}
 }
@@ -136,7 +137,8 @@ func (g *Gate) SyncPeriod() time.Duration {
 }
 
 // awaitNewBase waits for at most a pause. A new commit on the base, which may be the mend, ends the wait.
-func (g *Gate) awaitNewBase(ctx context.Context, pause time.Duration) {
+// New means other than the one that was tried, or if that is empty, than the present one.
+func (g *Gate) awaitNewBase(ctx context.Context, tried string, pause time.Duration) {
 	repo := g.Repo()
 	if repo == nil || g.Refusal != nil {
 		_ = client.Sleep(ctx, min(pause, time.Minute)) // The caller sees the end of ctx.
@@ -144,16 +146,18 @@ func (g *Gate) awaitNewBase(ctx context.Context, pause time.Duration) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, pause)
 	defer cancel()
-	for tried, _ := repo.Sync(ctx); client.Sleep(ctx, g.SyncPeriod()) == nil; {
+	if tried == "" {
+		tried, _ = repo.Sync(ctx) // After an error, any base that can be read is new.
+	}
+	for client.Sleep(ctx, g.SyncPeriod()) == nil {
 		if base, err := repo.Sync(ctx); err == nil && base != tried {
 			return
 		}
 	}
 }
 
-// preflight finds out whether the repo can be worked in, before any agent is paid.
-func (g *Gate) preflight(ctx context.Context, r *reporter) (readiness, client.RepoState, string) {
-	results, err := g.tryBase(ctx, r)
+// verdictOnBase says what a preflight's outcome means for the lane, and for the board.
+func (g *Gate) verdictOnBase(results Results, err error) (readiness, client.RepoState, string) {
 	switch failed := results.Failed(); {
 	case err != nil:
 		return outOfReach, client.RepoStateUnusable, err.Error()
@@ -165,31 +169,33 @@ func (g *Gate) preflight(ctx context.Context, r *reporter) (readiness, client.Re
 	return readyForAgents, client.RepoStateReady, ""
 }
 
-func (g *Gate) tryBase(ctx context.Context, r *reporter) (Results, error) {
+// tryBase is the preflight. It finds out whether the repo can be worked in, before any agent is paid.
+func (g *Gate) tryBase(ctx context.Context, r *reporter) (base string, results Results, err error) {
 	if g.Refusal != nil {
-		return nil, g.Refusal
+		return "", nil, g.Refusal
 	}
 	first := g.Repo() == nil
 	if err := g.Open(ctx); err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	repo := g.Repo()
 	if first {
 		repo.Tidy(ctx)
 		g.forgetOldResults()
 	}
-	base, err := repo.Sync(ctx)
+	base, err = repo.Sync(ctx)
 	if err == nil {
 		err = repo.CanPush(ctx, base)
 	}
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	var p Progress
 	if r.state == "" { // Later tries are silent, unless they find something new.
 		p = g.shownProgress(func() { r.report(ctx, client.RepoStatePreparing, "") })
 	}
-	return g.check(ctx, base, base, p, func(failure Results, _ time.Time) bool { return !g.setupFailed(failure) })
+	results, err = g.check(ctx, base, base, p, func(failure Results, _ time.Time) bool { return !g.setupFailed(failure) })
+	return base, results, err
 }
 
 // shownProgress tells the operator each step, and now and then a line of its output. It calls begin before the first.
