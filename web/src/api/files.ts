@@ -1,7 +1,10 @@
 import { ApiError } from './request';
 import { sessionKey } from './session';
 
+const mostBytes = 25 * 2 ** 20;
+
 async function send(route: string, place: Record<string, string>, file: File): Promise<void> {
+  if (file.size > mostBytes) throw new ApiError('TOO_LARGE', `Cannot attach ${file.name}: it is larger than 25 MB.`);
   let refusal: { error: { code: string; message: string } };
   try {
     const query = new URLSearchParams({ ...place, name: file.name });
@@ -9,7 +12,7 @@ async function send(route: string, place: Record<string, string>, file: File): P
     if (response.ok) return;
     refusal = (await response.json()) as typeof refusal;
   } catch {
-    throw new ApiError('UNAVAILABLE', `The file ${file.name} did not reach the server. It can be up to 25 MB.`);
+    throw new ApiError('UNAVAILABLE', `The file ${file.name} did not reach the server.`);
   }
   throw new ApiError(refusal.error.code, `Cannot attach ${file.name}: ${refusal.error.message}`);
 }
@@ -72,12 +75,10 @@ interface Refusal {
   field?: string;
 }
 
-const mostToImport = 25 * 2 ** 20;
-
 /** `onSent` hears the share of the files that has gone, which `fetch` cannot tell. */
 export function importFiles(files: File[], options: URLSearchParams, onSent: (share: number) => void) {
   return new Promise<ImportReport>((resolve, reject) => {
-    if (files.reduce((sum, { size }) => sum + size, 0) > mostToImport)
+    if (files.reduce((sum, { size }) => sum + size, 0) > mostBytes)
       throw new ApiError('TOO_LARGE', 'The file is larger than 25 MB. Import it with: board import');
     const sending = new XMLHttpRequest();
     sending.open('POST', `/api/import?${options.toString()}`);

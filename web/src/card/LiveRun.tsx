@@ -1,5 +1,4 @@
-import { CardCommentDocument, type CardDetailFragment } from '../api/generated';
-import { request } from '../api/request';
+import type { CardDetailFragment } from '../api/generated';
 import { Reply } from '../inbox/Reply';
 import { useWorkspace } from '../shell/workspace';
 import { Confirm } from '../ui/Confirm';
@@ -41,13 +40,7 @@ export function LiveRun({ card, run }: Props) {
         <>
           <Steps entries={entries} />
           {verbs.includes('comment') && (
-            <Reply
-              card={id}
-              to="run"
-              label={`Message ${agent}`}
-              required
-              actions={[{ label: 'Send', send: (body) => request(CardCommentDocument, { input: { card: id, body } }) }]}
-            />
+            <Reply card={id} to="run" label={`Message ${agent}`} required actions={[{ label: 'Send' }]} />
           )}
         </>
       )}

@@ -21,10 +21,12 @@ import { EnumOptions, Select, TextArea } from '../ui/fields';
 import { FormDialog } from '../ui/Form';
 import { StatusIcon } from '../ui/marks';
 import { attempt } from '../ui/toast';
+import { Uploads } from '../ui/Uploads';
 import type { Values } from '../ui/values';
 import { AnyAgentOption } from './anyAgent';
 import { awaitsConsent } from './asSeen';
 import { editCard } from './edits';
+import { sendFiles } from './files';
 import { approveCard, moveCards } from './moves';
 import { nameCards } from './names';
 import { RosterOptions } from './options';
@@ -167,6 +169,7 @@ function RedoDialog({ card }: Props) {
     // A refusal has said what changed, so the next try is for the card as it is drawn now. The commit stays the same.
     const { version } = (tried.current ? shownCards.get(card.id) : undefined) ?? card;
     tried.current = true;
+    await sendFiles((subjectOf(card) ?? card).id, values);
     if (change) await sendLineComments(change);
     const notes = values.optional('notes') ?? 'See the comments on its lines.';
     const input = { card: card.id, notes, expectedVersion: version, head: change?.head };
@@ -176,6 +179,7 @@ function RedoDialog({ card }: Props) {
   return (
     <FormDialog kind="redo" subject={card.id} title="Request changes" action="Send back" onSubmit={redo}>
       <TextArea label="What must change" name="notes" required={!onLines} hint={hint} />
+      <Uploads />
     </FormDialog>
   );
 }

@@ -32,7 +32,7 @@ export const commentOnEarlier = ({ card, file, line }: LinePlace, body: string, 
 export async function sendLineComments({ card, head }: ChangeAt): Promise<void> {
   for (const place of placesOn(card, draftSubjects('line-comment'))) {
     const name = draftName('line-comment', lineSubject(place));
-    const values = new Values(readDraft(name) ?? { base: {}, typed: {} });
+    const values = new Values(readDraft(name) ?? { base: {}, typed: {} }, name);
     const [body, uploads] = [values.raw('text'), await uploadsOf(values)];
     if (body.trim() || uploads.length > 0)
       await (place.head === head

@@ -3,14 +3,17 @@ import { useLayoutEffect, type ReactNode } from 'react';
 import { CardCommentDocument, type InboxAction } from '../api/generated';
 import { refresh } from '../api/queries';
 import { hasCode, request } from '../api/request';
+import { sendFiles } from '../card/files';
 import { useDraftSubjects } from '../ui/drafts';
 import { BareTextArea } from '../ui/fields';
 import { Form, SendButton, type Submit } from '../ui/Form';
+import { Uploads, uploadsOf } from '../ui/Uploads';
 import { holdReply, replySubject } from './Unsent';
 
 export interface ReplyAction {
   label: string;
-  send: (text: string) => Promise<unknown>;
+  /** With none, the text goes as a comment. */
+  send?: (text: string) => Promise<unknown>;
   /** What the inbox calls it. */
   action?: InboxAction;
   disabled?: boolean;
@@ -30,26 +33,27 @@ interface Props {
   options?: string[];
   /** Set once someone else has dealt with it. It takes the place of the buttons, and the text can go as a comment. */
   outcome?: ReactNode;
+  /** Called once it has been sent, unless more was typed meanwhile. */
+  onSent?: () => void;
 }
 
-const sending =
-  ({ send }: ReplyAction, option = ''): Submit =>
-  async (values) => {
-    try {
-      await send(`${option}\n\n${values.raw('text')}`.trim());
-    } catch (error) {
-      if (hasCode(error, 'CONFLICT')) void refresh();
-      throw error;
-    }
-  };
-
 /** Deals with something in place: a line of text, and the buttons that send it. */
-export function Reply({ card, to, version, label, required, actions, options = [], outcome }: Props) {
+export function Reply({ card, to, version, label, required, actions, options = [], outcome, onSent }: Props) {
   const subject = replySubject(card, to);
   useLayoutEffect(() => holdReply(subject), [subject]);
   const unsent = useDraftSubjects('reply').includes(subject) && Boolean(outcome);
-  const comment = { label: 'Comment', send: (body: string) => request(CardCommentDocument, { input: { card, body } }) };
-  const offered: ReplyAction[] = outcome ? (unsent ? [comment] : []) : actions;
+  const sending =
+    ({ send }: ReplyAction, option = ''): Submit =>
+    async (values) => {
+      const body = `${option}\n\n${values.raw('text')}`.trim();
+      if (!send) return request(CardCommentDocument, { input: { card, body, uploads: await uploadsOf(values) } });
+      await sendFiles(card, values);
+      return send(body).catch((error: unknown) => {
+        if (hasCode(error, 'CONFLICT')) void refresh();
+        throw error;
+      });
+    };
+  const offered: ReplyAction[] = outcome ? (unsent ? [{ label: 'Comment' }] : []) : actions;
   const [usual, ...others] = offered;
   const only = others.length === 0 && !usual?.disabled ? usual : undefined;
   const buttons = (only ? [] : offered.toReversed()).map((action) => (
@@ -77,7 +81,10 @@ export function Reply({ card, to, version, label, required, actions, options = [
         action={only?.label}
         onSubmit={only && sending(only)}
         buttons={buttons}
-        onSent={() => void refresh()}
+        onSent={() => {
+          void refresh();
+          onSent?.();
+        }}
       >
         {outcome}
         {unsent && <small>You had not sent this. It can still go on the card as a comment.</small>}
@@ -90,12 +97,13 @@ export function Reply({ card, to, version, label, required, actions, options = [
             ))}
           </div>
         )}
+        {usual && <Uploads compact />}
         <BareTextArea
           name="text"
           aria-label={label}
           placeholder={`${label}…`}
           rows={1}
-          required={required}
+          required={required && !outcome}
           hidden={!usual}
         />
       </Form>

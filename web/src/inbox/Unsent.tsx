@@ -34,7 +34,8 @@ export function Unsent({ card }: { card?: string }) {
             subject={subject}
             label="Your unsent reply"
             action="Comment"
-            onSend={(body) => write(CardCommentDocument, { input: { card: id, body } })}
+            takesFiles
+            onSend={(body, uploads) => write(CardCommentDocument, { input: { card: id, body, uploads } })}
             onClose={() => undefined}
           />
         </div>

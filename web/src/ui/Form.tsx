@@ -71,7 +71,7 @@ function FormOf({ name, ...props }: FormProps & { name: string | null }) {
 
   const sendDraft = async (submit: Submit, sent: Draft) => {
     try {
-      await submit(new Values(sent));
+      await submit(new Values(sent, name ?? ''));
     } catch (cause) {
       if (cause instanceof Clash && name) writeDraft(name, cause.draft);
       throw cause;

@@ -3,8 +3,8 @@ import { Paperclip, X } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useFormContext } from 'react-hook-form';
 import { upload } from '../api/files';
-import { randomKey } from '../api/request';
-import type { Fields } from './drafts';
+import { hasCode, randomKey } from '../api/request';
+import { readDraft, writeDraft, type Fields } from './drafts';
 import { useList } from './fields';
 import { Problem } from './notices';
 import type { Values } from './values';
@@ -15,17 +15,35 @@ const field = 'uploads';
 const idOf = (entry: string) => entry.slice(0, entry.indexOf(' '));
 const nameOf = (entry: string) => entry.slice(entry.indexOf(' ') + 1);
 
-const sent = new Map<string, Promise<void>>();
+/** By id, for each file that has not arrived: waits for it, and sends it again if it got lost. */
+const arrivals = new Map<string, () => Promise<void>>();
 
-/** The ids of a form's files, once they have all arrived. */
+function send(id: string, file: File): Promise<void> {
+  const sending = upload(id, file).then(() => void arrivals.delete(id));
+  arrivals.set(id, () => sending.catch(() => send(id, file)));
+  return sending;
+}
+
+const entriesOf = (draft: string) => [readDraft(draft)?.typed[field] || []].flat().map(String);
+
+/** The ids of a form's files, once they have all arrived. It rejects if its draft has lost one by then, as by Cancel. */
 export async function uploadsOf(values: Values): Promise<string[]> {
-  const ids = values.all(field).map(idOf);
-  await Promise.all(ids.flatMap((id) => sent.get(id) ?? []));
-  return ids;
+  const entries = values.all(field);
+  await Promise.all(entries.flatMap((entry) => arrivals.get(idOf(entry))?.() ?? []));
+  if (entries.some((entry) => !entriesOf(values.name).includes(entry)))
+    throw new Error('Nothing was sent, since you took back a file that was on its way.');
+  return entries.map(idOf);
+}
+
+/** Takes the files that have been sent out of their draft, for a form that has more to send. */
+export function forgetUploads(values: Values): void {
+  const draft = readDraft(values.name);
+  const left = entriesOf(values.name).filter((entry) => !values.all(field).includes(entry));
+  if (draft) writeDraft(values.name, { ...draft, typed: { ...draft.typed, [field]: left } });
 }
 
 /** Takes the files that are chosen here, or pasted or dropped anywhere in the form that it is in. */
-export function Uploads() {
+export function Uploads({ compact }: { compact?: boolean }) {
   const { getValues } = useFormContext<Fields>();
   const [entries, setEntries] = useList(field);
   const [error, setError] = useState<unknown>(null);
@@ -37,9 +55,9 @@ export function Uploads() {
     setError(null);
     const added = files.map((file) => {
       const id = randomKey();
-      const [entry, sending] = [`${id} ${file.name}`, upload(id, file)];
-      sent.set(id, sending);
-      sending.catch((cause: unknown) => {
+      const entry = `${id} ${file.name}`;
+      send(id, file).catch((cause: unknown) => {
+        if (hasCode(cause, 'UNAVAILABLE')) return;
         setError(cause);
         remove(entry);
       });
@@ -64,8 +82,13 @@ export function Uploads() {
 
   return (
     <div className="uploads" role="group" aria-label="Files">
-      <button type="button" className="button quiet" onClick={() => picker.current?.click()}>
-        <Paperclip /> Attach
+      <button
+        type="button"
+        className={compact ? 'icon-button' : 'button quiet'}
+        aria-label="Attach"
+        onClick={() => picker.current?.click()}
+      >
+        <Paperclip /> {!compact && 'Attach'}
       </button>
       <input
         ref={picker}

@@ -11,7 +11,11 @@ export const fieldsOf = (start: Start): Fields =>
 
 /** What was typed in a form. A blank field reads as null, which the API takes as "not given". */
 export class Values {
-  constructor(readonly draft: Draft) {}
+  constructor(
+    readonly draft: Draft,
+    /** The name under which the draft is kept, if it is. */
+    readonly name = '',
+  ) {}
 
   changed(name: string): boolean {
     return !isSame(this.draft.typed[name], this.draft.base[name]);
