@@ -26,6 +26,8 @@ interface Props {
   /** Whether its change is shown without being asked for. */
   near: boolean;
   onDecided?: () => void;
+  /** What the draft of its notes goes by. Default: the item. */
+  replyTo?: string;
 }
 
 export function Item(props: Props) {
@@ -50,11 +52,10 @@ interface Drawn {
   /** Set while what would be approved is not on screen. */
   unread: boolean;
   before?: () => Promise<void>;
-  after?: () => void;
 }
 
 /** An item's buttons. Each names the card's version and what was drawn of it. */
-const actionsOf = ({ id, card, actions }: InboxEntryFragment, { head, unread, before, after }: Drawn) =>
+const actionsOf = ({ id, card, actions }: InboxEntryFragment, { head, unread, before }: Drawn) =>
   actions.map(({ action, label }): ReplyAction => {
     const send = async (note: string) => {
       await before?.();
@@ -62,7 +63,6 @@ const actionsOf = ({ id, card, actions }: InboxEntryFragment, { head, unread, be
       await editCard(card.id, request(InboxResolveDocument, { input }), {
         said: () => `${label}: ${nameCards([subjectOf(card) ?? card])}`,
       });
-      after?.();
     };
     return { label, send, action, disabled: action === 'APPROVE' && unread };
   });
@@ -78,8 +78,8 @@ function Byline({ item: { card, since } }: Pick<Props, 'item'>) {
 }
 
 /** A card that goes on, or does not, at a person's word. */
-export function Decision({ item, outcome, near, onDecided }: Props) {
-  const { id, kind, text, card } = item;
+export function Decision({ item, outcome, near, onDecided, replyTo = item.id }: Props) {
+  const { kind, text, card } = item;
   // Work that its lane refused is not stored, so the card's change would be an earlier round's.
   const refused = card.objection?.allowed === false;
   const change = refused ? undefined : judgedChange(card);
@@ -99,11 +99,12 @@ export function Decision({ item, outcome, near, onDecided }: Props) {
       {change && asked && <LazyChange {...change} />}
       <ShowMore onClick={change && !asked && !outcome ? () => setAsked(true) : undefined}>Show the change</ShowMore>
       <Reply
-        card={card.id}
-        to={id}
+        card={(subjectOf(card) ?? card).id}
+        to={replyTo}
         version={card.version}
         label={kind === 'REVIEW' ? 'Your notes' : 'A note for the next run'}
-        actions={actionsOf(item, { head: change?.head, unread, before, after: onDecided })}
+        actions={actionsOf(item, { head: change?.head, unread, before })}
+        onSent={onDecided}
         outcome={outcome}
       />
     </>
@@ -112,7 +113,10 @@ export function Decision({ item, outcome, near, onDecided }: Props) {
 
 function PlanDecision({ item, outcome }: Props) {
   const { id, text, card } = item;
-  const { goal, error } = useGoal(card.id);
+  const { goal: now, error } = useGoal(card.id);
+  // Once someone has dealt with it, the plan stays as it was drawn. A later proposal is another item.
+  const [goal, setGoal] = useState<typeof now>();
+  if (now?.planVersion && now !== goal && !outcome) setGoal(now);
   const head = goal?.planVersion;
   return (
     <>
@@ -123,9 +127,9 @@ function PlanDecision({ item, outcome }: Props) {
       ) : error ? (
         <Problem error={error} />
       ) : (
-        <p className="muted">Loading the plan…</p>
+        !outcome && <p className="muted">Loading the plan…</p>
       )}
-      {goal && head && <Plan goal={goal} locked={Boolean(outcome)} />}
+      {goal && <Plan goal={goal} locked={Boolean(outcome)} />}
       <Reply
         card={card.id}
         to={id}

@@ -28,7 +28,8 @@ function rowsOf(items: InboxEntryFragment[] = []) {
 
 export function NeedsYou() {
   const { nodes, more, error } = usePages(InboxDocument, {}, (data) => data.inbox);
-  useRefreshOn(InboxDocument, isNotHeartbeat, 1000);
+  // A goal's spend grows with its cards' heartbeats.
+  useRefreshOn(InboxDocument, (change) => isNotHeartbeat(change) || Boolean(nodes?.some(readingOf)), 1000);
   // A notification links to one item, which is shown alone, so that the tap that follows can meet no other.
   const [linked, setLinked] = useParam('item');
   const [goal, setGoal] = useParam('goal');

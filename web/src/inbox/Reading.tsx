@@ -23,9 +23,12 @@ function useSteps(items: InboxEntryFragment[]) {
   return steps;
 }
 
+/** A change keeps one box for its notes through all its rounds, so that a new round does not interrupt the typing. */
+const replyTo = 'change';
+
 /** Notes on a change that is one step away are not stray, so they are not offered as comments. */
 function useHeldReplies(items: InboxEntryFragment[]) {
-  const subjects = items.map(({ card, id }) => replySubject(card.id, id)).join();
+  const subjects = items.map((item) => replySubject(workOf(item).id, replyTo)).join();
   useLayoutEffect(() => {
     const releases = subjects.split(',').map(holdReply);
     return () => releases.forEach((release) => release());
@@ -55,7 +58,11 @@ export function Reading({ goal, items, near }: Props) {
     if (steps[to]) setChosen({ at: to });
   };
   const nextOpen = [...steps.slice(at + 1), ...steps.slice(0, at)].find(({ gone }) => !gone);
-  const goOn = () => nextOpen && go(steps.indexOf(nextOpen));
+  // The answer to a decision may come late. To go on then would take the focus, and turn typing into shortcuts.
+  const goOnUnlessLeft = () => {
+    const isHere = document.activeElement === document.body || box.current?.contains(document.activeElement);
+    if (isHere && nextOpen) setChosen((now) => (now === chosen ? { at: steps.indexOf(nextOpen) } : now));
+  };
   useReadingKeys(box, (by) => go(at + by));
 
   const step = steps[at];
@@ -98,7 +105,8 @@ export function Reading({ goal, items, near }: Props) {
         item={item}
         outcome={gone && <ItemOutcome item={item.id} />}
         near={near || chosen !== undefined}
-        onDecided={goOn}
+        replyTo={replyTo}
+        onDecided={goOnUnlessLeft}
       />
       <div className="row" data-steady>
         <small className="change-keys outside wide-only">
@@ -109,7 +117,7 @@ export function Reading({ goal, items, near }: Props) {
         </small>
         <span className="grow" />
         {nextOpen && (
-          <button className="button" onClick={goOn}>
+          <button className="button" onClick={() => go(steps.indexOf(nextOpen))}>
             Next
           </button>
         )}
