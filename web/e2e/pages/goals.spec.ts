@@ -198,6 +198,95 @@ test('the keyboard reads a goal’s changes, and approves only one that is drawn
   expect((await scene.read<{ context: string }>(cards[1] ?? '', 'context')).context).toContain('Add a limit');
 });
 
+test('on a slow line, a decision does not take the keys from notes that are being typed', async ({
+  page,
+  scene,
+  shop,
+}) => {
+  const { cards } = await night(scene, shop);
+  await scene.write('cardAsk', { card: await scene.card('A chore'), question: 'Which?' }, shop.agent.token);
+  await open(page, '/inbox');
+  const typeWhileApproving = async (left: string, box: string, goThere?: () => Promise<void>) => {
+    const release = await hold(page, 'mutation');
+    await button(page, 'Approve and land it').click();
+    await goThere?.();
+    await page.getByLabel(box).fill('Use the ');
+    release();
+    await expect(reading(page)).toContainText(left);
+    await expect(page.locator('[data-moved], .shield')).toHaveCount(0);
+    await page.keyboard.press('Shift+A');
+    await expect(page.getByLabel(box)).toHaveValue('Use the A');
+  };
+  await typeWhileApproving('2 changes to read', 'Your notes', () => button(page, 'Next').click());
+  await typeWhileApproving('1 change to read', 'Your answer');
+  expect(await statesOf(scene, cards)).toEqual(['QUEUED', 'QUEUED', 'REVIEW']);
+});
+
+test('notes on a change keep their text and the focus when its next round comes', async ({ page, scene, shop }) => {
+  const [first = ''] = (await night(scene, shop)).cards;
+  await open(page, '/inbox');
+  await page.getByLabel('Your notes').fill('Please ');
+  await scene.write('cardRedo', { card: first, notes: 'Again' }, shop.pat.token);
+  await scene.submit(first, shop.agent, shop.repo, '2', { patch: patchOf('again') });
+  await expect(reading(page)).toContainText('const again');
+  await page.keyboard.type('just add a limit');
+  await expect(page.getByLabel('Your notes')).toHaveValue('Please just add a limit');
+});
+
+test('a goal’s spend stays current beside its changes', async ({ page, scene, shop }) => {
+  const { goal } = await night(scene, shop);
+  const card = await scene.card('One more', { parent: goal, repo: shop.repo });
+  const run = await scene.claim(card, shop.agent, [shop.repo]);
+  await open(page, '/inbox');
+  await expect(reading(page)).toContainText('const store');
+  await scene.write('cardHeartbeat', { card, run, costUsd: 1.5 }, shop.agent.token);
+  await expect(reading(page)).toContainText('$1.75 of $20.00');
+});
+
+test('each change to a plan is named, also after one of my own', async ({ page, scene, shop }) => {
+  const { goal, cards } = await shop.plan();
+  await open(page, '/inbox');
+  await button(page, 'Edit: Store refunds').click();
+  await submit(page, 'Save', { Title: 'Keep refunds' });
+  const notice = page.getByText('Since you opened this plan');
+  await expect(notice).toContainText('card 1 has changed.');
+  await scene.write('cardUpdate', { card: cards[0], body: 'Drop the orders' }, shop.pat.token);
+  await expect(notice).toContainText('card 1 has changed 2 times');
+  await scene.write('cardUpdate', { card: cards[3], contract: { budget: { usd: 3 } } }, shop.pat.token);
+  await expect(notice).toContainText('card 4 has changed');
+  await expect(page.getByRole('list', { name: 'Proposed cards' })).toContainText('up to $3.00');
+  await scene.write('cardMove', { card: cards[2], before: cards[1] }, shop.pat.token);
+  await expect(notice).toContainText('the order has changed');
+  await scene.write('cardUpdate', { card: goal, contract: { budget: { usd: 200 } } }, shop.pat.token);
+  await expect(notice).toContainText('the budget has changed');
+});
+
+test('a plan that someone else sends back stays as it was drawn, beside the next', async ({ page, scene, shop }) => {
+  const { goal } = await shop.plan();
+  await open(page, '/inbox');
+  await expect(proposed(page)).toHaveCount(4);
+  await scene.write('cardRedo', { card: goal, notes: 'One card is enough' }, shop.pat.token);
+  await expect(page.getByText(`${shop.pat.name} asked for changes`)).toBeVisible();
+  await scene.propose(goal, shop.agent, [{ node: 'all', title: 'All of it' }], [shop.repo]);
+  await expect(proposed(page)).toHaveText([/Store/, /API/, /Mail/, /button/, '1. All of it']);
+  await expect(button(page, /^Drop:/)).toHaveCount(1);
+});
+
+test('goals are in the Kind filter and the list of keys only once there is one', async ({ page, scene, shop }) => {
+  const expectMentions = async (count: number) => {
+    for (const show of [() => button(page, 'Filter by kind').click(), () => page.keyboard.press('?')]) {
+      await open(page, scene.path());
+      const asked = page.waitForResponse((answer) => /query AnyGoal/.test(answer.request().postData() ?? ''));
+      await show();
+      await asked;
+      await expect(page.getByRole('dialog').getByText(/goal/i)).toHaveCount(count);
+    }
+  };
+  await expectMentions(0);
+  await shop.plan();
+  await expectMentions(1);
+});
+
 test('a plan that is edited as it is approved does not start, and changes can be asked for', async ({
   page,
   scene,
@@ -237,11 +326,19 @@ test('archiving a goal asks first, and takes its cards with it', async ({ page, 
 });
 
 test('any agent is the default only while one is running, and can be a reviewer', async ({ page, scene, shop }) => {
+  // The server notes that a lane has come or gone only after a few seconds.
+  const running = expect.poll(async () => {
+    type Roster = { members: { hasLane: boolean; takesAnyAgent: boolean }[] };
+    const { members } = await scene.server.graphql<Roster>('{ members { hasLane takesAnyAgent } }');
+    return members.some(({ hasLane, takesAnyAgent }) => hasLane && takesAnyAgent);
+  });
+  await running.toBe(false);
   await open(page, scene.path());
   await page.keyboard.press('c');
   await expect(page.getByLabel('Assignee', { exact: true })).toHaveValue('');
   await submit(page, 'Create card', { Title: 'Mine' });
   await scene.write('cardClaim', { board: 'main', anyAgent: true }, shop.agent.token);
+  await running.toBe(true);
   await page.reload();
   await button(page, 'New card').click();
   await expect(page.getByLabel('Assignee', { exact: true })).toHaveValue('any');

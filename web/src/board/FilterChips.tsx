@@ -2,6 +2,7 @@ import { ChevronDown } from 'lucide-react';
 import type { WorkspaceQuery } from '../api/generated';
 import { anyAgent, hasAgents } from '../card/anyAgent';
 import { everyKind, priorities } from '../card/enums';
+import { useHasGoals } from '../goal/useGoal';
 import { useWorkspace } from '../shell/workspace';
 import { label } from '../text/format';
 import { openDialog } from '../ui/Dialog';
@@ -59,7 +60,9 @@ export function FilterChips({ view }: { view: View }) {
 function FilterPicker({ filter }: { filter: FilterName }) {
   const [view, setView] = useView();
   const chosen = view[filter];
-  const choices = optionsOf(useWorkspace(), view)[filter].map(({ slug, name }) => {
+  const hidesGoal = !useHasGoals(filter === 'kind') && filter === 'kind' && !chosen.includes('goal');
+  const options = optionsOf(useWorkspace(), view)[filter].filter(({ slug }) => !hidesGoal || slug !== 'goal');
+  const choices = options.map(({ slug, name }) => {
     const ticked = chosen.includes(slug);
     const values = ticked ? chosen.filter((value) => value !== slug) : [...chosen, slug];
     return {

@@ -1,7 +1,7 @@
 import { Link } from 'wouter';
 import { PlanApproveDocument, type GoalDetailFragment, type GoalHeadFragment } from '../api/generated';
 import { request } from '../api/request';
-import { CardLine } from '../card/CardLink';
+import { CardLine, CardLink } from '../card/CardLink';
 import { editCard } from '../card/edits';
 import { nameCards } from '../card/names';
 import { waitText } from '../card/waits';
@@ -69,6 +69,11 @@ function Cards({ goal }: { goal: GoalDetailFragment }) {
               <li key={card.id}>
                 <CardLine card={{ ...card, title: `${index + 1}. ${card.title}` }} />
                 {card.currentRun && <small>{card.currentRun.agent.name} is on it.</small>}
+                {card.revertedBy && !['DONE', 'ARCHIVED'].includes(card.revertedBy.status) && (
+                  <small>
+                    It is being reverted. <CardLink id={card.revertedBy.id}>View</CardLink>
+                  </small>
+                )}
                 {card.waitingOn[0] && <small>{waitText(card.waitingOn[0], card)}</small>}
               </li>
             ))}

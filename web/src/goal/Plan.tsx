@@ -7,7 +7,7 @@ import { CardLink } from '../card/CardLink';
 import { editCard } from '../card/edits';
 import { moveCard } from '../card/moves';
 import { nameCards } from '../card/names';
-import { label, quoted } from '../text/format';
+import { dollars, label, quoted } from '../text/format';
 import { Markdown } from '../text/Markdown';
 import { openDialog } from '../ui/Dialog';
 import { editOf } from '../ui/editOf';
@@ -41,7 +41,7 @@ export function Plan({ goal, locked }: { goal: GoalDetailFragment; locked?: bool
           ))}
         </ol>
       </div>
-      <Edits parts={goal.cards} />
+      <Edits goal={goal} />
     </div>
   );
 }
@@ -68,6 +68,7 @@ function Terms({ goal, part: { card } }: { goal: GoalDetailFragment; part: GoalP
     card.assignee && `for ${card.assignee.name}`,
     card.repo !== goal.card.repo && `in ${card.repo ?? 'no repo'}`,
     card.model && `with ${card.model}`,
+    card.contract.budget?.usd && `up to ${dollars(card.contract.budget.usd)}`,
     card.kind !== 'WORK' && label(card.kind),
   ];
   return <small className="grow">{terms.filter(Boolean).join(' · ')}</small>;
@@ -140,21 +141,33 @@ const wording = ({ card }: GoalPartFragment) =>
     card.assignee,
     card.repo,
     card.model,
+    card.kind,
     card.dependsOn.nodes.map(({ id }) => id),
   ]);
 
+const partOf = ({ cards }: GoalDetailFragment, id: string) => cards.find(({ card }) => card.id === id);
+
+/** The order of the cards that a plan shares with another. */
+const orderOf = ({ cards }: GoalDetailFragment, other: GoalDetailFragment) =>
+  cards.flatMap(({ card }) => (partOf(other, card.id) ? card.id : [])).join();
+
 /** A plan is longer than the screen, so what has changed while it was being read is named beside its buttons. */
-function Edits({ parts }: { parts: GoalPartFragment[] }) {
-  const [first] = useState(parts);
-  const within = (some: GoalPartFragment[], { card }: GoalPartFragment) =>
-    some.find((other) => other.card.id === card.id);
+function Edits({ goal }: { goal: GoalDetailFragment }) {
+  const [drawn, setDrawn] = useState([goal]);
+  if (drawn.at(-1)?.planVersion !== goal.planVersion) setDrawn([...drawn, goal]);
+  const [first = goal] = drawn;
   const edits = [
-    ...parts.flatMap((part, index) => {
-      const was = within(first, part);
-      return was && wording(was) === wording(part) ? [] : `card ${index + 1} ${was ? 'has changed' : 'is new'}`;
+    ...goal.cards.map(({ card }, index) => {
+      const wordings = drawn.flatMap((plan) => partOf(plan, card.id) ?? []).map(wording);
+      // They are counted, so that one edit does not hide the next.
+      const times = wordings.slice(1).filter((words, at) => words !== wordings[at]).length;
+      if (!partOf(first, card.id)) return `card ${index + 1} is new`;
+      return times > 0 && `card ${index + 1} has changed${times > 1 ? ` ${times} times` : ''}`;
     }),
-    ...first.filter((part) => !within(parts, part)).map(({ card }) => `${quoted(card.title)} was dropped`),
-  ];
+    ...first.cards.map(({ card }) => !partOf(goal, card.id) && `${quoted(card.title)} was dropped`),
+    orderOf(first, goal) !== orderOf(goal, first) && 'the order has changed',
+    first.card.contract.budget?.usd !== goal.card.contract.budget?.usd && 'the budget has changed',
+  ].filter(Boolean);
   return (
     edits.length > 0 && (
       <p className="notice call" role="status">

@@ -1,6 +1,7 @@
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
-import { GoalDocument } from '../api/generated';
+import { AnyGoalDocument, GoalDocument } from '../api/generated';
 import { useApi } from '../api/queries';
+import { statuses } from '../card/enums';
 
 /** A goal with its cards, kept current. An edit of one of them makes no event on the goal itself. */
 export function useGoal(id: string) {
@@ -10,3 +11,7 @@ export function useGoal(id: string) {
   useRefreshOn(GoalDocument, isNotHeartbeat, 1000);
   return { goal, error };
 }
+
+/** Whether anyone has made a goal. Until then, the pages keep quiet about them. */
+export const useHasGoals = (enabled = true) =>
+  Boolean(useApi(AnyGoalDocument, { status: statuses }, { enabled }).data?.cards.nodes.length);

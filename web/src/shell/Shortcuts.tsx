@@ -1,3 +1,4 @@
+import { useHasGoals } from '../goal/useGoal';
 import { InfoDialog } from '../ui/Dialog';
 import { pages } from './pages';
 
@@ -20,16 +21,19 @@ const sections: Record<string, [keys: string, effect: string][]> = {
     ['X', 'Select it'],
     ['/', 'Filter by text'],
   ],
-  'A goal’s changes, in the inbox': [
-    ['J K', 'Next, previous'],
-    ['R', 'Write notes'],
-    ['Shift A', 'Approve'],
-  ],
   'The selected, focused or open card': [
     ['M', 'Move'],
     ['A', 'Assign'],
     ['P', 'Set priority'],
     ['E', 'Archive'],
+  ],
+};
+
+const goalSections: typeof sections = {
+  'A goal’s changes, in the inbox': [
+    ['J K', 'Next, previous'],
+    ['R', 'Write notes'],
+    ['Shift A', 'Approve'],
   ],
 };
 
@@ -44,10 +48,11 @@ export function Keys({ keys }: { keys: string }) {
 }
 
 export function Shortcuts() {
+  const shown = { ...sections, ...(useHasGoals() && goalSections) };
   return (
     <InfoDialog title="Keyboard shortcuts">
       <div className="shortcuts">
-        {Object.entries(sections).map(([title, shortcuts]) => (
+        {Object.entries(shown).map(([title, shortcuts]) => (
           <section key={title}>
             <h3>{title}</h3>
             <ul>
