@@ -25,3 +25,30 @@ test('a landed card is reverted, and tried again with a note', async ({ page, sc
   await scene.write('cardMove', { card, status: 'ARCHIVED' });
   await scene.write('repoDelete', { repo });
 });
+
+test('what lands while a revert is being confirmed is named before anything is reverted', async ({ page, scene }) => {
+  const [agent, repo] = [await scene.agent(), scene.board];
+  await scene.write('repoSet', { name: repo });
+  const goal = await scene.card('Totals', { kind: 'GOAL', repo });
+  const nodes = ['Add', 'Print'].map((title) => ({ node: title.toLowerCase(), title }));
+  const [first = '', second = ''] = await scene.propose(goal, agent, nodes, [repo]);
+  const plan = await scene.read<{ goal: { planVersion: string } }>(goal, 'goal { planVersion }');
+  await scene.write('planApprove', { card: goal, version: plan.goal.planVersion });
+  await scene.submit(first, agent, repo, 'b', { landedCommit: 'c'.repeat(40) });
+
+  await open(page, scene.path(goal));
+  await button(panel(page), 'Revert…').click();
+  const named = page.getByRole('group', { name: 'To be reverted' }).getByRole('link');
+  await expect(named).toHaveText([/Add/]);
+  await scene.submit(second, agent, repo, 'd', { landedCommit: 'e'.repeat(40) });
+  await button(page, 'Revert').click();
+  await expect(page.getByRole('alert')).toContainText('Nothing was reverted');
+  await expect(named).toHaveCount(2);
+  expect(await scene.read(second, 'revertedBy { id }')).toEqual({ revertedBy: null });
+  await submit(page, 'Revert');
+  expect(await scene.read(second, 'revertedBy { title }')).toEqual({ revertedBy: { title: 'Revert: Totals' } });
+  await expect(page.getByRole('list', { name: 'Its cards' }).getByText('It is being reverted')).toHaveCount(2);
+  await scene.write('boardDelete', { board: scene.board, force: true });
+  await scene.write('repoDelete', { repo });
+  await scene.stopLane(agent);
+});

@@ -1,8 +1,10 @@
+import { useState } from 'react';
 import {
   CardRevertDocument,
   RevertPlanDocument,
   type CardDetailFragment,
   type CardRefFragment,
+  type RevertPlanQuery,
 } from '../api/generated';
 import { write } from '../api/queries';
 import { request } from '../api/request';
@@ -26,10 +28,26 @@ function Cards({ heading, cards }: { heading: string; cards: CardRefFragment[] }
   );
 }
 
+type RevertPlan = RevertPlanQuery['revertPlan'];
+
+const readPlan = async (card: string) => (await request(RevertPlanDocument, { card })).revertPlan;
+
+const idsOf = ({ cards, builtOn }: RevertPlan) => [...cards, ...builtOn].map(({ id }) => id);
+
 /** Names the cards that a revert bears on, and then asks. */
 export async function askToRevert(card: string): Promise<void> {
-  const { cards, builtOn, sameFiles } = (await request(RevertPlanDocument, { card })).revertPlan;
+  openDialog(<RevertDialog card={card} first={await readPlan(card)} />);
+}
+
+function RevertDialog({ card, first }: { card: string; first: RevertPlan }) {
+  const [plan, setPlan] = useState(first);
+  const { cards, builtOn, sameFiles } = plan;
   const revert = async () => {
+    const now = await readPlan(card);
+    if (idsOf(now).some((id) => !idsOf(plan).includes(id))) {
+      setPlan(now);
+      throw new Error('Nothing was reverted, since more has landed meanwhile. It is now listed above.');
+    }
     const { cardRevert } = await write(CardRevertDocument, { input: { card, force: builtOn.length > 0 } });
     toast(
       <>
@@ -37,13 +55,13 @@ export async function askToRevert(card: string): Promise<void> {
       </>,
     );
   };
-  openDialog(
+  return (
     <FormDialog kind="confirm" title="Revert this work?" action="Revert" danger onSubmit={revert}>
       <p>The revert is checked, and lands with no review. If it conflicts or fails, an agent gets it.</p>
       <Cards heading="To be reverted" cards={cards} />
       <Cards heading="Built on that, and landed" cards={builtOn} />
       <Cards heading="Landed since, in the same files" cards={sameFiles} />
-    </FormDialog>,
+    </FormDialog>
   );
 }
 
