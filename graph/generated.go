@@ -84,6 +84,7 @@ type AttachmentResolver interface {
 type AttentionResolver interface {
 	Card(ctx context.Context, obj *model.Attention) (*model.Card, error)
 	RaisedBy(ctx context.Context, obj *model.Attention) (*model.Member, error)
+
 	Member(ctx context.Context, obj *model.Attention) (*model.Member, error)
 	StoppedAgent(ctx context.Context, obj *model.Attention) (*model.Member, error)
 
@@ -1767,8 +1768,10 @@ type Attention {
   id: ID!
   "The card that it is on."
   card: Card!
-  "Who called."
+  "Who called. If the board did, this is the member on whose work it called."
   raisedBy: Member!
+  "Whether the board raised it by itself."
+  raisedByBoard: Boolean!
   "Who is called. Null: any person."
   member: Member
   "The agent whose stop this tells of. Resuming that agent clears it."
@@ -1785,8 +1788,10 @@ type Attention {
   createdAt: Time!
   "When it was answered or cleared. Null while it is open."
   clearedAt: Time
-  "Who answered or cleared it."
+  "Who answered or cleared it. See ` + "`" + `clearedByBoard` + "`" + ` first."
   clearedBy: Member
+  "Whether the board cleared it by itself, since its cause had gone."
+  clearedByBoard: Boolean!
   "The answer, or the line that it was cleared with. Null while it is open, and once the answer's comment is deleted."
   resolution: String
 }
@@ -5084,6 +5089,8 @@ input CardRevertInput {
   note: String
   "Goes on even if landed cards were built on it. Without it that is a ` + "`" + `CONFLICT` + "`" + `, which names them."
   force: Boolean
+  "The ids in ` + "`" + `cards` + "`" + ` and ` + "`" + `builtOn` + "`" + ` of the ` + "`" + `revertPlan` + "`" + ` that the person saw. If it now has any other, that is a ` + "`" + `CONFLICT` + "`" + `."
+  expectedCards: [ID!]
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -5171,6 +5178,8 @@ func (ec *executionContext) childFields_Attention(ctx context.Context, field gra
 		return ec.fieldContext_Attention_card(ctx, field)
 	case "raisedBy":
 		return ec.fieldContext_Attention_raisedBy(ctx, field)
+	case "raisedByBoard":
+		return ec.fieldContext_Attention_raisedByBoard(ctx, field)
 	case "member":
 		return ec.fieldContext_Attention_member(ctx, field)
 	case "stoppedAgent":
@@ -5189,6 +5198,8 @@ func (ec *executionContext) childFields_Attention(ctx context.Context, field gra
 		return ec.fieldContext_Attention_clearedAt(ctx, field)
 	case "clearedBy":
 		return ec.fieldContext_Attention_clearedBy(ctx, field)
+	case "clearedByBoard":
+		return ec.fieldContext_Attention_clearedByBoard(ctx, field)
 	case "resolution":
 		return ec.fieldContext_Attention_resolution(ctx, field)
 	}
@@ -10365,6 +10376,29 @@ func (ec *executionContext) fieldContext_Attention_raisedBy(_ context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Attention_raisedByBoard(ctx context.Context, field graphql.CollectedField, obj *model.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_raisedByBoard(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RaisedByBoard, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_raisedByBoard(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attention", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Attention_member(ctx context.Context, field graphql.CollectedField, obj *model.Attention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10597,6 +10631,29 @@ func (ec *executionContext) fieldContext_Attention_clearedBy(_ context.Context, 
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Attention_clearedByBoard(ctx context.Context, field graphql.CollectedField, obj *model.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_clearedByBoard(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ClearedByBoard, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_clearedByBoard(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attention", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Attention_resolution(ctx context.Context, field graphql.CollectedField, obj *model.Attention) (ret graphql.Marshaler) {
@@ -36703,7 +36760,7 @@ func (ec *executionContext) unmarshalInputCardRevertInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"card", "note", "force", "idempotencyKey"}
+	fieldsInOrder := [...]string{"card", "note", "force", "expectedCards", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -36731,6 +36788,13 @@ func (ec *executionContext) unmarshalInputCardRevertInput(ctx context.Context, o
 				return it, err
 			}
 			it.Force = data
+		case "expectedCards":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedCards"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedCards = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -42786,6 +42850,11 @@ func (ec *executionContext) _Attention(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Attention_raisedBy(ctx, field, obj)
 				})
+		case "raisedByBoard":
+			out.Values[i] = ec._Attention_raisedByBoard(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "member":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -42835,6 +42904,11 @@ func (ec *executionContext) _Attention(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Attention_clearedBy(ctx, field, obj)
 				})
+		case "clearedByBoard":
+			out.Values[i] = ec._Attention_clearedByBoard(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "resolution":
 			out.Values[i] = ec._Attention_resolution(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {

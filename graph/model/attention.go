@@ -22,6 +22,9 @@ type Attention struct {
 	ClearedAt   *time.Time `json:"cleared_at"`
 	ClearerName string     `json:"cleared_by"`
 	Resolution  *string    `json:"resolution"`
+
+	RaisedByBoard  bool `json:"raised_by_board"`
+	ClearedByBoard bool `json:"cleared_by_board"`
 }
 
 // InboxItem is a row of board_inbox.

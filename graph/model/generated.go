@@ -681,6 +681,8 @@ type CardRevertInput struct {
 	Note *string `json:"note,omitzero"`
 	// Goes on even if landed cards were built on it. Without it that is a `CONFLICT`, which names them.
 	Force *bool `json:"force,omitzero"`
+	// The ids in `cards` and `builtOn` of the `revertPlan` that the person saw. If it now has any other, that is a `CONFLICT`.
+	ExpectedCards []string `json:"expected_cards,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }

@@ -36,6 +36,20 @@ func TestUnusableRepoHasOneItemOnTheFirstCardThatItHoldsUp(t *testing.T) {
 	w.owner.sees("", waitKinds, second)
 }
 
+func TestWhatTheBoardRaisesAndClearsIsCreditedToNoMember(t *testing.T) {
+	w := newShop(t, "")
+	card := w.shopCard()
+	w.ada.do("board_repo_report('shop', 'unusable', 'The setup failed.')")
+	item := w.owner.value("id FROM board_inbox()")
+	w.ada.do("board_repo_report('shop', 'ready')")
+
+	w.owner.sees("t", "raised_by_board AND cleared_by_board FROM card_attention")
+	w.owner.sees("t", "actor IS NULL FROM board_inbox_outcomes(ARRAY[$1])", item)
+	brief := w.ada.do("board_card_claim(card => $1, repos => '{shop}')", card)["context"]
+	contains(t, brief, "The board called on a person")
+	contains(t, brief, "The board cleared it")
+}
+
 func TestRepoThatAnotherLaneHasHoldsNothingUp(t *testing.T) {
 	w := newShop(t, "")
 	card := w.shopCard()

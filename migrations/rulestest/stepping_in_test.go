@@ -46,8 +46,9 @@ func TestRevertedCardIsNoProgress(t *testing.T) {
 	plan := w.owner.do("board_revert_plan($1)", first)
 	equal(t, plan["built_on"]+plan["same_files"], "{"+second+"}{"+third+"}")
 	w.owner.refused(conflict, "board_card_revert($1)", first)
+	w.owner.refused(conflict, "board_card_revert($1, force => true, expected_cards => ARRAY[$1])", first)
 
-	abandoned := w.owner.do("board_card_revert($1, force => true)", first)["id"]
+	abandoned := w.owner.do("board_card_revert($1, force => true, expected_cards => ARRAY[$1, $2])", first, second)["id"]
 	w.owner.do("board_card_move($1, 'archived')", abandoned)
 	w.owner.sees("done", cardStatus, first)
 	revert := w.owner.do("board_card_revert($1, force => true)", first)["id"]

@@ -262,11 +262,15 @@ type Attention struct {
 	ClearedAt *time.Time `json:"clearedAt"`
 	// The answer, or the line that it was cleared with. Null while it is open, and once the answer's comment is deleted.
 	Resolution *string `json:"resolution"`
-	// Who called.
+	// Whether the board raised it by itself.
+	RaisedByBoard bool `json:"raisedByBoard"`
+	// Whether the board cleared it by itself, since its cause had gone.
+	ClearedByBoard bool `json:"clearedByBoard"`
+	// Who called. If the board did, this is the member on whose work it called.
 	RaisedBy MemberRef `json:"raisedBy"`
 	// Who is called. Null: any person.
 	Member *MemberRef `json:"member"`
-	// Who answered or cleared it.
+	// Who answered or cleared it. See `clearedByBoard` first.
 	ClearedBy *MemberRef `json:"clearedBy"`
 	// The card that it is on.
 	Card CardRef `json:"card"`
@@ -295,6 +299,12 @@ func (v *Attention) GetClearedAt() *time.Time { return v.ClearedAt }
 
 // GetResolution returns Attention.Resolution, and is useful for accessing the field via an interface.
 func (v *Attention) GetResolution() *string { return v.Resolution }
+
+// GetRaisedByBoard returns Attention.RaisedByBoard, and is useful for accessing the field via an interface.
+func (v *Attention) GetRaisedByBoard() bool { return v.RaisedByBoard }
+
+// GetClearedByBoard returns Attention.ClearedByBoard, and is useful for accessing the field via an interface.
+func (v *Attention) GetClearedByBoard() bool { return v.ClearedByBoard }
 
 // GetRaisedBy returns Attention.RaisedBy, and is useful for accessing the field via an interface.
 func (v *Attention) GetRaisedBy() MemberRef { return v.RaisedBy }
@@ -3977,6 +3987,8 @@ type CardRevertInput struct {
 	Note *string `json:"note,omitzero"`
 	// Goes on even if landed cards were built on it. Without it that is a `CONFLICT`, which names them.
 	Force *bool `json:"force,omitzero"`
+	// The ids in `cards` and `builtOn` of the `revertPlan` that the person saw. If it now has any other, that is a `CONFLICT`.
+	ExpectedCards []string `json:"expectedCards,omitzero"`
 	// Makes a repeat of this write harmless.
 	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
 }
@@ -3989,6 +4001,9 @@ func (v *CardRevertInput) GetNote() *string { return v.Note }
 
 // GetForce returns CardRevertInput.Force, and is useful for accessing the field via an interface.
 func (v *CardRevertInput) GetForce() *bool { return v.Force }
+
+// GetExpectedCards returns CardRevertInput.ExpectedCards, and is useful for accessing the field via an interface.
+func (v *CardRevertInput) GetExpectedCards() []string { return v.ExpectedCards }
 
 // GetIdempotencyKey returns CardRevertInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CardRevertInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -14486,6 +14501,8 @@ fragment Attention on Attention {
 	createdAt
 	clearedAt
 	resolution
+	raisedByBoard
+	clearedByBoard
 	raisedBy {
 		... MemberRef
 	}
@@ -14564,6 +14581,8 @@ fragment Attention on Attention {
 	createdAt
 	clearedAt
 	resolution
+	raisedByBoard
+	clearedByBoard
 	raisedBy {
 		... MemberRef
 	}
@@ -14642,6 +14661,8 @@ fragment Attention on Attention {
 	createdAt
 	clearedAt
 	resolution
+	raisedByBoard
+	clearedByBoard
 	raisedBy {
 		... MemberRef
 	}
@@ -15252,6 +15273,8 @@ fragment Attention on Attention {
 	createdAt
 	clearedAt
 	resolution
+	raisedByBoard
+	clearedByBoard
 	raisedBy {
 		... MemberRef
 	}
@@ -15322,6 +15345,8 @@ fragment Attention on Attention {
 	createdAt
 	clearedAt
 	resolution
+	raisedByBoard
+	clearedByBoard
 	raisedBy {
 		... MemberRef
 	}
@@ -20115,6 +20140,8 @@ fragment Attention on Attention {
 	createdAt
 	clearedAt
 	resolution
+	raisedByBoard
+	clearedByBoard
 	raisedBy {
 		... MemberRef
 	}
@@ -24861,6 +24888,8 @@ fragment Attention on Attention {
 	createdAt
 	clearedAt
 	resolution
+	raisedByBoard
+	clearedByBoard
 	raisedBy {
 		... MemberRef
 	}

@@ -95,7 +95,8 @@ BEGIN
         UPDATE card_runs r SET finished_at = NULL, outcome = NULL, summary = NULL, error = NULL, report_hash = NULL
         WHERE r.id IN (SELECT s.id FROM runs_since(c.id, earlier -> 'last_run') s);
     END IF;
-    UPDATE card_attention a SET blocking = was.blocking, topic = was.topic, cleared_at = NULL, cleared_by = NULL, resolution = NULL
+    UPDATE card_attention a SET blocking = was.blocking, topic = was.topic,
+        cleared_at = NULL, cleared_by = NULL, cleared_by_board = false, resolution = NULL
     FROM jsonb_to_recordset(earlier -> 'calls') was (id bigint, blocking boolean, topic text) WHERE a.id = was.id;
     UPDATE card_changes h SET state = was.state, note = was.note, hold = was.hold, hold_reason = was.hold_reason, updated_at = now()
     FROM jsonb_populate_record(NULL::card_changes, earlier -> 'change_row') was WHERE h.card_id = c.id AND earlier ? 'change_row';

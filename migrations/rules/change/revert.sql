@@ -110,7 +110,9 @@ BEGIN
 END $$;
 
 -- Returns the card that reverts. A goal that has landed in several repos gets one for each, and this is the first.
-CREATE OR REPLACE FUNCTION card_revert(who caller, card text, note text DEFAULT NULL, force boolean DEFAULT NULL) RETURNS cards
+CREATE OR REPLACE FUNCTION card_revert(
+    who caller, card text, note text DEFAULT NULL, force boolean DEFAULT NULL, expected_cards text[] DEFAULT NULL
+) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     c cards;
@@ -134,7 +136,9 @@ BEGIN
         RETURN earlier;
     END IF;
     above := built_on(who, ids);
-    IF above <> '{}' AND force IS NOT TRUE THEN
+    IF NOT (ids || above) <@ expected_cards THEN
+        PERFORM refuse('CONFLICT', 'nothing was reverted, since more has landed meanwhile; look again', 'expected_cards');
+    ELSIF above <> '{}' AND force IS NOT TRUE THEN
         PERFORM refuse('CONFLICT', format('nothing was reverted, since these landed cards were built on %s: %s. '
             'Revert them first, or use force to go on without that', c.id, listed(above)), 'force');
     END IF;

@@ -120,7 +120,8 @@ BEGIN
         PERFORM refuse('INVALID', format('%s has several open; give the id of the %s, one of: %s', c.id, what,
             listed(ARRAY(SELECT format('%s (%s)', m.id, quoted(m.reason)) FROM unnest(matches) m))));
     ELSIF a.cleared_at IS NOT NULL THEN
-        PERFORM refuse('CONFLICT', format('%s has already dealt with %s %s: %s', a.cleared_by, what, a.id, quoted(a.resolution)));
+        PERFORM refuse('CONFLICT', format('%s has already dealt with %s %s: %s',
+            coalesce(clearer_of(a), 'the board'), what, a.id, quoted(a.resolution)));
     END IF;
     RETURN a;
 END $$;

@@ -110,7 +110,7 @@ $$;
 -- Who dealt with an item that has left the inbox, and how: one row, or none.
 CREATE OR REPLACE FUNCTION item_outcome(who caller, c cards, need text, began bigint) RETURNS TABLE (actor text, did text)
 LANGUAGE sql STABLE AS $$
-    SELECT a.cleared_by,
+    SELECT clearer_of(a),
         concat(CASE WHEN a.comment_id IS NULL THEN 'closed it' ELSE 'answered' END, ': ' || nullif(quoted(a.resolution), '""'))
     FROM card_attention a WHERE need IN ('question', 'attention') AND a.id = began AND a.card_id = c.id AND a.cleared_at IS NOT NULL
     UNION ALL (

@@ -135,16 +135,17 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT concat_ws(E'\n\n', left_out(max(a.total), count(*), 'earlier ones'), string_agg(concat(
-            format('%s %s %s (id %s, %s):', a.raised_by, CASE WHEN a.is_question THEN 'asked' ELSE 'called on' END,
+            format('%s %s %s (id %s, %s):', a.raiser, CASE WHEN a.is_question THEN 'asked' ELSE 'called on' END,
                 coalesce(a.member, 'a person'), a.id, utc(a.created_at)),
             blockquote(concat(a.reason, E'\nOptions: ' || nullif(array_to_string(a.options, ' | '), '')), 600), E'\n\n',
             CASE WHEN a.cleared_at IS NULL THEN 'Still open.'
                 WHEN a.resolution IS NULL THEN 'The answer was deleted.'
-                ELSE format('%s %s (%s):%s', a.cleared_by, CASE WHEN a.comment_id IS NULL THEN 'cleared it' ELSE 'answered' END,
+                ELSE format('%s %s (%s):%s', a.clearer, CASE WHEN a.comment_id IS NULL THEN 'cleared it' ELSE 'answered' END,
                     utc(a.cleared_at), blockquote(a.resolution, CASE a.recency WHEN 1 THEN 4000 ELSE 1000 END)) END),
             E'\n\n' ORDER BY a.id))
         FROM (
-            SELECT s.*, count(*) OVER () AS total, row_number() OVER (ORDER BY s.cleared_at DESC NULLS LAST, s.id DESC) AS recency
+            SELECT s.*, count(*) OVER () AS total, row_number() OVER (ORDER BY s.cleared_at DESC NULLS LAST, s.id DESC) AS recency,
+                CASE WHEN s.raised_by_board THEN 'The board' ELSE s.raised_by END AS raiser, coalesce(clearer_of(s), 'The board') AS clearer
             FROM card_attention s WHERE s.card_id = c.id ORDER BY coalesce(s.cleared_at, s.created_at) DESC, s.id DESC LIMIT 10) a);
 END $$;
 

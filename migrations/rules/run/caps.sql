@@ -77,7 +77,7 @@ END $$;
 CREATE OR REPLACE FUNCTION withdraw_cap_news(cap bigint, actor text, why text) RETURNS void
 LANGUAGE sql VOLATILE AS $$
     WITH cleared AS (
-        UPDATE card_attention a SET cleared_at = now(), cleared_by = actor, resolution = why
+        UPDATE card_attention a SET cleared_at = now(), cleared_by = actor, cleared_by_board = true, resolution = why
         WHERE a.id = (
             SELECT o.id FROM cap_sums s JOIN card_attention o ON o.id = s.attention_id
             WHERE s.cap_id = cap AND o.cleared_at IS NULL FOR UPDATE OF o SKIP LOCKED)
@@ -96,8 +96,8 @@ DECLARE
 BEGIN
     IF spent >= k.usd * 0.8 THEN
         PERFORM withdraw_cap_news(k.id, agent, 'There is later news of this cap.');
-        INSERT INTO card_attention (card_id, raised_by, reason)
-        VALUES (c.id, agent, format('The %s is 80%% spent.', cap_name(k))) RETURNING * INTO item;
+        INSERT INTO card_attention (card_id, raised_by, raised_by_board, reason)
+        VALUES (c.id, agent, true, format('The %s is 80%% spent.', cap_name(k))) RETURNING * INTO item;
         PERFORM emit(c.board_slug, c.id, 'attention_raised', agent,
             jsonb_build_object('attention_id', item.id, 'excerpt', item.reason, 'cap', k.id, 'percent', 80));
         UPDATE cap_sums s SET told = 80, attention_id = item.id WHERE s.cap_id = k.id;

@@ -7,7 +7,7 @@ import {
   type RevertPlanQuery,
 } from '../api/generated';
 import { write } from '../api/queries';
-import { request } from '../api/request';
+import { hasCode, request } from '../api/request';
 import { CardLine, CardLink } from '../card/CardLink';
 import { moveCard } from '../card/moves';
 import { openDialog } from '../ui/Dialog';
@@ -32,8 +32,6 @@ type RevertPlan = RevertPlanQuery['revertPlan'];
 
 const readPlan = async (card: string) => (await request(RevertPlanDocument, { card })).revertPlan;
 
-const idsOf = ({ cards, builtOn }: RevertPlan) => [...cards, ...builtOn].map(({ id }) => id);
-
 /** Names the cards that a revert bears on, and then asks. */
 export async function askToRevert(card: string): Promise<void> {
   openDialog(<RevertDialog card={card} first={await readPlan(card)} />);
@@ -43,12 +41,11 @@ function RevertDialog({ card, first }: { card: string; first: RevertPlan }) {
   const [plan, setPlan] = useState(first);
   const { cards, builtOn, sameFiles } = plan;
   const revert = async () => {
-    const now = await readPlan(card);
-    if (idsOf(now).some((id) => !idsOf(plan).includes(id))) {
-      setPlan(now);
-      throw new Error('Nothing was reverted, since more has landed meanwhile. It is now listed above.');
-    }
-    const { cardRevert } = await write(CardRevertDocument, { input: { card, force: builtOn.length > 0 } });
+    const input = { card, force: builtOn.length > 0, expectedCards: [...cards, ...builtOn].map(({ id }) => id) };
+    const { cardRevert } = await write(CardRevertDocument, { input }).catch(async (refusal: unknown) => {
+      if (hasCode(refusal, 'CONFLICT')) setPlan(await readPlan(card));
+      throw refusal;
+    });
     toast(
       <>
         It is being reverted. <CardLink id={cardRevert.card.id}>View</CardLink>

@@ -51,6 +51,8 @@ function Proposal({ goal, version }: { goal: GoalDetailFragment; version: string
 }
 
 function Cards({ goal }: { goal: GoalDetailFragment }) {
+  if (goal.cards.length === 0)
+    return <small>It has no cards{!goal.approvedAt && ' until its plan is proposed'}.</small>;
   const inReview = goal.cards.some(({ card }) => card.waitingOn.some(({ kind }) => kind === 'review'));
   return (
     <>

@@ -17,8 +17,8 @@ export function Call({ card, call, outcome }: { card: string; call: CallFragment
   return (
     <>
       <small>
-        <b>{call.raisedBy.name}</b> {isQuestion ? 'asked' : 'called on'} {call.member?.name ?? 'anyone'} ·{' '}
-        <When time={call.createdAt} />
+        <b>{call.raisedByBoard ? 'The board' : call.raisedBy.name}</b> {isQuestion ? 'asked' : 'called on'}{' '}
+        {call.member?.name ?? 'anyone'} · <When time={call.createdAt} />
         {call.blocking && ' · blocks the card'}
       </small>
       <Markdown text={call.reason} breaks />

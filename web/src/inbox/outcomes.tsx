@@ -19,11 +19,8 @@ export function ItemOutcome({ item }: { item: string }) {
 
 export function CallOutcome({ card, call }: { card: string; call: string }) {
   const closed = useApi(CallOutcomesDocument, { id: card }).data?.card?.attention.nodes.find(({ id }) => id === call);
-  return (
-    <Outcome>
-      {closed?.clearedBy && `${closed.clearedBy.name} dealt with it: ${quoted(closed.resolution ?? '')}`}
-    </Outcome>
-  );
+  const clearer = closed?.clearedByBoard ? 'The board' : closed?.clearedBy?.name;
+  return <Outcome>{clearer && `${clearer} dealt with it: ${quoted(closed?.resolution ?? '')}`}</Outcome>;
 }
 
 export function CardOutcome({ card }: { card: string }) {

@@ -16,7 +16,14 @@ func Attention(call client.Attention, most int) string {
 	if call.IsQuestion {
 		verb, ending = "asked", "Answered"
 	}
-	fmt.Fprintf(&text, "  %s: %s %s %s, %s", call.Id, Line(call.RaisedBy.Name), verb, cmp.Or(Name(call.Member), "any person"), Time(&call.CreatedAt))
+	raiser, clearer := Line(call.RaisedBy.Name), Name(call.ClearedBy)
+	if call.RaisedByBoard {
+		raiser = "the board"
+	}
+	if call.ClearedByBoard {
+		clearer = "the board"
+	}
+	fmt.Fprintf(&text, "  %s: %s %s %s, %s", call.Id, raiser, verb, cmp.Or(Name(call.Member), "any person"), Time(&call.CreatedAt))
 	if call.Blocking {
 		text.WriteString(", blocking the card")
 	}
@@ -25,7 +32,7 @@ func Attention(call client.Attention, most int) string {
 		fmt.Fprintln(&text, indent("- "+Line(option)))
 	}
 	if call.ClearedAt != nil {
-		fmt.Fprintf(&text, "  %s by %s, %s\n%s\n", ending, Name(call.ClearedBy), Time(call.ClearedAt),
+		fmt.Fprintf(&text, "  %s by %s, %s\n%s\n", ending, clearer, Time(call.ClearedAt),
 			indent(Cut(cmp.Or(client.Value(call.Resolution), "(deleted)"), most)))
 	}
 	return text.String()
