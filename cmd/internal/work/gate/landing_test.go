@@ -155,6 +155,16 @@ func TestTheMendOfABrokenBaseIsFoundAnywhereInTheQueue(t *testing.T) {
 	}
 }
 
+func TestTheMendOfABrokenBaseLandsThoughItConflictsWithAChangeThatIsHeld(t *testing.T) {
+	r := newRig(t, options{})
+	held := r.give("Edit", "sed -i '1s/$/ mine/' cart")
+	r.person("touch broken; save Break")
+	mend := r.give("Mend", "rm broken; sed -i '1s/$/ mended/' cart")
+	r.land(held, mend)
+	r.want("the mend", r.card(mend).Status, client.CardStatusDone)
+	r.wantText("the other's note", client.Value(r.change(held).Note), "It conflicts with main")
+}
+
 func TestTheDigestCallsNoCardNextThatWaitsForAPersonsReview(t *testing.T) {
 	r := newRig(t, options{})
 	first := r.give("First", "touch a")

@@ -66,16 +66,24 @@ func (t *turn) mergeQueue(ctx context.Context, changes []client.ChangeRef) error
 	return nil
 }
 
-// merge lands a batch together. If it fails the checks or is refused, its halves are tried in turn.
+// merge lands together the changes that fit together. If those are all held, the ones that waited for them get their turn.
 func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry bool) error {
 	base, err := t.Gate.Repo().Sync(ctx)
 	if err != nil {
 		return err
 	}
-	batch, err := t.stack(ctx, base, changes)
+	batch, waiting, err := t.stack(ctx, base, changes)
 	if err != nil || len(batch) == 0 {
 		return err
 	}
+	if err := t.mergeBatch(ctx, base, batch, firstTry); err != nil || t.progress || len(waiting) == 0 {
+		return err
+	}
+	return t.merge(ctx, waiting, false)
+}
+
+// mergeBatch lands a batch. If it fails the checks or is refused, its halves are tried in turn.
+func (t *turn) mergeBatch(ctx context.Context, base string, batch []gate.Landing, firstTry bool) error {
 	results, onlyWithOwn, err := t.Gate.JudgeBatch(ctx, base, batch, gate.Progress{})
 	if err == nil && results.Failed() == nil && onlyWithOwn == "" {
 		if err = t.push(ctx, base, batch, results); err == nil {
@@ -89,7 +97,7 @@ func (t *turn) merge(ctx context.Context, changes []client.ChangeRef, firstTry b
 	case firstTry && results.FailsOnBase():
 		return errBaseFails
 	case len(batch) > 1:
-		changes = changesOf(batch)
+		changes := changesOf(batch)
 		if err := t.merge(ctx, changes[:len(changes)/2], false); err != nil {
 			return err
 		}
@@ -143,25 +151,26 @@ func (t *turn) holdRefused(ctx context.Context, change client.ChangeRef, refusal
 
 // stack puts changes on the base in order, and returns those that fit. One that conflicts with the base goes back, and
 // one that conflicts only with the others waits, as does one whose stack lacks a change below it.
-func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRef) (batch []gate.Landing, err error) {
+func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRef) (batch []gate.Landing, waiting []client.ChangeRef, err error) {
 	tip := base
-	for _, change := range changes {
+	for i, change := range changes {
 		if settled, err := t.settle(ctx, base, change); err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if settled {
 			continue
 		}
 		if t.waitsBelow(change, changesOf(batch)...) {
 			if err := t.requeue(ctx, change); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
+			waiting = append(waiting, change)
 			continue
 		}
 		l, refusal, err := t.Gate.Prepare(ctx, change, tip, t.squash)
 		if err == nil && refusal == "" {
 			tip, batch = l.Commit, append(batch, l)
 			if t.Gate.ChangesFleetFile(ctx, change) { // Those behind it must pass the checks that it brings.
-				break
+				return batch, append(waiting, changes[i+1:]...), nil
 			}
 			continue
 		}
@@ -170,18 +179,20 @@ func (t *turn) stack(ctx context.Context, base string, changes []client.ChangeRe
 		} else if err == nil && tip != base {
 			_, refusal, err = t.Gate.Prepare(ctx, change, base, t.squash)
 		}
-		if err := t.turnAway(ctx, change, refusal, err); err != nil {
-			return nil, err
+		if err == nil && refusal == "" {
+			waiting = append(waiting, change)
+		} else if err := t.turnAway(ctx, change, refusal, err); err != nil {
+			return nil, nil, err
 		}
 	}
-	return batch, nil
+	return batch, waiting, nil
 }
 
 // turnAway acts on what Prepare said of a change. It returns only trouble that is not the change's own.
 func (t *turn) turnAway(ctx context.Context, change client.ChangeRef, refusal string, failure error) error {
 	if failure != nil && ctx.Err() == nil && !errors.As(failure, new(workspace.RepoError)) {
 		return t.holdRefused(ctx, change, fmt.Errorf("it cannot be merged: %w", failure))
-	} else if failure == nil && refusal != "" {
+	} else if failure == nil {
 		return t.sendBack(ctx, change, refusal, nil)
 	}
 	return failure
