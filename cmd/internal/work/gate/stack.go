@@ -49,14 +49,15 @@ func (g *Gate) floor(ctx context.Context, board *client.Client, card client.Card
 		return f, err
 	}
 	var below []workspace.Below
-	tip, ancestors := base, []string{base}
+	var heads []string
+	tip := base
 	for i, change := range changes {
 		next, refusal, err := g.apply(ctx, change, tip, trees)
 		if err != nil {
 			return f, err
 		}
 		if refusal == "" {
-			tip, ancestors = next, append(ancestors, change.Head)
+			tip, heads = next, append(heads, change.Head)
 		} else if change.State == client.ChangeStateKept {
 			commit, err := g.looseCommit(ctx, client.Value(card.Change), change)
 			if err != nil {
@@ -71,8 +72,27 @@ func (g *Gate) floor(ctx context.Context, board *client.Client, card client.Card
 		}
 		f.cards, below = append(f.cards, change.Card.Id), append(below, workspace.Below{Card: change.Card.Id, Head: change.Head})
 	}
-	f.commit, err = repo.NewFloor(ctx, card.Id, tip, below, ancestors...)
+	if card.Change != nil {
+		if heads, err = g.withoutOwnCommits(ctx, card.Id, heads); err != nil {
+			return f, err
+		}
+	}
+	f.commit, err = repo.NewFloor(ctx, card.Id, tip, below, append([]string{base}, heads...)...)
 	return f, err
+}
+
+// withoutOwnCommits leaves out the heads that were once built on a card. A floor that descended from one would have the
+// card's commits and not their work, so merging it would take that work out.
+func (g *Gate) withoutOwnCommits(ctx context.Context, card string, heads []string) (others []string, err error) {
+	for _, head := range heads {
+		below, err := g.Repo().EverBelow(ctx, head)
+		if err != nil {
+			return nil, err
+		} else if !slices.Contains(below, card) {
+			others = append(others, head)
+		}
+	}
+	return others, nil
 }
 
 // apply returns a commit with the files of another and a change's diff, or else what is wrong with the change. It adds

@@ -208,6 +208,22 @@ func TestNoneOfADroppedCardLands(t *testing.T) {
 	}
 }
 
+func TestACardKeepsItsWorkOnTopOfOneThatWasOnceBuiltOnIt(t *testing.T) {
+	r := newRig(t, options{stack: true})
+	a := r.give("A", "touch a")
+	b := r.give("B", "touch b", a)
+	r.unlink(b, a)
+	r.resolve(r.dropped()[0], client.InboxActionRetry)
+	r.tend()
+	_, err := client.CardLink(t.Context(), r.owner, client.CardLinkInput{Card: a, DependsOn: b})
+	r.check(err)
+	r.decide(a, client.InboxActionRedo)
+	r.run(a, "touch again")
+	r.wantChange(a, "REVIEW a again")
+	r.land(b, a)
+	r.wantFiles("a again b cart")
+}
+
 func TestALowerChangeThatIsSentBackAtLandingHoldsThoseAbove(t *testing.T) {
 	r := newRig(t, options{stack: true})
 	a, b, c := r.chain()
