@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -168,11 +170,14 @@ func (g *game) perhapsCrashing(commands int, step func(life context.Context)) {
 	}
 }
 
-// habits are what a worker may do with git after it has written a file. None throws work away, and any may fail.
+// rebase drops merge commits, and with them any file that the worker added as it resolved a conflict. That is its own doing.
+const rebase = "save Work; git rebase -q main"
+
+// habits are what a worker may do with git after it has written a file. Only a rebase throws work away, and any may fail.
 var habits = []string{
 	":", ":", "save Work", "save Work", "save Work; git commit -q --amend -m Amended", "save Work; git checkout -q main",
 	"git checkout -qb side$$; save Side", "git checkout -qb side$$; save Side; git checkout -q -", "git checkout -q --detach; save Detached",
-	"git stash -qu", "git stash -qu; git stash pop -q", "save Work; git rebase -q main", "save Work; git reset -q --soft main",
+	"git stash -qu", "git stash -qu; git stash pop -q", rebase, "save Work; git reset -q --soft main",
 	"git init -q 'a dir'", "git update-index --assume-unchanged cart", "echo junk > .git/index", "touch .git/index.lock", "git gc -q",
 	"touch broken", "touch ~/flaky",
 }
@@ -250,7 +255,15 @@ func (g *game) runCard(life context.Context, card, script string) {
 		name := g.newName()
 		g.at(dir, fmt.Sprintf("mkdir -p 'a dir'; echo by %s > './%s'", card, name))
 		g.written[card] = append(g.written[card], name)
+		isAbsent := func(name string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err != nil
+		}
+		present := slices.DeleteFunc(slices.Clone(g.written[card]), isAbsent)
 		_, err := g.try(dir, script, "GIT_CONFIG_GLOBAL=/dev/null")
+		if err == nil && strings.HasSuffix(script, rebase) {
+			g.written[card] = slices.DeleteFunc(g.written[card], func(name string) bool { return slices.Contains(present, name) && isAbsent(name) })
+		}
 		g.t.Logf("%s writes %s, and runs (well: %v) %s", card, name, err == nil, strings.Replace(script, mendAll, "mendAll", 1))
 	})
 }
