@@ -82,7 +82,7 @@ func (m *model) judgeMove(from, to string) {
 		got, want := changedLines(m.r.at(m.r.base, "git -c core.quotePath=false diff "+commit+"^ "+commit)), changedLines(m.approved[card])
 		// Deleting this file is the one edit that two may make alike, and the second then finds it done.
 		if m.r.at(m.r.base, "git ls-tree "+commit+"^ broken") == "" {
-			want = strings.Replace(want, "diff --git a/broken b/broken\n", "", 1)
+			want = strings.TrimSuffix(strings.Replace(want+"\n", "diff --git a/broken b/broken\n", "", 1), "\n")
 		}
 		if got != want {
 			m.breaks("what landed for %s was not the diff that was approved:\n%s\nbut:\n%s", card, want, got)
