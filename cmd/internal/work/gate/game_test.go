@@ -244,7 +244,7 @@ func (g *game) drop() {
 func (g *game) decideDropped() bool {
 	items := g.dropped()
 	if len(items) > 0 {
-		g.resolve(items[0], client.InboxActionRetry)
+		g.goOnWithout(items[0])
 		g.t.Log(items[0].Card.Id, "goes on without a dropped card")
 	}
 	return len(items) > 0

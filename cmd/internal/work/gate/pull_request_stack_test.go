@@ -79,7 +79,7 @@ func TestNoCommitOfADroppedCardComesWithAPullRequest(t *testing.T) {
 			low := r.give("Low", "echo 1 > low")
 			top := r.give("Top", "echo 1 > top", low)
 			r.force(low, client.CardStatusArchived)
-			r.resolve(r.dropped()[0], client.InboxActionRetry)
+			r.goOnWithout(r.dropped()[0])
 			r.look()
 			r.look()
 			if name == "squash" {

@@ -318,9 +318,9 @@ func (r *rig) dropped() []client.InboxItem {
 	return slices.DeleteFunc(r.inbox(), func(item client.InboxItem) bool { return !isAboutDropped(item) })
 }
 
-func (r *rig) resolve(item client.InboxItem, action client.InboxAction) {
+func (r *rig) goOnWithout(item client.InboxItem) {
 	r.t.Helper()
-	_, err := client.InboxResolve(r.t.Context(), r.owner, client.InboxResolveInput{Item: item.Id, Action: action})
+	_, err := client.InboxResolve(r.t.Context(), r.owner, client.InboxResolveInput{Item: item.Id, Action: client.InboxActionRetry})
 	r.check(err)
 }
 

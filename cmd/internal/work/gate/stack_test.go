@@ -200,7 +200,7 @@ func TestNoneOfADroppedCardLands(t *testing.T) {
 			}
 			r.wantText("the item", *items[0].Text, b, how)
 
-			r.resolve(items[0], client.InboxActionRetry)
+			r.goOnWithout(items[0])
 			r.tend()
 			r.wantFiles("a c cart d")
 			r.want("B's file in the history", r.at(r.base, "git log --full-history --format=%h main -- b"), "")
@@ -213,7 +213,7 @@ func TestACardKeepsItsWorkOnTopOfOneThatWasOnceBuiltOnIt(t *testing.T) {
 	a := r.give("A", "touch a")
 	b := r.give("B", "touch b", a)
 	r.unlink(b, a)
-	r.resolve(r.dropped()[0], client.InboxActionRetry)
+	r.goOnWithout(r.dropped()[0])
 	r.tend()
 	_, err := client.CardLink(t.Context(), r.owner, client.CardLinkInput{Card: a, DependsOn: b})
 	r.check(err)
