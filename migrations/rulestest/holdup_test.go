@@ -44,7 +44,7 @@ func TestWhatTheBoardRaisesAndClearsIsCreditedToNoMember(t *testing.T) {
 	w.ada.do("board_repo_report('shop', 'ready')")
 
 	w.owner.sees("t", "raised_by_board AND cleared_by_board FROM card_attention")
-	w.owner.sees("t", "actor IS NULL FROM board_inbox_outcomes(ARRAY[$1])", item)
+	w.owner.sees("t", "o.by IS NULL FROM board_inbox_outcomes(ARRAY[$1]) o", item)
 	brief := w.ada.do("board_card_claim(card => $1, repos => '{shop}')", card)["context"]
 	contains(t, brief, "The board called on a person")
 	contains(t, brief, "The board cleared it")
