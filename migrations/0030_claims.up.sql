@@ -9,7 +9,7 @@ ALTER TABLE cards
 -- The server passes the claims of many callers at once. "place" tells their answers apart.
 CREATE TYPE board_private.claim_call AS (
     place int, who board_private.caller, runtime text, request board_private.claim_request, most int,
-    idempotency_key text, brief boolean, with_rows boolean
+    idempotency_key text, brief boolean, with_rows boolean, skip_locked boolean
 );
 
 CREATE TYPE board_private.claim_answer AS (

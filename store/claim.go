@@ -16,14 +16,21 @@ type ClaimParts struct {
 	Rows bool `json:"with_rows"`
 }
 
+// claimOptions are the arguments of a claim that its input lacks.
+type claimOptions struct {
+	ClaimParts
+	// A claim that waits in the store is offered a locked card again, so it need not wait for that in the database.
+	SkipLocked bool `json:"skip_locked"`
+}
+
 // CardClaim returns the one claim that it won, or none if there was nothing to claim within the wait.
 func (s *Store) CardClaim(ctx context.Context, in model.CardClaimInput, parts ClaimParts) ([]*model.Claim, error) {
 	wait := in.WaitSeconds
 	in.WaitSeconds = nil
 	input := struct {
 		model.CardClaimInput
-		ClaimParts
-	}{in, parts}
+		claimOptions
+	}{in, claimOptions{parts, orZero(wait) > 0}}
 	return s.claim(ctx, func() ([]*model.Claim, error) {
 		return callGroupable[model.Claim](ctx, s, groupable{s.claims, input}, "board_card_claim", encoder{}, input)
 	}, wait, in.Agent, claimFilter{
@@ -38,8 +45,8 @@ func (s *Store) CardsClaim(ctx context.Context, in model.CardsClaimInput, parts 
 	in.WaitSeconds = nil
 	input := struct {
 		model.CardsClaimInput
-		ClaimParts
-	}{in, parts}
+		claimOptions
+	}{in, claimOptions{parts, orZero(wait) > 0}}
 	return s.claim(ctx, func() ([]*model.Claim, error) {
 		return callRows[model.Claim](ctx, s, "board_cards_claim", encoder{}, input)
 	}, wait, in.Agent, claimFilter{

@@ -1,7 +1,9 @@
 package rulestest
 
 import (
+	"fmt"
 	"testing"
+	"time"
 )
 
 func (a actor) findsNothing(arguments string) {
@@ -159,4 +161,58 @@ func TestReadyQueuesAreThoseThatAClaimCouldDrawFrom(t *testing.T) {
 	w.ann.card("assignee => 'bob'")
 	w.ann.do("board_member_pause('bob')")
 	w.db.sees("ada member:"+w.db.value("id FROM org_agents WHERE name = 'ada'"), "board_private.ready_queues()")
+}
+
+// lockUntilWaitedFor has a person comment on a card, in a transaction that ends when the claimer has begun to wait.
+func (w *world) lockUntilWaitedFor(card string, claimer actor) (ended <-chan error) {
+	writer, result := w.apart(w.ann), make(chan error, 1)
+	const sleeps = "SELECT FROM pg_stat_activity WHERE pid = %d AND wait_event = 'PgSleep'"
+	writerSleeps := fmt.Sprintf(sleeps, writer.conn.PgConn().PID())
+	script := fmt.Sprintf(`SELECT board_card_comment('%s', 'Soon, please.');
+		DO $$ BEGIN FOR i IN 1 .. 6000 LOOP EXIT WHEN EXISTS (%s); PERFORM pg_sleep(0.01); END LOOP; END $$`,
+		card, fmt.Sprintf(sleeps, claimer.conn.PgConn().PID()))
+	go func() {
+		_, _, err := writer.run(script)
+		result <- err
+	}()
+	for w.ann.value("EXISTS ("+writerSleeps+")") != "t" {
+		if len(result) > 0 {
+			w.t.Fatalf("the comment ended too soon: %v", <-result)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return result
+}
+
+func TestAClaimWaitsForACardThatAnotherWriteHoldsForAMoment(t *testing.T) {
+	for name, c := range map[string]struct{ card, claim string }{
+		"its own":       {"assignee => 'ada'", "board_card_claim()"},
+		"in a set":      {"assignee => 'ada'", "board_cards_claim(5)"},
+		"unassigned":    {"", "board_card_claim(unassigned => true)"},
+		"for any agent": {"assignee => 'any'", "board_card_claim(any_agent => true)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			card, ada := w.ann.card(c.card), w.apart(w.ada)
+			ended := w.lockUntilWaitedFor(card, ada)
+			ada.sees(card, "card_id FROM "+c.claim)
+			equal(t, <-ended, nil)
+		})
+	}
+}
+
+func TestACardThatStaysLockedHoldsUpNoOtherClaim(t *testing.T) {
+	w := newWorld(t)
+	locked, free := w.cardIn("ready"), w.cardIn("ready")
+	writer := w.apart(w.ann)
+	writer.exec("BEGIN")
+	writer.do("board_card_comment($1, 'Soon, please.')", locked)
+	w.ada.sees(free, "card_id FROM board_card_claim()")
+	w.ada.findsNothing("")
+
+	// A group does not wait. It fails, unless the claim has said that it will come again.
+	w.db.refused("55P03", together("claim", []actor{w.ada, w.bob}, `{}`, `{}`))
+	w.db.sees("0", "count(*) FROM "+together("claim", []actor{w.ada, w.bob}, `{"skip_locked": true}`, `{}`))
+	writer.exec("COMMIT")
+	w.ada.sees(locked, "card_id FROM board_card_claim()")
 }

@@ -16,27 +16,48 @@ BEGIN
     RETURN c;
 END $$;
 
-CREATE OR REPLACE FUNCTION cards_to_claim(who caller, q claim_request, most int) RETURNS cards[]
-LANGUAGE plpgsql VOLATILE AS $$
+-- The agents from whose queues a claim takes.
+CREATE OR REPLACE FUNCTION agents_to_claim_for(who caller, q claim_request) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
     a org_agents;
-    agents text[] := ARRAY[who.name];
-    chosen cards[];
 BEGIN
-    IF q.card IS NOT NULL THEN
-        RETURN ARRAY[card_by_id(who, q)];
-    ELSIF q.agent IS NOT NULL THEN
+    IF q.agent IS NOT NULL THEN
         a := find_member('agent', q.agent);
         PERFORM require_claiming_for(who, a);
-        agents := ARRAY[a.name];
+        RETURN ARRAY[a.name];
     ELSIF who.role = 'dispatch' THEN
-        agents := ARRAY(SELECT s.name FROM org_agents s WHERE claims_for(who, s));
+        RETURN ARRAY(SELECT s.name FROM org_agents s WHERE claims_for(who, s));
     END IF;
-    chosen := next_cards(who, agents, q, most);
-    IF cardinality(chosen) = 0 AND reclaim(check_minutes => false) > 0 THEN
-        chosen := next_cards(who, agents, q, most);
+    RETURN ARRAY[who.name];
+END $$;
+
+-- A comment, an edit or the board's own upkeep locks a ready card for a moment, and leaves it ready. So a claim that finds
+-- only locked cards looks again for about a second, before it says that there is nothing. It sleeps and takes no place in
+-- the line for the lock, which could deadlock. In a group that would hold up the others, so there it fails, to be sent alone.
+CREATE OR REPLACE FUNCTION cards_to_claim(asked claim_call, grouped boolean) RETURNS cards[]
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    agents text[];
+    search record;
+BEGIN
+    IF (asked.request).card IS NOT NULL THEN
+        RETURN ARRAY[card_by_id(asked.who, asked.request)];
     END IF;
-    RETURN chosen;
+    agents := agents_to_claim_for(asked.who, asked.request);
+    search := next_cards(asked.who, agents, asked.request, asked.most);
+    IF cardinality(search.chosen) = 0 AND reclaim(check_minutes => false) > 0 THEN
+        search := next_cards(asked.who, agents, asked.request, asked.most);
+    END IF;
+    FOR try IN 1 .. 45 LOOP
+        EXIT WHEN cardinality(search.chosen) > 0 OR NOT search.met_lock OR asked.skip_locked IS TRUE;
+        IF grouped THEN
+            RAISE lock_not_available;
+        END IF;
+        PERFORM pg_sleep(try / 1000.0);
+        search := next_cards(asked.who, agents, asked.request, asked.most);
+    END LOOP;
+    RETURN search.chosen;
 END $$;
 
 CREATE OR REPLACE FUNCTION checked_claim(who caller, q claim_request) RETURNS claim_request
@@ -126,7 +147,7 @@ END $$;
 
 -- Answers claims. Those that agents' own queues can fill are started together, since they cannot get in each other's way.
 -- The others then search one at a time, and last come those of members who had a call already.
-CREATE OR REPLACE FUNCTION claim(calls claim_call[]) RETURNS claim_answer[]
+CREATE OR REPLACE FUNCTION claim(calls claim_call[], grouped boolean DEFAULT false) RETURNS claim_answer[]
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     asked claim_call;
@@ -172,7 +193,7 @@ BEGIN
     END IF;
 
     FOREACH asked IN ARRAY searching LOOP
-        chosen := cards_to_claim(asked.who, asked.request, asked.most);
+        chosen := cards_to_claim(asked, grouped);
         PERFORM note_claim(asked.who, asked.request);
         IF cardinality(chosen) = 0 THEN
             PERFORM save_answer(asked.who, asked.idempotency_key, NULL);
@@ -180,45 +201,46 @@ BEGIN
             answers := answers || grant_claims(array_fill(asked, ARRAY[cardinality(chosen)]), chosen);
         END IF;
     END LOOP;
-    RETURN CASE WHEN later IS NULL THEN answers ELSE answers || claim(later) END;
+    RETURN CASE WHEN later IS NULL THEN answers ELSE answers || claim(later, grouped) END;
 END $$;
 
 CREATE OR REPLACE FUNCTION public.board_card_claim(
     runtime text DEFAULT NULL, agent text DEFAULT NULL, card text DEFAULT NULL, board text DEFAULT NULL,
     repo text DEFAULT NULL, unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL,
     idempotency_key text DEFAULT NULL, breaker boolean DEFAULT NULL, "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL,
-    repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL, with_rows boolean DEFAULT NULL
+    repos text[] DEFAULT NULL, any_agent boolean DEFAULT NULL, with_rows boolean DEFAULT NULL, skip_locked boolean DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row jsonb, run_row jsonb)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     q claim_request := (agent, card, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent)::claim_request;
-    won claim_answer[] := claim(ARRAY[(1, writer(), runtime, q, 1, idempotency_key, brief, with_rows)::claim_call]);
+    won claim_answer[] := claim(ARRAY[(1, writer(), runtime, q, 1, idempotency_key, brief, with_rows, skip_locked)::claim_call]);
 BEGIN
     RETURN QUERY SELECT a.card_id, a.run_id, a.run_token, a.context, a.card_row::jsonb, a.run_row::jsonb FROM unnest(won) a;
 END $$;
 COMMENT ON FUNCTION public.board_card_claim(text, text, text, text, text, boolean, int, text, text,
-    boolean, boolean, boolean, text[], boolean, boolean) IS
+    boolean, boolean, boolean, text[], boolean, boolean, boolean) IS
     'Takes the next ready card, or the one named, and opens a run. No row: nothing to claim. '
-    'A false brief or with_rows saves building the context or the rows.';
+    'A false brief or with_rows saves building the context or the rows. '
+    'If every card that it could take is locked, it waits up to a second for one, unless skip_locked.';
 
 CREATE OR REPLACE FUNCTION public.board_cards_claim(
     first int, runtime text DEFAULT NULL, agent text DEFAULT NULL, board text DEFAULT NULL, repo text DEFAULT NULL,
     unassigned boolean DEFAULT NULL, lease_seconds int DEFAULT NULL, host text DEFAULT NULL, breaker boolean DEFAULT NULL,
     "strict" boolean DEFAULT NULL, brief boolean DEFAULT NULL, repos text[] DEFAULT NULL, idempotency_key text DEFAULT NULL,
-    any_agent boolean DEFAULT NULL, with_rows boolean DEFAULT NULL
+    any_agent boolean DEFAULT NULL, with_rows boolean DEFAULT NULL, skip_locked boolean DEFAULT NULL
 ) RETURNS TABLE (card_id text, run_id bigint, run_token text, context text, card_row json, run_row json)
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     who caller := writer();
     q claim_request := (agent, NULL, board, repo, unassigned, lease_seconds, host, breaker, "strict", repos, any_agent)::claim_request;
     most int := checked_range('first', coalesce(first, 0), 1, 500);
-    won claim_answer[] := claim(ARRAY[(1, who, runtime, q, most, idempotency_key, brief, with_rows)::claim_call]);
+    won claim_answer[] := claim(ARRAY[(1, who, runtime, q, most, idempotency_key, brief, with_rows, skip_locked)::claim_call]);
 BEGIN
     RETURN QUERY SELECT a.card_id, a.run_id, a.run_token, a.context, a.card_row, a.run_row FROM unnest(won) a;
 END $$;
 COMMENT ON FUNCTION public.board_cards_claim(int, text, text, text, text, boolean, int, text,
-    boolean, boolean, boolean, text[], text, boolean, boolean) IS
-    'Claims up to "first" cards, in dispatch order. A false brief or with_rows saves building the contexts or the rows.';
+    boolean, boolean, boolean, text[], text, boolean, boolean, boolean) IS
+    'Claims up to "first" cards, in dispatch order. The other arguments are those of board_card_claim.';
 
 -- For the server: many calls of board_card_claim, each an object of its arguments, with its caller's secret.
 CREATE OR REPLACE FUNCTION claim_group(secrets text[], arguments jsonb[]) RETURNS TABLE (place int, answer json)
@@ -233,7 +255,7 @@ BEGIN
         q := jsonb_populate_record(NULL::claim_request, given);
         q.is_strict := (given -> 'strict')::boolean;
         calls[i] := (i, writer(secret => secrets[i]), given ->> 'runtime', q, 1, given ->> 'idempotency_key',
-            (given -> 'brief')::boolean, (given -> 'with_rows')::boolean)::claim_call;
+            (given -> 'brief')::boolean, (given -> 'with_rows')::boolean, (given -> 'skip_locked')::boolean)::claim_call;
     END LOOP;
-    RETURN QUERY SELECT a.place, to_json(a) FROM unnest(claim(calls)) a;
+    RETURN QUERY SELECT a.place, to_json(a) FROM unnest(claim(calls, grouped => true)) a;
 END $$;

@@ -32,7 +32,7 @@ BEGIN
 END $$;
 
 -- Locks the first cards in dispatch order from these agents' queues, each with its taker set as its assignee. "seen"
--- also has those that another claim was quicker to lock.
+-- also has those that another transaction has locked.
 CREATE OR REPLACE FUNCTION lock_queue_heads(
     who caller, agents org_agents[], usable boards[], q claim_request, lacked text[], capped text[], passed text[], wanted int,
     OUT heads cards[], OUT seen text[])
@@ -48,6 +48,10 @@ BEGIN
             SELECT s FROM cards s WHERE is_in_queue(s, a.name)
                 AND is_worth_locking(s, a, slugs.open_boards, slugs.auto_boards, q.repo, lacked, capped, passed)
             ORDER BY s.priority, s.position LIMIT wanted FOR NO KEY UPDATE SKIP LOCKED);
+        IF cardinality(heads) = 0 THEN
+            SELECT array_agg(s.id) INTO seen FROM cards s WHERE is_in_queue(s, a.name)
+                AND is_worth_locking(s, a, slugs.open_boards, slugs.auto_boards, q.repo, lacked, capped, passed);
+        END IF;
         RETURN;
     END IF;
     SELECT array_agg(h.id), coalesce(array_agg(jsonb_populate_record(h.card, jsonb_build_object('assignee', h.taker)))
@@ -128,7 +132,8 @@ BEGIN
 END $$;
 
 -- Locks up to "most" cards that these agents can start now, in dispatch order, each with its taker set as its assignee.
-CREATE OR REPLACE FUNCTION next_cards(who caller, names text[], q claim_request, most int) RETURNS cards[]
+-- met_lock says whether it is worth looking again, because another transaction had locked a card.
+CREATE OR REPLACE FUNCTION next_cards(who caller, names text[], q claim_request, most int, OUT chosen cards[], OUT met_lock boolean)
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     agents org_agents[];
@@ -143,13 +148,14 @@ DECLARE
     a org_agents;
     running board_columns;
     stopped_by obstacle;
-    chosen cards[] := '{}';
     takers text[] := '{}';
     places text[] := '{}';
     passed text[] := '{}';
     limits_locked boolean := false;
     rounds int := 0;
 BEGIN
+    chosen := '{}';
+    met_lock := false;
     -- First the agents, boards, repos and projects that are ruled out as a whole, so that their cards are not locked.
     capped := ARRAY(SELECT p.project_slug FROM reached_caps() p);
     any_cap := cardinality(capped) > 0;
@@ -166,6 +172,7 @@ BEGIN
         EXIT WHEN cardinality(round.heads) = 0 AND round.seen IS NULL;
         rounds := rounds + 1;
         passed := passed || round.seen;
+        met_lock := met_lock OR coalesce(cardinality(round.seen), 0) > cardinality(round.heads);
         FOREACH c IN ARRAY round.heads LOOP
             a := agent_named(agents, c.assignee);
             running := columns[array_position(slugs, c.board_slug)];
@@ -198,10 +205,10 @@ BEGIN
             END CASE;
         END LOOP;
     END LOOP;
+    met_lock := met_lock AND NOT limits_locked; -- Else the other transaction may be a claim that waits for this one.
     IF rounds > 1 THEN
-        RETURN ARRAY(SELECT s FROM unnest(chosen) s ORDER BY s.priority, s.position);
+        chosen := ARRAY(SELECT s FROM unnest(chosen) s ORDER BY s.priority, s.position);
     END IF;
-    RETURN chosen;
 END $$;
 
 -- For the server's waiting claims: the queues that hold a ready card and whose agent could take it, by the agent's
