@@ -57,11 +57,22 @@ func (g *Gate) Judge(ctx context.Context, commit, base string, again bool, p Pro
 	case failedOnBase: // The same base now passes, so the cause was outside both trees, and may have gone.
 		return g.Judge(ctx, commit, base, true, p)
 	}
-	path, err := g.resultFile(ctx, commit, base)
-	if err == nil {
-		err = writeResults(path, results)
+	return results, g.rememberBlame(ctx, commit, base, *failed)
+}
+
+// rememberBlame notes on a commit's failure whether the base has it too, unless another run has had another result since.
+func (g *Gate) rememberBlame(ctx context.Context, commit, base string, failed client.CheckInput) error {
+	path, unlock, err := g.lockResult(ctx, commit, base)
+	if err != nil {
+		return err
 	}
-	return results, err
+	defer unlock()
+	known, _ := readResults(path)
+	if stored := known.Failed(); stored != nil && stored.Name == failed.Name {
+		stored.FailsOnBase = failed.FailsOnBase
+		return writeResults(path, known)
+	}
+	return nil
 }
 
 func (g *Gate) isRecent(_ Results, at time.Time) bool {
@@ -70,15 +81,11 @@ func (g *Gate) isRecent(_ Results, at time.Time) bool {
 
 // check returns the results for a commit's tree on a base. A pass is taken from memory, and so is a failure that stands.
 func (g *Gate) check(ctx context.Context, commit, base string, p Progress, stands func(failure Results, at time.Time) bool) (Results, error) {
-	path, err := g.resultFile(ctx, commit, base)
+	path, unlock, err := g.lockResult(ctx, commit, base)
 	if err != nil {
 		return nil, err
 	}
-	lock, err := workspace.Lock(ctx, path+".lock") // Another card may be working out the same.
-	if err != nil {
-		return nil, err
-	}
-	defer workspace.Unlock(lock)
+	defer unlock()
 	if known, at := readResults(path); known != nil && (known.Failed() == nil || stands(known, at)) {
 		return known, nil
 	}
@@ -106,19 +113,24 @@ func readResults(path string) (results Results, at time.Time) {
 	return results, info.ModTime()
 }
 
-func (g *Gate) resultFile(ctx context.Context, commit, base string) (string, error) {
+// lockResult locks the file for the results of a commit's tree on a base, since another card may be working out the same.
+func (g *Gate) lockResult(ctx context.Context, commit, base string) (path string, unlock func(), err error) {
 	repo := g.Repo()
 	tree, err := repo.Store.Tree(ctx, commit)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	inputs, err := repo.Inputs(ctx)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	dir := filepath.Join(repo.Dir, "results")
 	key := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %q %s", tree, base, inputs, g.Checks, g.Timeout))
-	return filepath.Join(dir, fmt.Sprintf("%x", key[:16])), os.MkdirAll(dir, 0o700)
+	path = filepath.Join(repo.Dir, "results", fmt.Sprintf("%x", key[:16]))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", nil, err
+	}
+	lock, err := workspace.Lock(ctx, path+".lock")
+	return path, func() { workspace.Unlock(lock) }, err
 }
 
 func (g *Gate) forgetOldResults() {
@@ -200,9 +212,10 @@ func (g *Gate) setupFailed(results Results) bool {
 
 // forget drops the result for the base itself.
 func (g *Gate) forget(ctx context.Context, base string) error {
-	path, err := g.resultFile(ctx, base, base)
+	path, unlock, err := g.lockResult(ctx, base, base)
 	if err != nil {
 		return err
 	}
+	defer unlock()
 	return os.RemoveAll(path)
 }
