@@ -15,7 +15,7 @@ func TestUnusableRepoHasOneItemOnTheFirstCardThatItHoldsUp(t *testing.T) {
 	w.owner.do("board_reclaim()")
 	w.owner.sees(first, inboxCards)
 	contains(t, w.owner.value("text FROM board_inbox()"), "````\n"+output+"\n````")
-	contains(t, w.owner.value("text FROM board_card_waits(ARRAY[$1])", second), "cannot be worked in. The setup failed.")
+	contains(t, w.owner.value("text FROM board_card_waits(ARRAY[$1])", second), "cannot be worked in: The setup failed.")
 	w.owner.sees("repo_unusable repo_unusable", "kind FROM board_stuck()")
 	w.ada.refused(forbidden, "board_attention_clear($1, 'Seen')", first)
 

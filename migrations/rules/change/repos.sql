@@ -66,8 +66,8 @@ LANGUAGE sql STABLE AS $$
     SELECT CASE p.state
         WHEN 'preparing' THEN ('repo_preparing',
             format('Waits for the setup and checks of the repo %s, which are running on its base.', p.name))::obstacle
-        ELSE ('repo_unusable', concat(format('The repo %s cannot be worked in.', p.name),
-            ' ' || left(substring(p.state_text FROM '[^\r\n]+'), 300)))::obstacle END
+        ELSE ('repo_unusable', format('The repo %s cannot be worked in%s', p.name,
+            coalesce(': ' || left(substring(p.state_text FROM '[^\r\n]+'), 300), '.')))::obstacle END
     FROM repos p
     WHERE p.name = repo AND (p.state = 'unusable' OR p.state = 'preparing' AND p.state_at > now() - interval '1 hour')
         AND p.name <> ALL (available_repos(NULL))

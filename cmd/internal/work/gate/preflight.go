@@ -73,8 +73,15 @@ func (g *Gate) AwaitTried(ctx context.Context) bool {
 	return ready
 }
 
-// Troubled holds the repo's cards back until another preflight has passed.
+// Troubled holds the repo's cards back until another preflight has passed. While the base's setup fails they are held
+// already, and the next preflight may be minutes away, so the change that mends it must not wait for that.
 func (g *Gate) Troubled(cause error) {
+	g.mu.Lock()
+	setupFails := g.readiness == onlyInReach
+	g.mu.Unlock()
+	if setupFails {
+		return
+	}
 	g.setReadiness(outOfReach)
 	select {
 	case g.troubles <- cause:
@@ -162,11 +169,16 @@ func (g *Gate) verdictOnBase(results Results, err error) (readiness, client.Repo
 	case err != nil:
 		return outOfReach, client.RepoStateUnusable, err.Error()
 	case g.setupFailed(results):
-		return onlyInReach, client.RepoStateUnusable, fmt.Sprintf("its setup, `%s`, fails on %s. Its output ends:\n%s", g.Setup, g.Base, failed.Output)
+		return onlyInReach, client.RepoStateUnusable, g.setupFailure(failed.Output)
 	case failed != nil:
 		return readyForAgents, client.RepoStateCheckFails, fmt.Sprintf("The check %q fails on %s. Its output ends:\n%s", failed.Name, g.Base, failed.Output)
 	}
 	return readyForAgents, client.RepoStateReady, ""
+}
+
+// setupFailure has a first line that stands by itself, since a card that waits shows only that.
+func (g *Gate) setupFailure(output string) string {
+	return fmt.Sprintf("its setup, `%s`, fails on %s.\n%s", g.Setup, g.Base, output)
 }
 
 // tryBase is the preflight. It finds out whether the repo can be worked in, before any agent is paid.
@@ -234,7 +246,7 @@ func (g *Gate) setupFailsOnBase(ctx context.Context, base string) error {
 	if err != nil || result.Passed {
 		return err
 	}
-	return errors.Join(workspace.RepoErrorf("its setup, `%s`, fails on %s. Its output ends:\n%s", g.Setup, g.Base, result.Output), g.forget(ctx, base))
+	return errors.Join(workspace.RepoErrorf("%s", g.setupFailure(result.Output)), g.forget(ctx, base))
 }
 
 // reporter tells each state of a repo once.
