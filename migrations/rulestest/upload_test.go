@@ -7,7 +7,7 @@ func TestACardIsMadeWithAllItsUploadsOrNotAtAll(t *testing.T) {
 	const create = "board_card_create(title => 'Like this', uploads => '{one,two}', idempotency_key => 'k')"
 	w.ann.value("board_upload_create('one', 'a.png', 'first')")
 	w.bob.value("board_upload_create('two', 'b.png', 'not hers')")
-	w.ann.refused(notFound, create)
+	contains(t, w.ann.refused(notFound, create), "file 2 of 2 never arrived")
 	w.db.sees("0", "count(*) FROM cards")
 
 	w.ann.value("board_upload_create('two', 'b.png', 'second')")
@@ -15,7 +15,6 @@ func TestACardIsMadeWithAllItsUploadsOrNotAtAll(t *testing.T) {
 	equal(t, w.ann.do(create)["id"], card)
 	w.bob.sees("a.png 5, b.png 6", "string_agg(name || ' ' || size, ', ' ORDER BY id) FROM card_attachments WHERE card_id = $1", card)
 	w.db.sees("1", "count(*) FROM board_private.uploads")
-
 }
 
 func TestACommentsFilesGoWithIt(t *testing.T) {

@@ -10,20 +10,22 @@ LANGUAGE sql VOLATILE AS $$
 $$;
 SELECT add_write('upload_create', 'Keeps a file, under an id of the caller''s choice, for a new card or comment that will name it.');
 
-CREATE OR REPLACE FUNCTION take_upload(who caller, upload text) RETURNS uploads
+-- An upload that is missing has no name, so "which" says in the refusal which one it was.
+CREATE OR REPLACE FUNCTION take_upload(who caller, upload text, which text) RETURNS uploads
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
     taken uploads;
 BEGIN
     DELETE FROM uploads u WHERE u.member_id = who.id AND u.id = upload RETURNING * INTO taken;
-    PERFORM refuse('NOT_FOUND', 'one of its files never arrived, or was sent over a week ago; attach it again', 'uploads')
+    PERFORM refuse('NOT_FOUND', which || ' never arrived, or was sent over a week ago; attach it again', 'uploads')
     WHERE taken.id IS NULL;
     RETURN taken;
 END $$;
 
 CREATE OR REPLACE FUNCTION attach_uploads(who caller, c cards, ids text[], comment_id bigint DEFAULT NULL) RETURNS void
 LANGUAGE sql VOLATILE AS $$
-    SELECT attach(who, c, u.name, u.content, comment_id) FROM unnest(ids) upload, take_upload(who, upload) u
+    SELECT attach(who, c, u.name, u.content, comment_id)
+    FROM unnest(ids) WITH ORDINALITY named (id, place), take_upload(who, named.id, format('file %s of %s', named.place, cardinality(ids))) u
 $$;
 
 -- Replaces the images of a locked card's change with the uploads that its list of files names.
@@ -33,5 +35,5 @@ LANGUAGE sql VOLATILE AS $$
     SELECT store_file(reader(), card, left(f.path, 4096), u.content, NULL, image.side)
     FROM jsonb_to_recordset(checked_list('files', files)) f (path text, old_image text, new_image text),
         LATERAL (SELECT * FROM (VALUES ('old', f.old_image), ('new', f.new_image)) v (side, id) WHERE v.id IS NOT NULL OFFSET 0) image,
-        take_upload(reader(), image.id) u
+        take_upload(reader(), image.id, 'the image ' || quoted(f.path)) u
 $$;
