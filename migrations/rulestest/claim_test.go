@@ -216,3 +216,15 @@ func TestACardThatStaysLockedHoldsUpNoOtherClaim(t *testing.T) {
 	writer.exec("COMMIT")
 	w.ada.sees(locked, "card_id FROM board_card_claim()")
 }
+
+func TestAClaimDoesNotWaitForALockedCardThatItCouldNotStart(t *testing.T) {
+	w := newWorld(t)
+	p := newPlan(w, `contract => '{"budget": {"usd": 1}}'`, threeCards).approve()
+	p.start("a").finish("'done', 'Costly.', cost_usd => 2")
+	other := w.apart(w.bob)
+	other.exec("BEGIN")
+	other.findsNothing("any_agent => true") // It has looked at the goal's ready cards, and still has their locks.
+	w.db.sees("t", "count(*) > 0 FROM cards WHERE status = 'ready' AND xmax <> 0")
+	w.db.sees("0", "count(*) FROM "+together("claim", []actor{w.ada, w.lead}, `{"any_agent": true}`, `{}`))
+	other.exec("ROLLBACK")
+}

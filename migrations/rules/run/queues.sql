@@ -132,7 +132,7 @@ BEGIN
 END $$;
 
 -- Locks up to "most" cards that these agents can start now, in dispatch order, each with its taker set as its assignee.
--- met_lock says whether it is worth looking again, because another transaction had locked a card.
+-- If there is none, met_lock says whether another transaction had locked one that they could have started.
 CREATE OR REPLACE FUNCTION next_cards(who caller, names text[], q claim_request, most int, OUT chosen cards[], OUT met_lock boolean)
 LANGUAGE plpgsql VOLATILE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
@@ -151,11 +151,11 @@ DECLARE
     takers text[] := '{}';
     places text[] := '{}';
     passed text[] := '{}';
+    seen text[];
     limits_locked boolean := false;
     rounds int := 0;
 BEGIN
     chosen := '{}';
-    met_lock := false;
     -- First the agents, boards, repos and projects that are ruled out as a whole, so that their cards are not locked.
     capped := ARRAY(SELECT p.project_slug FROM reached_caps() p);
     any_cap := cardinality(capped) > 0;
@@ -172,7 +172,7 @@ BEGIN
         EXIT WHEN cardinality(round.heads) = 0 AND round.seen IS NULL;
         rounds := rounds + 1;
         passed := passed || round.seen;
-        met_lock := met_lock OR coalesce(cardinality(round.seen), 0) > cardinality(round.heads);
+        seen := seen || round.seen;
         FOREACH c IN ARRAY round.heads LOOP
             a := agent_named(agents, c.assignee);
             running := columns[array_position(slugs, c.board_slug)];
@@ -205,7 +205,14 @@ BEGIN
             END CASE;
         END LOOP;
     END LOOP;
-    met_lock := met_lock AND NOT limits_locked; -- Else the other transaction may be a claim that waits for this one.
+    -- With the limits locked, the other transaction may be a claim that waits for this one.
+    met_lock := cardinality(chosen) = 0 AND seen IS NOT NULL AND NOT limits_locked;
+    IF met_lock THEN
+        met_lock := EXISTS (
+            SELECT FROM cards s JOIN unnest(agents) m ON s.assignee = m.name OR s.assignee IS NULL OR s.any_agent
+            WHERE s.id = ANY (seen) AND s.status = 'ready'
+                AND start_obstacles(m, board_of(s), entry_column(s.board_slug, 'running'), s, available => q.repos) = '{}');
+    END IF;
     IF rounds > 1 THEN
         chosen := ARRAY(SELECT s FROM unnest(chosen) s ORDER BY s.priority, s.position);
     END IF;
