@@ -123,7 +123,7 @@ func (a *App) newCardFlags(cmd *cobra.Command) func(ctx context.Context, c *clie
 			budget.Usd, contract.Budget, input.Contract = usd, &budget, &contract
 		}
 		var err error
-		if input.Repo, err = givenOrMarkedRepo(ctx, c, f.Repo); err != nil {
+		if input.Repo, err = a.givenOrMarkedRepo(ctx, c, f.Repo); err != nil {
 			return input, err
 		}
 		switch {
@@ -156,6 +156,9 @@ func editVerb(a *App) *cobra.Command {
 	requireChange(cmd)
 	return a.cardVerb(cmd, func(ctx context.Context, c *client.Client, card string, _ []string) error {
 		if err := f.readFiles(ctx, a); err != nil {
+			return err
+		}
+		if err := a.noteUnregistered(ctx, c, f.Repo); err != nil {
 			return err
 		}
 		f.Card = card

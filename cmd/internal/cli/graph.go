@@ -59,7 +59,7 @@ Where nothing names a repo, the cards take the registered repo that this is run 
 		input.Board = cmp.Or(flags.Board, input.Board)
 		input.DryRun = dryRun
 		input.Project, input.Feature = cmp.Or(flags.Project, input.Project), cmp.Or(flags.Feature, input.Feature)
-		if input.Repo, err = givenOrMarkedRepo(ctx, c, cmp.Or(flags.Repo, input.Repo)); err != nil {
+		if input.Repo, err = a.givenOrMarkedRepo(ctx, c, cmp.Or(flags.Repo, input.Repo)); err != nil {
 			return err
 		}
 		answer, err := client.GraphApply(ctx, c, input)

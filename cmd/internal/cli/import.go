@@ -62,7 +62,7 @@ Run it again to bring newer changes; a card that was changed here is left alone.
 		defer file.Close()
 		// An export's cards keep the repos that they had, even if that was none.
 		if !file.IsExport() {
-			if into.Repo, err = givenOrMarkedRepo(ctx, c, into.Repo); err != nil {
+			if into.Repo, err = a.givenOrMarkedRepo(ctx, c, into.Repo); err != nil {
 				return err
 			}
 		}

@@ -38,7 +38,7 @@ but never with the local server's owner.token: give the agent a token of its own
 		}
 		defer c.Close()
 		caller := mcp.Caller{Client: c, Card: a.env("BOARD_CARD"), Run: a.env("BOARD_RUN")}
-		caller.Repo = func(ctx context.Context) (*string, error) { return givenOrMarkedRepo(ctx, c, nil) }
+		caller.Repo = func(ctx context.Context) (*string, error) { return a.givenOrMarkedRepo(ctx, c, nil) }
 		config.Planning = caller.Card != "" && mayBeGoal(cmd.Context(), c, caller.Card)
 		return mcp.ServeStdio(cmd.Context(), config, caller, a.In, a.Out)
 	}

@@ -29,7 +29,10 @@ func stopVerb(a *App) *cobra.Command {
 			now, err := client.CardGet(ctx, c, id)
 			if err != nil {
 				return client.Card{}, err
-			} else if card := now.Card; card.Status != client.CardStatusRunning {
+			} else if card := now.Card; card.Kind == client.CardKindGoal && card.Status == client.CardStatusTodo {
+				return client.Card{}, fault.New(fault.Conflict,
+					"%s is a goal, and agents work on its cards. Stop one of those, or stop them all with: board archive %[1]s", card.Id)
+			} else if card.Status != client.CardStatusRunning {
 				return client.Card{}, fault.New(fault.Conflict, "%s is %s, so no agent is working on it", card.Id, scalar.Spell(card.Status))
 			}
 			answer, err := client.CardMove(ctx, c, client.CardMoveInput{
