@@ -5051,6 +5051,8 @@ enum TakeoverStep {
   RETURNED
   "They are on the branch, and the caller, who must be a person, approves ` + "`" + `head` + "`" + `."
   APPROVED
+  "The card is done, and a checkout of it has the work that ` + "`" + `text` + "`" + ` names, which did not land. People are told once."
+  LEFT
 }
 
 "For ` + "`" + `cardTakeOver` + "`" + `."

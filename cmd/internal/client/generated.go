@@ -11923,6 +11923,8 @@ const (
 	TakeoverStepReturned TakeoverStep = "RETURNED"
 	// They are on the branch, and the caller, who must be a person, approves `head`.
 	TakeoverStepApproved TakeoverStep = "APPROVED"
+	// The card is done, and a checkout of it has the work that `text` names, which did not land. People are told once.
+	TakeoverStepLeft TakeoverStep = "LEFT"
 )
 
 var AllTakeoverStep = []TakeoverStep{
@@ -11930,6 +11932,7 @@ var AllTakeoverStep = []TakeoverStep{
 	TakeoverStepKept,
 	TakeoverStepReturned,
 	TakeoverStepApproved,
+	TakeoverStepLeft,
 }
 
 // Team includes the GraphQL fields of Team requested by the fragment Team.

@@ -33,6 +33,7 @@ BEGIN
             (1, 'abandoned_dependency', 'Drop the link: board unlink %1$s --after %2$s'),
             (1, 'empty_goal',     'Add a card with --parent %1$s, or archive it: board archive %1$s'),
             (2, 'blocked',        'Deal with the cause, then let it go: board unblock %1$s'),
+            (2, 'reverted',       'Have it tried again: board unblock %1$s. Or drop it: board archive %1$s'),
             (2, 'repo_unusable',  'Mend the cause, which board inbox shows with the output. It then goes on by itself.'),
             (2, 'base_fails',     'Mend the base or the check''s command. Or give its worker another run: board unblock %1$s'),
             (2, 'stack_dropped',  'Choose in board inbox whether it goes on without %2$s, or bring that card back.'),

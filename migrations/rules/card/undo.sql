@@ -178,11 +178,13 @@ COMMENT ON FUNCTION public.board_card_last_writes IS 'Names the caller''s write 
 
 CREATE OR REPLACE FUNCTION may_withdraw(who caller, c cards) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT who.is_person AND c.status = 'review' AND coalesce((change_of(c.id)).state IN ('queued', 'pull-request'), false)
+    SELECT who.is_person AND CASE WHEN c.block_cause = 'unchecked' THEN (takeover_of(c)).card_id IS NOT NULL
+        ELSE c.status = 'review' AND coalesce((change_of(c.id)).state IN ('queued', 'pull-request'), false) END
 $$;
 
 -- Takes the subject or one of its review cards, and returns the subject. The caller's review is opened again, or asked
--- for, so that the reviews which have passed cannot accept the change a second time.
+-- for, so that the reviews which have passed cannot accept the change a second time. A person's own commit that is
+-- still being checked goes back to that person.
 CREATE OR REPLACE FUNCTION approval_withdraw(who caller, card text, expected_version int DEFAULT NULL) RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -198,6 +200,8 @@ BEGIN
     IF NOT may_withdraw(who, c) THEN
         PERFORM refuse('CONFLICT', format(CASE (change_of(c.id)).state
             WHEN 'landed' THEN 'the change of %s has landed already' ELSE '%s has no approved change that waits to land' END, c.id));
+    ELSIF c.block_cause = 'unchecked' THEN
+        RETURN leave_with_person(c, takeover_of(c), who.name, 'withdrawn', NULL);
     END IF;
     UPDATE card_changes h SET state = 'review', note = CASE WHEN h.hold IS NULL THEN h.note END,
         hold = NULL, hold_reason = NULL, updated_at = now()

@@ -15,8 +15,8 @@ LANGUAGE sql STABLE AS $$
         ORDER BY a.state <> 'landing', cardinality(a.after), a.priority, a.position)
 $$;
 
--- Takes from a queue the changes that move no base: those that are empty, and all where nothing lands. They are in it only
--- for the sake of their stack, and their cards are done once those below are. Returns the others.
+-- Takes from a queue the changes that move no base: those that are empty, and all where nothing lands. They are in it for the
+-- sake of their stack, or from before landing was turned off, and their cards are done once those below are. Returns the others.
 CREATE OR REPLACE FUNCTION finish_unlanding(p repos, queue text[]) RETURNS text[]
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -30,8 +30,9 @@ BEGIN
         c := (SELECT s FROM cards s WHERE s.id = card);
         CONTINUE WHEN (change_of(card)).state IS DISTINCT FROM 'queued' OR lands_after(c) <> '{}' OR NOT fits_its_stack(c);
         DELETE FROM card_changes h WHERE h.card_id = card AND h.file_count = 0;
-        UPDATE card_changes h SET state = 'kept', note = NULL, updated_at = now() WHERE h.card_id = card;
-        PERFORM set_status(c, 'done', NULL, 'moved', '{"note": "The cards below it are done."}');
+        UPDATE card_changes h SET state = 'kept', note = NULL, hold = NULL, hold_reason = NULL, updated_at = now() WHERE h.card_id = card;
+        PERFORM set_status(c, 'done', NULL, 'moved', jsonb_build_object('note',
+            CASE WHEN FOUND THEN 'Nothing lands in its repo, so its branch is kept.' ELSE 'The cards below it are done.' END));
     END LOOP;
     RETURN queue;
 END $$;

@@ -117,8 +117,11 @@ BEGIN
         any_reviewer = any_reviewer OR s.any_reviewer AND reviewer IS NULL AND NOT unreviewed, land = coalesce(land, s.land),
         stack = coalesce(stack, s.stack)
     RETURNING * INTO p;
-    IF p.land = 'none' AND was.land <> 'none' AND EXISTS (SELECT FROM card_changes h WHERE h.repo = p.name AND waits_to_land(h.state)) THEN
-        PERFORM refuse('CONFLICT', 'changes are waiting to land; let them, or move their cards, first', 'land');
+    -- The changes that are only queued are then kept, as later ones will be.
+    IF p.land = 'none' AND was.land <> 'none' THEN
+        PERFORM refuse('CONFLICT', format('`land` cannot be none while these are being pushed or have a pull request open: %s. '
+            'Leave it at %s until they have landed, or withdraw their approval first', listed(array_agg(h.card_id ORDER BY h.card_id)), was.land), 'land')
+        FROM card_changes h WHERE h.repo = p.name AND h.state IN ('landing', 'pull-request') HAVING count(*) > 0;
     END IF;
     PERFORM resettle_cards(waiters);
     RETURN p;

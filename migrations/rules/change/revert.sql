@@ -45,14 +45,18 @@ BEGIN
     RETURN cards_in_base(revert_scope(c)) <> '{}';
 END $$;
 
--- The other landed cards that waited for these, directly or through others.
+-- The other landed cards that waited for these, directly or through others. To wait for a goal is to wait for each of its
+-- cards, and a goal's cards have waited for all that it did.
 CREATE OR REPLACE FUNCTION built_on(who caller, ids text[]) RETURNS text[]
 LANGUAGE sql STABLE AS $$
-    WITH RECURSIVE above (id) AS (
-        SELECT id COLLATE "C" FROM unnest(ids) id
+    WITH RECURSIVE above (id, waited) AS (
+        SELECT id COLLATE "C", false FROM unnest(ids) id
         UNION
-        SELECT d.card_id FROM above a JOIN card_deps d ON d.depends_on = a.id AND NOT d.waived)
-    SELECT cards_in_base(exact_card_ids(who, ARRAY(SELECT a.id FROM above a WHERE a.id <> ALL (ids))))
+        SELECT next.* FROM above a, LATERAL (
+            SELECT d.card_id, true FROM card_deps d WHERE d.depends_on = a.id AND NOT d.waived
+            UNION ALL SELECT s.goal, false FROM cards s WHERE s.id = a.id AND s.goal <> s.id
+            UNION ALL SELECT s.id, true FROM goal_cards(a.id) s WHERE a.waited) next)
+    SELECT cards_in_base(exact_card_ids(who, ARRAY(SELECT DISTINCT a.id FROM above a WHERE a.id <> ALL (ids))))
 $$;
 
 CREATE OR REPLACE FUNCTION changed_paths(h card_changes) RETURNS text[]
@@ -149,7 +153,7 @@ END $$;
 SELECT add_write('card_revert', 'As a person: has what a card or a goal landed taken out of the base, and returns the card that does so.');
 
 -- After a revert is done. It counts if it has landed, or if its lane found that the base has none of that work any longer.
--- A card that has been reopened meanwhile stays where it is.
+-- A card that has been reopened meanwhile stays where it is. A finished goal comes back from the archive with its card.
 CREATE OR REPLACE FUNCTION mark_reverted(r cards) RETURNS void
 LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
@@ -175,9 +179,10 @@ BEGIN
             PERFORM emit(c.board_slug, c.id, 'reverted', r.created_by, payload);
         ELSE
             c.result := NULL;
-            PERFORM set_status(with_block(c, 'other',
-                format('It was reverted by %s. Unblock it to have it tried again, or archive it.', r.id), 'reverted'),
-                'blocked', r.created_by, 'reverted', payload);
+            c := with_block(c, 'other', format('It was reverted by %s. Unblock it to have it tried again, or archive it.', r.id), 'reverted');
+            PERFORM set_statuses((c, 'blocked', r.created_by, 'reverted', payload)::status_change || ARRAY(
+                SELECT (g, 'todo', NULL, 'moved', jsonb_build_object('note', format('Its card %s was reverted.', c.id)))::status_change
+                FROM find_goal(c.goal) g WHERE g.status = 'archived' AND g.completed_at IS NOT NULL));
         END IF;
     END LOOP;
 END $$;

@@ -58,6 +58,7 @@ BEGIN
     UPDATE card_attention a SET blocking = false WHERE a.card_id = c.id AND a.blocking;
     UPDATE card_changes h SET state = 'failed', hold = NULL, hold_reason = NULL WHERE h.card_id = c.id AND h.state = 'waiting';
     last_run := (SELECT r FROM card_runs r WHERE r.card_id = c.id AND r.gated ORDER BY r.id DESC LIMIT 1);
+    PERFORM withdraw_notice(c, 'left-out', 'The card is taken over again.');
     DELETE FROM card_takeovers s WHERE s.card_id = c.id;
     INSERT INTO card_takeovers (card_id, member, host, path, saving_on)
     VALUES (c.id, who.name, host, path, CASE WHEN t.card_id IS NOT NULL THEN t.saving_on
@@ -84,6 +85,7 @@ $$;
 --   kept      the card cannot be handed back, for the reason in "text"
 --   returned  the person's commits are on the branch, and "text" says what they change
 --   approved  likewise, and the person approves the commit "head"
+--   left      the card is done, and the checkout has the work that "text" names, which did not land. People are told once
 CREATE OR REPLACE FUNCTION takeover_report(who caller, card text, step text, head text DEFAULT NULL, text text DEFAULT NULL)
 RETURNS cards
 LANGUAGE plpgsql VOLATILE AS $$
@@ -92,13 +94,18 @@ DECLARE
     c cards;
     t card_takeovers;
 BEGIN
-    step := checked_word('step', coalesce(step, ''), '{saved,kept,returned,approved}');
+    step := checked_word('step', coalesce(step, ''), '{saved,kept,returned,approved,left}');
     text := clip(nullif(text, ''), 4000);
     PERFORM require_person(who, 'approve a card that is taken over') WHERE step = 'approved';
     PERFORM require_lane(who, 'or a person reports on a takeover') WHERE NOT who.is_person;
     c := lock_card_to_move(find_card(who, card));
     t := takeover_of(c);
-    IF t.card_id IS NULL OR c.status IN ('done', 'archived') THEN
+    IF step = 'left' THEN
+        PERFORM raise_notice(c, person_to_review(c), 'left-out',
+            E'It is done, but a checkout of it has work that did not land.\n\n' || required_text('text', text, 4000))
+        WHERE c.status = 'done' AND NOT EXISTS (SELECT FROM card_attention a WHERE a.card_id = c.id AND a.topic = 'left-out');
+        RETURN c;
+    ELSIF t.card_id IS NULL OR c.status IN ('done', 'archived') THEN
         PERFORM refuse('CONFLICT', format('%s is not taken over', c.id));
     ELSIF step IN ('kept', 'returned') AND c.block_cause IS DISTINCT FROM 'returning' THEN
         PERFORM refuse('CONFLICT', format('nobody is handing %s back', c.id));

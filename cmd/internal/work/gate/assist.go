@@ -58,7 +58,7 @@ func (a *Assistant) MoveFiles(ctx context.Context) (pending bool) {
 	return pending || err != nil
 }
 
-// removeCheckout tries once for each time that a card is closed.
+// removeCheckout tries once for each time that a card is closed. Work that came too late to land is reported to the board.
 func (a *Assistant) removeCheckout(ctx context.Context, card string) {
 	if _, tried := a.said.LoadOrStore(card, true); tried {
 		return
@@ -66,7 +66,14 @@ func (a *Assistant) removeCheckout(ctx context.Context, card string) {
 	checkout, err := a.Gate.Repo().Personal(ctx, card)
 	if err == nil {
 		defer checkout.Close()
+		err = checkout.CheckPushed(ctx)
+	}
+	if err == nil {
 		err = checkout.Remove(ctx)
+	} else if errors.As(err, new(workspace.WorkError)) {
+		left := client.TakeoverReportInput{Card: card, Step: client.TakeoverStepLeft, Text: new(err.Error())}
+		_, untold := client.TakeoverReport(ctx, a.Board, left)
+		err = errors.Join(err, untold)
 	}
 	if err != nil && ctx.Err() == nil {
 		a.Gate.Say("%s is closed, and your checkout of it stays. %s", card, display.Line(err.Error()))

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"agentboard/cmd/internal/client"
@@ -210,4 +211,27 @@ func TestAPersonResolvesAStackedCardsConflictWithTheBase(t *testing.T) {
 	r.land(lower)
 	r.want("the edited lines", r.person("grep ' ' cart"), "1 both")
 	r.wantFiles("a cart other")
+}
+
+func TestWorkThatComesAfterItsApprovalIsInTheInbox(t *testing.T) {
+	for name, c := range map[string]struct{ script, told string }{
+		"a commit":        {"touch late; save Late", "has the commit"},
+		"an edit":         {"touch late", "  late"},
+		"an ignored file": {"echo late >> .git/info/exclude; touch late", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, options{})
+			card := r.give("Add it", "touch agents")
+			dir := r.takeOver(card)
+			r.at(dir, "mkdir -p .git/info; touch mine; save Mine")
+			r.check(r.approveOwn(card))
+			r.at(dir, c.script)
+			for range 3 {
+				r.assist()
+			}
+			r.wantFiles("agents cart mine")
+			r.at(dir, "test -e late")
+			r.wantInbox(slices.DeleteFunc([]string{c.told}, func(text string) bool { return text == "" })...)
+		})
+	}
 }

@@ -202,6 +202,17 @@ func (p *Personal) CheckWhole(ctx context.Context) error {
 	return WorkError(fmt.Sprintf("%s has work that is not committed to %s. Commit it there, or remove it:%s", w.site.Dir, Branch(w.card.ID), Listed(found)))
 }
 
+// CheckPushed returns a WorkError that names the work in the checkout which the card's branch was never given.
+func (p *Personal) CheckPushed(ctx context.Context) error {
+	if err := p.CheckWhole(ctx); err != nil {
+		return err
+	}
+	if head := p.w.git.Commit(ctx, "HEAD"); head != p.w.record.Pushed {
+		return WorkError(fmt.Sprintf("%s has the commit %.12s, which is nowhere else.", p.w.site.Dir, head))
+	}
+	return nil
+}
+
 // Push moves the card's branch to the person's head, and returns where the branch then is. If they have rewritten
 // commits of the branch, that is a bridge, which has their files.
 func (p *Personal) Push(ctx context.Context, head string) (string, error) {
@@ -249,7 +260,7 @@ func (p *Personal) Began() string { return p.w.record.Head }
 // Remove deletes the checkout. If it holds anything that is nowhere else, it stays, and a WorkError says what.
 func (p *Personal) Remove(ctx context.Context) error {
 	w := &p.w
-	if err := p.CheckWhole(ctx); err != nil {
+	if err := p.CheckPushed(ctx); err != nil {
 		return err
 	}
 	kept, err := w.git.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
@@ -260,9 +271,6 @@ func (p *Personal) Remove(ctx context.Context) error {
 		sum, included := w.record.Included[path]
 		return included && sum == sumOf(w.root, path)
 	})
-	if head := w.git.Commit(ctx, "HEAD"); head != w.record.Pushed {
-		kept = append(kept, fmt.Sprintf("the commit %.12s", head))
-	}
 	for path := range w.record.Modules {
 		if ignored, _ := at(w.git, filepath.Join(w.git.Dir, path)).Run(ctx, "status", "--porcelain", "--ignored"); ignored != "" { // It may be gone.
 			kept = append(kept, path)
