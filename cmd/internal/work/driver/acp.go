@@ -40,7 +40,10 @@ func (acpAgent) Open(ctx context.Context, stdin io.Writer, stdout io.Reader, o O
 	earlier := decoded[acpSession](json.RawMessage(o.Resume))
 	method, params := acp.AgentMethodSessionResume, object{"cwd": o.Dir, "mcpServers": []acp.McpServer{{Stdio: &tools}}, "sessionId": earlier.ID}
 	// Claude Code's adapter reads these, and other agents pass over them.
-	params["_meta"] = object{"claudeCode": object{"options": object{"allowedTools": claudeTools(o), "strictMcpConfig": true, "mcpServers": o.Servers}}}
+	params["_meta"] = object{"claudeCode": object{
+		"options":            object{"allowedTools": claudeTools(o), "strictMcpConfig": true, "mcpServers": o.Servers},
+		"emitRawSDKMessages": []object{{"type": "result"}},
+	}}
 	switch {
 	case earlier.ID != "" && hello.AgentCapabilities.SessionCapabilities.Resume != nil:
 	case earlier.ID != "" && hello.AgentCapabilities.LoadSession:
@@ -84,10 +87,12 @@ type acpTalk struct {
 	// session has no id until it is open. What comes before that is a replay of its past.
 	session    acpSession
 	costBefore float64
-	used       Usage
-	saying     strings.Builder
-	lastWords  string
-	calls      map[acp.ToolCallId]*acpCall
+	// ownCost is what the agent has said that its prompts alone have cost, if it says that.
+	ownCost   *float64
+	used      Usage
+	saying    strings.Builder
+	lastWords string
+	calls     map[acp.ToolCallId]*acpCall
 }
 
 // acpCall gathers a tool call, which an agent tells in parts.
@@ -257,6 +262,9 @@ func (c *acpTalk) hear(_ context.Context, method string, params json.RawMessage)
 			c.update(decoded[acp.SessionNotification](params).Update)
 		}
 		return nil, nil
+	case "_claude/sdkMessage":
+		c.countClaudesResult(params)
+		return nil, nil
 	case acp.ClientMethodSessionRequestPermission:
 		return acp.RequestPermissionResponse{Outcome: c.refuse(decoded[acp.RequestPermissionRequest](params))}, nil
 	default:
@@ -285,17 +293,7 @@ func (c *acpTalk) update(u acp.SessionUpdate) {
 		status, _ := t.Status.Value()
 		c.show(t.ToolCallId, status)
 	case u.UsageUpdate != nil:
-		cost := u.UsageUpdate.Cost
-		if cost == nil || cost.Currency != "USD" || cost.Amount < 0 {
-			return
-		}
-		c.session.Cost = cost.Amount
-		if c.session.Cost < c.costBefore {
-			c.costBefore = 0 // This agent counts a resumed session's cost from zero.
-		}
-		c.used.CostUSD = new(c.session.Cost - c.costBefore)
-		c.to.Used(c.used)
-		c.remember()
+		c.countCost(u.UsageUpdate.Cost)
 	}
 }
 

@@ -2,9 +2,11 @@ package lane_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -255,6 +257,27 @@ func TestAConversationResumesAndEachRunCountsOnlyItsOwn(t *testing.T) {
 			if slack := map[string]float64{"acp": first / 2}[b.runtime] + 1e-9; client.Value(run.Tokens) != 2*agenttest.ReplyTokens || math.Abs(cost-first) > slack {
 				b.t.Errorf("run %s has %d tokens and $%v, and the first $%v", run.Id, client.Value(run.Tokens), cost, first)
 			}
+		}
+	}, "acp")
+}
+
+func TestARunCountsItsCostThoughTheProgramSavedNothingOfTheLastOne(t *testing.T) {
+	eachDriver(t, func(b *agentRig) {
+		half := []reply{{Shell: `board finish --partial Half`}, {Say: "Resting."}}
+		card := b.give("Work", slices.Concat(half, half, []reply{agenttest.Complete("Done."), {Say: "Goodbye."}})...)
+		programs := filepath.Join(b.dir, ".local/state/board/programs")
+		b.driveOnce()
+		b.check(exec.CommandContext(b.t.Context(), "cp", "-a", programs, programs+".first").Run())
+		b.driveOnce()
+		b.check(errors.Join(os.RemoveAll(programs), os.Rename(programs+".first", programs)))
+		b.driveOnce()
+		b.wantRuns(card, client.RunOutcomePartial, client.RunOutcomePartial, done)
+		runs := b.runs(card)
+		if second, third := client.Value(runs[1].CostUsd), client.Value(runs[2].CostUsd); math.Abs(third-second) > second/2 {
+			b.t.Errorf("the second run cost $%v, and the third, which is like it, $%v", second, third)
+		}
+		if tokens := client.Value(runs[2].Tokens); tokens != 2*agenttest.ReplyTokens {
+			b.t.Errorf("the third run has %d tokens", tokens)
 		}
 	}, "acp")
 }

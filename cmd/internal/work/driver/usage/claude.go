@@ -28,6 +28,9 @@ type ClaudeModels map[string]struct {
 // Tokens is all that the models read and wrote.
 func (models ClaudeModels) Tokens() int64 { return models.sum().Tokens }
 
+// Cost is theirs together, in US dollars.
+func (models ClaudeModels) Cost() float64 { return models.sum().Cost }
+
 func (models ClaudeModels) sum() (all spending) {
 	for _, u := range models {
 		all.Tokens += u.Input + u.Output + u.CacheRead + u.CacheWrite
