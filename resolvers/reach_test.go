@@ -100,6 +100,12 @@ func TestChangesToTheRosterAndThePlanReachThoseWhoMaySeeThem(t *testing.T) {
 	c := newCrew(t)
 	c.owner.write("teamCreate", `slug: "red", name: "Red"`)
 	c.owner.write("memberUpdate", `member: "ada", team: "red"`)
+	// That an agent's lane has come up is news, which the server notes on a timer. Its later claims are none.
+	c.ada.write("cardClaim", "")
+	eventually(t, "ada's lane is noted", func() bool {
+		storetest.Exec(t, c.owner.database, `SELECT board_private.note_lanes()`)
+		return c.pat.do(`{ member(name: "ada") { hasLane } }`).at("member.hasLane") == "true"
+	})
 	start := c.pat.do(`{ orgCursor }`).at("orgCursor")
 	follow := func(m member, since string) stream {
 		return m.subscribe(`subscription { orgChanged(since: %q) { cursor kind action subjectId
