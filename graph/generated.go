@@ -2307,7 +2307,7 @@ type Token {
 type StuckCard {
   "The card that is stuck."
   card: Card!
-  "` + "`" + `deadlock` + "`" + `, ` + "`" + `silent_check` + "`" + `, or the ` + "`" + `kind` + "`" + ` of the ` + "`" + `Wait` + "`" + ` that holds it."
+  "` + "`" + `deadlock` + "`" + `, ` + "`" + `silent_check` + "`" + `, or the ` + "`" + `kind` + "`" + ` of the ` + "`" + `Wait` + "`" + ` that holds it. A card dropped from a goal counts as ` + "`" + `stack_dropped` + "`" + `."
   kind: String!
   "What is wrong."
   problem: String!

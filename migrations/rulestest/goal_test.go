@@ -296,3 +296,15 @@ func TestTheInboxAndTheDigestTakeAGoalsCardsTogetherInItsOrder(t *testing.T) {
 	w.ann.sees(p.goal+" 2 none 1", `concat(coalesce(g ->> 'goal', 'none'), ' ', g #>> '{sections,0,count}')
 		FROM jsonb_array_elements(board_digest(first => 1) -> 'groups') g`)
 }
+
+func TestWhatPeopleSayOnAnApprovedGoalReachesItsCards(t *testing.T) {
+	w := newWorld(t)
+	p := newPlan(w, "priority => 3", threeCards)
+	w.ann.do("board_card_comment($1, 'This was for the planner.')", p.goal)
+	w.ann.do("board_inbox_resolve($1, 'approve', 'Count in cents.')", w.ann.value("id FROM board_inbox()"))
+	w.ann.all("generate_series(1, 12) n, board_card_comment($1, 'Afterthought ' || n)", p.goal)
+	w.bob.do("board_card_comment($1, 'A bot remarks.')", p.goal)
+	brief := w.ann.value("board_card_context($1)", p.cards["b"])
+	contains(t, brief, "Count in cents.", "Afterthought 12")
+	lacks(t, brief, "for the planner", "A bot remarks", "Afterthought 3")
+}

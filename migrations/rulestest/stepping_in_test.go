@@ -142,3 +142,14 @@ func TestQueuedChangesAreKeptOnceLandingIsTurnedOff(t *testing.T) {
 	w.owner.sees("done", cardStatus, queued)
 	w.owner.sees("kept", "concat(state, hold) FROM card_changes WHERE card_id = $1", queued)
 }
+
+func TestTheNoteOfAHandBackThatWasRefusedStillReachesTheAgent(t *testing.T) {
+	w := newShop(t, "")
+	card := w.shopCard()
+	w.owner.do(takeOverCall, card)
+	w.owner.do("board_card_move($1, 'ready', 'Add a test.')", card)
+	w.ada.do("board_takeover_report($1, 'kept', text => 'A file is not committed.')", card)
+	w.owner.do("board_card_move($1, 'ready', 'It is committed now.')", card)
+	w.ada.do("board_takeover_report($1, 'returned')", card)
+	contains(t, w.owner.value("board_card_context($1)", card), "Add a test.", "It is committed now.")
+}

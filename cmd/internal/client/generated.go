@@ -11798,7 +11798,7 @@ func (v *SteppedInRunsRunConnectionNodesRun) GetHost() *string { return v.Host }
 type StuckCard struct {
 	// The card that is stuck.
 	Card CardRef `json:"card"`
-	// `deadlock`, `silent_check`, or the `kind` of the `Wait` that holds it.
+	// `deadlock`, `silent_check`, or the `kind` of the `Wait` that holds it. A card dropped from a goal counts as `stack_dropped`.
 	Kind string `json:"kind"`
 	// What is wrong.
 	Problem string `json:"problem"`

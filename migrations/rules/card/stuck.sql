@@ -25,11 +25,11 @@ BEGIN
         FROM card_runs r JOIN cards c ON c.id = r.card_id
         WHERE r.finished_at IS NULL AND r.quiet_since < now() - interval '10 minutes' AND in_list(c.board_slug, looked_at)
         UNION ALL
-        SELECT l.c, cure.rank, w.kind, w.text, format(
+        SELECT l.c, cure.rank, cure.kind, w.text, format(
             CASE WHEN w.kind = 'blocked' AND EXISTS (SELECT FROM blocking_questions(l.c))
                 THEN 'Answer its question: board answer %1$s ANSWER' ELSE cure.advice END,
             (l.c).id, w.other_id, coalesce((l.c).assignee, 'AGENT'), (l.c).board_slug)
-        FROM waiting l, wait_reasons(l.c, seen) w JOIN (VALUES
+        FROM waiting l CROSS JOIN wait_reasons(l.c, seen) w JOIN (VALUES
             (1, 'abandoned_dependency', 'Drop the link: board unlink %1$s --after %2$s'),
             (1, 'empty_goal',     'Add a card with --parent %1$s, or archive it: board archive %1$s'),
             (2, 'blocked',        'Deal with the cause, then let it go: board unblock %1$s'),
@@ -53,7 +53,10 @@ BEGIN
             (9, 'manual',         'Start it by hand, or let its lane take it: board edit %1$s --auto-dispatch'),
             (10, 'triage',        'Accept it: board move %1$s ready'),
             (11, 'parked',        'Let it go: board move %1$s ready')
-        ) cure (rank, kind, advice) ON cure.kind = w.kind
+        ) cure (rank, kind, advice) ON cure.kind = CASE
+            -- Merely to drop the link would let a goal's card start before all that the dropped one waited for.
+            WHEN w.kind = 'abandoned_dependency' AND (l.c).id IN (SELECT d.card_id FROM cards_after_dropped() d) THEN 'stack_dropped'
+            ELSE w.kind END
         WHERE NOT (w.kind = 'blocked' AND (l.c).block_kind IN ('dependency', 'review-changes'))
             AND NOT (w.kind = 'budget' AND goal_budget_reason(find_goal((l.c).goal)) IS NOT NULL) -- Its goal is listed.
     )

@@ -70,10 +70,10 @@ BEGIN
 END $$;
 SELECT add_write('card_take_over', 'As a person: stops a card''s run, and holds the card while the caller works on it in a checkout.');
 
--- What a move to ready does to a locked card that is taken over.
+-- What a move to ready does to a locked card that is taken over. The note of a try that was refused still counts.
 CREATE OR REPLACE FUNCTION request_hand_back(who caller, c cards, note text) RETURNS cards
 LANGUAGE sql VOLATILE AS $$
-    UPDATE card_takeovers t SET note = coalesce($3, t.note) WHERE t.card_id = c.id;
+    UPDATE card_takeovers t SET note = concat_ws(E'\n\n', t.note, $3) WHERE t.card_id = c.id AND $3 <> coalesce(t.note, '');
     SELECT set_status(with_block(c, 'needs-owner', format(
         'It is being handed back from `%s` on %s. If `board up` is not running there, run `board unblock %s` there.',
         t.path, t.host, c.id), 'returning'), 'blocked', who.name, 'handing_back')
@@ -102,7 +102,7 @@ BEGIN
     t := takeover_of(c);
     IF step = 'left' THEN
         PERFORM raise_notice(c, person_to_review(c), 'left-out',
-            E'It is done, but a checkout of it has work that did not land.\n\n' || required_text('text', text, 4000))
+            E'It is done, but a checkout of it has work that did not land.\n\n' || code_block(required_text('text', text, 4000)))
         WHERE c.status = 'done' AND NOT EXISTS (SELECT FROM card_attention a WHERE a.card_id = c.id AND a.topic = 'left-out');
         RETURN c;
     ELSIF t.card_id IS NULL OR c.status IN ('done', 'archived') THEN
@@ -115,7 +115,7 @@ BEGIN
             UPDATE card_takeovers s SET saving_on = NULL WHERE s.card_id = c.id;
             RETURN CASE WHEN text IS NOT NULL AND c.block_cause = 'taken' THEN leave_with_person(c, t, NULL, 'blocked', text) ELSE c END;
         WHEN 'kept' THEN
-            RETURN leave_with_person(c, t, NULL, 'blocked', text);
+            RETURN leave_with_person(c, t, NULL, 'blocked', code_block(text));
         WHEN 'returned' THEN
             DELETE FROM card_takeovers s WHERE s.card_id = c.id;
             RETURN settle(with_fresh_start(c), t.member, 'handed_back',

@@ -42,12 +42,24 @@ LANGUAGE sql STABLE AS $$
     FROM goal_cards(g.id) s HAVING count(*) > 0
 $$;
 
+-- The first, which may have come with the approval, and the latest nine.
+CREATE OR REPLACE FUNCTION goal_comments_brief(g cards) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT string_agg(m.author || ':' || blockquote(m.body, 2000), E'\n\n' ORDER BY m.id)
+    FROM (
+        SELECT s.id, s.author, s.body, row_number() OVER (ORDER BY s.id) AS place, count(*) OVER () AS total
+        FROM card_comments s JOIN org_agents a ON a.name = s.author AND a.runtime = 'human'
+        WHERE s.card_id = g.id AND s.created_at >= g.planned_at AND s.body <> '') m
+    WHERE m.place = 1 OR m.place > m.total - 9
+$$;
+
 CREATE OR REPLACE FUNCTION goal_brief(c cards) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT CASE
         WHEN c.kind <> 'goal' THEN section('The goal', (
             SELECT concat(format('This card is one part of %s: %s', g.id, one_line(g.title)), blockquote(g.body, 4000),
                 E'\n\nOther cards do the other parts. A card that you create joins the goal, and the goal waits for it.',
+                E'\n\nWhat people have said on the goal, in approving its plan and since:\n\n' || goal_comments_brief(g),
                 E'\n\nThe goal''s files:\n\n' || attachments_brief(g))
             FROM find_goal(c.goal) g WHERE g.id IS NOT NULL))
         WHEN c.planned_at IS NULL THEN section('How to plan', planning_advice()) || section('The plan as it stands', proposal_brief(c))

@@ -121,7 +121,7 @@ LANGUAGE sql STABLE AS $$
             JOIN card_events e ON e.card_id = s.id
         WHERE CASE WHEN need IN ('question', 'attention') THEN e.payload ->> 'to' = 'archived' AND c.status = 'archived'
             ELSE e.id > began AND (e.payload ? 'to' AND e.payload ->> 'to' <> 'running'
-                OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name OR e.kind = 'queued') END
+                OR e.kind IN ('assigned', 'claimed') AND e.actor <> who.name OR e.kind IN ('queued', 'approved')) END
         ORDER BY e.actor IS NULL, e.id LIMIT 1)
     LIMIT 1
 $$;
