@@ -26,7 +26,10 @@ const test = base.extend<{ shop: Shop }>({
     await scene.write('repoSet', { name: repo, reviewer: 'owner' });
     const plan = async (cards = nodes) => {
       const goal = await scene.card('Refunds', { kind: 'GOAL', repo, contract: { budget: { usd: 20 } } });
-      return { goal, cards: await scene.propose(goal, agent, cards, [repo]) };
+      const proposal = await scene.propose(goal, agent, cards, [repo]);
+      // Its lane asks for work, on a board that has none. With no lane, a ready card would soon be in the inbox.
+      await scene.write('cardClaim', { board: 'main', anyAgent: true, repos: [repo] }, agent.token);
+      return { goal, cards: proposal };
     };
     await use({ agent, pat, repo, plan });
     await scene.write('boardDelete', { board: scene.board, force: true });
@@ -353,4 +356,63 @@ test('any agent is the default only while one is running, and can be a reviewer'
   await button(page, 'Edit').click();
   await submit(page, 'Save', { Reviewer: 'any' });
   await expect(page.getByText('Reviewed by any agent')).toBeVisible();
+});
+
+test('letters that were meant for a box which has gone are no shortcuts', async ({ page, scene, shop }) => {
+  const card = await scene.card('Total it', { assignee: shop.agent.name, repo: shop.repo });
+  await scene.submit(card, shop.agent, shop.repo, '1', { patch: patchOf('first') });
+  await open(page, scene.path(card));
+  await button(page, 'Comment on line 2').click();
+  await page.keyboard.type('Wrong. ');
+  await scene.write('cardRedo', { card, notes: 'Again' }, shop.pat.token);
+  await scene.submit(card, shop.agent, shop.repo, '2', { patch: patchOf('second') });
+  await expect(page.getByLabel('Your comment on an earlier round')).toHaveValue('Wrong. ');
+  await page.keyboard.type('use the cache');
+  await expect(page.getByText('The box that you were typing in has gone')).toBeVisible();
+  await expect(page.getByRole('dialog', { name: 'New card' })).toBeHidden();
+  expect(await scene.read(card, 'status')).toEqual({ status: 'REVIEW' });
+
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('c');
+  await expect(page.getByRole('dialog', { name: 'New card' })).toBeVisible();
+});
+
+test('the cards after a dropped one go on without it, and keep their order', async ({ page, scene, shop }) => {
+  const { goal, cards } = await shop.plan();
+  const [, api = '', , last = ''] = cards;
+  await approvePlan(scene, goal);
+  await scene.write('cardMove', { card: api, status: 'ARCHIVED' });
+  await open(page, scene.path(last));
+  await expect(panel(page).getByRole('link', { name: 'Decide in the inbox' })).toBeVisible();
+  await open(page, '/stuck');
+  await page.getByRole('link', { name: 'Decide in the inbox' }).click();
+  await button(page, 'Archive those above it').click();
+  await button(page.getByRole('dialog'), 'Cancel').click();
+  await button(page, 'Go on without it').click();
+  await expect
+    .poll(async () => JSON.stringify(await scene.read(last, 'status dependsOn(first: 5) { nodes { title } }')))
+    .toMatch(/TODO.*Store refunds/);
+});
+
+test('archiving a goal from the inbox asks first', async ({ page, scene, shop }) => {
+  const { goal } = await shop.plan();
+  await open(page, '/inbox');
+  await expect(proposed(page)).toHaveCount(4);
+  await button(page, 'Archive').click();
+  await expect(page.getByRole('dialog')).toContainText('The open cards of a goal are archived with it');
+  expect(await scene.read(goal, 'status')).toEqual({ status: 'REVIEW' });
+  await button(page.getByRole('dialog'), 'Archive').click();
+  await expect.poll(() => scene.read(goal, 'status')).toEqual({ status: 'ARCHIVED' });
+});
+
+test('an edit to a plan that has been replaced is refused, and its text stays', async ({ page, scene, shop }) => {
+  const { goal } = await shop.plan();
+  await open(page, '/inbox');
+  await button(page, 'Edit: Store refunds').click();
+  await page.getByLabel('Description').fill('Keep the reason too');
+  await scene.write('cardRedo', { card: goal, notes: 'Make it one card' }, shop.pat.token);
+  await scene.propose(goal, shop.agent, [{ node: 'all', title: 'All of it' }], [shop.repo]);
+  await button(page.getByRole('dialog'), 'Save').click();
+  await expect(page.getByRole('alert')).toContainText('no longer in the plan');
+  await expect(page.getByLabel('Description')).toHaveValue('Keep the reason too');
 });

@@ -18,7 +18,8 @@ export function Standing({ card }: { card: CardDetailFragment }) {
   const run = card.currentRun;
   const outcome = card.result ?? card.latestSummary;
   const subject = subjectOf(card);
-  const changed = judgedChange(card);
+  // While a person's own commit is being checked, the card's change is still the one before it.
+  const changed = card.takeover?.approved ? undefined : judgedChange(card);
   const { me } = useWorkspace();
   // A question or an objection that blocks the card has said why already.
   const explained =
@@ -30,18 +31,24 @@ export function Standing({ card }: { card: CardDetailFragment }) {
   return (
     <>
       {run && <LiveRun key={run.id} card={card} run={run} />}
-      <Calls card={card.id} calls={card.openAttention} />
+      <Calls card={card} />
       <Unsent card={card.id} />
       <Objection card={card} mayAllow={me.runtime === 'human'} />
       {waits.length > 0 && !explained && (
         <div className={blockKind ? 'notice failed' : 'notice'}>
           <h3>{blockKind ? `Blocked: ${label(blockKind).toLowerCase()}` : 'Waiting'}</h3>
           <ul>
-            {waits.map((wait, index) => (
-              <li key={index} className="plain">
-                {waitText(wait, card)} {wait.card && <CardLink id={wait.card.id}>{shortId(wait.card.id)}</CardLink>}
-              </li>
-            ))}
+            {waits.map((wait, index) =>
+              wait.kind === 'taken_over' || wait.kind === 'handing_back' ? (
+                <li key={index}>
+                  <Markdown text={wait.text} />
+                </li>
+              ) : (
+                <li key={index} className="plain">
+                  {waitText(wait, card)} {wait.card && <CardLink id={wait.card.id}>{shortId(wait.card.id)}</CardLink>}
+                </li>
+              ),
+            )}
           </ul>
         </div>
       )}

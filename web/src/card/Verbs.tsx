@@ -44,7 +44,7 @@ const outcomes: RunOutcome[] = ['DONE', 'PARTIAL', 'BLOCKED', 'FAILED'];
 const letGoNames: Partial<Record<string, string>> = { TRIAGE: 'Accept', BLOCKED: 'Unblock', DONE: 'Reopen' };
 
 function letGoName({ status, blockKind, takeover, kind }: CardDetailFragment) {
-  if (takeover && status === 'BLOCKED') return 'Hand back';
+  if (takeover && status === 'BLOCKED') return takeover.approved ? undefined : 'Hand back';
   if (blockKind !== 'NEEDS_OWNER') return letGoNames[status];
   return kind === 'REVERT' ? 'Give it to its agent' : 'Approve';
 }

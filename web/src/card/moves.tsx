@@ -45,8 +45,12 @@ const lookAfter = ({ status, column, within }: Move) => ({
 });
 
 export function moveCard(card: SeenFragment, move: Partial<CardMoveInput>, effect?: Effect) {
-  const send = ([expectedVersion]: number[]) =>
-    request(CardMoveDocument, { input: { ...move, card: card.id, expectedVersion } });
+  const runsAgain = move.status === 'READY' || move.status === 'TODO';
+  const drawn = runsAgain && drawnChanges.get().find((change) => change.card === card.id);
+  const send = async ([expectedVersion]: number[]) => {
+    if (drawn) await sendLineComments(drawn);
+    return request(CardMoveDocument, { input: { ...move, card: card.id, expectedVersion } });
+  };
   return editCard(card.id, asSeen([card], send), effect);
 }
 
@@ -102,14 +106,14 @@ function stoppedBy({ currentRun, waitingOn }: SeenFragment, move: Move): string[
   return names.filter((name) => name !== workspaceNow()?.me.name);
 }
 
+export const goalArchived = 'The open cards of a goal are archived with it, and their runs are cancelled.';
+
 /** What a person should know before a move. */
 function warnings(cards: SeenFragment[], move: Move): string[] {
   const agents = new Set(cards.flatMap((card) => stoppedBy(card, move)));
   return [
     agents.size > 0 && `This cancels the run of ${[...agents].join(', ')}, which cannot be undone.`,
-    enters(move, 'ARCHIVED') &&
-      cards.some(({ kind, status }) => kind === 'GOAL' && status !== 'DONE') &&
-      'The open cards of a goal are archived with it, and their runs are cancelled.',
+    enters(move, 'ARCHIVED') && cards.some(({ kind, status }) => kind === 'GOAL' && status !== 'DONE') && goalArchived,
     move.obstacle && `${messageOf(move.obstacle)}.`,
     move.force && 'The history will say that you forced it.',
     move.force && enters(move, 'READY') && 'That waives any open dependencies, and its time.',

@@ -6,7 +6,7 @@ import { states } from './states';
 
 /** The changes that one is built on, and those that are built on it. */
 export function Stack({ below, above }: Record<'below' | 'above', StackedFragment[]>) {
-  const sentBack = below.filter(({ change }) => change?.state === 'RETURNED').length;
+  const sentBack = below.filter(({ change, status }) => change?.state === 'RETURNED' && status !== 'ARCHIVED').length;
   return (
     <>
       <Side cards={below}>

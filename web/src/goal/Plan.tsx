@@ -114,11 +114,12 @@ function Controls({ part: { card, after }, above, below }: Neighbours) {
 }
 
 function EditDialog({ card }: { card: Card }) {
-  const edit = editOf<Pick<Card, 'title' | 'body' | 'version'>>({
+  const edit = editOf<Pick<Card, 'title' | 'body' | 'version' | 'status'>>({
     shown: card,
     fields: ({ title, body }) => ({ title, body }),
     read: async () => (await request(CardDocument, { id: card.id })).card,
-    save: (values, { version }) => {
+    save: (values, { version, status }) => {
+      if (status === 'ARCHIVED') throw new Error('Nothing was saved, since this card is no longer in the plan.');
       const body = values.text('body') ? values.raw('body') : null;
       const change = { title: values.raw('title'), body, clear: values.blank('body') };
       const input = { ...change, card: card.id, expectedVersion: version };

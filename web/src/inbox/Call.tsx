@@ -1,5 +1,12 @@
 import type { ReactNode } from 'react';
-import { AttentionClearDocument, CardAnswerDocument, MemberResumeDocument, type CallFragment } from '../api/generated';
+import { Link } from 'wouter';
+import {
+  AttentionClearDocument,
+  CardAnswerDocument,
+  MemberResumeDocument,
+  type CallFragment,
+  type CardDetailFragment,
+} from '../api/generated';
 import { write } from '../api/queries';
 import { request } from '../api/request';
 import { Markdown } from '../text/Markdown';
@@ -7,10 +14,18 @@ import { SteadyList } from '../ui/SteadyList';
 import { When } from '../ui/time';
 import { attempt } from '../ui/toast';
 import { CallOutcome } from './outcomes';
-import { Reply } from './Reply';
+import { Reply, type ReplyAction } from './Reply';
+
+interface Props {
+  card: string;
+  call: CallFragment;
+  outcome: ReactNode;
+  /** For a call that only a decision ends: the inbox's buttons, or outside the inbox none. */
+  choices?: ReplyAction[];
+}
 
 /** An open question or call for attention, with the means to close it. */
-export function Call({ card, call, outcome }: { card: string; call: CallFragment; outcome: ReactNode }) {
+export function Call({ card, call, outcome, choices }: Props) {
   const { id, isQuestion, options, stoppedAgent } = call;
   const answer = (text: string) => request(CardAnswerDocument, { input: { card, question: id, answer: text } });
   const clear = (text: string) => request(AttentionClearDocument, { input: { card, attention: id, resolution: text } });
@@ -33,6 +48,10 @@ export function Call({ card, call, outcome }: { card: string; call: CallFragment
             </button>
           </div>
         )
+      ) : choices?.length === 0 ? (
+        outcome || <DecideInInbox />
+      ) : choices ? (
+        <Reply card={card} to={id} label="A note" actions={choices} outcome={outcome} />
       ) : (
         <Reply
           card={card}
@@ -48,11 +67,27 @@ export function Call({ card, call, outcome }: { card: string; call: CallFragment
   );
 }
 
+export const DecideInInbox = () => (
+  <div className="row">
+    <Link href="/inbox" className="button">
+      Decide in the inbox
+    </Link>
+  </div>
+);
+
 /** A card's open calls, in its panel. */
-export function Calls({ card, calls }: { card: string; calls: CallFragment[] }) {
+export function Calls({ card: { id: card, openAttention: calls, waitingOn } }: { card: CardDetailFragment }) {
+  const stranded = waitingOn.some(({ kind }) => kind === 'stack_dropped' || kind === 'abandoned_dependency');
   return (
     <SteadyList label="Questions" className="posts" rowClass="notice call" items={calls} keyOf={({ id }) => id}>
-      {(call, gone) => <Call card={card} call={call} outcome={gone && <CallOutcome card={card} call={call.id} />} />}
+      {(call, gone) => (
+        <Call
+          card={card}
+          call={call}
+          choices={stranded && call.raisedByBoard ? [] : undefined}
+          outcome={gone && <CallOutcome card={card} call={call.id} />}
+        />
+      )}
     </SteadyList>
   );
 }

@@ -17,6 +17,7 @@ import { pickAssignee } from '../card/pickers';
 import { managesBoard, useWorkspace } from '../shell/workspace';
 import { Confirm } from '../ui/Confirm';
 import { attempt } from '../ui/toast';
+import { DecideInInbox } from './Call';
 
 export type StuckCard = StuckQuery['stuckCardsConnection']['nodes'][number];
 
@@ -37,6 +38,7 @@ export function Cure({ card, kind, advice }: StuckCard) {
   const { id, version, assignee } = card;
   const board = boards.find(({ slug }) => slug === card.board.slug);
   if (kind === 'deadlock') return <Deadlock card={card} />;
+  if (kind === 'stack_dropped') return <DecideInInbox />;
   const other = card.waitingOn.find((wait) => wait.kind === kind)?.card;
   const unlink = (dependsOn: string) =>
     attempt(

@@ -3,6 +3,7 @@ import { InboxResolveDocument, type InboxEntryFragment } from '../api/generated'
 import { request } from '../api/request';
 import { CardLine } from '../card/CardLink';
 import { editCard } from '../card/edits';
+import { goalArchived } from '../card/moves';
 import { nameCards } from '../card/names';
 import { judgedChange, useUnread } from '../change/drawn';
 import { LazyChange } from '../change/LazyChange';
@@ -31,7 +32,11 @@ interface Props {
 }
 
 export function Item(props: Props) {
-  const { card, kind, attention } = props.item;
+  const { card, kind, attention, actions } = props.item;
+  // Only a decision ends some of the board's calls.
+  const choices = actions.some(({ action }) => action === 'RETRY')
+    ? actionsOf(props.item, { unread: false })
+    : undefined;
   return (
     <>
       <div className="row">
@@ -40,7 +45,7 @@ export function Item(props: Props) {
           {kinds[kind]}
         </span>
       </div>
-      {attention && <Call card={card.id} call={attention} outcome={props.outcome} />}
+      {attention && <Call card={card.id} call={attention} choices={choices} outcome={props.outcome} />}
       {!attention && (kind === 'PLAN' ? <PlanDecision {...props} /> : <Decision {...props} />)}
     </>
   );
@@ -54,8 +59,11 @@ interface Drawn {
   before?: () => Promise<void>;
 }
 
+const othersArchived =
+  'This card and all that are built on it or wait for it are archived. No Undo brings them all back.';
+
 /** An item's buttons. Each names the card's version and what was drawn of it. */
-const actionsOf = ({ id, card, actions }: InboxEntryFragment, { head, unread, before }: Drawn) =>
+const actionsOf = ({ id, card, actions, attention }: InboxEntryFragment, { head, unread, before }: Drawn) =>
   actions.map(({ action, label }): ReplyAction => {
     const send = async (note: string) => {
       await before?.();
@@ -64,7 +72,9 @@ const actionsOf = ({ id, card, actions }: InboxEntryFragment, { head, unread, be
         said: () => `${label}: ${nameCards([subjectOf(card) ?? card])}`,
       });
     };
-    return { label, send, action, disabled: action === 'APPROVE' && unread };
+    const withOthers = attention ? othersArchived : card.kind === 'GOAL' ? goalArchived : undefined;
+    const warning = action === 'ARCHIVE' ? withOthers : undefined;
+    return { label, send, action, warning, disabled: action === 'APPROVE' && unread };
   });
 
 /** A review names whoever did the work, and not its reviewer. */

@@ -17,6 +17,8 @@ export interface ReplyAction {
   /** What the inbox calls it. */
   action?: InboxAction;
   disabled?: boolean;
+  /** What it does that cannot be undone. */
+  warning?: string;
 }
 
 interface Props {
@@ -62,6 +64,7 @@ export function Reply({ card, to, version, label, required, actions, options = [
       data-action={action.action}
       primary={action === usual}
       disabled={action.disabled}
+      warning={action.warning}
       onSend={sending(action)}
     >
       {action.label}

@@ -1,6 +1,6 @@
 import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react';
 import { FormProvider } from 'react-hook-form';
-import { closeDialog, Dialog, dialogCloser } from './Dialog';
+import { closeDialog, Dialog, dialogCloser, openDialog } from './Dialog';
 import { draftName, isSame, readDraft, writeDraft, type Draft, type Fields } from './drafts';
 import { Clash } from './editOf';
 import { DraftContext } from './fields';
@@ -150,15 +150,24 @@ interface SendProps {
   onSend: Submit;
   primary?: boolean;
   disabled?: boolean;
-  children: ReactNode;
+  /** What it does that cannot be undone. It then asks first. */
+  warning?: string;
+  children: string;
 }
 
 /** Sends the form that it is in, with an outcome of its own. No key stands for it. */
-export function SendButton({ onSend, primary, ...button }: SendProps) {
+export function SendButton({ onSend, primary, warning, ...button }: SendProps) {
   const send = use(SendContext);
-  return (
-    <button type="button" className={primary ? 'button primary' : 'button'} onClick={() => send(onSend)} {...button} />
-  );
+  // The form itself shows what comes of it.
+  const go = () => Promise.resolve(onSend).then(send);
+  const ask = () =>
+    openDialog(
+      <FormDialog kind="confirm" title={`${button.children}?`} action={button.children} danger onSubmit={go}>
+        <p>{warning}</p>
+      </FormDialog>,
+    );
+  const className = primary ? 'button primary' : 'button';
+  return <button type="button" className={className} onClick={warning ? ask : () => send(onSend)} {...button} />;
 }
 
 type DialogProps = FormProps & { title: string; wide?: boolean; action: ReactNode; onSubmit: Submit };

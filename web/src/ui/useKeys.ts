@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent } from 'react';
 import { isDialogOpen } from './Dialog';
+import { isLostTyping, isTextField } from './lostTyping';
 
 /** Return false to leave the key to the browser and to other handlers. */
 type Handler = (event: KeyboardEvent) => unknown;
@@ -19,8 +20,7 @@ function nameOf(event: KeyboardEvent): string {
   return name;
 }
 
-const isTyping = ({ target }: KeyboardEvent) =>
-  target instanceof Element && target.matches('input:not([type=checkbox]), textarea, select');
+const isTyping = ({ target }: KeyboardEvent) => isTextField(target) || isLostTyping();
 
 /** Binds keys while no dialog is open. Of a text field's keys, only the palette's counts. */
 export function useKeys(bindings: Record<string, Handler | undefined>, { first = false } = {}) {
