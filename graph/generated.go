@@ -276,6 +276,7 @@ type MutationResolver interface {
 	ChangeRevise(ctx context.Context, input model.ChangeReviseInput) (*model.CardPayload, error)
 	ChangeObject(ctx context.Context, input model.ChangeObjectInput) (*model.CardPayload, error)
 	ChangeConflict(ctx context.Context, input model.ChangeConflictInput) (*model.CardPayload, error)
+	PullRequestReport(ctx context.Context, input model.PullRequestReportInput) (*model.CardPayload, error)
 	LandingClaim(ctx context.Context, input model.LandingClaimInput) (*model.Landing, error)
 	LandingReport(ctx context.Context, input model.LandingReportInput) (bool, error)
 	IssuesClaim(ctx context.Context, input model.IssuesClaimInput) ([]*model.CardIssue, error)
@@ -406,6 +407,7 @@ type RepoResolver interface {
 
 	Open(ctx context.Context, obj *model.Repo) ([]*model.Change, error)
 	SteppedIn(ctx context.Context, obj *model.Repo) ([]*model.Card, error)
+	WithPullRequests(ctx context.Context, obj *model.Repo) ([]*model.Card, error)
 	Queue(ctx context.Context, obj *model.Repo) ([]*model.Change, error)
 	Landed(ctx context.Context, obj *model.Repo, first *int) ([]*model.Change, error)
 }
@@ -581,6 +583,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ProjectCreateInput", ec.unmarshalInputProjectCreateInput),
 			graphql.NewInputUnmarshaler("ProjectDeleteInput", ec.unmarshalInputProjectDeleteInput),
 			graphql.NewInputUnmarshaler("ProjectUpdateInput", ec.unmarshalInputProjectUpdateInput),
+			graphql.NewInputUnmarshaler("PullRequestReportInput", ec.unmarshalInputPullRequestReportInput),
 			graphql.NewInputUnmarshaler("ReceiverSetInput", ec.unmarshalInputReceiverSetInput),
 			graphql.NewInputUnmarshaler("RemarkInput", ec.unmarshalInputRemarkInput),
 			graphql.NewInputUnmarshaler("RepoDeleteInput", ec.unmarshalInputRepoDeleteInput),
@@ -939,6 +942,8 @@ type Mutation {
   it conflicts with. ` + "`" + `CONFLICT` + "`" + ` if any of those changes has gone back or has a new head.
   """
   changeConflict(input: ChangeConflictInput!): CardPayload!
+  "For a lane: says what has become of the pull request of a card that is out of the queue."
+  pullRequestReport(input: PullRequestReportInput!): CardPayload!
   "For a lane: takes the lease on landing a repo's changes. Null: there are none, or another lane has it."
   landingClaim(input: LandingClaimInput!): Landing
   "For the holder of that lease: records one step, and renews it."
@@ -4262,6 +4267,8 @@ type Repo {
   open: [Change!]!
   "The blocked cards that are taken over, and the reverts that a lane is yet to make."
   steppedIn: [Card!]!
+  "The cards whose change has a pull request that may be open on the host."
+  withPullRequests: [Card!]!
   "The first 200 changes that wait to land, in dispatch order."
   queue: [Change!]!
   "What has landed, newest first."
@@ -4598,6 +4605,36 @@ input ChangeReviseInput {
   passesOnlyWithOwn: Boolean
   "Only its base has moved, and it adds and removes the very same lines. Its reviews and approvals then stand."
   sameDiff: Boolean
+  "Makes a repeat of this write harmless."
+  idempotencyKey: String
+}
+
+"What a lane has found or done on the host."
+enum PullRequestStep {
+  "It is in the base as ` + "`" + `commit` + "`" + `. If ` + "`" + `head` + "`" + ` is given and is the change's, the card is done."
+  MERGED
+  "The host will not merge it by itself."
+  HALTED
+  "The card is done or archived, and its pull request needs no more looking after."
+  SETTLED
+  "It could not be halted or closed, for the reason in ` + "`" + `text` + "`" + `."
+  TROUBLE
+}
+
+"For ` + "`" + `pullRequestReport` + "`" + `."
+input PullRequestReportInput {
+  "Its card's id."
+  card: ID!
+  "The pull request's address."
+  address: String!
+  "What has become of it."
+  step: PullRequestStep!
+  "For ` + "`" + `MERGED` + "`" + `: the commit in the base."
+  commit: String
+  "For ` + "`" + `MERGED` + "`" + `: the change's ` + "`" + `head` + "`" + `, if the merge has all of that."
+  head: String
+  "For ` + "`" + `TROUBLE` + "`" + `: the cause."
+  text: String
   "Makes a repeat of this write harmless."
   idempotencyKey: String
 }
@@ -6556,6 +6593,8 @@ func (ec *executionContext) childFields_Repo(ctx context.Context, field graphql.
 		return ec.fieldContext_Repo_open(ctx, field)
 	case "steppedIn":
 		return ec.fieldContext_Repo_steppedIn(ctx, field)
+	case "withPullRequests":
+		return ec.fieldContext_Repo_withPullRequests(ctx, field)
 	case "queue":
 		return ec.fieldContext_Repo_queue(ctx, field)
 	case "landed":
@@ -8730,6 +8769,20 @@ func (ec *executionContext) field_Mutation_projectUpdate_args(ctx context.Contex
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.ProjectUpdateInput, error) {
 			return ec.unmarshalNProjectUpdateInput2agentboardᚋgraphᚋmodelᚐProjectUpdateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_pullRequestReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.PullRequestReportInput, error) {
+			return ec.unmarshalNPullRequestReportInput2agentboardᚋgraphᚋmodelᚐPullRequestReportInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -22689,6 +22742,50 @@ func (ec *executionContext) fieldContext_Mutation_changeConflict(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_pullRequestReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_pullRequestReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().PullRequestReport(ctx, fc.Args["input"].(model.PullRequestReportInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CardPayload) graphql.Marshaler {
+			return ec.marshalNCardPayload2ᚖagentboardᚋgraphᚋmodelᚐCardPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_pullRequestReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CardPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_pullRequestReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_landingClaim(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -28513,6 +28610,38 @@ func (ec *executionContext) _Repo_steppedIn(ctx context.Context, field graphql.C
 	)
 }
 func (ec *executionContext) fieldContext_Repo_steppedIn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Repo",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Card(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Repo_withPullRequests(ctx context.Context, field graphql.CollectedField, obj *model.Repo) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Repo_withPullRequests(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Repo().WithPullRequests(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Card) graphql.Marshaler {
+			return ec.marshalNCard2ᚕᚖagentboardᚋgraphᚋmodelᚐCardᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Repo_withPullRequests(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	fc = &graphql.FieldContext{
 		Object:     "Repo",
 		Field:      field,
@@ -41049,6 +41178,90 @@ func UnmarshalProjectUpdateInput(ctx context.Context, raw any) (model.ProjectUpd
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputPullRequestReportInput(ctx context.Context, obj any) (model.PullRequestReportInput, error) {
+	var it model.PullRequestReportInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"card", "address", "step", "commit", "head", "text", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "card":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("card"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Card = data
+		case "address":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("address"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Address = data
+		case "step":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("step"))
+			data, err := ec.unmarshalNPullRequestStep2agentboardᚋgraphᚋmodelᚐPullRequestStep(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Step = data
+		case "commit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commit"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Commit = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalPullRequestReportInput unmarshals raw into the PullRequestReportInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalPullRequestReportInput(ctx context.Context, raw any) (model.PullRequestReportInput, error) {
+	var out model.PullRequestReportInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "PullRequestReportInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReceiverSetInput(ctx context.Context, obj any) (model.ReceiverSetInput, error) {
 	var it model.ReceiverSetInput
 	if obj == nil {
@@ -47220,6 +47433,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "pullRequestReport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_pullRequestReport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "landingClaim":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_landingClaim(ctx, field)
@@ -48513,6 +48733,12 @@ func (ec *executionContext) _Repo(ctx context.Context, sel ast.SelectionSet, obj
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Repo_steppedIn(ctx, field, obj)
+				})
+		case "withPullRequests":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Repo_withPullRequests(ctx, field, obj)
 				})
 		case "queue":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -52689,6 +52915,21 @@ func (ec *executionContext) marshalNProjectPayload2ᚖagentboardᚋgraphᚋmodel
 func (ec *executionContext) unmarshalNProjectUpdateInput2agentboardᚋgraphᚋmodelᚐProjectUpdateInput(ctx context.Context, v any) (model.ProjectUpdateInput, error) {
 	res, err := ec.unmarshalInputProjectUpdateInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNPullRequestReportInput2agentboardᚋgraphᚋmodelᚐPullRequestReportInput(ctx context.Context, v any) (model.PullRequestReportInput, error) {
+	res, err := ec.unmarshalInputPullRequestReportInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNPullRequestStep2agentboardᚋgraphᚋmodelᚐPullRequestStep(ctx context.Context, v any) (model.PullRequestStep, error) {
+	var res model.PullRequestStep
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNPullRequestStep2agentboardᚋgraphᚋmodelᚐPullRequestStep(ctx context.Context, sel ast.SelectionSet, v model.PullRequestStep) graphql.Marshaler {
+	return v
 }
 
 func (ec *executionContext) marshalNReceiver2ᚕᚖagentboardᚋgraphᚋmodelᚐReceiverᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Receiver) graphql.Marshaler {

@@ -3,6 +3,10 @@
 package model
 
 import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
 	"time"
 )
 
@@ -1747,6 +1751,24 @@ type ProjectUpdateInput struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 }
 
+// For `pullRequestReport`.
+type PullRequestReportInput struct {
+	// Its card's id.
+	Card string `json:"card"`
+	// The pull request's address.
+	Address string `json:"address"`
+	// What has become of it.
+	Step PullRequestStep `json:"step"`
+	// For `MERGED`: the commit in the base.
+	Commit *string `json:"commit,omitzero"`
+	// For `MERGED`: the change's `head`, if the merge has all of that.
+	Head *string `json:"head,omitzero"`
+	// For `TROUBLE`: the cause.
+	Text *string `json:"text,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+}
+
 // A notifier's news of a receiver.
 type ReceiverSetInput struct {
 	// Up to 100 characters, and no secret.
@@ -2122,4 +2144,68 @@ type Wip struct {
 	Count int `json:"count"`
 	// Whether the column holds more than its limit.
 	Over bool `json:"over"`
+}
+
+// What a lane has found or done on the host.
+type PullRequestStep string
+
+const (
+	// It is in the base as `commit`. If `head` is given and is the change's, the card is done.
+	PullRequestStepMerged PullRequestStep = "MERGED"
+	// The host will not merge it by itself.
+	PullRequestStepHalted PullRequestStep = "HALTED"
+	// The card is done or archived, and its pull request needs no more looking after.
+	PullRequestStepSettled PullRequestStep = "SETTLED"
+	// It could not be halted or closed, for the reason in `text`.
+	PullRequestStepTrouble PullRequestStep = "TROUBLE"
+)
+
+var AllPullRequestStep = []PullRequestStep{
+	PullRequestStepMerged,
+	PullRequestStepHalted,
+	PullRequestStepSettled,
+	PullRequestStepTrouble,
+}
+
+func (e PullRequestStep) IsValid() bool {
+	switch e {
+	case PullRequestStepMerged, PullRequestStepHalted, PullRequestStepSettled, PullRequestStepTrouble:
+		return true
+	}
+	return false
+}
+
+func (e PullRequestStep) String() string {
+	return string(e)
+}
+
+func (e *PullRequestStep) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = PullRequestStep(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid PullRequestStep", str)
+	}
+	return nil
+}
+
+func (e PullRequestStep) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *PullRequestStep) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e PullRequestStep) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
 }

@@ -137,6 +137,8 @@ func TestQueuedChangesAreKeptOnceLandingIsTurnedOff(t *testing.T) {
 	contains(t, w.owner.refused(conflict, turnOff), opened, "Leave it at merge")
 
 	w.owner.do("board_approval_withdraw($1)", opened)
+	w.owner.refused(conflict, turnOff)
+	w.owner.do("board_card_move($1, 'archived')", opened)
 	w.owner.do(turnOff)
 	w.ada.sees("{}", "cards FROM board_landing_claim('shop')")
 	w.owner.sees("done", cardStatus, queued)
@@ -152,4 +154,15 @@ func TestTheNoteOfAHandBackThatWasRefusedStillReachesTheAgent(t *testing.T) {
 	w.owner.do("board_card_move($1, 'ready', 'It is committed now.')", card)
 	w.ada.do("board_takeover_report($1, 'returned')", card)
 	contains(t, w.owner.value("board_card_context($1)", card), "Add a test.", "It is committed now.")
+}
+
+func TestNoRevertPassesForDoneWhereNothingLands(t *testing.T) {
+	w := newShop(t, "")
+	first, second := w.landCard(""), w.landCard("")
+	revert := w.owner.do("board_card_revert($1)", first)["id"]
+	w.ada.do(reviseCall, revert, "", "b", oneFile, passes)
+	w.owner.do("board_repo_set('shop', land => 'none')")
+	w.ada.do("board_landing_claim('shop')")
+	contains(t, w.owner.value("text FROM board_inbox() WHERE card_id = $1", revert), "Nothing is reverted yet")
+	contains(t, w.owner.refused(conflict, "board_card_revert($1)", second), "`land` is none")
 }

@@ -93,6 +93,8 @@ var verbs = []verb{
 	{1, anyCard, owner, `board_repo_delete('shop')`},
 	{4, "id IN (SELECT card_id FROM card_changes)", owner, `board_repo_set('shop', stack => <true|true|true|false>) p,
 		board_card_create(title => 'On top', assignee => '<bot>', repo => p.name, deps => ARRAY[$card]) c`},
+	{2, "id IN (SELECT card_id FROM card_changes)", assignee, `board_pull_request_report($card, 'https://example.com/pull/1',
+		'<merged|merged|halted|settled|trouble>', repeat('<c|d>', 40), repeat('b', 40), 'Why')`},
 	{1, "id IN (SELECT card_id FROM card_changes)", assignee, `board_change_conflict($card, repeat('b', 40), 'It conflicts.',
 		ARRAY(SELECT card_id FROM card_changes WHERE card_id < $card LIMIT 1))`},
 	{6, "status = 'ready' AND repo IS NOT NULL", assignee, `board_card_claim(card => $card, repos => '{shop}') c,

@@ -1953,7 +1953,7 @@ type CardClaimResponse struct {
 // GetCardClaim returns CardClaimResponse.CardClaim, and is useful for accessing the field via an interface.
 func (v *CardClaimResponse) GetCardClaim() *Claim { return v.CardClaim }
 
-// CardClosed includes the requested fields of the GraphQL type Card.
+// CardClosed includes the GraphQL fields of Card requested by the fragment CardClosed.
 // The GraphQL type's documentation follows.
 //
 // One piece of work.
@@ -9843,6 +9843,103 @@ type PullRequestCardServerServerInfo struct {
 // GetPublicUrl returns PullRequestCardServerServerInfo.PublicUrl, and is useful for accessing the field via an interface.
 func (v *PullRequestCardServerServerInfo) GetPublicUrl() *string { return v.PublicUrl }
 
+// For `pullRequestReport`.
+type PullRequestReportInput struct {
+	// Its card's id.
+	Card string `json:"card"`
+	// The pull request's address.
+	Address string `json:"address"`
+	// What has become of it.
+	Step PullRequestStep `json:"step"`
+	// For `MERGED`: the commit in the base.
+	Commit *string `json:"commit,omitzero"`
+	// For `MERGED`: the change's `head`, if the merge has all of that.
+	Head *string `json:"head,omitzero"`
+	// For `TROUBLE`: the cause.
+	Text *string `json:"text,omitzero"`
+	// Makes a repeat of this write harmless.
+	IdempotencyKey *string `json:"idempotencyKey,omitzero"`
+}
+
+// GetCard returns PullRequestReportInput.Card, and is useful for accessing the field via an interface.
+func (v *PullRequestReportInput) GetCard() string { return v.Card }
+
+// GetAddress returns PullRequestReportInput.Address, and is useful for accessing the field via an interface.
+func (v *PullRequestReportInput) GetAddress() string { return v.Address }
+
+// GetStep returns PullRequestReportInput.Step, and is useful for accessing the field via an interface.
+func (v *PullRequestReportInput) GetStep() PullRequestStep { return v.Step }
+
+// GetCommit returns PullRequestReportInput.Commit, and is useful for accessing the field via an interface.
+func (v *PullRequestReportInput) GetCommit() *string { return v.Commit }
+
+// GetHead returns PullRequestReportInput.Head, and is useful for accessing the field via an interface.
+func (v *PullRequestReportInput) GetHead() *string { return v.Head }
+
+// GetText returns PullRequestReportInput.Text, and is useful for accessing the field via an interface.
+func (v *PullRequestReportInput) GetText() *string { return v.Text }
+
+// GetIdempotencyKey returns PullRequestReportInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *PullRequestReportInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// PullRequestReportPullRequestReportCardPayload includes the requested fields of the GraphQL type CardPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a write of a card.
+type PullRequestReportPullRequestReportCardPayload struct {
+	// The card as the write left it.
+	Card PullRequestReportPullRequestReportCardPayloadCard `json:"card"`
+}
+
+// GetCard returns PullRequestReportPullRequestReportCardPayload.Card, and is useful for accessing the field via an interface.
+func (v *PullRequestReportPullRequestReportCardPayload) GetCard() PullRequestReportPullRequestReportCardPayloadCard {
+	return v.Card
+}
+
+// PullRequestReportPullRequestReportCardPayloadCard includes the requested fields of the GraphQL type Card.
+// The GraphQL type's documentation follows.
+//
+// One piece of work.
+type PullRequestReportPullRequestReportCardPayloadCard struct {
+	// Where the card stands.
+	Status CardStatus `json:"status"`
+}
+
+// GetStatus returns PullRequestReportPullRequestReportCardPayloadCard.Status, and is useful for accessing the field via an interface.
+func (v *PullRequestReportPullRequestReportCardPayloadCard) GetStatus() CardStatus { return v.Status }
+
+// PullRequestReportResponse is returned by PullRequestReport on success.
+type PullRequestReportResponse struct {
+	// For a lane: says what has become of the pull request of a card that is out of the queue.
+	PullRequestReport PullRequestReportPullRequestReportCardPayload `json:"pullRequestReport"`
+}
+
+// GetPullRequestReport returns PullRequestReportResponse.PullRequestReport, and is useful for accessing the field via an interface.
+func (v *PullRequestReportResponse) GetPullRequestReport() PullRequestReportPullRequestReportCardPayload {
+	return v.PullRequestReport
+}
+
+// What a lane has found or done on the host.
+type PullRequestStep string
+
+const (
+	// It is in the base as `commit`. If `head` is given and is the change's, the card is done.
+	PullRequestStepMerged PullRequestStep = "MERGED"
+	// The host will not merge it by itself.
+	PullRequestStepHalted PullRequestStep = "HALTED"
+	// The card is done or archived, and its pull request needs no more looking after.
+	PullRequestStepSettled PullRequestStep = "SETTLED"
+	// It could not be halted or closed, for the reason in `text`.
+	PullRequestStepTrouble PullRequestStep = "TROUBLE"
+)
+
+var AllPullRequestStep = []PullRequestStep{
+	PullRequestStepMerged,
+	PullRequestStepHalted,
+	PullRequestStepSettled,
+	PullRequestStepTrouble,
+}
+
 // Receiver includes the GraphQL fields of Receiver requested by the fragment Receiver.
 // The GraphQL type's documentation follows.
 //
@@ -10146,6 +10243,27 @@ type RepoOpenResponse struct {
 
 // GetRepo returns RepoOpenResponse.Repo, and is useful for accessing the field via an interface.
 func (v *RepoOpenResponse) GetRepo() *RepoOpenRepo { return v.Repo }
+
+// RepoPullRequestsRepo includes the requested fields of the GraphQL type Repo.
+// The GraphQL type's documentation follows.
+//
+// A repository whose cards are checked and landed. Its place and its commands are in each machine's board.yaml.
+type RepoPullRequestsRepo struct {
+	// The cards whose change has a pull request that may be open on the host.
+	WithPullRequests []CardClosed `json:"withPullRequests"`
+}
+
+// GetWithPullRequests returns RepoPullRequestsRepo.WithPullRequests, and is useful for accessing the field via an interface.
+func (v *RepoPullRequestsRepo) GetWithPullRequests() []CardClosed { return v.WithPullRequests }
+
+// RepoPullRequestsResponse is returned by RepoPullRequests on success.
+type RepoPullRequestsResponse struct {
+	// One registered repo.
+	Repo *RepoPullRequestsRepo `json:"repo"`
+}
+
+// GetRepo returns RepoPullRequestsResponse.Repo, and is useful for accessing the field via an interface.
+func (v *RepoPullRequestsResponse) GetRepo() *RepoPullRequestsRepo { return v.Repo }
 
 // RepoQueue includes the requested fields of the GraphQL type Repo.
 // The GraphQL type's documentation follows.
@@ -13599,6 +13717,14 @@ type __PullRequestCardInput struct {
 // GetCard returns __PullRequestCardInput.Card, and is useful for accessing the field via an interface.
 func (v *__PullRequestCardInput) GetCard() string { return v.Card }
 
+// __PullRequestReportInput is used internally by genqlient
+type __PullRequestReportInput struct {
+	Input PullRequestReportInput `json:"input"`
+}
+
+// GetInput returns __PullRequestReportInput.Input, and is useful for accessing the field via an interface.
+func (v *__PullRequestReportInput) GetInput() PullRequestReportInput { return v.Input }
+
 // __ReceiverSetInput is used internally by genqlient
 type __ReceiverSetInput struct {
 	Input ReceiverSetInput `json:"input"`
@@ -13622,6 +13748,14 @@ type __RepoOpenInput struct {
 
 // GetName returns __RepoOpenInput.Name, and is useful for accessing the field via an interface.
 func (v *__RepoOpenInput) GetName() string { return v.Name }
+
+// __RepoPullRequestsInput is used internally by genqlient
+type __RepoPullRequestsInput struct {
+	Name string `json:"name"`
+}
+
+// GetName returns __RepoPullRequestsInput.Name, and is useful for accessing the field via an interface.
+func (v *__RepoPullRequestsInput) GetName() string { return v.Name }
 
 // __RepoReportInput is used internally by genqlient
 type __RepoReportInput struct {
@@ -18541,11 +18675,14 @@ func CardUpdate(
 const CardsClosed_Operation = `
 query CardsClosed ($ids: [ID!]!) {
 	cardsById(ids: $ids) {
-		id
-		status
-		change {
-			... ChangeRef
-		}
+		... CardClosed
+	}
+}
+fragment CardClosed on Card {
+	id
+	status
+	change {
+		... ChangeRef
 	}
 }
 fragment ChangeRef on Change {
@@ -22079,6 +22216,42 @@ func PullRequestCard(
 	return data_, err_
 }
 
+// The mutation executed by PullRequestReport.
+const PullRequestReport_Operation = `
+mutation PullRequestReport ($input: PullRequestReportInput!) {
+	pullRequestReport(input: $input) {
+		card {
+			status
+		}
+	}
+}
+`
+
+func PullRequestReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input PullRequestReportInput,
+) (data_ *PullRequestReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "PullRequestReport",
+		Query:  PullRequestReport_Operation,
+		Variables: &__PullRequestReportInput{
+			Input: input,
+		},
+	}
+
+	data_ = &PullRequestReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ReceiverList.
 const ReceiverList_Operation = `
 query ReceiverList {
@@ -22311,6 +22484,86 @@ func RepoOpen(
 	}
 
 	data_ = &RepoOpenResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by RepoPullRequests.
+const RepoPullRequests_Operation = `
+query RepoPullRequests ($name: String!) {
+	repo(name: $name) {
+		withPullRequests {
+			... CardClosed
+		}
+	}
+}
+fragment CardClosed on Card {
+	id
+	status
+	change {
+		... ChangeRef
+	}
+}
+fragment ChangeRef on Change {
+	repo
+	branch
+	state
+	note
+	stuck
+	author
+	result
+	base
+	head
+	checkedHead
+	pullRequest
+	landedCommit
+	landedAt
+	fileCount
+	outdated
+	passesOnlyWithOwn
+	standsOn {
+		cardId
+		head
+	}
+	card {
+		... CardRef
+	}
+}
+fragment CardRef on Card {
+	id
+	title
+	status
+	anyAgent
+	assignee {
+		... MemberRef
+	}
+}
+fragment MemberRef on Member {
+	name
+}
+`
+
+func RepoPullRequests(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+) (data_ *RepoPullRequestsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RepoPullRequests",
+		Query:  RepoPullRequests_Operation,
+		Variables: &__RepoPullRequestsInput{
+			Name: name,
+		},
+	}
+
+	data_ = &RepoPullRequestsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

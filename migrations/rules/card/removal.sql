@@ -133,6 +133,9 @@ BEGIN
         PERFORM refuse('CONFLICT', format('%s is %s; archive it before you purge it', c.id, c.status));
     END IF;
     PERFORM require_none_waiting(who, ARRAY[c.id], c.id);
+    PERFORM refuse('CONFLICT', format('the pull request of %s, %s, may still be open. `board up` closes it, and then the card can be purged',
+        c.id, h.pull_request))
+    FROM change_of(c.id) h JOIN repos p ON p.name = h.repo WHERE may_have_open_pull_request(h) AND p.land = 'pull-request';
     INSERT INTO purged_cards
     SELECT (board_of(c)).id, c.id, c.created_at
     UNION SELECT (board_of(c)).id, m.source_id, m.created_at FROM import_marks m WHERE m.card_id = c.id;

@@ -8,7 +8,7 @@ LANGUAGE sql STABLE AS $$
         WHEN c.completed_at IS NOT NULL AND h.state = 'landed' THEN format('It has landed, as %s.', h.landed_commit)
         WHEN c.completed_at IS NOT NULL THEN 'It is done, and nothing has landed.'
         WHEN c.status = 'archived' THEN 'It is stopped. To start it again, give this issue its label again.'
-        WHEN c.block_cause = 'reverted' THEN 'It landed, and has been reverted.'
+        WHEN c.block_cause = 'reverted' THEN 'It landed, and has been reverted. To have it tried again, reopen this issue.'
         WHEN c.block_cause = 'question' THEN 'It waits for an answer.'
         WHEN c.status IN ('blocked', 'triage') THEN 'It waits for a person on the board.'
         WHEN c.status = 'running' THEN 'An agent is working on it.'
@@ -161,9 +161,9 @@ BEGIN
         UPDATE card_issues s SET asked_at = asked_at, label = label, stopped = false WHERE s.card_id = c.id;
         IF c.completed_at IS NULL OR c.completed_at < asked_at THEN
             c := take_issue_text(who, c, title, body);
-            IF c.status IN ('done', 'archived') THEN
+            IF c.status IN ('done', 'archived') OR c.block_cause = 'reverted' THEN
                 c := card_move(who, c.id, 'todo', 'Its issue was labelled again, or reopened.', via => CASE
-                    WHEN c.status = 'done' THEN '{}' WHEN c.completed_at IS NULL THEN '{triage}' ELSE '{done}' END::text[]);
+                    WHEN c.status <> 'archived' THEN '{}' WHEN c.completed_at IS NULL THEN '{triage}' ELSE '{done}' END::text[]);
             END IF;
         END IF;
     END IF;

@@ -139,6 +139,9 @@ BEGIN
         WHERE earlier.id IS NULL;
         RETURN earlier;
     END IF;
+    PERFORM refuse('CONFLICT', format('nothing was reverted, since nothing lands in the repo %s: its `land` is none. '
+        'Change that, or revert the commit %s yourself', p.name, left(h.landed_commit, 12)))
+    FROM card_changes h JOIN repos p ON p.name = h.repo WHERE h.card_id = ANY (ids) AND p.land = 'none';
     above := built_on(who, ids);
     IF NOT (ids || above) <@ expected_cards THEN
         PERFORM refuse('CONFLICT', 'nothing was reverted, since more has landed meanwhile; look again', 'expected_cards');
@@ -163,6 +166,9 @@ DECLARE
     payload jsonb;
 BEGIN
     IF ((change_of(r.id)).state = 'landed' OR r.changed_nothing AND (last_submission(r.id)).id IS NULL) IS NOT TRUE THEN
+        PERFORM raise_notice(r, person_to_review(r), 'revert kept',
+            'Nothing is reverted yet. This revert is only on its branch, since landing was turned off in its repo.')
+        WHERE (change_of(r.id)).state = 'kept';
         RETURN;
     END IF;
     PERFORM lock_affected(ids);

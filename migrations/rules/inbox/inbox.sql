@@ -16,7 +16,8 @@ BEGIN
     FROM (
         SELECT CASE WHEN a.is_question THEN 'question' ELSE 'attention' END, a.created_at, a.reason, a.card_id, a.id, NULL::bigint
         FROM card_attention a, LATERAL (SELECT * FROM cards s WHERE s.id = a.card_id OFFSET 0) c
-        WHERE a.cleared_at IS NULL AND c.status <> 'archived' AND in_list(c.board_slug, looked_at)
+        -- A pull request that could not be closed matters most when its card is archived.
+        WHERE a.cleared_at IS NULL AND (c.status <> 'archived' OR a.topic = 'pull request') AND in_list(c.board_slug, looked_at)
             -- A call for a member who can no longer answer it falls to every person.
             AND (a.member = who.name
                 OR who.is_person AND NOT EXISTS (SELECT FROM org_agents m WHERE m.name = a.member AND can_answer_on(m, c)))

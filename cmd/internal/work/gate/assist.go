@@ -50,7 +50,7 @@ func (a *Assistant) MoveFiles(ctx context.Context) (pending bool) {
 	answer, err := client.CardsClosed(ctx, a.Board, cards)
 	for _, card := range answer.CardsById {
 		if isClosed(card) {
-			a.removeCheckout(ctx, card.Id)
+			a.removeCheckout(ctx, card.Id, client.Value(card.Change).Head)
 		} else {
 			a.said.Delete(card.Id)
 		}
@@ -59,17 +59,18 @@ func (a *Assistant) MoveFiles(ctx context.Context) (pending bool) {
 }
 
 // removeCheckout tries once for each time that a card is closed. Work that came too late to land is reported to the board.
-func (a *Assistant) removeCheckout(ctx context.Context, card string) {
+func (a *Assistant) removeCheckout(ctx context.Context, card, head string) {
 	if _, tried := a.said.LoadOrStore(card, true); tried {
 		return
 	}
+	known := []string{head, a.Gate.Repo().SyncedBase(ctx)}
 	checkout, err := a.Gate.Repo().Personal(ctx, card)
 	if err == nil {
 		defer checkout.Close()
-		err = checkout.CheckPushed(ctx)
+		err = checkout.CheckPushed(ctx, known...)
 	}
 	if err == nil {
-		err = checkout.Remove(ctx)
+		err = checkout.Remove(ctx, known...)
 	} else if errors.As(err, new(workspace.WorkError)) {
 		left := client.TakeoverReportInput{Card: card, Step: client.TakeoverStepLeft, Text: new(err.Error())}
 		_, untold := client.TakeoverReport(ctx, a.Board, left)

@@ -10,8 +10,8 @@ import (
 	"agentboard/cmd/internal/work/workspace"
 )
 
-// MostCardsInRead is the board's limit on the ids in one cardsById.
-const MostCardsInRead = 5000
+// mostCardsInRead is the board's limit on the ids in one cardsById.
+const mostCardsInRead = 5000
 
 // Sweeper removes the workspaces of closed cards, once all their work is in the base or on a pushed branch.
 type Sweeper struct {
@@ -28,7 +28,7 @@ func (s *Sweeper) Sweep(ctx context.Context) (pending bool) {
 	if len(cards) == 0 {
 		return false
 	}
-	answer, err := client.CardsClosed(ctx, s.Board, cards[:min(len(cards), MostCardsInRead)])
+	answer, err := client.CardsClosed(ctx, s.Board, cards[:min(len(cards), mostCardsInRead)])
 	kept := map[string]bool{}
 	for _, card := range answer.CardsById {
 		if kept[card.Id] = isClosed(card) && s.kept[card.Id]; !isClosed(card) || kept[card.Id] {

@@ -235,3 +235,18 @@ func TestWorkThatComesAfterItsApprovalIsInTheInbox(t *testing.T) {
 		})
 	}
 }
+
+func TestACommitThatWasOnlyPulledIsNotTakenForWorkLeftOut(t *testing.T) {
+	r := newRig(t, options{remote: true})
+	card := r.give("Add it", "touch agents")
+	dir := r.takeOver(card)
+	r.at(dir, "touch mine; save Mine")
+	r.check(r.move(card, client.CardStatusReady, ""))
+	r.assist()
+	r.run(card, "touch more")
+	r.at(dir, "git pull -q --ff-only "+r.base+" board/"+card)
+	r.land(card)
+	r.assist()
+	r.wantInbox()
+	r.at(r.home, "test ! -e "+dir)
+}

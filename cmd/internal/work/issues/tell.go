@@ -34,6 +34,9 @@ func (l *link) write(ctx context.Context) error {
 	if err := l.keepOne(ctx, key, fmt.Sprintf("This issue is the card `%s` on Board. %s", card, l.state.Standing)); err != nil {
 		return err
 	}
+	if l.issue.State != github.Open { // No reply is heard there, so questions stay on the board.
+		return nil
+	}
 	for _, q := range l.state.Questions {
 		text, err := l.Mask(ctx, strings.Join(append([]string{q.Text + "\n"}, q.Options...), "\n- "))
 		if err != nil {
@@ -44,7 +47,7 @@ func (l *link) write(ctx context.Context) error {
 			return err
 		}
 	}
-	if l.state.Landed && l.issue.State == github.Open {
+	if l.state.Landed {
 		return l.Host.CloseIssue(ctx, l.issue)
 	}
 	return nil

@@ -31,6 +31,8 @@ type pullRequests struct {
 	polled  time.Time
 	// recalled says that those which an earlier lander left open are among the watches.
 	recalled bool
+	// nextTidying is when those that are out of the queue are next asked about.
+	nextTidying time.Time
 
 	rules     github.Rules
 	rulesRead time.Time
@@ -59,6 +61,8 @@ type watch struct {
 	updates int
 	// halted says that the card has left the queue, and that the host will not merge it by itself.
 	halted bool
+	// failures counts the times in a row that it could not be looked after there.
+	failures int
 }
 
 // wait is why a pull request cannot be merged now.
@@ -171,7 +175,7 @@ func (t *turn) watchOf(change client.ChangeRef) *watch {
 	if w.head != change.Head {
 		w.head, w.headSince, w.read, w.refusals, w.waitsFor = change.Head, t.now(), nil, 0, ""
 	}
-	w.halted = false
+	w.halted, w.failures = false, 0
 	return w
 }
 

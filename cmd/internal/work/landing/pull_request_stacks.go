@@ -56,17 +56,21 @@ func (v *visit) keepTarget(ctx context.Context, p github.Summary) (wait, error) 
 	return waitFor("Its pull request is now for the branch %s.", v.target()), v.host.Retarget(ctx, p, v.target())
 }
 
-// merged records a landing. The pull requests above it move to the base first, since the host would close them with the
-// deletion of its branch.
-func (v *visit) merged(ctx context.Context, commit string) error {
-	above, err := v.host.Into(ctx, v.change.Branch)
-	if err != nil {
-		return err
-	}
+// retargetAbove points the pull requests above a merged one at the base. The host would close them with the deletion of its branch.
+func (l *Lander) retargetAbove(ctx context.Context, host github.Repo, merged client.ChangeRef) error {
+	above, err := host.Into(ctx, merged.Branch)
 	for _, p := range above {
-		if err := v.host.Retarget(ctx, p, v.Gate.Base); err != nil && !github.IsRefusal(err) {
+		if err := host.Retarget(ctx, p, l.Gate.Base); err != nil && !github.IsRefusal(err) {
 			return err
 		}
+	}
+	return err
+}
+
+// merged records a landing.
+func (v *visit) merged(ctx context.Context, commit string) error {
+	if err := v.retargetAbove(ctx, v.host, v.change); err != nil {
+		return err
 	}
 	if err := v.landed(ctx, commit, v.change); err != nil {
 		return err

@@ -2,95 +2,107 @@ package landing
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"errors"
+	"time"
 
+	"agentboard/cmd/internal/cli/display"
 	"agentboard/cmd/internal/client"
-	"agentboard/cmd/internal/work/gate"
 	"agentboard/cmd/internal/work/github"
 )
 
 // tidyPullRequests looks after those whose cards have left the queue, and for which there is thus no lease. The host
-// must not merge one by itself, and one whose card is archived is closed. After an error, the next call tries again.
+// must not merge one by itself, one whose card is archived is closed, and one that a person merges is a landing all the
+// same. After an error, a later call tries again.
 func (l *Lander) tidyPullRequests(ctx context.Context) {
-	if !l.pulls.recalled && l.pulls.allows(l.now()) {
-		l.pulls.recalled = l.recallPullRequests(ctx) == nil
-	}
-	if len(l.pulls.watches) == 0 || !l.pulls.allows(l.now()) {
+	if l.pulls.recalled && len(l.pulls.watches) == 0 || !l.pulls.allows(l.now()) {
 		return
 	}
-	answer, err := client.CardsClosed(ctx, l.Board.WithRetry(0, nil), slices.Collect(maps.Keys(l.pulls.watches)))
+	answer, err := client.RepoPullRequests(ctx, l.Board.WithRetry(0, nil), l.Gate.Name)
 	if err != nil {
 		return
 	}
-	known := map[string]*watch{}
-	for _, card := range answer.CardsById {
-		w, change := l.pulls.watches[card.Id], client.Value(card.Change)
-		over := card.Status == client.CardStatusArchived || card.Status == client.CardStatusDone
-		if hasLeftTheQueue(change) && (over || !w.halted) {
-			err := l.withdraw(ctx, change, card.Status == client.CardStatusArchived)
-			if w.halted = err == nil || github.IsRefusal(err); !w.halted {
-				over = false
-			}
-		}
-		if !over {
-			known[card.Id] = w
+	known, isNews := map[string]*watch{}, false
+	var aside []client.CardClosed
+	for _, card := range client.Value(answer.Repo).WithPullRequests {
+		w, change := l.pulls.watch(card.Id), client.Value(card.Change)
+		if known[card.Id] = w; change.PullRequest != nil && change.State != client.ChangeStateQueued && change.State != client.ChangeStatePullRequest {
+			aside, isNews = append(aside, card), isNews || (!w.halted || isClosed(card)) && w.failures == 0
 		}
 	}
-	l.pulls.watches = known
+	l.pulls.watches, l.pulls.recalled = known, true
+	if len(aside) > 0 && (isNews || !l.now().Before(l.pulls.nextTidying)) {
+		l.tidy(ctx, aside)
+	}
 }
 
-// recallPullRequests watches again those that were open when the last lander stopped. Their cards still have branches.
-func (l *Lander) recallPullRequests(ctx context.Context) error {
-	branches, err := l.Gate.Repo().AllPushed(ctx)
-	if err != nil || len(branches) == 0 {
-		return err
+func isClosed(card client.CardClosed) bool {
+	return card.Status == client.CardStatusArchived || card.Status == client.CardStatusDone
+}
+
+func (l *Lander) tidy(ctx context.Context, cards []client.CardClosed) {
+	var addresses []string
+	for _, card := range cards {
+		addresses = append(addresses, *card.Change.PullRequest)
 	}
-	cards := map[string]string{}
-	for ids := range slices.Chunk(slices.Collect(maps.Keys(branches)), gate.MostCardsInRead) {
-		answer, err := client.CardsClosed(ctx, l.Board.WithRetry(0, nil), ids)
-		if err != nil {
+	var summaries map[string]github.Summary
+	host, unread := l.hosted(ctx)
+	pause := time.Minute
+	if unread == nil {
+		summaries, unread = host.Poll(ctx, addresses)
+		pause = pollPeriod(host)
+	}
+	l.pulls.nextTidying = l.now().Add(pause)
+	for _, card := range cards {
+		err := unread
+		if err == nil && l.pulls.allows(l.now()) {
+			err = l.tidyOne(ctx, host, card, summaries[*card.Change.PullRequest])
+		}
+		l.noteTidying(ctx, card, err)
+	}
+}
+
+func (l *Lander) tidyOne(ctx context.Context, host github.Repo, card client.CardClosed, p github.Summary) error {
+	w, change := l.pulls.watch(card.Id), *card.Change
+	isOwn := p.HeadRefName == change.Branch
+	switch {
+	case isOwn && p.State == github.Merged && p.BaseRefName == l.Gate.Base:
+		return l.mergedByHand(ctx, host, change, p)
+	case w.halted && !isClosed(card):
+		return nil
+	case isOwn && p.State == github.Open:
+		if err := withdraw(ctx, host, p, card.Status == client.CardStatusArchived); err != nil {
 			return err
 		}
-		for _, card := range answer.CardsById {
-			switch change := client.Value(card.Change); {
-			case change.PullRequest == nil || change.State == client.ChangeStateLanded || card.Status == client.CardStatusDone:
-			case hasLeftTheQueue(change):
-				cards[*change.PullRequest] = card.Id
-			default: // It may leave the queue before this lander has had a turn.
-				l.pulls.watch(card.Id)
-			}
-		}
 	}
-	if len(cards) == 0 {
-		return nil
+	report := client.PullRequestReportInput{Card: card.Id, Address: *change.PullRequest, Step: client.PullRequestStepHalted}
+	if isClosed(card) {
+		report.Step = client.PullRequestStepSettled
 	}
-	host, err := l.hosted(ctx)
-	if err != nil {
-		return err
-	}
-	summaries, err := host.Poll(ctx, slices.Collect(maps.Keys(cards)))
-	for address, summary := range summaries {
-		if summary.State == github.Open {
-			l.pulls.watch(cards[address])
-		}
-	}
+	_, err := client.PullRequestReport(ctx, l.Board, report)
+	w.halted = err == nil
 	return err
 }
 
-func hasLeftTheQueue(change client.ChangeRef) bool {
-	inQueueOrLanded := []client.ChangeState{client.ChangeStateQueued, client.ChangeStatePullRequest, client.ChangeStateLanded}
-	return change.PullRequest != nil && !slices.Contains(inQueueOrLanded, change.State)
+// noteTidying tells people of a pull request that could not be stopped twice in a row.
+func (l *Lander) noteTidying(ctx context.Context, card client.CardClosed, err error) {
+	w := l.pulls.watch(card.Id)
+	if limit, ok := errors.AsType[*github.LimitError](err); err == nil {
+		w.failures = 0
+	} else if ok && time.Until(limit.Until) < shortLimit || w.halted && !isClosed(card) {
+		w.failures = max(w.failures, 1)
+	} else if w.failures++; w.failures == 2 && ctx.Err() == nil {
+		l.Gate.Say("%s: its pull request could not be stopped: %s", card.Id, display.Line(err.Error()))
+		report := client.PullRequestReportInput{Card: card.Id, Address: *card.Change.PullRequest, Step: client.PullRequestStepTrouble, Text: new(err.Error())}
+		if _, err := client.PullRequestReport(ctx, l.Board, report); err != nil {
+			w.failures--
+		}
+	}
 }
 
-func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, archived bool) error {
-	host, err := l.hosted(ctx)
-	if err != nil {
-		return err
-	}
-	p, err := host.Read(ctx, github.NumberOf(*change.PullRequest))
+func withdraw(ctx context.Context, host github.Repo, summary github.Summary, archived bool) error {
+	p, err := host.Read(ctx, summary.Number)
 	switch {
-	case err != nil || p.State != github.Open || p.HeadRefName != change.Branch:
+	case err != nil || p.State != github.Open:
 		return err
 	case archived && p.WasClosedByBoard(): // A person has opened it again.
 		return nil
@@ -98,4 +110,22 @@ func (l *Lander) withdraw(ctx context.Context, change client.ChangeRef, archived
 		return host.Close(ctx, p, "Its card on Board was archived.")
 	}
 	return host.Halt(ctx, p, "Its change is no longer approved on Board.")
+}
+
+// mergedByHand records a pull request that was merged into the base while the board did not have it in the queue.
+func (l *Lander) mergedByHand(ctx context.Context, host github.Repo, change client.ChangeRef, p github.Summary) error {
+	repo := l.Gate.Repo()
+	report := client.PullRequestReportInput{Card: change.Card.Id, Address: p.URL, Step: client.PullRequestStepMerged, Commit: &p.MergeCommit.Oid}
+	if p.HeadRefOid == change.Head || repo.Store.Contains(ctx, p.HeadRefOid, change.Head) {
+		report.Head = &change.Head
+		if err := l.retargetAbove(ctx, host, change); err != nil {
+			return err
+		}
+	}
+	answer, err := client.PullRequestReport(ctx, l.Board, report)
+	if err == nil && report.Head != nil && answer.PullRequestReport.Card.Status == client.CardStatusDone {
+		l.Gate.Say("%s was merged on the host, in %.12s.", change.Card.Id, p.MergeCommit.Oid)
+		repo.DropBranch(ctx, change.Card.Id, change.Head)
+	}
+	return err
 }

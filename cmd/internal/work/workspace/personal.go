@@ -202,12 +202,14 @@ func (p *Personal) CheckWhole(ctx context.Context) error {
 	return WorkError(fmt.Sprintf("%s has work that is not committed to %s. Commit it there, or remove it:%s", w.site.Dir, Branch(w.card.ID), Listed(found)))
 }
 
-// CheckPushed returns a WorkError that names the work in the checkout which the card's branch was never given.
-func (p *Personal) CheckPushed(ctx context.Context) error {
+// CheckPushed returns a WorkError that names the work in the checkout which the card's branch was never given. The person
+// may have pulled later commits, up to those that are known.
+func (p *Personal) CheckPushed(ctx context.Context, known ...string) error {
 	if err := p.CheckWhole(ctx); err != nil {
 		return err
 	}
-	if head := p.w.git.Commit(ctx, "HEAD"); head != p.w.record.Pushed {
+	head := p.w.git.Commit(ctx, "HEAD")
+	if head != p.w.record.Pushed && !slices.ContainsFunc(known, func(commit string) bool { return p.w.repo.Store.Contains(ctx, commit, head) }) {
 		return WorkError(fmt.Sprintf("%s has the commit %.12s, which is nowhere else.", p.w.site.Dir, head))
 	}
 	return nil
@@ -258,9 +260,9 @@ func (p *Personal) raiseFloor(ctx context.Context, head string) (string, error) 
 func (p *Personal) Began() string { return p.w.record.Head }
 
 // Remove deletes the checkout. If it holds anything that is nowhere else, it stays, and a WorkError says what.
-func (p *Personal) Remove(ctx context.Context) error {
+func (p *Personal) Remove(ctx context.Context, known ...string) error {
 	w := &p.w
-	if err := p.CheckPushed(ctx); err != nil {
+	if err := p.CheckPushed(ctx, known...); err != nil {
 		return err
 	}
 	kept, err := w.git.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
