@@ -1,12 +1,11 @@
 import './panel.css';
 import { X } from 'lucide-react';
-import { useEffect, useRef } from 'react';
+import { lazy, Suspense, useEffect, useRef } from 'react';
 import { isNotHeartbeat, useRefreshOn } from '../api/feed';
 import { CardDocument, type CardDetailFragment, type TileFragment } from '../api/generated';
 import { useApi } from '../api/queries';
 import { hasCode } from '../api/request';
 import { useSignal } from '../api/signal';
-import { GoalSection } from '../goal/GoalSection';
 import { relatedCards, Relations } from '../process/Relations';
 import { useTitle } from '../shell/useTitle';
 import { label } from '../text/format';
@@ -28,6 +27,8 @@ import { Standing } from './Standing';
 import { shownCards, tileOf } from './targets';
 import { useLiveUsage } from './transcript';
 import { Verbs } from './Verbs';
+
+const GoalSection = lazy(() => import('../goal/GoalSection'));
 
 export default function CardPanel({ id, onClose }: { id: string; onClose: () => void }) {
   const { data, error } = useApi(CardDocument, { id });
@@ -124,7 +125,11 @@ function Details({ card }: { card: CardDetailFragment }) {
           {card.body ? <Markdown text={card.body} /> : <p className="muted">No description.</p>}
         </EditableText>
       </section>
-      {card.kind === 'GOAL' && card.goal && <GoalSection head={card.goal} />}
+      {card.kind === 'GOAL' && card.goal && (
+        <Suspense>
+          <GoalSection head={card.goal} />
+        </Suspense>
+      )}
       <Report entries={card.report} />
       <section>
         <Properties card={card} />

@@ -17,7 +17,7 @@ import { useGoal } from './useGoal';
  * In a goal's panel: its plan, and once that is approved, where each of its cards stands. The figures come from the
  * panel's own reading, so that they agree with its budget.
  */
-export function GoalSection({ head }: { head: GoalHeadFragment }) {
+export default function GoalSection({ head }: { head: GoalHeadFragment }) {
   const { goal, error } = useGoal(head.card.id);
   if (!goal) return <Problem error={error} />;
   return (
