@@ -14,5 +14,5 @@ func (s *Store) PullRequestReport(ctx context.Context, in model.PullRequestRepor
 // RepoWithPullRequests returns the cards whose change has a pull request that may be open.
 func (s *Store) RepoWithPullRequests(ctx context.Context, repo *model.Repo) ([]*model.Card, error) {
 	return loadMany[model.Card](ctx, s, repo, repoName, selecting("h.repo", "r", `card_changes h JOIN cards r ON r.id = h.card_id
-		WHERE h.repo = ANY ($1) AND h.pull_request IS NOT NULL AND h.state NOT IN ('landed', 'kept') ORDER BY r.position`))
+		WHERE h.repo = ANY ($1) AND h.pull_request IS NOT NULL AND h.state <> 'landed' ORDER BY r.position`))
 }

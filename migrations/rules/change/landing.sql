@@ -184,6 +184,7 @@ BEGIN
             CONTINUE;
         END IF;
         PERFORM take_remarks(who, c, remarks) WHERE remarks IS NOT NULL;
+        PERFORM withdraw_notice(c, 'pull request', 'It is approved again.') WHERE step IN ('opened', 'landed');
         CASE step
             WHEN 'pushing' THEN
                 UPDATE card_changes s SET state = 'landing', landed_commit = commit, updated_at = now() WHERE s.card_id = c.id;

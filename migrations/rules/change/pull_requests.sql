@@ -3,7 +3,7 @@
 
 CREATE OR REPLACE FUNCTION may_have_open_pull_request(h card_changes) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT h.pull_request IS NOT NULL AND h.state NOT IN ('landed', 'kept')
+    SELECT h.pull_request IS NOT NULL AND h.state <> 'landed'
 $$;
 
 -- Records what the host has merged for a locked card. If that is all of its change, the card is done. Otherwise, and while a

@@ -119,7 +119,7 @@ BEGIN
     RETURNING * INTO p;
     -- The changes that are only queued are then kept, as later ones will be.
     IF p.land = 'none' AND was.land <> 'none' THEN
-        PERFORM refuse('CONFLICT', format('`land` cannot be none while these are being pushed or have a pull request open: %s. '
+        PERFORM refuse('CONFLICT', format('`land` cannot be none while these are being pushed or have a pull request: %s. '
             'Leave it at %s until they have landed, or archive their cards first', listed(array_agg(h.card_id ORDER BY h.card_id)), was.land), 'land')
         FROM card_changes h JOIN cards c ON c.id = h.card_id
         WHERE h.repo = p.name AND (h.state = 'landing' OR may_have_open_pull_request(h)) AND c.status NOT IN ('done', 'archived')

@@ -377,6 +377,17 @@ test('letters that were meant for a box which has gone are no shortcuts', async 
   await expect(page.getByRole('dialog', { name: 'New card' })).toBeVisible();
 });
 
+test('keys work at once after the browser’s Back has taken a text box away', async ({ page, scene }) => {
+  await scene.card('Total it');
+  await open(page, scene.path());
+  await tile(page, 'Total it').click();
+  await panel(page).getByLabel('Write a comment').fill('Later');
+  await page.goBack();
+  await expect(panel(page)).toBeHidden();
+  await page.keyboard.press('c');
+  await expect(page.getByRole('dialog', { name: 'New card' })).toBeVisible();
+});
+
 test('the cards after a dropped one go on without it, and keep their order', async ({ page, scene, shop }) => {
   const { goal, cards } = await shop.plan();
   const [, api = '', , last = ''] = cards;

@@ -11,11 +11,12 @@ let told = false;
 
 function typesIn(target: EventTarget | null) {
   if (!isTextField(target)) return;
-  box = target.closest('dialog') ? null : target;
+  box = target.closest('dialog, select') ? null : target;
   told = false;
 }
 
 addEventListener('pointerdown', () => (box = null), true);
+addEventListener('popstate', () => (box = null));
 addEventListener('focusin', ({ target }) => typesIn(target), true);
 addEventListener('input', ({ target }) => typesIn(target), true);
 addEventListener(

@@ -94,6 +94,9 @@ func (p *PullRequest) merge(method, body string) error {
 		subject, merged = fmt.Sprintf("Merge pull request #%d from acme/%s", p.Number, p.HeadRefName), []string{p.HeadRefOid}
 	}
 	commit, err := p.h.commitOn(p.BaseRefName, p.trial().tree, subject+"\n\n"+body, merged...)
+	if err == nil { // This ref outlasts the branch.
+		err = p.h.git().Do(p.h.t.Context(), "update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), p.HeadRefOid)
+	}
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"agentboard/cmd/internal/testkit/githubtest"
 	"agentboard/cmd/internal/work/gate"
 	"agentboard/cmd/internal/work/issues"
+	"agentboard/cmd/internal/work/landing"
+	"agentboard/store/storetest"
 )
 
 // sendBack has a writer comment on a line of the file "feature".
@@ -68,6 +70,68 @@ func TestAPullRequestThatIsMergedOutOfTheQueueIsALanding(t *testing.T) {
 			r.wantInbox("whatever was still asked of it has not landed")
 		})
 	}
+}
+
+func TestAReviewersLastCommitDoesNotHideThatAPullRequestWasMerged(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{Approvals: 1})
+	card := r.open("Add it", "echo 1 > feature")
+	r.sendBack(card)
+	storetest.Exec(t, r.database, `UPDATE card_changes SET pull_request = replace(pull_request, '/pull/', '-before-its-rename/pull/')`)
+	r.at(r.home, "git clone -q -b board/"+card+" "+r.base+" reviewers; cd reviewers; echo 2 > feature; save Suggestion; git push -q")
+	r.mergeByHand(card)
+	r.at(r.base, "git branch -D board/"+card)
+	r.pass(10 * time.Minute)
+	r.want("its status and its change", []any{r.card(card).Status, r.change(card).State}, "[DONE LANDED]")
+}
+
+func TestACardThatIsForcedToDoneLeavesTheHostsQueueAndIsStillFollowed(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{Queue: true})
+	card := r.open("Add it", "echo 1 > feature")
+	r.look()
+	r.on(card, func(p *githubtest.PullRequest) { r.want("that it is in the queue", p.IsInMergeQueue, true) })
+	r.force(card, client.CardStatusDone)
+	r.look()
+	r.on(card, func(p *githubtest.PullRequest) { r.want("that it is in the queue", p.IsInMergeQueue, false) })
+	r.mergeByHand(card)
+	r.pass(10 * time.Minute)
+	r.wantMerged(card, "SQUASH")
+	r.wantInbox()
+}
+
+func TestAnotherLanderClosesThePullRequestOfOneThatHasGone(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{Approvals: 1})
+	other := &landing.Lander{Board: r.agent, Gate: r.gate, Lease: time.Minute, Clock: r.lander.Clock}
+	_, err := other.Once(t.Context())
+	r.check(err)
+	card := r.open("Add it", "echo 1 > feature")
+	r.lander = other
+	r.check(r.move(card, client.CardStatusArchived, ""))
+	r.look()
+	r.on(card, func(p *githubtest.PullRequest) { r.want("its pull request", p.State, "CLOSED") })
+}
+
+func TestTheNoticeOfAPullRequestThatCouldNotBeStoppedGoesWithItsNextApproval(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{})
+	card := r.open("Add it", "echo 1 > feature")
+	r.host.Do(func() { r.host.SignedOut = true })
+	r.check(r.move(card, client.CardStatusReady, "One more thing"))
+	r.pass(10 * time.Minute)
+	r.pass(10 * time.Minute)
+	r.wantInbox("the host may still merge it")
+	r.run(card, "echo 1 > more")
+	r.host.Do(func() { r.host.SignedOut = false })
+	r.look()
+	r.wantInbox()
+}
+
+func TestAPullRequestThatTheHostWillNotOpenIsInTheInbox(t *testing.T) {
+	r := newTeam(t, githubtest.Rules{})
+	card := r.give("Add it", "echo 1 > feature")
+	r.at(r.base, "git branch -D board/"+card)
+	for range 4 {
+		r.turn(time.Minute)
+	}
+	r.wantInbox("The host has refused 3 times")
 }
 
 func TestARoundThatOutlivesItsPullRequestLandsByItselfAndBothAreReverted(t *testing.T) {

@@ -22,6 +22,8 @@ const (
 	rulesLife = 10 * time.Minute
 	// shortLimit is the longest stop for a rate limit that is sat out with no word.
 	shortLimit = 5 * time.Minute
+	// watchLife is how long a watch is kept after its card has last needed it.
+	watchLife = 24 * time.Hour
 )
 
 // pullRequests is what a lander remembers of the host. All of it can be lost: the board and the host hold the truth.
@@ -29,8 +31,6 @@ type pullRequests struct {
 	allowance
 	watches map[string]*watch
 	polled  time.Time
-	// recalled says that those which an earlier lander left open are among the watches.
-	recalled bool
 	// nextTidying is when those that are out of the queue are next asked about.
 	nextTidying time.Time
 
@@ -40,6 +40,7 @@ type pullRequests struct {
 
 // watch is what is remembered of one card's pull request.
 type watch struct {
+	used time.Time
 	// summary is the last that was seen, and visited is when it last had its turn.
 	summary github.Summary
 	visited time.Time
@@ -167,6 +168,7 @@ func (p *pullRequests) watch(card string) *watch {
 	if p.watches[card] == nil {
 		p.watches[card] = &watch{}
 	}
+	p.watches[card].used = time.Now()
 	return p.watches[card]
 }
 

@@ -30,7 +30,7 @@ func (v *visit) open(ctx context.Context) (wait, error) {
 	for _, p := range all {
 		if p.State != github.Merged || p.BaseRefName != v.Gate.Base {
 			continue
-		} else if repo.Store.Contains(ctx, p.HeadRefOid, v.change.Head) {
+		} else if v.hasMerged(ctx, p, v.change.Head) {
 			return wait{}, v.merged(ctx, p.MergeCommit.Oid)
 		} else if err := v.mergedByHand(ctx, v.host, v.change, p); err != nil { // It has an earlier round.
 			return wait{}, err

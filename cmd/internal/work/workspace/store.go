@@ -145,6 +145,9 @@ func (r *Repo) Sync(ctx context.Context) (base string, err error) {
 	return "", RepoErrorf("%s cannot be fetched from: %w", r.Home(), err)
 }
 
+// FetchRef brings the commits of one of the home's refs into the store, under no name.
+func (r *Repo) FetchRef(ctx context.Context, ref string) error { return r.fetch(ctx, "home", ref) }
+
 // fetchPersons copies the person's tags and remote branches. Their own branches and stashes stay private.
 func (r *Repo) fetchPersons(ctx context.Context) error {
 	if err := r.fetch(ctx, "person", "+refs/tags/*:refs/tags/*", "+refs/remotes/*:refs/remotes/*"); err != nil {
