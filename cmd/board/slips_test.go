@@ -29,12 +29,12 @@ func TestARepoThatIsNotOnTheBoardIsPointedOut(t *testing.T) {
 func TestStoppingAGoalSaysHowToStopItsCards(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	goal := strings.Fields(w.board(t, "plan", "Sell more", "--to", "ada"))[0]
-	w.board(t, "create", "Add a cart", "--to", "grace", "--parent", goal)
-	ada := w.client(t, "ada")
-	_, err := client.CardClaim(t.Context(), ada, client.CardClaimInput{Card: &goal})
+	goal := strings.Fields(w.board(t, "plan", "Sell more", "--to", "grace"))[0]
+	w.board(t, "create", "Add a cart", "--to", "ada", "--parent", goal)
+	planner := w.client(t, "grace")
+	_, err := client.CardClaim(t.Context(), planner, client.CardClaimInput{Card: &goal})
 	must(t, err)
-	_, err = client.CardFinish(t.Context(), ada, client.CardFinishInput{Card: goal, Outcome: client.RunOutcomeDone, Result: new("Planned.")})
+	_, err = client.CardFinish(t.Context(), planner, client.CardFinishInput{Card: goal, Outcome: client.RunOutcomeDone, Result: new("Planned.")})
 	must(t, err)
 	w.board(t, "approve", goal)
 

@@ -378,9 +378,9 @@ test('letters that were meant for a box which has gone are no shortcuts', async 
 });
 
 test('keys work at once after the browser’s Back has taken a text box away', async ({ page, scene }) => {
-  await scene.card('Total it');
+  const card = await scene.card('Total it');
   await open(page, scene.path());
-  await tile(page, 'Total it').click();
+  await tile(page, card).click();
   await panel(page).getByLabel('Write a comment').fill('Later');
   await page.goBack();
   await expect(panel(page)).toBeHidden();
