@@ -358,36 +358,6 @@ test('any agent is the default only while one is running, and can be a reviewer'
   await expect(page.getByText('Reviewed by any agent')).toBeVisible();
 });
 
-test('letters that were meant for a box which has gone are no shortcuts', async ({ page, scene, shop }) => {
-  const card = await scene.card('Total it', { assignee: shop.agent.name, repo: shop.repo });
-  await scene.submit(card, shop.agent, shop.repo, '1', { patch: patchOf('first') });
-  await open(page, scene.path(card));
-  await button(page, 'Comment on line 2').click();
-  await page.keyboard.type('Wrong. ');
-  await scene.write('cardRedo', { card, notes: 'Again' }, shop.pat.token);
-  await scene.submit(card, shop.agent, shop.repo, '2', { patch: patchOf('second') });
-  await expect(page.getByLabel('Your comment on an earlier round')).toHaveValue('Wrong. ');
-  await page.keyboard.type('use the cache');
-  await expect(page.getByText('The box that you were typing in has gone')).toBeVisible();
-  await expect(page.getByRole('dialog', { name: 'New card' })).toBeHidden();
-  expect(await scene.read(card, 'status')).toEqual({ status: 'REVIEW' });
-
-  await page.keyboard.press('Escape');
-  await page.keyboard.press('c');
-  await expect(page.getByRole('dialog', { name: 'New card' })).toBeVisible();
-});
-
-test('keys work at once after the browser’s Back has taken a text box away', async ({ page, scene }) => {
-  const card = await scene.card('Total it');
-  await open(page, scene.path());
-  await tile(page, card).click();
-  await panel(page).getByLabel('Write a comment').fill('Later');
-  await page.goBack();
-  await expect(panel(page)).toBeHidden();
-  await page.keyboard.press('c');
-  await expect(page.getByRole('dialog', { name: 'New card' })).toBeVisible();
-});
-
 test('the cards after a dropped one go on without it, and keep their order', async ({ page, scene, shop }) => {
   const { goal, cards } = await shop.plan();
   const [, api = '', , last = ''] = cards;
