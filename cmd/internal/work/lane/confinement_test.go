@@ -120,7 +120,7 @@ repos:
 	b.check(os.Mkdir(filepath.Dir(b.program), 0o700))
 	b.check(os.Link(program, b.program))
 	b.env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "LANE_TOKEN=made-up-lane-token"}
-	b.open()
+	up := b.open()
 	for _, agent := range []string{"ada", "eve"} {
 		card := b.create("Greet", "--to", agent, "--repo", "shop")
 		b.untilStatus(card, client.CardStatusDone)
@@ -128,6 +128,8 @@ repos:
 			t.Errorf("%s wrote %q, and its check printed %q", agent, got, printed)
 		}
 	}
+	up.ctrlC()
+	up.wantExit(0)
 }
 
 func TestTheDoctorShowsWhatEachAgentCanReach(t *testing.T) {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -273,6 +275,7 @@ func (b *rig) launch(args ...string) *process {
 	p := &process{Cmd: b.command(b.program, b.url, b.token, args...), b: b, exited: make(chan struct{})}
 	p.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.Stdout, p.Stderr, p.said = stderr, stderr, func() string { return b.read(filepath.Base(stderr.Name())) }
+	untilAllAreGone := b.followDescendants(p.Cmd)
 	b.check(p.Start())
 	go func() {
 		_ = p.Wait() // wantExit reads the state.
@@ -280,12 +283,37 @@ func (b *rig) launch(args ...string) *process {
 	}()
 	b.t.Cleanup(func() {
 		<-p.exited
+		if err := untilAllAreGone(); err != nil {
+			b.t.Errorf("something that the lane started has outlived it: %v", err)
+		}
 		if b.t.Failed() || strings.Contains(p.said(), "DATA RACE") {
 			b.t.Errorf("the lane said:\n%s", p.said())
 		}
 	})
 	return p
 }
+
+// followDescendants gives a command a pipe that all it starts will inherit, and returns a function that waits until none
+// of them is left. A test's end kills its lanes, but their workers and git go on for a moment, in the test's folder.
+// This works for a lane that is the test binary. The real program passes no such file on.
+func (b *rig) followDescendants(cmd *exec.Cmd) (untilAllAreGone func() error) {
+	b.t.Helper()
+	const number = 900 // It is above the numbers that a lane gives to the files of its own children.
+	watched, held, err := os.Pipe()
+	b.check(err)
+	cmd.ExtraFiles = filesWith(held, number)
+	return func() error {
+		defer watched.Close()
+		if err := errors.Join(held.Close(), watched.SetReadDeadline(time.Now().Add(patience))); err != nil {
+			return err
+		}
+		_, err := io.Copy(io.Discard, watched)
+		return err
+	}
+}
+
+// filesWith gives a command one more file than its three streams, under this number.
+func filesWith(file *os.File, number int) []*os.File { return append(make([]*os.File, number-3), file) }
 
 // once runs one card to its end.
 func (b *rig) once(script string, flags ...string) {
