@@ -53,6 +53,25 @@ func TestADaemonOutlivesNeitherItsRunNorItsLane(t *testing.T) {
 	}
 }
 
+func TestAFolderThatWasLeftOpenInTheLaneDoesNotReachItsWorker(t *testing.T) {
+	b := newRig(t)
+	b.write("diary", "made-up-secret")
+	b.write("project/README.md", "A project.")
+	b.work = filepath.Join(b.dir, "project")
+	card := b.create("Look")
+	home, err := os.Open(b.dir)
+	b.check(err)
+	defer home.Close()
+	lane := b.command(program, b.url, b.token, "lane", "--once", "--done-on-exit", "--sandbox", "--", "sh", "-c", "cat /dev/fd/100/diary; cat README.md")
+	lane.ExtraFiles = filesWith(home, 100)
+	if out, err := lane.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	if log := b.log(b.wantRuns(card, done)).Text; strings.Contains(log, "made-up-secret") || !strings.Contains(log, "A project.") {
+		t.Errorf("the worker printed:\n%s", log)
+	}
+}
+
 func TestASandboxedWorkerIsAskedToStopBeforeItIsKilled(t *testing.T) {
 	b := newRig(t)
 	card := b.create("Work")
