@@ -150,6 +150,19 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// WithGrace returns a context for a final request to the board. It ends after limit, or grace after ctx has ended.
+func WithGrace(ctx context.Context, limit, grace time.Duration) (context.Context, context.CancelFunc) {
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	forget := context.AfterFunc(ctx, func() {
+		_ = Sleep(last, grace) // An error means that last has ended already.
+		cancel()
+	})
+	return last, func() {
+		forget()
+		cancel()
+	}
+}
+
 // Optional turns a value into an input field that is left out when the value is zero.
 func Optional[T comparable](value T) *T {
 	var zero T

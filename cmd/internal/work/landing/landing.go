@@ -85,7 +85,7 @@ func (l *Lander) Once(ctx context.Context) (progress bool, err error) {
 	if t.progress || ctx.Err() != nil {
 		t.last = client.LandingStepEnd
 	}
-	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	parting, cancel := client.WithGrace(ctx, l.Lease, 2*time.Second)
 	defer cancel()
 	_ = t.report(parting, client.LandingReportInput{Step: t.last}) // A lease that is not ended expires by itself.
 	return t.progress && err == nil, err

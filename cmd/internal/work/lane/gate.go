@@ -72,7 +72,7 @@ func (l launch) saidDone(ctx context.Context, work *gate.Work, v *verdict) bool 
 	if exited {
 		l.finished = v
 	}
-	last, cancel := withShutdownGrace(ctx, longestOutage)
+	last, cancel := client.WithGrace(ctx, longestOutage, shutdownGrace)
 	defer cancel()
 	l.deliver(last)
 	now, err := client.RunGet(last, l.own.WithToken(l.Token), l.won.Run.Id)

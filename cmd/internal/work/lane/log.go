@@ -103,7 +103,7 @@ func (r *run) uploadLog(ctx context.Context) error {
 // totals, which a worker that reported for itself printed after its run had closed. So it waits for
 // the board as long as a report does.
 func (r *run) finishLog(ctx context.Context) {
-	ctx, cancel := withShutdownGrace(ctx, longestOutage)
+	ctx, cancel := client.WithGrace(ctx, longestOutage, shutdownGrace)
 	defer cancel()
 	var once sync.Once
 	r.uploadFailed = func(err error) { once.Do(func() { r.say("Retrying the end of the log: %v", err) }) }

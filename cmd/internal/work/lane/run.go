@@ -87,7 +87,7 @@ func (r *run) underLease(ctx context.Context) (checksRemain bool) {
 	defer stop()
 
 	v := r.supervise(ctx)
-	last, cancel := withShutdownGrace(ctx, longestOutage)
+	last, cancel := client.WithGrace(ctx, longestOutage, shutdownGrace)
 	defer cancel()
 	r.deliver(last)
 	if v == nil && r.lease.wentUnanswered() {
@@ -259,17 +259,4 @@ func (r *run) heartbeat(ctx context.Context, used usage.Totals) (answer client.B
 
 func (r *run) say(format string, args ...any) {
 	r.Say("%s run %s: %s", r.won.Card.Id, r.won.Run.Id, fmt.Sprintf(format, args...))
-}
-
-// withShutdownGrace returns a context for a final request to the board. It ends after limit, or shutdownGrace after ctx ends.
-func withShutdownGrace(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
-	forget := context.AfterFunc(ctx, func() {
-		_ = client.Sleep(last, shutdownGrace) // An error means that last has ended already.
-		cancel()
-	})
-	return last, func() {
-		forget()
-		cancel()
-	}
 }

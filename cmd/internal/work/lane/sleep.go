@@ -44,7 +44,7 @@ func (r *run) reportSleep(ctx context.Context, slept time.Duration) {
 	if slept < r.Lease/2 {
 		return
 	}
-	ctx, cancel := withShutdownGrace(ctx, wakeTimeout)
+	ctx, cancel := client.WithGrace(ctx, wakeTimeout, shutdownGrace)
 	defer cancel()
 	note := fmt.Sprintf("The lane on %s was asleep for %s.", client.Value(r.Claim.Host), slept.Round(time.Second))
 	if err := r.send(ctx, *troubled(client.TroubleAsleep, note)); err == nil {
