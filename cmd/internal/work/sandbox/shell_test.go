@@ -25,6 +25,19 @@ func TestOutputHasNoColourCodesAndNoSecrets(t *testing.T) {
 	}
 }
 
+func TestASlowReaderGetsTheEndOfTheOutput(t *testing.T) {
+	t.Parallel()
+	b := newRig(t)
+	shell := b.shell()
+	shell.Copy = func(stream io.Reader, take func(text []byte, last bool)) {
+		time.Sleep(3 * time.Second) // This is longer than a stopped command's pipes may be held open.
+		environment.Secrets{}.Copy(stream, take)
+	}
+	if result, err := shell.Run(t.Context(), b.site, Script{Text: "echo The end"}); err != nil || result.Output != "The end" {
+		t.Errorf("the output is %q; %v", result.Output, err)
+	}
+}
+
 func TestACodeIsRemovedHoweverItIsCutUp(t *testing.T) {
 	t.Parallel()
 	for printed, want := range map[string]string{

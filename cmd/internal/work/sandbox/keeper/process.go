@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // drainTime bounds the wait for output that a process out of the keeper's reach holds open.
@@ -108,11 +110,25 @@ func (p *Process) Stop(grace time.Duration) {
 		<-p.Exited
 
 		closeAll(p.Stdin)
-		deadline := time.Now().Add(drainTime)
-		if errors.Join(p.Stdout.SetReadDeadline(deadline), p.Stderr.SetReadDeadline(deadline)) != nil {
-			p.Close()
+		for _, output := range []*os.File{p.Stdout, p.Stderr} {
+			// A pipe with no writer ends by itself, and a deadline would only cut off a slow reader.
+			if hasWriter(output) && output.SetReadDeadline(time.Now().Add(drainTime)) != nil {
+				closeAll(output)
+			}
 		}
 	})
+}
+
+// hasWriter reports whether a process may still write to a pipe.
+func hasWriter(pipe *os.File) bool {
+	polled := make([]unix.PollFd, 1)
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { // After any error, a writer is assumed.
+			polled[0] = unix.PollFd{Fd: int32(fd), Events: unix.POLLIN} //nolint:gosec // A file's number fits.
+			_, _ = unix.Poll(polled, 0)
+		})
+	}
+	return polled[0].Revents&unix.POLLHUP == 0
 }
 
 // Close frees the pipes of a stopped process.
