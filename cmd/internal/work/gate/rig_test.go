@@ -308,13 +308,10 @@ func isAboutDropped(item client.InboxItem) bool {
 	return strings.HasPrefix(client.Value(item.Text), "This is built on")
 }
 
-// dropped returns the inbox items about dropped cards. The server places them within a second, and a repo's report does at once.
+// dropped returns the inbox items about dropped cards, without waiting for the server's next round to place them.
 func (r *rig) dropped() []client.InboxItem {
 	r.t.Helper()
-	for range 2 { // The first may find the server at it, with an older view.
-		_, err := client.RepoReport(r.t.Context(), r.agent, client.RepoReportInput{Repo: "shop", State: client.RepoStateReady})
-		r.check(err)
-	}
+	storetest.Exec(r.t, r.database, "SET search_path = board_private, public; SELECT take_lock('holdups'); SELECT place_holdups()")
 	return slices.DeleteFunc(r.inbox(), func(item client.InboxItem) bool { return !isAboutDropped(item) })
 }
 

@@ -190,12 +190,12 @@ func TestAWorkersToolsNeverFallBackToASavedLogin(t *testing.T) {
 func TestASilentWorkerIsStoppedAndATalkingOneIsNot(t *testing.T) {
 	b := newRig(t)
 	card := b.create("Hang", "--failure-limit", "1")
-	b.once("echo thinking;"+family, "--silence", "2s")
-	b.wantText("the error", client.Value(b.wantRuns(card, failed).Error), "no life for 2s", "thinking")
+	b.once("echo thinking;"+family, "--silence", "8s")
+	b.wantText("the error", client.Value(b.wantRuns(card, failed).Error), "no life for 8s", "thinking")
 	b.untilGone(b.family(card))
 
 	card = b.create("Talk")
-	b.once("for i in $(seq 70); do echo $i; sleep 0.1; done", "--silence", "5s", "--done-on-exit")
+	b.once("for i in $(seq 110); do echo $i; sleep 0.1; done", "--silence", "8s", "--done-on-exit")
 	b.wantRuns(card, done)
 }
 

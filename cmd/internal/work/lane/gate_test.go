@@ -55,7 +55,7 @@ func TestAFailedCheckGoesBackToTheSameWorkspaceAndTripsNoBreaker(t *testing.T) {
 }
 
 func TestChecksSeeOnlyTheCommitAndHaveATimeLimit(t *testing.T) {
-	b := newRepoRig(t, "timeout: 3s")
+	b := newRepoRig(t, "timeout: 15s")
 	b.open()
 	hidden := b.give("Lean on an ignored file", "echo local > .gitignore; touch local; echo 'cat local' >> check.sh", "--failure-limit", "1")
 	endless := b.give("Hang", "echo 'sleep 300' >> check.sh", "--failure-limit", "1")

@@ -211,11 +211,13 @@ func (b *rig) wantText(what, got string, parts ...string) {
 
 // Pieces of workers' scripts.
 const (
-	// family starts a child and a grandchild that ignores SIGTERM, and waits. It lists all three in a file.
-	family = `
+	// startFamily starts a child and a grandchild that ignores SIGTERM, and lists all three processes in a file.
+	startFamily = `
 		sleep 300 & child=$!
 		(sh -c 'trap "" TERM; echo $1 $2 $$ > "pids.$BOARD_CARD"; exec sleep 300' - $$ $child &)
-		wait`
+		until [ -s "pids.$BOARD_CARD" ]; do sleep 0.05; done
+		`
+	family = startFamily + "wait"
 	// untilGo waits for the test to write the file "go".
 	untilGo = `until [ -e go ]; do sleep 0.1; done; `
 )

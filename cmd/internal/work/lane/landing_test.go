@@ -97,7 +97,10 @@ func TestAnEditInTheWayOfTheBaseHoldsTheChangeAndIsNotLost(t *testing.T) {
 	if got := b.read("my shop/cart.txt"); got != "my own edit\n" || len(b.inbox()) != 1 {
 		t.Errorf("the person's file has %q, and the inbox %+v", got, b.inbox())
 	}
-	b.in(b.work, "stash")
+	b.until("the edit is stashed", func() bool { // The lander's next try may have the index locked.
+		_, err := b.tryIn(b.work, "stash")
+		return err == nil
+	})
 	b.untilStatus(card, client.CardStatusDone)
 }
 

@@ -38,7 +38,8 @@ func TestThePreflightIsRememberedAndAFailingCheckStopsNothing(t *testing.T) {
 	b.write("my shop/broken", "")
 	b.commit(b.work, "Break it")
 	first := b.launch("up")
-	first.untilSays("The total is wrong")
+	first.untilSays("its cards go on")
+	b.wantText("what it said", first.said(), "The total is wrong")
 	b.check(first.Process.Signal(syscall.SIGTERM))
 	first.wantExit(0)
 	checked := b.read("notes/checked")
@@ -94,6 +95,7 @@ func TestACardWithNoRepoNeverRunsInThePersonsCheckout(t *testing.T) {
 			if status := b.in(b.work, "status", "--short"); status != "M cart.txt" {
 				t.Errorf("the person's checkout has:\n%s", status)
 			}
+			b.until("the log has ended", func() bool { return b.log(b.runs(card)[0]).Ended })
 			folder := regexp.MustCompile(`which is kept: (.*)\]`).FindStringSubmatch(b.board("log", card))
 			made, err := os.ReadFile(filepath.Join(folder[1], "made"))
 			b.check(err)

@@ -32,7 +32,7 @@ func (b *rig) finish(card, want string) {
 func TestAnOpenRunFinishesAsItBeganAndTheNextHasTheNewFile(t *testing.T) {
 	b := newUpRig(t, adaSaying("Old"))
 	first, up := b.create("One"), b.launch("up")
-	b.untilStatus(first, client.CardStatusRunning)
+	up.untilSays("started: One")
 
 	b.write("project/.board.yaml.swp", adaSaying("New")+"    readable: [~/notes]\n  lint: {runtime: shell, command: [echo], done-on-exit: true}\n")
 	b.check(os.Rename(filepath.Join(b.work, ".board.yaml.swp"), filepath.Join(b.work, "board.yaml")))
@@ -44,7 +44,7 @@ func TestAnOpenRunFinishesAsItBeganAndTheNextHasTheNewFile(t *testing.T) {
 		t.Error("ada has two runs at once")
 	}
 	b.finish(first, "Old")
-	b.untilStatus(second, client.CardStatusRunning)
+	up.untilSays("started: Two")
 
 	b.write("project/board.yaml", "agents:\n  lint: {runtime: shell, command: [echo], done-on-exit: true}\n")
 	up.untilSays("the agent ada is gone")
@@ -77,6 +77,7 @@ func TestAMistakeKeepsTheLastGoodFile(t *testing.T) {
 	up.untilSays("the file is gone")
 	b.write("project/board.yaml", adaSaying("Mended"))
 	up.untilSays("echo Mended")
+	b.until("the new lane has taken over", func() bool { return strings.Count(up.said(), "Taking cards") == 2 })
 	b.finish(b.create("Go on"), "Mended")
 }
 

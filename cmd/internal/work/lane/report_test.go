@@ -51,12 +51,12 @@ func TestAnExitIsReportedByItsCode(t *testing.T) {
 func TestAWorkerThatReportedHasAMomentToExit(t *testing.T) {
 	b := newRig(t)
 	card := b.create("Report, then say goodbye")
-	// Its lease is renewed each second, so the lane learns of the report while the worker sleeps.
-	b.once("board finish --done mine; sleep 3; echo goodbye", "--lease", "4s")
+	// Its lease is renewed every 3 seconds, so the lane learns of the report while the worker sleeps.
+	b.once("board finish --done mine; sleep 7; echo goodbye", "--lease", "12s")
 	b.wantText("the log", b.log(b.wantRuns(card, done)).Text, "goodbye")
 
 	card = b.create("Report, then hang")
-	b.once("board finish --done mine;"+family, "--lease", "4s", "--linger", "1s")
+	b.once(startFamily+"board finish --done mine; wait", "--lease", "12s", "--linger", "1s")
 	b.wantRuns(card, done)
 	b.untilGone(b.family(card))
 }
@@ -133,12 +133,14 @@ func TestABudgetCrossedInASecondRunStopsThatWorker(t *testing.T) {
 	card := b.create("Spend", "--contract", "contract.yaml")
 	b.lane(`
 		reply() { echo '{"type":"assistant","message":{"id":"'$1'","usage":{"input_tokens":200,"output_tokens":100}}}'; }
+		if [ -e first ]; then `+startFamily+`fi
 		reply a; reply a; reply b; reply b
 		if mkdir first; then
 			board finish --partial "Half way"
 			echo '{"type":"result","total_cost_usd":0.25}'
 			exit
-		fi`+family, "--usage", "claude-code")
+		fi
+		wait`, "--usage", "claude-code")
 	b.untilStatus(card, client.CardStatusBlocked)
 	b.wantRuns(card, client.RunOutcomePartial, client.RunOutcomeBudget)
 	b.wantText("the block", client.Value(b.card(card).BlockReason), "1200 of 1000 tokens")

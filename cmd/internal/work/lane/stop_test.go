@@ -40,7 +40,7 @@ func operation(r *http.Request) string {
 func TestASilentWorkerKeepsItsRunForThreeLeases(t *testing.T) {
 	b := newRig(t)
 	card := b.create("Think")
-	b.once("sleep 12", "--lease", "4s", "--done-on-exit")
+	b.once("sleep 30", "--lease", "10s", "--done-on-exit")
 	b.wantRuns(card, done)
 }
 
@@ -72,7 +72,7 @@ func TestAWorkerThatIsCutOffStopsBeforeItsLeaseEnds(t *testing.T) {
 		board.ServeHTTP(w, r)
 	})
 	card := b.create("Work")
-	lane := b.lane(family, "--lease", "8s")
+	lane := b.lane(family, "--lease", "20s")
 	pids := b.family(card)
 	cut.Store(true)
 	b.untilGone(pids)

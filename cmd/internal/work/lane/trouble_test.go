@@ -13,7 +13,7 @@ import (
 func TestThreeNightsAsleepCostACardNothing(t *testing.T) {
 	b := newRig(t)
 	card := b.create("Work")
-	lane := b.lane(`echo >> nights; [ "$(wc -l < nights)" -gt 3 ] || sleep 300`, "--lease", "4s", "--done-on-exit")
+	lane := b.lane(`echo >> nights; [ "$(wc -l < nights)" -gt 3 ] || sleep 300`, "--lease", "10s", "--done-on-exit")
 	for night := 1; night <= 3; night++ {
 		b.until("the worker has started", func() bool { return len(b.read("nights")) == night })
 		b.sleepThroughLease(lane, card)

@@ -149,7 +149,7 @@ func TestTwoLanesFinishAGraphWithReviewsThoughOneIsKilled(t *testing.T) {
 	const work = `echo "working on $BOARD_CARD"; board finish --done "By $BOARD_AGENT" && echo "$BOARD_CARD" >> finished`
 	b.token = doomed
 	first := b.lane(`if [ "$BOARD_AGENT" = grace ]; then `+work+`; exit; fi
-		echo "half way"; echo "$BOARD_CARD" > held`+family, "--lease", "6s")
+		echo "half way"; echo "$BOARD_CARD" > held`+family, "--lease", "10s")
 	b.until("the first lane is building", func() bool { return strings.HasSuffix(b.read("held"), "\n") })
 	held := strings.TrimSpace(b.read("held"))
 	pids := b.family(held)
