@@ -58,5 +58,8 @@ func (s *Store) catchUp(ctx context.Context) error {
 	if last := s.pulse.last.Load(); last == nil || time.Since(*last) < pulseGap {
 		return nil
 	}
-	return s.beat(ctx)
+	if err := s.beat(ctx); !errors.Is(err, errWritesHeld) {
+		return err
+	}
+	return s.beat(ctx) // A beat that was already under way may have met a rename that has since ended.
 }
