@@ -7,12 +7,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"agentboard/store/storetest"
 )
 
-const waitingClaim = `mutation { cardClaim(input: {waitSeconds: 60%s}) { card { id } } }`
+const waitingClaim = `mutation { cardClaim(input: {waitSeconds: 300%s}) { card { id } } }`
 
 func TestOneCardWakesOneOfManyWaitingClaims(t *testing.T) {
 	t.Parallel()
@@ -20,15 +19,13 @@ func TestOneCardWakesOneOfManyWaitingClaims(t *testing.T) {
 	const waiters = 60 // more than the pool has connections
 	bot := owner.add("bot", `runtime: "sh"`)
 	won := make(chan string, waiters)
-	for range waiters {
-		go func() { won <- bot.try(waitingClaim, "").at("cardClaim.card.id") }()
-	}
 	claims := r.statements.claims
-	eventually(t, "all are waiting", func() bool {
+	for range waiters {
 		before := claims()
-		time.Sleep(300 * time.Millisecond)
-		return before >= waiters && claims() == before
-	})
+		go func() { won <- bot.try(waitingClaim, "").at("cardClaim.card.id") }()
+		// It tries once when it arrives, and once more when it has joined the others.
+		eventually(t, "it is waiting", func() bool { return claims() >= before+2 })
+	}
 
 	before := claims()
 	id := owner.create(`title: "x", assignee: "bot"`)

@@ -3,6 +3,7 @@ package resolvers_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"agentboard/store/storetest"
 )
@@ -29,14 +30,16 @@ func TestALongRenameCostsNoLeaseWhetherOrNotItCommits(t *testing.T) {
 			const heartbeat = `mutation { cardHeartbeat(input: {card: %q, run: %q}) { stop } }`
 
 			// The lease runs out while the rename holds the cards.
-			exec(`BEGIN; UPDATE card_runs SET lease_until = now() + '2 seconds'; COMMIT;
-				BEGIN; SET LOCAL org.token = '` + owner.token + `';
+			exec(`BEGIN; LOCK TABLE cards IN EXCLUSIVE MODE`)
+			storetest.Exec(t, r.database, `UPDATE card_runs SET lease_until = now() + '3 seconds'`)
+			lapsed := time.After(3 * time.Second) // This is also the shortest gap in the pulse that counts.
+			exec(`SET LOCAL org.token = '` + owner.token + `';
 				SELECT board_board_update('main', 'work'); SET LOCAL idle_in_transaction_session_timeout = 0`)
 			eventually(t, "writes are turned away", func() bool {
 				return strings.Contains(ada.try(heartbeat, card, run).raw, "a rename is under way")
 			})
 			equal(t, "a read meanwhile", owner.do(`{ card(id: %q) { status } }`, card).at("card.status"), "RUNNING")
-			exec(`SELECT pg_sleep_until(pulse_at + '3 seconds') FROM board_private.settings`) // The shortest gap that counts.
+			<-lapsed
 			exec(end)
 			equal(t, "whether to stop", ada.do(heartbeat, card, run).at("cardHeartbeat.stop"), "false")
 		})

@@ -54,6 +54,9 @@ func (a actor) run(statement string, args ...any) (found []row, first string, er
 		}
 		data["token"] = a.token
 	}
+	if a.conn.PgConn().TxStatus() == 'T' { // Some rules disconnect a client that idles in a transaction, as a stalled test does.
+		statement += "\n; SET LOCAL idle_in_transaction_session_timeout = 0"
+	}
 	rows, _ := a.conn.Query(ctx, statement, append([]any{pgx.QueryExecModeSimpleProtocol}, args...)...)
 	found, err = pgx.CollectRows(rows, func(r pgx.CollectableRow) (row, error) {
 		first = r.FieldDescriptions()[0].Name

@@ -84,9 +84,12 @@ func TestADatabaseWithoutItsGrantsIsNotReadyUntilARestart(t *testing.T) {
 	s := servertest.Start(t)
 	c := owner(t, s)
 	storetest.Exec(t, s.DatabaseURL, `REVOKE ALL ON ALL TABLES IN SCHEMA public FROM board_agent, sb_org`)
-	mentions(t, c.get("/readyz").hasStatus(http.StatusServiceUnavailable).body, "grants", "restart")
+	eventually(t, "the server to name the cause and the mend", func() bool {
+		body := c.get("/readyz").hasStatus(http.StatusServiceUnavailable).body
+		return strings.Contains(body, "grants") && strings.Contains(body, "restart")
+	})
 	s.Restart()
-	c.get("/readyz").hasStatus(http.StatusOK)
+	eventually(t, "the server to be ready", func() bool { return c.get("/readyz").status == http.StatusOK })
 	c.query(`{ cards { nodes { id } } }`).ok()
 }
 

@@ -121,7 +121,8 @@ func TestRecoversByItselfWhenTheDatabaseComesBack(t *testing.T) {
 		return database
 	}
 	database := startDatabase()
-	c := owner(t, servertest.Start(t, func(config *server.Config) { config.DatabaseURL = database.URL() }))
+	// The test answers no pings while it restarts the database.
+	c := owner(t, servertest.Start(t, func(config *server.Config) { config.DatabaseURL, config.KeepAlive = database.URL(), time.Hour }))
 	stream := c.connect(currentProtocol).subscribe("1", changesFromNow(c))
 	before := c.createCard("before")
 	stream.next().is("data.cardChanged.cardId", before)

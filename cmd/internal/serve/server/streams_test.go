@@ -77,7 +77,7 @@ func TestRevokingATokenEndsItsStreams(t *testing.T) {
 func TestIdleStreamsCarryKeepAlives(t *testing.T) {
 	t.Parallel()
 	eachTransport(t, func(t *testing.T, subscribe func(client, string) subscriber) { //nolint:thelper // a test's body
-		c := owner(t, servertest.Start(t, func(config *server.Config) { config.KeepAlive = time.Second }))
+		c := owner(t, servertest.Start(t, func(config *server.Config) { config.KeepAlive = 5 * time.Second }))
 		subscribe(c, changesFromNow(c)).awaitKeepAlive()
 	})
 }

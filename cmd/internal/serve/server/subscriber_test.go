@@ -135,10 +135,11 @@ func (s socket) next() reply {
 	return reply{t: s.t, body: string(message.Payload)}
 }
 
-// awaitKeepAlive waits for two, as the legacy protocol sends one with its ack.
 func (s socket) awaitKeepAlive() {
 	s.await("ping", "ka")
-	s.await("ping", "ka")
+	if s.Subprotocol() == legacyProtocol { // Its first comes with the ack.
+		s.await("ka")
+	}
 }
 
 func (s socket) end() string {

@@ -151,6 +151,12 @@ func TestTheCheckerNoticesABrokenRule(t *testing.T) {
 			replicas, owner := startReplicas(t, database, "")
 			l := startLoad(t, replicas, owner)
 			l.holdTransaction(database)
+			if broken.finding == ranTwice {
+				conn := storetest.Connect(t, database)
+				eventually(t, "two claims meet", func() bool {
+					return must(conn.Exec(t.Context(), `SELECT FROM card_runs GROUP BY card_id HAVING count(*) > 1`))(t).RowsAffected() > 0
+				})
+			}
 			if findings := l.check(database); !slices.ContainsFunc(findings, func(f string) bool { return strings.HasPrefix(f, broken.finding) }) {
 				t.Errorf("the checker did not find that %s; it found: %v", broken.finding, findings)
 			}
