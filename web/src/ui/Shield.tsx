@@ -8,7 +8,9 @@ const longestMs = 5000;
 
 const shielded = new Signal<{ left: number; top: number } | null>(null);
 let lastTap: MouseEvent | undefined;
-addEventListener('click', (event) => (lastTap = event), true);
+/** An event's own time stamp is from before it was queued, which on a busy device is long ago. */
+let tappedAt = 0;
+addEventListener('click', (event) => ([lastTap, tappedAt] = [event, performance.now()]), true);
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -24,7 +26,7 @@ async function untilShown(work: Promise<unknown>) {
  */
 export function shieldTap(work?: Promise<unknown>): void {
   // A key's click has no place.
-  if (!lastTap?.detail || performance.now() - lastTap.timeStamp > settleMs) return;
+  if (!lastTap?.detail || performance.now() - tappedAt > settleMs) return;
   const spot = { left: lastTap.clientX, top: lastTap.clientY };
   shielded.set(spot);
   void Promise.race([work && untilShown(work), sleep(longestMs)])
