@@ -29,14 +29,17 @@ async function morning(page: Page) {
     await expect(reading.getByRole('heading', { level: 2 })).toContainText(`Part ${String(part).padStart(2, '0')}`);
     await expect(reading.locator('.line')).toHaveText([new RegExp(line)]);
   };
+  const redone = reading.getByRole('button', { name: '2: Part 02', exact: true });
   await expect(reading).toContainText('12 changes to read');
   for (let part = 1; part <= 12; part++) {
     await read(part, 'built');
     if (part === 2) await reading.getByLabel('Your notes').fill('Make it final');
+    // With nothing left to read, the row would go, and Part 02 would come back as the first of a new one.
+    if (part === 12) await expect(redone).toBeVisible();
     await reading.getByRole('button', { name: part === 2 ? 'Request changes' : /^Approve/ }).click();
   }
 
-  await reading.getByRole('button', { name: '2: Part 02', exact: true }).click();
+  await redone.click();
   await expect(reading.locator('.line').last()).toContainText('final');
   await reading.getByRole('button', { name: /^Approve/ }).click();
   await expect(reading.getByRole('button', { name: /^Approve/ })).toBeHidden();

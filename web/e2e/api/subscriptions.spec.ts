@@ -92,12 +92,14 @@ for (const [name, connect] of Object.entries(clients)) {
     await server.restart();
     await workAChain(server, `${name}-after`);
 
-    const { changes } = await server.graphql<{ changes: { events: Change[] } }>(
-      'query ($start: String) { changes(since: $start, first: 500) { events { cursor kind cardId } } }',
-      { start },
-    );
-    expect(changes.events.filter(({ kind }) => kind === 'finished')).toHaveLength(6);
-    await expect.poll(() => seen).toEqual(changes.events);
+    await expect(async () => {
+      const { changes } = await server.graphql<{ changes: { events: Change[] } }>(
+        'query ($start: String) { changes(since: $start, first: 500) { events { cursor kind cardId } } }',
+        { start },
+      );
+      expect(changes.events.filter(({ kind }) => kind === 'finished')).toHaveLength(6);
+      expect(seen).toEqual(changes.events);
+    }).toPass({ timeout: 20_000 });
     await client.dispose();
   });
 }

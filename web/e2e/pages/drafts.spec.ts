@@ -59,8 +59,10 @@ atBothWidths(() => {
 
     const box = page.getByLabel('Write a comment');
     await box.fill('One\nline each');
+    const release = await hold(page, 'mutation CardComment');
     await page.keyboard.press('ControlOrMeta+Enter');
     await page.keyboard.type(' and more');
+    release();
     await expect(page.getByRole('list', { name: 'Comments' }).locator('br').last()).toBeAttached();
     await expect(box).toHaveValue('and more');
   });

@@ -41,6 +41,7 @@ test('a drop in another column lands where it was dropped, and Undo puts it back
   await open(page, scene.path());
   const { x, y } = await centre(tile(page, lower));
   await hold(page, moved, { x, y: y - 20 });
+  await expect(page.locator(`[data-card="${lower}"]`)).toHaveAttribute('data-drop', 'before');
   await page.mouse.up();
   await expect(button(page, 'Undo')).toBeVisible();
   await expect(titles(page, 'Ready')).toHaveText(['Upper', 'Moved', 'Lower']);
@@ -147,15 +148,11 @@ atBothWidths(() => {
     await page.getByRole('link', { name: 'Read it, to approve it' }).click();
     await button(panel(page), 'Approve').click();
     await button(page, 'Close the card').click();
-    for (const name of [
-      'Stop waiting for it',
-      'Let its agent take it',
-      'Accept',
-      'Unblock',
-      'Let it go',
-      'Give it to someone…',
-    ])
+    for (const name of ['Stop waiting for it', 'Let its agent take it', 'Accept', 'Unblock', 'Let it go']) {
       await button(page, name).click();
+      await expect(button(page, name)).toBeHidden(); // The rows below move up as it leaves.
+    }
+    await button(page, 'Give it to someone…').click();
     await pick(page, agent.name);
     await expect(page.getByText('Nothing is stuck')).toBeVisible();
   });

@@ -17,6 +17,11 @@ test('a project gets a feature, whose cards, graph and progress come from one qu
   const spec = await scene.card('Measure', place);
   await scene.card('Print', { ...place, deps: [spec] });
   await page.goto('about:blank');
+  // The server notes the lanes of earlier tests as they come and go, and the page would then read its roster again.
+  await page.routeWebSocket('/graphql', (socket) => {
+    const server = socket.connectToServer();
+    socket.onMessage((message) => String(message).includes('subscription OrgFeed') || server.send(message));
+  });
   const sent = operationsOf(page);
   await page.goto('/projects');
   const feature = section.getByRole('button', { name: /Tide Table/ });

@@ -201,7 +201,16 @@ test('whatever a second person does on a slow line, a write reaches only what wa
   });
   await page.setViewportSize({ width: 1200, height: 3000 });
   await open(page, '/inbox');
+  await expect(page.locator('.inbox-item')).toHaveCount(6);
   await slowLine(page);
+  // The page hears of a turn's deeds only when they are all done, however long they take.
+  let acting: Promise<unknown> = Promise.resolve();
+  await page.route('/graphql', (route) => acting.then(() => route.fallback()));
+  const reviseReviewed = async (review: string) => {
+    type Review = { dependsOn: { nodes: { id: string }[] } };
+    const { dependsOn } = await scene.read<Review>(review, 'dependsOn(first: 1) { nodes { id } }');
+    await shop.revise(dependsOn.nodes[0]?.id ?? review);
+  };
   const reached = { cards: 0, commits: 0 };
   for (let turn = 0; turn < 16; turn++) {
     await expect(page.locator('.shield, [data-moved], form[aria-busy=true], .loading-change:visible')).toHaveCount(0);
@@ -211,9 +220,12 @@ test('whatever a second person does on a slow line, a write reaches only what wa
     const aim = (turn % 2 === 0 ? onChange : undefined) ?? targets[roll(targets.length)];
     // The second person loses races too. The tap comes before the page has heard of the deed, or after.
     const heard = page.waitForResponse((response) => response.request().postData()?.includes('query Inbox(') ?? false);
-    const deed = aim?.head && roll(3) === 0 ? () => shop.revise(aim.card) : deeds[roll(deeds.length)];
-    await deed?.().catch(() => undefined);
-    await arrivals[roll(arrivals.length)]?.();
+    const deed = aim?.head && roll(3) === 0 ? () => reviseReviewed(aim.card) : deeds[roll(deeds.length)];
+    acting = (async () => {
+      await deed?.().catch(() => undefined);
+      await arrivals[roll(arrivals.length)]?.();
+    })();
+    await acting;
     if (roll(2) === 0) await heard;
     if (aim) await page.mouse.click(aim.x, aim.y);
     await heard;

@@ -47,6 +47,7 @@ test('a password and a code sign in, and the code works once', async ({ page, co
   await expect(connection(page)).toHaveText('Live');
 
   await button(page, 'Sign out').click();
+  await expect(page).toHaveURL('/login');
   await signIn();
   await expect(page.getByRole('alert')).toBeVisible();
   await expect(connection(page)).toBeHidden();

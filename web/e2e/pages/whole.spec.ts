@@ -86,7 +86,7 @@ atBothWidths(() => {
     await scene.write('tokenCreate', {
       member: agent.name,
       label: scene.board,
-      expiresAt: new Date(Date.now() + 4000),
+      expiresAt: new Date(Date.now() + 10_000),
     });
     await page.getByRole('link', { name: 'Tokens' }).click();
     await scene.write('memberUpdate', { member: gone.name, disabled: true });
@@ -123,14 +123,21 @@ test('a page that is first opened in an outage comes by itself', async ({ page, 
 
 test('no page polls', async ({ page, scene }) => {
   await scene.card('Still');
-  await page.clock.install();
+  await page.clock.install({ time: new Date().setHours(12, 0, 0, 0) }); // Stats reads again at midnight.
   const sent = operationsOf(page);
+  const unanswered = new Set<unknown>();
+  page.on('request', (request) => unanswered.add(request));
+  page.on('requestfinished', (request) => unanswered.delete(request));
+  page.on('requestfailed', (request) => unanswered.delete(request));
   for (const path of [scene.path(), '/inbox', '/work', '/projects', '/team', '/team/channels', '/stuck', '/stats']) {
     // With the feeds silent, only a timer could make it read.
     await page.routeWebSocket('/graphql', () => undefined);
+    await page.goto('about:blank');
+    unanswered.clear();
     await page.goto(path);
     await expect(page.getByRole('heading', { level: 1 })).toBeAttached();
     await expect(async () => {
+      expect(unanswered.size).toBe(0);
       sent.length = 0;
       await page.waitForTimeout(1000);
       expect(sent).toEqual([]);
