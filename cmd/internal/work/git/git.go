@@ -160,13 +160,17 @@ func (g Git) Write(ctx context.Context, stdout io.Writer, args ...string) error 
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...) //nolint:gosec // Callers check names, or put them after "--".
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.ExtraFiles, cmd.WaitDelay = g.Dir, g.environ(), g.Locks, time.Second
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.stdin, stdout, &stderr
+	cmd.Stdin = g.stdin
 	// In a session of its own, a Ctrl-C does not reach it and ssh has no terminal to ask at. On SIGTERM it removes its locks.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	err := cmd.Run()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // A daemon such as ssh's may keep the output open.
+	err := run(cmd, stdout, &stderr)
+	if err == nil {
 		return nil
+	}
+	if ctx.Err() != nil && len(g.Wrapper) > 0 && cmd.Process != nil {
+		// A sandbox that was only half started ignores SIGTERM, and would hold the locks for ever.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 	}
 	said := plaintext.CutMiddle(pgtext.Clean(WithoutLogins(strings.TrimSpace(stderr.String()))), 2000)
 	return &Error{Code: cmd.ProcessState.ExitCode(), Said: said, cause: errors.Join(ctx.Err(), err)}

@@ -148,7 +148,7 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "gh", args...) //nolint:gosec // No text of a card's is among the arguments.
 	// The person's own settings must not colour the answer, or add to it.
 	cmd.Env = append(slices.Clone(r.Environ), "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=0", "GH_FORCE_TTY=", "CLICOLOR_FORCE=0", "GH_DEBUG=0")
-	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = "/", &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = "/", &syscall.SysProcAttr{Setsid: true}, 10*time.Second
 	return cmd
 }
 

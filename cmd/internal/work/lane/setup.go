@@ -153,7 +153,7 @@ func (l *lane) checkProgram(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, versionTime)
 	defer cancel()
 	trial := exec.CommandContext(ctx, path, "--version") //nolint:gosec // It is the program that the operator chose.
-	trial.Env, trial.Dir, trial.WaitDelay = environment.List(env), "/", time.Second
+	trial.Env, trial.Dir, trial.WaitDelay = environment.List(env), "/", 10*time.Second
 	trial.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // A Ctrl-C is for the lane.
 	out, err := trial.CombinedOutput()
 	if err != nil {
