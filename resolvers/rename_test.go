@@ -29,15 +29,20 @@ func TestALongRenameCostsNoLeaseWhetherOrNotItCommits(t *testing.T) {
 			run := ada.do(`mutation { cardClaim(input: {leaseSeconds: 60}) { run { id } } }`).at("cardClaim.run.id")
 			const heartbeat = `mutation { cardHeartbeat(input: {card: %q, run: %q}) { stop } }`
 
-			// The lease runs out while the rename holds the cards.
+			rename := `SET LOCAL org.token = '` + owner.token + `';
+				SELECT board_board_update('main', 'work'); SET LOCAL idle_in_transaction_session_timeout = 0`
+			isTurnedAway := func() bool { return strings.Contains(ada.try(heartbeat, card, run).raw, "a rename is under way") }
+			exec("BEGIN; " + rename)
+			eventually(t, "a rename alone turns writes away", isTurnedAway)
+			exec("ROLLBACK")
+			ada.do(heartbeat, card, run)
+
+			// The lease runs out while the rename holds the cards. They are locked first, so that it cannot run out sooner.
 			exec(`BEGIN; LOCK TABLE cards IN EXCLUSIVE MODE`)
 			storetest.Exec(t, r.database, `UPDATE card_runs SET lease_until = now() + '3 seconds'`)
 			lapsed := time.After(3 * time.Second) // This is also the shortest gap in the pulse that counts.
-			exec(`SET LOCAL org.token = '` + owner.token + `';
-				SELECT board_board_update('main', 'work'); SET LOCAL idle_in_transaction_session_timeout = 0`)
-			eventually(t, "writes are turned away", func() bool {
-				return strings.Contains(ada.try(heartbeat, card, run).raw, "a rename is under way")
-			})
+			exec(rename)
+			eventually(t, "writes are turned away", isTurnedAway)
 			equal(t, "a read meanwhile", owner.do(`{ card(id: %q) { status } }`, card).at("card.status"), "RUNNING")
 			<-lapsed
 			exec(end)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -49,13 +50,11 @@ func SRT(t testing.TB) string {
 
 var (
 	installed    = sync.OnceValues(func() (string, error) { return install("programs", "claude", linkPrograms) })
-	installedSRT = sync.OnceValues(func() (string, error) {
-		return install("srt", "srt", func(_, bin string) error { return os.Symlink("../node_modules/.bin/srt", filepath.Join(bin, "srt")) })
-	})
+	installedSRT = sync.OnceValues(func() (string, error) { return install("srt", "ready", linkSRT) })
 )
 
 // install puts the packages that a folder pins in the user's cache. link fills their bin folder, and makes last the
-// program that marks the whole as installed.
+// file that marks the whole as installed.
 func install(folder, last string, link func(dir, bin string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -88,6 +87,27 @@ func install(folder, last string, link func(dir, bin string) error) (string, err
 		return "", fmt.Errorf("npm ci: %w\n%s", err, out)
 	}
 	return bin, link(dir, bin)
+}
+
+// linkSRT also lengthens srt's wait for its own socat on Linux. That is 0.6 seconds, which a busy machine may miss.
+func linkSRT(dir, bin string) error {
+	const wait, longerWait = "const maxAttempts = 5;", "const maxAttempts = 30;"
+	script := filepath.Join(dir, "node_modules/@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js")
+	text, err := os.ReadFile(script)
+	if err != nil {
+		return err
+	}
+	before, after, found := strings.Cut(string(text), wait)
+	if !found {
+		return fmt.Errorf("%s no longer has %q", script, wait)
+	}
+	if err := os.WriteFile(script, []byte(before+longerWait+after), 0o600); err != nil { //nolint:gosec // The path is our own.
+		return err
+	}
+	if err := os.Symlink("../node_modules/.bin/srt", filepath.Join(bin, "srt")); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(bin, "ready"), nil, 0o600)
 }
 
 func linkPrograms(dir, bin string) error {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"agentboard/cmd/internal/client"
+	"agentboard/store/storetest"
 )
 
 var (
@@ -166,6 +167,8 @@ func (g *game) perhapsCrashing(commands int, step func(life context.Context)) {
 	}
 	if step(life); life.Err() != nil {
 		g.crashes++
+		// A lease that it left runs out.
+		storetest.Exec(g.t, g.database, "UPDATE board_private.landings SET lease_until = now() WHERE fence IS NOT NULL")
 		g.restart()
 	}
 }

@@ -146,7 +146,8 @@ func TestThirtyCardsLandOnceThroughKilledLandersAndOutsidePushes(t *testing.T) {
 			for _, keepUp := range machines {
 				keepUp()
 			}
-			if chance.IntN(20) == 0 {
+			// On a slow machine these pushes may beat every turn of the lander, so they stop well before the deadline.
+			if chance.IntN(20) == 0 && time.Until(deadline) > patience {
 				b.in(b.work, "pull", "-q", "--rebase", "origin", "main")
 				outside++
 				b.in(b.work, "commit", "-q", "--allow-empty", "-m", "From outside")

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -96,6 +97,14 @@ func TestAWholeNight(t *testing.T) {
 	b.board("cap", "set", "--agent", "bob", "--usd", "50")
 	b.until("the phone has the question", func() bool { return len(mine.with("Which currency?")) > 0 })
 	up.untilSays("blocked.")
+	database := storetest.Connect(t, b.server.DatabaseURL)
+	b.until("the notifier has noted all that it sent", func() bool { // Stopped sooner, it would rightly send it again.
+		return !slices.ContainsFunc(b.inbox(), func(item client.InboxItem) bool {
+			noted, err := database.Exec(t.Context(), `SELECT FROM board_private.receivers WHERE place->'items' ? $1`, item.Id)
+			b.check(err)
+			return noted.RowsAffected() == 0
+		})
+	})
 
 	// Everything is down when the recurring card's time comes.
 	b.check(up.Process.Signal(syscall.SIGTERM))

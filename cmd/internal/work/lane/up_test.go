@@ -68,14 +68,24 @@ func TestInAnEmptyHomeUpAndCreateFinishACard(t *testing.T) {
 	b.check(err)
 	b.wantText("the log", string(log), "No such file")
 
+	// The server sees a lane only once it waits or works. So the first is kept busy until the second has a run.
+	hold := func(title string) {
+		api.Script(title, reply{Shell: "until rm " + title + " 2> /dev/null; do sleep 0.1; done"}, agenttest.Complete("Let go."))
+		b.check(b.command(program, "", "", "create", title, "--to", "claude").Run())
+	}
+	hold("Early")
+	up.untilSays("started: Early")
 	second := b.launch("up")
 	second.untilSays("Give it work")
 	if said := second.said(); strings.Contains(said, "added") || strings.Contains(said, "Sign in") {
 		t.Errorf("beside the first, a second said:\n%s", said)
 	}
-	second.untilSays("claude: Taking cards")
+	hold("Late")
+	second.untilSays("started: Late")
 	up.ctrlC()
+	b.write("project/Early", "")
 	up.untilSays("Another `board up` or lane uses this server, for claude")
+	b.write("project/Late", "")
 	api.Script("Go on", agenttest.Complete("The server is still there."))
 	b.check(b.command(program, "", "", "create", "Go on", "--to", "claude").Run())
 	second.untilSays("done. The server is still there.")
