@@ -65,7 +65,7 @@ func (r *root) limitSize(ctx context.Context, next graphql.ResponseHandler) *gra
 	if OnlyCalls(graphql.GetOperationContext(ctx), reportFields) {
 		ctx = store.AsReport(ctx)
 	}
-	ctx, done := r.store.CountReads(ctx)
+	ctx, done := r.store.CountReads(r.store.AsOneRequest(ctx))
 	defer done()
 	room := &model.Room{Exceeded: func() {
 		graphql.AddError(ctx, fault.New(fault.TooLarge,

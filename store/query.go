@@ -35,7 +35,8 @@ const (
 const (
 	statementTimeout = 15 * time.Second
 	lockTimeout      = 3 * time.Second
-	// answerMargin lets PostgreSQL's own time-out, which says what it was, come before ours.
+	// answerMargin lets PostgreSQL's own time-out, which says what it was, come before ours. Only ours applies while a
+	// statement is being prepared, which can wait for a locked table: a pooler allows no setting that outlives a transaction.
 	answerMargin = 15 * time.Second
 	raceTries    = 3
 )

@@ -65,8 +65,35 @@ type reportKey struct{}
 // AsReport marks the statements under ctx as those of a heartbeat or a finish, which must get through.
 func AsReport(ctx context.Context) context.Context { return context.WithValue(ctx, reportKey{}, true) }
 
-// take waits for the caller's turn at a connection.
+type requestKey struct{}
+
+// AsOneRequest makes the statements under ctx queue among themselves before they queue for their member's connections.
+// So a request with many statements is never refused for the wait that it caused itself.
+func (s *Store) AsOneRequest(ctx context.Context) context.Context {
+	return context.WithValue(ctx, requestKey{}, semaphore.NewWeighted(s.shares.perMember))
+}
+
+// take waits for a statement's turn at a connection.
 func (s *shares) take(ctx context.Context) (release func(), err error) {
+	request, ok := ctx.Value(requestKey{}).(*semaphore.Weighted)
+	if !ok {
+		return s.takeForMember(ctx)
+	}
+	if err := request.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	releaseMember, err := s.takeForMember(ctx)
+	if err != nil {
+		request.Release(1)
+		return nil, err
+	}
+	return func() {
+		releaseMember()
+		request.Release(1)
+	}, nil
+}
+
+func (s *shares) takeForMember(ctx context.Context) (release func(), err error) {
 	isReport := ctx.Value(reportKey{}) != nil
 	own := s.of(ctx).ordinary
 	if isReport {

@@ -141,6 +141,24 @@ func TestWritesToAHeldCardStallNobodyElse(t *testing.T) {
 	held.finish().is("data.cardFinish.card.status", "DONE")
 }
 
+func TestARequestIsNotRefusedForTheWaitBehindItsOwnStatements(t *testing.T) {
+	if testing.Short() {
+		t.Skip("It waits for three rounds of slow statements.")
+	}
+	t.Parallel()
+	s := servertest.Start(t)
+	c := owner(t, s)
+	card := c.createCard("Slow")
+	c.mutate("cardComment", object{"card": card, "body": "Hello"}, "__typename").ok()
+	storetest.Exec(t, s.DatabaseURL, `CREATE POLICY slow ON card_comments AS RESTRICTIVE USING ((SELECT true FROM pg_sleep(3)))`)
+
+	// Four run at once and each takes three seconds, so the last four wait longer than a request may wait for others.
+	answer := c.query("{" + aliases(12, fmt.Sprintf("card(id: %q) { comments { nodes { body } } }", card)) + "}").ok()
+	if n := strings.Count(answer.body, "Hello"); n != 12 {
+		t.Errorf("%d of 12 statements had their turn: %s", n, answer.body)
+	}
+}
+
 func TestAKnownMemberDoesNotQueueAtTheDoorWithStrangers(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
