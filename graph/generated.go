@@ -168,6 +168,8 @@ type ChangeResolver interface {
 	OldImages(ctx context.Context, obj *model.Change) ([]*model.Attachment, error)
 	NewImages(ctx context.Context, obj *model.Change) ([]*model.Attachment, error)
 	Comments(ctx context.Context, obj *model.Change) ([]*model.Comment, error)
+
+	Reverted(ctx context.Context, obj *model.Change) (bool, error)
 }
 type ColumnResolver interface {
 	Count(ctx context.Context, obj *model.Column) (int, error)
@@ -4337,6 +4339,8 @@ type Change {
   landedCommit: String
   "When it did."
   landedAt: Time
+  "Whether a revert has since taken it out of the base. Its ` + "`" + `state` + "`" + ` stays ` + "`" + `LANDED` + "`" + `."
+  reverted: Boolean!
   "When its state or its head last changed."
   updatedAt: Time!
 }
@@ -5715,6 +5719,8 @@ func (ec *executionContext) childFields_Change(ctx context.Context, field graphq
 		return ec.fieldContext_Change_landedCommit(ctx, field)
 	case "landedAt":
 		return ec.fieldContext_Change_landedAt(ctx, field)
+	case "reverted":
+		return ec.fieldContext_Change_reverted(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Change_updatedAt(ctx, field)
 	}
@@ -15607,6 +15613,29 @@ func (ec *executionContext) _Change_landedAt(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Change_landedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Change", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Change_reverted(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Change_reverted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Change().Reverted(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Change_reverted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Change", field, true, true, "Boolean")
 }
 
 func (ec *executionContext) _Change_updatedAt(ctx context.Context, field graphql.CollectedField, obj *model.Change) (ret graphql.Marshaler) {
@@ -44621,6 +44650,12 @@ func (ec *executionContext) _Change(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "reverted":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Change_reverted(ctx, field, obj)
+				})
 		case "updatedAt":
 			out.Values[i] = ec._Change_updatedAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {

@@ -36,6 +36,10 @@ func (r card) RevertedBy(ctx context.Context, c *model.Card) (*model.Card, error
 	return r.store.CardRevertedBy(ctx, c)
 }
 
+func (r change) Reverted(ctx context.Context, c *model.Change) (bool, error) {
+	return r.store.ChangeReverted(ctx, c)
+}
+
 func (r repo) SteppedIn(ctx context.Context, p *model.Repo) ([]*model.Card, error) {
 	return r.store.RepoSteppedIn(ctx, p)
 }

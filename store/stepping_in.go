@@ -37,6 +37,13 @@ func (s *Store) CardRevertedBy(ctx context.Context, c *model.Card) (*model.Card,
 		WHERE v.card_id = ANY ($1) ORDER BY r.created_at DESC`))
 }
 
+// ChangeReverted reports whether a change has landed, and has been taken out of the base again.
+func (s *Store) ChangeReverted(ctx context.Context, c *model.Change) (bool, error) {
+	return loadValue[bool](ctx, s, c, changeCardID, selecting("h.card_id", "true", `card_changes h
+		JOIN card_reverts v ON v.card_id = h.card_id AND v.commit = h.landed_commit
+		WHERE h.card_id = ANY ($1) AND h.state = 'landed' AND v.reverted_at IS NOT NULL`))
+}
+
 // RevertPlan calls board_revert_plan.
 func (s *Store) RevertPlan(ctx context.Context, card string) (*model.RevertPlan, error) {
 	return queryOne[model.RevertPlan](ctx, s, asReader, `SELECT to_json(r) FROM board_revert_plan($1) r`, pgtext.Clean(card))

@@ -1674,6 +1674,8 @@ type CardChange struct {
 	PreviousHead *string `json:"previousHead"`
 	// Whether a person must review it, as when it changes board.yaml.
 	NeedsPerson bool `json:"needsPerson"`
+	// Whether a revert has since taken it out of the base. Its `state` stays `LANDED`.
+	Reverted bool `json:"reverted"`
 	// Up to 200, newest first.
 	Commits []Commit `json:"commits"`
 	// Up to 2,000.
@@ -1687,6 +1689,9 @@ func (v *CardChange) GetPreviousHead() *string { return v.PreviousHead }
 
 // GetNeedsPerson returns CardChange.NeedsPerson, and is useful for accessing the field via an interface.
 func (v *CardChange) GetNeedsPerson() bool { return v.NeedsPerson }
+
+// GetReverted returns CardChange.Reverted, and is useful for accessing the field via an interface.
+func (v *CardChange) GetReverted() bool { return v.Reverted }
 
 // GetCommits returns CardChange.Commits, and is useful for accessing the field via an interface.
 func (v *CardChange) GetCommits() []Commit { return v.Commits }
@@ -1781,6 +1786,8 @@ type __premarshalCardChange struct {
 
 	NeedsPerson bool `json:"needsPerson"`
 
+	Reverted bool `json:"reverted"`
+
 	Commits []Commit `json:"commits"`
 
 	Files []ChangedFile `json:"files"`
@@ -1837,6 +1844,7 @@ func (v *CardChange) __premarshalJSON() (*__premarshalCardChange, error) {
 
 	retval.PreviousHead = v.PreviousHead
 	retval.NeedsPerson = v.NeedsPerson
+	retval.Reverted = v.Reverted
 	retval.Commits = v.Commits
 	retval.Files = v.Files
 	retval.Checks = v.Checks
@@ -4935,6 +4943,9 @@ func (v *ChangeDetail) GetPreviousHead() *string { return v.CardChange.PreviousH
 // GetNeedsPerson returns ChangeDetail.NeedsPerson, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetNeedsPerson() bool { return v.CardChange.NeedsPerson }
 
+// GetReverted returns ChangeDetail.Reverted, and is useful for accessing the field via an interface.
+func (v *ChangeDetail) GetReverted() bool { return v.CardChange.Reverted }
+
 // GetCommits returns ChangeDetail.Commits, and is useful for accessing the field via an interface.
 func (v *ChangeDetail) GetCommits() []Commit { return v.CardChange.Commits }
 
@@ -5034,6 +5045,8 @@ type __premarshalChangeDetail struct {
 
 	NeedsPerson bool `json:"needsPerson"`
 
+	Reverted bool `json:"reverted"`
+
 	Commits []Commit `json:"commits"`
 
 	Files []ChangedFile `json:"files"`
@@ -5093,6 +5106,7 @@ func (v *ChangeDetail) __premarshalJSON() (*__premarshalChangeDetail, error) {
 	retval.RoundFiles = v.RoundFiles
 	retval.PreviousHead = v.CardChange.PreviousHead
 	retval.NeedsPerson = v.CardChange.NeedsPerson
+	retval.Reverted = v.CardChange.Reverted
 	retval.Commits = v.CardChange.Commits
 	retval.Files = v.CardChange.Files
 	retval.Checks = v.CardChange.Checks
@@ -17885,6 +17899,7 @@ fragment CardChange on Change {
 	... ChangeRef
 	previousHead
 	needsPerson
+	reverted
 	commits {
 		id
 		author
@@ -18971,6 +18986,7 @@ fragment CardChange on Change {
 	... ChangeRef
 	previousHead
 	needsPerson
+	reverted
 	commits {
 		id
 		author
@@ -25081,6 +25097,7 @@ fragment CardChange on Change {
 	... ChangeRef
 	previousHead
 	needsPerson
+	reverted
 	commits {
 		id
 		author

@@ -15,10 +15,13 @@ test('a landed card is reverted, and tried again with a note', async ({ page, sc
   await submit(page, 'Revert');
   await expect(panel(page).getByRole('group', { name: 'Its revert' })).toContainText('Revert: Total it');
   await expect(button(panel(page), 'Revert…')).toBeHidden();
+  const change = panel(page).getByRole('group', { name: 'Change', exact: true });
+  await expect(change).toContainText('Landed');
 
   const { revertedBy } = await scene.read<{ revertedBy: { id: string } }>(card, 'revertedBy { id }');
   await scene.write('changeRevise', { card: revertedBy.id, expectedHead: '', base: head, head }, agent.token);
   await expect(panel(page)).toContainText('It was reverted');
+  await expect(change).toContainText('Reverted');
   await button(panel(page), 'Try again…').click();
   await submit(page, 'Try again', { 'What to do differently': 'Round it' });
   expect((await scene.read<{ context: string }>(card, 'context')).context).toContain('Round it');

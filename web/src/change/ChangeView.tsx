@@ -37,21 +37,21 @@ export default function ChangeView({ card, head }: ChangeAt) {
 }
 
 function Summary({ change, children }: { change: ChangeDetailFragment; children: ReactNode }) {
-  const { state, pullRequest, landedAt, note, commits } = change;
+  const { state, pullRequest, landedAt, reverted, note, commits } = change;
   // Why a change cannot land is in what its card waits on.
   const told = change.stuck && state !== 'WAITING';
   const outputInNote = state === 'RETURNED' && note !== null;
   return (
     <>
       <div className="row wrap">
-        <span className="tag" data-change={state}>
-          {states[state]}
+        <span className="tag" data-change={reverted ? undefined : state}>
+          {reverted ? 'Reverted' : states[state]}
         </span>
         <small>
           <code>{change.branch}</code> in {change.repo}
           {landedAt && (
             <>
-              {' · '}
+              {reverted ? ' · landed ' : ' · '}
               <When time={landedAt} /> as <code>{change.landedCommit?.slice(0, 8)}</code>
             </>
           )}

@@ -97,9 +97,10 @@ function Changes({ title, changes, none }: { title: string; changes: QueueEntryF
       <h3>{title}</h3>
       {changes.length === 0 && <p className="muted">{none}</p>}
       <ul className="rows" aria-label={title}>
-        {changes.map(({ card, state, note, stuck, landedAt, landedCommit, updatedAt }) => (
+        {changes.map(({ card, state, note, stuck, landedAt, landedCommit, reverted, updatedAt }) => (
           <li key={card.id} className="wrap">
             <CardLine card={card} />
+            {reverted && <span className="tag">Reverted</span>}
             {landedAt ? (
               <code>{landedCommit?.slice(0, 8)}</code>
             ) : (

@@ -50,6 +50,9 @@ func (p *page) change(change *client.CardChange, mostFiles int) {
 	if change.LandedAt != nil {
 		lines[0] += fmt.Sprintf(" %s in %.12s", Time(change.LandedAt), client.Value(change.LandedCommit))
 	}
+	if change.Reverted {
+		lines[0] += ", and since reverted"
+	}
 	if below := change.StandsOn; len(below) > 0 && change.LandedAt == nil {
 		cards := make([]string, len(below))
 		for i, lower := range below {

@@ -152,6 +152,7 @@ func TestACardThatLandedByPullRequestIsRevertedByAnother(t *testing.T) {
 			revert, _, _ := strings.Cut(b.board("revert", card), "\t")
 			b.untilStatus(card, client.CardStatusBlocked)
 			b.wantFiles("board.yaml cart.txt check.sh")
+			b.wantText("the card", b.board("show", card), "and since reverted")
 			if change := b.change(revert); change.PullRequest == nil || len(b.runs(revert)) > 0 {
 				t.Errorf("the revert had the pull request %v and %d runs", change.PullRequest, len(b.runs(revert)))
 			}
