@@ -100,8 +100,9 @@ function Changes({ title, changes, none }: { title: string; changes: QueueEntryF
         {changes.map(({ card, state, note, stuck, landedAt, landedCommit, reverted, updatedAt }) => (
           <li key={card.id} className="wrap">
             <CardLine card={card} />
-            {reverted && <span className="tag">Reverted</span>}
-            {landedAt ? (
+            {reverted ? (
+              <span className="tag">Reverted</span>
+            ) : landedAt ? (
               <code>{landedCommit?.slice(0, 8)}</code>
             ) : (
               <span className="tag" data-change={stuck ? 'STUCK' : state}>
